@@ -2,19 +2,31 @@
 local Ninja = require("gen.ninja")
 local list = require("gen.list")
 local options = require("gen.options")
+local ordered = require("gen.orders.kernels")
 local system = require("gen.system")
 local text = require("gen.text")
 
-local CORE_RUNTIME =
-  { "cpu.c", "report.c", "tensor.c", "footprint.c", "plan.c", "window.c", "stage.c", "run.c", "estimate.c" }
+local PLAN_RUNTIME = { "report.c", "tensor.c", "footprint.c", "plan.c", "window.c", "stage.c", "run.c" }
+local ESTIMATE_RUNTIME = {
+  "price.c",
+  "matmul/price.c",
+  "matmul/blocking.c",
+  "matmul/choice.c",
+  "estimate/estimate.c",
+  "estimate/cpu.c",
+  "estimate/c7x.c",
+}
+local PACKING_RUNTIME = { "move/copy.c", "matmul/pack.c" }
 local EMULATOR = { "c7x/emulator/machine.c", "c7x/emulator/streams.c", "c7x/emulator/mma.c" }
-local OPENCL_RUNTIME = { "opencl/device.c", "opencl/program.c", "opencl/task.c", "opencl/enqueue.c" }
+local OPENCL_RUNTIME = { "opencl/device.c", "opencl/program.c", "opencl/enqueue.c" }
 
 ---@class Build
 ---@field ninja Ninja
 ---@field plan BuildPlan
 ---@field watched table<string, string>
 ---@field root string the checkout, as seen from the build folder
+---@field library string[] what the tools link
+---@field probed? string[] and the tuner
 local Build = {}
 Build.__index = Build
 
@@ -120,29 +132,87 @@ function Build:rules()
   else
     self:rules_for_gcc()
   end
+  ninja:rule("generate", { command = "$run", description = "generate $out", restat = "1" })
   ninja:rule("run", { command = "$run", description = "$out", pool = "console" })
   ninja.lines[#ninja.lines + 1] = ""
 end
 
+---@param files string[][]
 ---@return string[]
-function Build:runtime_sources()
-  local files = { CORE_RUNTIME }
-  for _, op in ipairs(self.plan.config.ops) do
-    files[#files + 1] = self.plan.offered[op] and op.runtime
-  end
-  files[#files + 1] = self.plan.device and OPENCL_RUNTIME
-  files[#files + 1] = self.plan.config.emulate and EMULATOR or nil
-  files[#files + 1] = self.plan.config.core and list.has(list.flatten(files), "matmul/run.c") and { "c7x/matmul.c" }
-    or nil
+function Build:in_runtime(files)
   return list.map(list.unique(list.flatten(files)), function(file)
     return self:source("runtime/" .. file)
   end)
 end
 
+---What the spec's functions need by themselves.
+---@return string[]
+function Build:spec_runtime()
+  local config, files = self.plan.config, { { "cpu.c" } }
+  for _, order in ipairs(config.orders) do
+    files[#files + 1] = order.weights and { "matmul/pack_ordered.c" }
+    for _, kernel in ipairs(order.kernels) do
+      files[#files + 1] = (kernel.packs or order.weights) and PACKING_RUNTIME
+    end
+  end
+  files[#files + 1] = self.plan.device and list.flatten({ { "report.c", "footprint.c" }, OPENCL_RUNTIME })
+  files[#files + 1] = config.emulate and EMULATOR or nil
+  return self:in_runtime(files)
+end
+
+---@return string[]
+function Build:plan_runtime()
+  local config, files =
+    self.plan.config, { PLAN_RUNTIME, ESTIMATE_RUNTIME, PACKING_RUNTIME, { "matmul/pack_ordered.c" } }
+  for _, op in ipairs(config.ops) do
+    files[#files + 1] = self.plan.offered[op] and op.runtime
+  end
+  files[#files + 1] = self.plan.device and { "opencl/task.c", "opencl/run.c" }
+  files[#files + 1] = config.core and list.has(list.flatten(files), "matmul/run.c") and { "c7x/matmul.c" } or nil
+  files[#files + 1] = ordered.findable(config)[1] and { "find_order.c" }
+  return self:in_runtime(files)
+end
+
+---The words that run one of the generator's programs with this configuration.
+---@param program string
+---@param arguments string[]
+---@return string[]
+function Build:generator(program, arguments)
+  local lua = self.plan.config.variables.LUA or "lua"
+  return list.flatten({ { lua, self:source(program) }, arguments, options.spell(self.plan.config) })
+end
+
+---@param what string
+---@param outputs string[]
+---@param also_needs? string[]
+---@return string[] outputs
+function Build:derive(what, outputs, also_needs)
+  local isas = table.concat(list.names(self.plan.tools.isas), ",")
+  self.ninja:build(outputs[1], "generate", list.flatten({ self:inputs(), also_needs }), {
+    also_makes = list.filter(outputs, function(path)
+      return path ~= outputs[1]
+    end),
+    variables = { run = command(self:generator("gen/derived.lua", { what, isas })) },
+  })
+  return outputs
+end
+
+---@return string[] files that what is generated depends on
+function Build:inputs()
+  local config = self.plan.config
+  local own = list.map(self.plan.modules, function(module)
+    return self:source(module)
+  end)
+  return list.flatten({ own, config.specs, { config.tuning_file } })
+end
+
 ---@param sources string[]
 function Build:bundle(sources)
   local script = self:source("gen/bundle.lua")
-  local made_by = table.concat(list.flatten({ { "./configure" }, options.spell(self.plan.config) }), " ")
+  local words = options.spell(self.plan.config, function(path)
+    return (path:match("[^/]*$"):gsub("[^%w._-]", "_"))
+  end)
+  local made_by = table.concat(list.flatten({ { "./configure" }, words }), " ")
   local run = { self.plan.config.variables.LUA or "lua", script, self:source("runtime"), made_by }
   self.ninja:build("bundle/tilewright.c", "run", { script }, {
     also_makes = { "bundle/tilewright.h", self.plan.device and "bundle/tilewright_opencl.h" or nil },
@@ -228,6 +298,7 @@ function Build:regression(support)
   return list.flatten({
     self:compile(list.flatten({ trials, support })),
     self:compile({ "generated/cases.c" }, command({ "-I" .. self:source("tests/check") })),
+    self:compile({ "generated/test_orders.c" }, command({ "-I" .. self:source("tests/support") })),
   })
 end
 
@@ -239,7 +310,7 @@ function Build:bare_tools()
   end)
   self:link(
     "tw-check",
-    { self:compile({ self:source("tests/check/bare_main.c") }), self:regression(support), { "libtilewright.a" } }
+    { self:compile({ self:source("tests/check/bare_main.c") }), self:regression(support), self.library }
   )
   return {}
 end
@@ -260,9 +331,42 @@ function Build:check_suites(regression, rest)
   end
 end
 
+---@return string[] sources
+function Build:tiny_kernels()
+  local sources = { "generated/tiny/orders.c" }
+  for _, isa in ipairs(self.plan.tools.isas) do
+    sources[#sources + 1] = not isa.extends and "generated/tiny/ordered_" .. isa.name .. ".c" or nil
+  end
+  return self:derive("tiny", sources, { self:source("tests/bench/tiny.lua") })
+end
+
+function Build:tuner()
+  local config = self.plan.config
+  local bench = not config.target and self.probed
+  local probe = bench
+      and self:link(
+        "tuner/probe.so",
+        { self:compile({ self:source("tests/tune/probe.c") }), bench },
+        "-shared -ldl -lm"
+      )
+    or nil
+  local words = self:generator("gen/tune/main.lua", { table.concat(list.names(self.plan.tools.isas), ",") })
+  words[1] = "luajit"
+  local compiler = text.format(
+    "$ -std=c11 -O2 -fPIC -shared -Wl,-Bsymbolic -Iinclude -Igenerated $ $ $",
+    self.plan.tools.cc,
+    text.shell_word("-I" .. self:source("runtime")),
+    text.shell_word("-I" .. self:source("tests/support")),
+    self.plan.tools.cflags
+  )
+  table.insert(words, 3, probe and compiler or "")
+  local run = "exec " .. command(words)
+  self.ninja:build("tune", "run", { probe }, { variables = { run = run } })
+end
+
 ---@return string[]
 function Build:tools()
-  local ninja, library = self.ninja, { "libtilewright.a" }
+  local ninja, library = self.ninja, self.library
   local support = self:compile(self:sources_in("tests/support", ".c"))
   local function on_device(name)
     return self.plan.device and self:compile({ self:source("tests/opencl/" .. name .. ".c") }) or {}
@@ -270,16 +374,19 @@ function Build:tools()
   support = list.flatten({ support, on_device("device") })
   local regression = list.flatten({ self:regression({}), on_device("check") })
 
+  local bench = list.flatten({
+    self:compile(self:sources_in("tests/bench", ".c")),
+    self:compile(self:tiny_kernels(), command({ "-I" .. self:source("tests/support") })),
+    on_device("bench"),
+    support,
+    library,
+  })
   local programs = {
     self:link("tw-check", { self:compile({ self:source("tests/check/main.c") }), regression, support, library }),
-    self:link(
-      "tw-bench",
-      { self:compile(self:sources_in("tests/bench", ".c")), on_device("bench"), support, library },
-      "-ldl -lm"
-    ),
+    self:link("tw-bench", { bench }, "-ldl -lm"),
   }
   for _, peer in ipairs(self.plan.tools.peers) do
-    local name, is_c = peer.source:match("^%w+"), peer.source:find("%.c$")
+    local name, is_c = peer.source:match("^[%w_]+"), peer.source:find("%.c$")
     programs[#programs + 1] = ninja:build(
       "peers/" .. name .. ".so",
       "peer",
@@ -290,10 +397,11 @@ function Build:tools()
       }
     )
   end
-  ninja:build("bench", "run", programs, { variables = { run = "./tw-bench" } })
+  ninja:build("bench", "run", programs, { variables = { run = "./tw-bench --html=bench.html" } })
+  self.probed = list.unique(list.flatten({ regression, bench }))
   ninja:build("test", "run", { "tw-check" }, { variables = { run = "./tw-check" } })
 
-  if self.plan.tools.has_check then
+  if self.plan.tools.has_check and not self.plan.config.spec_only then
     self:check_suites(regression, list.flatten({ support, library }))
   end
   return programs
@@ -308,10 +416,7 @@ function Build:regeneration(generated)
   end)
   local configure = { self:source("configure"), "--regenerating", "--builddir=." }
   local inputs = { self:source("configure"), self:source("runtime/include/tilewright.h") }
-  for _, module in ipairs(self.plan.modules) do
-    inputs[#inputs + 1] = self:source(module)
-  end
-  local watched = list.unique(list.flatten({ inputs, config.cases, self.plan.case_files }))
+  local watched = list.unique(list.flatten({ inputs, self:inputs(), config.cases, self.plan.case_files }))
   self.ninja:rule("configure", {
     command = command(
       list.flatten({ { "env" }, options.assignments(config), configure, options.spell(config), cases })
@@ -327,24 +432,37 @@ function Build:regeneration(generated)
 end
 
 ---@param plan BuildPlan
----@param library_sources string[] the generated ones, each after those that it refers to
+---@param kernel_sources string[] generated ones, each after those that it refers to
+---@param record_sources string[] those that only plans need
 ---@param generated string[] every file that configure writes beside build.ninja
 ---@return string
-return function(plan, library_sources, generated)
+return function(plan, kernel_sources, record_sources, generated)
   local inside = plan.builddir:sub(1, #plan.root + 1) == plan.root .. "/" and plan.builddir:sub(#plan.root + 2)
   local root = inside and inside:gsub("[^/]+", "..") or plan.root
   local build = setmetatable({ ninja = Ninja.new(), plan = plan, root = root, watched = {} }, Build)
-  local sources = list.flatten({ library_sources, build:runtime_sources() })
-
   build:rules()
   build:headers(generated)
+  local for_spec = list.flatten({ kernel_sources, build:spec_runtime() })
+  local whole = list.unique(list.flatten({
+    kernel_sources,
+    record_sources,
+    build:derive("cores", { "generated/cores.c" }),
+    build:spec_runtime(),
+    build:plan_runtime(),
+  }))
+  local sources = plan.config.spec_only and for_spec or whole
+
   local all = { { "libtilewright.a" } }
   if plan.tools.ti and plan.tools.ti.missing then
     build.ninja:build("libtilewright.a", "run", {}, { variables = { run = failing(plan.tools.ti.missing) } })
     build.ninja:build("tw-check", "phony", { "libtilewright.a" })
   else
-    local objects = build:compile(list.flatten({ sources, build:sources_in("runtime/mmalib", ".c") }))
-    build.ninja:build("libtilewright.a", "archive", objects)
+    local objects =
+      build:compile(list.flatten({ sources, plan.config.spec_only and {} or build:sources_in("runtime/mmalib", ".c") }))
+    local for_tools = build:compile(list.filter(whole, function(source)
+      return not list.has(sources, source)
+    end))
+    build.library = list.flatten({ for_tools, { build.ninja:build("libtilewright.a", "archive", objects) } })
     all[2] = plan.tools.hosted and list.flatten({ build:shared_libraries(objects), build:tools() })
       or build:bare_tools()
   end
@@ -352,6 +470,7 @@ return function(plan, library_sources, generated)
     build:typecheck(sources)
   end
   build:bundle(sources)
+  build:tuner()
   build.ninja:build("lint", "run", {}, { variables = { run = command({ build:source("tests/lint") }) } })
   build.ninja:build("all", "phony", list.flatten(all))
   build:regeneration(generated)

@@ -2,25 +2,27 @@
 -- analysed or rewritten afterwards.
 local Writer = require("gen.writer")
 local list = require("gen.list")
+local size = require("gen.size")
 local text = require("gen.text")
 local types = require("gen.types")
 local value = require("gen.value")
 local verbs = require("gen.verbs")
 
----@alias Counts table<InstructionClass, integer>
+---@alias Counts table<InstructionClass, number>
 
 ---@class Builder: Writer
 ---@field helpers Helpers
 ---@field isa Isa
 ---@field regions table<string, Counts>
 ---@field counts Counts of the region that is being built
+---@field weight number how often a run comes by what is being built, where the loops around it are of known length
 local Builder = setmetatable({}, Writer)
 Builder.__index = Builder
 
 ---@param helpers Helpers of the ISA to print for
 ---@return Builder
 function Builder.new(helpers)
-  local builder = { lines = {}, depth = 0, helpers = helpers, isa = helpers.isa, regions = {}, counts = {} }
+  local builder = { lines = {}, depth = 0, helpers = helpers, isa = helpers.isa, regions = {}, counts = {}, weight = 1 }
   return setmetatable(builder, Builder)
 end
 
@@ -33,6 +35,32 @@ function Builder:region(name, body)
   self.counts = self.regions[name]
   body()
   self.counts = outer
+end
+
+---@param counts Counts
+function Builder:count(counts)
+  for class, count in pairs(counts) do
+    self.counts[class] = (self.counts[class] or 0) + count * self.weight
+  end
+end
+
+---@param times number
+---@param body fun()
+function Builder:weigh(times, body)
+  local outer = self.weight
+  self.weight = outer * times
+  body()
+  self.weight = outer
+end
+
+---Builds with another width of the same ISA's vectors.
+---@param isa Isa
+---@param body fun()
+function Builder:using(isa, body)
+  local outer = self.isa
+  self.isa = isa
+  body()
+  self.isa = outer
 end
 
 ---@param type string
@@ -135,12 +163,13 @@ function Builder:spell(name, key, result, arguments)
   local verb = verbs[name] or error("no verb is named " .. name)
   local pattern = self.isa:pattern(name, key) or error(text.format("$ has no $ for $", self.isa.name, name, key))
   assert(#arguments == #verb.parameters, name)
-  local costs = self.isa.costs or {}
-  for class, count in pairs(costs[name .. " " .. key] or costs[name] or { [verb.class] = 1 }) do
-    self.counts[class] = (self.counts[class] or 0) + count
-  end
+  self:count(self.isa:cost(name, key))
   if type(pattern) == "table" then
-    return text.format("$($)", self.helpers:define(name, key, result, arguments, pattern), text.join(arguments))
+    return text.format(
+      "$($)",
+      self.helpers:define(name, key .. (self.isa.suffix or ""), result, arguments, pattern),
+      text.join(arguments)
+    )
   end
   local named = {}
   for index, parameter in ipairs(verb.parameters) do
@@ -186,6 +215,9 @@ end
 ---@param count number|string a literal, or the name of an int
 ---@return Value
 function Builder:shift_right(x, count)
+  if count == 0 then
+    return x
+  end
   return self:apply(type(count) == "number" and "shift_right" or "shift_right_by", x, value.scalar("int", count))
 end
 
@@ -250,7 +282,7 @@ end
 
 ---@param from Pointer
 ---@param type? string to convert the elements to
----@param count? string of lanes, if not all
+---@param count? Size of lanes, if not all
 ---@return Value
 function Builder:load(from, type, count)
   type = type or from.type
@@ -270,45 +302,102 @@ end
 ---Converts the elements if `to` points at another type.
 ---@param to Pointer
 ---@param x Value
----@param count? string of lanes, if not all
+---@param count? Size of lanes, if not all
 function Builder:store(to, x, count)
   local arguments = { to, x, count and value.scalar("size_t", count) }
   self:line("$;", self:spell(count and "store_part" or "store", access_key(to.type, x.type), "void", arguments))
 end
 
----Loops `index` over [0, size) a vector at a time, and builds the body once more for a last part of one.
+---Goes from `first` in `turns` steps. One turn needs no loop. Of a number of turns that only a run knows, the counts
+---of one go to the region "each STEP".
 ---@param index string
----@param size string
+---@param first Size
+---@param turns Size
+---@param step number
+---@param body fun(at: Size)
+function Builder:turns(index, first, turns, step, body)
+  if turns == 0 or turns == 1 then
+    return turns == 1 and self:scope(function()
+      body(first)
+    end)
+  end
+  local last, advance = size.plus(first, size.times(turns, step)), step == 1 and "++" or " += " .. text.number(step)
+  self:loop(text.format("size_t $ = $; $ < $; $$", index, first, index, last, index, advance), function()
+    self:repeated(turns, step, function()
+      body(index)
+    end)
+  end)
+end
+
+---@param turns Size
+---@param step number
+---@param body fun()
+function Builder:repeated(turns, step, body)
+  local function turn()
+    self:count({ turn = 1 })
+    body()
+  end
+  if type(turns) == "number" then
+    self:weigh(turns, turn)
+  else
+    self:region("each " .. text.number(step), turn)
+  end
+end
+
+---Cuts a known length into pieces of `most`, and a shorter last one.
+---@param index string
+---@param length number
+---@param most number
+---@param body fun(at: Size, count: integer)
+function Builder:pieces(index, length, most, body)
+  local whole, rest = math.floor(length / most), math.floor(length % most)
+  if length <= most then
+    return body(0, math.floor(length))
+  end
+  self:turns(index, 0, whole, most, function(at)
+    body(at, math.floor(most))
+  end)
+  self:turns(index, whole * most, rest > 0 and 1 or 0, rest, function(at)
+    body(at, rest)
+  end)
+end
+
+---Loops `index` over [0, length) a vector at a time, and builds the body once more for a last part of one.
+---@param index string
+---@param length string
 ---@param lanes integer
 ---@param body fun(count?: string)
 ---@param started? boolean if an earlier loop has declared the index
-function Builder:each_vector(index, size, lanes, body, started)
+function Builder:each_vector(index, length, lanes, body, started)
   if not started then
     self:line("size_t $ = 0;", index)
   end
   if lanes == 1 then
-    self:loop(text.format("; $ < $; $++", index, size, index), body)
+    self:loop(text.format("; $ < $; $++", index, length, index), body)
     return
   end
-  self:loop(text.format("; $ + $ <= $; $ += $", index, lanes, size, index, lanes), body)
-  self:when(text.format("$ < $", index, size), function()
-    body(text.format("$ - $", size, index))
+  self:loop(text.format("; $ + $ <= $; $ += $", index, lanes, length, index, lanes), body)
+  self:when(text.format("$ < $", index, length), function()
+    body(text.format("$ - $", length, index))
   end)
 end
 
----Goes through `size` items `most` at a time, and then through the rest one by one.
+---Goes through `length` items in groups of the first size, then through the rest in groups of the next, and so on.
 ---@param index string
----@param size string
----@param most integer
+---@param length string
+---@param sizes integer[] ending with 1
 ---@param body fun(count: integer)
-function Builder:each_group(index, size, most, body)
+function Builder:each_group(index, length, sizes, body)
   self:line("size_t $ = 0;", index)
-  self:loop(text.format("; $ + $ <= $; $ += $", index, most, size, index, most), function()
-    body(most)
-  end)
-  self:loop(text.format("; $ < $; $++", index, size, index), function()
-    body(1)
-  end)
+  for _, count in ipairs(sizes) do
+    local clauses = count == 1 and text.format("; $ < $; $++", index, length, index)
+      or text.format("; $ + $ <= $; $ += $", index, count, length, index, count)
+    self:loop(clauses, function()
+      self:repeated(length, count, function()
+        body(count)
+      end)
+    end)
+  end
 end
 
 return Builder

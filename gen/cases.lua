@@ -196,12 +196,9 @@ end
 ---@param c Writer
 ---@param path string
 local function write_file(c, path)
-  local content, number, found = system.read(path, LARGEST_FILE), 0, false
-  if content:find("\0", 1, true) then
-    failure.raise("$ is not UTF-8 text; if it is UTF-16, save it again as UTF-8", path)
-  end
-  for line in (content:gsub("\r\n?", "\n") .. "\n"):gmatch("([^\n]*)\n") do
-    number, line = number + 1, line:gsub("^\239\187\191", "")
+  local number, found = 0, false
+  for line in (system.read_text(path, LARGEST_FILE) .. "\n"):gmatch("([^\n]*)\n") do
+    number = number + 1
     if line:find("%S") then
       found = true
       failure.at(path .. ":" .. number, function()

@@ -9,18 +9,28 @@ local types = require("gen.types")
 ---@class Block
 ---@field rows integer
 ---@field cols integer for a pointwise op, the vectors in one turn of its loop
+---@field strip_bytes? integer for matmul, these two in place of the ISA's
+---@field b_bytes? integer
 
 ---@class Variant
 ---@field name string
+---@field op Op
+---@field linkage? string
 ---@field type string
 ---@field block Block
 
----One turn of a loop, as tw_estimate prices it (runtime/estimate.h).
+---One turn of a loop, as tw_estimate prices it (runtime/estimate/estimate.h).
 ---@class Loop
 ---@field name string
 ---@field form string the C initialisers of a tw_map_form
 ---@field elements number that it makes
+---@field rows? number that they are in, if not one
 ---@field counts Counts
+
+---The part of a record that is plain data, which is enough to plan for a core that is not at hand.
+---@class Model
+---@field fields string[]
+---@field tiles? string[] each a tw_tile, up to its function
 
 ---What an op says of a kernel that it has printed.
 ---@class Description
@@ -28,6 +38,7 @@ local types = require("gen.types")
 ---@field block? Block if the op has filled in a side that the user does not choose
 ---@field facts? table<string, any> for kernels.json
 ---@field loops? Loop[]
+---@field model? Model
 
 ---Another way to make an op's kernels of some types.
 ---@class Schedule
@@ -35,9 +46,7 @@ local types = require("gen.types")
 ---@field default_blocks fun(isa: Isa, type: string): Block[]
 ---@field describe fun(unit: Unit, variant: Variant): Description
 
----@class Op
----@field name string
----@field source string its description's file
+---@class Op: Topic
 ---@field record string the C type of its kernel records
 ---@field types string[] as the user names them
 ---@field kernel_type? fun(type: string): string where several of those share their kernels
@@ -49,16 +58,19 @@ local types = require("gen.types")
 ---@field on_device fun(device: Device, type: string) adds its OpenCL kernels
 ---@field runtime string[] the files of runtime/ that it needs
 ---@field case CaseForm
+---@field order Ordering
+---@field step? fun(entry: Entry, order: Order, first: Flow, is_bias?: boolean): Step as it follows a product
 
 ---@class Kernel: Variant
----@field op Op
 ---@field isa Isa
 ---@field facts table<string, any>
 ---@field loops Loop[]
+---@field model? Model
 
 ---@class Catalog
 ---@field kernels Kernel[] in the order of their definitions: one comes after those that it imports
 ---@field types string[] those that the user wants
+---@field core? Core to choose for, in place of an ISA's own
 ---@field by_name table<string, Kernel>
 ---@field units table<string, Unit>
 ---@field headers table<string, Helpers> by ISA
@@ -66,12 +78,17 @@ local Catalog = {}
 Catalog.__index = Catalog
 
 ---@param wanted_types? string[] all by default
+---@param core? Core
 ---@return Catalog
-function Catalog.new(wanted_types)
-  return setmetatable(
-    { types = wanted_types or list.names(types.public), kernels = {}, by_name = {}, units = {}, headers = {} },
-    Catalog
-  )
+function Catalog.new(wanted_types, core)
+  return setmetatable({
+    types = wanted_types or list.names(types.public),
+    core = core,
+    kernels = {},
+    by_name = {},
+    units = {},
+    headers = {},
+  }, Catalog)
 end
 
 ---@param isa Isa
@@ -92,18 +109,32 @@ end
 ---@param isa Isa
 ---@param type string a kernel's
 ---@return Op|Schedule
-local function maker(op, isa, type)
+function Catalog.maker(op, isa, type)
   local schedule = isa.has_matrix_unit and op.on_matrix_unit
   return schedule and list.has(schedule.types, type) and schedule or op
 end
 
----@param op Op
+---@param op Topic
 ---@param isa Isa
 ---@return Unit
 function Catalog:unit(op, isa)
   local key = op.name .. " " .. isa.name
   self.units[key] = self.units[key] or Unit.new(self, op, isa)
   return self.units[key]
+end
+
+---@param kernel Kernel
+---@return string initialiser of its tw_kernel
+function Catalog.head(kernel)
+  local block = kernel.block
+  return text.format(
+    '{"$", $, $, $, $}',
+    kernel.name,
+    kernel.isa:macro("ISA"),
+    types.get(kernel.type).enum,
+    block.rows,
+    block.cols
+  )
 end
 
 ---@param op Op
@@ -113,7 +144,7 @@ end
 ---@return Kernel
 function Catalog:kernel(op, isa, type, block)
   type = op.kernel_type and op.kernel_type(type) or type
-  block = block or table.remove(maker(op, isa, type).default_blocks(isa, type))
+  block = block or table.remove(Catalog.maker(op, isa, type).default_blocks(isa, type))
   local unit = self:unit(op, isa)
   local size = op.block_form:gsub("%u+", function(side)
     return text.number(side == "ROWS" and block.rows or block.cols)
@@ -121,24 +152,48 @@ function Catalog:kernel(op, isa, type, block)
   local name = unit:symbol(type, size)
   if not self.by_name[name] then
     local kernel = { name = name, type = type, block = block, op = op, isa = isa }
-    local description = maker(op, isa, type).describe(unit, kernel)
+    local description = Catalog.maker(op, isa, type).describe(unit, kernel)
     kernel.block, kernel.facts = description.block or block, description.facts or {}
-    kernel.loops = description.loops or {}
-    local head = text.format(
-      '{"$", $, $, $, $}',
-      name,
-      isa:macro("ISA"),
-      types.get(type).enum,
-      kernel.block.rows,
-      kernel.block.cols
-    )
+    kernel.loops, kernel.model = description.loops or {}, description.model
     unit.body:initialise(
       text.format("TW_PRIVATE const $ $", op.record, name),
-      list.flatten({ { ".kernel = " .. head }, description.fields })
+      list.flatten({ { ".kernel = " .. Catalog.head(kernel) }, (kernel.model or {}).fields or {}, description.fields })
     )
     self.by_name[name], self.kernels[#self.kernels + 1] = kernel, kernel
   end
   return self.by_name[name]
+end
+
+---@param op Op
+---@param isa Isa
+---@param type string as the user names it
+---@return boolean
+function Catalog.runs(op, isa, type)
+  type = (op.kernel_type or tostring)(type)
+  local runs = op.runs_on and op.runs_on(isa, type) or not op.runs_on and not isa.extends
+  return runs and not list.has(isa.lacks or {}, type)
+end
+
+---@param blocks BlockChoice[]
+---@param op Op
+---@param isa Isa
+---@param type string
+---@return BlockChoice[]
+local function choices_for(blocks, op, isa, type)
+  local kernel_type = op.kernel_type or tostring
+  return list.filter(blocks, function(choice)
+    return choice.op == op and choice.isa == isa.name and kernel_type(choice.type) == kernel_type(type)
+  end)
+end
+
+---@param blocks BlockChoice[]
+---@param op Op
+---@param isa Isa
+---@param type string
+---@return Block
+function Catalog.first_block(blocks, op, isa, type)
+  local chosen, kernel_type = choices_for(blocks, op, isa, type)[1], (op.kernel_type or tostring)(type)
+  return chosen and chosen.block or Catalog.maker(op, isa, kernel_type).default_blocks(isa, kernel_type)[1]
 end
 
 ---@param blocks BlockChoice[]
@@ -147,22 +202,17 @@ end
 ---@param type string
 ---@return Kernel[]
 function Catalog:variants(blocks, op, isa, type)
-  local kernel_type = op.kernel_type or tostring
-  local named = list.filter(blocks, function(choice)
-    return choice.op == op and choice.isa == isa.name and kernel_type(choice.type) == kernel_type(type)
-  end)
-  local runs = op.runs_on and op.runs_on(isa, kernel_type(type)) or not op.runs_on and not isa.extends
-  if not runs or list.has(isa.lacks or {}, kernel_type(type)) then
-    return named[1] and failure.raise("--blocks=$: $ has no $ kernel for $", named[1].text, isa.name, op.name, type)
-      or {}
+  local kernel_type, named = op.kernel_type or tostring, choices_for(blocks, op, isa, type)
+  if not Catalog.runs(op, isa, type) then
+    return named[1] and failure.raise("$: $ has no $ kernel for $", named[1].place, isa.name, op.name, type) or {}
   end
   if #named == 0 then
-    return list.map(maker(op, isa, kernel_type(type)).default_blocks(isa, kernel_type(type)), function(block)
+    return list.map(Catalog.maker(op, isa, kernel_type(type)).default_blocks(isa, kernel_type(type)), function(block)
       return self:kernel(op, isa, type, block)
     end)
   end
   return list.map(named, function(choice)
-    return failure.at("--blocks=" .. choice.text, function()
+    return failure.at(choice.place, function()
       return self:kernel(op, isa, type, choice.block)
     end)
   end)

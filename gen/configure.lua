@@ -4,9 +4,10 @@ local Device = require("gen.opencl")
 local build = require("gen.build")
 local cases = require("gen.cases")
 local cores = require("gen.cores")
-local estimates = require("gen.estimates")
 local failure = require("gen.failure")
 local list = require("gen.list")
+local orders = require("gen.orders")
+local read_inputs = require("gen.inputs")
 local records = require("gen.records")
 local system = require("gen.system")
 local text = require("gen.text")
@@ -50,11 +51,10 @@ end
 
 ---@param root string
 ---@return string[]
-local function loaded_modules(root)
-  local files = { "gen/main.lua" }
-  for _, name in ipairs(list.sorted_keys(package.loaded)) do
-    local path = (name:match("^gen%.") or name:match("^templates")) and package.searchpath(name, package.path)
-    files[#files + 1] = path and path:sub(#root + 2) or nil
+local function generator_files(root)
+  local files = {}
+  for path in system.must("cd $ && find gen templates -name '*.lua' | LC_ALL=C sort", root):gmatch("[^\n]+") do
+    files[#files + 1] = path
   end
   return files
 end
@@ -79,12 +79,15 @@ end
 local function make_plan(root, config)
   local plan = { root = root, config = config, builddir = choose_builddir(root, config), offered = {} }
   config.variables.CGT7X_ROOT = config.variables.CGT7X_ROOT and system.absolute(config.variables.CGT7X_ROOT)
-  plan.tools, plan.catalog = toolchain.probe(config), Catalog.new(config.types)
+  read_inputs(config)
+  config.specs, config.tuning_file =
+    list.map(config.specs, path_for_ninja), config.tuning_file and path_for_ninja(config.tuning_file)
+  plan.tools, plan.catalog = toolchain.probe(config), Catalog.new(config.types, config.preferred_core)
   for _, op in ipairs(config.ops) do
-    local kernels = plan.catalog:offer(config.blocks, op, plan.tools.isas)
+    local kernels = plan.catalog:offer(config.tuning.blocks, op, plan.tools.isas)
     plan.offered[op] = #kernels > 0 and kernels or nil
   end
-  if #plan.catalog.kernels == 0 then
+  if #plan.catalog.kernels == 0 and #config.orders == 0 then
     local op = config.ops[1]
     failure.raise("--types leaves no kernel to generate; $ has $", op.name, table.concat(op.types, ", "))
   end
@@ -95,11 +98,11 @@ local function make_plan(root, config)
   local copied = list.map(plan.headers, function(header)
     return records.EMULATOR .. header.path
   end)
-  local tile = "%1" .. (config.core or cores.all[1]).vector_bytes
+  local tile = "%1" .. (config.core or cores.c7x[1]).vector_bytes
   local mmalib = system.read(root .. "/" .. MMALIB_HEADER):gsub("(#define MMALIB_MMA_SIZE_8_BIT )%d+", tile)
   plan.headers[#plan.headers + 1] = { path = "include/mmalib.h", content = mmalib }
   plan.modules =
-    list.flatten({ loaded_modules(root), config.opencl and Device.INPUTS or {}, copied, { MMALIB_HEADER } })
+    list.flatten({ generator_files(root), config.opencl and Device.INPUTS or {}, copied, { MMALIB_HEADER } })
   return plan
 end
 
@@ -114,27 +117,31 @@ end
 ---@param plan BuildPlan
 ---@return File[]
 local function generate(plan)
-  local library = plan.catalog:files()
-  library[#library + 1] = { path = "generated/records.c", content = records.source(plan) }
-  library[#library + 1] = estimates(plan.config)
+  local ordered = orders(plan)
+  local library = list.flatten({ plan.catalog:files(), ordered.library })
+  local general = { { path = "generated/records.c", content = records.source(plan) }, ordered.records }
   local device_files = {}
   if plan.device then
-    library[#library + 1], device_files = plan.device:files(plan.root)
+    library[#library + 1], device_files = plan.device:files(plan.root, ordered.device_declarations)
+    library[#library + 1] = ordered.on_device
   end
   local header = system.read(plan.root .. "/runtime/include/tilewright.h")
   local files = list.flatten({
     library,
+    general,
+    ordered.others,
     device_files,
     plan.headers,
     plan.catalog:header_files(),
     {
       { path = "generated/config.h", content = records.config_header(plan) },
       { path = "generated/cases.c", content = cases.source(plan.case_files) },
-      { path = "include/tilewright.h", content = records.public_header(plan, header) },
+      { path = "include/tilewright.h", content = records.public_header(plan, header, ordered.declarations) },
       { path = "kernels.json", content = records.json(plan) },
     },
   })
-  files[#files + 1] = { path = "build.ninja", content = build(plan, paths_of(library), paths_of(files)) }
+  files[#files + 1] =
+    { path = "build.ninja", content = build(plan, paths_of(library), paths_of(general), paths_of(files)) }
   return files
 end
 
@@ -176,6 +183,17 @@ local function report(plan, is_current)
     else
       row("left out", "$: --types has none of $", op.name, text.join(op.types))
     end
+  end
+  if #plan.config.orders > 0 then
+    row("spec", "$ kernels$", #plan.config.orders, plan.config.spec_only and ", and nothing else" or "")
+  end
+  for _, order in ipairs(plan.device and plan.config.orders or {}) do
+    if not order.on_device then
+      row("left out", "$ on OpenCL: s32 matmul is for the CPU alone", order.symbol)
+    end
+  end
+  if plan.config.preferred_core and not plan.config.core then
+    row("core", "$", plan.config.preferred_core.name)
   end
   if plan.device then
     row("OpenCL", "$ kernels, in opencl/", #plan.device.kernels)

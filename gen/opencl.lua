@@ -21,6 +21,7 @@ local types = require("gen.types")
 ---@class Device
 ---@field config Config
 ---@field kernels DeviceKernel[]
+---@field named table<string, boolean>
 local Device = {}
 Device.__index = Device
 
@@ -35,16 +36,17 @@ Device.INPUTS = {
 ---@param config Config
 ---@return Device
 function Device.new(config)
-  return setmetatable({ config = config, kernels = {} }, Device)
+  return setmetatable({ config = config, kernels = {}, named = {} }, Device)
 end
 
 ---Adds a kernel, unless another op has.
 ---@param kernel DeviceKernel
 ---@param build fun(k: Builder)
 function Device:add(kernel, build)
-  if list.named(self.kernels, kernel.name) then
+  if self.named[kernel.name] then
     return
   end
+  self.named[kernel.name] = true
   local helpers = Helpers.new(isas.load("opencl"))
   local k = Builder.new(helpers)
   build(k)
@@ -81,23 +83,29 @@ local function embed(c, declaration, source)
 end
 
 ---@param root string
+---@param declarations string of the spec's functions
 ---@return File embedded
 ---@return File[] others
-function Device:files(root)
+function Device:files(root, declarations)
   local c, shared = Writer.new(), prelude(root)
-  local files = { { path = "include/tilewright_opencl.h", content = system.read(root .. "/" .. Device.INPUTS[4]) } }
+  local files = {
+    {
+      path = "include/tilewright_opencl.h",
+      content = text.insert(system.read(root .. "/" .. Device.INPUTS[4]), { spec = declarations }),
+    },
+  }
   c:comment("The files in opencl/, and their records. Generated.")
   c:line('#include "opencl/device.h"')
   c:blank()
   embed(c, "TW_PRIVATE const char *const tw_cl_prelude", shared)
-  local records = list.map(self.kernels, function(kernel)
+  local records = list.map(self.kernels, function(kernel, index)
     local opening = "/* " .. kernel.name .. ", in OpenCL C 1.2. Generated; the kernel is at the end. */\n"
     files[#files + 1] =
       { path = "opencl/" .. kernel.name .. ".cl", content = opening .. shared .. "\n" .. kernel.source }
-    embed(c, "static const char *const " .. kernel.name .. "_source", kernel.source)
-    local form = kernel.form or (".a = " .. types.get(kernel.type).enum)
+    embed(c, text.format("static const char *const tw_cl_source_$", index), kernel.source)
+    local form = kernel.role == "ordered" and "0" or kernel.form or (".a = " .. types.get(kernel.type).enum)
     local limits = text.join({ kernel.block.rows, kernel.block.cols, kernel.group_size or 0, kernel.local_bytes or 0 })
-    return text.format('{"$", "$", {$}, $, $_source}', kernel.name, kernel.role, form, limits, kernel.name)
+    return text.format('{"$", "$", {$}, $, tw_cl_source_$}', kernel.name, kernel.role, form, limits, index)
   end)
   c:initialise("TW_PRIVATE const tw_cl_kernel tw_cl_kernels[]", list.flatten({ records, { "{0}" } }))
   return { path = "generated/opencl.c", content = c:result() }, files

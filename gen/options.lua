@@ -13,7 +13,8 @@ local VARIABLES = { "CC", "CXX", "CFLAGS", "LDFLAGS", "AR", "LUA", "CGT7X_ROOT" 
 local LARGEST_BLOCK_SIDE = 1024
 
 ---@class BlockChoice
----@field text string as it was typed
+---@field text? string as it was typed, unless it is from a tuning file
+---@field place string
 ---@field op Op
 ---@field isa string
 ---@field type string
@@ -31,6 +32,13 @@ local LARGEST_BLOCK_SIDE = 1024
 ---@field opencl boolean
 ---@field openmp boolean
 ---@field cases string[]
+---@field specs string[]
+---@field spec_only boolean
+---@field tuning_file? string
+---@field core_name? string to plan for
+---@field orders Order[] these three once gen/inputs.lua has read the files
+---@field tuning Tuning
+---@field preferred_core? Core
 ---@field builddir? string
 ---@field variables table<string, string>
 ---@field regenerating boolean
@@ -45,7 +53,7 @@ local function new_parser()
     :args("*")
   parser
     :option("--target", "Cross-compile: with TRIPLE-gcc unless CC is set, or for a C7x with CGT7X_ROOT's cl7x.")
-    :argname("TRIPLE|" .. table.concat(list.names(cores.all), "|"))
+    :argname("TRIPLE|" .. table.concat(list.names(cores.c7x), "|"))
   parser:flag("--emulate", "Build a C7x target for this machine, against an emulator.")
   parser
     :option("--isa", "Default: all that the compiler has, of " .. table.concat(isas.names, ", "))
@@ -60,6 +68,10 @@ local function new_parser()
   parser:option("--dispatch", "Detect the CPU's ISAs, or assume them."):argname("runtime|static"):default("runtime")
   parser:flag("--opencl", "Add OpenCL kernels, and tilewright_opencl.h.")
   parser:flag("--openmp", "Add tw_run_parallel.")
+  parser:option("--spec", "Add the kernels of fixed shapes that a Lua table lists."):argname("FILE"):count("*")
+  parser:flag("--spec-only", "Build nothing but those.")
+  parser:option("--tuning", "Take blocks and timings from what `ninja tune` wrote."):argname("FILE")
+  parser:option("--core", "Choose kernels and blocks for this core, and estimate for it."):argname("NAME")
   parser:option("--cases", "Compile case files into tw-check."):argname("FILE|DIR"):count("*")
   parser:option("--builddir", "Default: out/host, or out/TARGET."):argname("DIR")
   parser:flag("--setup", "Install missing packages with apt first.")
@@ -135,12 +147,20 @@ local function parse_block(config, item)
   if fields[2] == "opencl" and not (config.opencl and fields[1] == "matmul" and fields[3] ~= "s32") then
     failure.raise("OpenCL blocks need --opencl, and are for matmul of any type but s32")
   end
-  local op = list.named(config.ops, fields[1]) or failure.raise("--ops leaves out $", fields[1]) --[[@as Op]]
+  local op = list.named(config.spec_only and ops or config.ops, fields[1])
+    or failure.raise("--ops leaves out $", fields[1]) --[[@as Op]]
   failure.unless_among(op.name .. " type", fields[3], op.types)
   if not list.has(config.types, fields[3]) then
     failure.raise("--types leaves out $", fields[3])
   end
-  return { text = item, op = op, isa = fields[2], type = fields[3], block = parse_size(op, fields[4]) }
+  return {
+    text = item,
+    place = "--blocks=" .. item,
+    op = op,
+    isa = fields[2],
+    type = fields[3],
+    block = parse_size(op, fields[4]),
+  }
 end
 
 ---@param assignments string[]
@@ -173,13 +193,14 @@ function options.parse(arguments, getenv)
   local parsed, given = parser:pparse(arguments)
   if not parsed then
     local known = {}
-    for option in parser:get_usage():gmatch("%[(%-%-%a+)") do
+    for option in parser:get_usage():gmatch("%[(%-%-[%a-]+)") do
       known[#known + 1] = option
     end
     failure.raise("$; the options are $", given:match("[^\n]*"), table.concat(known, ", "))
   end
   failure.unless_among("--dispatch", given.dispatch, { "runtime", "static" })
-  local core, core_names = cores.named(given.target), table.concat(list.names(cores.all), ", ")
+  local core, core_names =
+    list.named(cores.c7x, (given.target or ""):lower()), table.concat(list.names(cores.c7x), ", ")
   if given.target and not core and not given.target:match("^%w[%w_.]*%-[%w_.-]+$") then
     failure.raise("--target is a triple such as aarch64-linux-gnu, or one of $; not '$'", core_names, given.target)
   end
@@ -189,10 +210,14 @@ function options.parse(arguments, getenv)
   if core and (given.opencl or given.openmp and not given.emulate) then
     failure.raise("$ has no $", core.name, given.opencl and "OpenCL" or "OpenMP")
   end
-  if given.builddir == "" or list.has(given.cases, "") then
-    failure.raise("$ is empty", given.builddir == "" and "--builddir" or "--cases")
+  for _, option in ipairs({ "builddir", "cases", "spec", "tuning" }) do
+    if given[option] == "" or type(given[option]) == "table" and list.has(given[option], "") then
+      failure.raise("--$ is empty", option)
+    end
   end
-
+  if given.spec_only and (#given.spec == 0 or #given.ops + #given.types > 0 or given.openmp) then
+    failure.raise("--spec-only needs a --spec, and goes with none of --ops, --types and --openmp")
+  end
   local op_names = subset("--ops", "op", given.ops, list.names(ops)) or list.names(ops)
   local type_names = list.names(types.public)
   local config = {
@@ -201,13 +226,17 @@ function options.parse(arguments, getenv)
     emulate = given.emulate or false,
     isas = subset("--isa", "ISA", given.isa, isas.names),
     ops = list.filter(ops, function(op)
-      return list.has(op_names, op.name)
+      return list.has(op_names, op.name) and not given.spec_only
     end),
     types = subset("--types", "type", given.types, type_names) or type_names,
     dispatch = given.dispatch,
     opencl = given.opencl or false,
     openmp = given.openmp or false,
     cases = given.cases,
+    specs = list.unique(given.spec),
+    spec_only = given.spec_only or false,
+    tuning_file = given.tuning,
+    core_name = given.core and given.core:lower(),
     builddir = given.builddir,
     variables = read_variables(given.variables, getenv),
     regenerating = given.regenerating or false,
@@ -220,10 +249,11 @@ function options.parse(arguments, getenv)
   return config
 end
 
----The options that choose what is generated: all but the paths and the tools.
+---The options that choose what is generated: all but the cases, the build folder and the tools.
 ---@param config Config
+---@param spell_path? fun(path: string): string
 ---@return string[]
-function options.spell(config)
+function options.spell(config, spell_path)
   local words = {}
   local function add(option, values, wanted)
     words[#words + 1] = wanted and option .. "=" .. table.concat(values, ",") or nil
@@ -231,7 +261,7 @@ function options.spell(config)
   add("--target", { config.target }, config.target)
   words[#words + 1] = config.emulate and "--emulate" or nil
   add("--isa", config.isas, config.isas)
-  add("--ops", list.names(config.ops), #config.ops < #ops)
+  add("--ops", list.names(config.ops), #config.ops < #ops and not config.spec_only)
   add("--types", config.types, #config.types < #types.public)
   add(
     "--blocks",
@@ -243,6 +273,12 @@ function options.spell(config)
   add("--dispatch", { config.dispatch }, config.dispatch ~= "runtime")
   words[#words + 1] = config.opencl and "--opencl" or nil
   words[#words + 1] = config.openmp and "--openmp" or nil
+  for _, path in ipairs(config.specs) do
+    add("--spec", { (spell_path or tostring)(path) }, true)
+  end
+  words[#words + 1] = config.spec_only and "--spec-only" or nil
+  add("--tuning", { config.tuning_file and (spell_path or tostring)(config.tuning_file) }, config.tuning_file)
+  add("--core", { config.core_name }, config.core_name)
   return words
 end
 

@@ -5,6 +5,7 @@ local isas = require("gen.isa")
 local json = require("dkjson")
 local list = require("gen.list")
 local ops = require("templates")
+local ordered = require("gen.orders.kernels")
 local system = require("gen.system")
 local text = require("gen.text")
 local types = require("gen.types")
@@ -19,16 +20,10 @@ local function kernel_list(c, op, kernels)
     c:line("extern const $ $;", op.record, kernel.name)
   end
   c:block(text.format("TW_PRIVATE const tw_kernel *const tw_$_kernels[] =", op.name), function()
-    local guard
-    for _, kernel in ipairs(list.flatten({ kernels, { {} } })) do
-      local needed = kernel.name and kernel.isa:condition() or nil
-      if needed ~= guard then
-        c.lines[#c.lines + 1] = guard and "#endif"
-        guard = needed
-        c.lines[#c.lines + 1] = guard and "#if " .. guard
-      end
-      c:line("$,", kernel.name and "&" .. kernel.name .. ".kernel" or "NULL")
-    end
+    c:each_guarded(kernels, function(kernel)
+      c:line("&$.kernel,", kernel.name)
+    end)
+    c:line("NULL,")
   end, ";")
   c:blank()
 end
@@ -73,9 +68,9 @@ function records.source(plan)
     "TW_PRIVATE const tw_isa_info tw_isas[]",
     list.flatten({
       list.map(isas.names, function(name)
-        return text.format('{"$", $}', name, with_fallbacks(isas.load(name)))
+        return text.format('{"$", "$", $}', name, isas.load(name).core, with_fallbacks(isas.load(name)))
       end),
-      { "{NULL, 0}" },
+      { "{0}" },
     })
   )
   for _, op in ipairs(ops) do
@@ -92,7 +87,7 @@ end
 function records.config_header(plan)
   local c = Writer.new()
   c:comment("What configure chose. Generated.")
-  c:line("#include <tilewright.h>")
+  c:text("#ifndef TW_CONFIG_H\n#define TW_CONFIG_H\n\n#include <tilewright.h>")
   c:blank()
   c:line("enum {")
   c:line("    TW_BUILT_ISAS = TW_ISA_SCALAR")
@@ -107,20 +102,26 @@ function records.config_header(plan)
   if plan.config.dispatch == "static" or plan.config.core then
     c:line("#define TW_STATIC_DISPATCH 1")
   end
-  c:line('#define TW_DEFAULT_CORE "$" /* to estimate for */', (plan.config.core or cores.all[1]).name)
+  c:line('#define TW_DEFAULT_CORE "$" /* to estimate for */', (plan.config.preferred_core or cores.c7x[1]).name)
+  c:line('#define TW_MMALIB_CORE "$"', (plan.config.core or cores.c7x[1]).name)
+  if ordered.findable(plan.config)[1] then
+    c:line("#define TW_HAS_ORDERS 1")
+  end
   if plan.config.emulate then
     c:line("#define TW_EMULATED 1")
   end
+  c:text("\n#endif")
   return c:result()
 end
 
 ---@param plan BuildPlan
 ---@param template string runtime/include/tilewright.h
+---@param declarations string of the spec's functions
 ---@return string
-function records.public_header(plan, template)
-  local options = (plan.config.openmp and "#define TW_OPENMP 1\n\n" or "")
-    .. (plan.config.opencl and "#define TW_OPENCL 1\n\n" or "")
-  return (template:gsub("/%* configure: options %*/\r?\n\r?\n", options))
+function records.public_header(plan, template, declarations)
+  local options = (plan.config.openmp and "#define TW_OPENMP 1\n" or "")
+    .. (plan.config.opencl and "#define TW_OPENCL 1\n" or "")
+  return text.insert(template, { options = options, spec = declarations })
 end
 
 records.EMULATOR = "runtime/c7x/emulator/"
@@ -162,6 +163,25 @@ function records.json(plan)
     end
     return entry
   end)
+  for _, order in ipairs(plan.config.orders) do
+    for _, kernel in ipairs(order.kernels) do
+      local tile = kernel.tiling
+      kernels[#kernels + 1] = {
+        name = kernel.name,
+        op = order.op.name,
+        type = order.type,
+        isa = kernel.isa.name,
+        ordered = order.symbol,
+        tile = tile and { rows = tile.rows, vectors = tile.vectors, unroll = tile.unroll },
+        workspace = kernel.workspace,
+        cycles = {
+          core = kernel.core.name,
+          once = ordered.cycles(kernel, false),
+          per_size = order.free and ordered.cycles(kernel, true),
+        },
+      }
+    end
+  end
   for _, kernel in ipairs(plan.device and plan.device.kernels or {}) do
     kernels[#kernels + 1] = {
       name = kernel.name,

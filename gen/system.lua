@@ -55,6 +55,18 @@ function system.read(path, limit)
   return content or failure.raise("cannot read $", fault or path) --[[@as string]]
 end
 
+---A user's file, without byte-order marks and with one kind of line ending.
+---@param path string
+---@param limit number in bytes
+---@return string
+function system.read_text(path, limit)
+  local content = system.read(path, limit)
+  if content:find("\0", 1, true) then
+    failure.raise("$ is not UTF-8 text; if it is UTF-16, save it again as UTF-8", path)
+  end
+  return (("\n" .. content):gsub("\r\n?", "\n"):gsub("\n\239\187\191", "\n"):sub(2))
+end
+
 ---The absolute form of a path that need not exist, without links in the part that does.
 ---@param path string
 ---@return string

@@ -63,6 +63,18 @@ function text.fill(pattern, fields)
   end))
 end
 
+---Replaces each paragraph `/* configure: NAME */` of a header with that part, or with nothing.
+---@param header string
+---@param parts table<string, string>
+---@return string
+function text.insert(header, parts)
+  return (
+    header:gsub("/%* configure: (%a+) %*/\r?\n\r?\n", function(name)
+      return parts[name] == "" and "" or parts[name] .. "\n"
+    end)
+  )
+end
+
 ---@param values Printable[]
 ---@param separator? string ", " by default
 ---@param count? integer of the first values; all by default

@@ -1,5 +1,6 @@
 -- Element types.
 local list = require("gen.list")
+local text = require("gen.text")
 
 ---@class Type
 ---@field name string
@@ -9,6 +10,8 @@ local list = require("gen.list")
 ---@field float? boolean
 ---@field min? number
 ---@field max? number
+---@field precision? integer of a float, in bits
+---@field least_exponent? integer of a normal one
 ---@field raw? boolean bits that are only moved, from addresses of any alignment
 
 local types = {}
@@ -37,8 +40,8 @@ types.public = {
   integer("s16", 2),
   integer("u32", 4),
   integer("s32", 4),
-  { name = "f16", size = 2, ctype = "uint16_t", enum = "TW_F16", float = true },
-  { name = "f32", size = 4, ctype = "float", enum = "TW_F32", float = true },
+  { name = "f16", size = 2, ctype = "uint16_t", enum = "TW_F16", float = true, precision = 11, least_exponent = -14 },
+  { name = "f32", size = 4, ctype = "float", enum = "TW_F32", float = true, precision = 24, least_exponent = -126 },
   { name = "f64", size = 8, ctype = "double", enum = "TW_F64", float = true },
 }
 
@@ -58,6 +61,13 @@ for _, type in ipairs(list.flatten({ types.public, internal })) do
   by_name[type.name] = type
 end
 
+---The other names that a spec may use.
+types.aliases = { half = "f16", float = "f32", double = "f64" }
+for _, type in ipairs(types.public) do
+  local stem = type.float and "float" .. type.name:sub(2) or type.ctype:sub(1, -3)
+  types.aliases[stem], types.aliases[stem .. "_t"] = type.name, type.name
+end
+
 ---@param name string
 ---@return Type
 function types.get(name)
@@ -69,6 +79,40 @@ end
 ---@return string
 function types.wider(name)
   return name:sub(1, 1) .. 16 * types.get(name).size
+end
+
+---The nearest float of a type, with ties to even.
+---@param name string
+---@param x number
+---@return number
+function types.round(name, x)
+  local type, size = types.get(name), math.abs(x)
+  if not type.precision or size == 0 then
+    return x
+  end
+  local exponent = type.least_exponent --[[@as integer]]
+  while size >= 2 ^ (exponent + 1) and exponent < 1 - type.least_exponent do
+    exponent = exponent + 1
+  end
+  local unit = 2 ^ (exponent + 1 - type.precision)
+  local rest = size / unit % 1
+  local units = size / unit - rest
+  size = (units + ((rest > 0.5 or rest == 0.5 and units % 2 == 1) and 1 or 0)) * unit
+  return (x < 0 and -1 or 1) * (size < 2 ^ (2 - type.least_exponent) and size or math.huge)
+end
+
+---A C literal of a number that the type holds.
+---@param name string
+---@param x number
+---@return string
+function types.literal(name, x)
+  if not types.get(name).float then
+    return text.number(x)
+  end
+  local short = ("%.6g"):format(x)
+  local digits = types.round(name == "f16" and "f32" or name, tonumber(short) --[[@as number]]) == x and short
+    or text.number(x)
+  return digits .. (digits:find("[.ep]") and "" or ".0") .. (name == "f64" and "" or "F")
 end
 
 ---The raw type that moves elements of this one.

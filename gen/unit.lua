@@ -4,11 +4,18 @@ local Writer = require("gen.writer")
 local isas = require("gen.isa")
 local text = require("gen.text")
 
+---What a file holds: an op's kernels, or those of a spec.
+---@class Topic
+---@field name string
+---@field source string
+---@field header? string that it includes
+
 ---@class Unit
----@field op Op
+---@field op Topic
 ---@field isa Isa
 ---@field catalog Catalog
 ---@field defined table<string, boolean>
+---@field inlined table<string, Loop>
 ---@field imports Writer
 ---@field helpers Helpers
 ---@field body Writer
@@ -16,11 +23,11 @@ local Unit = {}
 Unit.__index = Unit
 
 ---@param catalog Catalog
----@param op Op
+---@param op Topic
 ---@param isa Isa
 ---@return Unit
 function Unit.new(catalog, op, isa)
-  local unit = { op = op, isa = isa, catalog = catalog, defined = {} }
+  local unit = { op = op, isa = isa, catalog = catalog, defined = {}, inlined = {} }
   unit.imports, unit.body, unit.helpers = Writer.new(), Writer.new(), catalog:helpers(isa)
   return setmetatable(unit, Unit)
 end
@@ -50,20 +57,41 @@ end
 ---@param parameters string
 ---@param comment string
 ---@param build fun(k: Builder)
+---@param linkage? string `static` by default
 ---@return string name
 ---@return table<string, Counts> regions
-function Unit:define(name, parameters, comment, build)
+---@return Counts counts outside them
+function Unit:define(name, parameters, comment, build, linkage)
   local k = self:builder()
   if self:claim(name) then
     k:comment("$", comment)
-    k:define(text.format("static $void $($)", self.isa:function_attributes(), name, parameters), function()
-      build(k)
-    end)
+    k:define(
+      text.format("$ $void $($)", linkage or "static", self.isa:function_attributes(), name, parameters),
+      function()
+        build(k)
+      end
+    )
     for _, line in ipairs(k.lines) do
       self.body.lines[#self.body.lines + 1] = line
     end
   end
-  return name, k.regions
+  return name, k.regions, k.counts
+end
+
+---A move kernel as an inline function of this file.
+---@param op Op
+---@param type string
+---@param block Block
+---@return string name
+---@return Loop loop
+function Unit:inline(op, type, block)
+  type = op.kernel_type(type)
+  local name = self:symbol(op.name, type, text.format("$x$", block.rows, block.cols))
+  local variant = { name = name, op = op, type = type, block = block, linkage = "TW_VERB" }
+  self.inlined[name] = self.inlined[name]
+    or self.catalog.maker(op, self.isa, type).describe(self, variant).loops[1]
+    or { elements = self.isa:lanes(type), counts = { turn = 1 } }
+  return name .. "_move", self.inlined[name]
 end
 
 ---The address of another op's kernel for the same ISA or the one that it extends, generated if need be.
@@ -84,6 +112,9 @@ function Unit:file()
   local isa, head = self.isa, Writer.new()
   head:comment("$ kernels for $, generated from $.", self.op.name, isa.name, self.op.source)
   head:line('#include "verbs_$.h"', isa.name)
+  if self.op.header then
+    head:line('#include "$"', self.op.header)
+  end
   local body = (#self.imports.lines > 0 and self.imports:result() .. "\n" or "") .. self.body:result()
   return {
     path = text.format("generated/$_$.c", self.op.name, isa.name),

@@ -53,7 +53,7 @@ end
 
 ---The address `count` times `stride` further on.
 ---@param count Printable
----@param stride? string 1 by default
+---@param stride? Printable 1 by default
 ---@return Pointer
 function Pointer:at(count, stride)
   local offsets = {}

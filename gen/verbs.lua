@@ -3,7 +3,11 @@
 -- A verb is looked up by the type of its vectors ("f32"). One that joins two types is looked up by both: memory then
 -- register for a load or a store ("f16 f32"), and argument then result for the others.
 
----@alias InstructionClass "load"|"store"|"stream"|"multiply"|"shuffle"|"alu"
+---`multiply` is of floats and `integer` of integers, and `dot` is an integer product's own instruction. A `stall` is an
+---instruction that needs the result of the one before it, and a `turn` is the counting and branching of a loop.
+---A `link` is no instruction, but a step in a chain of multiply-adds.
+---@alias InstructionClass
+---| "load"|"store"|"stream"|"multiply"|"integer"|"dot"|"shuffle"|"alu"|"convert"|"stall"|"turn"|"link"
 
 ---@class Verb
 ---@field class InstructionClass
@@ -44,12 +48,12 @@ return {
   multiply_add = verb("multiply", "x", "y", "sum"),
   multiply_add_lane = verb("multiply", "x", "y", "sum", "lane"), -- optional: every lane of x by one lane of y
   divide = verb("multiply", "x", "y"),
-  round_to_half = verb("alu", "x"), -- the nearest f16, still as an f32
+  round_to_half = verb("convert", "x"), -- the nearest f16, still as an f32
   -- Both ways to nearest, ties to even. A float must be below 2^31; past 2^22 in size, it gives some integer as large.
-  convert = verb("alu", "x"),
+  convert = verb("convert", "x"),
 
   add_saturated = verb("alu", "x", "y"),
-  multiply_high = verb("multiply", "x", "y"), -- optional: the top half of the product
+  multiply_high = verb("integer", "x", "y"), -- optional: the top half of the product
   bit_and = verb("alu", "x", "y"),
   bit_xor = verb("alu", "x", "y"),
   shift_right = verb("alu", "x", "count"), -- floors; the count is a literal
@@ -58,14 +62,15 @@ return {
   -- The output stage, on s32. Counts are vectors too, from 0 to 31, and `y` is positive.
   shift_left_saturated = verb("alu", "x", "counts"),
   shift_right_nearest = verb("alu", "x", "counts"), -- ties up
-  doubling_high = verb("multiply", "x", "y"), -- (x * y) >> 31
-  doubling_high_nearest = verb("multiply", "x", "y"), -- (x * y + 2^30) >> 31
+  doubling_high = verb("integer", "x", "y"), -- (x * y) >> 31
+  doubling_high_nearest = verb("integer", "x", "y"), -- (x * y + 2^30) >> 31
 
   -- The step of an integer product (IsaProduct), looked up by the type of B.
   splat_group = verb("load", "from"), -- one group of A, for every column
+  splat_two_groups = verb("load", "from", "stride"), -- for a product of two rows, which lie apart
   load_groups = verb("load", "from"), -- one group of each column of B
-  dot_add = verb("multiply", "a", "b", "sum"),
-  dot_add_lane = verb("multiply", "a", "b", "sum", "lane"), -- optional: `a` is from load_groups, and this is its group
+  dot_add = verb("dot", "a", "b", "sum"),
+  dot_add_lane = verb("dot", "a", "b", "sum", "lane"), -- optional: `a` is from load_groups, and this is its group
   low_halves = verb("shuffle", "x", "y"), -- for a product of two rows
   high_halves = verb("shuffle", "x", "y"),
 
@@ -75,8 +80,8 @@ return {
   widen_high = verb("shuffle", "x"),
   wide_difference_low = verb("alu", "x", "y"),
   wide_difference_high = verb("alu", "x", "y"),
-  wide_product_low = verb("multiply", "x", "y"),
-  wide_product_high = verb("multiply", "x", "y"),
+  wide_product_low = verb("integer", "x", "y"),
+  wide_product_high = verb("integer", "x", "y"),
   narrow_fitting = verb("shuffle", "low", "high"), -- for values that are known to fit
   narrow_saturated = verb("shuffle", "low", "high"),
   narrow_wrapped = verb("shuffle", "low", "high"),

@@ -1,4 +1,5 @@
 -- Prints indented C.
+local list = require("gen.list")
 local text = require("gen.text")
 
 local LINE_LIMIT = 120
@@ -78,10 +79,31 @@ function Writer:block(header, body, ending)
   self:line("}$", ending or "")
 end
 
----@param condition string
+---A block that keeps its names to itself. Where it declares none, its lines stand without it.
+---@param body fun()
+function Writer:scope(body)
+  local first, indent, declares = #self.lines + 1, ("    "):rep(self.depth + 1), false
+  self:block(nil, body)
+  for index = first + 1, #self.lines - 1 do
+    declares = declares or self.lines[index]:find("^" .. indent .. "[%w_]+ %*?[%a_]") ~= nil
+  end
+  if not declares then
+    table.remove(self.lines)
+    table.remove(self.lines, first)
+    for index = first, #self.lines do
+      self.lines[index] = self.lines[index]:gsub("^    ", "")
+    end
+  end
+end
+
+---@param condition string|boolean one that is known prints only its side
 ---@param body fun()
 ---@param otherwise? fun()
 function Writer:when(condition, body, otherwise)
+  if type(condition) == "boolean" then
+    local side = condition and body or otherwise
+    return side and side()
+  end
   self:block("if (" .. condition .. ")", body)
   if otherwise then
     self.lines[#self.lines] = nil
@@ -95,12 +117,41 @@ function Writer:loop(clauses, body)
   self:block("for (" .. clauses .. ")", body)
 end
 
+---Prints something for each kernel, within its ISA's guard.
+---@param kernels { isa: Isa }[]
+---@param print_one fun(kernel: any)
+function Writer:each_guarded(kernels, print_one)
+  local guard
+  for _, kernel in ipairs(list.flatten({ kernels, { {} } })) do
+    local needed = kernel.isa and kernel.isa:condition() or nil
+    if needed ~= guard then
+      self.lines[#self.lines + 1] = guard and "#endif"
+      guard = needed
+      self.lines[#self.lines + 1] = guard and "#if " .. guard
+    end
+    if kernel.isa then
+      print_one(kernel)
+    end
+  end
+end
+
 ---@param signature string
 ---@param body fun()
 function Writer:define(signature, body)
   self:line("$", signature)
   self:block(nil, body)
   self:blank()
+end
+
+---A function whose first lines are written out.
+---@param opening string
+---@param body fun()
+function Writer:opened(opening, body)
+  self:text(opening)
+  self.depth = self.depth + 1
+  body()
+  self.depth = self.depth - 1
+  self:line("}")
 end
 
 ---A table or a struct, one entry a line.

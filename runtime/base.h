@@ -63,6 +63,12 @@
 
 enum { TW_CACHE_LINE = 64 };
 
+#ifdef __cplusplus
+#define TW_ALIGNED alignas(TW_CACHE_LINE)
+#else
+#define TW_ALIGNED _Alignas(TW_CACHE_LINE)
+#endif
+
 TW_INLINE size_t tw_min(size_t x, size_t y)
 {
     return x < y ? x : y;

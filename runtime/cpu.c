@@ -1,16 +1,13 @@
 /* Which ISAs can run. Feature bits and the operating system's consent decide; the CPU's model never does, because
  * hypervisors mask features. */
-#include "base.h"
-#include "config.h"
-
-#if defined(TW_STATIC_DISPATCH) || !(defined(__x86_64__) || defined(__aarch64__))
+#include "cpu.h"
 
 uint32_t tw_available_isas(void)
 {
-    return TW_BUILT_ISAS;
+    return tw_usable_isas();
 }
 
-#else
+#ifdef TW_DETECTS_ISAS
 
 #ifdef __x86_64__
 
@@ -21,7 +18,7 @@ static bool has_all(uint32_t bits, uint32_t wanted)
     return (bits & wanted) == wanted;
 }
 
-static uint32_t detect_isas(void)
+TW_PRIVATE uint32_t tw_detect_isas(void)
 {
     /* Bits of XCR0: the registers that the operating system saves. */
     enum { SAVES_YMM = 0x06, SAVES_ZMM = 0xe6 };
@@ -45,7 +42,7 @@ static uint32_t detect_isas(void)
 
 #include <sys/auxv.h>
 
-static uint32_t detect_isas(void)
+TW_PRIVATE uint32_t tw_detect_isas(void)
 {
     enum { HAS_DOT = 1 << 20, HAS_I8MM = 1 << 13 }; /* HWCAP_ASIMDDP and HWCAP2_I8MM, which older libraries lack */
     return TW_ISA_SCALAR | TW_ISA_NEON | (getauxval(AT_HWCAP) & HAS_DOT ? TW_ISA_NEONDOT : 0U) |
@@ -55,23 +52,11 @@ static uint32_t detect_isas(void)
 #else
 
 /* Only an operating system may read the feature registers, so elsewhere the extensions need static dispatch. */
-static uint32_t detect_isas(void)
+TW_PRIVATE uint32_t tw_detect_isas(void)
 {
     return TW_ISA_SCALAR | TW_ISA_NEON;
 }
 
 #endif
-
-uint32_t tw_available_isas(void)
-{
-    /* Threads that race here compute the same value, and it is never 0. */
-    static uint32_t cache;
-    uint32_t isas = __atomic_load_n(&cache, __ATOMIC_RELAXED);
-    if (isas == 0) {
-        isas = detect_isas() & TW_BUILT_ISAS;
-        __atomic_store_n(&cache, isas, __ATOMIC_RELAXED);
-    }
-    return isas;
-}
 
 #endif

@@ -23,12 +23,12 @@ static inline uint32_t tw_isa_cap(const char *names)
     return cap;
 }
 
-static inline const char *tw_isa_name(uint32_t bit)
+static inline const tw_isa_info *tw_isa_info_of(uint32_t bit)
 {
     const tw_isa_info *isa = tw_isas;
     for (; bit > 1; bit >>= 1)
         isa++;
-    return isa->name;
+    return isa;
 }
 
 #endif

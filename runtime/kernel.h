@@ -3,6 +3,7 @@
 #define TW_KERNEL_H
 
 #include "constants.h"
+#include "price.h"
 
 /* What every record starts with. An op's list of them is ordered best first and ends with NULL. */
 typedef struct tw_kernel {
@@ -27,6 +28,13 @@ typedef struct tw_movers {
     size_t element; /* bytes */
     const tw_move_kernel *transpose, *transpose1xw, *interleave;
 } tw_movers;
+
+/* Writes B as panels of nr columns, a group of `depth` consecutive rows at a time. */
+typedef struct tw_packer {
+    uint16_t nr, depth;
+    tw_movers elements; /* they interleave the rows of a group */
+    tw_movers groups;   /* and these cut the groups into panels */
+} tw_packer;
 
 enum { TW_MAP_INPUTS = 3, TW_WIDEST_VECTOR = 64 };
 
@@ -115,6 +123,7 @@ typedef void tw_tile_fn(const tw_block *block, size_t i, size_t i_end, size_t j,
 
 typedef struct tw_tile {
     uint16_t rows, cols;
+    uint8_t step[TW_CLASSES]; /* its instructions */
     tw_tile_fn *run;
 } tw_tile;
 
@@ -160,13 +169,15 @@ struct tw_matmul_kernel {
     const tw_matrix_unit *unit; /* or NULL, and then the fields up to `widen` describe register tiles */
     uint16_t kc;                /* the depth at which a strip of A stays in L1 */
     uint32_t b_bytes;           /* how much of B stays in L2 */
-    tw_tile_fn *packed;         /* the mr x nr tile, unrolled for dense rows of A and packed B */
-    const tw_tile *tiles;       /* any strides: every height from mr down to 1, each from its widest down to `lanes` */
-    tw_dot_fn *dot;             /* floats only, like the next */
+    bool widens;                /* whether A may have to be rewritten for the tiles */
+    uint8_t packed_steps, packed_turn[TW_CLASSES]; /* in a turn of the next one's loop */
+    const tw_core *core;                           /* that the planner prices for */
+    tw_tile_fn *packed;                            /* the mr x nr tile, unrolled for dense rows of A and packed B */
+    const tw_tile *tiles; /* any strides: every height from mr down to 1, each from its widest down to `lanes` */
+    tw_dot_fn *dot;       /* floats only, like the next */
     tw_combine_fn *combine;
-    tw_widen_fn *widen;              /* or NULL where the tiles read A as it is */
-    tw_movers movers;                /* of elements: they gather A, and interleave the rows of a group of B */
-    tw_movers group_movers;          /* of whole groups, into panels */
+    tw_widen_fn *widen;              /* if it `widens` */
+    tw_packer packer;                /* it gathers A too */
     const tw_matmul_output *outputs; /* ends with TW_NONE */
 };
 
@@ -186,7 +197,7 @@ typedef struct tw_type_info {
 } tw_type_info;
 
 typedef struct tw_isa_info {
-    const char *name;
+    const char *name, *core; /* that stands for its CPUs */
     uint32_t with_fallbacks; /* its own bit, and those of the ISAs that every CPU with it has too */
 } tw_isa_info;
 

@@ -1,5 +1,7 @@
 #include "plan.h"
 
+#include "order.h"
+
 enum { TW_LARGEST_DESC = 8192 };
 
 TW_PRIVATE tw_status tw_copy_desc(const tw_report *report, const tw_desc_form *form, const void *desc, void *copy)
@@ -29,13 +31,24 @@ TW_PRIVATE tw_status tw_begin_plan(const tw_report *report, tw_plan *plan, const
     head->seal = head->input_count = 0;
     head->op = op;
     head->slice_workspace = head->packed_size = 0;
+    head->order = NULL;
     TW_TRY(tw_copy_desc(report, form, desc, copy));
 
     tw_request request;
     memcpy(&request, copy, sizeof request);
-    if ((request.flags & ~form->flags) != 0)
+    const uint32_t strange = request.flags & ~(form->flags | TW_GENERAL);
+    if (strange != 0)
         return TW_FAIL(report, TW_INVALID, "flags (%u) has bits that do not apply (%u)", (unsigned)request.flags,
-                       (unsigned)(request.flags & ~form->flags));
+                       (unsigned)strange);
+
+    head->ordered = request.kernel != NULL ? tw_ordered_named(request.kernel) : NULL;
+    if (head->ordered != NULL) {
+        const uint32_t isa = head->ordered->kernel.isa;
+        if ((isa & tw_available_isas() & (request.isas != 0 ? request.isas : UINT32_MAX)) == 0)
+            return TW_FAIL(report, TW_UNSUPPORTED,
+                           "kernel (%s) needs an ISA that this CPU lacks or that isas leaves out", request.kernel);
+        memcpy(copy, &(tw_request){request.size, NULL, isa, request.flags}, sizeof request);
+    }
     return TW_OK;
 }
 

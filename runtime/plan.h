@@ -2,6 +2,7 @@
 #ifndef TW_PLAN_H
 #define TW_PLAN_H
 
+#include "config.h"
 #include "footprint.h"
 
 typedef struct tw_plan_head tw_plan_head;
@@ -22,6 +23,7 @@ typedef struct tw_op {
     void (*run)(const tw_job *job);
     /* Called only for a plan with a packed_size, with a buffer of that size. */
     tw_status (*pack)(const tw_report *report, const tw_plan_head *plan, const tw_operands *given, void *packed);
+    const char *(*unwrap)(const void *packed); /* what follows their tag */
 } tw_op;
 
 enum { TW_MAX_INPUTS = 8, TW_SEAL = 0x504c414e };
@@ -34,6 +36,9 @@ struct TW_MAY_ALIAS tw_plan_head {
     const tw_kernel *kernel;
     size_t slice_workspace; /* a whole number of cache lines */
     size_t packed_size;
+    const struct tw_order *order; /* or NULL; a run in one slice then calls `ordered`, with this size */
+    const struct tw_ordered_kernel *ordered;
+    size_t order_size;
     tw_footprint out, inputs[TW_MAX_INPUTS];
 };
 
@@ -91,6 +96,15 @@ TW_INLINE size_t tw_reserve(tw_plan_head *plan, size_t bytes)
 }
 
 TW_PRIVATE void tw_seal_plan(tw_plan_head *plan, const tw_layout *out);
+
+#ifdef TW_HAS_ORDERS
+/* The last step of an init function. It fails if the descriptor names an ordered kernel that does not fit. */
+TW_PRIVATE tw_status tw_find_order(const tw_report *report, tw_plan_head *plan, const void *desc, const tw_tensor *out);
+TW_PRIVATE const struct tw_ordered_kernel *tw_ordered_named(const char *name);
+#else
+#define tw_find_order(report, plan, desc, out) TW_OK
+#define tw_ordered_named(name) NULL
+#endif
 
 /* NULL unless init succeeded. */
 TW_INLINE const tw_plan_head *tw_sealed_plan(const tw_plan *plan)

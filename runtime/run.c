@@ -1,6 +1,20 @@
 /* The public functions that serve the plans of every op. */
-#include "config.h"
+#include "order.h"
 #include "plan.h"
+
+TW_INLINE void run_either(const tw_job *job)
+{
+    const tw_plan_head *plan = job->plan;
+#ifdef TW_HAS_ORDERS
+    if (plan->order != NULL && job->slices == 1) {
+        tw_operands operands = *job->operands;
+        operands.b = plan->packed_size != 0 ? plan->op->unwrap(operands.b) : operands.b;
+        plan->order->call(plan->ordered->function, &operands, plan->order_size, job->workspace);
+        return;
+    }
+#endif
+    plan->op->run(job);
+}
 
 #ifdef TW_EMULATED
 #include <c7x.h>
@@ -14,13 +28,13 @@ static void run_job(const tw_job *job)
     for (const tw_footprint *input = plan->inputs; input < plan->inputs + plan->input_count; input++)
         if (input->span != 0)
             tw_c7x_declare((const char *)tw_operand(job->operands, input->field) - input->below, input->span);
-    plan->op->run(job);
+    run_either(job);
     tw_c7x_forget(first);
 }
 #else
 TW_INLINE void run_job(const tw_job *job)
 {
-    job->plan->op->run(job);
+    run_either(job);
 }
 #endif
 
@@ -158,5 +172,5 @@ tw_status tw_pack_weights(const tw_plan *plan, const tw_operands *weights, void 
 const char *tw_kernel_name(const tw_plan *plan)
 {
     const tw_plan_head *head = tw_sealed_plan(plan);
-    return head != NULL ? head->kernel->name : "";
+    return head == NULL ? "" : head->order != NULL ? head->ordered->kernel.name : head->kernel->name;
 }

@@ -1,11 +1,12 @@
 -- The output stage, from s32 sums to quantised values: matmul's store and the op `requantize` both print it from here.
 -- tw_stage in runtime/kernel.h has its constants.
-local text = require("gen.text")
 
 local stage = {}
 
 ---Turns a variable into the integer that it scales to. `usual` says that stage.IS_USUAL holds.
 ---@alias Scaling fun(sum: Value, usual?: boolean)
+
+stage.ROUNDINGS = { "double", "double_up", "single", "fp32", "shift" }
 
 stage.IS_USUAL = "stage.rounding == TW_ROUND_DOUBLE && !stage.shifts_left"
 
@@ -13,7 +14,7 @@ stage.IS_USUAL = "stage.rounding == TW_ROUND_DOUBLE && !stage.shifts_left"
 ---@param params table<string, string|string[]>
 ---@return table<string, string|string[]>
 function stage.case_params(params)
-  params.rounding = { "double", "double_up", "single", "fp32", "shift" }
+  params.rounding = stage.ROUNDINGS
   params.multiplier, params.shift, params.min, params.max = "integers", "integers", "number", "number"
   return params
 end
@@ -26,26 +27,44 @@ function stage.to_integer(k, x)
   return k:change("convert", "s32", k:apply("at_most", x, k:splat("f32", "0x1p30F")))
 end
 
+---The fields of a tw_stage as C, where they are known while generating; and its `rounding` by name.
+---@alias KnownStage table<string, any>
+
+---@param k Builder
+---@param type string
+---@param field string
+---@param known? KnownStage
+---@return Value
+function stage.constant(k, type, field, known)
+  return k:splat(type, known and known[field] or "stage." .. field)
+end
+
 ---Names the constants that do not vary by column, and returns what clamps a scaled sum and adds the zero point.
 ---@param k Builder
 ---@param constants string a pointer to the tw_map_constants
+---@param known? KnownStage
 ---@return fun(sum: Value): Value
-function stage.finisher(k, constants)
-  k:line("const tw_stage stage = $->stage;", constants)
-  local min, max = k:let("lowest", k:splat("s32", "stage.min")), k:let("highest", k:splat("s32", "stage.max"))
-  local zero_point = k:let("zero_point", k:splat("s32", "stage.zero_point"))
+function stage.finisher(k, constants, known)
+  if not known then
+    k:line("const tw_stage stage = $->stage;", constants)
+  end
+  local min = k:let("lowest", stage.constant(k, "s32", "min", known))
+  local max = k:let("highest", stage.constant(k, "s32", "max", known))
+  local has_zero_point = not known or known.zero_point ~= 0
+  local zero_point = has_zero_point and k:let("zero_point", stage.constant(k, "s32", "zero_point", known))
   return function(sum)
     k:set(sum, k:apply("at_most", k:apply("at_least", sum, min), max))
-    return k:apply("add", sum, zero_point)
+    return zero_point and k:apply("add", sum, zero_point) or sum
   end
 end
 
 ---@param k Builder
 ---@param column_scales Value
+---@param known? KnownStage
 ---@return Value
-function stage.combine_scales(k, column_scales)
-  local product = k:apply("multiply", k:splat("f32", "stage.row_scale"), column_scales)
-  return k:apply("divide", product, k:splat("f32", "stage.out_scale"))
+function stage.combine_scales(k, column_scales, known)
+  local product = k:apply("multiply", stage.constant(k, "f32", "row_scale", known), column_scales)
+  return k:apply("divide", product, stage.constant(k, "f32", "out_scale", known))
 end
 
 ---@param k Builder
@@ -66,30 +85,42 @@ end
 ---@param k Builder
 ---@param multiplier Value
 ---@param shift Value
+---@param known? KnownStage
 ---@return Scaling
-function stage.in_fixed_point(k, multiplier, shift)
-  local right = k:let("right", k:apply("at_least", shift, k:splat("s32", "stage.rounding == TW_ROUND_SINGLE")))
-  local left = k:let("left", k:apply("subtract", right, shift))
-  local shifts_right = k:let("shifts_right", k:shift_right(k:apply("subtract", k:zero("s32"), right), 31))
+function stage.in_fixed_point(k, multiplier, shift, known)
+  local function rounds(rounding)
+    return not known and "stage.rounding == TW_ROUND_" .. rounding:upper()
+      or known ~= nil and known.rounding == rounding
+  end
+  local shifts_left = not known and "stage.shifts_left" or known ~= nil and known.shifts_left
+  local least = not known and rounds("single") or rounds("single") and 1 or 0
+  local right = shifts_left and k:let("right", k:apply("at_least", shift, k:splat("s32", least --[[@as Printable]])))
+    or shift
+  local left = shifts_left and k:let("left", k:apply("subtract", right, shift)) or shift
+  local always_shifts = known and (known.shift or 0) > 0
+  local shifts_right = rounds("double")
+    and not always_shifts
+    and k:let("shifts_right", k:shift_right(k:apply("subtract", k:zero("s32"), right), 31))
   return function(sum, usual)
     local function double()
       k:update(sum, "doubling_high_nearest", multiplier)
-      k:update(sum, "add", k:apply("bit_and", k:shift_right(sum, 31), shifts_right))
+      local sign = k:shift_right(sum, 31)
+      k:update(sum, "add", shifts_right and k:apply("bit_and", sign, shifts_right) or sign)
     end
     local function in_mode(rounding, verb)
-      k:when(text.format("stage.rounding == TW_ROUND_$", rounding), function()
+      k:when(rounds(rounding), function()
         k:update(sum, verb, multiplier)
       end)
     end
     if usual then
       double()
     else
-      k:when("stage.shifts_left", function()
+      k:when(shifts_left, function()
         k:update(sum, "shift_left_saturated", left)
       end)
-      k:when("stage.rounding == TW_ROUND_DOUBLE", double)
-      in_mode("DOUBLE_UP", "doubling_high_nearest")
-      in_mode("SINGLE", "doubling_high")
+      k:when(rounds("double"), double)
+      in_mode("double_up", "doubling_high_nearest")
+      in_mode("single", "doubling_high")
     end
     k:update(sum, "shift_right_nearest", right)
   end

@@ -1,47 +1,113 @@
--- The cores that configure can target by name, and that tw_estimate can price.
+-- The cores that tw_estimate can price, and that the planners choose for.
 local list = require("gen.list")
+local text = require("gen.text")
+local types = require("gen.types")
+
+---Something that instructions queue for: the cycles that one of each class takes of it. The busiest sets a loop's pace.
+---@alias Resource table<InstructionClass, number>
 
 ---@class Core
 ---@field name string
----@field vector_bytes integer
----@field flags string for TI's compiler
----@field macros string[] that those flags define
----@field emulation string its folder among TI's host emulation headers
----@field ports table<InstructionClass, integer> instructions that can start in one cycle
-
----From TI's C7000 Optimization Guide (SPRUIV4), section 1.2: one vector load and one store, two streaming engines, M2
----and N2 to multiply, L2 and S2 for other arithmetic, and C to shuffle.
-local PORTS = { load = 1, store = 1, stream = 2, multiply = 2, alu = 2, shuffle = 1 }
-
----@param number string
----@param vector_bytes integer
----@param mma string
----@param emulation? string
----@return Core
-local function c7x(number, vector_bytes, mma, emulation)
-  return {
-    name = "c" .. number,
-    vector_bytes = vector_bytes,
-    flags = "-mv" .. number .. " --mma_version=" .. mma,
-    macros = { "__C" .. number .. "__", "__C7X_MMA_" .. mma .. "__" },
-    emulation = emulation or ("C" .. number),
-    ports = PORTS,
-  }
-end
+---@field kind "cpu"|"c7x"|"device"
+---@field isas string[] that it runs, best first
+---@field vector_bytes integer for a device, 4 for each multiply-add of f32 in a cycle
+---@field resources Resource[]
+---@field latency number of a multiply-add
+---@field figures table<string, number> runtime/price.h explains them
+---@field like? string the core that a tuned one differs from in its figures alone
+---@field flags? string these three are for TI's compiler
+---@field macros? string[] that those flags define
+---@field emulation? string its folder among TI's host emulation headers
 
 local cores = {}
 
-cores.all = {
-  c7x("7100", 64, "1"),
-  c7x("7120", 64, "2"),
-  c7x("7504", 32, "2_256"),
-  c7x("7524", 32, "2_256", "C7524-MMA2_256"),
+---@type InstructionClass[]
+cores.CLASSES =
+  { "load", "store", "stream", "multiply", "integer", "dot", "shuffle", "alu", "convert", "stall", "turn" }
+
+---What a tuning file can give of a core.
+cores.FIGURES = {
+  "megahertz",
+  "call",
+  "pass",
+  "tile",
+  "float_slack",
+  "integer_slack",
+  "move_slack",
+  "map_slack",
+  "l1_bytes",
+  "l2_bytes",
+  "l3_bytes",
+  "l1_miss",
+  "l2_miss",
+  "l3_miss",
+  "overlap",
+  "scatter",
 }
+
+---@type Core[]
+cores.c7x = require("gen.cores.c7x")
+
+---@type Core[]
+cores.all = list.flatten({ cores.c7x, require("gen.cores.x86"), require("gen.cores.arm"), require("gen.cores.gpu") })
 
 ---@param name? string
 ---@return Core?
 function cores.named(name)
   return name and list.named(cores.all, name:lower()) or nil
+end
+
+---The one that an ISA's kernels are chosen for.
+---@param isa Isa
+---@param preferred? Core
+---@return Core
+function cores.for_isa(isa, preferred)
+  return preferred and list.has(preferred.isas, isa.name) and preferred or assert(cores.named(isa.core))
+end
+
+---@param core Core
+---@param counts Counts
+---@return number
+function cores.cycles(core, counts)
+  local most = 0
+  for _, resource in ipairs(core.resources) do
+    local cycles = 0
+    for _, class in ipairs(cores.CLASSES) do
+      cycles = cycles + (resource[class] or 0) * (counts[class] or 0)
+    end
+    most = math.max(most, cycles)
+  end
+  return most
+end
+
+---The C initialiser of an array by class.
+---@param counts Counts
+---@param type "f32"|"u8"
+---@return string
+function cores.by_class(counts, type)
+  local entries = {}
+  for _, class in ipairs(cores.CLASSES) do
+    local count = type == "u8" and math.min(math.ceil(counts[class] or 0), 255) or types.round(type, counts[class] or 0)
+    entries[#entries + 1] = count ~= 0 and types.literal(type, count) or "0"
+  end
+  return "{" .. text.join(entries) .. "}"
+end
+
+---The fields of a tw_core.
+---@param core Core
+---@return string[]
+function cores.fields(core)
+  local resources = list.map(core.resources, function(resource)
+    return cores.by_class(resource, "f32")
+  end)
+  local figures = list.map(cores.FIGURES, function(name)
+    return text.format(".$ = $", name, types.literal("f32", types.round("f32", core.figures[name] or 0)))
+  end)
+  return {
+    text.format('.name = "$", .kind = TW_$_CORE, .vector_bytes = $', core.name, core.kind:upper(), core.vector_bytes),
+    text.format(".resources = {$}", resources[1] and text.join(resources) or "{0}"),
+    text.format(".latency = $, $", core.latency, text.join(figures)),
+  }
 end
 
 return cores

@@ -8,6 +8,11 @@ function arm.compilers(feature)
   return "(defined(" .. feature .. ") || __GNUC__ >= 10 || __clang_major__ >= 16)"
 end
 
+---@return table<string, Counts>
+function arm.costs_with_a_dot()
+  return setmetatable({ dot_add = { dot = 1 } }, { __index = require("gen.isa.neon").costs })
+end
+
 ---@param extension? string as -march spells it
 ---@param feature? string
 ---@return string

@@ -1,5 +1,6 @@
 -- AVX2 with FMA and F16C. It leaves VMASKMOV alone: its stores are slow on AMD cores, and it has no form for bytes.
 local list = require("gen.list")
+local x86 = require("gen.isa.x86")
 
 ---@type VerbGroup[]
 local own = {
@@ -105,6 +106,19 @@ local own = {
   },
 }
 
+---A load of lanes that were just stored one by one would wait for the stores.
+---@type VerbGroup[]
+local short_parts = {
+  {
+    types = { f32 = "" },
+    load_part = {
+      "const __m128 low = $count == 1 ? _mm_load_ss($from) : _mm_castsi128_ps(_mm_loadl_epi64((const void *)$from));",
+      "return $count == 3 ? _mm_movelh_ps(low, _mm_load_ss($from + 2)) : low;",
+    },
+  },
+  { types = { f64 = "" }, load_part = { "(void)$count;", "return _mm_load_sd($from);" } },
+}
+
 ---@type IsaTable
 return {
   name = "avx2",
@@ -124,5 +138,8 @@ return {
   unroll = 2,
   strip_bytes = 1024,
   b_bytes = 256 * 1024,
-  verbs = list.flatten({ require("gen.isa.x86"), own }),
+  verbs = list.flatten({ x86.verbs, own }),
+  costs = x86.costs_with({ load_blocks = { load = 2, alu = 1 } }),
+  narrower = { x86.narrower(128, short_parts) },
+  core = "haswell",
 }

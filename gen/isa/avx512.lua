@@ -1,5 +1,6 @@
 -- AVX-512 F, BW, DQ and VL: Skylake-SP and later, Zen 4 and later.
 local list = require("gen.list")
+local x86 = require("gen.isa.x86")
 
 ---@type VerbGroup[]
 local own = {
@@ -106,6 +107,15 @@ local own = {
   },
 }
 
+---@type VerbGroup[]
+local short_parts = {
+  {
+    types = { f32 = "ps", f64 = "pd" },
+    load_part = "_mm#_maskz_loadu_@((__mmask8)tw_low_bits($count), $from)",
+    store_part = "_mm#_mask_storeu_@($to, (__mmask8)tw_low_bits($count), $x)",
+  },
+}
+
 ---@type IsaTable
 return {
   name = "avx512",
@@ -124,5 +134,8 @@ return {
   unroll = 1, -- with more, gcc 12 spills the sums
   strip_bytes = 2048,
   b_bytes = 256 * 1024,
-  verbs = list.flatten({ require("gen.isa.x86"), own }),
+  verbs = list.flatten({ x86.verbs, own }),
+  costs = x86.costs_with({ load_blocks = { load = 4, alu = 3 } }),
+  narrower = { x86.narrower(256, short_parts), x86.narrower(128, short_parts) },
+  core = "skylake-sp",
 }

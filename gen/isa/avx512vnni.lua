@@ -9,6 +9,8 @@ return {
   probe = "__m512i *x = data; *x = _mm512_dpbusd_epi32(*x, *x, *x);",
   products = { s8 = { a = "u8", depth = 4 } },
   tiles = { s8 = { rows = 6, vectors = 4 } },
+  costs = require("gen.isa.x86").costs_with({ load_groups = { load = 1 }, dot_add = { dot = 1 } }),
+  core = "sapphire-rapids",
   verbs = {
     {
       types = { s8 = "" },

@@ -10,6 +10,8 @@ return {
   probe = "__m256i *x = data; *x = _mm256_dpbusd_avx_epi32(*x, *x, *x);",
   products = { s8 = { a = "u8", depth = 4 } },
   tiles = { s8 = { rows = 6, vectors = 2 } },
+  costs = require("gen.isa.x86").costs_with({ load_groups = { load = 1 }, dot_add = { dot = 1 } }),
+  core = "sapphire-rapids",
   verbs = {
     {
       types = { s8 = "" },

@@ -117,7 +117,11 @@ return function(bytes)
     })
   end
   for _, type in ipairs({ "u8", "s8" }) do
-    add(type, type, { multiply = { "return __as_${v}(__as_${u}($x) * __as_${u}($y));" } })
+    add(type, type, {
+      multiply = { "return __as_${v}(__as_${u}($x) * __as_${u}($y));" },
+      at_least = "__max($x, $limit)",
+      at_most = "__min($x, $limit)",
+    })
   end
   for _, type in ipairs({ "s8", "s16" }) do
     add(type, type, { add_saturated = "__add_sat($x, $y)" })
@@ -222,6 +226,7 @@ return function(bytes)
     vectors = vectors,
     lacks = { "f16" },
     has_matrix_unit = true,
+    core = bytes == 64 and "c7100" or "c7504",
     products = {
       s8 = { a = "s8", depth = 1, on_unit = true },
       s16 = { a = "s16", depth = 1, on_unit = true },

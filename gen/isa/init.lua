@@ -2,6 +2,7 @@
 local list = require("gen.list")
 local text = require("gen.text")
 local types = require("gen.types")
+local verbs = require("gen.verbs")
 
 ---An expression, or the statements of a helper function. See value.fill for `$x` and `*$p`.
 ---@alias Pattern string|string[]
@@ -51,9 +52,14 @@ local types = require("gen.types")
 ---@field costs? table<string, Counts> of the verbs, or verbs and types, that take more than one instruction
 ---@field lacks? string[] the types that it leaves to its fallback, except to move them
 ---@field has_matrix_unit? boolean
+---@field core? string the one whose timings choose among its kernels, unless configure is told of another
+---@field narrower? table[] the fields that differ for each narrower vector that it has for floats, widest first
+---@field width? string what `#` stands for, if not the bits of a vector
+---@field suffix? string keeps the helpers of a narrower vector apart
 
 ---@class Isa: IsaTable
 ---@field patterns table<string, Pattern>
+---@field widths Isa[] itself, and then its narrower forms
 local Isa = {}
 Isa.__index = Isa
 
@@ -135,18 +141,37 @@ function Isa:pattern(verb, key)
   return self.patterns[verb .. " " .. key] or whole and self:through_the_stack(whole, key)
 end
 
+---@param type string
+---@return boolean
+function Isa:has_masks(type)
+  return self.patterns["store_part " .. type] ~= nil and self.patterns["load_part " .. type] ~= nil
+end
+
+---@param verb string
+---@param key string
+---@return Counts
+function Isa:cost(verb, key)
+  local costs, whole = self.costs or {}, verb:match("^(%a+)_part$")
+  if whole and not self.patterns[verb .. " " .. key] then
+    return { load = 3, store = 3, alu = 4 }
+  end
+  local class = verb == "multiply" and not types.get(key).float and "integer" or verbs[verb].class
+  return costs[(whole or verb) .. " " .. key] or costs[verb] or { [class] = 1 }
+end
+
 ---@param source IsaTable
+---@param narrower? table
 ---@return Isa
-local function load(source)
+local function load(source, narrower)
   local isa = setmetatable({ patterns = {} }, Isa)
   local base = source.extends and require("gen.isa." .. source.extends) or { verbs = {} }
-  for _, fields in ipairs({ base, { fallback = source.extends }, source }) do
+  for _, fields in ipairs({ base, { fallback = source.extends }, source, narrower }) do
     for field, content in pairs(fields) do
       isa[field] = content
     end
   end
-  local bits = text.number(8 * (isa.vector_bytes or 0))
-  for _, group in ipairs(list.flatten({ base.verbs, source.verbs })) do
+  local bits = isa.width or text.number(8 * (isa.vector_bytes or 0))
+  for _, group in ipairs(list.flatten({ base.verbs, source.verbs, narrower and narrower.verbs })) do
     for key, suffix in pairs(group.types) do
       local function specialise(pattern)
         local spelled = pattern:gsub("@(%d?)", function(position)
@@ -161,6 +186,10 @@ local function load(source)
         end
       end
     end
+  end
+  isa.widths = { isa }
+  for _, fields in ipairs(not narrower and source.narrower or {}) do
+    isa.widths[#isa.widths + 1] = load(source, fields)
   end
   return isa
 end

@@ -35,6 +35,22 @@ return {
   unroll = 1,
   strip_bytes = 1024,
   b_bytes = 192 * 1024,
+  core = "neoverse-n1",
+  costs = {
+    divide = { multiply = 14 },
+    total = { alu = 2, stall = 2 },
+    round_to_half = { convert = 2, stall = 1 },
+    ["load f16 f32"] = { load = 1, convert = 1, stall = 1 },
+    ["store f16 f32"] = { store = 1, convert = 1, stall = 1 },
+    ["store s8 s32"] = { store = 1, shuffle = 2, stall = 2 },
+    ["store u8 s32"] = { store = 1, shuffle = 2, stall = 2 },
+    ["store s16 s32"] = { store = 1, shuffle = 1, stall = 1 },
+    ["splat_group s16"] = { load = 1, shuffle = 1 },
+    dot_add = { integer = 1, alu = 1, stall = 1 },
+    narrow_fitting = { shuffle = 2 },
+    narrow_wrapped = { shuffle = 2 },
+    narrow_saturated = { shuffle = 2 },
+  },
 
   verbs = {
     {
@@ -82,7 +98,7 @@ return {
       shift_right_by = "vshlq_@1($x, vdupq_n_@3((@4)-$count))",
     },
     {
-      types = { u16 = "u16", s16 = "s16", s32 = "s32" },
+      types = { u8 = "u8", s8 = "s8", u16 = "u16", s16 = "s16", s32 = "s32" },
       multiply = "vmulq_@($x, $y)",
       at_least = "vmaxq_@($x, $limit)",
       at_most = "vminq_@($x, $limit)",

@@ -14,6 +14,15 @@ return {
   unroll = 1,
   strip_bytes = 1024,
   b_bytes = 128 * 1024,
+  core = "haswell",
+  costs = {
+    multiply_add = { multiply = 1, alu = 1, stall = 1 },
+    dot_add = { integer = 1, alu = 1, stall = 1 },
+    ["dot_add s32"] = { integer = 1, alu = 5, stall = 1 },
+    ["load f16 f32"] = { load = 1, alu = 9, stall = 2 },
+    ["store f16 f32"] = { store = 1, alu = 20, stall = 4 },
+    round_to_half = { alu = 29, stall = 6 },
+  },
 
   verbs = {
     {

@@ -1,7 +1,9 @@
 -- The verbs that AVX2 and AVX-512 spell alike but for the vector's width.
 
+local x86 = {}
+
 ---@type VerbGroup[]
-return {
+x86.verbs = {
   {
     types = { f32 = "ps", f64 = "pd" },
     zero = "_mm#_setzero_@()",
@@ -38,6 +40,7 @@ return {
     bit_and = "_mm#_and_si#($x, $y)",
     bit_xor = "_mm#_xor_si#($x, $y)",
   },
+  { types = { u8 = "epu8", s8 = "epi8" }, at_least = "_mm#_max_@($x, $limit)", at_most = "_mm#_min_@($x, $limit)" },
   { types = { s8 = "epi8", s16 = "epi16" }, add_saturated = "_mm#_adds_@($x, $y)" },
   {
     types = { u16 = { "epi16", "epu16", "srl" }, s16 = { "epi16", "epi16", "sra" }, s32 = { "epi32", "epi32", "sra" } },
@@ -155,3 +158,58 @@ return {
     zip_high = "_mm#_unpackhi_@($x, $y)",
   },
 }
+
+---@type table<string, Counts>
+x86.costs = {
+  zero = {},
+  divide = { multiply = 16 },
+  total = { shuffle = 4, alu = 4 },
+  round_to_half = { convert = 2, shuffle = 2 },
+  ["load f16 f32"] = { load = 1, convert = 1 },
+  ["store f16 f32"] = { store = 1, convert = 1, shuffle = 1 },
+  ["load u8 u16"] = { load = 1, shuffle = 1 },
+  ["load u8 s16"] = { load = 1, shuffle = 1 },
+  ["store s8 s32"] = { store = 1, shuffle = 2 },
+  ["store u8 s32"] = { store = 1, shuffle = 2 },
+  ["store s16 s32"] = { store = 1, shuffle = 2 },
+  ["multiply s32"] = { integer = 2 },
+  load_groups = { load = 1, shuffle = 1 },
+  dot_add = { integer = 1, alu = 1 },
+  shift_right_by = { alu = 1, shuffle = 1 },
+  shift_right_nearest = { alu = 4 },
+  shift_left_saturated = { alu = 6 },
+  doubling_high = { integer = 2, alu = 4 },
+  doubling_high_nearest = { integer = 2, alu = 6 },
+  wide_product_low = { integer = 1, shuffle = 2 },
+  wide_product_high = { integer = 1, shuffle = 2 },
+  ["wide_product_low s16 s32"] = { integer = 1, shuffle = 1 },
+  ["wide_product_high s16 s32"] = { integer = 1, shuffle = 1 },
+  wide_difference_low = { shuffle = 1, alu = 1 },
+  wide_difference_high = { shuffle = 1, alu = 1 },
+  narrow_wrapped = { shuffle = 1, alu = 2 },
+  ["narrow_saturated u16 u8"] = { shuffle = 1, alu = 2 },
+  ["narrow_saturated s64 s32"] = { shuffle = 1, alu = 6 },
+}
+
+---The costs of an ISA that differ from these.
+---@param own table<string, Counts>
+---@return table<string, Counts>
+function x86.costs_with(own)
+  return setmetatable(own, { __index = x86.costs })
+end
+
+---A vector of floats that is narrower than the ISA's own.
+---@param bits integer
+---@param verbs? VerbGroup[]
+---@return table
+function x86.narrower(bits, verbs)
+  return {
+    vector_bytes = bits / 8,
+    width = bits == 128 and "" or nil,
+    suffix = "_" .. bits,
+    vectors = { f32 = "__m" .. bits, f64 = "__m" .. bits .. "d" },
+    verbs = verbs or {},
+  }
+end
+
+return x86

@@ -25,8 +25,8 @@ TW_INLINE bool tw_is_bare_shift(const tw_matmul_plan *plan)
 {
     const tw_stage *stage = &plan->constants.stage;
     const tw_type_info *out = &tw_types[plan->output->type];
-    return stage->rounding == TW_ROUND_SHIFT && !stage->has_shifts && !plan->has_bias && !plan->bytes.has_a_zero &&
-           !plan->bytes.has_b_zero && out->size == tw_types[plan->head.kernel->type].size && stage->zero_point == 0 &&
+    return stage->rounding == TW_ROUND_SHIFT && !stage->has_shifts && !plan->has_bias && plan->a_zero_point == 0 &&
+           plan->b_zero_point == 0 && out->size == tw_types[plan->head.kernel->type].size && stage->zero_point == 0 &&
            (stage->min == out->min || stage->min == 0) && stage->max == out->max;
 }
 
@@ -54,9 +54,9 @@ TW_INLINE tw_blocking tw_mma_blocking(const tw_matmul_plan *plan, size_t vector_
         .mc = plan->m,
         .kc = plan->k,
         .ma = plan->m,
-        .b_route = plan->head.packed_size != 0 ? TW_B_PREPACKED
-                   : b_streams                 ? TW_B_IN_PLACE
-                                               : TW_B_PACKED,
+        .b_route = plan->is_packed ? TW_B_PREPACKED
+                   : b_streams     ? TW_B_IN_PLACE
+                                   : TW_B_PACKED,
         .gather_a = !tw_rows_stream(plan->m, plan->a.row, plan->k, plan->a.col, element),
         .gather_c = tw_gathers_c(plan),
         .scatter_out = tw_scatters_out(plan),

@@ -131,7 +131,8 @@ enum {
     TW_MIN = 1 << 5,         /* min applies; without this flag it must be 0 and there is no lower limit */
     TW_MAX = 1 << 6,         /* the same for max */
     TW_SCALE = 1 << 7,       /* scale applies, and must be positive; without this flag it must be 0 and stands for 1 */
-    TW_WRAP = 1 << 8         /* keep the low bits of a result that does not fit, instead of saturating */
+    TW_WRAP = 1 << 8,        /* keep the low bits of a result that does not fit, instead of saturating */
+    TW_GENERAL = 1 << 9      /* for any op: pass over the kernels that a spec has ordered */
 };
 
 /* How an exact integer product p is scaled down. `>>` floors, and n is the descriptor's shift. */
@@ -312,18 +313,22 @@ TW_API tw_status tw_pack_weights(const tw_plan *plan, const tw_operands *weights
 TW_API const char *tw_kernel_name(const tw_plan *plan);
 
 typedef struct tw_cycles {
-    uint64_t ideal; /* the useful work, at the core's peak */
-    uint64_t arch;  /* the loops as generated, with their padding, start-up and tear-down */
-    uint64_t est;   /* and the overheads around them; all data are taken to be on the chip */
-    uint64_t reserved[5];
+    uint64_t ideal;     /* the useful work, at the core's peak */
+    uint64_t arch;      /* the loops as generated, with their padding, start-up and tear-down */
+    uint64_t est;       /* and the overheads around them, and memory with warm caches; a C7x has all data on the chip */
+    uint64_t megahertz; /* the clock that the core's table assumes */
+    uint64_t reserved[4];
 } tw_cycles;
 
-/* What one tw_run of the plan's descriptor would take on a core, "c7100", "c7120", "c7504" or "c7524". Any build prices
- * any core: the kernel that the plan has here plays no part. */
+/* What one tw_run of the plan's descriptor would take on a core, such as "cortex-a55", "skylake-sp" or "c7100"; the
+ * error for an unknown one lists them. Any build prices any core: it plans again, for the kernels that would run there.
+ */
 TW_API tw_status tw_estimate(const tw_plan *plan, const char *core, tw_cycles *cycles, tw_error *error);
 
 /* The TW_ISA_ bits that are in this build and that this CPU and operating system can run. */
 TW_API uint32_t tw_available_isas(void);
+
+/* configure: spec */
 
 #ifdef __cplusplus
 }

@@ -61,6 +61,8 @@ TW_API const char *tw_cl_kernel_name(const tw_cl *cl, const tw_plan *plan);
 /* Copies as much as fits of the log of the last build that failed, and returns its whole length. */
 TW_API size_t tw_cl_build_log(tw_cl *cl, char *text, size_t size);
 
+/* configure: spec */
+
 #ifdef __cplusplus
 }
 #endif

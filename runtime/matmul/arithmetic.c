@@ -80,23 +80,6 @@ static tw_status check_integer_types(const tw_report *report, const tw_matmul_de
     return TW_OK;
 }
 
-/* Flipping the top bit adds 128 to an s8 and makes it a u8, or takes 128 from a u8 and makes it an s8. */
-static tw_byte_operands in_kernel_signedness(const tw_matmul_desc *desc, const tw_matmul_kernel *kernel)
-{
-    const bool flips_a = kernel->unit == NULL && (desc->a.type == TW_U8) != kernel->a_is_unsigned;
-    const bool flips_b = kernel->unit == NULL && desc->b.type == TW_U8;
-    return (tw_byte_operands){
-        .a_flip = flips_a ? 0x80 : 0,
-        .flips_b = flips_b,
-        .a_zero = desc->a.zero_point + (!flips_a                ? 0
-                                        : kernel->a_is_unsigned ? 128
-                                                                : -128),
-        .b_zero = desc->b.zero_point - (flips_b ? 128 : 0),
-        .has_a_zero = desc->a.zero_point != 0,
-        .has_b_zero = desc->b.zero_point != 0,
-    };
-}
-
 static tw_status read_integers(const tw_report *report, const tw_matmul_desc *desc, const tw_matmul_layouts *x,
                                tw_matmul_plan *plan)
 {
@@ -104,11 +87,10 @@ static tw_status read_integers(const tw_report *report, const tw_matmul_desc *de
     TW_TRY(check_integer_types(report, desc, x));
     plan->bias_size = sizeof(int32_t);
     plan->has_c = x->c.type != TW_NONE;
-    if (tw_multiplies_bytes(plan))
-        plan->bytes = in_kernel_signedness(desc, tw_matmul_kernel_of(plan));
+
     plan->block.a_is_unsigned = x->a.type == TW_U8;
     plan->block.b_is_unsigned = x->b.type == TW_U8;
-    plan->block.row_factor = 0 - (uint32_t)plan->bytes.b_zero;
+
     if (!tw_multiplies_bytes(plan) || x->out.type != TW_S32)
         return tw_read_stage(report, &request, &plan->head, &x->out, &plan->constants.stage, &(tw_stage_lists){0});
     if (desc->flags & (TW_MIN | TW_MAX) || desc->min != 0 || desc->max != 0)
@@ -125,7 +107,8 @@ TW_PRIVATE tw_status tw_read_arithmetic(const tw_report *report, const tw_matmul
         .store = plan->output->store != NULL ? plan->output->store : tw_store_wide,
         .out_size = x->out.element,
     };
-    plan->bytes = (tw_byte_operands){0};
+    plan->a_zero_point = desc->a.zero_point;
+    plan->b_zero_point = desc->b.zero_point;
     plan->constants.stage = (tw_stage){0};
     if (x->a.type < TW_F16)
         return read_integers(report, desc, x, plan);

@@ -44,17 +44,17 @@ static void choose_blocks(const tw_matmul_plan *plan, tw_blocking *blocking, siz
         blocking->nc = even_block(plan->n, tw_min(blocking->nc, TW_STAGED_BYTES / sum_size / blocking->ma), nr);
 }
 
-static void block_for_tiles(tw_matmul_plan *plan)
+static void block_for_tiles(tw_matmul_plan *plan, tw_b_route route)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const size_t element = tw_types[kernel->kernel.type].size;
     tw_blocking *blocking = &plan->blocking;
 
-    *blocking = (tw_blocking){.b_route = tw_route_for_b(plan, kernel->kernel.rows, kernel->lanes)};
-    blocking->gather_a = plan->k > 1 && plan->a.col != (ptrdiff_t)element &&
-                         (kernel->widen != NULL || blocking->b_route != TW_B_IN_PLACE);
+    *blocking = (tw_blocking){.b_route = route};
+    blocking->gather_a =
+        plan->k > 1 && plan->a.col != (ptrdiff_t)element && (kernel->widens || blocking->b_route != TW_B_IN_PLACE);
     blocking->widens_a =
-        kernel->widen != NULL && blocking->b_route != TW_B_DOTTED &&
+        kernel->widens && blocking->b_route != TW_B_DOTTED &&
         (kernel->a_size != element || plan->bytes.a_flip != 0 || kernel->paired || plan->k % kernel->depth != 0);
     blocking->gather_bias = tw_gathers_bias(plan, blocking->b_route);
     blocking->gather_c = tw_gathers_c(plan);
@@ -62,11 +62,15 @@ static void block_for_tiles(tw_matmul_plan *plan)
     choose_blocks(plan, blocking, element, kernel->sum_size);
 }
 
-TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan)
+TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_route route)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     tw_blocking *blocking = &plan->blocking;
-    (kernel->unit != NULL ? kernel->unit->block : block_for_tiles)(plan);
+    plan->head.slice_workspace = 0;
+    if (kernel->unit != NULL)
+        kernel->unit->block(plan);
+    else
+        block_for_tiles(plan, route);
     if (blocking->is_one_call)
         return;
 

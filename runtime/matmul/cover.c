@@ -27,19 +27,13 @@ TW_PRIVATE void tw_cover_block(const tw_matmul_kernel *kernel, const tw_block *b
         kernel->unit->cover(kernel, block, rows, cols);
         return;
     }
-    /* A low tile has too few sums to hide the latency of its multiply-adds, so a short last strip takes rows from
-     * the one before it: 7 rows are 4 and 3, not 6 and 1. */
-    const size_t mr = kernel->kernel.rows, spare = rows % mr;
-    const bool shares = rows > mr && spare != 0 && 2 * spare <= mr;
-    const size_t whole = rows - spare - (shares ? mr : 0),
-                 longer = shares ? tw_round_up((mr + spare + 1) / 2, 1U + kernel->paired) : 0;
-    const size_t last = rows - whole - longer;
-    if (whole != 0)
-        cover_strips(kernel, block, mr, 0, whole, cols);
-    if (shares)
-        cover_strips(kernel, block, longer, whole, rows - last, cols);
-    if (last != 0)
-        cover_strips(kernel, block, last, rows - last, rows, cols);
+    const tw_strips strips = tw_strips_of(kernel, rows);
+    if (strips.whole != 0)
+        cover_strips(kernel, block, kernel->kernel.rows, 0, strips.whole, cols);
+    if (strips.longer != 0)
+        cover_strips(kernel, block, strips.longer, strips.whole, rows - strips.last, cols);
+    if (strips.last != 0)
+        cover_strips(kernel, block, strips.last, rows - strips.last, rows, cols);
 }
 
 TW_PRIVATE void tw_cover_unpadded_block(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, size_t cols)

@@ -1,48 +1,6 @@
 /* Brings A, B and the per-column vectors into the form that the tiles read. */
 #include "product.h"
 
-/* A B whose rows are dense has each `depth` rows interleaved here, on their way into the panels. */
-enum { TW_GROUP_BUFFER_BYTES = 2048 };
-
-static void flip_top_bits(char *bytes, size_t count)
-{
-    size_t at = 0;
-    for (uint64_t word; at + sizeof word <= count; at += sizeof word) {
-        memcpy(&word, bytes + at, sizeof word);
-        word ^= UINT64_C(0x8080808080808080);
-        memcpy(bytes + at, &word, sizeof word);
-    }
-    for (; at < count; at++)
-        bytes[at] = (char)(bytes[at] ^ 0x80);
-}
-
-TW_PRIVATE void tw_pack_b(const tw_matmul_plan *plan, char *to, size_t panel_bytes, tw_view from, size_t k, size_t cols)
-{
-    const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
-    const size_t nr = kernel->kernel.cols, depth = kernel->depth;
-    const ptrdiff_t group = (ptrdiff_t)kernel->group_movers.element;
-    const tw_view panels = {to, (ptrdiff_t)panel_bytes, group};
-
-    /* Where a group's elements lie together, it moves as one wide element. */
-    const size_t whole = depth == 1 ? k : from.row == (ptrdiff_t)kernel->movers.element ? k / depth : 0;
-    if (whole != 0)
-        tw_pack_panels(&kernel->group_movers, panels, nr, (tw_view){from.data, tw_offset(depth, from.row), from.col},
-                       whole, cols);
-    for (size_t p = whole * depth; p < k; p += depth) {
-        char groups[TW_GROUP_BUFFER_BYTES];
-        const size_t most = sizeof groups / (size_t)group / nr * nr;
-        for (size_t j = 0; j < cols; j += most) {
-            const size_t count = tw_min(most, cols - j);
-            tw_pack_panels(&kernel->movers, (tw_view){groups, 0, (ptrdiff_t)kernel->movers.element}, depth,
-                           tw_flipped(tw_view_at(from, p, j)), count, tw_min(depth, k - p));
-            tw_pack_panels(&kernel->group_movers, tw_view_at(panels, j / nr, p / depth * nr), nr,
-                           (tw_view){groups, 0, group}, 1, count);
-        }
-    }
-    if (plan->bytes.flips_b)
-        flip_top_bits(to, tw_divide_up(cols, nr) * panel_bytes);
-}
-
 TW_PRIVATE void tw_feed_b(tw_product *x, tw_window window)
 {
     const tw_b_route route = x->plan->blocking.b_route;
@@ -64,8 +22,8 @@ TW_PRIVATE void tw_feed_b(tw_product *x, tw_window window)
         char *panels = x->workspace + x->plan->blocking.b_at;
         block->b = panels;
         block->b_panel = tw_offset(block->k, block->b_step);
-        tw_pack_b(x->plan, panels, (size_t)(block->b_panel * x->element), tw_view_at(x->b, x->p, window.j), x->depth,
-                  window.cols);
+        tw_pack_b(&x->kernel->packer, panels, (size_t)(block->b_panel * x->element), tw_view_at(x->b, x->p, window.j),
+                  x->depth, window.cols, x->plan->bytes.flips_b);
     }
 }
 
@@ -90,7 +48,7 @@ TW_PRIVATE void tw_feed_a(tw_product *x, tw_window window)
 
     if (blocking->gather_a) {
         const tw_view gathered = tw_staged(x, blocking->gathered_a_at, blocking->a_row, x->element);
-        tw_copy(&kernel->movers, gathered, a, window.rows, x->depth);
+        tw_copy(&kernel->packer.elements, gathered, a, window.rows, x->depth);
         a = gathered;
     }
     block->a = a.data;

@@ -2,8 +2,8 @@
 #ifndef TW_MATMUL_H
 #define TW_MATMUL_H
 
-#include "../move/copy.h"
 #include "../window.h"
+#include "pack.h"
 
 /* Byte strides of an operand, with its transpose flag already applied. */
 typedef struct tw_matmul_strides {
@@ -60,7 +60,6 @@ typedef struct tw_byte_operands {
     uint8_t a_flip;
     bool flips_b;
     int32_t a_zero, b_zero;
-    bool has_a_zero, has_b_zero; /* as the caller gave them */
 } tw_byte_operands;
 
 typedef struct TW_MAY_ALIAS tw_matmul_plan {
@@ -69,7 +68,8 @@ typedef struct TW_MAY_ALIAS tw_matmul_plan {
     size_t m, n, k, batch[TW_BATCH_RANK]; /* k is 0 where alpha is */
     tw_matmul_strides a, b, c, out;       /* for packed weights, b has the batch strides of the packed form */
     ptrdiff_t bias_step;
-    bool has_c, has_bias;
+    bool has_c, has_bias, is_packed;
+    int32_t a_zero_point, b_zero_point; /* as the caller gave them */
     tw_block block; /* what every block of a run starts from: the epilogue's constants, and no pointers to data */
     uint8_t bias_size;
     tw_byte_operands bytes;
@@ -116,8 +116,40 @@ typedef struct tw_matmul_layouts {
 TW_PRIVATE tw_status tw_read_arithmetic(const tw_report *report, const tw_matmul_desc *desc, const tw_matmul_layouts *x,
                                         tw_matmul_plan *plan);
 
-/* Fills in plan->blocking and reserves its workspace. */
-TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan);
+/* Fills in plan->blocking and reserves its workspace. A matrix unit has its own route. */
+TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_route route);
+
+/* Gives the plan a kernel of its type. */
+TW_PRIVATE void tw_adopt_kernel(tw_matmul_plan *plan, const tw_kernel *kernel);
+
+/* Takes the kernel and the route, among those `allowed`, that cost the least on a core, and blocks the plan for them.
+ * The kernels are those of the list that have the ISA and the type of the plan's own; or just that, if there is no
+ * list. */
+TW_PRIVATE void tw_choose_matmul(tw_matmul_plan *plan, const tw_kernel *const *kernels, unsigned allowed,
+                                 const tw_core *core);
+
+/* The cycles of register tiles over rows x cols, through `steps` groups of K and then the end of a pass. */
+TW_PRIVATE double tw_price_cover(const tw_core *core, const tw_matmul_kernel *kernel, size_t rows, size_t cols,
+                                 double steps, bool packed);
+
+/* A blocked plan with register tiles, but for the output stage of integers. */
+TW_PRIVATE void tw_price_matmul(tw_tally *x, const tw_matmul_plan *plan);
+
+/* The heights of the strips that cover some rows: so many rows in strips of mr, and then two that may be 0. A low tile
+ * has too few sums to hide the latency of its multiply-adds, so a short last strip takes rows from the one before it: 7
+ * rows are 4 and 3, not 6 and 1. */
+typedef struct tw_strips {
+    size_t whole, longer, last;
+} tw_strips;
+
+TW_INLINE tw_strips tw_strips_of(const tw_matmul_kernel *kernel, size_t rows)
+{
+    const size_t mr = kernel->kernel.rows, spare = rows % mr;
+    const bool shares = rows > mr && spare != 0 && 2 * spare <= mr;
+    const size_t whole = rows - spare - (shares ? mr : 0);
+    const size_t longer = shares ? tw_round_up((mr + spare + 1) / 2, 1U + kernel->paired) : 0;
+    return (tw_strips){whole, longer, rows - whole - longer};
+}
 
 TW_PRIVATE void tw_run_matmul(const tw_job *job);
 
@@ -126,10 +158,6 @@ TW_PRIVATE void tw_run_matmul(const tw_job *job);
 TW_PRIVATE tw_cover_fn tw_cover_block, tw_cover_unpadded_block;
 
 TW_PRIVATE tw_store_fn tw_store_wide;
-
-/* Writes k x cols of B as the kernel's panels. A last group or panel that is not whole is padded. */
-TW_PRIVATE void tw_pack_b(const tw_matmul_plan *plan, char *to, size_t panel_bytes, tw_view from, size_t k,
-                          size_t cols);
 
 /* For bytes. The first two add the block's A or B to 32-bit sums, or start those if the block does not resume. The last
  * turns the columns' sums into the terms that stand in for the bias, which may be NULL. */

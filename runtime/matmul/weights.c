@@ -79,8 +79,9 @@ static void pack_matrix(const tw_matmul_plan *plan, char *matrix, const tw_opera
     char *panels = matrix + weights->bias_bytes;
     if (weights->k != 0) {
         const char *source = (const char *)given->b + tw_batch_offset(weights->batch, weights->source.batch, index);
-        tw_pack_b(plan, panels, weights->panel_bytes, tw_view_of(source, weights->source.row, weights->source.col),
-                  weights->k, plan->n);
+        tw_pack_b(&kernel->packer, panels, weights->panel_bytes,
+                  tw_view_of(source, weights->source.row, weights->source.col), weights->k, plan->n,
+                  plan->bytes.flips_b);
     }
     if (tw_multiplies_bytes(plan)) {
         const tw_block whole = {.k = tw_divide_up(weights->k, kernel->depth),

@@ -6,15 +6,10 @@
  * themselves make the sums of a and of b, against an operand of ones that has no stride. */
 #include "matmul.h"
 
-#define TW_ONES_8 1, 1, 1, 1, 1, 1, 1, 1
-static const int8_t byte_ones[TW_WIDEST_VECTOR] = {TW_ONES_8, TW_ONES_8, TW_ONES_8, TW_ONES_8,
-                                                   TW_ONES_8, TW_ONES_8, TW_ONES_8, TW_ONES_8};
-static const int16_t short_ones[] = {TW_ONES_8};
-
 TW_PRIVATE void tw_sum_rows(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, void *sums)
 {
     tw_block counting = *block;
-    counting.b = byte_ones;
+    counting.b = tw_ones()->s8;
     counting.b_step = counting.b_col = 0;
     counting.sums = sums;
     counting.sums_row = kernel->lanes;
@@ -27,7 +22,7 @@ TW_PRIVATE void tw_sum_columns(const tw_matmul_plan *plan, const tw_block *block
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     tw_block counting = *block;
     counting.k = plan->bytes.a_zero != 0 ? block->k : 0;
-    counting.a = kernel->a_size == 1 ? (const void *)byte_ones : short_ones;
+    counting.a = kernel->a_size == 1 ? (const void *)tw_ones()->s8 : tw_ones()->s16;
     counting.a_row = counting.a_step = 0;
     counting.b_is_unsigned = plan->block.b_is_unsigned;
     counting.sums = sums;

@@ -1,6 +1,6 @@
 #include "layer.h"
 
-#include "../estimate.h"
+#include "../estimate/estimate.h"
 #include "../plan.h"
 #include "config.h"
 
@@ -204,14 +204,14 @@ TW_PRIVATE void tw_mmalib_estimate(MMALIB_kernelHandle handle, tw_mmalib_request
     if (is_ready_for(handle, request.base))
         request.args = ((const tw_mmalib_handle *)handle)->request.args;
     const bool is_priced = plan_request(&request, &plan, NULL) == MMALIB_SUCCESS &&
-                           tw_estimate(&plan, TW_DEFAULT_CORE, &cycles, NULL) == TW_OK;
+                           tw_estimate(&plan, TW_MMALIB_CORE, &cycles, NULL) == TW_OK;
     give(ideal, cycles.ideal);
     give(arch, cycles.arch);
     give(est, cycles.est);
     if (case_number == NULL)
         return;
     const size_t side =
-        is_priced ? tw_core_named(TW_DEFAULT_CORE)->vector_bytes / (size_t)MMALIB_sizeof(request.a.data_type) : 1;
+        is_priced ? tw_core_named(TW_MMALIB_CORE)->core.vector_bytes / (size_t)MMALIB_sizeof(request.a.data_type) : 1;
     const size_t tiles = tw_divide_up(request.out.dim_y, side) * tw_divide_up(request.out.dim_x, side);
     *case_number = is_priced ? tw_mma_case(tiles, tw_divide_up(request.a.dim_x, side)) : 0;
 }

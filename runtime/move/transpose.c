@@ -56,7 +56,7 @@ static void block_transpose(tw_transpose_plan *plan)
 
 tw_status tw_transpose_init(tw_plan *storage, const tw_transpose_desc *given, tw_error *error)
 {
-    static const tw_op op = {"transpose", tw_transpose_kernels, NULL, run_transpose, NULL};
+    static const tw_op op = {"transpose", tw_transpose_kernels, NULL, run_transpose, NULL, NULL};
     const tw_report report = {op.name, error};
     tw_transpose_plan *plan = (tw_transpose_plan *)storage;
     tw_transpose_desc desc;
@@ -75,5 +75,5 @@ tw_status tw_transpose_init(tw_plan *storage, const tw_transpose_desc *given, tw
     block_transpose(plan);
     tw_add_input(&plan->head, tw_footprint_of(&a, TW_FIELD(a), &out, false));
     tw_seal_plan(&plan->head, &out);
-    return TW_OK;
+    return tw_find_order(&report, &plan->head, &desc, &desc.out);
 }

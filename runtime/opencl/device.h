@@ -10,7 +10,7 @@
 
 typedef struct tw_cl_kernel {
     const char *name;
-    const char *role;    /* a pointwise op's name; "transpose" or "cut"; a schedule of matmul, or its "pack" */
+    const char *role;    /* a pointwise op's name; "transpose" or "cut"; a schedule of matmul, or "pack"; "ordered" */
     tw_map_form form;    /* only `a` is set, unless it is pointwise */
     uint16_t rows, cols; /* what a work-group makes; or a work-item, where the group's size is free */
     uint16_t group_size; /* 0 if any will do */
@@ -44,7 +44,8 @@ struct tw_cl {
 typedef struct tw_cl_launch {
     const tw_cl_kernel *kernel;
     size_t items, groups; /* one of the two is 0 */
-    cl_kernel built;      /* these two once it is prepared */
+    size_t least_group;
+    cl_kernel built; /* these two once it is prepared */
     size_t group_size;
 } tw_cl_launch;
 
@@ -68,6 +69,54 @@ TW_PRIVATE tw_status tw_cl_lay_out(const tw_report *report, const tw_cl *cl, con
 
 /* Builds the kernel unless it has been. */
 TW_PRIVATE tw_status tw_cl_need(const tw_report *report, tw_cl *cl, const tw_cl_kernel *kernel, tw_cl_program *found);
+
+/* An operand as a place in the buffer that owns its bytes, which for a sub-buffer is the parent. */
+typedef struct tw_cl_place {
+    cl_mem owner;
+    const void *address; /* made up: only differences count */
+} tw_cl_place;
+
+typedef struct tw_cl_order {
+    cl_command_queue queue;
+    cl_uint wait_count;
+    const cl_event *wait_list;
+    cl_event *done;
+} tw_cl_order;
+
+/* `unfit` has the flags that rule a buffer out for this use. */
+TW_PRIVATE tw_status tw_cl_locate(const tw_report *report, const tw_cl *cl, const tw_footprint *operand,
+                                  tw_cl_buffer buffer, cl_mem_flags unfit, tw_cl_place *place);
+TW_PRIVATE tw_status tw_cl_check_order(const tw_report *report, tw_cl_order order);
+TW_PRIVATE tw_status tw_cl_prepare_launch(const tw_report *report, tw_cl *cl, tw_cl_launch *launch);
+
+/* Enqueues a kernel that has its arguments, or a marker if the launch is empty. */
+TW_PRIVATE tw_status tw_cl_enqueue(const tw_report *report, const tw_cl_launch *launch, tw_cl_order order);
+
+typedef struct tw_cl_argument {
+    const char *name;
+    tw_cl_buffer buffer;
+    uint8_t element;
+    size_t matrices, rows, cols, stride;
+} tw_cl_argument;
+
+/* One call of a spec's function. */
+typedef struct tw_cl_ordered {
+    const char *name;
+    const tw_cl_argument *arguments; /* out is the last */
+    cl_uint argument_count;
+    const tw_cl_launch *launches; /* the first that the device has room for is taken */
+    size_t launch_count;
+    bool has_size;
+    size_t size;
+    bool needs_f64;
+} tw_cl_ordered;
+
+TW_PRIVATE tw_status tw_cl_run_ordered(tw_cl *cl, const tw_cl_ordered *x, tw_cl_order order, tw_error *error);
+
+TW_INLINE bool tw_cl_takes(const tw_cl *cl, const tw_cl_kernel *kernel)
+{
+    return kernel->group_size <= cl->max_group_size && kernel->local_bytes <= cl->local_bytes;
+}
 
 /* FNV-1a. */
 TW_INLINE uint64_t tw_cl_hash(uint64_t hash, const void *bytes, size_t count)

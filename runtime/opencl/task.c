@@ -6,17 +6,12 @@
 
 enum { TW_CL_PIECE_BYTES = 16, TW_CL_ITEM_PIECES = 4, TW_CL_SKINNY = 4 };
 
-static bool device_takes(const tw_cl *cl, const tw_cl_kernel *kernel)
-{
-    return kernel->group_size <= cl->max_group_size && kernel->local_bytes <= cl->local_bytes;
-}
-
 /* The first after `after` that has this role or name and this form, and is within the device's limits. */
 static const tw_cl_kernel *next_kernel(const tw_cl *cl, const tw_cl_kernel *after, const char *role, tw_map_form form)
 {
     for (const tw_cl_kernel *kernel = after != NULL ? after + 1 : tw_cl_kernels; kernel->name != NULL; kernel++) {
         if (tw_same_form(&kernel->form, &form) &&
-            (strcmp(kernel->role, role) == 0 || strcmp(kernel->name, role) == 0) && device_takes(cl, kernel))
+            (strcmp(kernel->role, role) == 0 || strcmp(kernel->name, role) == 0) && tw_cl_takes(cl, kernel))
             return kernel;
     }
     return NULL;
@@ -223,6 +218,7 @@ static void lay_out_product(const tw_cl *cl, const tw_matmul_plan *plan, const t
         x->lanes_are_neighbours = dense_along_k;
         x->items = sums;
         task->main.items = sums * x->k_lanes;
+        task->main.least_group = x->k_lanes;
     } else {
         const size_t vector_bytes = kernel->cols * (plan->head.kernel->type == TW_F64 ? sizeof(double) : sizeof(float));
         const size_t of_a = lay_out_packing(plan, &plan->a, tw_divide_up(plan->m, kernel->rows), 0, &x->packed_a);

@@ -47,13 +47,14 @@ static tw_status read_float_beta(const tw_report *report, const tw_add_desc *des
 
 tw_status tw_add_init(tw_plan *storage, const tw_add_desc *given, tw_error *error)
 {
-    static const tw_op op = {"add", tw_add_kernels, NULL, tw_run_map, NULL};
+    static const tw_op op = {"add", tw_add_kernels, NULL, tw_run_map, NULL, NULL};
     const tw_report report = {op.name, error};
     tw_map_plan *plan = (tw_map_plan *)storage;
     tw_add_desc desc;
     tw_layout c, out;
 
     TW_TRY(tw_begin_plan(&report, storage, &op, &(tw_desc_form){sizeof desc, sizeof desc, TW_BETA}, given, &desc));
+    memset(&plan->constants, 0, sizeof plan->constants);
     TW_TRY(tw_read_flagged(&report, "beta", "TW_BETA", desc.flags & TW_BETA, &desc.beta, 1));
     TW_TRY(tw_read_tensor(&report, "c", &desc.c, &c));
     TW_TRY(tw_read_tensor(&report, "out", &desc.out, &out));
@@ -66,5 +67,5 @@ tw_status tw_add_init(tw_plan *storage, const tw_add_desc *given, tw_error *erro
     TW_TRY(tw_choose_map(&report, plan, &desc, &form));
     plan->run = desc.beta != 0 ? plan->run : NULL;
     tw_finish_map(plan, &out, (const tw_map_input[]){{&out, TW_FIELD(out)}, {&c, TW_FIELD(c)}}, 2);
-    return TW_OK;
+    return tw_find_order(&report, &plan->head, &desc, &desc.out);
 }

@@ -40,7 +40,7 @@ static tw_status read_integer_mode(const tw_report *report, const tw_mul_desc *d
 
 tw_status tw_mul_init(tw_plan *storage, const tw_mul_desc *given, tw_error *error)
 {
-    static const tw_op op = {"mul", tw_mul_kernels, NULL, tw_run_map, NULL};
+    static const tw_op op = {"mul", tw_mul_kernels, NULL, tw_run_map, NULL, NULL};
     const tw_report report = {op.name, error};
     tw_map_plan *plan = (tw_map_plan *)storage;
     tw_mul_desc desc;
@@ -48,6 +48,7 @@ tw_status tw_mul_init(tw_plan *storage, const tw_mul_desc *given, tw_error *erro
 
     TW_TRY(tw_begin_plan(&report, storage, &op, &(tw_desc_form){sizeof desc, sizeof desc, TW_SCALE | TW_WRAP}, given,
                          &desc));
+    memset(&plan->constants, 0, sizeof plan->constants);
     TW_TRY(tw_read_factors(&report, (const tw_tensor *const[]){&desc.a, &desc.b, &desc.out}, x));
     TW_TRY(tw_check_unquantised(&report, "a", &desc.a));
     TW_TRY(tw_check_unquantised(&report, "b", &desc.b));
@@ -62,5 +63,5 @@ tw_status tw_mul_init(tw_plan *storage, const tw_mul_desc *given, tw_error *erro
                             : read_integer_mode(&report, &desc, &form, &plan->constants));
     TW_TRY(tw_choose_map(&report, plan, &desc, &form));
     tw_finish_map(plan, &x[2], inputs + first, 2);
-    return TW_OK;
+    return tw_find_order(&report, &plan->head, &desc, &desc.out);
 }

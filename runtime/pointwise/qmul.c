@@ -41,13 +41,14 @@ static tw_status read_quantisation(const tw_report *report, tw_qmul_desc *desc, 
 
 tw_status tw_qmul_init(tw_plan *storage, const tw_qmul_desc *given, tw_error *error)
 {
-    static const tw_op op = {"qmul", tw_qmul_kernels, NULL, tw_run_map, NULL};
+    static const tw_op op = {"qmul", tw_qmul_kernels, NULL, tw_run_map, NULL, NULL};
     const tw_report report = {op.name, error};
     tw_map_plan *plan = (tw_map_plan *)storage;
     tw_qmul_desc desc;
     tw_layout x[3];
 
     TW_TRY(tw_begin_plan(&report, storage, &op, &(tw_desc_form){sizeof desc, sizeof desc, TW_SCALE}, given, &desc));
+    memset(&plan->constants, 0, sizeof plan->constants);
     TW_TRY(tw_read_factors(&report, (const tw_tensor *const[]){&desc.a, &desc.b, &desc.out}, x));
     desc.rounding = desc.rounding != TW_ROUND_DEFAULT ? desc.rounding : TW_ROUND_FP32;
     if (desc.rounding != TW_ROUND_FP32 && desc.rounding != TW_ROUND_STEPWISE)
@@ -56,5 +57,5 @@ tw_status tw_qmul_init(tw_plan *storage, const tw_qmul_desc *given, tw_error *er
     TW_TRY(tw_choose_map(&report, plan, &desc, &form));
     TW_TRY(read_quantisation(&report, &desc, &plan->constants));
     tw_finish_map(plan, &x[2], (const tw_map_input[]){{&x[0], TW_FIELD(a)}, {&x[1], TW_FIELD(b)}}, 2);
-    return TW_OK;
+    return tw_find_order(&report, &plan->head, &desc, &desc.out);
 }

@@ -21,7 +21,7 @@ static tw_status read_requantized(const tw_report *report, const tw_requantize_d
 
 tw_status tw_requantize_init(tw_plan *storage, const tw_requantize_desc *given, tw_error *error)
 {
-    static const tw_op op = {"requantize", tw_requantize_kernels, check_requantize_data, tw_run_map, NULL};
+    static const tw_op op = {"requantize", tw_requantize_kernels, check_requantize_data, tw_run_map, NULL, NULL};
     const tw_report report = {op.name, error};
     tw_map_plan *plan = (tw_map_plan *)storage;
     tw_stage *stage = &plan->constants.stage;
@@ -47,5 +47,5 @@ tw_status tw_requantize_init(tw_plan *storage, const tw_requantize_desc *given, 
                   stage->has_scales   ? 2
                   : stage->has_shifts ? 3
                                       : 1);
-    return TW_OK;
+    return tw_find_order(&report, &plan->head, &desc, &desc.out);
 }

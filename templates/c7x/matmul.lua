@@ -110,28 +110,38 @@ local function wide(unit, configuration)
   mma.close(unit)
 end
 
+local on_unit = {}
+
+local KERNELS = {
+  narrow = { narrow, "The whole product, shifted down to the size of its inputs within the unit." },
+  wide = { wide, "One strip of whole sums, each row of which leaves in four vectors." },
+}
+
+---Defines a tw_mma_fn, and returns its name.
+---@param file Unit
+---@param type string
+---@param which "narrow"|"wide"
+---@return string
+function on_unit.define(file, type, which)
+  local configuration, body, comment = mma.configuration(file, type), KERNELS[which][1], KERNELS[which][2]
+  return (
+    file:define(file:symbol(type, which), "const tw_mma_job *job", comment, function(k)
+      body(mma.of(k, type), configuration)
+    end)
+  )
+end
+
 ---Defines the kernels, and returns the fields of the record that are the unit's own.
 ---@param file Unit
 ---@param variant Variant
 ---@return Description
-return function(file, variant)
+function on_unit.describe(file, variant)
   local type, side = variant.type, file.isa:lanes(variant.type)
   if variant.block.rows ~= side or variant.block.cols ~= side then
     failure.raise("the matrix unit's tile of $ is $x$", type, side, side)
   end
-  local configuration = mma.configuration(file, type)
-  local function define(suffix, comment, body)
-    return (
-      file:define(variant.name .. suffix, "const tw_mma_job *job", comment, function(k)
-        body(mma.of(k, type), configuration)
-      end)
-    )
-  end
-  local kernels = {
-    define("_narrow", "The whole product, shifted down to the size of its inputs within the unit.", narrow),
-    type == "s8" and define("_wide", "One strip of whole sums, each row of which leaves in four vectors.", wide)
-      or "NULL",
-  }
+  local kernels =
+    { on_unit.define(file, type, "narrow"), type == "s8" and on_unit.define(file, type, "wide") or "NULL" }
   file.body:line(
     "static const tw_mma $_unit = {{tw_block_on_mma, tw_cover_on_mma}, $};",
     variant.name,
@@ -140,3 +150,5 @@ return function(file, variant)
   file.body:blank()
   return { fields = { text.format(".unit = &$_unit.unit", variant.name) } }
 end
+
+return on_unit

@@ -14,8 +14,9 @@ epilogue.STORE_PARAMETERS =
 
 ---Where the addends come from. Each function names what it needs, and returns what loads the vector for one sum.
 ---@class Addends
----@field has_bias string
----@field has_c string
+---@field has_bias string|boolean
+---@field has_c string|boolean
+---@field known? table<string, string?> alpha, beta, min and max as C, where they are known and apply
 ---@field bias fun(): fun(column: integer): Value
 ---@field c fun(): fun(r: integer, column: integer): Value
 
@@ -30,16 +31,20 @@ local function each_sum(k, sums, action)
   end
 end
 
----Takes the sums to their final values. The constants are those of a struct named `block`.
+---Takes the sums to their final values. Constants that are not known are those of a struct named `block`.
 ---@param k Builder
 ---@param sums Value[][] by row, then by vector
 ---@param addends Addends
 function epilogue.apply(k, sums, addends)
   local sum_type = assert(sums[1][1].type)
+  local known = addends.known
   local function constant(name)
-    return k:let(name, k:splat(sum_type, "block->" .. name .. "." .. sum_type))
+    return k:let(name, k:splat(sum_type, known and known[name] or "block->" .. name .. "." .. sum_type))
   end
-  k:when("block->scaled", function()
+  local function applies(name, flag)
+    return not known and "block->" .. flag or known ~= nil and known[name] ~= nil
+  end
+  k:when(applies("alpha", "scaled"), function()
     local alpha = constant("alpha")
     each_sum(k, sums, function(sum)
       k:update(sum, "multiply_rounded", alpha)
@@ -60,12 +65,13 @@ function epilogue.apply(k, sums, addends)
       k:set(sum, k:apply("multiply_add", c(r, column), beta, sum))
     end)
   end)
-  k:when("block->clamped", function()
-    local min, max = constant("min"), constant("max")
-    each_sum(k, sums, function(sum)
-      k:update(sum, "at_least", min)
-      k:update(sum, "at_most", max)
-    end)
+  k:when(applies("min", "clamped") or applies("max", "clamped"), function()
+    for _, limit in ipairs({ { "min", "at_least" }, { "max", "at_most" } }) do
+      local value = applies(limit[1], "clamped") and constant(limit[1])
+      each_sum(k, value and sums or {}, function(sum)
+        k:update(sum, limit[2], value --[[@as Value]])
+      end)
+    end
   end)
 end
 

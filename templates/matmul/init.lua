@@ -1,9 +1,10 @@
 -- The matrix product. A variant is a family of register tiles around one mr x nr block, with what the runtime needs
 -- to feed them; runtime/kernel.h has the contract of each function.
 local Product = require("templates.matmul.product")
+local cores = require("gen.cores")
 local epilogue = require("templates.matmul.epilogue")
 local failure = require("gen.failure")
-local interleave = require("templates.move.interleave")
+
 local list = require("gen.list")
 local on_unit = require("templates.c7x.matmul")
 local quantised = require("templates.matmul.quantised")
@@ -12,7 +13,7 @@ local step = require("templates.matmul.step")
 local text = require("gen.text")
 local tile = require("templates.matmul.tile")
 local transpose = require("templates.move.transpose")
-local transpose1xw = require("templates.move.transpose1xw")
+
 local types = require("gen.types")
 local vector = require("templates.matmul.vector")
 
@@ -87,19 +88,14 @@ local function output_table(unit, product)
   return name, loops
 end
 
----The packers follow from the product: B's rows are interleaved into groups, and the groups are cut into panels.
----@param family Family
----@return string[] fields
-local function packers(family)
-  local unit, type, depth = family.unit, family.product.type, family.product.depth
-  local size = types.get(type).size
-  local group = "x" .. 8 * size * depth
-  local interleaver = depth > 1 and unit:import(interleave, type, { rows = depth, cols = 1 }) or "NULL"
-  local panels = unit:import(transpose1xw, group, { rows = 1, cols = family.variant.block.cols })
-  return {
-    text.format(".movers = {$, $, NULL, $}", size, unit:import(transpose, type), interleaver),
-    text.format(".group_movers = {$, $, $, NULL}", size * depth, unit:import(transpose, group), panels),
-  }
+---@param unit Unit
+---@return string name
+local function planning_core(unit)
+  local name = unit:symbol("core")
+  if unit:claim(name) then
+    unit.body:initialise("static const tw_core " .. name, cores.fields(cores.for_isa(unit.isa, unit.catalog.core)))
+  end
+  return name
 end
 
 ---@param family Family
@@ -108,17 +104,25 @@ local function register_tiles(family)
   local unit, block, product = family.unit, family.variant.block, family.product
   check_block(family)
   local packed, regions = tile.packed(family)
-  local tiles, loops = tile.table(family)
-  local reads_a_as_it_is = product.a == product.type and product.depth == 1
+  local tiles, tile_models = tile.table(family)
+  local loops, widens = {}, product.a ~= product.type or product.depth > 1 or product.type == "s8"
   return {
+    model = {
+      tiles = tile_models,
+      fields = {
+        text.format(".kc = $", (block.strip_bytes or unit.isa.strip_bytes) / types.get(product.a).size),
+        text.format(".b_bytes = $", block.b_bytes or unit.isa.b_bytes),
+        ".widens = " .. tostring(widens),
+        text.format(".packed_steps = $, .packed_turn = $", step.unroll(family), tile.turn(regions.step)),
+      },
+    },
     fields = {
-      text.format(".kc = $", unit.isa.strip_bytes / types.get(product.a).size),
-      ".b_bytes = " .. unit.isa.b_bytes,
+      ".core = &" .. planning_core(unit),
       ".packed = " .. packed,
       ".tiles = " .. tiles,
       ".dot = " .. (product.float and vector.dot(unit, product, loops) or "NULL"),
       ".combine = " .. (product.float and vector.combine(unit, product, loops) or "NULL"),
-      ".widen = " .. (reads_a_as_it_is and product.type ~= "s8" and "NULL" or widen(unit, product)),
+      ".widen = " .. (widens and widen(unit, product) or "NULL"),
     },
     facts = {
       registers = product:registers(block.rows, math.floor(block.cols / family.lanes)),
@@ -135,7 +139,7 @@ end
 local function describe(unit, variant)
   local product = assert(Product.of(unit.isa, variant.type))
   local family = { unit = unit, variant = variant, product = product, lanes = unit.isa:lanes(product.sum) }
-  local own = product.on_unit and on_unit(unit, variant) or register_tiles(family)
+  local own = product.on_unit and on_unit.describe(unit, variant) or register_tiles(family)
   local arithmetic = {
     ".sum_size = " .. types.get(product.sum).size,
     ".depth = " .. product.depth,
@@ -144,12 +148,14 @@ local function describe(unit, variant)
     ".a_size = " .. types.get(product.a).size,
     ".lanes = " .. family.lanes,
   }
-  local feeding, outputs, store_loops = packers(family), output_table(unit, product)
+  local packer = ".packer = " .. product:packer(variant.block.cols, unit)
+  local outputs, store_loops = output_table(unit, product)
   local facts = own.facts or {}
   facts.sum_type, facts.output_types = product.sum, product.outputs
   facts.packed_b = { type = product.type, panel_columns = variant.block.cols, depth_group = product.depth }
   return {
-    fields = list.flatten({ arithmetic, own.fields, feeding, { ".outputs = " .. outputs } }),
+    model = own.model and { tiles = own.model.tiles, fields = list.flatten({ arithmetic, own.model.fields }) },
+    fields = list.flatten({ own.model and {} or arithmetic, own.fields, { packer, ".outputs = " .. outputs } }),
     facts = facts,
     loops = list.flatten({ own.loops or {}, store_loops }),
   }
@@ -166,9 +172,11 @@ return {
     "move/copy.c",
     "matmul/init.c",
     "matmul/arithmetic.c",
-    "matmul/blocking.c",
+
     "matmul/cover.c",
     "matmul/feed.c",
+    "matmul/pack.c",
+
     "matmul/run.c",
     "matmul/weights.c",
     "matmul/wide_store.c",
@@ -193,5 +201,6 @@ return {
     return { { rows = default.rows, cols = default.vectors * isa:lanes(Product.ARITHMETIC[type].sum) } }
   end,
   describe = describe,
-  on_device = require("templates.opencl.matmul"),
+  order = require("templates.ordered.matmul"),
+  on_device = require("templates.opencl.matmul").general,
 }

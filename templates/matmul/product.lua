@@ -1,7 +1,14 @@
 -- The step of a matrix product as an ISA offers it: a few rows of A by a vector's worth of columns of B, over a group
 -- of `depth` consecutive k. A multiply-add of floats is the case of one row and a depth of one.
+local interleave = require("templates.move.interleave")
+local text = require("gen.text")
+local transpose = require("templates.move.transpose")
+local transpose1xw = require("templates.move.transpose1xw")
 local types = require("gen.types")
 local value = require("gen.value")
+
+---Independent sums that keep two multiply-add pipes with a latency of four busy.
+local SUMS_IN_FLIGHT = 8
 
 ---@class Product
 ---@field type string of B, in the caller's memory and packed
@@ -60,13 +67,46 @@ function Product:registers(rows, vectors)
   return pieces * self.rows * vectors + math.min(pieces, vectors * self.rows) + 1 + self.scratch
 end
 
+---A tw_packer follows from the product: B's rows are interleaved into groups, and the groups are cut into panels.
+---@param nr integer
+---@param unit? Unit to import kernels into; without one, the packer goes an element at a time
+---@return string
+function Product:packer(nr, unit)
+  local size = types.get(self.type).size
+  local group = "x" .. 8 * size * self.depth
+  local function kernel(op, type, block)
+    return unit and unit:import(op, type, block) or "NULL"
+  end
+  return text.format(
+    "{$, $, {$, $, NULL, $}, {$, $, $, NULL}}",
+    nr,
+    self.depth,
+    size,
+    kernel(transpose, self.type),
+    self.depth > 1 and kernel(interleave, self.type, { rows = self.depth, cols = 1 }) or "NULL",
+    size * self.depth,
+    kernel(transpose, group),
+    kernel(transpose1xw, group, { rows = 1, cols = nr })
+  )
+end
+
+---A low tile spans several panels, so as to have enough sums in flight.
+---@param rows integer
+---@param panel integer vectors
+---@return integer vectors
+function Product:widest(rows, panel)
+  local wider = rows * panel < SUMS_IN_FLIGHT and self:registers(rows, 2 * panel) < self.isa.registers
+  return wider and self:widest(rows, 2 * panel) or panel
+end
+
 ---@param k Builder
 ---@param verb string
 ---@param from Pointer
+---@param stride? Value
 ---@return Value
-function Product:operand(k, verb, from)
+function Product:operand(k, verb, from, stride)
   local ctype = self.vector or k.isa:vector_ctype(self.sum)
-  return value.scalar(ctype, k:spell(verb, self.type, ctype, { from }))
+  return value.scalar(ctype, k:spell(verb, self.type, ctype, { from, stride }))
 end
 
 ---One group of A, for every column.

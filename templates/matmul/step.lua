@@ -41,24 +41,52 @@ end
 
 ---sums += a column of A times a row of B. A product of two rows covers half a vector's columns, and so the sums of the
 ---two rows hold the left and the right half of both.
----@param t Tile
+---@param k Builder
+---@param product Product
+---@param sums Value[][]
 ---@param suffix string keeps the names of unrolled steps apart
----@param a_at fun(row: Pointer): Pointer
----@param b_row Pointer
-local function one_step(t, suffix, a_at, b_row)
-  local k, product, a, b = t.k, t.family.product, {}, {}
+---@param a_of fun(x: integer): Value for each product.rows rows, from 0
+---@param b_of fun(y: integer): Value for each vector of columns, or half of one
+function step.multiply(k, product, sums, suffix, a_of, b_of)
+  local a, b = {}, {}
   local function multiply_add(x, y)
-    local column = y * t.family.lanes / product.rows
-    b[y] = b[y] or k:let("y" .. y .. suffix, product:load(k, b_column(t, b_row, column)))
-    a[x] = a[x] or k:let("x" .. x .. suffix, product:splat(k, a_at(t.a[x + 1])))
-    product:accumulate(k, t.sums[x * product.rows + y % product.rows + 1][math.floor(y / product.rows) + 1], a[x], b[y])
+    b[y] = b[y] or k:let("y" .. y .. suffix, b_of(y))
+    a[x] = a[x] or k:let("x" .. x .. suffix, a_of(x))
+    product:accumulate(k, sums[x * product.rows + y % product.rows + 1][math.floor(y / product.rows) + 1], a[x], b[y])
   end
-  local xs, ys = #t.a, #t.sums[1] * product.rows
+  local xs, ys = math.floor(#sums / product.rows), #sums[1] * product.rows
   for outer = 0, math.max(xs, ys) - 1 do
     for inner = 0, math.min(xs, ys) - 1 do
       multiply_add(xs >= ys and outer or inner, xs >= ys and inner or outer)
     end
   end
+end
+
+---Turns the sums of a product of two rows into one row each, or back: the exchange is its own inverse.
+---@param k Builder
+---@param product Product
+---@param sums Value[][]
+function step.exchange_halves(k, product, sums)
+  for r = 1, product.rows == 2 and #sums or 0, 2 do
+    for v, upper in ipairs(sums[r]) do
+      local lower, left = sums[r + 1][v], k:let("left_" .. upper.text, k:apply("low_halves", upper, sums[r + 1][v]))
+      k:set(lower, k:apply("high_halves", upper, lower))
+      k:set(upper, left)
+    end
+  end
+end
+
+---@param t Tile
+---@param suffix string
+---@param a_at fun(row: Pointer): Pointer
+---@param b_row Pointer
+local function one_step(t, suffix, a_at, b_row)
+  local k, product = t.k, t.family.product
+  step.multiply(k, product, t.sums, suffix, function(x)
+    return product:splat(k, a_at(t.a[x + 1]))
+  end, function(y)
+    return product:load(k, b_column(t, b_row, y * t.family.lanes / product.rows))
+  end)
 end
 
 ---As many steps as a vector has lanes, with one load from each row of A.

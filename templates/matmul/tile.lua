@@ -1,4 +1,5 @@
 -- The register tile: rows x vectors of sums that stay in registers through the whole depth of a block.
+local cores = require("gen.cores")
 local epilogue = require("templates.matmul.epilogue")
 local list = require("gen.list")
 local step = require("templates.matmul.step")
@@ -7,27 +8,11 @@ local types = require("gen.types")
 
 local tile = {}
 
----Independent sums that keep two multiply-add pipes with a latency of four busy.
-local SUMS_IN_FLIGHT = 8
-
 ---@class Family
 ---@field unit Unit
 ---@field variant Variant
 ---@field product Product
 ---@field lanes integer
-
----Turns the sums of a product of two rows into one row each, or back: the exchange is its own inverse.
----@param t Tile
-local function exchange_halves(t)
-  local k = t.k
-  for r = 1, t.family.product.rows == 2 and #t.sums or 0, 2 do
-    for v, upper in ipairs(t.sums[r]) do
-      local lower, left = t.sums[r + 1][v], k:let("left_" .. upper.text, k:apply("low_halves", upper, t.sums[r + 1][v]))
-      k:set(lower, k:apply("high_halves", upper, lower))
-      k:set(upper, left)
-    end
-  end
-end
 
 ---@param t Tile
 ---@param first Pointer
@@ -52,7 +37,7 @@ local function start_sums(t)
     if #t.sums > t.shape.rows then
       k:line("$ = $;", text.join(t.sums[#t.sums], " = "), k:zero(type))
     end
-    exchange_halves(t)
+    step.exchange_halves(k, t.family.product, t.sums)
   end, function()
     for _, sums in ipairs(t.sums) do
       k:line("$ = $;", text.join(sums, " = "), k:zero(type))
@@ -66,7 +51,7 @@ end
 local function hand_over(t, cols)
   local k, type, rows = t.k, t.family.product.sum, t.shape.rows
   local ctype = types.get(type).ctype
-  exchange_halves(t)
+  step.exchange_halves(k, t.family.product, t.sums)
   k:line("$ finished[$];", ctype, rows * cols)
   k:line("const size_t sums_row = block->suspend ? block->sums_row : $;", cols)
   local sums =
@@ -161,15 +146,15 @@ function tile.packed(family)
   return define(family, family.variant.block, true)
 end
 
----The widths of the tiles of one height, in vectors and widest first. A low tile spans several panels, so as to have
----enough sums in flight; powers of two cover what is left of a last panel.
+---The widths of the tiles of one height, in vectors and widest first. Powers of two cover what is left of a
+---last panel.
 ---@param family Family
 ---@param rows integer
 ---@return integer[]
 local function widths(family, rows)
   local panel = math.floor(family.variant.block.cols / family.lanes)
   local found = { panel }
-  while rows * found[1] < SUMS_IN_FLIGHT and family.product:registers(rows, 2 * found[1]) < family.unit.isa.registers do
+  while found[1] < family.product:widest(rows, panel) do
     table.insert(found, 1, 2 * found[1])
   end
   for _, narrow in ipairs({ 16, 8, 4, 2, 1 }) do
@@ -178,25 +163,30 @@ local function widths(family, rows)
   return found
 end
 
+---The counts of a turn of a tile's loop, as C.
+---@param counts Counts
+---@return string
+function tile.turn(counts)
+  return cores.by_class(setmetatable({ turn = 1 }, { __index = counts }), "u8")
+end
+
 ---Defines the tiles for any strides and their table, and returns its name.
 ---@param family Family
 ---@return string name
----@return Loop[] loops of the tiles that are a panel wide
+---@return string[] models each tw_tile, up to its function
 function tile.table(family)
-  local entries, loops, form = {}, {}, ".a = " .. types.get(family.product.type).enum
+  local entries, models = {}, {}
   for rows = family.variant.block.rows, 1, -1 do
     for _, vectors in ipairs(widths(family, rows)) do
       local shape = { rows = rows, cols = vectors * family.lanes }
       local name, regions = define(family, shape, false)
-      entries[#entries + 1] = text.format("{$, $, $}", rows, shape.cols, name)
-      if shape.cols == family.variant.block.cols then
-        loops[#loops + 1] = { name = "tile", form = form, elements = rows * shape.cols, counts = regions.step }
-      end
+      models[#models + 1] = text.format("$, $, $", rows, shape.cols, tile.turn(regions.step))
+      entries[#entries + 1] = text.format("{$, $}", models[#models], name)
     end
   end
   local name = family.variant.name .. "_tiles"
   family.unit.body:initialise(text.format("static const tw_tile $[]", name), entries)
-  return name, loops
+  return name, models
 end
 
 return tile

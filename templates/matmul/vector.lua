@@ -27,6 +27,7 @@ local function define(unit, product, about, loops, build)
       and {
         name = about.name,
         form = ".a = " .. types.get(product.type).enum,
+        rows = rows,
         elements = rows * about.vectors * unit.isa:lanes(product.sum),
         counts = regions[region_of(rows)],
       }
@@ -91,7 +92,7 @@ function vector.dot(unit, product, loops)
     { name = "dot", parameters = parameters, comment = comment, most = ROWS_AT_ONCE, vectors = SUMS_PER_ROW }
   return define(unit, product, about, loops, function(k)
     local x, out = k:input_at("x", product.type, "vector"), k:output_at("out", product.sum, "sums")
-    k:each_group("r", "count", ROWS_AT_ONCE, function(rows)
+    k:each_group("r", "count", { ROWS_AT_ONCE, 1 }, function(rows)
       dot_rows(k, product, x, out, rows)
     end)
   end)
@@ -134,7 +135,7 @@ function vector.combine(unit, product, loops)
   local about = { name = "combine", parameters = parameters, comment = comment, most = STREAMS, vectors = 1 }
   return define(unit, product, about, loops, function(k)
     local x, out = k:input_at("x", product.sum, "vector"), k:output_at("out", product.sum, "sums")
-    k:each_group("p", "k", STREAMS, function(rows)
+    k:each_group("p", "k", { STREAMS, 1 }, function(rows)
       add_rows(k, product, x, out, rows)
     end)
   end)

@@ -17,12 +17,15 @@ move.case_tensors = { a = "required", out = "required" }
 ---@return Description
 function move.describe(unit, variant, comment, build, turn)
   local parameters = "const char *in, ptrdiff_t in_stride, char *out, ptrdiff_t out_stride, size_t rows, size_t cols"
-  local name, regions = unit:define(variant.name .. "_move", parameters, comment, build)
+  local name, regions = unit:define(variant.name .. "_move", parameters, comment, build, variant.linkage)
   local form = ".a = " .. types.get(variant.type).enum
   return {
     fields = { ".move = " .. name },
     facts = { instructions = regions },
-    loops = { turn and { name = unit.op.name, form = form, elements = turn, counts = regions.step } },
+    loops = {
+      turn
+        and { name = variant.op.name, form = form, rows = variant.block.rows, elements = turn, counts = regions.step },
+    },
   }
 end
 

@@ -6,6 +6,15 @@ local text = require("gen.text")
 local types = require("gen.types")
 local zip = require("templates.move.zip")
 
+local DEFAULT_HEIGHT = 4
+
+---@param isa Isa
+---@param height integer
+---@return boolean
+local function can_interleave(isa, height)
+  return height <= 32 and (not isa.vector_bytes or list.has({ 1, 2, 4, 8, 16, 32 }, height))
+end
+
 ---@param k Builder
 ---@param type string
 ---@param height integer
@@ -36,15 +45,26 @@ return {
   block_form = "ROWS",
   runtime = { "move/copy.c", "move/panels.c", "move/interleave.c" },
   on_device = require("templates.opencl.move").cut,
+  order = require("templates.ordered.move")({
+    key = "height",
+    field = "rows",
+    of_transpose = true,
+    default = function()
+      return DEFAULT_HEIGHT
+    end,
+    blocks = function(isa, height)
+      return { can_interleave(isa, height) and { rows = height, cols = 1 } or nil }
+    end,
+  }, require("templates.opencl.ordered").cut),
   case = { tensors = move.case_tensors, params = { rows = "size" } },
 
   default_blocks = function()
-    return { { rows = 4, cols = 1 } }
+    return { { rows = DEFAULT_HEIGHT, cols = 1 } }
   end,
 
   describe = function(unit, variant)
     local height, lanes = variant.block.rows, unit.isa:lanes(variant.type)
-    if height > 32 or lanes > 1 and not list.has({ 1, 2, 4, 8, 16, 32 }, height) then
+    if not can_interleave(unit.isa, height) then
       failure.raise(
         "$ interleaves $ up to 32 rows, not $",
         unit.isa.name,

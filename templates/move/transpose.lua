@@ -114,6 +114,7 @@ return {
   runtime = { "nest.c", "move/copy.c", "move/transpose.c" },
   on_matrix_unit = require("templates.c7x.transpose"),
   on_device = require("templates.opencl.move").transpose,
+  order = require("templates.ordered.move")({}, require("templates.opencl.ordered").transpose),
   case = { tensors = move.case_tensors, params = { perm = "integers" } },
 
   default_blocks = function(isa, type)

@@ -34,6 +34,7 @@ local function copy_rows(k, from, to, rows, bytes)
     end
     if done < bytes then
       k:line("memcpy($, $, $);", to:at(r * bytes + done), source:at(done), bytes - done)
+      k:count({ load = math.ceil((bytes - done) / 16), store = math.ceil((bytes - done) / 16) })
     end
   end
 end
@@ -75,6 +76,12 @@ local function cut_panels(k, type, width)
   end)
 end
 
+---@param type string
+---@return integer
+local function default_width(type)
+  return math.floor(16 / types.get(type).size)
+end
+
 ---@type Op
 return {
   name = "transpose1xw",
@@ -85,16 +92,26 @@ return {
   block_form = "COLS",
   runtime = { "move/copy.c", "move/panels.c", "move/transpose1xw.c" },
   on_device = require("templates.opencl.move").cut,
+  order = require("templates.ordered.move")({
+    key = "w",
+    field = "w",
+    default = default_width,
+    blocks = function(_, width)
+      return { { rows = 1, cols = width } }
+    end,
+  }, require("templates.opencl.ordered").cut),
   case = { tensors = move.case_tensors, params = { w = "size" } },
 
   default_blocks = function(_, type)
-    return { { rows = 1, cols = math.floor(16 / types.get(type).size) } }
+    return { { rows = 1, cols = default_width(type) } }
   end,
 
   describe = function(unit, variant)
     local comment = "Writes panels of $ columns, out_stride apart, and pads the last one with zeros."
-    return move.describe(unit, variant, text.format(comment, variant.block.cols), function(k)
+    local description = move.describe(unit, variant, text.format(comment, variant.block.cols), function(k)
       cut_panels(k, variant.type, variant.block.cols)
     end, ROWS_AT_ONCE * variant.block.cols)
+    description.loops[1].rows = ROWS_AT_ONCE
+    return description
   end,
 }

@@ -7,8 +7,7 @@ local tiled = require("templates.opencl.tiled")
 
 local PACK = [[
 /* Interleaves each four rows of A, and cuts B into panels of four columns. A work-item makes one vector. */
-kernel void ${name}(TW_BUFFERS, const tw_cl_product product)
-{
+${opening}
     if (get_global_id(0) >= product.packed_vectors)
         return;
     const bool is_of_a = get_global_id(0) < product.packed_b.strides.offset;
@@ -29,8 +28,7 @@ kernel void ${name}(TW_BUFFERS, const tw_cl_product product)
 
 local PANELS = [[
 /* A work-item multiplies one panel of A by one of B in registers, and leans on the caches instead of local memory. */
-kernel void ${name}(TW_BUFFERS, const tw_cl_product product)
-{
+${opening}
     ulong matrix = get_global_id(0);
     if (matrix >= product.items)
         return;
@@ -57,8 +55,7 @@ kernel void ${name}(TW_BUFFERS, const tw_cl_product product)
 local SKINNY = [[
 /* For a few rows or columns, where the time goes into reading the other operand once. k_lanes work-items share each
  * sum, and sit next to each other if K is the dense way. */
-kernel void ${name}(TW_BUFFERS, const tw_cl_product product)
-{
+${opening}
     local sum_type shares[256];
     const int item = get_local_id(0), lanes = product.k_lanes, group_sums = get_local_size(0) / lanes;
     const bool along_k = product.lanes_are_neighbours;
@@ -104,6 +101,14 @@ end
 
 ---@param device Device
 ---@param type string
+---@param tile Block
+local function add_tiled(device, type, tile)
+  local frame = product.frame(text.format("tw_matmul_$_tiled_$x$", type, tile.rows, tile.cols))
+  device:add(tiled(type, tile, frame))
+end
+
+---@param device Device
+---@param type string
 local function tiles(device, type)
   local named = list.filter(device.config.blocks, function(choice)
     return choice.isa == "opencl" and choice.op.kernel_type(choice.type) == type
@@ -114,31 +119,47 @@ local function tiles(device, type)
   end)
   for _, choice in ipairs(named) do
     failure.at("--blocks=" .. choice.text, function()
-      tiled(device, type, choice.block)
+      add_tiled(device, type, choice.block)
     end)
   end
   -- 64 sums of 64 bits would take every register that a work-item has.
   local has_wide_sums = type == "f64" or type == "s16"
   for _, side in ipairs(#named > 0 and {} or has_wide_sums and { 64, 32 } or { 128, 64, 32 }) do
-    tiled(device, type, { rows = side, cols = side })
+    add_tiled(device, type, { rows = side, cols = side })
   end
+end
+
+local matmul = {}
+
+local SCHEDULES = { pack = PACK, panels = PANELS, skinny = SKINNY }
+
+---@param type string
+---@param role "pack"|"panels"|"skinny"
+---@param frame Frame
+---@return DeviceKernel
+---@return fun(k: Builder)
+function matmul.schedule(type, role, frame)
+  local record = { name = frame.name, role = role, type = type, block = { rows = 4, cols = 4 } }
+  record.local_bytes = role == "skinny" and 256 * 8 or nil
+  return record,
+    function(k)
+      local fields = register_block()
+      fields.opening = frame.opening
+      product.define(k, type, frame)
+      k:text(SCHEDULES[role], fields)
+    end
 end
 
 ---@param device Device
 ---@param type string
-return function(device, type)
+function matmul.general(device, type)
   if not product.ARITHMETIC[type] then
     return
   end
   tiles(device, type)
-  for _, schedule in ipairs({ { "pack", PACK }, { "panels", PANELS }, { "skinny", SKINNY, 256 * 8 } }) do
-    local fields = register_block()
-    fields.name = text.format("tw_matmul_$_$", type, schedule[1])
-    local record = { name = fields.name, role = schedule[1], type = type, block = { rows = 4, cols = 4 } }
-    record.local_bytes = schedule[3]
-    device:add(record, function(k)
-      product.define(k, type)
-      k:text(schedule[2], fields)
-    end)
+  for _, role in ipairs(list.sorted_keys(SCHEDULES)) do
+    device:add(matmul.schedule(type, role, product.frame(text.format("tw_matmul_$_$", type, role))))
   end
 end
+
+return matmul

@@ -15,8 +15,7 @@ typedef union cell {
 
 /* A work-group reads a tile along a's rows and writes it along out's, so both sides coalesce. The padding spreads a
  * column of the tile over the banks. */
-kernel void ${name}(global char *out, const global char *a, const tw_cl_move move)
-{
+${opening}
     local cell tile[${side} / ${stack}][${side} + 1];
     ulong index = get_group_id(0);
     const long left = tw_take(&index, tw_divide_up(move.shape.cols, ${side})) * ${side};
@@ -109,8 +108,7 @@ TW_VERB uint4 zip_${width}(const global char *from, long stride)
 
 local CUT = [[
 /* out[panel][width * r + k] = a[r][width * panel + k]. A work-item makes four pieces of out, which are `run` apart. */
-kernel void ${name}(global char *out, const global char *a, const tw_cl_move move)
-{
+${opening}
     ulong index = get_global_id(0);
     if (index >= move.items)
         return;
@@ -151,22 +149,30 @@ local ZIPPED_WIDTHS = { 4, 8 }
 
 ---@param device Device
 ---@param record DeviceKernel
+---@param frame? Frame
 ---@param write fun(k: Builder, fields: table<string, Printable>)
-local function add(device, record, write)
+---@return DeviceKernel
+local function add(device, record, frame, write)
+  record.name, record.role = frame and frame.name or record.name, frame and "ordered" or record.role
+  local opening = frame and frame.opening
+    or text.format("kernel void $(global char *out, const global char *a, const tw_cl_move move)\n{", record.name)
   local element = types.get(record.type)
   local lanes = piece.BYTES / element.size
   device:add(record, function(k)
     piece.declare(k, "piece", record.type, lanes)
-    write(k, { name = record.name, ctype = element.ctype, size = element.size, lanes = lanes })
+    write(k, { opening = opening, ctype = element.ctype, size = element.size, lanes = lanes })
   end)
+  return record
 end
 
 ---interleave and transpose1xw, and a transpose where there is no local memory to spare.
 ---@param device Device
 ---@param type string raw
-function move.cut(device, type)
+---@param frame? Frame
+---@return DeviceKernel
+function move.cut(device, type, frame)
   local record = { name = "tw_cut_" .. type, role = "cut", type = type, block = { rows = 1, cols = 1 } }
-  add(device, record, function(k, fields)
+  return add(device, record, frame, function(k, fields)
     k:text(GATHER, fields)
     local ways = text.fill(BY_WORDS, {
       width = fields.lanes,
@@ -200,7 +206,9 @@ end
 
 ---@param device Device
 ---@param type string raw
-function move.transpose(device, type)
+---@param frame? Frame
+---@return DeviceKernel
+function move.tiled(device, type, frame)
   local size = types.get(type).size
   local side, cell = size == 1 and 128 or 64, math.max(size, 4)
   local record = {
@@ -210,7 +218,7 @@ function move.transpose(device, type)
     block = { rows = side, cols = side },
     local_bytes = side * (side + 1) * size,
   }
-  add(device, record, function(k, fields)
+  return add(device, record, frame, function(k, fields)
     fields.side, fields.stack, fields.cell_word = side, cell / size, piece.WORDS[cell]
     fields.row_pieces = side * size / piece.BYTES
     fields.pieces = side * fields.row_pieces
@@ -219,6 +227,12 @@ function move.transpose(device, type)
     end))
     k:text(TRANSPOSE, fields)
   end)
+end
+
+---@param device Device
+---@param type string raw
+function move.transpose(device, type)
+  move.tiled(device, type)
   move.cut(device, type)
 end
 

@@ -34,7 +34,9 @@ local function body(k, form, inputs, lanes)
     k:line("$ += tw_at(&$, batch, i, j);", x.name, x.strides)
   end
   k:blank()
-  k:line("const tw_map_constants *constants = &map.constants;")
+  if not form.known then
+    k:line("const tw_map_constants *constants = &map.constants;")
+  end
   local compute = form.prepare(k, form)
 
   ---@param lane_of fun(operand: table): Pointer
@@ -73,20 +75,23 @@ local function body(k, form, inputs, lanes)
   end)
 end
 
----@param device Device
 ---@param record DeviceKernel without its block
 ---@param form Form
-return function(device, record, form)
+---@param opening? string for a spec's kernel
+---@return DeviceKernel
+---@return fun(k: Builder)
+return function(record, form, opening)
   local inputs = list.flatten({ form.inputs, form.lists or {} })
   local lanes = piece.BYTES / math.max(types.get(inputs[1]).size, types.get(form.out).size)
+  local buffers = "global char *out, const global char *in0, const global char *in1, const global char *in2"
   record.block = { rows = 1, cols = math.floor(lanes) }
-  device:add(record, function(k)
-    for _, type in ipairs(list.unique(list.flatten({ inputs, { form.out } }))) do
-      piece.declare(k, type .. "_piece", type, lanes)
+  return record,
+    function(k)
+      for _, type in ipairs(list.unique(list.flatten({ inputs, { form.out } }))) do
+        piece.declare(k, type .. "_piece", type, lanes)
+      end
+      k:opened(opening or text.format("kernel void $($, const tw_cl_map map)\n{", record.name, buffers), function()
+        body(k, form, inputs, lanes)
+      end)
     end
-    local buffers = "global char *out, const global char *in0, const global char *in1, const global char *in2"
-    k:define(text.format("kernel void $($, const tw_cl_map map)", record.name, buffers), function()
-      body(k, form, inputs, lanes)
-    end)
-  end)
 end

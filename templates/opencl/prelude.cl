@@ -55,6 +55,12 @@ TW_VERB float tw_divide(float x, float y)
 #endif
 }
 
+/* With ties up. */
+TW_VERB long tw_shift_s64_to_nearest(long x, uint count)
+{
+    return count == 0 ? x : (x >> count) + (x >> (count - 1) & 1);
+}
+
 TW_VERB ulong tw_divide_up(ulong x, ulong unit)
 {
     return (x + unit - 1) / unit;

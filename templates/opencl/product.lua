@@ -29,11 +29,6 @@ typedef ${factor} factor;
 typedef ${factor}4 factor4;
 typedef ${sum} sum_type;
 
-#define TW_BUFFERS \
-    global char *out, const global char *a, const global char *b, const global char *c, const global char *bias, \
-    const global char *multipliers, const global char *shifts, const global char *scales, global char *workspace
-#define TW_FINISH(sum, batch, i, j) finish(&product, out, c, bias, multipliers, shifts, scales, sum, batch, i, j)
-
 /* A or B, seen alike: lines (rows of A, columns of B) that run along K. */
 typedef struct side {
     const global char *data;
@@ -152,8 +147,7 @@ if (block->has_c) {
 local FINISH_WIDE = [[
 const tw_stage stage = block->constants.stage;
 const int shift = ${shift};
-const long whole = (long)sum;
-const long scaled = shift == 0 ? whole : (whole >> shift) + (whole >> (shift - 1) & 1);
+const long scaled = tw_shift_s64_to_nearest((long)sum, shift);
 const int value = (int)clamp(scaled, (long)stage.min, (long)stage.max) + stage.zero_point;
 if (block->out_size == 2)
     *(global short *)out = value;
@@ -161,17 +155,17 @@ else
     *(global int *)out = value;
 ]]
 
+local MACROS = [[
+#define TW_BUFFERS \
+    global char *out, const global char *a, const global char *b, const global char *c, const global char *bias, \
+    const global char *multipliers, const global char *shifts, const global char *scales, global char *workspace
+#define TW_FINISH(sum, batch, i, j) finish(&product, out, c, bias, multipliers, shifts, scales, sum, batch, i, j)
+]]
+
 ---@param k Builder
 ---@param type string
-function product.define(k, type)
-  local arithmetic = product.ARITHMETIC[type]
-  k:text(OPERANDS, {
-    ctype = types.get(type).ctype,
-    factor = arithmetic.factor,
-    sum = arithmetic.sum,
-    from = arithmetic.from,
-    step = arithmetic.step,
-  })
+local function define_finish(k, type)
+  k:text(MACROS)
   k:blank()
   local signature = "TW_VERB void finish(const tw_cl_product *block, global char *out, const global char *c, "
     .. "const global char *bias, const global char *multipliers, const global char *shifts, "
@@ -196,6 +190,39 @@ function product.define(k, type)
       finish_float(k, type, type)
     end
   end)
+end
+
+---What tells a spec's kernel from a general one.
+---@class Frame
+---@field name string
+---@field opening string its signature and brace, and what has to be declared for the schedule
+---@field finish? fun(k: Builder, type: string) defines TW_FINISH
+---@field has_steps? boolean that the argument's flags do not show
+
+---@param name string
+---@return Frame
+function product.frame(name)
+  return {
+    name = name,
+    opening = text.format("kernel void $(TW_BUFFERS, const tw_cl_product product)\n{", name),
+    finish = define_finish,
+  }
+end
+
+---@param k Builder
+---@param type string
+---@param frame Frame
+function product.define(k, type, frame)
+  local arithmetic = product.ARITHMETIC[type]
+  k:text(OPERANDS, {
+    ctype = types.get(type).ctype,
+    factor = arithmetic.factor,
+    sum = arithmetic.sum,
+    from = arithmetic.from,
+    step = arithmetic.step,
+  })
+  k:blank()
+  frame.finish(k, type)
 end
 
 return product

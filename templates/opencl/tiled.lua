@@ -9,7 +9,7 @@ local types = require("gen.types")
 
 local SIDES, DEPTH, PADDING = { 32, 64, 128 }, 16, 4
 
----@class Tiling: Block
+---@class DeviceTiling: Block
 ---@field item Block a work-item's sums
 ---@field group integer work-items
 
@@ -122,7 +122,7 @@ for (int at = 0; at < ${count}; at++) {
 
 ---Prints a line for each piece that a work-item feeds.
 ---@param k Builder
----@param tiling Tiling
+---@param tiling DeviceTiling
 ---@param line string as for text.fill
 local function each_feeder(k, tiling, line)
   for _, side in ipairs({ { "a", tiling.rows }, { "b", tiling.cols } }) do
@@ -134,7 +134,7 @@ local function each_feeder(k, tiling, line)
 end
 
 ---@param k Builder
----@param tiling Tiling
+---@param tiling DeviceTiling
 ---@param sums string[][]
 local function multiply_slab(k, tiling, sums)
   k:text("#pragma unroll")
@@ -158,7 +158,7 @@ local function multiply_slab(k, tiling, sums)
 end
 
 ---@param k Builder
----@param tiling Tiling
+---@param tiling DeviceTiling
 ---@param sums string[][]
 local function store_plain(k, tiling, sums)
   k:text(STORE_PLAIN, tiling --[[@as table]])
@@ -179,8 +179,9 @@ end
 
 ---@param k Builder
 ---@param type string
----@param tiling Tiling
-local function body(k, type, tiling)
+---@param tiling DeviceTiling
+---@param frame Frame
+local function body(k, type, tiling, frame)
   k:text(OPENING, {
     depth = DEPTH,
     rows = tiling.rows,
@@ -220,7 +221,7 @@ factor4 next_${x} = fetch_any(&from_${x}, &${side}_side, remaining * ${depth}, l
     multiply_slab(k, tiling, sums)
   end)
   k:blank()
-  if type == "f32" or type == "f64" then
+  if (type == "f32" or type == "f64") and not frame.has_steps then
     store_plain(k, tiling, sums)
   end
   k:line("const sum_type sums[] = {$};", text.join(list.flatten(sums)))
@@ -232,29 +233,30 @@ factor4 next_${x} = fetch_any(&from_${x}, &${side}_side, remaining * ${depth}, l
   })
 end
 
----@param device Device
 ---@param type string
 ---@param tile Block
-return function(device, type, tile)
+---@param frame Frame
+---@return DeviceKernel
+---@return fun(k: Builder)
+return function(type, tile, frame)
   if not list.has(SIDES, tile.rows) or not list.has(SIDES, tile.cols) then
     failure.raise("a side of an OpenCL tile is one of $, not $x$", text.join(SIDES), tile.rows, tile.cols)
   end
   local item = { rows = tile.rows < 64 and 4 or 8, cols = tile.cols < 128 and 4 or 8 }
   local group = math.floor(tile.rows * tile.cols / (item.rows * item.cols))
   local tiling = { rows = tile.rows, cols = tile.cols, item = item, group = group }
-  local name = text.format("tw_matmul_$_tiled_$x$", type, tile.rows, tile.cols)
   local local_bytes = 2 * DEPTH * (tile.rows + tile.cols + 2 * PADDING) * math.max(types.get(type).size, 4)
-  device:add(
-    { name = name, role = "tiled", type = type, block = tile, group_size = tiling.group, local_bytes = local_bytes },
+  local record =
+    { name = frame.name, role = "tiled", type = type, block = tile, group_size = group, local_bytes = local_bytes }
+  return record,
     function(k)
       piece.declare(k, "piece", type, 4)
-      product.define(k, type)
+      product.define(k, type, frame)
       k:text(FEEDER, { depth = DEPTH, padding = PADDING })
       k:blank()
-      k:line("__attribute__((reqd_work_group_size($, 1, 1)))", tiling.group)
-      k:define(text.format("kernel void $(TW_BUFFERS, const tw_cl_product product)", name), function()
-        body(k, type, tiling)
+      k:line("__attribute__((reqd_work_group_size($, 1, 1)))", group)
+      k:opened(frame.opening, function()
+        body(k, type, tiling, frame)
       end)
     end
-  )
 end

@@ -2,6 +2,7 @@
 local failure = require("gen.failure")
 local list = require("gen.list")
 local on_device = require("templates.opencl.pointwise")
+local ordered = require("templates.ordered.pointwise")
 local text = require("gen.text")
 local types = require("gen.types")
 local value = require("gen.value")
@@ -20,16 +21,45 @@ local MOST_UNROLLED = 8
 ---@field loaded? string the type that the inputs are loaded as, if not the first one's
 ---@field rounding? string
 ---@field wraps? boolean
+---@field known? table<string, any> its constants as C, by their last words, where they are known while generating
 ---@field prepare fun(k: Builder, form: Form): Body names the constants, ahead of the loop
 
 ---The vector of one of an op's tw_map_constants.
 ---@param k Builder
+---@param form Form
 ---@param type string
 ---@param field string
 ---@param name? string the field's last word by default
 ---@return Value
-function pointwise.constant(k, type, field, name)
-  return k:let(name or field:match("[%w_]+$"), k:splat(type, "constants->" .. field))
+function pointwise.constant(k, form, type, field, name)
+  name = name or field:match("[%w_]+$")
+  return k:let(name, k:splat(type, form.known and form.known[name] or "constants->" .. field))
+end
+
+---One of them that is the count of a shift.
+---@param k Builder
+---@param form Form
+---@param field string
+---@return number|string
+function pointwise.count(k, form, field)
+  local name = field:match("[%w_]+$")
+  if form.known then
+    return form.known[name]
+  end
+  k:line("const int $ = constants->$;", name, field)
+  return name
+end
+
+---@param forms Form[]
+---@param wanted table the fields that tell it from the others, and its `second` input
+---@return Form?
+function pointwise.find(forms, wanted)
+  return list.filter(forms, function(form)
+    return (form.inputs[2] or (form.lists or {})[1]) == wanted.second
+      and form.out == wanted.out
+      and form.rounding == wanted.rounding
+      and (form.wraps or false) == (wanted.wraps or false)
+  end)[1]
 end
 
 ---@param k Builder
@@ -155,6 +185,9 @@ end
 ---@field forms table<string, Form[]> by the type of the first input
 ---@field unroll table<string, integer> the default by type, where it is not 1
 ---@field case CaseForm
+---@field read_first fun(entry: Entry, type: string): Flow what an entry says of the first input
+---@field step fun(entry: Entry, order: Order, first: Flow): Step reads the rest
+---@field accumulates? boolean if the first input is out
 
 ---@param description PointwiseOp
 ---@return Op
@@ -175,6 +208,8 @@ function pointwise.op(description)
       "pointwise/" .. description.name .. ".c",
     },
     case = description.case,
+    order = ordered(description),
+    step = description.step,
 
     on_device = function(device, type)
       for _, form in ipairs(wanted_forms(description.forms[type], device.config.types)) do
@@ -186,7 +221,7 @@ function pointwise.op(description)
           form = form_fields(form) .. ", NULL",
           block = { rows = 1, cols = 1 },
         }
-        on_device(device, record, form)
+        device:add(on_device(record, form))
       end
     end,
 

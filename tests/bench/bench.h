@@ -3,16 +3,24 @@
 #define TESTS_BENCH_H
 
 #include "../support/element.h"
+#include "../support/orders.h"
 #include "../support/random.h"
 #include "peer.h"
 
+#include <stdio.h>
+
 typedef struct bench_suite {
     const char *name;
-    const bench_problem *problems; /* without their data; ends with a batch of 0 */
+    const bench_problem *problems; /* without their data; ends with a batch of 0. NULL for `tiny`. */
     bool for_device;
 } bench_suite;
 
 extern const bench_suite bench_suites[]; /* ends with a NULL name */
+
+const bench_problem *problems_of(const bench_suite *suite);
+
+/* The kernel that tw-bench carries for a problem of `tiny`. */
+const tw_ordered_kernel *tiny_kernel(const bench_problem *problem, uint32_t isa);
 
 /* A problem with its data, and Tilewright's plan for it. */
 typedef struct bench_case {
@@ -45,9 +53,12 @@ typedef struct bench_op_driver {
 extern const bench_op_driver matmul_driver, elementwise_driver;
 extern const char *const bench_op_names[BENCH_QMUL + 1];
 
-/* Says why, if it returns false. */
+const bench_op_driver *driver_of(const bench_problem *problem);
+
+/* Each says why, if it returns false. The first gives the case no data. */
+bool plan_case(bench_case *x, uint32_t isas);
 bool prepare_case(bench_case *x, uint32_t isas);
-void run_case(const bench_case *x);
+void run_planned(const bench_case *x);
 
 /* Memory for the current case. Both start a cache line, and last until release_buffers. */
 void *case_buffer(size_t bytes);
@@ -72,12 +83,39 @@ typedef struct contender {
     double ns;    /* for one call, in the best sample */
 } contender;
 
-enum { MAX_CONTENDERS = 16 };
+enum { MAX_CONTENDERS = 16, MOST_RESULTS = 256 };
+
+bool gives_right_result(const bench_case *x, const contender *candidate);
 
 double now_ns(void);
 
 /* Times them in turn, over and over in a shuffled order, so that the machine's moods hit all alike. */
 void race(contender *contenders, size_t count, const bench_problem *problem);
+
+typedef struct bench_result {
+    const char *suite, *isa;
+    char name[64];
+    bench_problem problem;
+    double work;
+    contender contenders[MAX_CONTENDERS]; /* Tilewright, and then the peers */
+    size_t count, best;                   /* the best peer, or 0 */
+    const char *ceiling;
+    double ceiling_rate; /* work in a nanosecond, or 0 */
+    const char *core;    /* of the estimate, or NULL */
+    tw_cycles cycles;
+} bench_result;
+
+/* Over the cases that have the peer of this name; or any peer, and then the best, for NULL. */
+typedef struct bench_summary {
+    size_t cases;
+    double mean, least; /* of its time over ours; the mean is geometric */
+} bench_summary;
+
+bench_summary summarise(const bench_result *results, size_t count, const char *peer);
+void print_result(const bench_result *x);
+void print_csv(const bench_result *x);
+void print_summary(const bench_result *results, size_t count);
+void write_report(FILE *page, const bench_result *results, size_t count);
 
 typedef struct loaded_peer {
     const char *name;

@@ -4,7 +4,7 @@
 #include <err.h>
 #include <stdlib.h>
 
-static void *buffers[24];
+static void *buffers[64];
 static size_t buffer_count;
 
 void *case_buffer(size_t bytes)

@@ -3,6 +3,7 @@
 #include "../support/command_line.h"
 #include "bench.h"
 #include "config.h"
+#include "estimate/estimate.h"
 #include "isa_cap.h"
 #include "plan.h"
 #ifdef TW_OPENCL
@@ -12,7 +13,7 @@
 #include <err.h>
 #include <getopt.h>
 #include <inttypes.h>
-#include <math.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -22,77 +23,43 @@ static const char usage[] =
     "  --isa=LIST    cap Tilewright and its peers at these ISAs\n"
     "  --csv         one row a case, with its best peer\n"
     "  --estimate    time nothing, and end with the ideal, arch and est cycles of all the cases\n"
-    "  --core=NAME   the core of --estimate; by default, " TW_DEFAULT_CORE "\n"
+    "  --core=NAME   the core to estimate for; by default, " TW_DEFAULT_CORE "\n"
+    "  --html=FILE   also write the results as one page, with plots\n"
 
 #ifdef TW_OPENCL
     "  --opencl[=TEXT]  time the OpenCL device with TEXT in its name; by default, a GPU\n"
 #endif
     "SHAPE is MxNxK for matmul, and otherwise RxC. A product of bytes is a quantised\n"
-    "layer with packed weights; to --estimate, it has a bare shift, like MMALIB's.\n";
-
-const char *const bench_op_names[] = {"matmul", "transpose", "interleave", "transpose1xw", "add", "mul", "qmul"};
-
-static const bench_op_driver *driver_of(const bench_problem *problem)
-{
-    return problem->op == BENCH_MATMUL ? &matmul_driver : &elementwise_driver;
-}
+    "layer with packed weights; to --estimate on a C7x, it has a bare shift, like MMALIB's.\n";
 
 typedef struct session {
-    const char *suite, *device, *core;
+    const char *suite, *device, *core, *html;
     uint32_t isas;
     bool csv, on_device, estimates;
     loaded_peer peers[MAX_CONTENDERS - 2];
-    size_t peer_count;
+    size_t peer_count, result_count;
+    bench_result results[MOST_RESULTS];
 } session;
 
 static bench_case current;
 
-static bool plan_case(bench_case *x, uint32_t isas)
-{
-    tw_error error;
-    x->problem.element = size_of(x->problem.type);
-    if (driver_of(&x->problem)->plan(x, isas, &error) != TW_OK) {
-        warnx("%s is left out: %s", x->name, error.text);
-        return false;
-    }
-    return true;
-}
+static void (*fixed_kernel)(const void *a, const void *b, void *out);
 
-bool prepare_case(bench_case *x, uint32_t isas)
+static void run_fixed(const bench_problem *problem)
 {
-    if (!plan_case(x, isas))
-        return false;
-    driver_of(&x->problem)->fill(x);
-    x->workspace_size = tw_workspace_size(&x->plan, 1);
-    x->workspace = case_buffer(x->workspace_size);
-    return true;
-}
-
-void run_case(const bench_case *x)
-{
-    if (tw_run(&x->plan, &x->operands, x->workspace, x->workspace_size, NULL) != TW_OK)
-        errx(EXIT_FAILURE, "%s is refused", x->name);
+    fixed_kernel(problem->a, problem->b, problem->out);
 }
 
 static void run_tilewright(const bench_problem *problem)
 {
     (void)problem;
-    run_case(&current);
-}
-
-static bool gives_right_result(const contender *x)
-{
-    memset(current.problem.out, 0xff, current.out_size);
-    if (current.out_before != NULL)
-        memcpy(current.problem.out, current.out_before, current.out_size);
-    x->run_once != NULL ? x->run_once(x, &current.problem) : x->run(&current.problem);
-    return driver_of(&current.problem)->out_is_right(&current.problem);
+    run_planned(&current);
 }
 
 static size_t keep_if_right(contender *contenders, size_t count, contender candidate)
 {
     contenders[count] = candidate;
-    if (gives_right_result(&candidate))
+    if (gives_right_result(&current, &candidate))
         return count + 1;
     if (count == 0)
         errx(EXIT_FAILURE, "%s: %s gives a wrong result", current.name, candidate.name);
@@ -112,77 +79,75 @@ static size_t gather_contenders(const session *run, contender *contenders, bench
     }
 #endif
     *ceiling = driver_of(&current.problem)->ceiling(&current, tw_sealed_plan(&current.plan)->kernel->isa);
-    count = keep_if_right(contenders, count, (contender){.name = tw_kernel_name(&current.plan), .run = run_tilewright});
+    const tw_ordered_kernel *fixed =
+        current.problem.is_fixed ? tiny_kernel(&current.problem, tw_sealed_plan(&current.plan)->kernel->isa) : NULL;
+    fixed_kernel = fixed != NULL ? (void (*)(const void *, const void *, void *))fixed->function : NULL;
+    count = keep_if_right(contenders, count,
+                          fixed != NULL ? (contender){.name = fixed->kernel.name, .run = run_fixed}
+                                        : (contender){.name = tw_kernel_name(&current.plan), .run = run_tilewright});
     for (const loaded_peer *peer = run->peers; peer < run->peers + run->peer_count; peer++)
         if (peer->plugin->prepare(&current.problem))
             count = keep_if_right(contenders, count, (contender){.name = peer->name, .run = peer->plugin->run});
     return count;
 }
 
-/* Returns the best peer's time over ours, or 0 without a peer. */
-static double measure(const session *run, const char *suite, const bench_problem *problem)
+/* The configured core, unless that is no CPU or the ISAs are capped; then the one that stands for the kernel's ISA. */
+static const char *core_at_hand(const session *run, uint32_t isa)
 {
-    const bench_op_driver *driver = driver_of(problem);
+    const bool is_configured = tw_core_named(run->core)->core.kind == (run->on_device ? TW_DEVICE_CORE : TW_CPU_CORE);
+    return is_configured && (run->on_device || run->isas == tw_available_isas()) ? run->core
+           : run->on_device                                                      ? NULL
+                                                                                 : tw_isa_info_of(isa)->core;
+}
+
+static bool measure(const session *run, const char *suite, const bench_problem *problem, bench_result *x)
+{
     release_buffers();
     current = (bench_case){.problem = *problem};
     current.problem.packed_b = problem->packed_b && !run->on_device;
     if (!prepare_case(&current, run->isas))
-        return NAN;
-
-    const char *isa = run->on_device ? "opencl" : tw_isa_name(tw_sealed_plan(&current.plan)->kernel->isa);
+        return false;
+    const uint32_t isa = tw_sealed_plan(&current.plan)->kernel->isa;
     bench_ceiling ceiling;
-    contender contenders[MAX_CONTENDERS];
-    const size_t count = gather_contenders(run, contenders, &ceiling);
-    contenders[count] = (contender){.run = ceiling.run, .wait = contenders[0].wait};
-    race(contenders, count + (ceiling.run != NULL), &current.problem);
+    *x = (bench_result){.suite = suite,
+                        .problem = current.problem,
+                        .work = current.work,
+                        .isa = run->on_device ? "opencl" : tw_isa_info_of(isa)->name};
+    memcpy(x->name, current.name, sizeof x->name);
+    x->count = gather_contenders(run, x->contenders, &ceiling);
+    x->contenders[x->count] = (contender){.run = ceiling.run, .wait = x->contenders[0].wait};
+    race(x->contenders, x->count + (ceiling.run != NULL), &current.problem);
 
-    const contender *best = NULL;
-    for (size_t i = 1; i < count; i++)
-        best = best == NULL || contenders[i].ns < best->ns ? &contenders[i] : best;
-    const double ns = contenders[0].ns, rate = current.work / ns, ratio = best != NULL ? best->ns / ns : 0;
-    if (run->csv) {
-        printf("%s,%s,%s,%.1f,", suite, current.name, isa, ns);
-        best != NULL ? printf("%s,%.1f,%.3f\n", best->name, best->ns, ratio) : puts(",,");
-    } else {
-        printf("%-30s %-10s %8.1f %-6s", current.name, isa, rate, driver->unit);
-        if (ceiling.run != NULL)
-            printf(" %4.0f%% of %-6s", 100 * rate / (ceiling.work / contenders[count].ns), ceiling.name);
-        for (const contender *peer = contenders + 1; peer < contenders + count; peer++)
-            if (peer == best || run->on_device)
-                printf(" %6.2fx %s (%.1f)", peer->ns / ns, peer->name, current.work / peer->ns);
-        puts("");
-    }
-    fflush(stdout);
-    return ratio;
+    for (size_t i = 1; i < x->count; i++)
+        x->best = x->best == 0 || x->contenders[i].ns < x->contenders[x->best].ns ? i : x->best;
+    x->ceiling = ceiling.name;
+    x->ceiling_rate = ceiling.run != NULL ? ceiling.work / x->contenders[x->count].ns : 0;
+    x->core = problem->is_fixed ? NULL : core_at_hand(run, isa);
+    if (x->core != NULL && tw_estimate(&current.plan, x->core, &x->cycles, NULL) != TW_OK)
+        x->core = NULL;
+    return true;
 }
 
 /* Returns whether any case ran. */
-static bool run_suite(const session *run, const bench_suite *suite)
+static bool run_suite(session *run, const bench_suite *suite)
 {
-    double log_sum = 0, worst = INFINITY;
-    size_t compared = 0, ran = 0;
-    for (const bench_problem *problem = suite->problems; problem->batch != 0; problem++) {
-        const double ratio = measure(run, suite->name, problem);
-        ran += !isnan(ratio);
-        if (ratio > 0) {
-            log_sum += log(ratio);
-            worst = fmin(worst, ratio);
-            compared++;
-        }
-    }
-    if (!run->csv && compared > 1)
-        printf("%s: %.2fx the best peer as a geometric mean of %zu cases; the least is %.2fx\n\n", suite->name,
-               exp(log_sum / (double)compared), compared, worst);
-    return ran != 0;
+    const size_t first = run->result_count;
+    for (const bench_problem *problem = problems_of(suite);
+         problem->batch != 0 && run->result_count < COUNT(run->results); problem++)
+        if (measure(run, suite->name, problem, &run->results[run->result_count]))
+            (run->csv ? print_csv : print_result)(&run->results[run->result_count++]);
+    if (!run->csv)
+        print_summary(run->results + first, run->result_count - first);
+    return run->result_count != first;
 }
 
 static tw_cycles estimated;
 
 /* Returns whether any case was priced. */
-static bool estimate_suite(const session *run, const bench_suite *suite)
+static bool estimate_suite(session *run, const bench_suite *suite)
 {
     bool priced = false;
-    for (const bench_problem *problem = suite->problems; problem->batch != 0; problem++) {
+    for (const bench_problem *problem = problems_of(suite); problem->batch != 0; problem++) {
         tw_cycles x;
         tw_error error;
         current = (bench_case){.problem = *problem};
@@ -226,8 +191,9 @@ static bench_problem parse_problem(const session *run, char **words)
     problem.rows = parse_count(&shape, 'x', form);
     problem.cols = parse_count(&shape, has_depth ? 'x' : '\0', form);
     problem.depth = has_depth ? parse_count(&shape, '\0', form) : 1;
-    problem.packed_b = problem.transposed_b = has_depth && size_of(problem.type) == 1 && !run->estimates;
-    if (has_depth && !is_float(problem.type) && run->estimates)
+    const bool is_bare = run->estimates && tw_core_named(run->core)->core.kind == TW_C7X_CORE;
+    problem.packed_b = problem.transposed_b = has_depth && size_of(problem.type) == 1 && !is_bare;
+    if (has_depth && !is_float(problem.type) && is_bare)
         problem.rounding = TW_ROUND_SHIFT;
     if (problem.rows == 0 || problem.cols == 0 || problem.depth == 0)
         usage_error("the shape %s is empty, which leaves nothing to time", words[2]);
@@ -248,7 +214,7 @@ static void read_options(session *run, int argc, char **argv)
     static const struct option options[] = {
         {"suite", required_argument, NULL, 's'},  {"isa", required_argument, NULL, 'i'},
         {"csv", no_argument, NULL, 'c'},          {"estimate", no_argument, NULL, 'e'},
-        {"core", required_argument, NULL, 'k'},
+        {"core", required_argument, NULL, 'k'},   {"html", required_argument, NULL, 'H'},
 
 #ifdef TW_OPENCL
         {"opencl", optional_argument, NULL, 'o'},
@@ -270,20 +236,27 @@ static void read_options(session *run, int argc, char **argv)
 #endif
         case 'e': run->estimates = true; break;
         case 'k': run->core = optarg; break;
+        case 'H': run->html = optarg; break;
         case 'c': run->csv = true; break;
         default: fputs(usage, option == 'h' ? stdout : stderr); exit(option == 'h' ? EXIT_SUCCESS : USAGE_ERROR);
         }
     }
     if (optind != argc && (optind + 3 != argc || run->suite != NULL))
         usage_error("give --suite=NAME or OP TYPE SHAPE, such as matmul f32 64x64x64; see --help");
-    if (run->estimates ? run->csv || run->on_device : run->core != NULL)
-        usage_error("--core goes only with --estimate, and that goes with neither --csv nor a device");
+    if (run->estimates ? run->csv || run->on_device || run->html != NULL : run->core != NULL && run->html == NULL)
+        usage_error("--core goes with --estimate or --html, and --estimate with no other output and no device");
     run->core = run->core != NULL ? run->core : TW_DEFAULT_CORE;
+    const char *names[32];
+    size_t count = 0;
+    for (; tw_cores[count].core.name != NULL; count++)
+        names[count] = tw_cores[count].core.name;
+    choose("core", run->core, names, count);
 }
 
 int main(int argc, char **argv)
 {
-    session run = {.isas = tw_available_isas()};
+    static session run;
+    run.isas = tw_available_isas();
     read_options(&run, argc, argv);
     bench_problem single[2] = {0};
     const bench_suite custom = {"custom", single, false}, *chosen = run.suite != NULL ? parse_suite(run.suite) : NULL;
@@ -297,14 +270,22 @@ int main(int argc, char **argv)
         bench_on_device(run.device);
 #endif
     run.peer_count = run.on_device || run.estimates ? 0 : load_peers(run.peers, COUNT(run.peers), run.isas);
+    FILE *page = run.html != NULL ? fopen(run.html, "w") : NULL;
+    if (run.html != NULL && page == NULL)
+        err(USAGE_ERROR, "--html=%s", run.html);
     if (run.csv)
         puts("suite,case,isa,ns,peer,peer_ns,ratio");
-    bool (*const take)(const session *, const bench_suite *) = run.estimates ? estimate_suite : run_suite;
+    bool (*const take)(session *, const bench_suite *) = run.estimates ? estimate_suite : run_suite;
     bool ran = chosen != NULL && take(&run, chosen);
     for (const bench_suite *suite = bench_suites; chosen == NULL && suite->name != NULL; suite++)
         ran = (suite->for_device == run.on_device && take(&run, suite)) || ran;
     if (ran && run.estimates)
         printf("%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", estimated.ideal, estimated.arch, estimated.est);
+    if (page != NULL) {
+        write_report(page, run.results, run.result_count);
+        if (ferror(page) || fclose(page) != 0)
+            err(EXIT_FAILURE, "--html=%s", run.html);
+    }
     release_buffers();
     return ran ? EXIT_SUCCESS : EXIT_FAILURE;
 }

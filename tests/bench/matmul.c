@@ -45,7 +45,9 @@ static tw_status plan_matmul(bench_case *x, uint32_t isas, tw_error *error)
 {
     bench_problem *p = &x->problem;
     const size_t m = p->rows, n = p->cols, k = p->depth;
-    const int used = p->batch > 1 ? snprintf(x->name, sizeof x->name, "%zu*", p->batch) : 0;
+    const int used = p->is_fixed    ? snprintf(x->name, sizeof x->name, "%s ", tw_types[p->type].name)
+                     : p->batch > 1 ? snprintf(x->name, sizeof x->name, "%zu*", p->batch)
+                                    : 0;
     snprintf(x->name + used, sizeof x->name - (size_t)used, "%zux%zux%zu%s", m, n, k,
              p->packed_b       ? " packed"
              : p->transposed_b ? " Bt"
@@ -115,7 +117,7 @@ static bench_case in_f32;
 static void run_in_f32(const bench_problem *problem)
 {
     (void)problem;
-    run_case(&in_f32);
+    run_planned(&in_f32);
 }
 
 /* f16 has no arithmetic of its own, so it is held against the same product in f32. */

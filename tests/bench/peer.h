@@ -34,6 +34,7 @@ typedef struct bench_problem {
     size_t rows, cols, depth; /* M, N and K of a product */
     size_t batch;
     bool transposed_b, packed_b; /* a peer may pack B ahead only if we do */
+    bool is_fixed;               /* we run a kernel that was made for this shape, and so may a peer */
     uint32_t rounding;
     int32_t shift;
     bench_quantisation qa, qb, qout;

@@ -4,7 +4,8 @@
 #include <math.h>
 #include <time.h>
 
-static const double shortest_sample_ns = 1e6, race_ns = 5e8;
+/* Where a call takes nanoseconds, a busy neighbour decides the race unless its pauses hold a sample of every contender. */
+static const double usual_sample_ns = 1e6, fixed_sample_ns = 3e4, race_ns = 5e8;
 enum { FEWEST_ROUNDS = 9 };
 
 double now_ns(void)
@@ -26,6 +27,7 @@ static double sample_ns(const contender *x, const bench_problem *problem)
 
 void race(contender *contenders, size_t count, const bench_problem *problem)
 {
+    const double shortest_sample_ns = problem != NULL && problem->is_fixed ? fixed_sample_ns : usual_sample_ns;
     contender *order[MAX_CONTENDERS];
     for (size_t i = 0; i < count; i++) {
         order[i] = &contenders[i];

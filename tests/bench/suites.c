@@ -106,9 +106,38 @@ static const bench_problem gpu[] = {
 };
 
 const bench_suite bench_suites[] = {{"f32", f32, false},
+                                    {"tiny", NULL, false},
                                     {"int8", int8, false},
                                     {"f16", f16, false},
                                     {"transpose", transpose, false},
                                     {"pointwise", pointwise, false},
                                     {"gpu", gpu, true},
                                     {0}};
+
+static bench_problem problem_of(const test_order *order)
+{
+    tw_any_desc desc;
+    order->describe(&desc, 0);
+    const size_t *a = desc.matmul.a.shape, *b = desc.matmul.b.shape;
+    return (bench_problem){PRODUCT(order->out_type, a[1], b[2], a[2]), .batch = 1, .is_fixed = true};
+}
+
+const bench_problem *problems_of(const bench_suite *suite)
+{
+    static bench_problem tiny[64];
+    for (size_t i = 0; i + 1 < COUNT(tiny) && tiny_orders[i].name != NULL; i++)
+        tiny[i] = problem_of(&tiny_orders[i]);
+    return suite->problems != NULL ? suite->problems : tiny;
+}
+
+const tw_ordered_kernel *tiny_kernel(const bench_problem *problem, uint32_t isa)
+{
+    for (const test_order *order = tiny_orders; order->name != NULL; order++) {
+        const bench_problem x = problem_of(order);
+        for (const tw_ordered_kernel *kernel = order->kernels; kernel->function != NULL; kernel++)
+            if (kernel->kernel.isa == isa && x.type == problem->type && x.rows == problem->rows &&
+                x.cols == problem->cols && x.depth == problem->depth)
+                return kernel;
+    }
+    return NULL;
+}

@@ -3,7 +3,7 @@
 #include "../support/element.h"
 #include "c7x_unit.h"
 #include "config.h"
-#include "estimate.h"
+#include "estimate/estimate.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -16,7 +16,7 @@ static tw_cycles count_run(const tw_plan *plan)
     tw_c7x_issued = (tw_c7x_counts){0};
     if (run_planned(plan, (tw_operands){.a = a, .b = b, .out = out}, NULL) != TW_OK)
         ASSERT_OK(run_planned(plan, (tw_operands){.a = a, .b = b, .c = c, .out = out}, &error));
-    ASSERT_OK(tw_estimate(plan, TW_DEFAULT_CORE, &cycles, &error));
+    ASSERT_OK(tw_estimate(plan, TW_MMALIB_CORE, &cycles, &error));
     return cycles;
 }
 

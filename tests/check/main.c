@@ -1,7 +1,7 @@
 /* tw-check: the regression over every kernel in the build. It needs only libc, so it can be copied to a board. */
 #define _DEFAULT_SOURCE
 #include "../support/command_line.h"
-#include "trial.h"
+#include "ordered.h"
 #ifdef TW_OPENCL
 #include "../opencl/check.h"
 #endif
@@ -150,6 +150,28 @@ static void run_kernels(session *run, const op_suite *suite)
     }
 }
 
+static void run_one_order(session *run, const char *title, const test_order *order, const tw_ordered_kernel *kernel)
+{
+    char name[128];
+    snprintf(name, sizeof name, "%s/%s", title, device_runner != NULL ? "opencl" : "ordered");
+    if (should_run(run, name))
+        record(run, name, run_order(order, kernel, run->seed));
+}
+
+static void run_orders(session *run)
+{
+    for (const test_order *order = test_orders; order->name != NULL; order++) {
+        for (const tw_ordered_kernel *x = order->kernels; x->function != NULL && device_runner == NULL; x++)
+            if ((x->kernel.isa & run->isas) != 0)
+                run_one_order(run, x->kernel.name, order, x);
+#ifdef TW_OPENCL
+        if (device_runner != NULL && order->enqueue == NULL)
+            continue;
+#endif
+        run_one_order(run, order->name, order, NULL);
+    }
+}
+
 int main(int argc, char **argv)
 {
     session run = {.filter = "*", .isas = UINT32_MAX, .seed = 1, .shards = 1};
@@ -171,6 +193,8 @@ int main(int argc, char **argv)
 
     for (const op_suite *const *suite = op_suites; *suite != NULL && !run.only_cases; suite++)
         run_kernels(&run, *suite);
+    if (!run.only_cases)
+        run_orders(&run);
     for (const test_case *given = compiled_cases; given->name != NULL && run.only_cases; given++)
         if (should_run(&run, given->name))
             record(&run, given->name, run_case(given, device_runner != NULL ? TW_ISA_SCALAR : run.isas));

@@ -18,6 +18,13 @@ static size_t choose_strides(operand *x, operand_layout layout, size_t *below)
 {
     const size_t rank = x->tensor.rank;
     size_t order[TW_MAX_RANK], extent = 1;
+    if (layout == AS_GIVEN) {
+        for (size_t d = 0; d < rank; d++) {
+            x->stride[d] = rank == 1 ? 1 : x->tensor.stride[d];
+            extent += (x->tensor.shape[d] - 1) * (size_t)x->stride[d];
+        }
+        return extent;
+    }
     for (size_t at = 0; at < rank; at++) {
         const size_t other = layout == SCATTERED ? random_below(at + 1) : layout == FLIPPED && at == 1 ? 0 : at;
         order[at] = rank - 1 - at;
@@ -169,10 +176,21 @@ static bool run_in_slices(const tw_plan *plan, const tw_operands *operands, size
     return guarded_margin_is_intact(&workspace) || trial_fails("wrote outside its workspace");
 }
 
+bool collect_output(operand *out, char *before)
+{
+    for (size_t index = 0; index < out->count; index++) {
+        const char *address = element_address(out, index);
+        out->values[index] = read_element(out->tensor.type, address);
+        memcpy(before + (address - out->memory.data), address, size_of(out->tensor.type));
+    }
+    return (memcmp(before, out->memory.data, out->memory.size) == 0 && guarded_margin_is_intact(&out->memory)) ||
+           trial_fails("wrote between or beside the elements of out");
+}
+
 bool run_plan(const tw_plan *plan, const tw_operands *operands, operand *out)
 {
     static const size_t slice_counts[] = {2, 3, 4, 7, 16};
-    const size_t size = out->memory.size, element = size_of(out->tensor.type), slices = PICK(slice_counts);
+    const size_t size = out->memory.size, slices = PICK(slice_counts);
     char *before = guarded_take(2 * size, GUARD_AFTER).data, *whole = before + size;
 
     memcpy(before, out->memory.data, size);
@@ -184,12 +202,5 @@ bool run_plan(const tw_plan *plan, const tw_operands *operands, operand *out)
         return false;
     if (memcmp(whole, out->memory.data, size) != 0)
         return trial_fails("gives other bytes in %zu slices than in one", slices);
-
-    for (size_t index = 0; index < out->count; index++) {
-        const char *address = element_address(out, index);
-        out->values[index] = read_element(out->tensor.type, address);
-        memcpy(before + (address - out->memory.data), address, element);
-    }
-    return (memcmp(before, whole, size) == 0 && guarded_margin_is_intact(&out->memory)) ||
-           trial_fails("wrote between or beside the elements of out");
+    return collect_output(out, before);
 }

@@ -11,6 +11,7 @@ typedef enum operand_layout {
     PADDED,    /* dense rows with a gap after each */
     FLIPPED,   /* padded, with the last two dimensions swapped in memory */
     SCATTERED, /* any order of dimensions, gaps in each, some of them backwards */
+    AS_GIVEN,  /* the tensor's own strides, which go forwards; a vector may have none */
 } operand_layout;
 
 typedef struct operand {
@@ -47,6 +48,9 @@ void set_element(operand *x, size_t index, double value);
 /* The row-major index in x of what broadcasts to element `index` of `whole`. The last `skipped` dimensions of both
  * are left out of the count. */
 size_t broadcast_index(const tw_tensor *x, const tw_tensor *whole, size_t index, size_t skipped);
+
+/* Reads out->values. Fails unless all else in its memory is as `before`, which it overwrites. */
+bool collect_output(operand *out, char *before);
 
 /* Runs a plan whole, and then in several slices, in reverse order, from the same start. Fails unless both runs give the
  * same bytes and write only to out's elements and the workspace. out->values is then the result. */

@@ -2,7 +2,7 @@
  * out has poison on both sides. */
 #include "check.h"
 
-#include "../check/operand.h"
+#include "../check/ordered.h"
 #include "device.h"
 #include "opencl/device.h"
 
@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 static test_device device;
-static tw_cl *runtime;
+static tw_cl *runtime, *cramped; /* the second has room only for the last of an order's kernels */
 
 enum { TAIL = 64 };
 
@@ -76,11 +76,37 @@ static bool run_on_device(const tw_plan *plan, const tw_operands *operands)
     return right;
 }
 
+static bool run_order_on_device(const ordered_call *x)
+{
+    static size_t calls;
+    upload uploads[MOST_ORDER_OPERANDS] = {0};
+    tw_cl_buffer buffers[MOST_ORDER_OPERANDS];
+    tw_footprint footprint = {0};
+    for (size_t i = 0; i < x->count; i++) {
+        footprint = (tw_footprint){.alignment = (uint8_t)size_of(x->operands[i].tensor.type),
+                                   .span = x->operands[i].memory.size};
+        uploads[i] =
+            upload_operand(&footprint, x->operands[i].data, i + 1 == x->count || footprint.span == 0 ? TAIL : 0);
+        buffers[i] = uploads[i].buffer;
+    }
+    tw_error error;
+    const bool right =
+        planned(x->order->enqueue(calls++ % 2 ? cramped : runtime, buffers, x->size, device.queue, &error), &error) &&
+        download(&uploads[x->count - 1], &footprint, x->operands[x->count - 1].data);
+    for (size_t i = 0; i < x->count; i++) {
+        clReleaseMemObject(buffers[i].memory);
+        free(uploads[i].copy);
+    }
+    return right;
+}
+
 void check_on_device(const char *wanted)
 {
     device = open_device(wanted);
     runtime = open_runtime(&device, (tw_cl_desc){0});
+    cramped = open_runtime(&device, (tw_cl_desc){.max_work_group_size = 16, .max_local_bytes = 2048});
     device_runner = run_on_device;
+    device_order_runner = run_order_on_device;
     fprintf(stderr, "OpenCL device: %s\n", device.name);
 }
 

@@ -57,7 +57,7 @@ static const char *open_openblas(uint32_t isas)
 
 static bool prepare(const bench_problem *x)
 {
-    return x->op == BENCH_MATMUL ? x->type == TW_F32 || x->type == TW_F64
+    return x->op == BENCH_MATMUL ? !x->is_fixed && (x->type == TW_F32 || x->type == TW_F64)
                                  : (x->op == BENCH_ADD || x->op == BENCH_TRANSPOSE) && x->type == TW_F32;
 }
 

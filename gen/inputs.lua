@@ -1,0 +1,28 @@
+-- Reads the spec and tuning files that the options name into the configuration.
+local cores = require("gen.cores")
+local failure = require("gen.failure")
+local list = require("gen.list")
+local spec = require("gen.spec")
+local tuning = require("gen.tuning")
+
+---@param config Config
+return function(config)
+  config.orders = list.flatten(list.map(config.specs, function(path)
+    return spec.load(path)
+  end))
+  local tuned = tuning.load(config.tuning_file)
+  local kept = list.filter(tuned.blocks, function(block)
+    return #list.filter(config.blocks, function(named)
+      return named.op == block.op
+        and named.isa == block.isa
+        and block.op.kernel_type(named.type) == block.op.kernel_type(block.type)
+    end) == 0
+  end)
+  config.tuning = { core = tuned.core, tiles = tuned.tiles, blocks = list.flatten({ config.blocks, kept }) }
+
+  local known = list.flatten({ cores.all, { tuned.core } })
+  if config.core_name then
+    failure.unless_among("core", config.core_name, list.names(known))
+  end
+  config.preferred_core = list.named(known, config.core_name) or tuned.core or config.core
+end

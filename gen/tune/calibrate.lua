@@ -1,0 +1,194 @@
+-- Times problems of random shapes, and fits a core's figures to two in three of them. The rest show how good the fit is.
+local cores = require("gen.cores")
+local ffi = require("ffi")
+local list = require("gen.list")
+local types = require("gen.types")
+
+local MOST_PROBLEMS, FEWEST_PROBLEMS = 360, 24
+
+---What each figure may come to, as a factor of the table's own.
+local REACH = 8
+
+---@type { op: string, type: string, transposed?: boolean, packed?: boolean, shift?: integer }[]
+local KINDS = {
+  { op = "matmul", type = "f32" },
+  { op = "transpose", type = "u8" },
+  { op = "matmul", type = "s8", transposed = true, packed = true },
+  { op = "add", type = "f32" },
+  { op = "matmul", type = "f32", transposed = true },
+  { op = "mul", type = "u8" },
+  { op = "matmul", type = "f64" },
+  { op = "transpose", type = "f32" },
+  { op = "matmul", type = "f32", transposed = true, packed = true },
+  { op = "qmul", type = "s8" },
+  { op = "matmul", type = "f16", transposed = true, packed = true },
+  { op = "interleave", type = "u16" },
+  { op = "matmul", type = "u8", transposed = true },
+  { op = "mul", type = "s16", shift = 8 },
+  { op = "transpose1xw", type = "f32" },
+  { op = "transpose", type = "u16" },
+}
+
+---@class Timed
+---@field problem Problem
+---@field ns number
+---@field plan any its index in the probe
+
+---@param least number
+---@param most number
+---@return integer
+local function log_uniform(least, most)
+  return math.floor(least * (most / least) ^ math.random())
+end
+
+---@param kind table
+---@return Problem
+local function draw(kind)
+  local problem = setmetatable({}, { __index = kind })
+  if kind.op == "matmul" then
+    problem.rows, problem.cols, problem.depth = log_uniform(1, 512), log_uniform(8, 1024), log_uniform(8, 1024)
+  else
+    problem.rows, problem.cols = log_uniform(32, 1500), log_uniform(32, 1500)
+  end
+  return problem
+end
+
+---Goes round several times, since a shared machine is slow for seconds on end.
+---@param session Session
+---@param seconds number
+---@return Timed[]
+local function measure(session, seconds)
+  local probe, config, timed = assert(session.probe), session.config, {}
+  local kinds = list.filter(KINDS, function(kind)
+    return list.named(config.ops, kind.op) and list.has(config.types, kind.type)
+  end)
+  local started = session:now()
+  local function sample(x)
+    probe:open(x.problem)
+    x.ns, x.plan = math.min(x.ns, probe:race(1, 0.008)[1]), x.plan or probe.c.probe_keep()
+  end
+  math.randomseed(os.time())
+  while #kinds > 0 and #timed < MOST_PROBLEMS and (#timed < FEWEST_PROBLEMS or session:now() < started + seconds / 4) do
+    timed[#timed + 1] = { problem = draw(kinds[#timed % #kinds + 1]), ns = math.huge }
+    sample(timed[#timed])
+    session:progress("calibrating: $ problems", #timed)
+  end
+  for turn = #timed, 4 * #timed - 1 do
+    if session:now() < started + seconds then
+      sample(timed[turn % #timed + 1])
+      session:progress("calibrating: round $ of 4", math.floor(turn / #timed) + 1)
+    end
+  end
+  return timed
+end
+
+---@param probe Probe
+---@param like Core
+---@param figures table<string, number>
+---@param timed Timed[]
+---@return number[] ratios of the estimates to the times
+local function ratios_of(probe, like, figures, timed)
+  local array = ffi.new(
+    "float[?]",
+    #cores.FIGURES,
+    list.map(cores.FIGURES, function(name)
+      return figures[name]
+    end)
+  )
+  return list.map(timed, function(x)
+    return probe.c.probe_estimate(x.plan, like.name, array) / x.ns
+  end)
+end
+
+---Changes one figure at a time, by ever smaller factors, while that helps.
+---@param probe Probe
+---@param like Core
+---@param timed Timed[]
+---@return table<string, number> figures
+---@return number loss
+local function fit(probe, like, timed)
+  local figures = {}
+  local function loss()
+    local sum = 0
+    for _, ratio in ipairs(ratios_of(probe, like, figures, timed)) do
+      sum = sum + math.abs(math.log(ratio)) ^ 1.3
+    end
+    return sum
+  end
+  for _, name in ipairs(cores.FIGURES) do
+    figures[name] = math.max(like.figures[name], 0.01)
+  end
+  local least, first = loss(), list.map(cores.FIGURES, function(name)
+    return figures[name]
+  end)
+  for _, factor in ipairs({ 1.5, 1.2, 1.5, 1.2, 1.1, 1.2, 1.05, 1.1, 1.05, 1.02, 1.02 }) do
+    for index, name in ipairs(cores.FIGURES) do
+      for _, step in ipairs({ factor, 1 / factor }) do
+        repeat
+          local before = figures[name]
+          figures[name] =
+            math.max(first[index] / REACH, math.min(before * step, name == "overlap" and 1 or first[index] * REACH))
+          local tried = loss()
+          local helps = tried < least * 0.9995
+          figures[name], least = helps and figures[name] or before, helps and tried or least
+        until not helps
+      end
+    end
+  end
+  for name, figure in pairs(figures) do
+    figures[name] = figure > 100 and math.floor(figure) or types.round("f32", figure)
+  end
+  return figures, least
+end
+
+---@param session Session
+---@param seconds number
+return function(session, seconds)
+  local probe, fitted, held_out = assert(session.probe), {}, {}
+  for index, x in ipairs(measure(session, seconds)) do
+    table.insert(index % 3 == 0 and held_out or fitted, x)
+  end
+  local best, least = nil, math.huge
+  for _, like in ipairs(#held_out > 0 and session:cores_at_hand() or {}) do
+    local figures, loss = fit(probe, like, fitted)
+    if loss < least then
+      best, least = { like = like, figures = figures }, loss
+    end
+  end
+  if not best then
+    return session:say("no core is calibrated: this build has nothing to time, or no table is for its ISAs")
+  end
+  local errors = list.map(ratios_of(probe, best.like, best.figures, held_out), function(ratio)
+    return math.floor(1000 * math.abs(ratio - 1) + 0.5) / 10
+  end)
+  if os.getenv("TW_DEBUG") then
+    local all = list.flatten({ fitted, held_out })
+    for index, ratio in ipairs(ratios_of(probe, best.like, best.figures, all)) do
+      local x = all[index].problem
+      io.stderr:write(
+        ("DBG %s %s%s%s %d %d %d %.0f %.2f\n"):format(
+          x.op,
+          x.type,
+          x.transposed and "t" or "",
+          x.packed and "p" or "",
+          x.rows,
+          x.cols,
+          x.depth or 0,
+          all[index].ns,
+          ratio
+        )
+      )
+    end
+  end
+  table.sort(errors)
+  session.tuning.core =
+    { name = (session.tuning.core or {}).name or "host", like = best.like.name, figures = best.figures } --[[@as Core]]
+  session:keep(
+    "calibrated like $ on $ problems; on $ others, est is off by $% at the median and $% at the 90th percentile",
+    best.like.name,
+    #fitted,
+    #held_out,
+    errors[math.ceil(#errors / 2)],
+    errors[math.ceil(#errors * 0.9)]
+  )
+end

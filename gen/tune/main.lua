@@ -1,0 +1,84 @@
+-- `ninja tune`, which LuaJIT runs in a build folder.
+--
+--     main.lua COMPILER ISAS CONFIGURE_OPTION...
+local root = arg[0]:match("^(.*)/gen/tune/main%.lua$")
+package.path = root .. "/?.lua;" .. root .. "/?/init.lua;" .. package.path
+
+local Catalog = require("gen.catalog")
+local Product = require("templates.matmul.product")
+local Session = require("gen.tune.session")
+local failure = require("gen.failure")
+local kernels = require("gen.orders.kernels")
+local list = require("gen.list")
+local matmul = require("templates.matmul")
+
+local DEFAULT_SECONDS, CALIBRATION_SHARE = 180, 0.4
+
+---The spec's products, or else the general kernels of the usual types.
+---@param session Session
+---@return fun()[]
+local function jobs_of(session)
+  local config, jobs, seen = session.config, {}, {}
+  for _, order in ipairs(config.orders) do
+    local isa = list.filter(session.isas, function(x)
+      return order.product and kernels.serves(order, x)
+    end)[1]
+    if isa and not seen[kernels.shape(order, isa)] then
+      seen[kernels.shape(order, isa)] = true
+      jobs[#jobs + 1] = function()
+        require("gen.tune.tiles")(session, order, isa)
+      end
+    end
+  end
+  for _, type in ipairs(#jobs == 0 and list.has(config.ops, matmul) and { "f32", "s8", "f16", "f64" } or {}) do
+    local isa = list.filter(session.isas, function(x)
+      return Catalog.runs(matmul, x, type)
+    end)[1]
+    jobs[#jobs + 1] = list.has(config.types, type)
+        and not assert(Product.of(isa, type)).on_unit
+        and function()
+          require("gen.tune.blocks")(session, isa, type)
+        end
+      or nil
+  end
+  return jobs
+end
+
+---@param session Session
+local function tune(session)
+  if not session.probe then
+    session:say("this target does not run here, so it is tuned by estimate")
+  elseif not session.config.spec_only then
+    require("gen.tune.calibrate")(session, CALIBRATION_SHARE * session.seconds)
+  end
+  local jobs = jobs_of(session)
+  for index, job in ipairs(jobs) do
+    if session:is_over() then
+      return session:say("the time is up, with $ of $ left untried; TW_TUNE_SECONDS sets it", #jobs - index + 1, #jobs)
+    end
+    job()
+  end
+end
+
+failure.run("tune", function()
+  require("jit").off() -- compiled loops would not notice Ctrl-C
+  local compiler, built = table.remove(arg, 1), {}
+  for name in table.remove(arg, 1):gmatch("%w+") do
+    built[#built + 1] = name
+  end
+  local config = require("gen.options").parse(arg, os.getenv)
+  require("gen.inputs")(config)
+  local given = os.getenv("TW_TUNE_SECONDS")
+  local seconds = tonumber(given or DEFAULT_SECONDS) or 0
+  if not (seconds > 0 and seconds < math.huge) then
+    failure.raise("TW_TUNE_SECONDS ($) is not a positive number", given or "")
+  end
+  local session = Session.new(config, built, seconds, compiler ~= "" and require("gen.tune.probe").new(compiler) or nil)
+  session:save()
+  session:say("results go to $ as they come; Ctrl-C keeps them", session.path)
+  local finished, fault = xpcall(tune, debug.traceback, session)
+  if not finished and not (type(fault) == "string" and fault:find("interrupted!", 1, true)) then
+    error(fault, 0)
+  end
+  session:say("$; commit the file, and give it to configure as --tuning", finished and "done" or "interrupted")
+end)

@@ -1,0 +1,114 @@
+-- One run of the tuner: its clock, what it prints, and the file that it keeps up to date.
+local cores = require("gen.cores")
+local isas = require("gen.isa")
+local list = require("gen.list")
+local system = require("gen.system")
+local text = require("gen.text")
+local tuning = require("gen.tuning")
+
+---A candidate must take this much less time than what there is, or the gain may be noise.
+local LEAST_GAIN = 0.03
+
+---@class Session
+---@field config Config
+---@field probe? Probe absent for a cross target
+---@field isas Isa[] of the build that run here or, without a probe, on its core; best first
+---@field tuning Tuning
+---@field path string
+---@field seconds number
+---@field started number
+---@field shown number when the last progress was
+local Session = {}
+Session.__index = Session
+
+---@param config Config
+---@param built string[] ISAs
+---@param seconds number
+---@param probe? Probe
+---@return Session
+function Session.new(config, built, seconds, probe)
+  local session = setmetatable({ config = config, probe = probe, seconds = seconds, shown = 0 }, Session)
+  local runnable = list.filter(isas.names, function(name)
+    return not config.preferred_core or list.has(config.preferred_core.isas, name)
+  end)
+  if probe then
+    runnable = list.flatten(list.map(isas.names, function(name, position)
+      return { probe.c.tw_available_isas() % 2 ^ position >= 2 ^ (position - 1) and name or nil }
+    end))
+  end
+  session.isas = list.flatten(list.map(built, function(name)
+    return { list.has(runnable, name) and isas.load(name, config.core) or nil }
+  end))
+  session.tuning, session.path = tuning.load(config.tuning_file), config.tuning_file or system.absolute("tuning.lua")
+  session.started = session:now()
+  return session
+end
+
+---@return number
+function Session:now()
+  return self.probe and self.probe.c.probe_seconds() or os.time()
+end
+
+---@return boolean
+function Session:is_over()
+  return self:now() >= self.started + self.seconds
+end
+
+---@param pattern string as for text.format
+---@param ... Printable
+function Session:say(pattern, ...)
+  self.shown = self:now()
+  print(("[%3.0f/%.0f s] %s"):format(self.shown - self.started, self.seconds, text.format(pattern, ...)))
+  io.stdout:flush()
+end
+
+---The same, but no more often than every few seconds.
+---@param pattern string
+---@param ... Printable
+function Session:progress(pattern, ...)
+  if self:now() >= self.shown + 4 then
+    self:say(pattern, ...)
+  end
+end
+
+function Session:save()
+  system.write_changed(
+    self.path:match("^(.*)/"),
+    { { path = self.path:match("[^/]*$"), content = tuning.source(self.tuning) } }
+  )
+end
+
+---Says what was found, and writes the file at once, so that an interruption loses nothing.
+---@param pattern string
+---@param ... Printable
+function Session:keep(pattern, ...)
+  self:save()
+  self:say(pattern, ...)
+end
+
+---The tables of the CPUs whose best ISA is the nearest to this machine's.
+---@return Core[]
+function Session:cores_at_hand()
+  for _, isa in ipairs(self.isas) do
+    local found = list.filter(cores.all, function(core)
+      return core.isas[1] == isa.name
+    end)
+    if found[1] then
+      return found
+    end
+  end
+  return {}
+end
+
+---@param costs number[] the first is of what there is
+---@return integer best
+---@return integer gain in percent
+function Session.choose(costs)
+  local best = 1
+  for index, cost in ipairs(costs) do
+    best = cost < math.min(costs[best], costs[1] * (1 - LEAST_GAIN)) and index or best
+  end
+  return best, math.floor(100 * (1 - costs[best] / costs[1]) + 0.5)
+end
+
+return Session

@@ -1,0 +1,111 @@
+-- Tries other tiles for one of the spec's products.
+local Catalog = require("gen.catalog")
+local failure = require("gen.failure")
+local ffi = require("ffi")
+local functions = require("gen.orders.functions")
+local kernels = require("gen.orders.kernels")
+local list = require("gen.list")
+local records = require("gen.orders.records")
+local text = require("gen.text")
+
+local MOST_CANDIDATES = 10
+
+---For a size that is left to run time.
+local USUAL_SIZE = 24
+
+---@param catalog Catalog
+---@param session Session
+---@param order Order
+---@param isa Isa
+---@param tiling? Tiling
+---@param number integer
+---@return OrderedKernel? unless the tiling does not fit
+local function candidate(catalog, session, order, isa, tiling, number)
+  local renamed = setmetatable({ symbol = "candidate" .. number }, { __index = order })
+  local made, kernel = pcall(kernels.define, catalog, renamed, isa, session.config, tiling)
+  assert(made or type(kernel) == "table", kernel)
+  return made and kernel or nil
+end
+
+---@param kernel OrderedKernel
+---@param order Order
+---@return number
+local function estimate(kernel, order)
+  return kernels.cycles(kernel, false) + (order.free and USUAL_SIZE * kernels.cycles(kernel, true) or 0)
+end
+
+---The tilings with the lowest estimates, each of them with two lengths of loop.
+---@param session Session
+---@param order Order
+---@param isa Isa
+---@param own OrderedKernel
+---@return Tiling[]
+local function promising(session, order, isa, own)
+  local ranked, seen, catalog = {}, {}, Catalog.new()
+  for rows = 1, math.min(type(order.rows) == "number" and order.rows or 16, 16) --[[@as integer]] do
+    for vectors = 1, own.is_free and 6 or 1 do
+      local tiling = { rows = rows, vectors = own.is_free and vectors or nil, unroll = 1 }
+      local kernel = candidate(catalog, session, order, isa, tiling, 8 * rows + vectors)
+      local counts = kernel and text.format("$ $", estimate(kernel, order), kernel.counts[0].load or rows)
+      if kernel and not seen[counts] then
+        seen[counts], ranked[#ranked + 1] = true, { tiling = tiling, cycles = estimate(kernel, order) + #ranked / 1000 }
+      end
+    end
+  end
+  table.sort(ranked, function(x, y)
+    return x.cycles < y.cycles
+  end)
+  return list.times(math.min(2 * #ranked, MOST_CANDIDATES), function(index)
+    local tiling = ranked[math.floor(index / 2) + 1].tiling
+    return { rows = tiling.rows, vectors = tiling.vectors, unroll = index % 2 == 1 and 2 or nil }
+  end)
+end
+
+---@param probe Probe
+---@param catalog Catalog
+---@param order Order
+---@param made OrderedKernel[]
+---@return number[]
+local function time(probe, catalog, order, made)
+  local all = { setmetatable({ kernels = made }, { __index = order }) }
+  local files = list.flatten({
+    catalog:files(),
+    {
+      made[1].unit:file(),
+      functions.header(all),
+      { path = "generated/orders.c", content = records.for_tools(all, "candidates") },
+    },
+    catalog:header_files(),
+  })
+  local library = probe:load(files, { "candidates" }, "extern const char candidates[];")
+  local fault = probe.c.probe_open_order(library.candidate(0), USUAL_SIZE)
+  if fault ~= nil then
+    failure.raise("a candidate for $ is wrong: $", order.symbol, ffi.string(fault))
+  end
+  return probe:race(#made, 0.6)
+end
+
+---@param session Session
+---@param order Order
+---@param isa Isa
+return function(session, order, isa)
+  local catalog = Catalog.new()
+  local made = { candidate(catalog, session, order, isa, nil, 0) }
+  local own = made[1]
+  if not own.tiling then
+    return session:say("$ has no register tiles on $", order.symbol, isa.name)
+  end
+  for index, tiling in ipairs(promising(session, order, isa, own)) do
+    made[#made + 1] = candidate(catalog, session, order, isa, tiling, index)
+  end
+  local costs = session.probe and time(session.probe, catalog, order, made)
+    or list.map(made, function(kernel)
+      return estimate(kernel, order)
+    end)
+  local best, gain = session.choose(costs)
+  if best == 1 then
+    return session:say("$ on $: none of $ other tiles is better", order.symbol, isa.name, #made - 1)
+  end
+  session.tuning.tiles[kernels.shape(order, isa)] = made[best].tuned
+  session:keep("$ on $: tiles of $ rows, $% less time", order.symbol, isa.name, made[best].tuned.rows, gain)
+end

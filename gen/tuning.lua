@@ -1,0 +1,141 @@
+-- Reads and writes tuning files; docs/tuning.md has the format.
+local Entry = require("gen.entry")
+local cores = require("gen.cores")
+local failure = require("gen.failure")
+local isas = require("gen.isa")
+local list = require("gen.list")
+local matmul = require("templates.matmul")
+local sandbox = require("gen.sandbox")
+local spec = require("gen.spec")
+local text = require("gen.text")
+
+local tuning = {}
+
+local MOST_ENTRIES, LARGEST_SIDE = 100000, 1024
+
+---@class Tuning
+---@field core? Core
+---@field blocks BlockChoice[]
+---@field tiles table<string, Tiling> by ISA, type and shape
+
+---@param entry Entry
+---@return Core
+local function read_core(entry)
+  local name, like = entry:get("name", "host"), assert(cores.named(entry:choice("like", list.names(cores.all))))
+  local is_word = type(name) == "string" and #name <= 32 and name:find("^[a-z][a-z0-9-]*$") ~= nil
+  entry:expect("name", is_word and not cores.named(name), "a new name of up to 32 small letters, digits and hyphens")
+  local core = setmetatable({ name = name, like = like.name, figures = {} }, { __index = like })
+  for _, figure in ipairs(cores.FIGURES) do
+    core.figures[figure] = entry:real(figure, "f32", like.figures[figure] or 0)
+    entry:expect(figure, core.figures[figure] >= (figure == "megahertz" and 1 or 0), "a size that a core can have")
+  end
+  if like.kind == "device" then
+    core.vector_bytes = 4 * entry:integer("lanes", 1, 2 ^ 24, like.vector_bytes / 4)
+  end
+  return core
+end
+
+---@param entry Entry
+---@return BlockChoice
+local function read_block(entry)
+  local isa = isas.load(entry:choice("isa", isas.names))
+  return {
+    op = matmul,
+    isa = isa.name,
+    type = entry:type("type", matmul.types),
+    block = {
+      rows = entry:integer("rows", 1, LARGEST_SIDE),
+      cols = entry:integer("cols", 1, LARGEST_SIDE),
+      strip_bytes = 64 * math.ceil(entry:integer("strip_bytes", 64, 4096, isa.strip_bytes) / 64),
+      b_bytes = entry:integer("b_bytes", 4096, 2 ^ 20, isa.b_bytes),
+    },
+  }
+end
+
+---@param entry Entry
+---@return { key: string, tiling: Tiling }
+local function read_tile(entry)
+  local isa, kernel_type = entry:choice("isa", isas.names), matmul.kernel_type(entry:type("type", matmul.types))
+  local shape = entry:get("shape")
+  entry:expect(
+    "shape",
+    type(shape) == "string" and #shape < 64 and shape:find("^[%dm]+x%d+x%d+[%a ]*$") ~= nil,
+    "MxNxK"
+  )
+  local function optional(key, most)
+    return entry:has(key) and entry:integer(key, 1, most) or nil
+  end
+  return {
+    key = text.format("$ $ $", isa, kernel_type, shape),
+    tiling = { rows = entry:integer("rows", 1, 32), vectors = optional("vectors", 32), unroll = optional("unroll", 64) },
+  }
+end
+
+---@param path? string
+---@return Tuning
+function tuning.load(path)
+  local loaded = { blocks = {}, tiles = {} }
+  Entry.read(path or "", path and sandbox(path) or {}, function(file)
+    spec.read_version(file)
+    loaded.core = file:has("core") and Entry.read("core", file:get("core"), read_core) or nil
+    local seen = {}
+    for index, given in ipairs(file:list("blocks", #isas.names * #matmul.types)) do
+      local choice = Entry.read("block " .. index, given, read_block)
+      local key = choice.isa .. " " .. matmul.kernel_type(choice.type)
+      seen[key] = not seen[key] or failure.raise("block $: there is one for $ already", index, key)
+      choice.place, loaded.blocks[index] = text.format("$: block $", path or "", index), choice
+    end
+    for index, given in ipairs(file:list("tiles", MOST_ENTRIES)) do
+      local tile = Entry.read("tile " .. index, given, read_tile)
+      loaded.tiles[tile.key] = not loaded.tiles[tile.key] and tile.tiling
+        or failure.raise("tile $: there is one for $ already", index, tile.key)
+    end
+  end)
+  return loaded
+end
+
+---@param record table
+---@param keys string[]
+---@return string[]
+local function assignments(record, keys)
+  return list.flatten(list.map(keys, function(key)
+    local field = record[key]
+    return {
+      field and key .. " = " .. (type(field) == "string" and '"' .. field .. '"' or field % 1 == 0 and text.number(
+        field
+      ) or ("%.4g"):format(field)),
+    }
+  end))
+end
+
+---@param x Tuning
+---@return string
+function tuning.source(x)
+  local lines = { "-- Written by `ninja tune`, for `configure --tuning`.", "return {", "  version = 1," }
+  local function section(name, entries)
+    lines[#lines + 1] = entries[1] and text.format("  $ = {\n    $,\n  },", name, table.concat(entries, ",\n    "))
+  end
+  local core = x.core
+  section(
+    "core",
+    core and list.flatten({ assignments(core, { "name", "like" }), assignments(core.figures, cores.FIGURES) }) or {}
+  )
+  section(
+    "blocks",
+    list.map(x.blocks, function(choice)
+      local sizes = assignments(choice.block, { "rows", "cols", "strip_bytes", "b_bytes" })
+      return text.format("{ $, $ }", text.join(assignments(choice, { "isa", "type" })), text.join(sizes))
+    end)
+  )
+  section(
+    "tiles",
+    list.map(list.sorted_keys(x.tiles), function(key)
+      local isa, type, shape = key:match("^(%S+) (%S+) (.*)")
+      local sizes = assignments(x.tiles[key], { "rows", "vectors", "unroll" })
+      return text.format('{ isa = "$", type = "$", shape = "$", $ }', isa, type, shape, text.join(sizes))
+    end)
+  )
+  return table.concat(lines, "\n") .. "\n}\n"
+end
+
+return tuning

@@ -1,0 +1,133 @@
+-- One entry for each way that a kernel can be made to order. tw-check runs them on every ISA.
+local kernels = {}
+
+local function add(op, type, entry)
+  entry.name, entry.op, entry.type = "k" .. #kernels + 1 .. "_" .. type, op, type
+  kernels[#kernels + 1] = entry
+end
+
+local function layer(entry)
+  entry.a_scale, entry.b_scale, entry.out_scale, entry.bias = 0.02, 0.01, 0.3, true
+  return entry
+end
+
+add("matmul", "f32", { m = 13, n = 13, k = 13 })
+add("matmul", "f32", { m = 3, n = 3, k = 2, batch = 3, c = true })
+add(
+  "matmul",
+  "f32",
+  { m = 9, n = 37, k = 70, alpha = 0.3, beta = -1.5, bias = true, min = -2, max = 6, out_stride = 41 }
+)
+add("matmul", "f32", { m = "any", n = 7, k = 5, transpose_a = true, beta = 2, broadcast = "column" })
+add("matmul", "f32", { m = "any", n = 21, k = 33, transpose_b = true, bias = true, b_stride = 40 })
+add("matmul", "f32", { m = "any", n = 70, k = 9, packed = true, bias = true, min = 0 })
+add("matmul", "f32", { m = 5, n = 17, k = 1100, transpose_b = true })
+add("matmul", "f32", { m = 27, n = 80, k = 130, workspace = true })
+add("matmul", "f64", { m = 6, n = 5, k = 4, batch = "any", a_stride = 7 })
+add("matmul", "f64", { m = 150, n = 1, k = 19, max = 0.5 })
+add("matmul", "f16", { m = 7, n = 19, k = 11, bias = true })
+add("matmul", "f16", { m = 2, n = 9, k = 6, transpose_a = true, out_type = "f32" })
+add("matmul", "s8", { m = 7, n = 21, k = 13 })
+add("matmul", "u8", { m = 3, n = 70, k = 9, a_zero_point = 3, b_zero_point = 200, transpose_a = true })
+add(
+  "matmul",
+  "s8",
+  layer({ m = "any", n = 72, k = 24, packed = true, transpose_b = true, a_zero_point = -5, min = -9 })
+)
+add(
+  "matmul",
+  "u8",
+  { m = 2, n = 8, k = 7, b_type = "s8", packed = true, a_zero_point = 9, b_zero_point = -2, per_column = true }
+)
+add(
+  "matmul",
+  "s8",
+  layer({ m = 7, n = 18, k = 2100, a_zero_point = 1, b_zero_point = 1, rounding = "fp32", per_column = true })
+)
+add("matmul", "s8", { m = 9, n = 66, k = 65, rounding = "shift", shift = 9, workspace = true })
+add(
+  "matmul",
+  "s8",
+  { m = 4, n = 5, k = 8, multiplier = 1500000000, shift = -1, rounding = "single", c = true, out_type = "s16" }
+)
+add("matmul", "s16", { m = 5, n = 11, k = 7, shift = 15, bias = true, packed = true })
+add("matmul", "s16", { m = 3, n = 16, k = 4, shift = 12 })
+add("matmul", "s32", { m = 2, n = 3, k = 5, per_column = true, c = true })
+
+add(
+  "matmul",
+  "f32",
+  { m = 7, n = 19, k = 9, steps = { "bias", { "mul", scale = 0.7 }, { "add", beta = 0.3 }, "relu" } }
+)
+add(
+  "matmul",
+  "f64",
+  { m = "any", n = 3, k = 4, steps = { { "clamp", max = 3 }, { "mul", broadcast = "column" }, "add" } }
+)
+add(
+  "matmul",
+  "f16",
+  { m = 2, n = 10, k = 5, alpha = 0.1, steps = { { "add", beta = 0.7 }, "mul", { "clamp", min = -0.3 } } }
+)
+add("matmul", "s8", {
+  m = 6,
+  n = 70,
+  k = 10,
+  a_scale = 0.02,
+  b_scale = 0.03,
+  steps = {
+    "bias",
+    { "mul", rounding = "shift", shift = 1, broadcast = "row" },
+    { "requantize", out_scale = 0.01, out_zero_point = -3, rounding = "double_up" },
+    "relu",
+    { "qmul", b_scale = 0.1, out_scale = 0.02, b_zero_point = 2 },
+    { "add", beta = 0.5, frac_bits = 4 },
+    { "clamp", min = -100, max = 90 },
+  },
+})
+add(
+  "matmul",
+  "u8",
+  layer({ m = 2, n = 33, k = 6, packed = true, steps = { { "mul", out_type = "s16" }, "relu", "bias" } })
+)
+add("matmul", "s16", {
+  m = 2,
+  n = 9,
+  k = 3,
+  out_type = "s32",
+  shift = 3,
+  steps = { "add", { "requantize", rounding = "shift", shift = 2 } },
+})
+
+add("transpose", "u8", { rows = 64, cols = 48 })
+add("transpose", "f32", { rows = "any", cols = 19, a_stride = 23 })
+add("transpose", "f64", { rows = 3, cols = 9, batch = 2, out_stride = 4 })
+add("transpose", "u16", { rows = 33, cols = 9 })
+add("interleave", "u8", { rows = 10, cols = 70 })
+add("interleave", "f16", { rows = "any", cols = 33, height = 8 })
+add("interleave", "s32", { rows = 6, cols = 2, height = 3 })
+add("transpose1xw", "s16", { rows = 9, cols = 27, batch = "any" })
+add("transpose1xw", "u32", { rows = "any", cols = 40, w = 17 })
+
+add("add", "f32", { rows = 3, cols = 45, beta = 0.3 })
+add("add", "f16", { rows = 2, cols = 19, broadcast = "scalar" })
+add("add", "f64", { rows = "any", cols = 5, beta = -2, broadcast = "row" })
+add("add", "s8", { cols = 99, beta = -0.75, frac_bits = 5 })
+add("add", "s16", { rows = 4, cols = 33, out_stride = 40 })
+add("mul", "u8", { rows = "any", cols = 67, rounding = "div255" })
+add("mul", "u8", { rows = 2, cols = 35, b_type = "s16", shift = 3, broadcast = "column" })
+add("mul", "u8", { cols = 35, out_type = "s16", rounding = "shift", shift = 1, overflow = "wrap" })
+add("mul", "s8", { cols = 70, overflow = "wrap" })
+add("mul", "s32", { rows = 2, cols = 17, shift = 53, batch = 2 })
+add("mul", "f16", { cols = 21, scale = 0.3 })
+add("qmul", "u8", { cols = 77, a_scale = 0.02, b_scale = 0.03, out_scale = 0.07, a_zero_point = 130, b_zero_point = 7 })
+add(
+  "qmul",
+  "s16",
+  { rows = 2, cols = 35, a_scale = 0.5, b_scale = 0.01, out_scale = 9, rounding = "stepwise", scale = 0.3 }
+)
+add("requantize", "s32", { rows = 3, cols = 21, out_type = "u8", a_scale = 0.5, out_scale = 0.3, out_zero_point = 100 })
+add("requantize", "s32", { rows = "any", cols = 18, out_type = "s16", rounding = "shift", per_column = true })
+add("requantize", "s32", { cols = 5, out_type = "s8", rounding = "fp32", a_scale = 3, out_scale = 2, max = 20 })
+
+return { kernels = kernels }
