@@ -184,10 +184,10 @@ end
 
 ---@param what string
 ---@param outputs string[]
+---@param isas string
 ---@param also_needs? string[]
 ---@return string[] outputs
-function Build:derive(what, outputs, also_needs)
-  local isas = table.concat(list.names(self.plan.tools.isas), ",")
+function Build:derive(what, outputs, isas, also_needs)
   self.ninja:build(outputs[1], "generate", list.flatten({ self:inputs(), also_needs }), {
     also_makes = list.filter(outputs, function(path)
       return path ~= outputs[1]
@@ -333,11 +333,15 @@ end
 
 ---@return string[] sources
 function Build:tiny_kernels()
-  local sources = { "generated/tiny/orders.c" }
-  for _, isa in ipairs(self.plan.tools.isas) do
-    sources[#sources + 1] = not isa.extends and "generated/tiny/ordered_" .. isa.name .. ".c" or nil
-  end
-  return self:derive("tiny", sources, { self:source("tests/bench/tiny.lua") })
+  local isas = list.names(list.filter(self.plan.tools.isas, function(isa)
+    return not isa.extends and isa.vector_bytes
+  end))
+  isas = isas[1] and isas or { "scalar" }
+  local sources = list.map(isas, function(isa)
+    return "generated/tiny/ordered_" .. isa .. ".c"
+  end)
+  sources[#sources + 1] = "generated/tiny/orders.c"
+  return self:derive("tiny", sources, table.concat(isas, ","), { self:source("tests/bench/tiny.lua") })
 end
 
 function Build:tuner()
@@ -446,7 +450,7 @@ return function(plan, kernel_sources, record_sources, generated)
   local whole = list.unique(list.flatten({
     kernel_sources,
     record_sources,
-    build:derive("cores", { "generated/cores.c" }),
+    build:derive("cores", { "generated/cores.c" }, "all"),
     build:spec_runtime(),
     build:plan_runtime(),
   }))

@@ -211,6 +211,17 @@ function Builder:change(name, type, x, y)
   return self:vector(type, self:spell(name, x.type .. " " .. type, self.isa:vector_ctype(type), { x, y }))
 end
 
+---A verb whose result is of another width than its arguments.
+---@param name string
+---@param width Isa
+---@param x Value
+---@param y? Value
+---@return Value
+function Builder:change_width(name, width, x, y)
+  local ctype = width:vector_ctype(x.type)
+  return { text = self:spell(name, x.type, ctype, { x, y }), type = x.type, ctype = ctype }
+end
+
 ---@param x Value
 ---@param count number|string a literal, or the name of an int
 ---@return Value

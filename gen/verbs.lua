@@ -46,6 +46,7 @@ return {
 
   multiply_rounded = verb("multiply", "x", "y"), -- a product that no compiler may fuse with a later sum
   multiply_add = verb("multiply", "x", "y", "sum"),
+  multiply_add_into = verb("multiply", "x", "y", "sum"), -- optional: the same, in the register of the sum
   multiply_add_lane = verb("multiply", "x", "y", "sum", "lane"), -- optional: every lane of x by one lane of y
   divide = verb("multiply", "x", "y"),
   round_to_half = verb("convert", "x"), -- the nearest f16, still as an f32
@@ -65,6 +66,13 @@ return {
   doubling_high = verb("integer", "x", "y"), -- (x * y) >> 31
   doubling_high_nearest = verb("integer", "x", "y"), -- (x * y + 2^30) >> 31
 
+  -- Optional, for a few columns of floats: each takes 2 or 4 lanes, for as many consecutive k. `narrow` ones are of the
+  -- next narrower width.
+  splat_2 = verb("load", "from"), -- so many elements, over and over
+  splat_4 = verb("load", "from"),
+  zip_narrow = verb("shuffle", "x", "y"), -- their lanes in turn
+  add_pairs = verb("shuffle", "x"), -- the narrow vector of the sums of neighbours
+  hold = verb("alu", "x"), -- optional: keeps a variable in its register, where the compiler would load it again
   -- The step of an integer product (IsaProduct), looked up by the type of B.
   splat_group = verb("load", "from"), -- one group of A, for every column
   splat_two_groups = verb("load", "from", "stride"), -- for a product of two rows, which lie apart

@@ -39,6 +39,7 @@ struct TW_MAY_ALIAS tw_plan_head {
     const struct tw_order *order; /* or NULL; a run in one slice then calls `ordered`, with this size */
     const struct tw_ordered_kernel *ordered;
     size_t order_size;
+    bool is_one_slice; /* the general kernels would give other bits, so the first of several slices does it all */
     tw_footprint out, inputs[TW_MAX_INPUTS];
 };
 

@@ -25,6 +25,12 @@ TW_PRIVATE double tw_traffic(const tw_core *core, double bytes, double footprint
             missing(footprint, core->l3_bytes) * core->l3_miss);
 }
 
+TW_PRIVATE double tw_scattered_traffic(const tw_core *core, double bytes, double footprint)
+{
+    const double near = bytes * missing(footprint, core->l1_bytes) * core->l1_miss;
+    return near + core->scatter * (tw_traffic(core, bytes, footprint) - near);
+}
+
 TW_PRIVATE void tw_add_phase(tw_tally *x, double arch, double slack, double traffic)
 {
     const double busy = arch * (1 + slack), longer = tw_larger(busy, traffic);

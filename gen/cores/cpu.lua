@@ -3,15 +3,17 @@
 ---The costs of the runtime's own code, and how well a core hides its memory. They are from `ninja tune` on a Skylake-SP,
 ---and stand for every core until that is run on it.
 local CALIBRATED = {
-  call = 200,
-  pass = 150,
-  tile = 25,
-  float_slack = 0.05,
-  integer_slack = 0.05,
-  move_slack = 0.1,
-  map_slack = 0.05,
-  overlap = 0.3,
-  scatter = 1.5,
+  call = 40,
+  pass = 225,
+  tile = 60,
+  edge = 20,
+  float_slack = 0.07,
+  integer_slack = 0.03,
+  move_slack = 0.25,
+  map_slack = 0.15,
+  straddle = 4.4,
+  overlap = 0.1,
+  scatter = 2,
 }
 
 ---@class Memory

@@ -31,6 +31,7 @@ cores.FIGURES = {
   "call",
   "pass",
   "tile",
+  "edge",
   "float_slack",
   "integer_slack",
   "move_slack",
@@ -41,6 +42,7 @@ cores.FIGURES = {
   "l1_miss",
   "l2_miss",
   "l3_miss",
+  "straddle",
   "overlap",
   "scatter",
 }

@@ -1,6 +1,6 @@
 -- x86 cores, each for its widest vectors. The ports, latencies and cache sizes are read from Intel's Optimization
--- Reference Manual and from AMD's Software Optimization Guide for Family 19h. Skylake-SP's memory is measured on
--- hardware; that of the others, and every clock, is a round figure for a usual part.
+-- Reference Manual and from AMD's Software Optimization Guide for Family 19h. Skylake-SP's clock and memory are measured
+-- on a shared server; those of the others are round figures for a usual part.
 local cpu = require("gen.cores.cpu")
 
 ---@param width integer instructions that enter the core in a cycle
@@ -44,7 +44,7 @@ return {
     vector_bytes = 64,
     latency = 4,
     resources = { { load = 0.5 }, { store = 1 }, { shuffle = 1 }, TWO_WIDE_PORTS, front_end(4) },
-  }, { megahertz = 2000, kibibytes = { 32, 1024, 16384 }, bytes_a_cycle = { 30, 10, 5 } }),
+  }, { megahertz = 1800, kibibytes = { 32, 1024, 8192 }, bytes_a_cycle = { 30, 11, 2.8 } }),
   cpu({
     name = "sapphire-rapids",
     isas = { "avx512vnni", "avxvnni", "avx512", "avx2", "scalar" },

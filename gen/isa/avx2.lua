@@ -2,8 +2,24 @@
 local list = require("gen.list")
 local x86 = require("gen.isa.x86")
 
+local FMA_INTO = [[
+#ifndef TW_FMA_INTO
+/* In a loop of many steps, gcc 12 lets the sums wander through the registers, and copies them back. */
+#ifdef __clang__
+#define TW_FMA_INTO(intrinsic, instruction, x, y, sum) sum = intrinsic(x, y, sum)
+#else
+#define TW_FMA_INTO(intrinsic, instruction, x, y, sum) \
+    __asm__(instruction " {%2, %1, %0|%0, %1, %2}" : "+x"(sum) : "x"(y), "xm"(x))
+#endif
+#endif
+]]
+
 ---@type VerbGroup[]
 local own = {
+  {
+    types = { f32 = "ps", f64 = "pd" },
+    multiply_add_into = { "TW_FMA_INTO(_mm#_fmadd_@, \"vfmadd231@\", $x, $y, $sum);", "return $sum;" },
+  },
   {
     types = { f32 = "" },
     total = {
@@ -115,8 +131,13 @@ local short_parts = {
       "const __m128 low = $count == 1 ? _mm_load_ss($from) : _mm_castsi128_ps(_mm_loadl_epi64((const void *)$from));",
       "return $count == 3 ? _mm_movelh_ps(low, _mm_load_ss($from + 2)) : low;",
     },
+    store_part = {
+      "$count == 1 ? _mm_store_ss($to, $x) : _mm_storel_epi64((void *)$to, _mm_castps_si128($x));",
+      "if ($count == 3)",
+      "    _mm_store_ss($to + 2, _mm_movehl_ps($x, $x));",
+    },
   },
-  { types = { f64 = "" }, load_part = { "(void)$count;", "return _mm_load_sd($from);" } },
+  { types = { f64 = "" }, load_part = { "(void)$count;", "return _mm_load_sd($from);" }, store_part = { "(void)$count;", "_mm_store_sd($to, $x);" } },
 }
 
 ---@type IsaTable
@@ -126,6 +147,7 @@ return {
   guard = "defined(__x86_64__)",
   enabled = "defined(__AVX2__) && defined(__FMA__) && defined(__F16C__)",
   headers = { "<immintrin.h>" },
+  prologue = FMA_INTO,
   attributes = '#define @ __attribute__((target("avx2,fma,f16c")))',
   probe = "__m256 *x = data; *x = _mm256_fmadd_ps(*x, *x, _mm256_cvtph_ps(_mm_setzero_si128()));",
   vector_bytes = 32,
@@ -138,7 +160,7 @@ return {
   unroll = 2,
   strip_bytes = 1024,
   b_bytes = 256 * 1024,
-  verbs = list.flatten({ x86.verbs, own }),
+  verbs = list.flatten({ x86.verbs, x86.folding_256, own }),
   costs = x86.costs_with({ load_blocks = { load = 2, alu = 1 } }),
   narrower = { x86.narrower(128, short_parts) },
   core = "haswell",

@@ -9,6 +9,32 @@ local own = {
     total = "_mm512_reduce_add_@($x)",
   },
   {
+    types = { f32 = "" },
+    splat_2 = { "double two;", "memcpy(&two, $from, sizeof two);", "return _mm512_castpd_ps(_mm512_set1_pd(two));" },
+    splat_4 = "_mm512_broadcast_f32x4(_mm_loadu_ps($from))",
+    zip_narrow = {
+      "const __m512i lanes = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);",
+      "return _mm512_permutex2var_ps(_mm512_castps256_ps512($x), lanes, _mm512_castps256_ps512($y));",
+    },
+    add_pairs = {
+      "const __m512i even = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 0, 0, 0, 0, 0, 0, 0, 0);",
+      "return _mm512_castps512_ps256(_mm512_permutexvar_ps(even, _mm512_add_ps($x, _mm512_movehdup_ps($x))));",
+    },
+  },
+  {
+    types = { f64 = "" },
+    splat_2 = "_mm512_broadcast_f64x2(_mm_loadu_pd($from))",
+    splat_4 = "_mm512_broadcast_f64x4(_mm256_loadu_pd($from))",
+    zip_narrow = {
+      "const __m512i lanes = _mm512_setr_epi64(0, 8, 1, 9, 2, 10, 3, 11);",
+      "return _mm512_permutex2var_pd(_mm512_castpd256_pd512($x), lanes, _mm512_castpd256_pd512($y));",
+    },
+    add_pairs = {
+      "const __m512i even = _mm512_setr_epi64(0, 2, 4, 6, 0, 0, 0, 0);",
+      "return _mm512_castpd512_pd256(_mm512_permutexvar_pd(even, _mm512_add_pd($x, _mm512_unpackhi_pd($x, $x))));",
+    },
+  },
+  {
     types = {
       f32 = { "ps", "__mmask16" },
       f64 = { "pd", "__mmask8" },
@@ -135,7 +161,7 @@ return {
   strip_bytes = 2048,
   b_bytes = 256 * 1024,
   verbs = list.flatten({ x86.verbs, own }),
-  costs = x86.costs_with({ load_blocks = { load = 4, alu = 3 } }),
-  narrower = { x86.narrower(256, short_parts), x86.narrower(128, short_parts) },
+  costs = x86.costs_with({ load_blocks = { load = 4, alu = 3 }, zip_narrow = { shuffle = 1 } }),
+  narrower = { x86.narrower(256, list.flatten({ x86.folding_256, short_parts })), x86.narrower(128, short_parts) },
   core = "skylake-sp",
 }

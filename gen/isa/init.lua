@@ -141,10 +141,11 @@ function Isa:pattern(verb, key)
   return self.patterns[verb .. " " .. key] or whole and self:through_the_stack(whole, key)
 end
 
+---Whether part of a vector moves without going through the stack.
 ---@param type string
 ---@return boolean
 function Isa:has_masks(type)
-  return self.patterns["store_part " .. type] ~= nil and self.patterns["load_part " .. type] ~= nil
+  return self.patterns["store_part " .. type] ~= nil
 end
 
 ---@param verb string

@@ -15,6 +15,7 @@ x86.verbs = {
     divide = "_mm#_div_@($x, $y)",
     multiply_rounded = { "$x = _mm#_mul_@($x, $y);", "TW_PIN($x);", "return $x;" },
     multiply_add = "_mm#_fmadd_@($x, $y, $sum)",
+    hold = "TW_PIN($x)",
     -- MAXPS and MINPS give their second operand when either is NaN.
     at_least = "_mm#_max_@($limit, $x)",
     at_most = "_mm#_min_@($limit, $x)",
@@ -162,6 +163,9 @@ x86.verbs = {
 ---@type table<string, Counts>
 x86.costs = {
   zero = {},
+  hold = {},
+  zip_narrow = { shuffle = 2 },
+  add_pairs = { shuffle = 2, alu = 1 },
   divide = { multiply = 16 },
   total = { shuffle = 4, alu = 4 },
   round_to_half = { convert = 2, shuffle = 2 },
@@ -197,6 +201,17 @@ x86.costs = {
 function x86.costs_with(own)
   return setmetatable(own, { __index = x86.costs })
 end
+
+---@type VerbGroup[]
+x86.folding_256 = {
+  {
+    types = { f32 = { "ps", "ps128_ps256", "ps256_ps128" }, f64 = { "pd", "pd128_pd256", "pd256_pd128" } },
+    zip_narrow = { "return _mm256_insertf128_@1(_mm256_cast@2(_mm_unpacklo_@1($x, $y)), _mm_unpackhi_@1($x, $y), 1);" },
+    add_pairs = { "return _mm_hadd_@1(_mm256_cast@3($x), _mm256_extractf128_@1($x, 1));" },
+  },
+  { types = { f32 = "" }, splat_2 = { "double two;", "memcpy(&two, $from, sizeof two);", "return _mm256_castpd_ps(_mm256_set1_pd(two));" } },
+  { types = { f64 = "" }, splat_2 = { "const __m128d two = _mm_loadu_pd($from);", "return _mm256_castsi256_pd(_mm256_broadcastsi128_si256(_mm_castpd_si128(two)));" } },
+}
 
 ---A vector of floats that is narrower than the ISA's own.
 ---@param bits integer

@@ -24,7 +24,7 @@ local TOPIC = { name = "ordered", source = "a spec and templates/ordered", heade
 ---@field packed_size? number
 ---@field weights? string[] the initialisers of a tw_weights_layout
 ---@field packs? boolean if it calls the runtime's packer
----@field dotted_rows? number
+---@field reorders? boolean if it adds floats in another order than the general tiles
 ---@field counts table<number, Counts> by the rows that they are for, or 0 for what a run does once
 
 ---@param order Order

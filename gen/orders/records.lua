@@ -88,7 +88,7 @@ local function define_kernels(c, order, name, with_layouts)
         order.weights and kernel.block.cols or 0,
         kernel.name,
         kernel.workspace,
-        kernel.dotted_rows == math.huge and "SIZE_MAX" or kernel.dotted_rows or 0,
+        tostring(kernel.reorders or false),
         with_layouts and kernel.weights and functions.layout_of(kernel) or "NULL"
       )
     end)

@@ -4,7 +4,7 @@ local ffi = require("ffi")
 local list = require("gen.list")
 local types = require("gen.types")
 
-local MOST_PROBLEMS, FEWEST_PROBLEMS = 360, 24
+local MOST_PROBLEMS, FEWEST_PROBLEMS, MOST_ROUNDS = 360, 24, 24
 
 ---What each figure may come to, as a factor of the table's own.
 local REACH = 8
@@ -65,18 +65,18 @@ local function measure(session, seconds)
   local started = session:now()
   local function sample(x)
     probe:open(x.problem)
-    x.ns, x.plan = math.min(x.ns, probe:race(1, 0.008)[1]), x.plan or probe.c.probe_keep()
+    x.ns, x.plan = math.min(x.ns, probe:race(1, 0.0015)[1]), x.plan or probe.c.probe_keep()
   end
   math.randomseed(os.time())
-  while #kinds > 0 and #timed < MOST_PROBLEMS and (#timed < FEWEST_PROBLEMS or session:now() < started + seconds / 4) do
+  while #kinds > 0 and #timed < MOST_PROBLEMS and (#timed < FEWEST_PROBLEMS or session:now() < started + seconds / 12) do
     timed[#timed + 1] = { problem = draw(kinds[#timed % #kinds + 1]), ns = math.huge }
     sample(timed[#timed])
     session:progress("calibrating: $ problems", #timed)
   end
-  for turn = #timed, 4 * #timed - 1 do
+  for turn = #timed, MOST_ROUNDS * #timed - 1 do
     if session:now() < started + seconds then
       sample(timed[turn % #timed + 1])
-      session:progress("calibrating: round $ of 4", math.floor(turn / #timed) + 1)
+      session:progress("calibrating: round $", math.floor(turn / #timed) + 1)
     end
   end
   return timed
@@ -100,7 +100,7 @@ local function ratios_of(probe, like, figures, timed)
   end)
 end
 
----Changes one figure at a time, by ever smaller factors, while that helps.
+---The clock is measured. Of the rest, it changes one figure at a time, by ever smaller factors, while that helps.
 ---@param probe Probe
 ---@param like Core
 ---@param timed Timed[]
@@ -118,12 +118,16 @@ local function fit(probe, like, timed)
   for _, name in ipairs(cores.FIGURES) do
     figures[name] = math.max(like.figures[name], 0.01)
   end
+  figures.megahertz = 0
+  for _ = 1, 200 do
+    figures.megahertz = math.max(figures.megahertz, probe.c.probe_megahertz(like.name))
+  end
   local least, first = loss(), list.map(cores.FIGURES, function(name)
     return figures[name]
   end)
   for _, factor in ipairs({ 1.5, 1.2, 1.5, 1.2, 1.1, 1.2, 1.05, 1.1, 1.05, 1.02, 1.02 }) do
     for index, name in ipairs(cores.FIGURES) do
-      for _, step in ipairs({ factor, 1 / factor }) do
+      for _, step in ipairs(name == "megahertz" and {} or { factor, 1 / factor }) do
         repeat
           local before = figures[name]
           figures[name] =
@@ -161,25 +165,6 @@ return function(session, seconds)
   local errors = list.map(ratios_of(probe, best.like, best.figures, held_out), function(ratio)
     return math.floor(1000 * math.abs(ratio - 1) + 0.5) / 10
   end)
-  if os.getenv("TW_DEBUG") then
-    local all = list.flatten({ fitted, held_out })
-    for index, ratio in ipairs(ratios_of(probe, best.like, best.figures, all)) do
-      local x = all[index].problem
-      io.stderr:write(
-        ("DBG %s %s%s%s %d %d %d %.0f %.2f\n"):format(
-          x.op,
-          x.type,
-          x.transposed and "t" or "",
-          x.packed and "p" or "",
-          x.rows,
-          x.cols,
-          x.depth or 0,
-          all[index].ns,
-          ratio
-        )
-      )
-    end
-  end
   table.sort(errors)
   session.tuning.core =
     { name = (session.tuning.core or {}).name or "host", like = best.like.name, figures = best.figures } --[[@as Core]]

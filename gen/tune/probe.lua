@@ -13,6 +13,7 @@ const char *probe_open_order(const void *order, size_t size);
 double probe_sample(size_t index);
 size_t probe_keep(void);
 double probe_estimate(size_t index, const char *like, const float figures[]);
+double probe_megahertz(const char *like);
 double probe_seconds(void);
 uint32_t tw_available_isas(void);
 const void *candidate(size_t index);
@@ -64,7 +65,7 @@ function Probe:open(problem)
       x.shift or 0
     )
   then
-    failure.raise("the build's own $ of $ is refused or wrong at $x$", x.op, x.type, x.rows, x.cols)
+    failure.raise("the build's own $ of $ is refused at $x$", x.op, x.type, x.rows, x.cols)
   end
 end
 

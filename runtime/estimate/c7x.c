@@ -87,11 +87,6 @@ static void price_stage(tw_c7x_tally *x, const tw_matmul_plan *plan, double rows
     x->arch += rows * tw_turns(plan->n, loop->elements) * pipelined(x, loop->counts);
 }
 
-static tw_view strides_as_view(const tw_matmul_strides *x)
-{
-    return (tw_view){NULL, x->row, x->col};
-}
-
 /* One strip of rows by one block of columns, `times` over. */
 static void price_unit_strip(tw_c7x_tally *x, const tw_matmul_plan *plan, const tw_blocking *blocking, double times,
                              size_t rows, size_t cols)
@@ -108,14 +103,14 @@ static void price_unit_strip(tw_c7x_tally *x, const tw_matmul_plan *plan, const 
         if (plan->a_zero_point != 0 && blocking->b_route != TW_B_PREPACKED)
             price_sums(x, on_b * count, 1, cols, k, element);
         if (blocking->gather_a)
-            price_c7x_copy(x, times * count, rows, k, strides_as_view(&plan->a), element);
+            price_c7x_copy(x, times * count, rows, k, tw_strides_as_view(&plan->a), element);
         if (blocking->b_route == TW_B_PACKED)
-            price_c7x_copy(x, on_b * count, k, cols, strides_as_view(&plan->b), element);
+            price_c7x_copy(x, on_b * count, k, cols, tw_strides_as_view(&plan->b), element);
     }
     if (blocking->gather_c)
-        price_c7x_copy(x, times, rows, cols, strides_as_view(&plan->c), out_size);
+        price_c7x_copy(x, times, rows, cols, tw_strides_as_view(&plan->c), out_size);
     if (blocking->scatter_out)
-        price_c7x_copy(x, times, rows, cols, strides_as_view(&plan->out), out_size);
+        price_c7x_copy(x, times, rows, cols, tw_strides_as_view(&plan->out), out_size);
     x->overhead += times * (TW_CALL + tw_turns(cols, x->core->vector_bytes / 4U) * TW_TILE_FIXED);
 }
 
@@ -184,11 +179,11 @@ static void price_on_tiles(tw_c7x_tally *x, const tw_matmul_plan *plan, double m
         x->overhead += tiles * resumptions * (sums + TW_TILE_FIXED);
     }
     if (route == TW_B_PACKED)
-        price_c7x_copy(x, matrices, plan->k, plan->n, strides_as_view(&plan->b), element);
+        price_c7x_copy(x, matrices, plan->k, plan->n, tw_strides_as_view(&plan->b), element);
     if (plan->k > 1 && plan->a.col != (ptrdiff_t)element)
-        price_c7x_copy(x, matrices, plan->m, plan->k, strides_as_view(&plan->a), element);
+        price_c7x_copy(x, matrices, plan->m, plan->k, tw_strides_as_view(&plan->a), element);
     if (tw_scatters_out(plan))
-        price_c7x_copy(x, matrices, plan->m, plan->n, strides_as_view(&plan->out), element);
+        price_c7x_copy(x, matrices, plan->m, plan->n, tw_strides_as_view(&plan->out), element);
     x->ideal = matrices * (double)plan->m * (double)plan->n * (double)plan->k / (double)lanes *
                tw_busiest(x->core, (float[TW_CLASSES]){[TW_MULTIPLIES] = 1});
     x->overhead += matrices * tw_turns(plan->m, TW_STRIPS_AT_ONCE * mr) * 2 * TW_CALL;

@@ -30,7 +30,7 @@ static void price_product(tw_tally *x, const tw_priced_core *core, tw_matmul_pla
         const tw_loop *loop = tw_store_loop(core, plan);
         const double vectors = tw_turns(plan->n, loop->elements);
         tw_add_phase(x, rows * vectors * with_its_turn(x->core, loop), x->core->integer_slack, 0);
-        x->overhead += rows / (double)tw_min(plan->m, kernel->kernel.rows) * vectors * x->core->tile;
+        x->overhead += rows / (double)tw_min(plan->m, kernel->kernel.rows) * vectors * x->core->edge;
     } else if (kernel->kernel.type < TW_F16) {
         tw_add_phase(x, rows * (double)plan->n * tw_busiest(x->core, wide_store), 0, 0);
     }
@@ -46,15 +46,16 @@ static void price_product(tw_tally *x, const tw_priced_core *core, tw_matmul_pla
 }
 
 /* Each matrix is `rows` x `cols` as its loop takes it. A line that is written is read first. */
-static void price_move(tw_tally *x, const tw_loop *loop, double matrices, size_t rows, size_t cols, size_t element,
-                       double across)
+static void price_move(tw_tally *x, const tw_loop *loop, double matrices, size_t rows, size_t cols, size_t element, ptrdiff_t out_stride, bool is_scattered)
 {
     const double elements = matrices * (double)rows * (double)cols, bytes = elements * (double)element;
     const double cycles = loop == NULL ? elements * tw_busiest(x->core, scalar_move)
                                        : matrices * tw_turns(rows, loop->rows) *
                                              tw_turns(cols, loop->elements / loop->rows) * with_its_turn(x->core, loop);
-    tw_add_phase(x, cycles, x->core->move_slack, across * tw_traffic(x->core, 2.5 * bytes, 2 * bytes));
-    x->overhead += matrices * x->core->pass;
+    const size_t stored = loop != NULL && loop->counts[TW_STORES] != 0 ? loop->elements * element / (size_t)loop->counts[TW_STORES] : element;
+    const double straddling = stored > element && tw_magnitude(out_stride) % stored != 0 ? bytes / TW_CACHE_LINE * (is_scattered ? 1 : 0.25) : 0;
+    tw_add_phase(x, cycles, x->core->move_slack, straddling * x->core->straddle + (is_scattered ? tw_scattered_traffic : tw_traffic)(x->core, 2.5 * bytes, 2 * bytes));
+    x->overhead += matrices * x->core->pass / 2;
     x->ideal = least_for(x->core, bytes);
 }
 
@@ -67,20 +68,21 @@ static void price_transposition(tw_tally *x, const tw_priced_core *core, const t
         .rows = 1, .elements = x->core->vector_bytes / (uint32_t)element, .counts = {[TW_LOADS] = 1, [TW_STORES] = 1}};
     const double matrices = (double)tw_batch_count(shape);
     if (out[TW_COL] == dense && a[TW_COL] == dense) {
-        price_move(x, &copy, matrices, shape[TW_ROW], shape[TW_COL], element, 1);
+        price_move(x, &copy, matrices, shape[TW_ROW], shape[TW_COL], element, out[TW_ROW], false);
         return;
     }
     const tw_loop *loop = tw_find_loop(core, "transpose", tw_form_that_moves(element), shape[TW_COL], shape[TW_ROW]);
     price_move(x, out[TW_COL] == dense && a[TW_ROW] == dense ? loop : NULL, matrices, shape[TW_COL], shape[TW_ROW],
-               element, x->core->scatter);
+               element, out[TW_ROW], true);
 }
 
 static void price_cutting(tw_tally *x, const tw_priced_core *core, const tw_panel_plan *plan)
 {
     const size_t length = plan->a.shape[TW_ROW], across = tw_round_up(plan->a.shape[TW_COL], plan->width);
     price_move(x, tw_panel_loop(core, plan), (double)tw_batch_count(plan->a.shape),
-               plan->of_transpose ? across : length, plan->of_transpose ? length : across, plan->a.element,
-               plan->of_transpose ? 1 : x->core->scatter);
+               plan->of_transpose ? across : length, plan->of_transpose ? length : across, plan->a.element, plan->out.stride[TW_ROW] * plan->a.element, !plan->of_transpose);
+    if (across != plan->a.shape[TW_COL])
+        x->overhead += (double)tw_batch_count(plan->a.shape) * (double)length * x->core->edge / (plan->of_transpose ? 4 : 1);
 }
 
 static void price_pointwise(tw_tally *x, const tw_priced_core *core, const tw_map_plan *plan)
@@ -98,7 +100,7 @@ static void price_pointwise(tw_tally *x, const tw_priced_core *core, const tw_ma
     for (size_t i = 0; i < plan->operand_count; i++)
         if (plan->operands[i].route == TW_MAP_STAGED && (plan->nest.stride[i][TW_ROW] != 0 || plan->grid.rows == 1))
             cycles += elements * tw_busiest(x->core, scalar_move);
-    tw_add_phase(x, cycles, x->core->map_slack, tw_traffic(x->core, inputs + 1.5 * out, inputs + out));
+    tw_add_phase(x, cycles, x->core->map_slack, tw_traffic(x->core, inputs + (plan->operands[1].field == TW_FIELD(out) ? 1 : 2) * out, inputs + out));
     x->overhead += plan->is_one_run ? 0 : calls * x->core->pass / 2;
     x->ideal = least_for(x->core, out);
 }

@@ -32,7 +32,7 @@ TW_PRIVATE void tw_adopt_kernel(tw_matmul_plan *plan, const tw_kernel *kernel)
 }
 
 /* As bits. Those that cannot win are left out, so that planning a small product prices nothing. */
-static unsigned routes_for_b(const tw_matmul_plan *plan, unsigned allowed)
+static unsigned routes_for_b(const tw_matmul_plan *plan)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const ptrdiff_t element = tw_types[kernel->kernel.type].size;
@@ -50,7 +50,7 @@ static unsigned routes_for_b(const tw_matmul_plan *plan, unsigned allowed)
     if (plan->a.col == element && plan->b.row == element && plan->k >= TW_DOT_DEPTH &&
         tw_min(plan->m, plan->n) <= TW_DOT_VECTORS)
         routes |= 1U << TW_B_DOTTED;
-    return (routes & allowed) != 0 ? routes & allowed : routes;
+    return routes;
 }
 
 static bool is_rival(const tw_kernel *x, const tw_kernel *first)
@@ -69,8 +69,7 @@ static double cost_of(tw_matmul_plan *plan, tw_b_route route, const tw_core *cor
     return tally.arch + tally.overhead;
 }
 
-TW_PRIVATE void tw_choose_matmul(tw_matmul_plan *plan, const tw_kernel *const *kernels, unsigned allowed,
-                                 const tw_core *core)
+TW_PRIVATE void tw_choose_matmul(tw_matmul_plan *plan, const tw_kernel *const *kernels, const tw_core *core)
 {
     const tw_kernel *const first = plan->head.kernel, *const alone[] = {first, NULL}, *best = NULL;
     const bool is_empty = plan->m == 0 || plan->n == 0 || tw_batch_count(plan->batch) == 0;
@@ -85,7 +84,7 @@ TW_PRIVATE void tw_choose_matmul(tw_matmul_plan *plan, const tw_kernel *const *k
         if (!is_rival(*kernel, first))
             continue;
         tw_adopt_kernel(plan, *kernel);
-        const unsigned routes = routes_for_b(plan, allowed);
+        const unsigned routes = routes_for_b(plan);
         const bool is_forced = (rivals == 1 && (routes & (routes - 1)) == 0) || (is_empty && !plan->is_packed);
         for (unsigned route = 0; routes >> route != 0; route++) {
             if ((routes >> route & 1) == 0)

@@ -1,5 +1,5 @@
 /* Validates a matmul descriptor and turns it into a plan. */
-#include "../order.h"
+
 #include "../stage.h"
 #include "matmul.h"
 
@@ -91,15 +91,6 @@ static tw_status check_matmul_data(const tw_report *report, const tw_plan_head *
     return head->packed_size != 0 ? tw_check_weights(report, plan, operands->b) : TW_OK;
 }
 
-/* A run in several slices takes the general kernels, which must then give the ordered one's bits. */
-static void sum_as_ordered(tw_matmul_plan *plan, const tw_core *core)
-{
-    const size_t workspace = plan->head.slice_workspace;
-    const unsigned dots = 1U << TW_B_DOTTED;
-    tw_choose_matmul(plan, NULL, plan->head.ordered->dotted_rows >= plan->m ? dots : ~dots, core);
-    plan->head.slice_workspace = tw_max(plan->head.slice_workspace, workspace);
-}
-
 tw_status tw_matmul_init(tw_plan *storage, const tw_matmul_desc *given, tw_error *error)
 {
     static const tw_op op = {"matmul",      tw_matmul_kernels, check_matmul_data,
@@ -134,8 +125,8 @@ tw_status tw_matmul_init(tw_plan *storage, const tw_matmul_desc *given, tw_error
     plan->is_packed = (desc.flags & TW_PACKED_B) != 0;
     if (x.out.span != 0)
         fold_batches_into_rows(plan);
-    const tw_core *core = tw_matmul_kernel_of(plan)->core;
-    tw_choose_matmul(plan, desc.kernel == NULL ? tw_matmul_kernels : NULL, ~0U, core);
+    
+    tw_choose_matmul(plan, desc.kernel == NULL ? tw_matmul_kernels : NULL, tw_matmul_kernel_of(plan)->core);
     if (plan->is_packed) {
         TW_TRY(tw_plan_weights(&report, plan, &x.b, &x.bias));
     } else {
@@ -143,8 +134,5 @@ tw_status tw_matmul_init(tw_plan *storage, const tw_matmul_desc *given, tw_error
         add_matmul_input(plan, &x.bias, TW_FIELD(bias), &x.out, true);
     }
     tw_seal_plan(&plan->head, &x.out);
-    TW_TRY(tw_find_order(&report, &plan->head, &desc, &desc.out));
-    if (plan->head.order != NULL)
-        sum_as_ordered(plan, core);
-    return TW_OK;
+    return tw_find_order(&report, &plan->head, &desc, &desc.out);
 }

@@ -10,6 +10,11 @@ typedef struct tw_matmul_strides {
     ptrdiff_t batch[TW_BATCH_RANK], row, col;
 } tw_matmul_strides;
 
+TW_INLINE tw_view tw_strides_as_view(const tw_matmul_strides *x)
+{
+    return (tw_view){NULL, x->row, x->col};
+}
+
 /* How the tiles get at B. */
 typedef enum tw_b_route {
     TW_B_PREPACKED, /* panels from tw_pack_weights */
@@ -122,11 +127,10 @@ TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_route route);
 /* Gives the plan a kernel of its type. */
 TW_PRIVATE void tw_adopt_kernel(tw_matmul_plan *plan, const tw_kernel *kernel);
 
-/* Takes the kernel and the route, among those `allowed`, that cost the least on a core, and blocks the plan for them.
+/* Takes the kernel and the route that cost the least on a core, and blocks the plan for them.
  * The kernels are those of the list that have the ISA and the type of the plan's own; or just that, if there is no
  * list. */
-TW_PRIVATE void tw_choose_matmul(tw_matmul_plan *plan, const tw_kernel *const *kernels, unsigned allowed,
-                                 const tw_core *core);
+TW_PRIVATE void tw_choose_matmul(tw_matmul_plan *plan, const tw_kernel *const *kernels, const tw_core *core);
 
 /* The cycles of register tiles over rows x cols, through `steps` groups of K and then the end of a pass. */
 TW_PRIVATE double tw_price_cover(const tw_core *core, const tw_matmul_kernel *kernel, size_t rows, size_t cols,

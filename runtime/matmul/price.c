@@ -54,37 +54,49 @@ typedef struct tw_extent {
     double columns, rows, depths; /* blocks */
 } tw_extent;
 
-/* tw_copy between a dense matrix and one with these strides, which is somewhere in the product's footprint. */
-static void price_copy(tw_tally *x, const tw_extent *size, double bytes, const tw_matmul_strides *other, double element)
+/* tw_copy between a dense matrix and `times` others of these strides, somewhere in the product's footprint. A transpose
+ * that is narrower than its tile goes an element at a time. */
+static void price_copy(tw_tally *x, const tw_extent *size, double times, size_t rows, size_t cols, tw_view other, ptrdiff_t element)
 {
+    const double elements = times * (double)rows * (double)cols, bytes = elements * (double)element;
     const double vectors = bytes / size->vector_bytes, traffic = tw_traffic(x->core, bytes, size->footprint);
-    const double lanes = size->vector_bytes / element, zips = lanes >= 32 ? 5 : lanes >= 8 ? 4 : 2;
-    if (other->col == (ptrdiff_t)element)
-        tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_TURNS, vectors / 4), x->core->move_slack,
-                     traffic + tw_traffic(x->core, bytes, bytes));
-    else if (other->row == (ptrdiff_t)element)
-        tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_SHUFFLES, zips * vectors), x->core->move_slack,
-                     x->core->scatter * traffic);
+    const size_t lanes = (size_t)size->vector_bytes / (size_t)element;
+    const size_t least_rows = lanes >= 32 ? 16 / (size_t)element : tw_max(lanes, 1);
+    const double zips = lanes >= 8 ? 4 : 2, tiles = times * tw_turns(rows, least_rows) * tw_turns(cols, tw_max(lanes, 1));
+    if (other.col == element)
+        tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_TURNS, vectors / 4), x->core->move_slack, traffic + tw_traffic(x->core, bytes, bytes / times));
+    else if (other.row == element && cols >= lanes && rows >= least_rows)
+        tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_SHUFFLES, zips * tiles * (double)least_rows), x->core->move_slack, tw_scattered_traffic(x->core, bytes, size->footprint));
     else
-        tw_add_phase(x, of_vectors(x->core, bytes / element, bytes / element, TW_TURNS, bytes / element), 0,
-                     x->core->scatter * traffic);
+        tw_add_phase(x, of_vectors(x->core, elements, elements, TW_TURNS, 2 * elements), x->core->move_slack, tw_scattered_traffic(x->core, bytes, size->footprint));
+}
+
+/* Where the elements of a group lie together, it moves as one. Otherwise each group of rows is interleaved first. */
+static void price_packing(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
+{
+    const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
+    const ptrdiff_t element = (ptrdiff_t)size->element, group = element * kernel->depth;
+    const bool along_k = plan->b.row == element && plan->b.col != element, interleaves = kernel->depth > 1 && !along_k;
+    const size_t groups = tw_divide_up(plan->k, kernel->depth), rest = plan->n % kernel->kernel.cols;
+    const tw_view b = along_k ? (tw_view){NULL, group, plan->b.col} : (tw_view){NULL, plan->b.row, plan->b.col * kernel->depth};
+    const double times = size->rows * (1 + interleaves);
+    price_copy(x, size, times, groups, plan->n - rest, b, group);
+    price_copy(x, size, times, groups, rest, b, group);
+    const double padded = (double)groups * (double)group * (double)tw_round_up(plan->n, kernel->kernel.cols);
+    x->arch += size->rows * padded * plan->bytes.flips_b * of_vectors(x->core, 1, 1, TW_TURNS, 3) / 8;
+    x->overhead += size->rows * x->core->edge * ((rest != 0 ? (double)groups * (along_k ? 0.5 : 2) : 0) + (plan->k % kernel->depth != 0 ? (double)plan->n / 5 : 0));
+    x->overhead += size->rows * x->core->pass * (interleaves ? size->columns * (double)groups / 2 : size->depths * (along_k ? tw_turns(plan->n, kernel->kernel.cols) / 2 : size->columns));
 }
 
 static void price_staging(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const tw_blocking *blocking = &plan->blocking;
-    const double out_size = tw_types[plan->output->type].size;
-    if (blocking->b_route == TW_B_PACKED) {
-        const bool interleaves = kernel->depth > 1 && plan->b.row != (ptrdiff_t)size->element;
-        price_copy(x, size, size->rows * size->b * (1 + interleaves + plan->bytes.flips_b), &plan->b, size->element);
-        x->overhead += size->rows * size->columns * x->core->pass *
-                       (interleaves ? tw_turns(plan->k, kernel->depth) / 2 : size->depths);
-        if (plan->n % kernel->kernel.cols != 0)
-            x->overhead += size->rows * tw_turns(plan->k, kernel->depth) * x->core->tile / 2;
-    }
+    const ptrdiff_t out_size = tw_types[plan->output->type].size;
+    if (blocking->b_route == TW_B_PACKED)
+        price_packing(x, plan, size);
     if (blocking->gather_a)
-        price_copy(x, size, size->columns * size->a, &plan->a, size->element);
+        price_copy(x, size, size->columns, plan->m, plan->k, tw_strides_as_view(&plan->a), (ptrdiff_t)size->element);
     if (blocking->widens_a) {
         const double vectors =
             size->columns * (double)plan->m * tw_turns(plan->k * kernel->a_size, (size_t)size->vector_bytes);
@@ -92,9 +104,9 @@ static void price_staging(tw_tally *x, const tw_matmul_plan *plan, const tw_exte
                      size->slack, tw_traffic(x->core, size->columns * size->a, size->footprint));
     }
     if (blocking->gather_c)
-        price_copy(x, size, size->out, &plan->c, out_size);
+        price_copy(x, size, 1, plan->m, plan->n, tw_strides_as_view(&plan->c), out_size);
     if (blocking->scatter_out)
-        price_copy(x, size, size->out, &plan->out, out_size);
+        price_copy(x, size, 1, plan->m, plan->n, tw_strides_as_view(&plan->out), out_size);
 }
 
 /* Dot products, or a row of A against B's rows: B is read once for each row of A, and is then in some cache. */
@@ -122,7 +134,8 @@ static void price_tiles(tw_tally *x, const tw_matmul_plan *plan, const tw_extent
     const bool packed = blocking->b_route != TW_B_IN_PLACE;
     const double steps = tw_turns(plan->k, kernel->depth) / size->depths,
                  strips = tw_turns(plan->m, kernel->kernel.rows);
-    double cycles = tw_price_cover(x->core, kernel, plan->m, plan->n, steps, packed);
+    const size_t shifted = blocking->shifts_edge ? plan->n % kernel->lanes : 0;
+    double cycles = tw_price_cover(x->core, kernel, plan->m, plan->n - shifted, steps, packed) + tw_price_cover(x->core, kernel, plan->m, shifted, steps, packed);
     if (plan->bytes.b_zero != 0)
         cycles += size->columns * tw_price_cover(x->core, kernel, plan->m, kernel->lanes, steps, false);
     if (plan->bytes.a_zero != 0 && !plan->is_packed)
@@ -136,9 +149,9 @@ static void price_tiles(tw_tally *x, const tw_matmul_plan *plan, const tw_extent
         (blocking->widens_a || blocking->gather_a ? 0 : size->columns * size->a) + (1 + plan->has_c) * size->out;
     const double others = tw_traffic(x->core, streamed, size->footprint) +
                           tw_traffic(x->core, 2 * (size->depths - 1) * sums, sums / size->columns / size->rows + block);
-    const double across = tw_streams_b(plan, blocking->b_route) ? x->core->scatter : 1;
+    const double of_b = (tw_streams_b(plan, blocking->b_route) ? tw_scattered_traffic : tw_traffic)(x->core, strips * size->b, size->footprint);
     tw_add_phase(x, first * cycles, size->slack,
-                 first * (others + across * tw_traffic(x->core, strips * size->b, size->footprint)));
+                 first * (others + of_b));
     tw_add_phase(x, (1 - first) * cycles, size->slack,
                  (1 - first) * (others + tw_traffic(x->core, strips * size->b, block)));
 }
@@ -166,7 +179,7 @@ TW_PRIVATE void tw_price_matmul(tw_tally *x, const tw_matmul_plan *plan)
 
     /* The narrower tiles and a ragged last one leave through the store function, a row at a time. */
     if (kernel->kernel.type >= TW_F16 && plan->n % kernel->kernel.cols != 0)
-        one.overhead += m * (1 + tw_turns(plan->n % kernel->kernel.cols, kernel->lanes)) * x->core->tile / 4;
+        one.overhead += m * tw_turns(plan->n % kernel->kernel.cols, kernel->lanes) * x->core->edge / 2;
     x->arch += matrices * one.arch;
     x->overhead += matrices * one.overhead;
 }

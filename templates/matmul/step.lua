@@ -39,20 +39,39 @@ local function b_column(t, row, column)
   return row:at(math.floor(column / nr), "b_panel"):at(column % nr * t.family.product.depth)
 end
 
+---@class Factors
+---@field suffix string keeps the names of unrolled steps apart
+---@field a fun(x: integer): Value for each product.rows rows, from 0
+---@field b fun(y: integer): Value for each vector of columns, or half of one
+---@field starts? boolean if the sums are to be set, and not added to
+---@field is_unrolled? boolean many times over, which calls for an ISA's remedies against its compilers
+
 ---sums += a column of A times a row of B. A product of two rows covers half a vector's columns, and so the sums of the
 ---two rows hold the left and the right half of both.
 ---@param k Builder
 ---@param product Product
 ---@param sums Value[][]
----@param suffix string keeps the names of unrolled steps apart
----@param a_of fun(x: integer): Value for each product.rows rows, from 0
----@param b_of fun(y: integer): Value for each vector of columns, or half of one
-function step.multiply(k, product, sums, suffix, a_of, b_of)
+---@param factors Factors
+function step.multiply(k, product, sums, factors)
   local a, b = {}, {}
+  local has_into = factors.is_unrolled and k.isa:pattern("multiply_add_into", product.sum)
+  local holds = factors.is_unrolled and #sums == 2 and k.isa:pattern("hold", product.sum)
   local function multiply_add(x, y)
-    b[y] = b[y] or k:let("y" .. y .. suffix, b_of(y))
-    a[x] = a[x] or k:let("x" .. x .. suffix, a_of(x))
-    product:accumulate(k, sums[x * product.rows + y % product.rows + 1][math.floor(y / product.rows) + 1], a[x], b[y])
+    if not b[y] then
+      b[y] = (holds and k.var or k.let)(k, "y" .. y .. factors.suffix, factors.b(y))
+      if holds then
+        k:perform("hold", product.sum, b[y])
+      end
+    end
+    a[x] = a[x] or k:let("x" .. x .. factors.suffix, factors.a(x))
+    local sum = sums[x * product.rows + y % product.rows + 1][math.floor(y / product.rows) + 1]
+    if factors.starts then
+      k:set(sum, k:apply("multiply", b[y], a[x]))
+    elseif has_into then
+      k:set(sum, k:apply("multiply_add_into", b[y], a[x], sum))
+    else
+      product:accumulate(k, sum, a[x], b[y])
+    end
   end
   local xs, ys = math.floor(#sums / product.rows), #sums[1] * product.rows
   for outer = 0, math.max(xs, ys) - 1 do
@@ -82,11 +101,15 @@ end
 ---@param b_row Pointer
 local function one_step(t, suffix, a_at, b_row)
   local k, product = t.k, t.family.product
-  step.multiply(k, product, t.sums, suffix, function(x)
-    return product:splat(k, a_at(t.a[x + 1]))
-  end, function(y)
-    return product:load(k, b_column(t, b_row, y * t.family.lanes / product.rows))
-  end)
+  step.multiply(k, product, t.sums, {
+    suffix = suffix,
+    a = function(x)
+      return product:splat(k, a_at(t.a[x + 1]))
+    end,
+    b = function(y)
+      return product:load(k, b_column(t, b_row, y * t.family.lanes / product.rows))
+    end,
+  })
 end
 
 ---As many steps as a vector has lanes, with one load from each row of A.

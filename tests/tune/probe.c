@@ -8,7 +8,7 @@
 
 enum { MOST_CANDIDATES = 64, MOST_KEPT = 1024, WORKSPACE_BYTES = (4 << 20) + TW_CACHE_LINE };
 
-static const double shortest_sample_ns = 3e5;
+static const double shortest_sample_ns = 1e5;
 
 typedef struct candidate {
     tw_plan plan;
@@ -34,14 +34,6 @@ static void run_candidate(const bench_problem *problem)
         tw_run(&running->plan, &current.operands, current.workspace, WORKSPACE_BYTES, NULL);
 }
 
-static bool add_if_right(candidate *x)
-{
-    running = x;
-    const bool is_right = gives_right_result(&current, &(contender){.run = run_candidate});
-    candidate_count += is_right;
-    return is_right;
-}
-
 /* The build's own plan is candidate 0. */
 TW_API bool probe_open(int op, int type, size_t rows, size_t cols, size_t depth, bool transposed, bool packed,
                        int rounding, int shift)
@@ -49,15 +41,15 @@ TW_API bool probe_open(int op, int type, size_t rows, size_t cols, size_t depth,
     release_buffers();
     current = (bench_case){.problem = {(bench_op)op, (tw_type)type, rows, cols, depth, 1, transposed, packed, false,
                                        (uint32_t)rounding, shift}};
-    candidate_count = 0;
     if (!prepare_case(&current, 0))
         return false;
     current.workspace = case_buffer(WORKSPACE_BYTES);
     candidates[0] = (candidate){.plan = current.plan};
-    return add_if_right(&candidates[0]);
+    candidate_count = 1;
+    return true;
 }
 
-/* For a product whose B is not packed ahead. */
+/* For a product whose B is not packed ahead. Returns whether the result is right. */
 TW_API bool probe_add_kernel(const tw_matmul_kernel *kernel, size_t strip_bytes, uint32_t b_bytes)
 {
     candidate *x = &candidates[candidate_count % MOST_CANDIDATES];
@@ -67,8 +59,10 @@ TW_API bool probe_add_kernel(const tw_matmul_kernel *kernel, size_t strip_bytes,
     tw_matmul_plan *plan = (tw_matmul_plan *)&x->plan;
     plan->head.order = NULL;
     tw_adopt_kernel(plan, &x->kernel.kernel);
-    tw_choose_matmul(plan, NULL, ~0U, kernel->core);
-    return add_if_right(x);
+    tw_choose_matmul(plan, NULL,  kernel->core);
+    running = x;
+    candidate_count++;
+    return gives_right_result(&current, &(contender){.run = run_candidate});
 }
 
 /* Each of its kernels is a candidate. Returns NULL, or why one of them is wrong. */
@@ -131,6 +125,18 @@ TW_API double probe_estimate(size_t index, const char *like, const float figures
     memcpy((char *)&core.core + offsetof(tw_core, megahertz), figures,
            offsetof(tw_core, scatter) + sizeof(float) - offsetof(tw_core, megahertz));
     return (double)tw_estimate_on(&core, &kept[index]).est * 1000 / core.core.megahertz;
+}
+
+/* The clock at which the core would have this machine's peak of f32, in a moment's sample. */
+TW_API double probe_megahertz(const char *like)
+{
+    const tw_core *core = &tw_core_named(like)->core;
+    const bench_ceiling peak = arithmetic_ceiling(TW_F32, core->vector_bytes == 64 ? TW_ISA_AVX512 : core->vector_bytes == 32 ? TW_ISA_AVX2 : TW_ISA_NEON);
+    const double start = now_ns(), calls = 500;
+    for (int call = 0; call < calls && peak.run != NULL; call++)
+        peak.run(NULL);
+    const double cycles = calls * peak.work / (core->vector_bytes / 2.0) * tw_busiest(core, (float[TW_CLASSES]){[TW_MULTIPLIES] = 1});
+    return peak.run != NULL ? 1000 * cycles / (now_ns() - start) : core->megahertz;
 }
 
 TW_API double probe_seconds(void)

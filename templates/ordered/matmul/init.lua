@@ -20,7 +20,7 @@ return {
     end
     local most, m = dots.serve(job), size.known(order.rows)
     local depends = not m and most > 0 and most < math.huge
-    variant.dotted_rows = most
+    variant.reorders = depends or (m or 1) <= most
     k:when(depends and text.format("m <= $", most) or (m or 1) <= most, function()
       k:weigh(depends and 0 or 1, function()
         dots.print(job)

@@ -28,6 +28,8 @@ local CACHE_LINE = 64
 ---@field b_is "in place"|"staged"|"packed"
 ---@field nr integer columns in a panel of B, unless it is read in place
 ---@field shifts_back boolean if a ragged last vector moves back to end where the row does
+---@field cols integer that the tiles cover
+---@field reorders boolean if the sums may go in another order than in the general kernels
 ---@field tiling Tiling
 local Job = {}
 Job.__index = Job
@@ -117,6 +119,15 @@ function Job:open_weights()
     k:input_at("bias", bias.type, "packed")
   end
   return k:input_at("panels", x.type, "packed", bias_bytes > 0 and text.number(bias_bytes / element) or nil)
+end
+
+---Takes sums of floats through the steps, and stores them.
+---@param spots Spot[][]
+function Job:finish_in_registers(spots)
+  chain.apply(self.k, self.passes[1].steps, spots)
+  for _, spot in ipairs(list.flatten(spots)) do
+    self.k:store(operand.at(self.out, spot.row, spot.col), spot.value, spot.count)
+  end
 end
 
 ---What the zero points add to the sums of bytes. Each is absent where it is 0.

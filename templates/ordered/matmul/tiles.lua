@@ -1,12 +1,13 @@
--- An ordered product in register tiles: for each block of columns, for each strip of rows, tiles through all of K. Each
--- sum is one chain of multiply-adds, as in the general kernels, and so has the same bits.
+-- An ordered product in register tiles: for each block of columns, for each strip of rows, tiles through all of K. Unless the
+-- product is small, each sum is one chain of multiply-adds, as in the general kernels, and so has the same bits.
 --
 -- An operand that must be staged is staged once for its block or strip. If that would not fit, each tile stages it
 -- again, a part of K at a time.
-local chain = require("templates.ordered.chain")
+
 local feed = require("templates.ordered.matmul.feed")
+local folded = require("templates.ordered.matmul.folded")
 local list = require("gen.list")
-local operand = require("templates.ordered.operand")
+
 local size = require("gen.size")
 local step = require("templates.matmul.step")
 local text = require("gen.text")
@@ -19,6 +20,12 @@ local WORKSPACE_BYTES = { a = 256 * 1024, b = 2 * 1024 * 1024 }
 
 ---A B that spans no more than this stays in the nearest cache as it lies.
 local SMALL_B_BYTES = 32 * 1024
+
+---Multiply-adds in a product that no one would share among threads.
+local SMALL_PRODUCT = 2 ^ 20
+
+---Independent sums that keep the multipliers busy.
+local SUMS_IN_FLIGHT = 8
 
 ---Columns in one block; it bounds the zero points' terms.
 local WIDEST_STAGED = 512
@@ -56,26 +63,39 @@ end
 ---@param sums Value[][]
 ---@param shape { rows: integer, vectors: Lanes[] }
 ---@param views { a: View, b: View }
----@param p Size counts groups, like `ahead`
----@param ahead integer
-local function one_step(job, sums, shape, views, p, ahead)
+---@param at { p: Size, ahead: integer, starts?: boolean } counting groups
+local function one_step(job, sums, shape, views, at)
   local k, product, a, b = job.k, job.product, views.a, views.b
-  local function at(view, offset)
-    return view.first:at(size.plus(size.times(p, view.step), size.plus(size.times(ahead, view.step), offset)))
+  local function place(view, offset)
+    return view.first:at(size.plus(size.times(at.p, view.step), size.plus(size.times(at.ahead, view.step), offset)))
   end
-  step.multiply(k, product, sums, "_" .. ahead, function(x)
-    local from = at(a, size.times(x * product.rows, a.row))
+  local function a_of(x)
+    local from = place(a, size.times(x * product.rows, a.row))
     if product.rows == 1 then
       return product:splat(k, from)
     end
     return product:operand(k, "splat_two_groups", from, value.scalar("size_t", 2 * x + 1 < shape.rows and a.row or 0))
-  end, function(y)
+  end
+  local function b_of(y)
     local vector = shape.vectors[math.floor(y / product.rows) + 1]
     local column = vector.at + y % product.rows * job.lanes / product.rows
-    local offset = b.nr and math.floor(column / b.nr) * b.panel + column % b.nr * product.depth or column
-    return vector.count and not b.nr and k:load(at(b, offset), product.sum, vector.count)
-      or product:load(k, at(b, offset))
-  end)
+    local from = place(b, b.nr and math.floor(column / b.nr) * b.panel + column % b.nr * product.depth or column)
+    return vector.count and not b.nr and k:load(from, product.sum, vector.count) or product:load(k, from)
+  end
+  step.multiply(k, product, sums, { suffix = (at.starts and "_first" or "_") .. at.ahead, a = a_of, b = b_of, starts = at.starts, is_unrolled = true })
+end
+
+---A product of one low tile deals its steps out to several sets of sums, so as not to wait for each multiply-add.
+---@param job Job
+---@param rows integer
+---@param vectors integer
+---@return integer
+local function sets_for(job, rows, vectors)
+  local sets = 1
+  while job.reorders and rows == job.order.rows and sets * rows * vectors < SUMS_IN_FLIGHT and job.product:registers(2 * sets * rows, vectors) <= job.k.isa.registers and 8 * sets <= job.x.k do
+    sets = 2 * sets
+  end
+  return sets
 end
 
 ---@param t Tiles
@@ -85,30 +105,47 @@ end
 ---@return Value[][] sums
 ---@return Lanes[] vectors
 local function sums_of(t, rows, cols, feeds)
-  local k, product, shape = t.job.k, t.job.product, { rows = rows, vectors = vectors_of(t.job, cols) }
-  local sums = list.times(size.round_up(rows, product.rows), function(r)
-    return list.map(shape.vectors, function(_, v)
-      return k:var(text.format("c$_$", r, v - 1), k:zero(product.sum))
+  local job, shape = t.job, { rows = rows, vectors = vectors_of(t.job, cols) }
+  local k, product = job.k, job.product
+  local starts = job.reorders and t.depth == job.x.k and job.x.k > 1
+  local sets = list.times(starts and sets_for(job, rows, #shape.vectors) or 1, function(set)
+    return list.times(size.round_up(rows, product.rows), function(r)
+      local names = list.times(#shape.vectors, function(v)
+        return text.format("$$_$", ("cdefghij"):sub(set + 1, set + 1), r, v)
+      end)
+      return starts and k:declare(product.sum, names) or list.map(names, function(name)
+        return k:var(name, k:zero(product.sum))
+      end)
     end)
   end)
-  k:pieces("part", t.job.x.k, t.depth, function(part, depth)
+  k:pieces("part", job.x.k, t.depth, function(part, depth)
     local views, steps = { a = feeds.a(part, depth), b = feeds.b(part, depth) }, math.ceil(depth / product.depth)
     for _, name in ipairs({ "a", "b" }) do
-      local view = views[name]
-      view.first = k:input(name == "a" and "left" or "right", view.first.type, view.first)
+      views[name].first = k:input(name == "a" and "left" or "right", views[name].first.type, views[name].first)
     end
-    k:count({ link = product.float and steps or 0 })
-    k:pieces("p", steps, tiling.unroll(t.job, rows * #shape.vectors, steps), function(p, count)
-      for ahead = 0, count - 1 do
+    k:count({ link = product.float and steps / #sets or 0 })
+    local started = starts and #sets or 0
+    for ahead = 0, started - 1 do
+      one_step(job, sets[ahead + 1], shape, views, { p = 0, ahead = ahead, starts = true })
+    end
+    local unroll = size.round_up(tiling.unroll(job, rows * #shape.vectors, steps - started), #sets)
+    k:pieces("p", steps - started, unroll, function(p, count)
+      for ahead = started, started + count - 1 do
         k:blank()
-        one_step(t.job, sums, shape, views, p, ahead)
+        one_step(job, sets[ahead % #sets + 1], shape, views, { p = p, ahead = ahead })
       end
     end)
   end)
   k:blank()
-  step.exchange_halves(k, product, sums)
-  sums[rows + 1] = nil
-  return sums, shape.vectors
+  while #sets > 1 do
+    local others = list.flatten(table.remove(sets))
+    for index, sum in ipairs(list.flatten(sets[math.ceil(#sets / 2)])) do
+      k:update(sum, "add", others[index])
+    end
+  end
+  step.exchange_halves(k, product, sets[1])
+  sets[1][rows + 1] = nil
+  return sets[1], shape.vectors
 end
 
 ---@param t Tiles
@@ -129,11 +166,7 @@ local function one_tile(t, window, feeds, terms)
     end)
   end)
   if job.product.float then
-    chain.apply(k, job.passes[1].steps, spots)
-    for _, spot in ipairs(list.flatten(spots)) do
-      k:store(operand.at(job.out, spot.row, spot.col), spot.value, spot.count)
-    end
-    return
+    return job:finish_in_registers(spots)
   end
   -- The output stage is long, so it is printed once, in a loop.
   local finished, row = job:on_stack("sums", job.product.sum, window.rows * #vectors * job.lanes), #vectors * job.lanes
@@ -182,13 +215,7 @@ local function each_strip(job, body)
   elseif pair > 1 then
     return k:pieces("i", m, most, body)
   end
-  local first = 0
-  for _, group in ipairs(tiling.even(m, most)) do
-    k:turns("i", first, group.count, group.size, function(i)
-      body(i, group.size)
-    end)
-    first = first + group.count * group.size
-  end
+  tiling.each_even(k, m, most, body)
 end
 
 ---@param t Tiles
@@ -292,7 +319,7 @@ end
 ---@param job Job
 ---@param room { a: number, b: number }
 local function multiply(job, room)
-  local x, product, n = job.x, job.product, job.order.cols --[[@as integer]]
+  local x, product, n = job.x, job.product, job.cols
   local element, a_size = types.get(x.type).size, types.get(product.a).size
   local rows = math.min(job.tiling.rows, size.known(job.order.rows) or math.huge)
   local whole, stages_a, stages_b = size.round_up(x.k, product.depth), feed.stages_a(job), job.b_is == "staged"
@@ -332,20 +359,32 @@ end
 ---@param job Job
 ---@param tuned? Tiling
 return function(job, tuned)
-  local k, x, n = job.k, job.x, job.order.cols --[[@as integer]]
+  local k, x = job.k, job.x
   local room = job.order.has_workspace and WORKSPACE_BYTES or STACK_BYTES
   route_b(job, room.b)
   local isa, is_free = k.isa, job.b_is == "in place" and job.product.float
+  local work = size.known(size.times(job.order.batch, job.order.rows, job.order.cols, x.k))
+  job.reorders = is_free and job.lanes > 1 and (work or math.huge) <= SMALL_PRODUCT
+  local folding = job.reorders and folded.choose(job) or nil
+  job.cols = folding and folding.first or job.order.cols --[[@as integer]]
+  job.variant.is_free, job.variant.reorders = is_free, job.variant.reorders or job.reorders
+
+  local n = job.cols
   for _, narrower in ipairs(is_free and x.type ~= "f16" and k.isa.widths or {}) do
-    local lanes = narrower:lanes(x.sum)
-    isa = (n <= lanes or not isa:has_masks(x.sum) and n < isa:lanes(x.sum)) and narrower or isa
+    isa = (n <= narrower:lanes(x.sum) or not isa:has_masks(x.sum) and n < isa:lanes(x.sum)) and narrower or isa
   end
   k:using(isa, function()
     job.lanes = isa:lanes(x.sum)
     job.shifts_back = is_free and n % job.lanes ~= 0 and n > job.lanes and not isa:has_masks(x.sum)
-    job.tiling = tiling.choose(job, tuned)
-    job.variant.tiling = job.tiling
-    job.variant.is_free = is_free
-    multiply(job, room)
+    if n > 0 then
+      job.tiling = tiling.choose(job, tuned)
+      job.variant.tiling = job.tiling
+      k:scope(function()
+        multiply(job, room)
+      end)
+    end
   end)
+  if folding then
+    folded.print(job, folding)
+  end
 end

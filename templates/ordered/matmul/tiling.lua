@@ -27,6 +27,20 @@ function tiling.even(total, most)
   end)
 end
 
+---@param k Builder
+---@param total integer rows
+---@param most integer
+---@param body fun(i: Size, rows: integer)
+function tiling.each_even(k, total, most, body)
+  local first = 0
+  for _, group in ipairs(tiling.even(total, most)) do
+    k:turns("i", first, group.count, group.size, function(i)
+      body(i, group.size)
+    end)
+    first = first + group.count * group.size
+  end
+end
+
 ---@param job Job
 ---@param rows integer
 ---@param vectors integer
@@ -45,7 +59,7 @@ end
 function tiling.fits(job, rows, vectors)
   -- A ragged last vector may move back over the one before it, which must then be of the same tile.
   local is_lonely = vectors == 1 and job.shifts_back
-  return job.product:registers(rows, vectors) <= job.k.isa.registers and not is_lonely
+  return job.product:registers(rows, vectors) <= job.k.isa.registers  and not is_lonely
 end
 
 ---@param job Job
@@ -53,7 +67,7 @@ end
 ---@return integer? vectors of the best tile of this height, where B is read in place
 ---@return number cycles for a strip of them
 function tiling.best_width(job, rows)
-  local total, best, least = math.ceil(job.order.cols / job.lanes), nil, math.huge
+  local total, best, least = math.ceil(job.cols / job.lanes), nil, math.huge
   for vectors = 1, math.min(total, job.k.isa.registers) do
     local cycles = tiling.fits(job, rows, vectors) and 0 or math.huge
     for _, group in ipairs(tiling.even(total, vectors)) do
@@ -105,7 +119,7 @@ end
 ---@param steps integer
 ---@return integer
 function tiling.unroll(job, sums, steps)
-  if job.tiling.unroll then
+  if job.tiling and job.tiling.unroll then
     return job.tiling.unroll
   elseif not job.product.float or job.lanes == 1 then
     return sums < 8 and 2 or 1
