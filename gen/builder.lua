@@ -327,10 +327,13 @@ end
 ---@param step number
 ---@param body fun(at: Size)
 function Builder:turns(index, first, turns, step, body)
-  if turns == 0 or turns == 1 then
-    return turns == 1 and self:scope(function()
+  if turns == 1 then
+    self:scope(function()
       body(first)
     end)
+  end
+  if turns == 0 or turns == 1 then
+    return
   end
   local last, advance = size.plus(first, size.times(turns, step)), step == 1 and "++" or " += " .. text.number(step)
   self:loop(text.format("size_t $ = $; $ < $; $$", index, first, index, last, index, advance), function()
@@ -363,7 +366,8 @@ end
 function Builder:pieces(index, length, most, body)
   local whole, rest = math.floor(length / most), math.floor(length % most)
   if length <= most then
-    return body(0, math.floor(length))
+    body(0, math.floor(length))
+    return
   end
   self:turns(index, 0, whole, most, function(at)
     body(at, math.floor(most))

@@ -1,5 +1,6 @@
 -- Prints a ninja file.
 local list = require("gen.list")
+local text = require("gen.text")
 
 ---@class Ninja
 ---@field lines string[]
@@ -16,6 +17,18 @@ end
 ---@return string
 function Ninja.literal(content)
   return (content:gsub("%$", "$$"))
+end
+
+---@param words string[]
+---@return string
+function Ninja.command(words)
+  return Ninja.literal(table.concat(list.map(words, text.shell_word), " "))
+end
+
+---@param message string
+---@return string
+function Ninja.failing(message)
+  return Ninja.command({ "echo", message }) .. " >&2 && false"
 end
 
 ---@param paths? string[]

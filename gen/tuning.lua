@@ -24,7 +24,7 @@ local function read_core(entry)
   local name, like = entry:get("name", "host"), assert(cores.named(entry:choice("like", list.names(cores.all))))
   local is_word = type(name) == "string" and #name <= 32 and name:find("^[a-z][a-z0-9-]*$") ~= nil
   entry:expect("name", is_word and not cores.named(name), "a new name of up to 32 small letters, digits and hyphens")
-  local core = setmetatable({ name = name, like = like.name, figures = {} }, { __index = like })
+  local core = cores.like(like, name, {})
   for _, figure in ipairs(cores.FIGURES) do
     core.figures[figure] = entry:real(figure, "f32", like.figures[figure] or 0)
     entry:expect(figure, core.figures[figure] >= (figure == "megahertz" and 1 or 0), "a size that a core can have")
@@ -67,7 +67,11 @@ local function read_tile(entry)
   end
   return {
     key = text.format("$ $ $", isa, kernel_type, shape),
-    tiling = { rows = entry:integer("rows", 1, 32), vectors = optional("vectors", 32), unroll = optional("unroll", 64) },
+    tiling = {
+      rows = entry:integer("rows", 1, 32),
+      vectors = optional("vectors", 32),
+      unroll = optional("unroll", 64),
+    },
   }
 end
 
@@ -94,17 +98,21 @@ function tuning.load(path)
   return loaded
 end
 
+---@param field string|number
+---@return string
+local function literal(field)
+  if type(field) == "string" then
+    return '"' .. field .. '"'
+  end
+  return field % 1 == 0 and text.number(field) or ("%.4g"):format(field)
+end
+
 ---@param record table
 ---@param keys string[]
 ---@return string[]
 local function assignments(record, keys)
   return list.flatten(list.map(keys, function(key)
-    local field = record[key]
-    return {
-      field and key .. " = " .. (type(field) == "string" and '"' .. field .. '"' or field % 1 == 0 and text.number(
-        field
-      ) or ("%.4g"):format(field)),
-    }
+    return { record[key] and key .. " = " .. literal(record[key]) }
   end))
 end
 

@@ -6,8 +6,8 @@
 ---`multiply` is of floats and `integer` of integers, and `dot` is an integer product's own instruction. A `stall` is an
 ---instruction that needs the result of the one before it, and a `turn` is the counting and branching of a loop.
 ---A `link` is no instruction, but a step in a chain of multiply-adds.
----@alias InstructionClass
----| "load"|"store"|"stream"|"multiply"|"integer"|"dot"|"shuffle"|"alu"|"convert"|"stall"|"turn"|"link"
+---@alias InstructionClass "load"|"store"|"stream"|Arithmetic|"stall"|"turn"|"link"
+---@alias Arithmetic "multiply"|"integer"|"dot"|"shuffle"|"alu"|"convert"
 
 ---@class Verb
 ---@field class InstructionClass

@@ -102,7 +102,10 @@ end
 function Writer:when(condition, body, otherwise)
   if type(condition) == "boolean" then
     local side = condition and body or otherwise
-    return side and side()
+    if side then
+      side()
+    end
+    return
   end
   self:block("if (" .. condition .. ")", body)
   if otherwise then

@@ -90,7 +90,8 @@ static bool take_order(tw_plan_head *plan, const tw_order *order, const void *de
     plan->order = order;
     plan->ordered = kernel;
     plan->order_size = size;
-    plan->is_one_slice = tw_same_text(order->op, "matmul") && (kernel->reorders || ((const tw_matmul_plan *)plan)->blocking.b_route == TW_B_DOTTED);
+    plan->is_one_slice = tw_same_text(order->op, "matmul") &&
+                         (kernel->reorders || ((const tw_matmul_plan *)plan)->blocking.b_route == TW_B_DOTTED);
     plan->slice_workspace = tw_max(plan->slice_workspace, tw_round_up(kernel->workspace, TW_CACHE_LINE));
     return true;
 }

@@ -36,7 +36,7 @@ typedef struct tw_ordered_kernel {
     tw_kernel kernel; /* its columns are those of a panel of packed weights, or 0 */
     tw_function *function;
     size_t workspace;
-    bool reorders; /* it adds floats in another order than the general tiles */
+    bool reorders;                    /* it adds floats in another order than the general tiles */
     const tw_weights_layout *weights; /* for the tools */
 } tw_ordered_kernel;
 

@@ -7,8 +7,8 @@ TW_INLINE void run_either(const tw_job *job)
     const tw_plan_head *plan = job->plan;
 #ifdef TW_HAS_ORDERS
     if (plan->order != NULL && (job->slices == 1 || plan->is_one_slice)) {
- if (job->slice != 0)
- return;
+        if (job->slice != 0)
+            return;
         tw_operands operands = *job->operands;
         operands.b = plan->packed_size != 0 ? plan->op->unwrap(operands.b) : operands.b;
         plan->order->call(plan->ordered->function, &operands, plan->order_size, job->workspace);

@@ -1,7 +1,7 @@
 -- What the tables of CPU cores share.
 
----The costs of the runtime's own code, and how well a core hides its memory. They are from `ninja tune` on a Skylake-SP,
----and stand for every core until that is run on it.
+---The costs of the runtime's own code, and how well a core hides its memory. They are from `ninja tune` on a
+---Skylake-SP, and stand for every core until that is run on it.
 local CALIBRATED = {
   call = 40,
   pass = 225,

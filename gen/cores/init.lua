@@ -59,6 +59,15 @@ function cores.named(name)
   return name and list.named(cores.all, name:lower()) or nil
 end
 
+---A core that differs from one of the tables in its figures alone.
+---@param like Core
+---@param name string
+---@param figures table<string, number>
+---@return Core
+function cores.like(like, name, figures)
+  return setmetatable({ name = name, like = like.name, figures = figures }, { __index = like })
+end
+
 ---The one that an ISA's kernels are chosen for.
 ---@param isa Isa
 ---@param preferred? Core

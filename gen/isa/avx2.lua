@@ -18,7 +18,7 @@ local FMA_INTO = [[
 local own = {
   {
     types = { f32 = "ps", f64 = "pd" },
-    multiply_add_into = { "TW_FMA_INTO(_mm#_fmadd_@, \"vfmadd231@\", $x, $y, $sum);", "return $sum;" },
+    multiply_add_into = { 'TW_FMA_INTO(_mm#_fmadd_@, "vfmadd231@", $x, $y, $sum);', "return $sum;" },
   },
   {
     types = { f32 = "" },
@@ -137,7 +137,11 @@ local short_parts = {
       "    _mm_store_ss($to + 2, _mm_movehl_ps($x, $x));",
     },
   },
-  { types = { f64 = "" }, load_part = { "(void)$count;", "return _mm_load_sd($from);" }, store_part = { "(void)$count;", "_mm_store_sd($to, $x);" } },
+  {
+    types = { f64 = "" },
+    load_part = { "(void)$count;", "return _mm_load_sd($from);" },
+    store_part = { "(void)$count;", "_mm_store_sd($to, $x);" },
+  },
 }
 
 ---@type IsaTable

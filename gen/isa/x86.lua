@@ -209,8 +209,17 @@ x86.folding_256 = {
     zip_narrow = { "return _mm256_insertf128_@1(_mm256_cast@2(_mm_unpacklo_@1($x, $y)), _mm_unpackhi_@1($x, $y), 1);" },
     add_pairs = { "return _mm_hadd_@1(_mm256_cast@3($x), _mm256_extractf128_@1($x, 1));" },
   },
-  { types = { f32 = "" }, splat_2 = { "double two;", "memcpy(&two, $from, sizeof two);", "return _mm256_castpd_ps(_mm256_set1_pd(two));" } },
-  { types = { f64 = "" }, splat_2 = { "const __m128d two = _mm_loadu_pd($from);", "return _mm256_castsi256_pd(_mm256_broadcastsi128_si256(_mm_castpd_si128(two)));" } },
+  {
+    types = { f32 = "" },
+    splat_2 = { "double two;", "memcpy(&two, $from, sizeof two);", "return _mm256_castpd_ps(_mm256_set1_pd(two));" },
+  },
+  {
+    types = { f64 = "" },
+    splat_2 = {
+      "const __m128d two = _mm_loadu_pd($from);",
+      "return _mm256_castsi256_pd(_mm256_broadcastsi128_si256(_mm_castpd_si128(two)));",
+    },
+  },
 }
 
 ---A vector of floats that is narrower than the ISA's own.

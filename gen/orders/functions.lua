@@ -24,7 +24,8 @@ function functions.declarations(orders)
   local c = Writer.new()
   c:comment(
     "The spec's kernels. They check nothing: each pointer must be aligned to its elements and reach all of them, "
-      .. "and out must not overlap an input unless the op's descriptor allows it. A workspace needs no alignment; packed weights need 8 bytes, and are fastest at 64."
+      .. "and out must not overlap an input unless the op's descriptor allows it. "
+      .. "A workspace needs no alignment; packed weights need 8 bytes, and are fastest at 64."
   )
   for _, order in ipairs(orders) do
     c:blank()

@@ -1,4 +1,4 @@
--- The orders as C data: for init to find them (runtime/order.h), and for the tools to run them (tests/support/orders.h).
+-- The orders as C data: for init to find (runtime/order.h), and for the tools to run (tests/support/orders.h).
 local Writer = require("gen.writer")
 local device = require("gen.orders.device")
 local functions = require("gen.orders.functions")

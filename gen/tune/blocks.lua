@@ -114,32 +114,37 @@ local function block_for_caches(session, type, best)
   return candidates[chosen].block, gain
 end
 
+---@alias Search fun(session: Session, isa: Isa, type: string, own: Block): Block, number
+
+---@type Search
+local function by_time(session, isa, type, own)
+  local candidates = compile(session, isa, type, own)
+  local best, gain = session.choose(time(session, type, candidates))
+  if session:is_over() then
+    return candidates[best].block, gain
+  end
+  local block, more = block_for_caches(session, type, candidates[best])
+  return block, gain + more
+end
+
+---@type Search
+local function by_estimate(session, isa, type, own)
+  local blocks, core = blocks_for(isa, type, own), cores.for_isa(isa, session.config.preferred_core)
+  local best, gain = session.choose(list.map(blocks, function(block)
+    return estimate(Catalog.new():kernel(matmul, isa, type, block), core)
+  end))
+  return blocks[best], gain
+end
+
 ---@param session Session
 ---@param isa Isa
 ---@param type string
 return function(session, isa, type)
-  local own, block, gain = Catalog.first_block(session.config.tuning.blocks, matmul, isa, type), nil, 0
-  if session.probe then
-    local candidates = compile(session, isa, type, own)
-    local best, more
-    best, gain = session.choose(time(session, type, candidates))
-    block = candidates[best].block
-    if not session:is_over() then
-      block, more = block_for_caches(session, type, candidates[best])
-      gain = gain + more
-    end
-  else
-    local blocks, best = blocks_for(isa, type, own), nil
-    best, gain = session.choose(list.map(blocks, function(candidate)
-      return estimate(
-        Catalog.new():kernel(matmul, isa, type, candidate),
-        cores.for_isa(isa, session.config.preferred_core)
-      )
-    end))
-    block = blocks[best]
-  end
+  local own = Catalog.first_block(session.config.tuning.blocks, matmul, isa, type)
+  local block, gain = (session.probe and by_time or by_estimate)(session, isa, type, own)
   if gain == 0 then
-    return session:say("matmul of $ on $: nothing is better than $x$", type, isa.name, own.rows, own.cols)
+    session:say("matmul of $ on $: nothing is better than $x$", type, isa.name, own.rows, own.cols)
+    return
   end
   session.tuning.blocks = list.filter(session.tuning.blocks, function(choice)
     return choice.isa ~= isa.name or matmul.kernel_type(choice.type) ~= type

@@ -1,4 +1,4 @@
--- Times problems of random shapes, and fits a core's figures to two in three of them. The rest show how good the fit is.
+-- Times problems of random shapes, and fits a core's figures to two in three of them. The rest test the fit.
 local cores = require("gen.cores")
 local ffi = require("ffi")
 local list = require("gen.list")
@@ -68,7 +68,11 @@ local function measure(session, seconds)
     x.ns, x.plan = math.min(x.ns, probe:race(1, 0.0015)[1]), x.plan or probe.c.probe_keep()
   end
   math.randomseed(os.time())
-  while #kinds > 0 and #timed < MOST_PROBLEMS and (#timed < FEWEST_PROBLEMS or session:now() < started + seconds / 12) do
+  while
+    #kinds > 0
+    and #timed < MOST_PROBLEMS
+    and (#timed < FEWEST_PROBLEMS or session:now() < started + seconds / 12)
+  do
     timed[#timed + 1] = { problem = draw(kinds[#timed % #kinds + 1]), ns = math.huge }
     sample(timed[#timed])
     session:progress("calibrating: $ problems", #timed)
@@ -160,14 +164,14 @@ return function(session, seconds)
     end
   end
   if not best then
-    return session:say("no core is calibrated: this build has nothing to time, or no table is for its ISAs")
+    session:say("no core is calibrated: this build has nothing to time, or no table is for its ISAs")
+    return
   end
   local errors = list.map(ratios_of(probe, best.like, best.figures, held_out), function(ratio)
     return math.floor(1000 * math.abs(ratio - 1) + 0.5) / 10
   end)
   table.sort(errors)
-  session.tuning.core =
-    { name = (session.tuning.core or {}).name or "host", like = best.like.name, figures = best.figures } --[[@as Core]]
+  session.tuning.core = cores.like(best.like, (session.tuning.core or {}).name or "host", best.figures)
   session:keep(
     "calibrated like $ on $ problems; on $ others, est is off by $% at the median and $% at the 90th percentile",
     best.like.name,

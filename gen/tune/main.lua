@@ -54,7 +54,8 @@ local function tune(session)
   local jobs = jobs_of(session)
   for index, job in ipairs(jobs) do
     if session:is_over() then
-      return session:say("the time is up, with $ of $ left untried; TW_TUNE_SECONDS sets it", #jobs - index + 1, #jobs)
+      session:say("the time is up, with $ of $ left untried; TW_TUNE_SECONDS sets it", #jobs - index + 1, #jobs)
+      return
     end
     job()
   end

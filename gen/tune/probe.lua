@@ -7,7 +7,8 @@ local text = require("gen.text")
 local types = require("gen.types")
 
 ffi.cdef([[
-bool probe_open(int op, int type, size_t rows, size_t cols, size_t depth, bool transposed, bool packed, int rounding, int shift);
+bool probe_open(int op, int type, size_t rows, size_t cols, size_t depth, bool transposed, bool packed,
+                int rounding, int shift);
 bool probe_add_kernel(const void *kernel, size_t strip_bytes, uint32_t b_bytes);
 const char *probe_open_order(const void *order, size_t size);
 double probe_sample(size_t index);
@@ -51,19 +52,9 @@ function Probe:open(problem)
   while types.public[type_number].name ~= problem.type do
     type_number = type_number + 1
   end
-  local x = problem
+  local x, transposed, packed = problem, problem.transposed or false, problem.packed or false
   if
-    not self.c.probe_open(
-      OPS[x.op],
-      type_number,
-      x.rows,
-      x.cols,
-      x.depth or 1,
-      x.transposed or false,
-      x.packed or false,
-      0,
-      x.shift or 0
-    )
+    not self.c.probe_open(OPS[x.op], type_number, x.rows, x.cols, x.depth or 1, transposed, packed, 0, x.shift or 0)
   then
     failure.raise("the build's own $ of $ is refused at $x$", x.op, x.type, x.rows, x.cols)
   end

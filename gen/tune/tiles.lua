@@ -6,9 +6,10 @@ local functions = require("gen.orders.functions")
 local kernels = require("gen.orders.kernels")
 local list = require("gen.list")
 local records = require("gen.orders.records")
+local size = require("gen.size")
 local text = require("gen.text")
 
-local MOST_CANDIDATES = 10
+local MOST_CANDIDATES, HIGHEST_TILE = 10, 16
 
 ---For a size that is left to run time.
 local USUAL_SIZE = 24
@@ -42,11 +43,11 @@ end
 ---@return Tiling[]
 local function promising(session, order, isa, own)
   local ranked, seen, catalog = {}, {}, Catalog.new()
-  for rows = 1, math.min(type(order.rows) == "number" and order.rows or 16, 16) --[[@as integer]] do
+  for rows = 1, math.min(size.known(order.rows) or HIGHEST_TILE, HIGHEST_TILE) do
     for vectors = 1, own.is_free and 6 or 1 do
       local tiling = { rows = rows, vectors = own.is_free and vectors or nil, unroll = 1 }
       local kernel = candidate(catalog, session, order, isa, tiling, 8 * rows + vectors)
-      local counts = kernel and text.format("$ $", estimate(kernel, order), kernel.counts[0].load or rows)
+      local counts = kernel and text.format("$ $", estimate(kernel, order), kernel.counts[0].load or rows) or ""
       if kernel and not seen[counts] then
         seen[counts], ranked[#ranked + 1] = true, { tiling = tiling, cycles = estimate(kernel, order) + #ranked / 1000 }
       end
@@ -91,9 +92,10 @@ end
 return function(session, order, isa)
   local catalog = Catalog.new()
   local made = { candidate(catalog, session, order, isa, nil, 0) }
-  local own = made[1]
+  local own = assert(made[1])
   if not own.tiling then
-    return session:say("$ has no register tiles on $", order.symbol, isa.name)
+    session:say("$ has no register tiles on $", order.symbol, isa.name)
+    return
   end
   for index, tiling in ipairs(promising(session, order, isa, own)) do
     made[#made + 1] = candidate(catalog, session, order, isa, tiling, index)
@@ -104,7 +106,8 @@ return function(session, order, isa)
     end)
   local best, gain = session.choose(costs)
   if best == 1 then
-    return session:say("$ on $: none of $ other tiles is better", order.symbol, isa.name, #made - 1)
+    session:say("$ on $: none of $ other tiles is better", order.symbol, isa.name, #made - 1)
+    return
   end
   session.tuning.tiles[kernels.shape(order, isa)] = made[best].tuned
   session:keep("$ on $: tiles of $ rows, $% less time", order.symbol, isa.name, made[best].tuned.rows, gain)

@@ -46,15 +46,22 @@ static void price_product(tw_tally *x, const tw_priced_core *core, tw_matmul_pla
 }
 
 /* Each matrix is `rows` x `cols` as its loop takes it. A line that is written is read first. */
-static void price_move(tw_tally *x, const tw_loop *loop, double matrices, size_t rows, size_t cols, size_t element, ptrdiff_t out_stride, bool is_scattered)
+static void price_move(tw_tally *x, const tw_loop *loop, double matrices, size_t rows, size_t cols, size_t element,
+                       ptrdiff_t out_stride, bool is_scattered)
 {
     const double elements = matrices * (double)rows * (double)cols, bytes = elements * (double)element;
     const double cycles = loop == NULL ? elements * tw_busiest(x->core, scalar_move)
                                        : matrices * tw_turns(rows, loop->rows) *
                                              tw_turns(cols, loop->elements / loop->rows) * with_its_turn(x->core, loop);
-    const size_t stored = loop != NULL && loop->counts[TW_STORES] != 0 ? loop->elements * element / (size_t)loop->counts[TW_STORES] : element;
-    const double straddling = stored > element && tw_magnitude(out_stride) % stored != 0 ? bytes / TW_CACHE_LINE * (is_scattered ? 1 : 0.25) : 0;
-    tw_add_phase(x, cycles, x->core->move_slack, straddling * x->core->straddle + (is_scattered ? tw_scattered_traffic : tw_traffic)(x->core, 2.5 * bytes, 2 * bytes));
+    const size_t stored = loop != NULL && loop->counts[TW_STORES] != 0
+                              ? loop->elements * element / (size_t)loop->counts[TW_STORES]
+                              : element;
+    const double straddling = stored > element && tw_magnitude(out_stride) % stored != 0
+                                  ? bytes / TW_CACHE_LINE * (is_scattered ? 1 : 0.25)
+                                  : 0;
+    tw_add_phase(x, cycles, x->core->move_slack,
+                 straddling * x->core->straddle +
+                     (is_scattered ? tw_scattered_traffic : tw_traffic)(x->core, 2.5 * bytes, 2 * bytes));
     x->overhead += matrices * x->core->pass / 2;
     x->ideal = least_for(x->core, bytes);
 }
@@ -80,9 +87,11 @@ static void price_cutting(tw_tally *x, const tw_priced_core *core, const tw_pane
 {
     const size_t length = plan->a.shape[TW_ROW], across = tw_round_up(plan->a.shape[TW_COL], plan->width);
     price_move(x, tw_panel_loop(core, plan), (double)tw_batch_count(plan->a.shape),
-               plan->of_transpose ? across : length, plan->of_transpose ? length : across, plan->a.element, plan->out.stride[TW_ROW] * plan->a.element, !plan->of_transpose);
+               plan->of_transpose ? across : length, plan->of_transpose ? length : across, plan->a.element,
+               plan->out.stride[TW_ROW] * plan->a.element, !plan->of_transpose);
     if (across != plan->a.shape[TW_COL])
-        x->overhead += (double)tw_batch_count(plan->a.shape) * (double)length * x->core->edge / (plan->of_transpose ? 4 : 1);
+        x->overhead +=
+            (double)tw_batch_count(plan->a.shape) * (double)length * x->core->edge / (plan->of_transpose ? 4 : 1);
 }
 
 static void price_pointwise(tw_tally *x, const tw_priced_core *core, const tw_map_plan *plan)
@@ -100,7 +109,8 @@ static void price_pointwise(tw_tally *x, const tw_priced_core *core, const tw_ma
     for (size_t i = 0; i < plan->operand_count; i++)
         if (plan->operands[i].route == TW_MAP_STAGED && (plan->nest.stride[i][TW_ROW] != 0 || plan->grid.rows == 1))
             cycles += elements * tw_busiest(x->core, scalar_move);
-    tw_add_phase(x, cycles, x->core->map_slack, tw_traffic(x->core, inputs + (plan->operands[1].field == TW_FIELD(out) ? 1 : 2) * out, inputs + out));
+    tw_add_phase(x, cycles, x->core->map_slack,
+                 tw_traffic(x->core, inputs + (plan->operands[1].field == TW_FIELD(out) ? 1 : 2) * out, inputs + out));
     x->overhead += plan->is_one_run ? 0 : calls * x->core->pass / 2;
     x->ideal = least_for(x->core, out);
 }

@@ -53,7 +53,7 @@ TW_PRIVATE void tw_replan(const tw_priced_core *core, tw_matmul_plan *plan)
         for (const tw_kernel *const *kernel = (*isa)->products; *kernel != NULL; kernel++) {
             if ((*kernel)->type == plan->head.kernel->type) {
                 plan->head.kernel = *kernel;
-                tw_choose_matmul(plan, (*isa)->products,  &core->core);
+                tw_choose_matmul(plan, (*isa)->products, &core->core);
                 return;
             }
         }

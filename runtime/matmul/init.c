@@ -125,7 +125,7 @@ tw_status tw_matmul_init(tw_plan *storage, const tw_matmul_desc *given, tw_error
     plan->is_packed = (desc.flags & TW_PACKED_B) != 0;
     if (x.out.span != 0)
         fold_batches_into_rows(plan);
-    
+
     tw_choose_matmul(plan, desc.kernel == NULL ? tw_matmul_kernels : NULL, tw_matmul_kernel_of(plan)->core);
     if (plan->is_packed) {
         TW_TRY(tw_plan_weights(&report, plan, &x.b, &x.bias));

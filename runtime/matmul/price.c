@@ -56,19 +56,24 @@ typedef struct tw_extent {
 
 /* tw_copy between a dense matrix and `times` others of these strides, somewhere in the product's footprint. A transpose
  * that is narrower than its tile goes an element at a time. */
-static void price_copy(tw_tally *x, const tw_extent *size, double times, size_t rows, size_t cols, tw_view other, ptrdiff_t element)
+static void price_copy(tw_tally *x, const tw_extent *size, double times, size_t rows, size_t cols, tw_view other,
+                       ptrdiff_t element)
 {
     const double elements = times * (double)rows * (double)cols, bytes = elements * (double)element;
     const double vectors = bytes / size->vector_bytes, traffic = tw_traffic(x->core, bytes, size->footprint);
     const size_t lanes = (size_t)size->vector_bytes / (size_t)element;
     const size_t least_rows = lanes >= 32 ? 16 / (size_t)element : tw_max(lanes, 1);
-    const double zips = lanes >= 8 ? 4 : 2, tiles = times * tw_turns(rows, least_rows) * tw_turns(cols, tw_max(lanes, 1));
+    const double zips = lanes >= 8 ? 4 : 2,
+                 tiles = times * tw_turns(rows, least_rows) * tw_turns(cols, tw_max(lanes, 1));
     if (other.col == element)
-        tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_TURNS, vectors / 4), x->core->move_slack, traffic + tw_traffic(x->core, bytes, bytes / times));
+        tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_TURNS, vectors / 4), x->core->move_slack,
+                     traffic + tw_traffic(x->core, bytes, bytes / times));
     else if (other.row == element && cols >= lanes && rows >= least_rows)
-        tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_SHUFFLES, zips * tiles * (double)least_rows), x->core->move_slack, tw_scattered_traffic(x->core, bytes, size->footprint));
+        tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_SHUFFLES, zips * tiles * (double)least_rows),
+                     x->core->move_slack, tw_scattered_traffic(x->core, bytes, size->footprint));
     else
-        tw_add_phase(x, of_vectors(x->core, elements, elements, TW_TURNS, 2 * elements), x->core->move_slack, tw_scattered_traffic(x->core, bytes, size->footprint));
+        tw_add_phase(x, of_vectors(x->core, elements, elements, TW_TURNS, 2 * elements), x->core->move_slack,
+                     tw_scattered_traffic(x->core, bytes, size->footprint));
 }
 
 /* Where the elements of a group lie together, it moves as one. Otherwise each group of rows is interleaved first. */
@@ -78,14 +83,20 @@ static void price_packing(tw_tally *x, const tw_matmul_plan *plan, const tw_exte
     const ptrdiff_t element = (ptrdiff_t)size->element, group = element * kernel->depth;
     const bool along_k = plan->b.row == element && plan->b.col != element, interleaves = kernel->depth > 1 && !along_k;
     const size_t groups = tw_divide_up(plan->k, kernel->depth), rest = plan->n % kernel->kernel.cols;
-    const tw_view b = along_k ? (tw_view){NULL, group, plan->b.col} : (tw_view){NULL, plan->b.row, plan->b.col * kernel->depth};
+    const tw_view b =
+        along_k ? (tw_view){NULL, group, plan->b.col} : (tw_view){NULL, plan->b.row, plan->b.col * kernel->depth};
     const double times = size->rows * (1 + interleaves);
     price_copy(x, size, times, groups, plan->n - rest, b, group);
     price_copy(x, size, times, groups, rest, b, group);
     const double padded = (double)groups * (double)group * (double)tw_round_up(plan->n, kernel->kernel.cols);
     x->arch += size->rows * padded * plan->bytes.flips_b * of_vectors(x->core, 1, 1, TW_TURNS, 3) / 8;
-    x->overhead += size->rows * x->core->edge * ((rest != 0 ? (double)groups * (along_k ? 0.5 : 2) : 0) + (plan->k % kernel->depth != 0 ? (double)plan->n / 5 : 0));
-    x->overhead += size->rows * x->core->pass * (interleaves ? size->columns * (double)groups / 2 : size->depths * (along_k ? tw_turns(plan->n, kernel->kernel.cols) / 2 : size->columns));
+    x->overhead += size->rows * x->core->edge *
+                   ((rest != 0 ? (double)groups * (along_k ? 0.5 : 2) : 0) +
+                    (plan->k % kernel->depth != 0 ? (double)plan->n / 5 : 0));
+    x->overhead +=
+        size->rows * x->core->pass *
+        (interleaves ? size->columns * (double)groups / 2
+                     : size->depths * (along_k ? tw_turns(plan->n, kernel->kernel.cols) / 2 : size->columns));
 }
 
 static void price_staging(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
@@ -135,7 +146,8 @@ static void price_tiles(tw_tally *x, const tw_matmul_plan *plan, const tw_extent
     const double steps = tw_turns(plan->k, kernel->depth) / size->depths,
                  strips = tw_turns(plan->m, kernel->kernel.rows);
     const size_t shifted = blocking->shifts_edge ? plan->n % kernel->lanes : 0;
-    double cycles = tw_price_cover(x->core, kernel, plan->m, plan->n - shifted, steps, packed) + tw_price_cover(x->core, kernel, plan->m, shifted, steps, packed);
+    double cycles = tw_price_cover(x->core, kernel, plan->m, plan->n - shifted, steps, packed) +
+                    tw_price_cover(x->core, kernel, plan->m, shifted, steps, packed);
     if (plan->bytes.b_zero != 0)
         cycles += size->columns * tw_price_cover(x->core, kernel, plan->m, kernel->lanes, steps, false);
     if (plan->bytes.a_zero != 0 && !plan->is_packed)
@@ -149,9 +161,9 @@ static void price_tiles(tw_tally *x, const tw_matmul_plan *plan, const tw_extent
         (blocking->widens_a || blocking->gather_a ? 0 : size->columns * size->a) + (1 + plan->has_c) * size->out;
     const double others = tw_traffic(x->core, streamed, size->footprint) +
                           tw_traffic(x->core, 2 * (size->depths - 1) * sums, sums / size->columns / size->rows + block);
-    const double of_b = (tw_streams_b(plan, blocking->b_route) ? tw_scattered_traffic : tw_traffic)(x->core, strips * size->b, size->footprint);
-    tw_add_phase(x, first * cycles, size->slack,
-                 first * (others + of_b));
+    const double of_b = (tw_streams_b(plan, blocking->b_route) ? tw_scattered_traffic : tw_traffic)(
+        x->core, strips * size->b, size->footprint);
+    tw_add_phase(x, first * cycles, size->slack, first * (others + of_b));
     tw_add_phase(x, (1 - first) * cycles, size->slack,
                  (1 - first) * (others + tw_traffic(x->core, strips * size->b, block)));
 }

@@ -97,10 +97,7 @@ end
 ---@param job Job
 ---@param panels? Pointer
 local function through_the_steps(job, panels)
-  local k, n, ones =
-    job.k,
-    job.order.cols, --[[@as integer]]
-    "(const char *)tw_ones()->s8"
+  local k, n, ones = job.k, job.order.cols, "(const char *)tw_ones()->s8"
   local width = math.min(size.round_up(n, job.nr), SUMS_BYTES / 4 / STRIP_ROWS)
   local sums = job:scratch("sums", "s32", STRIP_ROWS * width)
   local function make_terms(terms, vectors, term)
@@ -150,7 +147,8 @@ end
 function ordered.print(job)
   local panels, stage = job.x.packed and job:open_weights() or nil, job.x.stage
   if not (stage and is_bare_shift(job.order)) then
-    return through_the_steps(job, panels)
+    through_the_steps(job, panels)
+    return
   end
   job:strips(MOST_ROWS, function(i, rows)
     run(

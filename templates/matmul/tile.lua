@@ -114,6 +114,7 @@ end
 ---@param packed boolean
 ---@return string name
 ---@return table<string, Counts> regions
+---@return Counts once
 local function define(family, shape, packed)
   local name = family.variant.name .. (packed and "_packed" or text.format("_$x$", shape.rows, shape.cols))
   local comment = text.format(
@@ -142,6 +143,7 @@ end
 ---@param family Family
 ---@return string name
 ---@return table<string, Counts> regions
+---@return Counts once
 function tile.packed(family)
   return define(family, family.variant.block, true)
 end

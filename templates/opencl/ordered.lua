@@ -103,7 +103,14 @@ function ordered.pointwise(device, order)
   local frame = frame_of(order, "opencl", declarations)
   return {
     {
-      kernel = add(device, pointwise({ name = frame.name, type = order.type }, step.form, frame.opening)),
+      kernel = add(
+        device,
+        pointwise(
+          { name = frame.name, role = order.op.name, type = order.type, block = { rows = 1, cols = 1 } },
+          step.form,
+          frame.opening
+        )
+      ),
       items = items,
     },
   }
@@ -121,7 +128,8 @@ function ordered.cut(device, order)
   local items = size.times(order.batch, run, out.rows, runs)
   local frame = frame_of(order, "opencl", {
     text.format(
-      "const tw_cl_move move = {.shape = $, .out = $, .a = $, .items = $, .width = $, .panels = $, .run = $, .runs = $};",
+      "const tw_cl_move move = {.shape = $, .out = $, .a = $, .items = $, "
+        .. ".width = $, .panels = $, .run = $, .runs = $};",
       shape_of(order, flips and a.cols or a.rows, flips and a.rows or a.cols),
       own_strides(out),
       flips and strides_of(a, 1, a.stride) or own_strides(a),
@@ -242,7 +250,7 @@ function ordered.matmul(device, order)
   if not product.ARITHMETIC[x.type] then
     return {}
   end
-  local least = math.min(size.known(order.rows) or math.huge, order.cols --[[@as number]])
+  local least = math.min(size.known(order.rows) or math.huge, order.cols)
   local first
   if least <= SKINNY then
     first = x.k >= 32 and skinny(device, order, "skinny", 32) or nil

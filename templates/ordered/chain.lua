@@ -9,11 +9,14 @@ local value = require("gen.value")
 
 local chain = {}
 
----A vector, and where it belongs in out.
----@class Spot
----@field value Value
+---Of an element of out.
+---@class Position
 ---@field row Size
 ---@field col Size
+
+---A vector, and where it belongs.
+---@class Spot: Position
+---@field value Value
 ---@field count? Size of lanes, if not all
 
 ---An op as a descriptor gives it, for init to compare and for tw-check to compute.
@@ -28,7 +31,7 @@ local chain = {}
 ---@field out Flow
 ---@field loaded? string the type of its registers; it takes any that holds its input otherwise
 ---@field apply? fun(k: Builder, spots: Spot[][]) by row, then by vector
----@field by_element? fun(k: Builder, from: Pointer, to: Pointer, spot: Spot) in place of that, for sums that no lane holds
+---@field by_element? fun(k: Builder, from: Pointer, to: Pointer, spot: Position) instead, for sums that no lane holds
 ---@field described? Described
 ---@field form? Form with its constants
 ---@field comes_second? boolean if that takes the further input first
@@ -112,13 +115,14 @@ local function one_pass(k, pass, run, to)
     end
   end
   if run.known_length then
-    return k:each_vector("column", run.length --[[@as string]], lanes, function(count)
+    k:each_vector("column", run.length --[[@as string]], lanes, function(count)
       k:weigh(count and 0 or run.known_length / lanes, function()
         k:repeated(run.length, 1, function()
           vectors("column", { count or lanes })
         end)
       end)
     end)
+    return
   end
   k:pieces("column", run.length --[[@as number]], lanes * (run.unroll or 1), function(first, length)
     vectors(
@@ -141,7 +145,8 @@ function chain.finish(k, passes, run, out)
   end
   for index, pass in ipairs(passes) do
     if index == #passes then
-      return one_pass(k, pass, run, in_out)
+      one_pass(k, pass, run, in_out)
+      return
     end
     local between = value.pointer(text.format("after$", index), pass.out, true)
     local function in_between(column)
@@ -180,13 +185,14 @@ end
 ---@return Step
 function chain.step_of(form, known, step, comes_second)
   local settled = setmetatable({ known = known }, { __index = form })
-  step.loaded, step.form, step.comes_second = form.loaded or form.inputs[1], settled, comes_second
+  local type = form.loaded or form.inputs[1]
+  step.loaded, step.form, step.comes_second = type, settled, comes_second
   function step.apply(k, spots)
     local body, all = form.prepare(k, settled), list.flatten(spots)
     local function one(spot)
       local x = list.map(step.operands, function(input, index)
-        local loaded = operand.load(k, input, spot, form.lists and input.type or step.loaded)
-        return types.get(step.loaded).float and loaded or k:let(("yz"):sub(index, index), loaded)
+        local loaded = operand.load(k, input, spot, form.lists and input.type or type)
+        return types.get(type).float and loaded or k:let(("yz"):sub(index, index), loaded)
       end)
       k:set(spot.value, comes_second and body(x[1], spot.value) or body(spot.value, x[1], x[2] or x[1]))
     end

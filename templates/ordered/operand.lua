@@ -149,7 +149,8 @@ end
 function operand.load(k, x, spot, type)
   local from = operand.at(x, spot.row, spot.col)
   if x.repeats then
-    return k:splat(type, x.type == "f16" and text.format("tw_f32_from_f16($)", from.element) or from.element)
+    local element = assert(from.element)
+    return k:splat(type, x.type == "f16" and text.format("tw_f32_from_f16($)", element) or element)
   end
   return k:load(from, type, spot.count)
 end
@@ -164,7 +165,7 @@ function operand.tensor(x, batch)
     fields[2] = text.format(".rank = 1, .shape = {$}", x.cols)
   elseif x.rows then
     local function signed(stride)
-      return size.known(stride) or "(ptrdiff_t)(" .. stride .. ")"
+      return size.known(stride) or text.format("(ptrdiff_t)($)", stride)
     end
     local shape, strides = { x.matrix == 0 and 1 or batch, x.rows, x.cols }, { signed(x.matrix), signed(x.stride), 1 }
     fields[2] = text.format(".rank = 3, .shape = {$}, .stride = {$}", text.join(shape), text.join(strides))

@@ -16,7 +16,10 @@ return function(op)
     local out = operand.holding(operand.matrix(entry, order, "out", step.out.type, order.rows, order.cols), step.out)
     local a = not op.accumulates and operand.matrix(entry, order, "a", type, order.rows, order.cols) or nil
     order.described, order.steps, order.first = step.described, { step }, a or out
-    order.described.tensors.a, order.described.tensors.out = a and operand.holding(a, first), out
+    order.described.tensors.out = out
+    if a then
+      order.described.tensors.a = operand.holding(a, first)
+    end
     order.parameters = list.flatten({ { a }, step.operands, { out } })
     order.free_at = { "out", 2 }
   end
@@ -29,7 +32,7 @@ return function(op)
         row = i,
         col = 0,
         length = joins and size.times(order.rows, order.cols) or order.cols,
-        known_length = joins and not size.known(order.rows) and order.cols --[[@as number]] or nil,
+        known_length = joins and not size.known(order.rows) and order.cols or nil,
         unroll = k.isa:lanes(order.type) > 1 and op.unroll[order.type] or 1,
         from = function(column)
           return operand.at(order.first, i, column)

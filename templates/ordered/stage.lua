@@ -31,11 +31,10 @@ end
 ---@field fields string[] of the descriptor
 ---@field flags string[]
 
----@param entry Entry
 ---@param sums Flow
 ---@param x SettledStage
 ---@param has_lists boolean
-local function read_scales(entry, sums, x, has_lists)
+local function read_scales(sums, x, has_lists)
   local known, row_scale = x.known, sums.row_scale
   if not (row_scale and x.out.scale and (sums.scale or has_lists)) then
     failure.raise(
@@ -73,7 +72,7 @@ local function read_scaling(entry, sums, x, sum_bits)
     known.shift = entry:integer("shift", LEAST_SHIFT, sum_bits - 1, 0)
     x.fields[2] = text.format(".multiplier = $, .shift = $", known.multiplier, known.shift)
   else
-    read_scales(entry, sums, x, false)
+    read_scales(sums, x, false)
   end
   known.shifts_left = (known.shift or 1) < (known.rounding == "single" and 1 or 0)
 end
@@ -92,7 +91,12 @@ return function(entry, order, sums, out_type, sum_bits)
   local min = entry:integer("min", type.min, type.max, type.min)
   local max = entry:integer("max", min, type.max, type.max)
   local x = {
-    known = { rounding = rounding, min = min - out.zero_point, max = max - out.zero_point, zero_point = out.zero_point },
+    known = {
+      rounding = rounding,
+      min = min - out.zero_point,
+      max = max - out.zero_point,
+      zero_point = out.zero_point,
+    },
     lists = {},
     out = out,
     fields = { text.format(".min = $, .max = $, .rounding = TW_ROUND_$", min, max, rounding:upper()) },
@@ -101,7 +105,7 @@ return function(entry, order, sums, out_type, sum_bits)
   if not entry:flag("per_column") then
     read_scaling(entry, sums, x, sum_bits)
   elseif rounding == "fp32" then
-    read_scales(entry, sums, x, true)
+    read_scales(sums, x, true)
     x.lists = { operand.vector("scales", "f32", order.cols) }
   else
     x.known.shifts_left = rounding ~= "shift"

@@ -8,8 +8,11 @@ local stage = require("templates.stage")
 local text = require("gen.text")
 local types = require("gen.types")
 
----Each names its constants, and returns what turns two centred s16 vectors into the s16 result.
----@type table<string, fun(k: Builder, form: Form, has_zero_points: boolean): fun(name: string, x: Value, y: Value): Value>
+---Turns two centred s16 vectors into the s16 result.
+---@alias ScaledProduct fun(name: string, x: Value, y: Value): Value
+
+---Each names its constants first.
+---@type table<string, fun(k: Builder, form: Form, has_zero_points: boolean): ScaledProduct>
 local ROUNDINGS = {}
 
 function ROUNDINGS.fp32(k, form, has_zero_points)
@@ -109,6 +112,7 @@ local function step(entry, order, a)
   if largest == math.huge then
     failure.raise("the scales overflow a float")
   end
+  ---@type table<string, string|number>
   local known = { a_zero = a.zero_point, b_zero = b.zero_point, out_zero = out.zero_point }
   combined = math.min(combined, a.type == "s16" and 2 ^ 127 or 256)
   for name, real in pairs({

@@ -4,7 +4,8 @@
 #include <math.h>
 #include <time.h>
 
-/* Where a call takes nanoseconds, a busy neighbour decides the race unless its pauses hold a sample of every contender. */
+/* Where a call takes nanoseconds, a busy neighbour decides the race unless its pauses hold a sample of every contender.
+ */
 static const double usual_sample_ns = 1e6, fixed_sample_ns = 3e4, race_ns = 5e8;
 enum { FEWEST_ROUNDS = 9 };
 

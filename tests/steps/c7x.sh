@@ -2,14 +2,14 @@
 bundle_passes_the_cases() { # BUILD
     folder=$work/$1
     cc -O1 -Wall -Wextra -Werror -Wno-psabi -DTW_PRIVATE= -c "$folder/bundle/tilewright.c" -o "$work/bundle.o" &&
-        cc "$folder"/obj/tests/check/*.o "$folder"/obj/tests/support/*.o "$folder/obj/generated/cases.o" "$work/bundle.o" -o "$work/check-bundle" &&
+        cc "$folder"/obj/tests/check/*.o "$folder"/obj/tests/support/*.o "$folder/obj/generated/cases.o" "$folder/obj/generated/test_orders.o" "$work/bundle.o" -o "$work/check-bundle" &&
         "$work/check-bundle" --cases
 }
 
 # The program that a board runs, with the branches that it takes without POSIX.
 runs_as_on_a_board() { # BUILD
     folder=$work/$1
-    set -- "$folder/obj/generated/cases.o"
+    set -- "$folder/obj/generated/cases.o" "$folder/obj/generated/test_orders.o"
     for source in tests/check/*.c tests/support/*.c; do
         case $source in */main.c | */command_line.c) ;; *) set -- "$@" "$source" ;; esac
     done

@@ -39,7 +39,7 @@ blend_example_runs() {
 bundle_keeps_its_results() { # COMPILER FLAG...
     folder=$work/pointwise
     "$@" -march=native -ffp-contract=fast -Wall -Wextra -Werror -DTW_PRIVATE= -c "$folder/bundle/tilewright.c" -o "$work/bundle.o" &&
-        cc "$folder"/obj/tests/check/*.o "$folder"/obj/tests/support/*.o "$folder/obj/generated/cases.o" "$work/bundle.o" -o "$work/check-bundle" &&
+        cc "$folder"/obj/tests/check/*.o "$folder"/obj/tests/support/*.o "$folder/obj/generated/cases.o" "$folder/obj/generated/test_orders.o" "$work/bundle.o" -o "$work/check-bundle" &&
         in_two_shards "$work/check-bundle"
 }
 

@@ -7,7 +7,10 @@
 
 enum { ROWS = 32, WIDEST = 640, LAYERS = 10 };
 
-#define LAYER(index) {tw_layer##index##_pack, tw_layer##index, TW_LAYER##index##_PACKED_SIZE}
+#define LAYER(index)                                                           \
+    {                                                                          \
+        tw_layer##index##_pack, tw_layer##index, TW_LAYER##index##_PACKED_SIZE \
+    }
 
 static const struct {
     void (*pack)(const int8_t *b, const int32_t *bias, void *packed);

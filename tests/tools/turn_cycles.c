@@ -10,12 +10,17 @@ enum { TURNS = 32 };
 
 static double arch_of(char **words, size_t k)
 {
-    static const char *const names[] = {[TW_S8] = "s8", [TW_S16] = "s16", [TW_F16] = "f16", [TW_F32] = "f32", [TW_F64] = "f64"};
+    static const char *const names[] = {
+        [TW_S8] = "s8", [TW_S16] = "s16", [TW_F16] = "f16", [TW_F32] = "f32", [TW_F64] = "f64"};
     tw_type type = TW_F64;
     while (type != TW_NONE && (names[type] == NULL || strcmp(names[type], words[2]) != 0))
         type--;
     const size_t m = strtoul(words[3], NULL, 10), n = strtoul(words[4], NULL, 10);
-    const tw_matmul_desc desc = {.size = sizeof desc, .flags = TW_PACKED_B, .a = tw_matrix(type, m, k), .b = tw_matrix(type, k, n), .out = tw_matrix(type == TW_S8 ? TW_S32 : type, m, n)};
+    const tw_matmul_desc desc = {.size = sizeof desc,
+                                 .flags = TW_PACKED_B,
+                                 .a = tw_matrix(type, m, k),
+                                 .b = tw_matrix(type, k, n),
+                                 .out = tw_matrix(type == TW_S8 ? TW_S32 : type, m, n)};
     tw_plan plan;
     tw_cycles cycles;
     if (tw_matmul_init(&plan, &desc, NULL) != TW_OK || tw_estimate(&plan, words[1], &cycles, NULL) != TW_OK)
@@ -26,5 +31,6 @@ static double arch_of(char **words, size_t k)
 int main(int argc, char **argv)
 {
     const size_t depth = argc == 6 ? strtoul(argv[5], NULL, 10) : 0;
-    return depth == 0 || printf("%.2f\n", (arch_of(argv, 2 * depth * TURNS) - arch_of(argv, depth * TURNS)) / TURNS) < 0;
+    return depth == 0 ||
+           printf("%.2f\n", (arch_of(argv, 2 * depth * TURNS) - arch_of(argv, depth * TURNS)) / TURNS) < 0;
 }

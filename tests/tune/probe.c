@@ -59,7 +59,7 @@ TW_API bool probe_add_kernel(const tw_matmul_kernel *kernel, size_t strip_bytes,
     tw_matmul_plan *plan = (tw_matmul_plan *)&x->plan;
     plan->head.order = NULL;
     tw_adopt_kernel(plan, &x->kernel.kernel);
-    tw_choose_matmul(plan, NULL,  kernel->core);
+    tw_choose_matmul(plan, NULL, kernel->core);
     running = x;
     candidate_count++;
     return gives_right_result(&current, &(contender){.run = run_candidate});
@@ -131,11 +131,14 @@ TW_API double probe_estimate(size_t index, const char *like, const float figures
 TW_API double probe_megahertz(const char *like)
 {
     const tw_core *core = &tw_core_named(like)->core;
-    const bench_ceiling peak = arithmetic_ceiling(TW_F32, core->vector_bytes == 64 ? TW_ISA_AVX512 : core->vector_bytes == 32 ? TW_ISA_AVX2 : TW_ISA_NEON);
+    const bench_ceiling peak = arithmetic_ceiling(TW_F32, core->vector_bytes == 64   ? TW_ISA_AVX512
+                                                          : core->vector_bytes == 32 ? TW_ISA_AVX2
+                                                                                     : TW_ISA_NEON);
     const double start = now_ns(), calls = 500;
     for (int call = 0; call < calls && peak.run != NULL; call++)
         peak.run(NULL);
-    const double cycles = calls * peak.work / (core->vector_bytes / 2.0) * tw_busiest(core, (float[TW_CLASSES]){[TW_MULTIPLIES] = 1});
+    const double cycles =
+        calls * peak.work / (core->vector_bytes / 2.0) * tw_busiest(core, (float[TW_CLASSES]){[TW_MULTIPLIES] = 1});
     return peak.run != NULL ? 1000 * cycles / (now_ns() - start) : core->megahertz;
 }
 

@@ -40,7 +40,6 @@ START_TEST(what_cannot_be_priced_is_refused)
     ASSERT_OK(tw_add_init(&plan, &(tw_add_desc){.size = sizeof(tw_add_desc), .c = x, .out = x}, &error));
     ASSERT_REFUSED(tw_estimate(&plan, "c66", &cycles, &error), TW_UNSUPPORTED, "(c66) is none of c7100 c7120");
     ASSERT_REFUSED(tw_estimate(&plan, NULL, &cycles, &error), TW_INVALID, "core is NULL");
-    ASSERT_REFUSED(tw_estimate(&plan, "c7100", &cycles, &error), TW_UNSUPPORTED, "add of f16 as plain C");
 }
 
 void add_estimate_tests(Suite *suite)

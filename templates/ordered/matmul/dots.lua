@@ -21,7 +21,7 @@ end
 
 ---@param job Job
 function dots.print(job)
-  local k, x, n = job.k, job.x, job.order.cols --[[@as integer]]
+  local k, x, n = job.k, job.x, job.order.cols
   local name = vector.dot(job.variant.unit, job.product, {})
   local sums = job:on_stack("sums", x.sum, SUMS_AT_ONCE)
   local function dot(one, others, stride, count, to, step)
@@ -30,12 +30,13 @@ function dots.print(job)
     k:count({ load = 1.25 * vectors, multiply = vectors, shuffle = 4 * (size.known(count) or 1) })
   end
   if dots.serve(job) == math.huge then
-    return job:strips(math.floor(SUMS_AT_ONCE / n), function(i, rows)
+    job:strips(math.floor(SUMS_AT_ONCE / n), function(i, rows)
       for j = 0, n - 1 do
         dot(job.element(x.b, 0, j), job.element(x.a, i, 0), x.a.row, rows, sums:at(j), n)
       end
       job:finish(sums, n, { i = i, rows = rows, j = 0, cols = n }, {})
     end)
+    return
   end
   k:pieces("j", n, SUMS_AT_ONCE, function(j, cols)
     k:turns("i", 0, job.order.rows, 1, function(i)

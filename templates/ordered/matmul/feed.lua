@@ -45,7 +45,7 @@ end
 local function convert_row(job, from, to, depth, centre)
   local k, type, a = job.k, job.product.a, job.x.a
   if a.col ~= 1 then
-    return k:turns("q", 0, depth, 1, function(q)
+    k:turns("q", 0, depth, 1, function(q)
       local x = from:at(size.times(q, a.col)).element
       x = from.type == "f16" and text.format("tw_f32_from_f16($)", x)
         or job.a_flips and text.format("($)($ ^ 0x80)", types.get(from.type).ctype, x)
@@ -58,6 +58,7 @@ local function convert_row(job, from, to, depth, centre)
       )
       k:count({ load = 1, alu = 1, store = 1 })
     end)
+    return
   end
   k:pieces("q", depth, k.isa:lanes(type), function(q, count)
     local part = count < k.isa:lanes(type) and count or nil

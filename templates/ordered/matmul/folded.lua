@@ -1,5 +1,5 @@
--- The last columns of a small product of floats, where they would fill half a vector or less. Each takes 2 or 4 lanes, one
--- for each of as many consecutive k, so that one multiply-add does the work of several:
+-- The last columns of a small product of floats, where they would fill half a vector or less. Each takes 2 or 4 lanes,
+-- one for each of as many consecutive k, so that one multiply-add does the work of several:
 --
 --     x  a[p]     a[p+1]     a[p]       a[p+1]       ...
 --     y  b[p][j]  b[p+1][j]  b[p][j+1]  b[p+1][j+1]  ...
@@ -27,10 +27,17 @@ local function cycles_of(job, folding)
   local m, k, type = job.order.rows, job.x.k, job.x.sum
   local steps, rest = math.floor(k / folding.depth), k % folding.depth
   local strips = math.ceil(m / folding.rows)
-  local counts = { load = (m + strips * folding.depth) * steps + (m + strips) * rest, multiply = m * (steps + rest), shuffle = 0, alu = 0 }
+  local counts = {
+    load = (m + strips * folding.depth) * steps + (m + strips) * rest,
+    multiply = m * (steps + rest),
+    shuffle = 0,
+    alu = 0,
+  }
   for level = 1, #folding.widths - 1 do
     local isa = folding.widths[level]
-    counts.shuffle = counts.shuffle + strips * steps * 2 ^ (level - 1) * isa:cost("zip_narrow", type).shuffle + m * isa:cost("add_pairs", type).shuffle
+    counts.shuffle = counts.shuffle
+      + strips * steps * 2 ^ (level - 1) * isa:cost("zip_narrow", type).shuffle
+      + m * isa:cost("add_pairs", type).shuffle
     counts.alu = counts.alu + m
   end
   return math.max(cores.cycles(job.core, counts), strips * (steps + rest) * job.core.latency / 2)
@@ -49,7 +56,8 @@ function folded.choose(job)
         folding.widths[#folding.widths + 1] = widths[level]
       end
       folding.rows = math.min(m, job.k.isa.registers - 4, 24)
-      local cycles = cols <= widths[last]:lanes(x.sum) and x.k >= 2 * folding.depth and cycles_of(job, folding) or math.huge
+      local cycles = cols <= widths[last]:lanes(x.sum) and x.k >= 2 * folding.depth and cycles_of(job, folding)
+        or math.huge
       if cycles <= least then
         best, least = folding, cycles
       end
@@ -65,7 +73,11 @@ end
 local function row_of_b(job, folding, p)
   local narrow, loaded = folding.widths[#folding.widths], nil
   job.k:using(narrow, function()
-    loaded = job.k:load(job.element(job.x.b, p, folding.first), nil, folding.cols < narrow:lanes(job.x.sum) and folding.cols or nil)
+    loaded = job.k:load(
+      job.element(job.x.b, p, folding.first),
+      nil,
+      folding.cols < narrow:lanes(job.x.sum) and folding.cols or nil
+    )
   end)
   return assert(loaded)
 end
@@ -81,7 +93,8 @@ local function zipped(job, folding, p, ahead, level)
   if level == #folding.widths then
     return row_of_b(job, folding, size.plus(p, ahead))
   end
-  local even, odd, both = zipped(job, folding, p, ahead, level + 1), zipped(job, folding, p, ahead + 2 ^ (level - 1), level + 1), nil
+  local even, odd, both =
+    zipped(job, folding, p, ahead, level + 1), zipped(job, folding, p, ahead + 2 ^ (level - 1), level + 1), nil
   job.k:using(folding.widths[level], function()
     both = job.k:change_width("zip_narrow", folding.widths[level], even, odd)
   end)
@@ -106,8 +119,11 @@ local function folded_sums(job, folding, i, rows)
       local y = k:let("y" .. ahead, zipped(job, folding, p, ahead, 1))
       for r, sum in ipairs(sums) do
         local from = job.element(job.x.a, size.plus(i, r - 1), size.plus(p, ahead))
-        local x =  k:vector(type, k:spell("splat_" .. depth, type, y.ctype, { from }))
-        k:set(sum, k:apply(k.isa:pattern("multiply_add_into", type) and "multiply_add_into" or "multiply_add", y, x, sum))
+        local x = k:vector(type, k:spell("splat_" .. depth, type, y.ctype, { from }))
+        k:set(
+          sum,
+          k:apply(k.isa:pattern("multiply_add_into", type) and "multiply_add_into" or "multiply_add", y, x, sum)
+        )
       end
     end
   end)
@@ -131,7 +147,9 @@ local function one_tile(job, folding, i, rows)
       end)
     end
     local count = folding.cols < narrow:lanes(job.x.sum) and folding.cols or nil
-    return { { value = k:var(text.format("c$_0", r - 1), sum), row = size.plus(i, r - 1), col = folding.first, count = count } }
+    return {
+      { value = k:var(text.format("c$_0", r - 1), sum), row = size.plus(i, r - 1), col = folding.first, count = count },
+    }
   end)
   k:using(narrow, function()
     for p = job.x.k - job.x.k % folding.depth, job.x.k - 1 do

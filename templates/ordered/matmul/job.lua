@@ -102,7 +102,7 @@ end
 ---Names the parts of the packed weights, which lie as in runtime/matmul/weights.c, and records their layout.
 ---@return Pointer panels
 function Job:open_weights()
-  local k, x, b, n = self.k, self.x, self.x.b, self.order.cols --[[@as integer]]
+  local k, x, b, n = self.k, self.x, self.x.b, self.order.cols
   local element = types.get(x.type).size
   local bias = x.bias or x.type == "s8" and self.a_zero ~= 0 and operand.vector("bias", "s32", n)
   local bias_size = x.bias and types.get(x.bias.type).size or x.type == "s8" and 4 or 0
@@ -196,7 +196,8 @@ end
 function Job:strips(most, body)
   local k, m = self.k, self.order.rows
   if type(m) == "number" then
-    return k:pieces("i", m, most, body)
+    k:pieces("i", m, most, body)
+    return
   end
   k:loop(text.format("size_t i = 0; i < m; i += $", most), function()
     k:line("const size_t rows = tw_min(m - i, $);", most)

@@ -139,7 +139,7 @@ local function wide_epilogue(entry, order, x, out)
         operand.at(addend, spot.row, spot.col).element
       )
     end
-    local shift = stage.known.shift or "(unsigned)" .. operand.at(stage.lists[1], 0, spot.col).element
+    local shift = stage.known.shift or ("(unsigned)" .. operand.at(stage.lists[1], 0, spot.col).element)
     k:line("const int64_t scaled = tw_shift_$to_nearest($, $);", x.sum == "s64" and "s64_" or "", sum, shift)
     local clamped = text.format("tw_clamp(scaled, $, $)", stage.known.min, stage.known.max)
     k:line("$ = ($)($ + $);", to.element, types.get(out).ctype, clamped, stage.known.zero_point)

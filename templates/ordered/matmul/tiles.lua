@@ -1,5 +1,6 @@
--- An ordered product in register tiles: for each block of columns, for each strip of rows, tiles through all of K. Unless the
--- product is small, each sum is one chain of multiply-adds, as in the general kernels, and so has the same bits.
+-- An ordered product in register tiles: for each block of columns, for each strip of rows, tiles through all of K.
+-- Unless the product is small, each sum is one chain of multiply-adds, as in the general kernels, and so has the same
+-- bits.
 --
 -- An operand that must be staged is staged once for its block or strip. If that would not fit, each tile stages it
 -- again, a part of K at a time.
@@ -7,7 +8,6 @@
 local feed = require("templates.ordered.matmul.feed")
 local folded = require("templates.ordered.matmul.folded")
 local list = require("gen.list")
-
 local size = require("gen.size")
 local step = require("templates.matmul.step")
 local text = require("gen.text")
@@ -82,7 +82,12 @@ local function one_step(job, sums, shape, views, at)
     local from = place(b, b.nr and math.floor(column / b.nr) * b.panel + column % b.nr * product.depth or column)
     return vector.count and not b.nr and k:load(from, product.sum, vector.count) or product:load(k, from)
   end
-  step.multiply(k, product, sums, { suffix = (at.starts and "_first" or "_") .. at.ahead, a = a_of, b = b_of, starts = at.starts, is_unrolled = true })
+  step.multiply(
+    k,
+    product,
+    sums,
+    { suffix = (at.starts and "_first" or "_") .. at.ahead, a = a_of, b = b_of, starts = at.starts, is_unrolled = true }
+  )
 end
 
 ---A product of one low tile deals its steps out to several sets of sums, so as not to wait for each multiply-add.
@@ -92,7 +97,13 @@ end
 ---@return integer
 local function sets_for(job, rows, vectors)
   local sets = 1
-  while job.reorders and rows == job.order.rows and sets * rows * vectors < SUMS_IN_FLIGHT and job.product:registers(2 * sets * rows, vectors) <= job.k.isa.registers and 8 * sets <= job.x.k do
+  while
+    job.reorders
+    and rows == job.order.rows
+    and sets * rows * vectors < SUMS_IN_FLIGHT
+    and job.product:registers(2 * sets * rows, vectors) <= job.k.isa.registers
+    and 8 * sets <= job.x.k
+  do
     sets = 2 * sets
   end
   return sets
@@ -113,9 +124,10 @@ local function sums_of(t, rows, cols, feeds)
       local names = list.times(#shape.vectors, function(v)
         return text.format("$$_$", ("cdefghij"):sub(set + 1, set + 1), r, v)
       end)
-      return starts and k:declare(product.sum, names) or list.map(names, function(name)
-        return k:var(name, k:zero(product.sum))
-      end)
+      return starts and k:declare(product.sum, names)
+        or list.map(names, function(name)
+          return k:var(name, k:zero(product.sum))
+        end)
     end)
   end)
   k:pieces("part", job.x.k, t.depth, function(part, depth)
@@ -166,7 +178,8 @@ local function one_tile(t, window, feeds, terms)
     end)
   end)
   if job.product.float then
-    return job:finish_in_registers(spots)
+    job:finish_in_registers(spots)
+    return
   end
   -- The output stage is long, so it is printed once, in a loop.
   local finished, row = job:on_stack("sums", job.product.sum, window.rows * #vectors * job.lanes), #vectors * job.lanes
@@ -188,7 +201,8 @@ end
 local function each_tile(job, rows, cols, body)
   local k, vectors = job.k, job.tiling.vectors or assert(tiling.best_width(job, rows))
   if job.b_is ~= "in place" or not job.product.float then
-    return k:pieces("j", cols, job.product:widest(rows, vectors) * job.lanes, body)
+    k:pieces("j", cols, job.product:widest(rows, vectors) * job.lanes, body)
+    return
   end
   local groups, first = tiling.even(math.ceil(cols / job.lanes), vectors), 0
   for index, group in ipairs(groups) do
@@ -209,13 +223,14 @@ end
 local function each_strip(job, body)
   local k, m, most, pair = job.k, job.order.rows, job.tiling.rows, job.product.rows
   if type(m) == "string" then
-    return k:each_group("i", m, list.unique({ most, math.min(most, 2), 1 }), function(rows)
+    k:each_group("i", m, list.unique({ most, math.min(most, 2), 1 }), function(rows)
       body("i", rows)
     end)
   elseif pair > 1 then
-    return k:pieces("i", m, most, body)
+    k:pieces("i", m, most, body)
+  else
+    tiling.each_even(k, m, most, body)
   end
-  tiling.each_even(k, m, most, body)
 end
 
 ---@param t Tiles
@@ -305,7 +320,7 @@ local function route_b(job, room)
     and x.k * job.nr * element <= room
   job.b_is = x.packed and "packed" or is_readable and not gains and "in place" or "staged"
   if not x.packed then
-    job.nr = math.min(job.nr, size.round_up(n --[[@as integer]], job.lanes))
+    job.nr = math.min(job.nr, size.round_up(n, job.lanes))
   end
   while
     job.b_is == "staged"
@@ -366,7 +381,7 @@ return function(job, tuned)
   local work = size.known(size.times(job.order.batch, job.order.rows, job.order.cols, x.k))
   job.reorders = is_free and job.lanes > 1 and (work or math.huge) <= SMALL_PRODUCT
   local folding = job.reorders and folded.choose(job) or nil
-  job.cols = folding and folding.first or job.order.cols --[[@as integer]]
+  job.cols = folding and folding.first or job.order.cols
   job.variant.is_free, job.variant.reorders = is_free, job.variant.reorders or job.reorders
 
   local n = job.cols

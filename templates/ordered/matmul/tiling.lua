@@ -59,7 +59,7 @@ end
 function tiling.fits(job, rows, vectors)
   -- A ragged last vector may move back over the one before it, which must then be of the same tile.
   local is_lonely = vectors == 1 and job.shifts_back
-  return job.product:registers(rows, vectors) <= job.k.isa.registers  and not is_lonely
+  return job.product:registers(rows, vectors) <= job.k.isa.registers and not is_lonely
 end
 
 ---@param job Job

@@ -1,0 +1,100 @@
+-- The edges that every part of a build adds to its ninja file.
+local Ninja = require("gen.ninja")
+local list = require("gen.list")
+local options = require("gen.options")
+local system = require("gen.system")
+
+---@class Build
+---@field ninja Ninja
+---@field plan BuildPlan
+---@field watched table<string, string>
+---@field root string the checkout, as seen from the build folder
+---@field library string[] what the tools link
+---@field probed? string[] and the tuner
+local Build = {}
+Build.__index = Build
+
+---@param plan BuildPlan
+---@return Build
+function Build.new(plan)
+  local inside = plan.builddir:sub(1, #plan.root + 1) == plan.root .. "/" and plan.builddir:sub(#plan.root + 2)
+  local root = inside and inside:gsub("[^/]+", "..") or plan.root
+  return setmetatable({ ninja = Ninja.new(), plan = plan, root = root, watched = {} }, Build)
+end
+
+---@param path string in the checkout
+---@return string
+function Build:source(path)
+  return self.root .. "/" .. path
+end
+
+---@param folder string in the checkout
+---@param suffix string
+---@return string[]
+function Build:sources_in(folder, suffix)
+  return list.map(system.files_in(self.plan.root .. "/" .. folder, suffix), function(name)
+    return self:source(folder .. "/" .. name)
+  end)
+end
+
+---@param sources string[]
+---@param flags? string
+---@return string[] objects
+function Build:compile(sources, flags)
+  return list.map(sources, function(source)
+    local inside = source:sub(1, #self.root + 1) == self.root .. "/" and source:sub(#self.root + 2) or source
+    local edge = { variables = { flags = flags }, also_needs = { self.plan.tools.ti and "headers" } }
+    return self.ninja:build("obj/" .. inside:gsub("%.c$", ".o"), "cc", { source }, edge)
+  end)
+end
+
+---@param output string
+---@param inputs string[][]
+---@param flags? string
+---@return string output
+function Build:link(output, inputs, flags)
+  return self.ninja:build(output, "link", list.flatten(inputs), { variables = { flags = flags } })
+end
+
+---The words that run one of the generator's programs with this configuration.
+---@param program string
+---@param arguments string[]
+---@return string[]
+function Build:generator(program, arguments)
+  local lua = self.plan.config.variables.LUA or "lua"
+  return list.flatten({ { lua, self:source(program) }, arguments, options.spell(self.plan.config) })
+end
+
+---@param what string
+---@param outputs string[]
+---@param isas string
+---@param also_needs? string[]
+---@return string[] outputs
+function Build:derive(what, outputs, isas, also_needs)
+  self.ninja:build(outputs[1], "generate", list.flatten({ self:inputs(), also_needs }), {
+    also_makes = list.filter(outputs, function(path)
+      return path ~= outputs[1]
+    end),
+    variables = { run = Ninja.command(self:generator("gen/derived.lua", { what, isas })) },
+  })
+  return outputs
+end
+
+---@return string[] files that what is generated depends on
+function Build:inputs()
+  local config = self.plan.config
+  local own = list.map(self.plan.modules, function(module)
+    return self:source(module)
+  end)
+  return list.flatten({ own, config.specs, { config.tuning_file } })
+end
+
+---Lets a file go missing, which is for a compiler or configure to report, or to do without.
+---@param path string
+---@return string path
+function Build:watch(path)
+  self.watched[path] = self.watched[path] or self.ninja:build(path, "phony", {})
+  return path
+end
+
+return Build

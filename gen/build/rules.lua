@@ -1,0 +1,70 @@
+-- The commands of a build folder's toolchain.
+local Ninja = require("gen.ninja")
+
+local rules = {}
+
+---@param build Build
+local function rules_for_gcc(build)
+  local ninja = build.ninja
+  ninja:rule("cc", {
+    command = "$cc -std=c11 -O2 -Wall -Wextra -fPIC -fvisibility=hidden -fno-semantic-interposition "
+      .. "-ffunction-sections -fdata-sections $includes "
+      .. "$flags $cflags -MMD -MF $out.d -c $in -o $out",
+    depfile = "$out.d",
+    deps = "gcc",
+    description = "compile $in",
+  })
+  ninja:rule("archive", { command = "rm -f $out && $ar rcs $out $in", description = "archive $out" })
+  ninja:rule("link", { command = "$cc $cflags $ldflags $in $flags $libraries -o $out", description = "link $out" })
+  -- A peer's library may be another version than its plug-in knows, and that must not stop the build.
+  ninja:rule("peer", {
+    command = "$compiler -O2 -fPIC -shared -Iinclude $in $ldflags $flags -o $out 2>$out.log "
+      .. "|| { echo $out is left out: see $out.log; : >$out; }",
+    description = "plug-in $out",
+  })
+end
+
+---Reassociating floats would change the bytes of qmul and of TW_ROUND_FP32.
+---@param build Build
+---@param root string
+local function rules_for_cl7x(build, root)
+  local ninja, compiler = build.ninja, "$cc " .. build.plan.config.core.flags
+  ninja:rule("cc", {
+    command = compiler .. " --c11 -O3 --fp_reassoc=off --gen_func_subsections=on $includes " .. Ninja.command({
+      "-I" .. root .. "/include",
+    }) .. " $flags $cflags --output_file=$out $in",
+    description = "compile $in",
+  })
+  ninja:rule("archive", { command = "rm -f $out && $ar r $out $in", description = "archive $out" })
+  ninja:rule("link", {
+    command = compiler .. " $cflags --run_linker --rom_model $in $ldflags " .. Ninja.command({
+      "--search_path=" .. root .. "/lib",
+    }) .. " --library=libc.a --output_file=$out",
+    description = "link $out",
+  })
+end
+
+---@param build Build
+function rules.write(build)
+  local ninja, tools = build.ninja, build.plan.tools
+  local needed = (build.plan.config.openmp and " -fopenmp" or "") .. (build.plan.config.emulate and " -Wno-psabi" or "")
+  ninja:bind({
+    cc = Ninja.literal(tools.cc) .. needed,
+    ar = Ninja.literal(tools.ar),
+    cflags = Ninja.literal(tools.cflags),
+    ldflags = Ninja.literal(tools.ldflags),
+    libraries = build.plan.device and "-Wl,--as-needed -lOpenCL -pthread" or nil,
+    includes = Ninja.command({ "-Iinclude", "-Igenerated", "-I" .. build:source("runtime") })
+      .. (build.plan.device and " -DCL_TARGET_OPENCL_VERSION=120" or ""),
+  }, "")
+  if tools.ti then
+    rules_for_cl7x(build, tools.ti.root or "")
+  else
+    rules_for_gcc(build)
+  end
+  ninja:rule("generate", { command = "$run", description = "generate $out", restat = "1" })
+  ninja:rule("run", { command = "$run", description = "$out", pool = "console" })
+  ninja.lines[#ninja.lines + 1] = ""
+end
+
+return rules

@@ -1,0 +1,137 @@
+-- The programs beside the library: the regression, the benchmark, the Check suites and the tuner.
+local Ninja = require("gen.ninja")
+local list = require("gen.list")
+local text = require("gen.text")
+
+local tools = {}
+
+---The regression's objects, without its main function.
+---@param build Build
+---@param support string[] sources
+---@return string[]
+local function regression_objects(build, support)
+  local trials = list.filter(build:sources_in("tests/check", ".c"), function(source)
+    return not source:find("main%.c$")
+  end)
+  return list.flatten({
+    build:compile(list.flatten({ trials, support })),
+    build:compile({ "generated/cases.c" }, Ninja.command({ "-I" .. build:source("tests/check") })),
+    build:compile({ "generated/test_orders.c" }, Ninja.command({ "-I" .. build:source("tests/support") })),
+  })
+end
+
+---Without POSIX, tw-check takes no options. It is not built by default, because only the user knows how to link it.
+---@param build Build
+---@return string[]
+function tools.bare(build)
+  local support = list.filter(build:sources_in("tests/support", ".c"), function(source)
+    return not source:find("command_line%.c$")
+  end)
+  build:link(
+    "tw-check",
+    { build:compile({ build:source("tests/check/bare_main.c") }), regression_objects(build, support), build.library }
+  )
+  return {}
+end
+
+---@param build Build
+---@param regression string[]
+---@param rest string[] what else they all link
+local function check_suites(build, regression, rest)
+  local cflags, libraries = "$$(pkg-config --cflags check)", "$$(pkg-config --libs check)"
+  local unit = build:compile(build:sources_in("tests/unit", ".c"), cflags)
+  build:link("tw-unit", { unit, regression, rest }, libraries .. " -pthread")
+  if build.plan.device then
+    local own = build:compile({ build:source("tests/opencl/unit.c") }, cflags)
+    build:link("tw-unit-opencl", { own, { "obj/tests/unit/unit.o" }, rest }, libraries .. " -ldl")
+  end
+  if build.plan.config.emulate then
+    local shared = { "obj/tests/unit/unit.o", "obj/tests/unit/mmalib.o", "obj/tests/unit/quantised.o" }
+    build:link("tw-unit-c7x", { build:compile(build:sources_in("tests/c7x", ".c"), cflags), shared, rest }, libraries)
+  end
+end
+
+---@param build Build
+---@return string[] sources
+local function tiny_kernels(build)
+  local isas = list.names(list.filter(build.plan.tools.isas, function(isa)
+    return not isa.extends and isa.vector_bytes
+  end))
+  isas = isas[1] and isas or { "scalar" }
+  local sources = list.map(isas, function(isa)
+    return "generated/tiny/ordered_" .. isa .. ".c"
+  end)
+  sources[#sources + 1] = "generated/tiny/orders.c"
+  return build:derive("tiny", sources, table.concat(isas, ","), { build:source("tests/bench/tiny.lua") })
+end
+
+---@param build Build
+function tools.tuner(build)
+  local config = build.plan.config
+  local bench = not config.target and build.probed
+  local probe = bench
+      and build:link(
+        "tuner/probe.so",
+        { build:compile({ build:source("tests/tune/probe.c") }), bench },
+        "-shared -ldl -lm"
+      )
+    or nil
+  local words = build:generator("gen/tune/main.lua", { table.concat(list.names(build.plan.tools.isas), ",") })
+  words[1] = "luajit"
+  local compiler = text.format(
+    "$ -std=c11 -O2 -fPIC -shared -Wl,-Bsymbolic -Iinclude -Igenerated $ $ $",
+    build.plan.tools.cc,
+    text.shell_word("-I" .. build:source("runtime")),
+    text.shell_word("-I" .. build:source("tests/support")),
+    build.plan.tools.cflags
+  )
+  table.insert(words, 3, probe and compiler or "")
+  local run = "exec " .. Ninja.command(words)
+  build.ninja:build("tune", "run", { probe }, { variables = { run = run } })
+end
+
+---@param build Build
+---@return string[]
+function tools.hosted(build)
+  local ninja, library = build.ninja, build.library
+  local support = build:compile(build:sources_in("tests/support", ".c"))
+  local function on_device(name)
+    return build.plan.device and build:compile({ build:source("tests/opencl/" .. name .. ".c") }) or {}
+  end
+  support = list.flatten({ support, on_device("device") })
+  local regression = list.flatten({ regression_objects(build, {}), on_device("check") })
+
+  local bench = list.flatten({
+    build:compile(build:sources_in("tests/bench", ".c")),
+    build:compile(tiny_kernels(build), Ninja.command({ "-I" .. build:source("tests/support") })),
+    on_device("bench"),
+    support,
+    library,
+  })
+  local programs = {
+    build:link("tw-check", { build:compile({ build:source("tests/check/main.c") }), regression, support, library }),
+    build:link("tw-bench", { bench }, "-ldl -lm"),
+  }
+  for _, peer in ipairs(build.plan.tools.peers) do
+    local name, is_c = peer.source:match("^[%w_]+"), peer.source:find("%.c$")
+    programs[#programs + 1] = ninja:build(
+      "peers/" .. name .. ".so",
+      "peer",
+      { build:source("tests/bench/peers/" .. peer.source) },
+      {
+        also_needs = { build:source("tests/bench/peer.h"), "include/tilewright.h" },
+        variables = { flags = peer.flags, compiler = is_c and "$cc" or Ninja.literal(build.plan.tools.cxx) },
+      }
+    )
+  end
+  ninja:build("bench", "run", programs, { variables = { run = "./tw-bench --html=bench.html" } })
+  build.probed = list.unique(list.flatten({ regression, bench }))
+  ninja:build("test", "run", { "tw-check" }, { variables = { run = "./tw-check" } })
+
+  if build.plan.tools.has_check and not build.plan.config.spec_only then
+    check_suites(build, regression, list.flatten({ support, library }))
+  end
+  return programs
+end
+
+return tools
