@@ -20,7 +20,7 @@ local VERSION, MOST_KERNELS, LONGEST_NAME = 1, 10000, 48
 ---@field type string
 ---@field batch Size
 ---@field rows Size of out
----@field cols integer
+---@field cols integer but a Size for a move, whose rows become columns
 ---@field free? string the size that is left to run time
 ---@field free_at [string, integer] where a descriptor has the rows: a tensor, and a dimension from its end
 ---@field has_workspace boolean

@@ -3,31 +3,21 @@ local text = {}
 
 ---@alias Printable string|number|{ text: string }
 
----@param value number finite and not 0
+---The first digits of a number. They are cut and not rounded, because the two Luas round ties differently.
+---@param value number finite
+---@param count integer 9 identify an f32, and 18 an f64
 ---@return string
-local function hexadecimal(value)
-  local fraction, exponent = math.abs(value), 0
-  while fraction >= 2 do
-    fraction, exponent = fraction / 2, exponent + 1
-  end
-  while fraction < 1 do
-    fraction, exponent = fraction * 2, exponent - 1
-  end
-  local digits = ""
-  fraction = fraction - 1
-  while fraction > 0 do
-    local digit = math.floor(fraction * 16)
-    digits, fraction = digits .. ("%x"):format(digit), fraction * 16 - digit
-  end
-  return ("%s0x1.%sp%d"):format(value < 0 and "-" or "", digits, exponent)
+function text.digits(value, count)
+  local first, others, exponent = ("%.60e"):format(value):match("^(.-%.)(%d+)(e.*)")
+  return first .. others:sub(1, count - 1) .. exponent
 end
 
----A C literal of exactly this value. Longer decimals are avoided because the two Luas round their ties differently.
+---A C literal of exactly this value.
 ---@param value number finite
 ---@return string
 function text.number(value)
-  local decimal = ("%.15g"):format(value)
-  return tonumber(decimal) + 0.0 == value + 0.0 and decimal or hexadecimal(value + 0.0)
+  local short = ("%.15g"):format(value)
+  return tonumber(short) + 0.0 == value + 0.0 and short or text.digits(value, 18)
 end
 
 ---@param value Printable

@@ -111,8 +111,9 @@ function types.literal(name, x)
   end
   local short = ("%.6g"):format(x)
   local digits = types.round(name == "f16" and "f32" or name, tonumber(short) --[[@as number]]) == x and short
-    or text.number(x)
-  return digits .. (digits:find("[.ep]") and "" or ".0") .. (name == "f64" and "" or "F")
+    or name == "f64" and text.number(x)
+    or text.digits(x, 9)
+  return digits .. (digits:find("[.e]") and "" or ".0") .. (name == "f64" and "" or "F")
 end
 
 ---The raw type that moves elements of this one.

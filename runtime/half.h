@@ -9,7 +9,7 @@ TW_INLINE float tw_f32_from_f16(uint16_t half)
     uint32_t bits = (uint32_t)(half & 0x7fff) << 13;
     float value;
     if ((half & 0x7c00) == 0) {
-        value = (float)(half & 0x3ff) * 0x1p-24F;
+        value = (float)(half & 0x3ff) / (float)(1 << 24);
         memcpy(&bits, &value, sizeof bits);
     } else {
         bits += (half & 0x7c00) == 0x7c00 ? (255U - 31) << 23 : (127U - 15) << 23;

@@ -3,6 +3,7 @@
 #define TW_PLAN_H
 
 #include "config.h"
+#include "desc.h"
 #include "footprint.h"
 
 typedef struct tw_plan_head tw_plan_head;
@@ -49,15 +50,6 @@ typedef struct tw_request {
     const char *kernel;
     uint32_t isas, flags;
 } tw_request;
-
-/* What tw_begin_plan needs to know of an op's descriptor. */
-typedef struct tw_desc_form {
-    size_t size, first_size; /* in this release, and in the first one that had the op */
-    uint32_t flags;          /* those that apply */
-} tw_desc_form;
-
-/* Copies the caller's descriptor, which may come from an older or a newer release. */
-TW_PRIVATE tw_status tw_copy_desc(const tw_report *report, const tw_desc_form *form, const void *desc, void *copy);
 
 /* Voids the plan, copies the descriptor and checks its flags. */
 TW_PRIVATE tw_status tw_begin_plan(const tw_report *report, tw_plan *plan, const tw_op *op, const tw_desc_form *form,

@@ -1,5 +1,6 @@
 -- The output stage, from s32 sums to quantised values: matmul's store and the op `requantize` both print it from here.
 -- tw_stage in runtime/kernel.h has its constants.
+local types = require("gen.types")
 
 local stage = {}
 
@@ -24,7 +25,7 @@ end
 ---@param x Value
 ---@return Value
 function stage.to_integer(k, x)
-  return k:change("convert", "s32", k:apply("at_most", x, k:splat("f32", "0x1p30F")))
+  return k:change("convert", "s32", k:apply("at_most", x, k:splat("f32", types.literal("f32", 2 ^ 30))))
 end
 
 ---The fields of a tw_stage as C, where they are known while generating; and its `rounding` by name.

@@ -6,7 +6,7 @@ local ordered = require("gen.orders.kernels")
 
 local library = {}
 
-local PLAN_RUNTIME = { "report.c", "tensor.c", "footprint.c", "plan.c", "window.c", "stage.c", "run.c" }
+local PLAN_RUNTIME = { "report.c", "desc.c", "tensor.c", "footprint.c", "plan.c", "window.c", "stage.c", "run.c" }
 local ESTIMATE_RUNTIME = {
   "price.c",
   "matmul/price.c",
@@ -40,7 +40,7 @@ function library.spec_runtime(build)
       files[#files + 1] = (kernel.packs or order.weights) and PACKING_RUNTIME
     end
   end
-  files[#files + 1] = build.plan.device and list.flatten({ { "report.c", "footprint.c" }, OPENCL_RUNTIME })
+  files[#files + 1] = build.plan.device and list.flatten({ { "report.c", "desc.c", "footprint.c" }, OPENCL_RUNTIME })
   files[#files + 1] = config.emulate and EMULATOR or nil
   return in_runtime(build, files)
 end

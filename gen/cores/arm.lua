@@ -36,7 +36,7 @@ return {
     latency = 4,
     resources = {
       { load = 2, store = 1 },
-      { multiply = 1, integer = 1, dot = 1.7, shuffle = 1, alu = 1, convert = 1, stall = 3, turn = 10 },
+      { multiply = 1, integer = 1, dot = 1, shuffle = 1, alu = 1, convert = 1, stall = 3, turn = 10 },
     },
   }, { megahertz = 1800, kibibytes = { 32, 128, 2048 }, bytes_a_cycle = { 8, 5, 2.5 } }),
   cpu({

@@ -8,9 +8,11 @@ function arm.compilers(feature)
   return "(defined(" .. feature .. ") || __GNUC__ >= 10 || __clang_major__ >= 16)"
 end
 
+---As gcc 12 orders them, about one in four waits for the instruction before it.
 ---@return table<string, Counts>
 function arm.costs_with_a_dot()
-  return setmetatable({ dot_add = { dot = 1 } }, { __index = require("gen.isa.neon").costs })
+  local dot = { dot = 1, stall = 0.25 }
+  return setmetatable({ dot_add = dot, dot_add_lane = dot }, { __index = require("gen.isa.neon").costs })
 end
 
 ---@param extension? string as -march spells it

@@ -39,7 +39,10 @@ end
 function ordered.serves(order)
   local x, out = assert(order.product), order.parameters[#order.parameters]
   local element = types.get(x.type).size
-  local widest = math.max(size.known(x.a.row) or math.huge, x.b.row, x.b.col, out.stride) * element
+  local widest = 0
+  for _, stride in ipairs({ x.a.row, x.b.row, x.b.col, out.stride }) do
+    widest = math.max(widest, (size.known(stride) or math.huge) * element)
+  end
   local streams = x.a.col == 1 and widest <= MOST_STRIDE and x.k <= MOST_DEPTH and order.cols <= MOST_DEPTH
   return streams and (x.type == "s8" or is_bare_shift(order))
 end
@@ -151,20 +154,20 @@ function ordered.print(job)
     return
   end
   job:strips(MOST_ROWS, function(i, rows)
-    run(
-      job,
-      "narrow",
-      { first = operand.at(job.out, i, 0), row = job.out.stride, rows = rows, cols = job.order.cols },
+    run(job, "narrow", {
+      first = operand.at(job.out, i, 0),
+      row = assert(size.known(job.out.stride)),
+      rows = rows,
+      cols = job.order.cols,
+    }, {
+      a_fields(job, i),
+      b_fields(job, panels, 0),
       {
-        a_fields(job, i),
-        b_fields(job, panels, 0),
-        {
-          text.format("mma.shift = $", stage.shift),
-          "mma.out_is_unsigned = " .. tostring(job.out.type == "u8"),
-          "mma.overflow = TW_MMA_" .. (stage.min == 0 and "RECTIFY" or "SATURATE"),
-        },
-      }
-    )
+        text.format("mma.shift = $", stage.shift),
+        "mma.out_is_unsigned = " .. tostring(job.out.type == "u8"),
+        "mma.overflow = TW_MMA_" .. (stage.min == 0 and "RECTIFY" or "SATURATE"),
+      },
+    })
   end)
 end
 

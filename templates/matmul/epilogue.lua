@@ -66,12 +66,16 @@ function epilogue.apply(k, sums, addends)
     end)
   end)
   k:when(applies("min", "clamped") or applies("max", "clamped"), function()
-    for _, limit in ipairs({ { "min", "at_least" }, { "max", "at_most" } }) do
-      local value = applies(limit[1], "clamped") and constant(limit[1])
-      each_sum(k, value and sums or {}, function(sum)
-        k:update(sum, limit[2], value --[[@as Value]])
-      end)
-    end
+    local min = applies("min", "clamped") and constant("min")
+    local max = applies("max", "clamped") and constant("max")
+    each_sum(k, sums, function(sum)
+      if min then
+        k:update(sum, "at_least", min)
+      end
+      if max then
+        k:update(sum, "at_most", max)
+      end
+    end)
   end)
 end
 

@@ -1,5 +1,6 @@
 #include "operand.h"
 
+#include "estimate/estimate.h"
 #include <math.h>
 
 operand_layout random_layout(void)
@@ -187,6 +188,22 @@ bool collect_output(operand *out, char *before)
            trial_fails("wrote between or beside the elements of out");
 }
 
+/* Each plan of the regression is priced, on the cores in turn. */
+static bool has_an_estimate(const tw_plan *plan)
+{
+    static const tw_priced_core *core = tw_cores;
+    core = core[1].core.name != NULL ? core + 1 : tw_cores;
+    tw_cycles x;
+    tw_error error;
+    if (!planned(tw_estimate(plan, core->core.name, &x, &error), &error))
+        return false;
+    const tw_plan_head *head = tw_sealed_plan(plan);
+    const bool may_be_idle = head->out.span == 0 || strcmp(head->op->name, "add") == 0; /* with a beta of 0 */
+    return ((x.est != 0 || may_be_idle) && x.ideal <= x.arch && x.arch <= x.est && x.est < UINT64_C(1) << 40) ||
+           trial_fails("on %s, ideal, arch and est are %.0f, %.0f and %.0f", core->core.name, (double)x.ideal,
+                       (double)x.arch, (double)x.est);
+}
+
 bool run_plan(const tw_plan *plan, const tw_operands *operands, operand *out)
 {
     static const size_t slice_counts[] = {2, 3, 4, 7, 16};
@@ -194,7 +211,7 @@ bool run_plan(const tw_plan *plan, const tw_operands *operands, operand *out)
     char *before = guarded_take(2 * size, GUARD_AFTER).data, *whole = before + size;
 
     memcpy(before, out->memory.data, size);
-    if (!run_in_slices(plan, operands, 1))
+    if (!has_an_estimate(plan) || !run_in_slices(plan, operands, 1))
         return false;
     memcpy(whole, out->memory.data, size);
     memcpy(out->memory.data, before, size);

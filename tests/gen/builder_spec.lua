@@ -39,7 +39,7 @@ describe("the builder", function()
         k:store(p, k:apply("multiply_add", k:load(p), k:load(p), k:zero("f32")))
       end)
     end)
-    assert.same({ step = { load = 2, multiply = 1, alu = 1, store = 1 } }, regions)
+    assert.same({ step = { load = 2, multiply = 1, store = 1 } }, regions)
   end)
 
   it("uses masks for a tail where there are some, and the stack where not", function()

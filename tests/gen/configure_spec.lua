@@ -35,9 +35,10 @@ describe("configure", function()
           "./configure",
           target,
           "--cases=tests/cases",
+          "--spec=tests/specs/every_kind.lua",
           "--builddir=" .. folder .. "/" .. lua
         )
-        system.must("sed -i s/$//g $", lua, folder .. "/" .. lua .. "/build.ninja")
+        system.must("sed -i 's/lua5.4//g; s/luajit//g' $", folder .. "/" .. lua .. "/build.ninja")
       end
       assert.equal("", succeed("diff", "-r", folder .. "/lua5.4", folder .. "/luajit"))
     end

@@ -14,8 +14,7 @@ model_matches() { # BUILD COMPILER ISA_MASK RUNNER...
     done
 }
 
-model=${TW_TEST_DATA:-}/models/ad01
-[ -d "$model" ] || { skip 'the ad01 model: it is not in TW_TEST_DATA' && model=''; }
+have_model exactness
 
 if build_host; then
     "$work/host/tw-check" --digest --isa=scalar >"$work/first digest"

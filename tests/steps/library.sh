@@ -73,6 +73,16 @@ build_c7x() { build "$1" 'tw-check tw-unit-c7x bundle' --target="$1" --emulate C
 
 on_aarch64() { qemu-aarch64 -L /usr/aarch64-linux-gnu -cpu "$@"; }
 
+on_pocl() { POCL_CACHE_DIR=$work/pocl OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd "$@"; }
+
+have_pocl() { [ -e /etc/OpenCL/vendors/pocl.icd ] || { skip "$1: no PoCL; tests/run --setup installs it" && false; }; }
+
+# have_model LABEL: leaves the folder of ad01 in $model, or nothing.
+have_model() {
+    model=${TW_TEST_DATA:-}/models/ad01
+    [ -d "$model" ] || { skip "$1: the ad01 model is not in TW_TEST_DATA" && model='' && false; }
+}
+
 # The regression in two shards at once, with one closing line.
 in_two_shards() {
     "$@" --shard=0/2 >"$work/shard0" 2>&1 &

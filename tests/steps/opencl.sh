@@ -1,6 +1,4 @@
 # The OpenCL kernels on PoCL, and under Oclgrind's checks for races, bad addresses and uninitialised values.
-on_pocl() { POCL_CACHE_DIR=$work/pocl OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd "$@"; }
-
 digest_equals_the_cpus() {
     [ "$(on_pocl "$work/opencl/tw-check" --opencl --digest)" = "$("$work/opencl/tw-check" --digest || echo none)" ]
 }
@@ -23,9 +21,7 @@ attention_runs() { # COMPILER_ARGUMENT...
 has_no_opencl() { ! nm "$work/host/libtilewright.a" "$work/host/tw-check" | grep -E ' (cl[A-Z]|tw_cl_)' && ! ls "$work/host/opencl"; }
 
 build_host && check 'opencl: no trace in a build without it' has_no_opencl
-if [ ! -e /etc/OpenCL/vendors/pocl.icd ]; then
-    skip 'opencl: no PoCL; tests/run --setup installs it'
-elif build opencl 'tw-check tw-bench tw-unit-opencl bundle' --opencl --isa=scalar CFLAGS=-Werror; then
+if have_pocl opencl && build opencl 'tw-check tw-bench tw-unit-opencl bundle' --opencl --isa=scalar CFLAGS=-Werror; then
     tally 'PoCL: regression' on_pocl in_two_shards "$work/opencl/tw-check" --opencl
     tally 'PoCL: cases' on_pocl "$work/opencl/tw-check" --opencl --cases
     check "PoCL: the digest equals the CPU's" digest_equals_the_cpus

@@ -31,6 +31,44 @@ START_TEST(a_product_takes_what_tis_model_says)
     }
 }
 
+static tw_cycles layer_on(const char *core, tw_type type, size_t m)
+{
+    const tw_matmul_desc desc = {.size = sizeof desc,
+                                 .flags = TW_PACKED_B,
+                                 .a = tw_matrix(type, m, 256),
+                                 .b = tw_matrix(type, 256, 256),
+                                 .out = tw_matrix(type == TW_S8 ? TW_S32 : type, m, 256)};
+    tw_plan plan;
+    tw_cycles cycles;
+    ASSERT_OK(tw_matmul_init(&plan, &desc, &error));
+    ASSERT_OK(tw_estimate(&plan, core, &cycles, &error));
+    return cycles;
+}
+
+START_TEST(ideal_is_the_makers_peak)
+{
+    static const struct {
+        const char *core;
+        tw_type type;
+        uint64_t multiply_adds_a_cycle;
+    } peaks[] = {{"haswell", TW_F32, 16},    {"haswell", TW_F64, 8},          {"skylake-sp", TW_F32, 32},
+                 {"zen3", TW_F32, 16},       {"sapphire-rapids", TW_S8, 128}, {"cortex-a55", TW_F32, 4},
+                 {"cortex-a55", TW_S8, 16},  {"cortex-a72", TW_F32, 4},       {"cortex-a76", TW_F32, 8},
+                 {"neoverse-n1", TW_S8, 32}, {"neoverse-v2", TW_F32, 16},     {"neoverse-v2", TW_S8, 128}};
+    for (size_t i = 0; i < COUNT(peaks); i++) {
+        const tw_cycles x = layer_on(peaks[i].core, peaks[i].type, 240);
+        ck_assert_msg(x.ideal * peaks[i].multiply_adds_a_cycle == UINT64_C(240) * 256 * 256, "%s takes %.0f cycles",
+                      peaks[i].core, (double)x.ideal);
+        ck_assert_msg(x.est > x.arch && x.est < 4 * x.ideal, "%s takes %.0f cycles", peaks[i].core, (double)x.est);
+    }
+}
+
+START_TEST(one_row_waits_for_its_weights)
+{
+    const tw_cycles row = layer_on("cortex-a76", TW_F32, 1), rows = layer_on("cortex-a76", TW_F32, 240);
+    ck_assert_uint_gt(row.est * 240, rows.est * 5 / 4);
+}
+
 START_TEST(what_cannot_be_priced_is_refused)
 {
     const tw_tensor x = tw_vector(TW_F16, 9);
@@ -44,5 +82,6 @@ START_TEST(what_cannot_be_priced_is_refused)
 
 void add_estimate_tests(Suite *suite)
 {
-    ADD_TESTS(suite, "estimate", a_product_takes_what_tis_model_says, what_cannot_be_priced_is_refused);
+    ADD_TESTS(suite, "estimate", a_product_takes_what_tis_model_says, ideal_is_the_makers_peak,
+              one_row_waits_for_its_weights, what_cannot_be_priced_is_refused);
 }
