@@ -28,19 +28,20 @@ typedef struct tw_core {
     const char *name;
     tw_core_kind kind;
     uint32_t vector_bytes;
-    float resources[TW_RESOURCES]
-                   [TW_CLASSES]; /* the cycles that an instruction takes of each; the busiest sets the pace */
-    float latency;               /* of a multiply-add */
+    /* The cycles that an instruction takes of each; the busiest sets the pace. */
+    float resources[TW_RESOURCES][TW_CLASSES];
+    float latency; /* of a multiply-add */
 
     /* What `ninja tune` calibrates. */
     float megahertz;
     float call, pass, tile; /* cycles for a run, for a pass of its outer loops, and to start and end an inner one */
     float edge;             /* for a row of a ragged edge, or a vector of a tile that leaves through memory */
-    float float_slack, integer_slack, move_slack,
-        map_slack; /* how much slower than its resources each kind of loop is */
+    /* How much slower than its resources each kind of loop is. */
+    float float_slack, integer_slack, move_slack, map_slack;
     float l1_bytes, l2_bytes, l3_bytes;
     float l1_miss, l2_miss, l3_miss; /* cycles more for a byte that misses that cache */
-    float straddle;                  /* for a store that lies in two cache lines */
+    float straddle;                  /* for an access that lies in two cache lines */
+    float fill;                      /* the traffic of a byte that is only written, in bytes read */
     float overlap; /* of the shorter of arithmetic and traffic, the part that the longer does not hide */
     float scatter; /* how much slower traffic is beyond L2 that goes across rows */
 } tw_core;

@@ -12,6 +12,7 @@ local CALIBRATED = {
   move_slack = 0.25,
   map_slack = 0.15,
   straddle = 4.4,
+  fill = 1.75,
   overlap = 0.1,
   scatter = 2,
 }

@@ -43,6 +43,7 @@ cores.FIGURES = {
   "l2_miss",
   "l3_miss",
   "straddle",
+  "fill",
   "overlap",
   "scatter",
 }

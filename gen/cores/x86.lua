@@ -1,6 +1,6 @@
 -- x86 cores, each for its widest vectors. The ports, latencies and cache sizes are read from Intel's Optimization
--- Reference Manual and from AMD's Software Optimization Guide for Family 19h. Skylake-SP's clock and memory are
--- measured on a shared server; those of the others are round figures for a usual part.
+-- Reference Manual and from AMD's Software Optimization Guides for Families 19h and 1Ah. Skylake-SP's clock and
+-- memory are measured on a shared server; those of the others are round figures for a usual part.
 local cpu = require("gen.cores.cpu")
 
 ---@param width integer instructions that enter the core in a cycle
@@ -66,4 +66,18 @@ return {
       front_end(6),
     },
   }, { megahertz = 3500, kibibytes = { 32, 512, 32768 }, bytes_a_cycle = { 30, 20, 6 } }),
+  cpu({
+    name = "zen5",
+    isas = { "avx512vnni", "avxvnni", "avx512", "avx2", "scalar" },
+    vector_bytes = 64,
+    latency = 4,
+    resources = {
+      { load = 0.5 },
+      { store = 1 },
+      { multiply = 0.5, integer = 0.5, dot = 0.5 },
+      { shuffle = 0.5, convert = 0.5 },
+      { multiply = 0.25, integer = 0.25, dot = 0.25, shuffle = 0.25, alu = 0.25, convert = 0.25 },
+      front_end(8),
+    },
+  }, { megahertz = 3500, kibibytes = { 48, 1024, 32768 }, bytes_a_cycle = { 50, 25, 7 } }),
 }

@@ -4,10 +4,14 @@ local ffi = require("ffi")
 local list = require("gen.list")
 local types = require("gen.types")
 
-local MOST_PROBLEMS, FEWEST_PROBLEMS, MOST_ROUNDS = 360, 24, 24
+local MOST_PROBLEMS, FEWEST_PROBLEMS, MOST_ROUNDS = 900, 24, 24
 
----What each figure may come to, as a factor of the table's own.
-local REACH = 8
+---What a figure may come to, as a factor of its first value. The sizes of a core's own caches are known.
+local REACH = setmetatable({ megahertz = 1, l1_bytes = 1.25, l2_bytes = 1.5 }, {
+  __index = function()
+    return 8
+  end,
+})
 
 ---@type { op: string, type: string, transposed?: boolean, packed?: boolean, shift?: integer }[]
 local KINDS = {
@@ -122,6 +126,10 @@ local function fit(probe, like, timed)
   for _, name in ipairs(cores.FIGURES) do
     figures[name] = math.max(like.figures[name], 0.01)
   end
+  for level = 1, 2 do
+    local name, bytes = "l" .. level .. "_bytes", probe.c.probe_cache_bytes(level)
+    figures[name] = bytes > 0 and bytes or figures[name]
+  end
   figures.megahertz = 0
   for _ = 1, 200 do
     figures.megahertz = math.max(figures.megahertz, probe.c.probe_megahertz(like.name))
@@ -131,11 +139,13 @@ local function fit(probe, like, timed)
   end)
   for _, factor in ipairs({ 1.5, 1.2, 1.5, 1.2, 1.1, 1.2, 1.05, 1.1, 1.05, 1.02, 1.02 }) do
     for index, name in ipairs(cores.FIGURES) do
-      for _, step in ipairs(name == "megahertz" and {} or { factor, 1 / factor }) do
+      for _, step in ipairs({ factor, 1 / factor }) do
         repeat
           local before = figures[name]
-          figures[name] =
-            math.max(first[index] / REACH, math.min(before * step, name == "overlap" and 1 or first[index] * REACH))
+          figures[name] = math.max(
+            first[index] / REACH[name],
+            math.min(before * step, name == "overlap" and 1 or first[index] * REACH[name])
+          )
           local tried = loss()
           local helps = tried < least * 0.9995
           figures[name], least = helps and figures[name] or before, helps and tried or least

@@ -15,6 +15,7 @@ double probe_sample(size_t index);
 size_t probe_keep(void);
 double probe_estimate(size_t index, const char *like, const float figures[]);
 double probe_megahertz(const char *like);
+double probe_cache_bytes(int level);
 double probe_seconds(void);
 uint32_t tw_available_isas(void);
 const void *candidate(size_t index);

@@ -35,6 +35,14 @@ static void price_product(tw_tally *x, const tw_priced_core *core, tw_matmul_pla
         tw_add_phase(x, rows * (double)plan->n * tw_busiest(x->core, wide_store), 0, 0);
     }
 
+    /* With few rows nothing hides the loads of B, which straddle lines where it is read in place at an odd stride. */
+    const size_t b_stride = tw_max(tw_magnitude(plan->b.row), tw_magnitude(plan->b.col));
+    const double b_bytes = (double)plan->n * (double)plan->k * tw_types[kernel->kernel.type].size;
+    const bool is_in_place = plan->blocking.b_route != TW_B_PACKED && plan->blocking.b_route != TW_B_PREPACKED;
+    if (is_in_place && plan->m < kernel->kernel.rows && b_stride % x->core->vector_bytes != 0 &&
+        b_bytes > x->core->l1_bytes)
+        x->overhead += rows / (double)plan->m * b_bytes / TW_CACHE_LINE * x->core->straddle / 2;
+
     /* The peak is the main tile's arithmetic alone. */
     const uint8_t *turn = kernel->packed_turn;
     const float arithmetic[TW_CLASSES] = {[TW_MULTIPLIES] = turn[TW_MULTIPLIES],
@@ -45,7 +53,7 @@ static void price_product(tw_tally *x, const tw_priced_core *core, tw_matmul_pla
                ((double)kernel->kernel.rows * kernel->kernel.cols * kernel->depth * kernel->packed_steps);
 }
 
-/* Each matrix is `rows` x `cols` as its loop takes it. A line that is written is read first. */
+/* Each matrix is `rows` x `cols` as its loop takes it. */
 static void price_move(tw_tally *x, const tw_loop *loop, double matrices, size_t rows, size_t cols, size_t element,
                        ptrdiff_t out_stride, bool is_scattered)
 {
@@ -59,9 +67,9 @@ static void price_move(tw_tally *x, const tw_loop *loop, double matrices, size_t
     const double straddling = stored > element && tw_magnitude(out_stride) % stored != 0
                                   ? bytes / TW_CACHE_LINE * (is_scattered ? 1 : 0.25)
                                   : 0;
-    tw_add_phase(x, cycles, x->core->move_slack,
-                 straddling * x->core->straddle +
-                     (is_scattered ? tw_scattered_traffic : tw_traffic)(x->core, 2.5 * bytes, 2 * bytes));
+    tw_add_phase(x, cycles, loop != NULL && loop->counts[TW_SHUFFLES] == 0 ? x->core->map_slack : x->core->move_slack,
+                 straddling * x->core->straddle + (is_scattered ? tw_scattered_traffic : tw_traffic)(
+                                                      x->core, (1 + x->core->fill) * bytes, 2 * bytes));
     x->overhead += matrices * x->core->pass / 2;
     x->ideal = least_for(x->core, bytes);
 }
@@ -110,7 +118,8 @@ static void price_pointwise(tw_tally *x, const tw_priced_core *core, const tw_ma
         if (plan->operands[i].route == TW_MAP_STAGED && (plan->nest.stride[i][TW_ROW] != 0 || plan->grid.rows == 1))
             cycles += elements * tw_busiest(x->core, scalar_move);
     tw_add_phase(x, cycles, x->core->map_slack,
-                 tw_traffic(x->core, inputs + (plan->operands[1].field == TW_FIELD(out) ? 1 : 2) * out, inputs + out));
+                 tw_traffic(x->core, inputs + (plan->operands[1].field == TW_FIELD(out) ? 1 : x->core->fill) * out,
+                            inputs + out));
     x->overhead += plan->is_one_run ? 0 : calls * x->core->pass / 2;
     x->ideal = least_for(x->core, out);
 }

@@ -5,6 +5,7 @@
 #include "estimate/estimate.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { MOST_CANDIDATES = 64, MOST_KEPT = 1024, WORKSPACE_BYTES = (4 << 20) + TW_CACHE_LINE };
 
@@ -140,6 +141,16 @@ TW_API double probe_megahertz(const char *like)
     const double cycles =
         calls * peak.work / (core->vector_bytes / 2.0) * tw_busiest(core, (float[TW_CLASSES]){[TW_MULTIPLIES] = 1});
     return peak.run != NULL ? 1000 * cycles / (now_ns() - start) : core->megahertz;
+}
+
+/* Of L1 or L2; 0 or less if the system does not say. */
+TW_API double probe_cache_bytes(int level)
+{
+#ifdef _SC_LEVEL1_DCACHE_SIZE
+    return (double)sysconf(level == 1 ? _SC_LEVEL1_DCACHE_SIZE : _SC_LEVEL2_CACHE_SIZE);
+#else
+    return -level;
+#endif
 }
 
 TW_API double probe_seconds(void)
