@@ -103,6 +103,7 @@ function records.config_header(plan)
     c:line("#define TW_STATIC_DISPATCH 1")
   end
   c:line('#define TW_DEFAULT_CORE "$" /* to estimate for */', (plan.config.preferred_core or cores.c7x[1]).name)
+  c:line('#define TW_TUNED_CORE "$"', (plan.config.tuning.core or {}).name or "")
   c:line('#define TW_MMALIB_CORE "$"', (plan.config.core or cores.c7x[1]).name)
   if ordered.findable(plan.config)[1] then
     c:line("#define TW_HAS_ORDERS 1")

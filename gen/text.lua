@@ -16,6 +16,9 @@ end
 ---@param value number finite
 ---@return string
 function text.number(value)
+  if value % 1 == 0 and value > 0 and value < 2 ^ 31 then
+    return ("%d"):format(value) -- most of them, and several times as fast
+  end
   local short = ("%.15g"):format(value)
   return tonumber(short) + 0.0 == value + 0.0 and short or text.digits(value, 18)
 end

@@ -71,9 +71,9 @@ function Unit:define(name, parameters, comment, build, linkage)
         build(k)
       end
     )
-    for _, line in ipairs(k.lines) do
-      self.body.lines[#self.body.lines + 1] = line
-    end
+    -- As one string: the collector would slow down among the millions of lines of a large spec.
+    self.body.lines[#self.body.lines + 1] = k:result():sub(1, -2)
+    self.body:blank()
   end
   return name, k.regions, k.counts
 end

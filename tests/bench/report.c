@@ -1,5 +1,6 @@
 /* The results as one page that needs no other file. */
 #include "bench.h"
+#include "config.h"
 #include "plot.h"
 
 #include <math.h>
@@ -137,8 +138,12 @@ static void put_estimates(FILE *page, const bench_result *results, size_t count)
     put_text(page, priced->core);
     fprintf(page,
             "</code> at %u MHz, est is off by %.0f%% at the median and %.0f%% at the 90th percentile. The dashes are "
-            "25%% to either side.</p>\n",
-            (unsigned)priced->cycles.megahertz, errors[cases / 2], errors[cases * 9 / 10]);
+            "25%% to either side.%s</p>\n",
+            (unsigned)priced->cycles.megahertz, errors[cases / 2], errors[cases * 9 / 10],
+            strcmp(priced->core, TW_TUNED_CORE) == 0
+                ? ""
+                : " <b>That table is not calibrated for this machine:</b> run <code>ninja tune</code>, and configure "
+                  "with <code>--tuning</code>.");
     figure.y = (plot_axis){figure.y.title, figure.x.least, figure.x.most};
     plot_open(&figure, "Estimated against measured cycles");
     plot_line(&figure, 1, 0, "");

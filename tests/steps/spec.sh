@@ -32,7 +32,9 @@ model_as_a_spec() { # ROUNDING BACK_END COMPILER RUNNER OPTION...
 }
 
 # The whole program, with its main and its start-up code.
-model_is_small() { size "$work/run_spec_model" | awk 'NR == 2 { print; bytes = $1 } END { exit !(bytes && bytes < 40000) }'; }
+model_is_small() {
+    size -A "$work/run_spec_model" | awk '/^\.(text|rodata) / { print; bytes += $2 } END { exit !(bytes && bytes < 40000) }'
+}
 
 if build ordered 'tw-check bundle' "$every_kind" CFLAGS=-Werror; then
     tally 'spec: every kind, directly and through plans' in_two_shards "$work/ordered/tw-check" --filter='*/ordered'

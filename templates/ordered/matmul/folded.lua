@@ -113,7 +113,7 @@ local function folded_sums(job, folding, i, rows)
     return k:var("folded" .. r, k:zero(type))
   end)
   k:count({ link = steps })
-  k:pieces("p", steps * depth, depth * tiling.unroll(job, rows, steps), function(p, length)
+  k:pieces("p", steps * depth, depth * tiling.unroll(job, rows, 1, steps), function(p, length)
     for ahead = 0, length - depth, depth do
       k:blank()
       local y = k:let("y" .. ahead, zipped(job, folding, p, ahead, 1))

@@ -140,7 +140,7 @@ local function sums_of(t, rows, cols, feeds)
     for ahead = 0, started - 1 do
       one_step(job, sets[ahead + 1], shape, views, { p = 0, ahead = ahead, starts = true })
     end
-    local unroll = size.round_up(tiling.unroll(job, rows * #shape.vectors, steps - started), #sets)
+    local unroll = size.round_up(tiling.unroll(job, rows, #shape.vectors, steps - started), #sets)
     k:pieces("p", steps - started, unroll, function(p, count)
       for ahead = started, started + count - 1 do
         k:blank()

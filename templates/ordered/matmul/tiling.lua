@@ -8,6 +8,10 @@ local tiling = {}
 ---Multiply-adds in the code of one tile: all of its steps up to the first, and one turn of its loop up to the second.
 local MOST_UNROLLED, MOST_IN_A_TURN = 256, 64
 
+---Kept, since every product of a spec asks for the same few hundred.
+---@type table<string, number>
+local step_cycles = {}
+
 ---What a tuning file may say of one shape.
 ---@class Tiling
 ---@field rows integer of the highest tile
@@ -46,8 +50,9 @@ end
 ---@param vectors integer
 ---@return number
 local function tile_cycles(job, rows, vectors)
-  local sums = rows * vectors
-  local step = cores.cycles(job.core, { load = rows + vectors, multiply = sums })
+  local sums, key = rows * vectors, job.core.name .. " " .. rows .. " " .. vectors
+  local step = step_cycles[key] or cores.cycles(job.core, { load = rows + vectors, multiply = sums })
+  step_cycles[key] = step
   -- Of two tiles that keep the multipliers as busy, the one with fewer loads has more slack.
   return job.x.k * (math.max(step, job.core.latency) + (rows + vectors) / 16) + sums / 2 + 4
 end
@@ -115,14 +120,17 @@ function tiling.choose(job, tuned)
 end
 
 ---@param job Job
----@param sums integer
+---@param rows integer
+---@param vectors integer
 ---@param steps integer
 ---@return integer
-function tiling.unroll(job, sums, steps)
+function tiling.unroll(job, rows, vectors, steps)
+  local sums = rows * vectors
   if job.tiling and job.tiling.unroll then
     return job.tiling.unroll
   elseif not job.product.float or job.lanes == 1 then
-    return sums < 8 and 2 or 1
+    -- The lower tiles finish what the highest leaves, and seldom earn more code.
+    return sums < (rows == job.tiling.rows and 16 or 8) and 2 or 1
   end
   return sums * steps <= MOST_UNROLLED and steps or math.max(1, math.min(8, math.floor(MOST_IN_A_TURN / sums)))
 end
