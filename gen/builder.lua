@@ -405,7 +405,9 @@ end
 function Builder:each_group(index, length, sizes, body)
   self:line("size_t $ = 0;", index)
   for _, count in ipairs(sizes) do
+    -- The first loop's end is spelt out, or gcc 12 warns of the last loop where a constant length leaves it nothing.
     local clauses = count == 1 and text.format("; $ < $; $++", index, length, index)
+      or count == sizes[1] and text.format("; $ < $ / $ * $; $ += $", index, length, count, count, index, count)
       or text.format("; $ + $ <= $; $ += $", index, count, length, index, count)
     self:loop(clauses, function()
       self:repeated(length, count, function()

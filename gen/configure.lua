@@ -157,6 +157,18 @@ local function write(plan, files)
   end
 end
 
+---@param config Config
+---@return integer
+local function tiles_in_use(config)
+  local used = {}
+  for _, order in ipairs(config.orders) do
+    for _, kernel in ipairs(order.kernels) do
+      used[#used + 1] = kernel.tuned
+    end
+  end
+  return #list.unique(used)
+end
+
 ---@param plan BuildPlan
 ---@param is_current boolean
 local function report(plan, is_current)
@@ -191,6 +203,14 @@ local function report(plan, is_current)
     if not order.on_device then
       row("left out", "$ on OpenCL: s32 matmul is for the CPU alone", order.symbol)
     end
+  end
+  if next(plan.config.tuning.tiles) then
+    row(
+      "tuning",
+      "$ of $ tiles are for this build's kernels",
+      tiles_in_use(plan.config),
+      #list.sorted_keys(plan.config.tuning.tiles)
+    )
   end
   if plan.config.preferred_core and not plan.config.core then
     row("core", "$", plan.config.preferred_core.name)

@@ -7,7 +7,8 @@ local LONGEST_QUOTE = 64
 
 ---@class Entry
 ---@field given table
----@field asked string[]
+---@field asked string[] the keys that could apply
+---@field taken table<string, boolean> and those whose values were read
 local Entry = {}
 Entry.__index = Entry
 
@@ -29,7 +30,7 @@ function Entry.new(given)
   if type(given) ~= "table" then
     failure.raise("it is $, and not a table", Entry.show(given))
   end
-  return setmetatable({ given = given, asked = {} }, Entry)
+  return setmetatable({ given = given, asked = {}, taken = {} }, Entry)
 end
 
 ---The edits from one word to the other, where swapping two neighbours is one.
@@ -74,21 +75,31 @@ local function fail_unknown(what, word, choices)
   failure.raise("unknown $ $; $", what, Entry.show(word), hint)
 end
 
----@return any[] keys that nothing has asked for, in the same order on every run
+---@return any[] keys that nothing has read, in the same order on every run
 function Entry:unread()
   local by_text = {}
   for key in pairs(self.given) do
-    by_text[Entry.show(key)] = not list.has(self.asked, key) and { key } or nil
+    by_text[Entry.show(key)] = not self.taken[key] and { key } or nil
   end
   return list.map(list.sorted_keys(by_text), function(shown)
     return by_text[shown][1]
   end)
 end
 
----Fails on a key that nothing has asked for.
+---Fails on a key that nothing has read.
 function Entry:finish()
+  local known = list.unique(self.asked)
   for _, key in ipairs(self:unread()) do
-    fail_unknown("key", key, list.unique(self.asked))
+    if list.has(known, key) then
+      failure.raise("$ would have no effect beside the other keys", key)
+    elseif type(key) == "string" and nearest(key, known) then
+      fail_unknown("key", key, known)
+    end
+    failure.raise(
+      "unknown key $, or one that does not apply here; those that do are $",
+      Entry.show(key),
+      table.concat(known, ", ")
+    )
   end
 end
 
@@ -103,6 +114,7 @@ end
 ---@param default? any without one, the key is required
 ---@return any
 function Entry:get(key, default)
+  self.taken[key] = true
   if self:has(key) then
     return self.given[key]
   elseif default == nil then
@@ -209,7 +221,7 @@ function Entry:list(key, most)
   end
   for index = 1, count do
     if given[index] == nil then
-      failure.raise("$ is not a plain list: it has names or gaps, and no entry $", key, index)
+      failure.raise("$ is not a plain list: it has no entry $; an entry with keys needs braces of its own", key, index)
     end
   end
   return given
@@ -220,7 +232,8 @@ function Entry:blame_mistyped_key()
   for _, key in ipairs(self:unread()) do
     local word = type(key) == "string" and key:sub(1, LONGEST_QUOTE):lower() or ""
     for _, asked in ipairs(self.asked) do
-      local is_near = word == asked or #word > 2 and word:byte() == asked:byte() and distance(word, asked) == 1
+      local is_near = word ~= key and word == asked
+        or #word > 2 and word:byte() == asked:byte() and distance(word, asked) == 1
       if is_near and self.given[asked] == nil then
         fail_unknown("key", key, { asked })
       end

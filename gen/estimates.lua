@@ -31,7 +31,7 @@ end
 ---@return string[]
 local function order_costs(catalog, config, isa)
   local entries = {}
-  for index, order in ipairs(ordered.findable(config)) do
+  for index, order in ipairs(config.orders) do
     local counts = ordered.serves(order, isa) and ordered.define(catalog, order, isa, config).counts or {}
     local heights = {}
     for rows in pairs(counts) do

@@ -10,6 +10,9 @@ return function(config)
   config.orders = list.flatten(list.map(config.specs, function(path)
     return spec.load(path)
   end))
+  for number, order in ipairs(config.orders) do
+    order.number = number
+  end
   local tuned = tuning.load(config.tuning_file)
   local kept = list.filter(tuned.blocks, function(block)
     return #list.filter(config.blocks, function(named)

@@ -50,19 +50,26 @@ local function run_guarded(chunk)
   return succeeded, result
 end
 
+---As nil, it would silently leave its key out.
+---@param _ table
+---@param name string
+local function refuse_global(_, name)
+  error(name .. " is not defined: a word needs quotes, and the file runs without Lua's library", 2)
+end
+
 ---@param path string
 ---@return table content
 ---@return string source
 return function(path)
   local source = system.read_text(path, LARGEST_FILE * MEBIBYTE)
-  local chunk, fault = load(source, "=", "t", {})
+  local chunk, fault = load(source, "=", "t", setmetatable({}, { __index = refuse_global }))
   local succeeded, result = false, fault
   if chunk then
     succeeded, result = run_guarded(chunk)
   end
   if not succeeded then
     local line, cause = result:match("^:(%d+): (.*)")
-    local wants_library = result:find("global '") or result:find("index a string") or result:find("index %a+ '.*string")
+    local wants_library = result:find("index a string") or result:find("index %a+ '.*string")
     failure.raise(
       "$: $$",
       path .. (line and ":" .. line or ""),

@@ -16,6 +16,7 @@ local VERSION, MOST_KERNELS, LONGEST_NAME = 1, 10000, 48
 ---@field name string
 ---@field symbol string its function
 ---@field place string
+---@field number integer among the build's, from 1
 ---@field op Op
 ---@field type string
 ---@field batch Size

@@ -5,9 +5,11 @@ local failure = require("gen.failure")
 local isas = require("gen.isa")
 local list = require("gen.list")
 local matmul = require("templates.matmul")
+local operand = require("templates.ordered.operand")
 local sandbox = require("gen.sandbox")
 local spec = require("gen.spec")
 local text = require("gen.text")
+local types = require("gen.types")
 
 local tuning = {}
 
@@ -16,7 +18,46 @@ local MOST_ENTRIES, LARGEST_SIDE = 100000, 1024
 ---@class Tuning
 ---@field core? Core
 ---@field blocks BlockChoice[]
----@field tiles table<string, Tiling> by ISA, type and shape
+---@field tiles table<string, Tiling> by tuning.key
+
+---In a spec's own words.
+---@class ProductShape
+---@field type string
+---@field m Size
+---@field n integer
+---@field k integer
+---@field transpose_a? boolean
+---@field transpose_b? boolean
+---@field packed? boolean
+
+---@param field string|number|boolean
+---@return string
+local function literal(field)
+  if type(field) == "string" then
+    return '"' .. field .. '"'
+  elseif type(field) == "boolean" then
+    return tostring(field)
+  end
+  return field % 1 == 0 and text.number(field) or ("%.4g"):format(field)
+end
+
+---@param record table
+---@param keys string[]
+---@return string[]
+local function assignments(record, keys)
+  return list.flatten(list.map(keys, function(key)
+    return { record[key] and key .. " = " .. literal(record[key]) }
+  end))
+end
+
+---What a tile is for, as its entry begins.
+---@param isa string
+---@param shape ProductShape
+---@return string
+function tuning.key(isa, shape)
+  local keys = assignments(shape, { "type", "m", "n", "k", "transpose_a", "transpose_b", "packed" })
+  return text.format('isa = "$", $', isa, text.join(keys))
+end
 
 ---@param entry Entry
 ---@return Core
@@ -55,18 +96,21 @@ end
 ---@param entry Entry
 ---@return { key: string, tiling: Tiling }
 local function read_tile(entry)
-  local isa, kernel_type = entry:choice("isa", isas.names), matmul.kernel_type(entry:type("type", matmul.types))
-  local shape = entry:get("shape")
-  entry:expect(
-    "shape",
-    type(shape) == "string" and #shape < 64 and shape:find("^[%dm]+x%d+x%d+[%a ]*$") ~= nil,
-    "MxNxK"
-  )
+  local isa, packed = entry:choice("isa", isas.names), entry:flag("packed")
+  local shape = {
+    type = matmul.kernel_type(entry:type("type", matmul.types)),
+    m = entry:get("m") == "any" and "any" or operand.size(entry, "m"),
+    n = operand.size(entry, "n"),
+    k = operand.size(entry, "k"),
+    transpose_a = entry:flag("transpose_a") or nil,
+    transpose_b = entry:flag("transpose_b") and not packed or nil,
+    packed = packed or nil,
+  }
   local function optional(key, most)
     return entry:has(key) and entry:integer(key, 1, most) or nil
   end
   return {
-    key = text.format("$ $ $", isa, kernel_type, shape),
+    key = tuning.key(isa, shape),
     tiling = {
       rows = entry:integer("rows", 1, 32),
       vectors = optional("vectors", 32),
@@ -91,6 +135,7 @@ function tuning.load(path)
     end
     for index, given in ipairs(file:list("tiles", MOST_ENTRIES)) do
       local tile = Entry.read("tile " .. index, given, read_tile)
+      tile.tiling.place = text.format("$: tile $", path or "", index)
       loaded.tiles[tile.key] = not loaded.tiles[tile.key] and tile.tiling
         or failure.raise("tile $: there is one for $ already", index, tile.key)
     end
@@ -98,22 +143,16 @@ function tuning.load(path)
   return loaded
 end
 
----@param field string|number
----@return string
-local function literal(field)
-  if type(field) == "string" then
-    return '"' .. field .. '"'
-  end
-  return field % 1 == 0 and text.number(field) or ("%.4g"):format(field)
-end
-
----@param record table
----@param keys string[]
+---Only what differs from its table, so that the rest follows the table's corrections.
+---@param core Core
 ---@return string[]
-local function assignments(record, keys)
-  return list.flatten(list.map(keys, function(key)
-    return { record[key] and key .. " = " .. literal(record[key]) }
-  end))
+local function fields_of(core)
+  local like = assert(cores.named(core.like))
+  local own = list.filter(cores.FIGURES, function(figure)
+    return core.figures[figure] ~= types.round("f32", like.figures[figure] or 0)
+  end)
+  local lanes = core.vector_bytes ~= like.vector_bytes and text.format("lanes = $", core.vector_bytes / 4) or nil
+  return list.flatten({ assignments(core, { "name", "like" }), assignments(core.figures, own), { lanes } })
 end
 
 ---@param x Tuning
@@ -123,11 +162,7 @@ function tuning.source(x)
   local function section(name, entries)
     lines[#lines + 1] = entries[1] and text.format("  $ = {\n    $,\n  },", name, table.concat(entries, ",\n    "))
   end
-  local core = x.core
-  section(
-    "core",
-    core and list.flatten({ assignments(core, { "name", "like" }), assignments(core.figures, cores.FIGURES) }) or {}
-  )
+  section("core", x.core and fields_of(x.core) or {})
   section(
     "blocks",
     list.map(x.blocks, function(choice)
@@ -138,9 +173,8 @@ function tuning.source(x)
   section(
     "tiles",
     list.map(list.sorted_keys(x.tiles), function(key)
-      local isa, type, shape = key:match("^(%S+) (%S+) (.*)")
       local sizes = assignments(x.tiles[key], { "rows", "vectors", "unroll" })
-      return text.format('{ isa = "$", type = "$", shape = "$", $ }', isa, type, shape, text.join(sizes))
+      return text.format("{ $, $ }", key, text.join(sizes))
     end)
   )
   return table.concat(lines, "\n") .. "\n}\n"

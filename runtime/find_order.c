@@ -43,9 +43,11 @@ static bool same_panels(const tw_panel_plan *x, const tw_panel_plan *y)
 
 static bool same_map(const tw_map_plan *x, const tw_map_plan *y)
 {
+    const void *constants[] = {&x->constants, &y->constants}; /* init clears them first, padding and all */
     return x->run != NULL && tw_same_form(x->form, y->form) && TW_SAME(nest) && TW_SAME(operands[1].field) &&
-           (tw_same_text(x->head.op->name, "requantize") ? same_stage(&x->constants.stage, &y->constants.stage)
-                                                         : TW_SAME(constants));
+           (tw_same_text(x->head.op->name, "requantize")
+                ? same_stage(&x->constants.stage, &y->constants.stage)
+                : memcmp(constants[0], constants[1], sizeof x->constants) == 0);
 }
 
 static bool same_work(const char *op, const void *x, const void *y)

@@ -54,7 +54,7 @@ typedef union tw_any_desc {
 /* An entry of a spec. `size` is the one that it leaves to run time. */
 typedef struct tw_order {
     const char *op;
-    size_t number;                        /* in the list, from 1 */
+    size_t number;                        /* among the spec's entries, from 1 */
     size_t rows, cols;                    /* of out; 0 if they depend on the size */
     uint16_t size_tensor, size_dimension; /* the offset of a tensor in the descriptor, and a count from its end; or 0 */
     tw_status (*init)(tw_plan *plan, const tw_any_desc *desc);

@@ -7,17 +7,24 @@ local tools = {}
 
 ---The regression's objects, without its main function.
 ---@param build Build
----@param support string[] sources
 ---@return string[]
-local function regression_objects(build, support)
+local function regression_objects(build)
   local trials = list.filter(build:sources_in("tests/check", ".c"), function(source)
     return not source:find("main%.c$")
   end)
   return list.flatten({
-    build:compile(list.flatten({ trials, support })),
+    build:compile(trials),
     build:compile({ "generated/cases.c" }, Ninja.command({ "-I" .. build:source("tests/check") })),
-    build:compile({ "generated/test_orders.c" }, Ninja.command({ "-I" .. build:source("tests/support") })),
   })
+end
+
+---What every tool links.
+---@param build Build
+---@param sources string[] in tests/support
+---@return string[]
+local function support_objects(build, sources)
+  local orders = build:compile({ "generated/test_orders.c" }, Ninja.command({ "-I" .. build:source("tests/support") }))
+  return list.flatten({ build:compile(sources), orders })
 end
 
 ---Without POSIX, tw-check takes no options. It is not built by default, because only the user knows how to link it.
@@ -27,10 +34,8 @@ function tools.bare(build)
   local support = list.filter(build:sources_in("tests/support", ".c"), function(source)
     return not source:find("command_line%.c$")
   end)
-  build:link(
-    "tw-check",
-    { build:compile({ build:source("tests/check/bare_main.c") }), regression_objects(build, support), build.library }
-  )
+  local main = build:compile({ build:source("tests/check/bare_main.c") })
+  build:link("tw-check", { main, regression_objects(build), support_objects(build, support), build.library })
   return {}
 end
 
@@ -94,12 +99,12 @@ end
 ---@return string[]
 function tools.hosted(build)
   local ninja, library = build.ninja, build.library
-  local support = build:compile(build:sources_in("tests/support", ".c"))
+  local support = support_objects(build, build:sources_in("tests/support", ".c"))
   local function on_device(name)
     return build.plan.device and build:compile({ build:source("tests/opencl/" .. name .. ".c") }) or {}
   end
   support = list.flatten({ support, on_device("device") })
-  local regression = list.flatten({ regression_objects(build, {}), on_device("check") })
+  local regression = list.flatten({ regression_objects(build), on_device("check") })
 
   local bench = list.flatten({
     build:compile(build:sources_in("tests/bench", ".c")),

@@ -4,7 +4,7 @@ local cores = require("gen.cores")
 local failure = require("gen.failure")
 local list = require("gen.list")
 local signature = require("gen.orders.signature")
-local text = require("gen.text")
+local tuning = require("gen.tuning")
 
 local kernels = {}
 
@@ -106,7 +106,7 @@ end
 ---@param isa Isa
 ---@return string
 function kernels.shape(order, isa)
-  return text.format("$ $ $", isa.name, order.product.type, order.product.shape)
+  return tuning.key(isa.name, order.product.shape)
 end
 
 ---@param catalog Catalog

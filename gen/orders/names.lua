@@ -5,8 +5,9 @@ local list = require("gen.list")
 local signature = require("gen.orders.signature")
 local system = require("gen.system")
 
----How the names begin that only some builds generate.
-local RESERVED = { "^tw_ordered", "^tw_cl_", "^tw_c7x", "^tw_core_", "^tw_loops_", "^tw_mmalib" }
+---For the names that only some builds generate, and for those of later releases.
+local RESERVED =
+  { "^tw_ordered", "^tw_cl_", "^tw_c7x", "^tw_core_", "^tw_loops_", "^tw_mmalib", "^tw_lib_", "_init$", "_desc$" }
 
 ---@param order Order
 ---@return string[]
@@ -30,16 +31,18 @@ end
 ---@param generated File[] the general kernels
 return function(orders, root, generated)
   local owners = {}
-  local sources = system.must("cd $ && find runtime -type f -exec cat {} + && cat templates/opencl/prelude.cl", root)
+  local sources =
+    system.must("cd $ && find runtime -name '*.[ch]' -exec cat {} + && cat templates/opencl/prelude.cl", root)
   for _, file in ipairs(list.flatten({ generated, { { content = sources } } })) do
-    for name in file.content:gmatch("%f[%w_][Tt][Ww]_[%w_]+") do
+    for name in file.content:gsub("/%*.-%*/", ""):gmatch("%f[%w_][Tt][Ww]_[%w_]+") do
       owners[name] = "the library"
     end
   end
   for _, order in ipairs(orders) do
     for _, pattern in ipairs(RESERVED) do
       if order.symbol:find(pattern) then
-        failure.raise("$: names that begin with $ are the library's", order.place, pattern:sub(2))
+        local where = pattern:find("^^") and "begin" or "end"
+        failure.raise("$: names that $ with $ are the library's", order.place, where, pattern:match("[%w_]+"))
       end
     end
     for _, name in ipairs(names_of(order)) do

@@ -133,7 +133,7 @@ function records.for_init(orders)
     return text.format(
       '{"$", $, $, tw_ordered_$_init, $describe, $call, $kernels}',
       name,
-      index,
+      order.number,
       sizes,
       name,
       prefix,

@@ -65,7 +65,7 @@ end
 ---@return string
 function signature.summary(order)
   local ops = list.map(order.following, function(step)
-    return ", then " .. step.described.op
+    return ", then " .. step.name
   end)
   local batch = order.batch == 1 and "" or text.format(", for each of $ matrices", order.batch)
   return text.format(
@@ -73,7 +73,10 @@ function signature.summary(order)
     order.op.name,
     table.concat(ops),
     batch,
-    text.join(list.map(order.parameters, shape_of))
+    text.join(list.map(order.parameters, function(x)
+      local is_shared = order.batch ~= 1 and x.matrix == 0
+      return shape_of(x) .. (list.has(order.weights or {}, x) and " packed" or "") .. (is_shared and " for all" or "")
+    end))
   )
 end
 

@@ -75,11 +75,14 @@ failure.run("tune", function()
     failure.raise("TW_TUNE_SECONDS ($) is not a positive number", given or "")
   end
   local session = Session.new(config, built, seconds, compiler ~= "" and require("gen.tune.probe").new(compiler) or nil)
-  session:save()
+  if not config.tuning_file then
+    session:save()
+  end
   session:say("results go to $ as they come; Ctrl-C keeps them", session.path)
   local finished, fault = xpcall(tune, debug.traceback, session)
   if not finished and not (type(fault) == "string" and fault:find("interrupted!", 1, true)) then
     error(fault, 0)
   end
-  session:say("$; commit the file, and give it to configure as --tuning", finished and "done" or "interrupted")
+  local next_step = config.tuning_file and "" or ", and give it to configure as --tuning"
+  session:say("$; commit the file$", finished and "done" or "interrupted", next_step)
 end)

@@ -48,7 +48,7 @@ static void price_product(tw_tally *x, const tw_priced_core *core, tw_matmul_pla
     const float arithmetic[TW_CLASSES] = {[TW_MULTIPLIES] = turn[TW_MULTIPLIES],
                                           [TW_INTEGERS] = turn[TW_INTEGERS],
                                           [TW_DOTS] = turn[TW_DOTS],
-                                          [TW_ALUS] = turn[TW_INTEGERS] != 0 ? turn[TW_INTEGERS] : 0};
+                                          [TW_ALUS] = turn[TW_INTEGERS]};
     x->ideal = rows * (double)plan->n * (double)plan->k * tw_busiest(x->core, arithmetic) /
                ((double)kernel->kernel.rows * kernel->kernel.cols * kernel->depth * kernel->packed_steps);
 }

@@ -15,7 +15,7 @@ typedef struct tw_loop {
 
 /* Part of a spec's kernel: what it does for each `rows` of the size that a run gives, or once if that is 0. */
 typedef struct tw_order_cost {
-    uint16_t order; /* in tw_orders, counting from 1 */
+    uint16_t order; /* a tw_order's number */
     uint32_t rows;  /* an order's parts go from the most down */
     float counts[TW_CLASSES];
 } tw_order_cost;
@@ -56,7 +56,7 @@ TW_PRIVATE void tw_replan(const tw_priced_core *core, tw_matmul_plan *plan);
 
 /* Each adds a plan that is not empty, and that it may change. */
 TW_PRIVATE void tw_price_on_cpu(tw_tally *x, const tw_priced_core *core, tw_plan_head *plan);
-TW_PRIVATE void tw_price_on_c7x(tw_tally *x, const tw_priced_core *core, tw_plan_head *plan);
+TW_PRIVATE void tw_price_on_c7x(tw_tally *total, const tw_priced_core *core, tw_plan_head *plan);
 
 /* A length as `count[0]` blocks of `size[0]`, and `count[1]`, which is 0 or 1, of `size[1]`. */
 typedef struct tw_split {

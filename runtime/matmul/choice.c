@@ -53,9 +53,9 @@ static unsigned routes_for_b(const tw_matmul_plan *plan)
     return routes;
 }
 
-static bool is_rival(const tw_kernel *x, const tw_kernel *first)
+static bool is_rival(const tw_kernel *x, tw_kernel first)
 {
-    return x->isa == first->isa && x->type == first->type;
+    return x->isa == first.isa && x->type == first.type;
 }
 
 static double cost_of(tw_matmul_plan *plan, tw_b_route route, const tw_core *core)
@@ -71,7 +71,7 @@ static double cost_of(tw_matmul_plan *plan, tw_b_route route, const tw_core *cor
 
 TW_PRIVATE void tw_choose_matmul(tw_matmul_plan *plan, const tw_kernel *const *kernels, const tw_core *core)
 {
-    const tw_kernel *const first = plan->head.kernel, *const alone[] = {first, NULL}, *best = NULL;
+    const tw_kernel *best = plan->head.kernel, *const alone[] = {best, NULL}, first = *best;
     const bool is_empty = plan->m == 0 || plan->n == 0 || tw_batch_count(plan->batch) == 0;
     size_t rivals = 0;
     kernels = kernels != NULL ? kernels : alone;
@@ -79,7 +79,7 @@ TW_PRIVATE void tw_choose_matmul(tw_matmul_plan *plan, const tw_kernel *const *k
         rivals += is_rival(*kernel, first);
 
     tw_b_route best_route = TW_B_PACKED;
-    double least = 0;
+    double least = -1;
     for (const tw_kernel *const *kernel = kernels; *kernel != NULL; kernel++) {
         if (!is_rival(*kernel, first))
             continue;
@@ -90,7 +90,7 @@ TW_PRIVATE void tw_choose_matmul(tw_matmul_plan *plan, const tw_kernel *const *k
             if ((routes >> route & 1) == 0)
                 continue;
             const double cost = is_forced ? 0 : cost_of(plan, (tw_b_route)route, core);
-            if (best == NULL || cost < least) {
+            if (least < 0 || cost < least) {
                 best = *kernel;
                 best_route = (tw_b_route)route;
                 least = cost;

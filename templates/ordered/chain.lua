@@ -27,6 +27,7 @@ local chain = {}
 ---@field flags string[]
 
 ---@class Step
+---@field name? string as an entry lists it
 ---@field operands Operand[] its further inputs
 ---@field out Flow
 ---@field loaded? string the type of its registers; it takes any that holds its input otherwise

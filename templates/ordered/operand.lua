@@ -36,6 +36,7 @@ local FREE_NAMES = { m = "m", rows = "row_count", batch = "batch_size" }
 ---@param default? integer
 ---@return integer
 function operand.size(entry, key, default)
+  entry:expect(key, entry:get(key, default) ~= "any", "a number; only m, rows and batch can be left to run time")
   return entry:integer(key, 1, LARGEST_SIZE, default)
 end
 

@@ -77,8 +77,17 @@ end
 return function(entry, order, flow)
   return list.map(entry:list("steps", MOST_STEPS), function(given, index)
     return Entry.read("step " .. index, as_table(given), function(own)
-      local step =
-        STEPS[own:choice("op", list.sorted_keys(STEPS), nil, { requantise = "requantize" })](own, order, flow)
+      local name = own:choice("op", list.sorted_keys(STEPS), nil, { requantise = "requantize" })
+      if (flow.zero_point or 0) ~= 0 and list.has({ "add", "bias", "mul" }, name) then
+        failure.raise(
+          "$ would ignore the zero point ($): put it before requantising$",
+          name,
+          flow.zero_point,
+          name == "mul" and ", or use qmul" or ""
+        )
+      end
+      local step = STEPS[name](own, order, flow)
+      step.name = name
       for _, x in ipairs(step.operands) do
         x.name = text.format("step$_$", index, x.name)
       end

@@ -16,9 +16,11 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 static const char usage[] =
     "usage: tw-bench [OPTION]... [OP TYPE SHAPE]\n"
+    "       tw-bench --estimate [--core=NAME] KERNEL [SIZE]    for one of the spec's kernels\n"
     "  --suite=NAME  one suite; the default is all of them\n"
     "  --isa=LIST    cap Tilewright and its peers at these ISAs\n"
     "  --csv         one row a case, with its best peer\n"
@@ -170,7 +172,7 @@ static size_t choose(const char *what, const char *name, const char *const names
 {
     char choices[256] = "";
     for (size_t i = 0; i < count; i++) {
-        if (strcmp(names[i], name) == 0)
+        if (strcasecmp(names[i], name) == 0)
             return i;
         snprintf(choices + strlen(choices), sizeof choices - strlen(choices), " %s", names[i]);
     }
@@ -241,7 +243,7 @@ static void read_options(session *run, int argc, char **argv)
         default: fputs(usage, option == 'h' ? stdout : stderr); exit(option == 'h' ? EXIT_SUCCESS : USAGE_ERROR);
         }
     }
-    if (optind != argc && (optind + 3 != argc || run->suite != NULL))
+    if (optind != argc && (argc - optind > 3 || (argc - optind < 3 && !run->estimates) || run->suite != NULL))
         usage_error("give --suite=NAME or OP TYPE SHAPE, such as matmul f32 64x64x64; see --help");
     if (run->estimates ? run->csv || run->on_device || run->html != NULL : run->core != NULL && run->html == NULL)
         usage_error("--core goes with --estimate or --html, and --estimate with no other output and no device");
@@ -250,7 +252,7 @@ static void read_options(session *run, int argc, char **argv)
     size_t count = 0;
     for (; tw_cores[count].core.name != NULL; count++)
         names[count] = tw_cores[count].core.name;
-    choose("core", run->core, names, count);
+    run->core = names[choose("core", run->core, names, count)];
 }
 
 int main(int argc, char **argv)
@@ -258,6 +260,10 @@ int main(int argc, char **argv)
     static session run;
     run.isas = tw_available_isas();
     read_options(&run, argc, argv);
+    if (optind != argc && argc - optind < 3) {
+        const tw_cycles x = estimate_order(run.core, argv[optind], argv[optind + 1]);
+        return printf("%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", x.ideal, x.arch, x.est) < 0;
+    }
     bench_problem single[2] = {0};
     const bench_suite custom = {"custom", single, false}, *chosen = run.suite != NULL ? parse_suite(run.suite) : NULL;
     if (optind != argc) {

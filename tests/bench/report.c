@@ -89,9 +89,10 @@ static void put_roofline(FILE *page, const bench_result *results, size_t count)
     }
     const bool are_close = fabs(log((peaks[OF_F32] + 1) / (peaks[OF_BYTES] + 1))) < 0.3;
     for (int series = OF_F32; series <= OF_BYTES; series++) {
-        if (are_close)
-            snprintf(label, sizeof label, series == OF_F32 ? "peaks: f32 %.0f, 8-bit %.0f" : "", peaks[OF_F32],
-                     peaks[OF_BYTES]);
+        if (are_close && series == OF_BYTES)
+            label[0] = '\0';
+        else if (are_close)
+            snprintf(label, sizeof label, "peaks: f32 %.0f, 8-bit %.0f", peaks[OF_F32], peaks[OF_BYTES]);
         else
             snprintf(label, sizeof label, "%s peak: %.0f", series == OF_F32 ? "f32" : "8-bit", peaks[series]);
         if (peaks[series] != 0)

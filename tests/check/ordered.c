@@ -101,15 +101,6 @@ static bool matches_reference(const ordered_call *x)
     return true;
 }
 
-static tw_status init_plan(tw_plan *plan, const char *op, const tw_any_desc *desc, tw_error *error)
-{
-#define INIT(name) strcmp(op, #name) == 0 ? tw_##name##_init(plan, &desc->name, error)
-    return INIT(matmul)
-        : INIT(transpose)
-        : INIT(interleave)
-        : INIT(transpose1xw) : INIT(add) : INIT(mul) : INIT(qmul) : tw_requantize_init(plan, &desc->requantize, error);
-}
-
 /* The plan gives the same bytes, and so does a run in slices, which takes the general kernels. */
 static bool plan_agrees(ordered_call *x)
 {
@@ -117,7 +108,7 @@ static bool plan_agrees(ordered_call *x)
     tw_error error;
     tw_any_desc desc = x->descs[0];
     desc.transpose.isas = current_kernel->kernel.isa;
-    if (!planned(init_plan(&plan, current->ops[0], &desc, &error), &error))
+    if (!planned(init_described(&plan, current->ops[0], &desc, &error), &error))
         return false;
     const tw_kernel *general = tw_sealed_plan(&plan)->kernel;
     if (strcmp(tw_kernel_name(&plan), current_kernel->kernel.name) != 0)

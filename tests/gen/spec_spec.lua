@@ -71,6 +71,14 @@ describe("a spec", function()
       { changed('alpha = "1 */"'), "is not a finite number" },
       { changed('steps = { "relu", { "clamp" } }'), "step 2: a clamp needs min or max" },
       { changed('steps = { "requantize" }'), "step 1: " },
+      { changed("steps = { relu }"), ":3: relu is not defined: a word needs quotes" },
+      { changed("c = false, beta = 2"), "c and beta disagree" },
+      { changed('n = "any"'), "only m, rows and batch" },
+      { changed('type = "s8", per_column = true, shift = 3'), "shift would have no effect" },
+      {
+        changed('type = "s8", rounding = "shift", out_zero_point = 5, steps = { "mul" }'),
+        "ignore the zero point (5)",
+      },
       { "return { kernel = {} }", "did you mean 'kernels'?" },
       { "return { kernels = {} }", "lists no kernel" },
       { "return { kernels = { mm = {} } }", "not a plain list" },
@@ -89,7 +97,7 @@ describe("a spec", function()
       { 'local s = "x" while true do s = s .. s end', "4 MiB for one value" },
       { 'local s = "x" for _ = 1, 20 do s = s .. s end local t = {} for i = 1, 999 do t[i] = s .. i end', "128 MiB" },
       { "local t = {} for i = 1, 10001 do t[i] = {} end return { kernels = t }", "the limit is 10000" },
-      { "--" .. ("x"):rep(2 ^ 22), "4 MiB" },
+      { "--" .. ("x"):rep(2 ^ 22), "larger than the limit" },
     })
     assert.equal("xx", ("x"):rep(2))
   end)
@@ -115,7 +123,7 @@ describe("a tuning file", function()
   local WHOLE = [[return { version = 1,
     core = { name = "board", like = "cortex-a55", megahertz = 1416, l2_miss = 0.25 },
     blocks = { { isa = "neon", type = "float", rows = 4, cols = 16, b_bytes = 65536 } },
-    tiles = { { isa = "neon", type = "f32", shape = "13x13x13 Bt", rows = 5, unroll = 2 } } }]]
+    tiles = { { isa = "neon", type = "f32", m = "any", n = 13, k = 13, transpose_b = true, rows = 5, unroll = 2 } } }]]
 
   it("reads back as it was written", function()
     local folder = helpers.scratch(finally)
@@ -124,7 +132,9 @@ describe("a tuning file", function()
     assert.equal(written, tuning.source(again))
     assert.same({ 1416, 0.25 }, { again.core.figures.megahertz, again.core.figures.l2_miss })
     assert.equal(65536, again.blocks[1].block.b_bytes)
-    assert.same({ rows = 5, unroll = 2 }, again.tiles["neon f32 13x13x13 Bt"])
+    local tile = again.tiles[tuning.key("neon", { type = "f32", m = "any", n = 13, k = 13, transpose_b = true })]
+    assert.same({ 5, 2 }, { tile.rows, tile.unroll })
+    assert.not_matches("l1_bytes", written)
   end)
 
   it("is refused with the file, the entry and the cause", function()
@@ -136,7 +146,7 @@ describe("a tuning file", function()
       { changed('"board"', '"<b>"'), "name ('<b>') is not a new name" },
       { changed('"board"', '"zen3"'), "is not a new name" },
       { changed("rows = 4", "rows = 0"), "block 1: rows (0)" },
-      { changed("13 Bt", '13 \\"'), "tile 1: shape" },
+      { changed("transpose_b", "pakced"), "tile 1: unknown key 'pakced'; did you mean 'packed'?" },
       { changed("version = 1", "version = 9"), "from a later release" },
       { "while true do end", "instructions" },
     })

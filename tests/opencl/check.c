@@ -65,7 +65,7 @@ static bool run_on_device(const tw_plan *plan, const tw_operands *operands)
 
     tw_error error;
     const bool right = planned(tw_cl_run(runtime, plan, &buffers, device.queue, 0, NULL, NULL, &error), &error) &&
-                       (head->out.span == 0 || download(&uploads[0], &head->out, operands->out));
+                       (uploads[0].copy == NULL || download(&uploads[0], &head->out, operands->out));
     for (size_t i = 0; i < COUNT(uploads); i++) {
         if (uploads[i].copy != NULL)
             clReleaseMemObject(uploads[i].buffer.memory);
@@ -92,7 +92,7 @@ static bool run_order_on_device(const ordered_call *x)
     tw_error error;
     const bool right =
         planned(x->order->enqueue(calls++ % 2 ? cramped : runtime, buffers, x->size, device.queue, &error), &error) &&
-        download(&uploads[x->count - 1], &footprint, x->operands[x->count - 1].data);
+        x->count != 0 && download(&uploads[x->count - 1], &footprint, x->operands[x->count - 1].data);
     for (size_t i = 0; i < x->count; i++) {
         clReleaseMemObject(buffers[i].memory);
         free(uploads[i].copy);

@@ -133,4 +133,6 @@ add("requantize", "s32", { rows = 3, cols = 21, out_type = "u8", a_scale = 0.5, 
 add("requantize", "s32", { rows = "any", cols = 18, out_type = "s16", rounding = "shift", per_column = true })
 add("requantize", "s32", { cols = 5, out_type = "s8", rounding = "fp32", a_scale = 3, out_scale = 2, max = 20 })
 
+add("matmul", "u8", { m = 1, n = 13, k = 2, transpose_a = true })
+
 return { kernels = kernels }

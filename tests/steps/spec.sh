@@ -1,5 +1,5 @@
 # Kernels made to order: every kind of entry on every target, a build of nothing else, and a real model.
-every_kind=--spec=tests/specs/every_kind.lua
+every_kind=--spec=tests/specs/every_kind.lua at_random=--spec=tests/specs/random.lua
 
 holds_only_the_spec() { # BUILD
     nm --defined-only "$work/$1/libtilewright.a" >"$work/symbols" && grep -q ' T tw_k1_f32$' "$work/symbols" &&
@@ -11,6 +11,11 @@ bundle_stands_alone() { # BUILD LIBRARY...
     shift
     cc -O0 -Wall -Wextra -Werror -fPIC -shared -Wl,--no-undefined "$folder/bundle/tilewright.c" "$@" -o "$work/bundle.so" &&
         nm "$work/bundle.so" | grep ' T tw_k1_f32$'
+}
+
+chain_has_an_estimate() {
+    for rows in 10 1000; do "$work/ordered/tw-bench" --estimate --core=cortex-a55 k27_f64 "$rows"; done |
+        awk '{ print; est[NR] = $3; is_ordered += 0 < $1 && $1 < $2 && $2 < $3 } END { exit !(is_ordered == 2 && est[2] > 10 * est[1]) }'
 }
 
 example_runs() {
@@ -36,25 +41,27 @@ model_is_small() {
     size -A "$work/run_spec_model" | awk '/^\.(text|rodata) / { print; bytes += $2 } END { exit !(bytes && bytes < 40000) }'
 }
 
-if build ordered 'tw-check bundle' "$every_kind" CFLAGS=-Werror; then
+if build ordered 'tw-check tw-bench bundle' "$every_kind" CFLAGS=-Werror; then
     tally 'spec: every kind, directly and through plans' in_two_shards "$work/ordered/tw-check" --filter='*/ordered'
+    check "spec: a chain's estimate grows with its size" chain_has_an_estimate
     check 'spec: the bundle' bundle_stands_alone ordered
 fi
+build random tw-check "$at_random" --spec-only CFLAGS=-Werror && tally 'spec: entries at random' in_two_shards "$work/random/tw-check"
 if have 'spec on aarch64' aarch64-linux-gnu-gcc qemu-aarch64 &&
-    build ordered-aarch64 tw-check "$every_kind" --spec-only --target=aarch64-linux-gnu CFLAGS=-Werror; then
+    build ordered-aarch64 tw-check "$every_kind" "$at_random" --spec-only --target=aarch64-linux-gnu CFLAGS=-Werror; then
     tally 'spec: every kind on max (emulated)' in_two_shards on_aarch64 max "$work/ordered-aarch64/tw-check"
     check 'spec: a build of nothing else' holds_only_the_spec ordered-aarch64
 fi
 for core in c7504 ${full:+c7100}; do
-    build "ordered-$core" tw-check "$every_kind" --spec-only --target="$core" --emulate CFLAGS='-O1 -Werror' &&
+    build "ordered-$core" tw-check "$every_kind" "$at_random" --spec-only --target="$core" --emulate CFLAGS='-O1 -Werror' &&
         tally "spec: every kind on $core (emulated)" in_two_shards "$work/ordered-$core/tw-check"
 done
-if have_pocl 'spec on OpenCL' && build ordered-opencl 'tw-check bundle' "$every_kind" --spec-only --opencl --isa=scalar CFLAGS='-O1 -Werror'; then
+if have_pocl 'spec on OpenCL' && build ordered-opencl 'tw-check bundle' "$every_kind" ${full:+"$at_random"} --spec-only --opencl --isa=scalar CFLAGS='-O1 -Werror'; then
     tally 'spec: every kind on PoCL' on_pocl in_two_shards "$work/ordered-opencl/tw-check" --opencl
     check 'spec: the bundle, with OpenCL' bundle_stands_alone ordered-opencl -lOpenCL
 fi
 if [ -n "$full" ]; then
-    have clang-19 clang-19 && build ordered-clang tw-check "$every_kind" --spec-only CC=clang-19 \
+    have clang-19 clang-19 && build ordered-clang tw-check "$every_kind" "$at_random" --spec-only CC=clang-19 \
         CFLAGS='-O1 -g1 -Werror -fsanitize=undefined -fsanitize-trap=all' &&
         tally 'spec: every kind, by clang under UBSan' in_two_shards "$work/ordered-clang/tw-check"
 fi

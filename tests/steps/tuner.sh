@@ -26,9 +26,9 @@ improves_a_tile() { # ISA OPTION...
     isa=$1
     shift
     echo 'return { kernels = { { name = "mm", op = "matmul", type = "f32", m = 12, n = 4, k = 12 } } }' >"$work/mm.lua"
-    echo "return { tiles = { { isa = '$isa', type = 'f32', shape = '12x4x12', rows = 1, vectors = 1, unroll = 1 } } }" >"$tuned"
+    echo "return { tiles = { { isa = '$isa', type = 'f32', m = 12, n = 4, k = 12, rows = 1, vectors = 1, unroll = 1 } } }" >"$tuned"
     configure_and_build tiles tune --spec="$work/mm.lua" --spec-only --tuning="$tuned" --isa="$isa" "$@" &&
-        grep "isa = \"$isa\".*12x4x12" "$tuned" && ninja -C "$work/tiles" tw-check
+        grep "isa = \"$isa\".*m = 12, n = 4, k = 12" "$tuned" && ninja -C "$work/tiles" tw-check
 }
 
 by_estimate() {

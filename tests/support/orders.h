@@ -13,7 +13,6 @@ enum { MOST_STEPS = 17, MOST_ORDER_OPERANDS = 8 + 2 * MOST_STEPS };
 typedef struct order_operand {
     const char *name; /* of its tensor in the descriptor */
     size_t step, offset;
-
 } order_operand;
 
 typedef struct test_order {
@@ -34,6 +33,8 @@ typedef struct test_order {
     tw_status (*enqueue)(tw_cl *cl, const tw_cl_buffer x[], size_t size, cl_command_queue queue, tw_error *error);
 #endif
 } test_order;
+
+tw_status init_described(tw_plan *plan, const char *op, const tw_any_desc *desc, tw_error *error);
 
 /* Each ends with a NULL name. */
 extern const test_order test_orders[]; /* of configure's --spec */

@@ -8,7 +8,7 @@ local operand = require("templates.ordered.operand")
 local read_stage = require("templates.ordered.stage")
 local read_steps = require("templates.ordered.steps")
 local requantize = require("templates.pointwise.requantize")
-
+local size = require("gen.size")
 local text = require("gen.text")
 local types = require("gen.types")
 
@@ -29,7 +29,7 @@ local types = require("gen.types")
 ---@field stage? KnownStage
 ---@field packed boolean
 ---@field is_bare? boolean if it is of floats, with no epilogue of its own
----@field shape string what its best tile depends on
+---@field shape ProductShape what its best tile depends on
 
 ---@param entry Entry
 ---@param order Order
@@ -45,7 +45,9 @@ local function read_factor(entry, order, name, type, rows, cols)
   if types.get(type).size == 1 then
     operand.read_quantisation(entry, x, name)
   end
-  return { operand = x, row = transposed and 1 or x.stride, col = transposed and x.stride or 1 }
+  local lies_by_rows = not transposed or rows == 1 and x.stride == 1 -- one dense column is one dense row
+  local row = transposed and cols or x.stride
+  return { operand = x, row = lies_by_rows and row or 1, col = lies_by_rows and 1 or x.stride }
 end
 
 ---@param entry Entry
@@ -55,6 +57,9 @@ end
 ---@return Step[]
 local function float_epilogue(entry, order, x, out)
   local alpha, beta = entry:real("alpha", x.sum, 1), entry:real("beta", x.sum, entry:flag("c") and 1 or 0)
+  if entry:has("c") and entry:flag("c") ~= (beta ~= 0) then
+    failure.raise("c and beta disagree: there is a c exactly if beta is not 0")
+  end
   entry:expect("alpha", alpha ~= 0, "other than 0, which would leave no product")
   local min, max = chain.read_limits(entry, x.sum)
   local constants, known =
@@ -155,7 +160,7 @@ end
 ---@return string
 local function read_out_type(entry, x)
   local outputs = Product.ARITHMETIC[x.type].outputs
-  local keys = { "out_scale", "out_zero_point", "rounding", "multiplier", "shift", "per_column" }
+  local keys = { "out_scale", "out_zero_point", "rounding", "multiplier", "shift", "per_column", "min", "max" }
   local has_stage = x.type == "s8" and #list.filter(keys, function(key)
     return entry:has(key)
   end) > 0
@@ -199,8 +204,15 @@ return function(entry, order, type)
     b = read_factor(entry, order, "b", is_byte and entry:type("b_type", { "u8", "s8" }, type) or type, k, n),
     packed = entry:flag("packed"),
   }
-  local b_is = x.packed and " packed" or x.b.col ~= 1 and " Bt" or ""
-  x.shape = text.format("$x$x$$$", m, n, k, x.a.col ~= 1 and " At" or "", b_is)
+  x.shape = {
+    type = kernel_type,
+    m = size.known(m) or "any",
+    n = n,
+    k = k,
+    transpose_a = x.a.col ~= 1 or nil,
+    transpose_b = x.b.col ~= 1 and not x.packed or nil,
+    packed = x.packed or nil,
+  }
   if x.packed then
     x.b.operand.matrix = 0
     table.insert(described.flags, "TW_PACKED_B")

@@ -17,6 +17,7 @@ local step_cycles = {}
 ---@field rows integer of the highest tile
 ---@field vectors? integer of the widest; otherwise the best for each height
 ---@field unroll? integer
+---@field place? string in a tuning file
 
 ---The fewest parts of at most `most`, as equal as they can be, and the larger ones last.
 ---@param total integer
@@ -108,13 +109,11 @@ function tiling.choose(job, tuned)
   local is_free = job.b_is == "in place" and job.product.float
   local vectors = tuned and is_free and tuned.vectors or not is_free and math.floor(job.nr / job.lanes) or nil
   local rows = tuned and tuned.rows or is_free and best_height(job) or job.block.rows
-  if tuned and not (rows % job.product.rows == 0 and tiling.fits(job, rows, vectors or 2)) then
-    failure.raise(
-      "the tuned tile, of $ rows and $ vectors, does not fit $; tune again",
-      rows,
-      vectors or 2,
-      job.k.isa.name
-    )
+  local fault = rows % job.product.rows ~= 0 and "its rows go in pairs"
+    or vectors == 1 and job.shifts_back and "a ragged row needs at least 2 vectors"
+    or not tiling.fits(job, rows, vectors or 2) and "it needs more registers than there are"
+  if tuned and fault then
+    failure.raise("$ does not suit $: $", tuned.place or "the tile", job.k.isa.name, fault)
   end
   return { rows = rows, vectors = vectors, unroll = tuned and tuned.unroll }
 end
