@@ -153,6 +153,20 @@ local function collect_keys(node, keys)
   return keys
 end
 
+---Lua 5.4 would print a whole float as 5.0, where LuaJIT prints 5.
+---@param node any
+---@return any
+local function with_integers(node)
+  if type(node) ~= "table" then
+    return type(node) == "number" and node % 1 == 0 and math.floor(node) or node
+  end
+  local copy = {}
+  for key, child in pairs(node) do
+    copy[key] = with_integers(child)
+  end
+  return copy
+end
+
 ---@param plan BuildPlan
 ---@return string
 function records.json(plan)
@@ -196,7 +210,7 @@ function records.json(plan)
   local first = { "name", "op", "type", "isa", "block", "rows", "cols" }
   local order = list.unique(list.flatten({ first, list.sorted_keys(collect_keys(kernels, {})) }))
   local lines = list.map(kernels, function(kernel)
-    return json.encode(kernel, { keyorder = order })
+    return json.encode(with_integers(kernel), { keyorder = order })
   end)
   return '{"kernels":[\n' .. table.concat(lines, ",\n") .. "\n]}\n"
 end
