@@ -71,19 +71,20 @@ local types = require("gen.types")
 ---@field kernels Kernel[] in the order of their definitions: one comes after those that it imports
 ---@field types string[] those that the user wants
 ---@field core? Core to choose for, in place of an ISA's own
+---@field small boolean whether to give up speed for less code
 ---@field by_name table<string, Kernel>
 ---@field units table<string, Unit>
 ---@field headers table<string, Helpers> by ISA
 local Catalog = {}
 Catalog.__index = Catalog
 
----@param wanted_types? string[] all by default
----@param core? Core
+---@param config? Config without one, for every type and for speed
 ---@return Catalog
-function Catalog.new(wanted_types, core)
+function Catalog.new(config)
   return setmetatable({
-    types = wanted_types or list.names(types.public),
-    core = core,
+    types = config and config.types or list.names(types.public),
+    core = config and config.preferred_core,
+    small = config and config.small or false,
     kernels = {},
     by_name = {},
     units = {},

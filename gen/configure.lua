@@ -1,31 +1,19 @@
 -- Configure's steps in order. Everything is generated in memory first, so a failure leaves the last build as it was.
-local Catalog = require("gen.catalog")
-local Device = require("gen.opencl")
 local build = require("gen.build")
-local cases = require("gen.cases")
-local cores = require("gen.cores")
 local failure = require("gen.failure")
 local list = require("gen.list")
-local orders = require("gen.orders")
+local origin = require("gen.origin")
+local packaging = require("gen.packaging")
 local read_inputs = require("gen.inputs")
 local records = require("gen.records")
+local sources = require("gen.sources")
+local summarise = require("gen.summary")
 local system = require("gen.system")
 local text = require("gen.text")
 local toolchain = require("gen.toolchain")
 
-local MMALIB_HEADER = "runtime/include/mmalib.h"
-
----@class BuildPlan
----@field root string absolute, like builddir
----@field builddir string
----@field config Config
----@field tools Toolchain
----@field catalog Catalog
----@field offered table<Op, Kernel[]?> best first; absent for an op that is left out
----@field device? Device
----@field headers File[] public ones, beside tilewright.h
----@field case_files string[]
----@field modules string[] the generator's own files, in the checkout
+---Absent while the other files are being replaced. Ninja configures again if a configure was killed just then.
+local FINISHED = { path = ".configured", content = "" }
 
 ---@param path string
 ---@return string
@@ -49,196 +37,75 @@ local function choose_builddir(root, config)
   return builddir
 end
 
----@param root string
----@return string[]
-local function generator_files(root)
-  local files = {}
-  for path in system.must("cd $ && find gen templates -name '*.lua' | LC_ALL=C sort", root):gmatch("[^\n]+") do
-    files[#files + 1] = path
-  end
-  return files
-end
-
+---The build runs elsewhere than configure did.
 ---@param config Config
----@return Device
-local function device_kernels(config)
-  local device = Device.new(config)
-  for _, op in ipairs(config.ops) do
-    for _, type in ipairs(op.types) do
-      if list.has(config.types, type) then
-        op.on_device(device, (op.kernel_type or tostring)(type))
-      end
-    end
-  end
-  return device
-end
-
----@param root string
----@param config Config
----@return BuildPlan
-local function make_plan(root, config)
-  local plan = { root = root, config = config, builddir = choose_builddir(root, config), offered = {} }
+local function make_paths_absolute(config)
   config.variables.CGT7X_ROOT = config.variables.CGT7X_ROOT and system.absolute(config.variables.CGT7X_ROOT)
-  read_inputs(config)
-  config.specs, config.tuning_file =
-    list.map(config.specs, path_for_ninja), config.tuning_file and path_for_ninja(config.tuning_file)
-  plan.tools, plan.catalog = toolchain.probe(config), Catalog.new(config.types, config.preferred_core)
-  for _, op in ipairs(config.ops) do
-    local kernels = plan.catalog:offer(config.tuning.blocks, op, plan.tools.isas)
-    plan.offered[op] = #kernels > 0 and kernels or nil
+  config.specs, config.cases = list.map(config.specs, path_for_ninja), list.map(config.cases, path_for_ninja)
+  config.tuning_file = config.tuning_file and path_for_ninja(config.tuning_file)
+  config.sysroot = config.sysroot and path_for_ninja(config.sysroot)
+  -- This one names a place on the target, whose links need not be this machine's.
+  config.prefix = config.prefix:find("^/") and config.prefix:gsub("(.)/+$", "%1") or system.absolute(config.prefix)
+  if (config.prefix .. config.libdir):find("%c") then
+    failure.raise("--prefix and --libdir cannot have a control character in them")
   end
-  if #plan.catalog.kernels == 0 and #config.orders == 0 then
-    local op = config.ops[1]
-    failure.raise("--types leaves no kernel to generate; $ has $", op.name, table.concat(op.types, ", "))
-  end
-  config.cases = list.map(config.cases, path_for_ninja)
-  plan.case_files = list.map(cases.find(config.cases), path_for_ninja)
-  plan.device = config.opencl and device_kernels(config) or nil
-  plan.headers = config.emulate and records.emulator_headers(root, assert(config.core)) or {}
-  local copied = list.map(plan.headers, function(header)
-    return records.EMULATOR .. header.path
-  end)
-  local tile = "%1" .. (config.core or cores.c7x[1]).vector_bytes
-  local mmalib = system.read(root .. "/" .. MMALIB_HEADER):gsub("(#define MMALIB_MMA_SIZE_8_BIT )%d+", tile)
-  plan.headers[#plan.headers + 1] = { path = "include/mmalib.h", content = mmalib }
-  plan.modules =
-    list.flatten({ generator_files(root), config.opencl and Device.INPUTS or {}, copied, { MMALIB_HEADER } })
-  return plan
 end
 
----@param files File[]
----@return string[]
-local function paths_of(files)
-  return list.map(files, function(file)
-    return file.path
-  end)
-end
-
----@param plan BuildPlan
+---@param plan Plan
+---@param tools Toolchain
+---@param builddir string
 ---@return File[]
-local function generate(plan)
-  local ordered = orders(plan)
-  local library = list.flatten({ plan.catalog:files(), ordered.library })
-  local general = { { path = "generated/records.c", content = records.source(plan) }, ordered.records }
-  local device_files = {}
-  if plan.device then
-    library[#library + 1], device_files = plan.device:files(plan.root, ordered.device_declarations)
-    library[#library + 1] = ordered.on_device
-  end
-  local header = system.read(plan.root .. "/runtime/include/tilewright.h")
-  local files = list.flatten({
-    library,
-    general,
-    ordered.others,
-    device_files,
-    plan.headers,
-    plan.catalog:header_files(),
-    {
-      { path = "generated/config.h", content = records.config_header(plan) },
-      { path = "generated/cases.c", content = cases.source(plan.case_files) },
-      { path = "include/tilewright.h", content = records.public_header(plan, header, ordered.declarations) },
-      { path = "kernels.json", content = records.json(plan) },
-    },
-  })
-  files[#files + 1] =
-    { path = "build.ninja", content = build(plan, paths_of(library), paths_of(general), paths_of(files)) }
+local function generate(plan, tools, builddir)
+  local made, stamps = sources.generate(plan), origin.new(plan.root, origin.choices(plan.config))
+  local files = list.map(made.files, function(file)
+    local is_stamped = file.path:find("^generated/") or file.path:find("^include/tilewright")
+    return is_stamped and stamps:stamp(file) or file
+  end)
+  files = list.flatten({ files, packaging(plan, tools), { { path = "kernels.json", content = records.json(plan) } } })
+  local written = list.flatten({ sources.paths(files), { FINISHED.path } })
+  files[#files + 1] = { path = "build.ninja", content = build(plan, tools, builddir, made, written) }
   return files
 end
 
----@param plan BuildPlan
+---@param builddir string
 ---@param files File[]
-local function write(plan, files)
-  local previous = system.try_read(plan.builddir .. "/build.ninja") or ""
-  system.write_changed(plan.builddir, files)
+local function write(builddir, files)
+  local previous, paths = system.try_read(builddir .. "/build.ninja") or "", sources.paths(files)
+  system.write_changed(builddir, files, function()
+    os.remove(builddir .. "/" .. FINISHED.path)
+  end)
   for stale in (previous:match("\nbuild build.ninja |([^:]*):") or ""):gmatch("%S+") do
-    if not list.has(paths_of(files), stale) then
-      os.remove(plan.builddir .. "/" .. stale)
+    if not list.has(paths, stale) and stale ~= FINISHED.path then
+      os.remove(builddir .. "/" .. stale)
     end
   end
+  system.write_changed(builddir, { FINISHED })
 end
 
+---@param checkout string
 ---@param config Config
----@return integer
-local function tiles_in_use(config)
-  local used = {}
-  for _, order in ipairs(config.orders) do
-    for _, kernel in ipairs(order.kernels) do
-      used[#used + 1] = kernel.tuned
-    end
+return function(checkout, config)
+  local root = path_for_ninja(checkout)
+  local builddir = choose_builddir(root, config)
+  read_inputs(config)
+  make_paths_absolute(config)
+  local tools = toolchain.probe(config)
+  local plan = sources.plan(root, config, tools.isas)
+  plan.case_files = list.map(plan.case_files, path_for_ninja)
+  local files = generate(plan, tools, builddir)
+  if not system.run("mkdir -p -- " .. text.shell_word(builddir) .. " && test -w " .. text.shell_word(builddir)) then
+    failure.raise("cannot write in $; name another folder with --builddir", builddir)
   end
-  return #list.unique(used)
-end
-
----@param plan BuildPlan
----@param is_current boolean
-local function report(plan, is_current)
-  local function row(label, pattern, ...)
-    print(("%-10s %s"):format(label, text.format(pattern, ...)))
-  end
-  local missing = plan.tools.ti and plan.tools.ti.missing
-  row("compiler", "$", missing and "none: " .. missing or plan.tools.cc)
-  local how = plan.config.emulate and "emulated"
-    or (plan.config.core and "static" or plan.config.dispatch) .. " dispatch"
-  row("ISAs", "$ ($)", text.join(list.names(plan.tools.isas)), how)
-  for _, op in ipairs(plan.config.ops) do
-    local types = list.filter(op.types, function(type)
-      return list.has(plan.config.types, type)
-    end)
-    if plan.offered[op] then
-      row("op", "$: $ kernels for $", op.name, #plan.offered[op], text.join(types))
-      local slow = list.filter(types, function(type)
-        return list.has(plan.tools.isas[1].lacks or {}, (op.kernel_type or tostring)(type))
-      end)
-      if #slow > 0 then
-        row("fallback", "$: $ runs on scalar", op.name, text.join(slow))
-      end
-    else
-      row("left out", "$: --types has none of $", op.name, text.join(op.types))
-    end
-  end
-  if #plan.config.orders > 0 then
-    row("spec", "$ kernels$", #plan.config.orders, plan.config.spec_only and ", and nothing else" or "")
-  end
-  for _, order in ipairs(plan.device and plan.config.orders or {}) do
-    if not order.on_device then
-      row("left out", "$ on OpenCL: s32 matmul is for the CPU alone", order.symbol)
-    end
-  end
-  if next(plan.config.tuning.tiles) then
-    row(
-      "tuning",
-      "$ of $ tiles are for this build's kernels",
-      tiles_in_use(plan.config),
-      #list.sorted_keys(plan.config.tuning.tiles)
-    )
-  end
-  if plan.config.preferred_core and not plan.config.core then
-    row("core", "$", plan.config.preferred_core.name)
-  end
-  if plan.device then
-    row("OpenCL", "$ kernels, in opencl/", #plan.device.kernels)
-  end
-  for _, isa in ipairs(plan.tools.left_out) do
-    row("left out", "$: $", isa.name, isa.reason)
-  end
-  if not plan.tools.hosted then
-    row("left out", "the shared libraries and tw-bench: the target has no POSIX")
-  end
-  row("next", "ninja$$", is_current and "" or " -C " .. text.shell_word(plan.builddir), missing and " bundle" or "")
-end
-
----@param root string the checkout
----@param config Config
-return function(root, config)
-  local plan = make_plan(path_for_ninja(root), config)
-  write(plan, generate(plan))
+  system.exclusively(builddir .. "/.configuring", function()
+    write(builddir, files)
+  end)
   if config.regenerating then
     return
   end
-  local out = system.absolute(plan.root .. "/out") .. "/"
-  local is_current = plan.builddir:sub(1, #out) == out and plan.builddir ~= out .. "current"
+  local out = system.absolute(root .. "/out") .. "/"
+  local is_current = builddir:sub(1, #out) == out and builddir ~= out .. "current"
   if is_current then
-    system.must("ln -sfn -- $ $", plan.builddir:sub(#out + 1), out .. "current")
+    system.must("ln -sfn -- $ $", builddir:sub(#out + 1), out .. "current")
   end
-  report(plan, is_current)
+  summarise(plan, tools, is_current and "ninja" or "ninja -C " .. text.shell_word(builddir))
 end

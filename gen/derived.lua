@@ -33,8 +33,8 @@ require("gen.failure").run("configure", function()
   local what, names = table.remove(arg, 1), table.remove(arg, 1)
   local config = require("gen.options").parse(arg, os.getenv)
   require("gen.inputs")(config)
-  require("gen.system").write_changed(
-    ".",
-    what == "tiny" and tiny(config, names) or { require("gen.estimates")(config) }
-  )
+  local origin = require("gen.origin")
+  local files = what == "tiny" and tiny(config, names)
+    or { origin.new(root, origin.choices(config)):stamp(require("gen.estimates")(config)) }
+  require("gen.system").write_changed(".", files)
 end)

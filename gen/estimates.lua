@@ -51,7 +51,7 @@ end
 ---@param isa Isa
 ---@param name string
 local function isa_costs(c, config, isa, name)
-  local catalog, loops, models = Catalog.new(config.types, config.preferred_core), {}, {}
+  local catalog, loops, models = Catalog.new(config), {}, {}
   local blocks = (isa.name ~= "c7x" or config.core and config.core.vector_bytes == isa.vector_bytes)
       and config.tuning.blocks
     or {}

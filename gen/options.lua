@@ -1,16 +1,16 @@
--- Turns configure's command line into a Config.
-local argparse = require("argparse")
+-- Turns a command line into a Config, and back.
 local cores = require("gen.cores")
 local failure = require("gen.failure")
 local isas = require("gen.isa")
 local list = require("gen.list")
 local ops = require("templates")
 local types = require("gen.types")
+local usage = require("gen.usage")
 
 local options = {}
 
 local VARIABLES = { "CC", "CXX", "CFLAGS", "LDFLAGS", "AR", "LUA", "CGT7X_ROOT" }
-local LARGEST_BLOCK_SIDE = 1024
+local LARGEST_BLOCK_SIDE, LONGEST_NAMESPACE = 1024, 24
 
 ---@class BlockChoice
 ---@field text? string as it was typed, unless it is from a tuning file
@@ -29,6 +29,7 @@ local LARGEST_BLOCK_SIDE = 1024
 ---@field types string[]
 ---@field blocks BlockChoice[]
 ---@field dispatch "runtime"|"static"
+---@field small boolean
 ---@field opencl boolean
 ---@field openmp boolean
 ---@field cases string[]
@@ -39,45 +40,16 @@ local LARGEST_BLOCK_SIDE = 1024
 ---@field orders Order[] these three once gen/inputs.lua has read the files
 ---@field tuning Tuning
 ---@field preferred_core? Core
+---@field namespace? string
+---@field extras string[] of usage.EXTRAS
+---@field output string
 ---@field builddir? string
+---@field sysroot? string
+---@field prefix string
+---@field libdir string
+---@field tells_version boolean
 ---@field variables table<string, string>
 ---@field regenerating boolean
-
----@return table
-local function new_parser()
-  local parser = argparse("configure", "Generates Tilewright's kernels and a ninja build for them.")
-  parser:help_max_width(100):usage_max_width(100)
-  parser
-    :argument("variables", "CC, CXX, CFLAGS, LDFLAGS, AR or CGT7X_ROOT, if not from the environment.")
-    :argname("NAME=VALUE")
-    :args("*")
-  parser
-    :option("--target", "Cross-compile: with TRIPLE-gcc unless CC is set, or for a C7x with CGT7X_ROOT's cl7x.")
-    :argname("TRIPLE|" .. table.concat(list.names(cores.c7x), "|"))
-  parser:flag("--emulate", "Build a C7x target for this machine, against an emulator.")
-  parser
-    :option("--isa", "Default: all that the compiler has, of " .. table.concat(isas.names, ", "))
-    :argname("LIST")
-    :count("*")
-  parser:option("--ops", "Default: " .. table.concat(list.names(ops), ", ")):argname("LIST"):count("*")
-  parser:option("--types", "Default: " .. table.concat(list.names(types.public), ", ")):argname("LIST"):count("*")
-  parser
-    :option("--blocks", "In place of the default blocks, as avx2:f32:4x24.")
-    :argname("[OP:]ISA:TYPE:SIZE,...")
-    :count("*")
-  parser:option("--dispatch", "Detect the CPU's ISAs, or assume them."):argname("runtime|static"):default("runtime")
-  parser:flag("--opencl", "Add OpenCL kernels, and tilewright_opencl.h.")
-  parser:flag("--openmp", "Add tw_run_parallel.")
-  parser:option("--spec", "Add the kernels of fixed shapes that a Lua table lists."):argname("FILE"):count("*")
-  parser:flag("--spec-only", "Build nothing but those.")
-  parser:option("--tuning", "Take blocks and timings from what `ninja tune` wrote."):argname("FILE")
-  parser:option("--core", "Choose kernels and blocks for this core, and estimate for it."):argname("NAME")
-  parser:option("--cases", "Compile case files into tw-check."):argname("FILE|DIR"):count("*")
-  parser:option("--builddir", "Default: out/host, or out/TARGET."):argname("DIR")
-  parser:flag("--setup", "Install missing packages with apt first.")
-  parser:flag("--regenerating"):hidden(true)
-  return parser
-end
 
 ---The items of a comma-separated option, which may be repeated.
 ---@param option string
@@ -185,19 +157,38 @@ local function read_variables(assignments, getenv)
   return variables
 end
 
+---@param given? string
+---@return string?
+local function read_namespace(given)
+  local name = given and given:gsub("_$", "")
+  if name and (not name:find("^%a[%w_]*$") or #name > LONGEST_NAMESPACE) then
+    failure.raise(
+      "--namespace is a letter and then letters, digits or _, up to $ in all; not '$'",
+      LONGEST_NAMESPACE,
+      given or ""
+    )
+  end
+  return name
+end
+
+---@param values string[]
+---@return string[]?
+local function read_isas(values)
+  local named = subset("--isa", "ISA", values, list.flatten({ isas.names, { "all" } }))
+  return named and list.has(named, "all") and subset("--isa", "ISA", isas.by_preference, isas.names) or named
+end
+
 ---@param arguments string[]
 ---@param getenv fun(name: string): string?
+---@param program? Program configure by default
 ---@return Config
-function options.parse(arguments, getenv)
-  local parser = new_parser()
-  local parsed, given = parser:pparse(arguments)
+function options.parse(arguments, getenv, program)
+  local parsed, given = usage.parser(program or "configure"):pparse(arguments)
   if not parsed then
-    local known = {}
-    for option in parser:get_usage():gmatch("%[(%-%-[%a-]+)") do
-      known[#known + 1] = option
-    end
+    local known = list.names(usage.options(program or "configure"))
     failure.raise("$; the options are $", given:match("[^\n]*"), table.concat(known, ", "))
   end
+  given.dispatch = given.dispatch or "runtime"
   failure.unless_among("--dispatch", given.dispatch, { "runtime", "static" })
   local core, core_names =
     list.named(cores.c7x, (given.target or ""):lower()), table.concat(list.names(cores.c7x), ", ")
@@ -210,7 +201,7 @@ function options.parse(arguments, getenv)
   if core and (given.opencl or given.openmp and not given.emulate) then
     failure.raise("$ has no $", core.name, given.opencl and "OpenCL" or "OpenMP")
   end
-  for _, option in ipairs({ "builddir", "cases", "spec", "tuning" }) do
+  for _, option in ipairs({ "builddir", "cases", "spec", "tuning", "output", "sysroot", "prefix", "libdir" }) do
     if given[option] == "" or type(given[option]) == "table" and list.has(given[option], "") then
       failure.raise("--$ is empty", option)
     end
@@ -218,18 +209,22 @@ function options.parse(arguments, getenv)
   if given.spec_only and (#given.spec == 0 or #given.ops + #given.types > 0 or given.openmp) then
     failure.raise("--spec-only needs a --spec, and goes with none of --ops, --types and --openmp")
   end
+  if given.libdir and (given.libdir:find("^/") or ("/" .. given.libdir .. "/"):find("/%.%.?/")) then
+    failure.raise("--libdir is a plain path within the prefix, such as lib64; not '$'", given.libdir)
+  end
   local op_names = subset("--ops", "op", given.ops, list.names(ops)) or list.names(ops)
   local type_names = list.names(types.public)
   local config = {
     target = core and core.name or given.target,
     core = core,
     emulate = given.emulate or false,
-    isas = subset("--isa", "ISA", given.isa, isas.names),
+    isas = read_isas(given.isa),
     ops = list.filter(ops, function(op)
       return list.has(op_names, op.name) and not given.spec_only
     end),
     types = subset("--types", "type", given.types, type_names) or type_names,
     dispatch = given.dispatch,
+    small = given.small or false,
     opencl = given.opencl or false,
     openmp = given.openmp or false,
     cases = given.cases,
@@ -237,10 +232,22 @@ function options.parse(arguments, getenv)
     spec_only = given.spec_only or false,
     tuning_file = given.tuning,
     core_name = given.core and given.core:lower(),
+    namespace = read_namespace(given.namespace),
+    extras = subset("--bundle-with", "part of a bundle", given.bundle_with, usage.EXTRAS) or {},
+    output = given.output or ".",
     builddir = given.builddir,
-    variables = read_variables(given.variables, getenv),
+    sysroot = given.sysroot,
+    prefix = given.prefix or "/usr/local",
+    libdir = given.libdir or "lib",
+    tells_version = given.version or false,
+    variables = read_variables(given.variables or {}, getenv),
     regenerating = given.regenerating or false,
   }
+  for _, extra in ipairs({ "cblas", "mmalib" }) do
+    if list.has(config.extras, extra) and config.spec_only then
+      failure.raise("--bundle-with=$ needs plans, which --spec-only leaves out", extra)
+    end
+  end
   config.blocks = list.map(items("--blocks", given.blocks), function(item)
     return failure.at("--blocks=" .. item, function()
       return parse_block(config, item)
@@ -249,7 +256,7 @@ function options.parse(arguments, getenv)
   return config
 end
 
----The options that choose what is generated: all but the cases, the build folder and the tools.
+---The options that choose what is generated: all but the cases, the folders and the tools.
 ---@param config Config
 ---@param spell_path? fun(path: string): string
 ---@return string[]
@@ -271,6 +278,7 @@ function options.spell(config, spell_path)
     #config.blocks > 0
   )
   add("--dispatch", { config.dispatch }, config.dispatch ~= "runtime")
+  words[#words + 1] = config.small and "--small" or nil
   words[#words + 1] = config.opencl and "--opencl" or nil
   words[#words + 1] = config.openmp and "--openmp" or nil
   for _, path in ipairs(config.specs) do
@@ -279,6 +287,20 @@ function options.spell(config, spell_path)
   words[#words + 1] = config.spec_only and "--spec-only" or nil
   add("--tuning", { config.tuning_file and (spell_path or tostring)(config.tuning_file) }, config.tuning_file)
   add("--core", { config.core_name }, config.core_name)
+  return words
+end
+
+---And those that shape a bundle.
+---@param config Config
+---@param spell_path? fun(path: string): string
+---@return string[]
+function options.spell_for_bundle(config, spell_path)
+  local words = options.spell(config, spell_path)
+  words[#words + 1] = config.namespace and "--namespace=" .. config.namespace
+  words[#words + 1] = config.extras[1] and "--bundle-with=" .. table.concat(config.extras, ",")
+  for _, place in ipairs(list.has(config.extras, "selftest") and config.cases or {}) do
+    words[#words + 1] = "--cases=" .. (spell_path or tostring)(place)
+  end
   return words
 end
 

@@ -47,7 +47,7 @@ local function with_fallbacks(isa)
   return isa:macro("ISA") .. (isa.fallback and " | " .. with_fallbacks(isas.load(isa.fallback)) or "")
 end
 
----@param plan BuildPlan
+---@param plan Plan
 ---@return string
 function records.source(plan)
   local c = Writer.new()
@@ -67,7 +67,7 @@ function records.source(plan)
   c:initialise(
     "TW_PRIVATE const tw_isa_info tw_isas[]",
     list.flatten({
-      list.map(isas.names, function(name)
+      list.map(isas.bits, function(name)
         return text.format('{"$", "$", $}', name, isas.load(name).core, with_fallbacks(isas.load(name)))
       end),
       { "{0}" },
@@ -82,7 +82,15 @@ function records.source(plan)
   return c:result()
 end
 
----@param plan BuildPlan
+---@param plan Plan
+---@return string[]
+function records.cblas_types(plan)
+  return list.filter({ "f32", "f64" }, function(type)
+    return list.has(plan.config.types, type) and list.named(plan.config.ops, "matmul")
+  end)
+end
+
+---@param plan Plan
 ---@return string
 function records.config_header(plan)
   local c = Writer.new()
@@ -91,7 +99,7 @@ function records.config_header(plan)
   c:blank()
   c:line("enum {")
   c:line("    TW_BUILT_ISAS = TW_ISA_SCALAR")
-  for _, isa in ipairs(plan.tools.isas) do
+  for _, isa in ipairs(plan.isas) do
     if isa.guard then
       c.lines[#c.lines + 1] = text.format("#if $\n        | $\n#endif", isa:condition() or "", isa:macro("ISA"))
     elseif isa.fallback then
@@ -99,6 +107,14 @@ function records.config_header(plan)
     end
   end
   c:line("};")
+  local type_bits = list.map(plan.config.types, function(name)
+    return "1 << " .. types.get(name).enum
+  end)
+  c:line("#define TW_BUILT_TYPES ($)", text.join(type_bits, " | "))
+  c:line("#define TW_IS_SMALL $", plan.config.small and 1 or 0)
+  for _, type in ipairs(records.cblas_types(plan)) do
+    c:line("#define TW_CBLAS_$ 1", type:upper())
+  end
   if plan.config.dispatch == "static" or plan.config.core then
     c:line("#define TW_STATIC_DISPATCH 1")
   end
@@ -115,10 +131,10 @@ function records.config_header(plan)
   return c:result()
 end
 
----@param plan BuildPlan
+---@param plan Plan
 ---@param template string runtime/include/tilewright.h
 ---@param declarations string of the spec's functions
----@return string
+---@return string all but its version
 function records.public_header(plan, template, declarations)
   local options = (plan.config.openmp and "#define TW_OPENMP 1\n" or "")
     .. (plan.config.opencl and "#define TW_OPENCL 1\n" or "")
@@ -167,7 +183,7 @@ local function with_integers(node)
   return copy
 end
 
----@param plan BuildPlan
+---@param plan Plan
 ---@return string
 function records.json(plan)
   local kernels = list.map(plan.catalog.kernels, function(kernel)

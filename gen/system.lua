@@ -1,5 +1,6 @@
 -- Files and commands.
 local failure = require("gen.failure")
+local list = require("gen.list")
 local text = require("gen.text")
 
 local system = {}
@@ -104,36 +105,95 @@ function system.files_in(folder, suffix)
   return names
 end
 
+---The files under some folders of the checkout, sorted.
+---@param root string
+---@param folders string with spaces between them
+---@param name string a pattern of the shell
+---@return string[]
+function system.files_under(root, folders, name)
+  local paths, command = {}, "cd $ && find " .. folders .. " -type f -name $ | LC_ALL=C sort"
+  for path in system.must(command, root, name):gmatch("[^\n]+") do
+    paths[#paths + 1] = path
+  end
+  return paths
+end
+
 ---@class File
 ---@field path string relative to a folder that the caller knows
 ---@field content string
 
----Writes the files that differ, and leaves the others with their dates. None is replaced until all are on the disk.
+---@param path string
+---@param content string
+---@return string? fault
+local function write(path, content)
+  local stream, fault = io.open(path, "wb")
+  if stream then
+    local _, write_fault = stream:write(content)
+    local _, close_fault = stream:close()
+    fault = write_fault or close_fault
+  end
+  return fault
+end
+
+---None is replaced until all are on the disk.
 ---@param folder string
 ---@param files File[]
-function system.write_changed(folder, files)
-  local made, changed = {}, {}
-  for _, file in ipairs(files) do
+---@param before_replacing? fun()
+function system.write_all(folder, files, before_replacing)
+  local made = {}
+  for index, file in ipairs(files) do
     local path = folder .. "/" .. file.path
     local parent = path:match("^(.*)/")
-    if system.try_read(path) ~= file.content then
-      made[parent] = made[parent] or system.must("mkdir -p -- $", parent)
-      local stream, fault = io.open(path .. ".new", "wb")
-      if stream then
-        local _, write_fault = stream:write(file.content)
-        fault = write_fault or select(2, stream:close())
+    made[parent] = made[parent] or system.must("mkdir -p -- $", parent)
+    local fault = write(path .. ".new", file.content)
+    if fault then
+      for written = 1, index do
+        os.remove(folder .. "/" .. files[written].path .. ".new")
       end
-      if fault then
-        failure.raise("cannot write $: $", path, fault:match("([^: ][^:]*)$"))
-      end
-      changed[#changed + 1] = path
+      failure.raise("cannot write $: $", path, fault:match("([^: ][^:]*)$"))
     end
   end
-  for _, path in ipairs(changed) do
+  if before_replacing and #files > 0 then
+    before_replacing()
+  end
+  for _, file in ipairs(files) do
+    local path = folder .. "/" .. file.path
     local renamed, fault = os.rename(path .. ".new", path)
     if not renamed then
       failure.raise("cannot write $: $", path, fault or "")
     end
+  end
+end
+
+---Writes the files that differ, and leaves the others with their dates.
+---@param folder string
+---@param files File[]
+---@param before_replacing? fun()
+function system.write_changed(folder, files, before_replacing)
+  local changed = list.filter(files, function(file)
+    return system.try_read(folder .. "/" .. file.path) ~= file.content
+  end)
+  system.write_all(folder, changed, before_replacing)
+end
+
+---Runs `action` under a lock: a link to the number of the process that holds it, so that a dead one's can be taken.
+---@param lock string
+---@param action fun()
+function system.exclusively(lock, action)
+  local taking = [[
+    lock=%s holder=$(readlink -- "$lock")
+    [ -z "$holder" ] || kill -0 "$holder" 2>/dev/null || rm -f -- "$lock"
+    ln -s -- "$PPID" "$lock"]]
+  local taken, refusal = system.run(taking:format(text.shell_word(lock)))
+  if not taken then
+    local held, holder = system.run("readlink -- " .. text.shell_word(lock))
+    local cause = held and text.format("process $ is writing there; wait for it", holder:match("[^\n]*"))
+    failure.raise("cannot lock $: $", lock, cause or refusal:match("([^: ][^:\n]*)\n") or "")
+  end
+  local finished, fault = xpcall(action, debug.traceback)
+  os.remove(lock)
+  if not finished then
+    error(fault, 0)
   end
 end
 

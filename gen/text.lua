@@ -56,14 +56,14 @@ function text.fill(pattern, fields)
   end))
 end
 
----Replaces each paragraph `/* configure: NAME */` of a header with that part, or with nothing.
+---Replaces the paragraph `/* configure: NAME */` of a header with each part, which may be empty.
 ---@param header string
 ---@param parts table<string, string>
 ---@return string
 function text.insert(header, parts)
   return (
     header:gsub("/%* configure: (%a+) %*/\r?\n\r?\n", function(name)
-      return parts[name] == "" and "" or parts[name] .. "\n"
+      return parts[name] == "" and "" or parts[name] and parts[name] .. "\n"
     end)
   )
 end

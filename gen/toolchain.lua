@@ -1,14 +1,14 @@
 -- Finds out what the compiler can do. Nothing that it compiles is ever run.
 local failure = require("gen.failure")
-local isas = require("gen.isa")
 local list = require("gen.list")
 local peers = require("gen.peers")
 local system = require("gen.system")
+local targets = require("gen.targets")
 local text = require("gen.text")
 
 local toolchain = {}
 
----@class Toolchain
+---@class Toolchain: Choice
 ---@field cc string like the flags, a piece of shell command
 ---@field cxx string
 ---@field ar string
@@ -17,8 +17,7 @@ local toolchain = {}
 ---@field hosted boolean whether the target has POSIX, and so gets shared libraries and the tools
 ---@field has_check boolean the unit test library
 ---@field peers Peer[] those that can be built
----@field isas Isa[] best first
----@field left_out { name: string, reason: string }[]
+---@field is_cross boolean
 ---@field ti? { root: string?, missing: string? } where the compiler is TI's; `missing` says why nothing can be built
 
 ---@param tools Toolchain
@@ -27,8 +26,11 @@ local toolchain = {}
 ---@return boolean succeeded
 ---@return string output
 local function compile(tools, flags, source)
-  local command = 'o=$(mktemp) && { printf \'%%s\\n\' %s | %s %s -x c - -o "$o" %s; s=$?; rm -f "$o"; exit $s; }'
-  return system.run(command:format(text.shell_word(source), tools.cc, tools.cflags, flags))
+  -- From a file, as the build will: a wrapper around the compiler may not pass its input on.
+  local command = 'd=$(mktemp -d) && { printf \'%%s\\n\' %s >"$d/probe.c" && %s %s "$d/probe.c" -o "$d/probe" %s; '
+    .. 's=$?; rm -rf "$d"; exit $s; }'
+  local freestanding = tools.hosted == false and " -ffreestanding" or ""
+  return system.run(command:format(text.shell_word(source), tools.cc .. freestanding, tools.cflags, flags))
 end
 
 ---@param output string
@@ -81,50 +83,23 @@ end
 
 ---@param tools Toolchain
 ---@param config Config
----@param candidates Isa[]
 ---@param holds table<string, boolean>
-local function choose_isas(tools, config, candidates, holds)
-  local native = list.filter(candidates, function(isa)
+---@return Choice
+local function choose_isas(tools, config, holds)
+  local function is_native(isa)
     return not isa.guard or holds[isa.guard]
-  end)
+  end
   -- The vendor headers take a while to compile, so one try serves all unless it fails.
-  local some_refused = try_isas(tools, native)
-  for _, isa in ipairs(candidates) do
-    local named = config.isas and list.has(config.isas, isa.name)
-    local reason = not list.has(native, isa) and "for another architecture"
-      or isa.probe and config.isas and not named and "not in --isa"
-      or isa.probe and not named and config.dispatch == "static" and not holds[isa.enabled] and "not enabled by CFLAGS"
-      or isa.compilers and not holds[isa.compilers] and "the compiler is too old for it"
-      or isa.probe and some_refused and try_isas(tools, { isa })
-    if reason and named then
-      failure.raise("--isa=$: $; this target has $", isa.name, reason, table.concat(list.names(native), ", "))
-    end
-    table.insert(reason and tools.left_out or tools.isas, reason and { name = isa.name, reason = reason } or isa)
-  end
-end
-
----The C7x is no compiler's to offer: the target alone decides.
----@param tools Toolchain
----@param config Config
-local function settle_isas(tools, config)
-  if config.core then
-    tools.isas = { isas.load("c7x", config.core), isas.load("scalar") }
-  end
-  local choices = table.concat(list.names(tools.isas), ", ")
-  for _, name in ipairs(config.isas or {}) do
-    if not list.named(tools.isas, name) then
-      failure.raise("--isa=$: for another architecture; this target has $", name, choices)
-    end
-  end
-  if config.core and config.isas and not list.has(config.isas, "c7x") then
-    tools.left_out[1] = { name = table.remove(tools.isas, 1).name, reason = "not in --isa" }
-  end
-  for _, choice in ipairs(config.blocks) do
-    if choice.isa ~= "opencl" and not list.named(tools.isas, choice.isa) then
-      local missing = list.named(tools.left_out, choice.isa) or { reason = "for another architecture" }
-      failure.raise("--blocks=$: $ is left out ($)", choice.text, choice.isa, missing.reason)
-    end
-  end
+  local some_refused = not config.core and try_isas(tools, list.filter(targets.candidates(config), is_native))
+  return targets.choose(config, is_native, function(isa, is_named)
+    return isa.probe
+      and (
+        not is_named and config.dispatch == "static" and not holds[isa.enabled] and "not enabled by CFLAGS"
+        or isa.compilers and not holds[isa.compilers] and (isa.unmet or "the compiler is too old for it")
+        or some_refused and try_isas(tools, { isa })
+        or nil
+      )
+  end)
 end
 
 ---@param command string
@@ -155,36 +130,40 @@ local function from_ti(config)
     ldflags = config.variables.LDFLAGS or "",
     hosted = false,
     has_check = false,
+    is_cross = true,
     peers = {},
-    isas = {},
-    left_out = {},
     ti = { root = root, missing = cause and cause .. remedy or nil },
   }
 end
 
 ---@param config Config
 ---@return Toolchain
-local function from_the_system(config)
-  local triple = not config.core and config.target or nil
-  local variables, prefix = config.variables, triple and triple .. "-"
+local function named_tools(config)
+  local triple, variables = not config.core and config.target or nil, config.variables
+  local sysroot = config.sysroot and " " .. text.shell_word("--sysroot=" .. config.sysroot) or ""
   local tools = {
-    cc = variables.CC or prefix and prefix .. "gcc" or "cc",
-    cxx = variables.CXX or prefix and prefix .. "g++" or "c++",
-    ar = variables.AR or prefix and system.run("command -v " .. prefix .. "ar") and prefix .. "ar" or "ar",
+    cc = (variables.CC or triple and triple .. "-gcc" or "cc") .. sysroot,
+    cxx = (variables.CXX or triple and triple .. "-g++" or "c++") .. sysroot,
     cflags = variables.CFLAGS or "",
     ldflags = variables.LDFLAGS or "",
-    isas = {},
-    left_out = {},
   }
   need_program(tools.cc, "the C compiler", "set CC, or let --setup install one")
+  local _, compiled_for = system.run(tools.cc .. " " .. tools.cflags .. " -dumpmachine")
+  local prefix = (triple or compiled_for:match("^[%w_.-]*")) .. "-"
+  local host = system.must("uname -m")
+  tools.is_cross = triple ~= nil or targets.machine_of(compiled_for) ~= targets.machine_of(host)
+  tools.ar = variables.AR or tools.is_cross and system.run("command -v " .. prefix .. "ar") and prefix .. "ar" or "ar"
   need_program(tools.ar, "the archiver", "set AR, or let --setup install one")
+  return tools
+end
 
-  local candidates = list.map(config.core and {} or isas.by_preference, function(name)
-    return isas.load(name)
-  end)
-  local hosted, check = "defined(__unix__)", "__has_include(<check.h>)"
+---@param config Config
+---@return Toolchain
+---@return table<string, boolean> holds
+local function from_the_system(config)
+  local tools, hosted, check = named_tools(config), "defined(__unix__) && __STDC_HOSTED__", "__has_include(<check.h>)"
   local conditions = { hosted, check }
-  for _, isa in ipairs(candidates) do
+  for _, isa in ipairs(targets.candidates(config)) do
     conditions[#conditions + 1] = isa.guard
     conditions[#conditions + 1] = isa.enabled
     conditions[#conditions + 1] = isa.compilers
@@ -192,21 +171,16 @@ local function from_the_system(config)
   local function has_library(peer)
     return peer.header and "__has_include(" .. peer.header .. ")" or "1"
   end
-  conditions = list.flatten({ conditions, list.map(peers, has_library) })
-  local wanted_machine = config.target and config.target:match("^aarch64") or (config.target or ""):match("^x86_64")
-  conditions[#conditions + 1] = wanted_machine and "defined(__" .. wanted_machine .. "__)"
-  local holds = evaluate(tools, conditions)
-  if wanted_machine and not holds[conditions[#conditions]] then
+  local holds = evaluate(tools, list.flatten({ conditions, list.map(peers, has_library) }))
+  local wanted_machine = targets.machine_of(config.target or "")
+  if wanted_machine and not holds["defined(__" .. wanted_machine .. "__)"] then
     failure.raise("CC ($) does not compile for $; set it to a cross compiler, or unset it", tools.cc, config.target)
   end
   tools.hosted = holds[hosted] or false
-  tools.has_check = not triple and holds[check] and system.run("pkg-config --exists check") or false
+  tools.has_check = not tools.is_cross and holds[check] and system.run("pkg-config --exists check") or false
   tools.peers = list.filter(peers, function(peer)
-    return holds[has_library(peer)] and not (config.target and peer.header)
+    return holds[has_library(peer)] and not ((tools.is_cross or config.core) and peer.header)
   end)
-  if not config.core then
-    choose_isas(tools, config, candidates, holds)
-  end
 
   if
     config.opencl
@@ -226,15 +200,16 @@ local function from_the_system(config)
       )
     end
   end
-  return tools
+  return tools, holds
 end
 
 ---@param config Config
 ---@return Toolchain
 function toolchain.probe(config)
   need_program("ninja", "the build tool", "--setup installs it")
-  local tools = config.core and not config.emulate and from_ti(config) or from_the_system(config)
-  settle_isas(tools, config)
+  local tools, holds = (config.core and not config.emulate and from_ti or from_the_system)(config)
+  local choice = choose_isas(tools, config, holds or {})
+  tools.isas, tools.native, tools.left_out = choice.isas, choice.native, choice.left_out
   return tools
 end
 

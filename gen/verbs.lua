@@ -45,6 +45,7 @@ return {
   total = verb("shuffle", "x"), -- the sum of the lanes, as a scalar
 
   multiply_rounded = verb("multiply", "x", "y"), -- a product that no compiler may fuse with a later sum
+  multiply_subnormal = verb("multiply", "x", "y"), -- for an ISA that `flushes`: a product that does not
   multiply_add = verb("multiply", "x", "y", "sum"),
   multiply_add_into = verb("multiply", "x", "y", "sum"), -- optional: the same, in the register of the sum
   multiply_add_lane = verb("multiply", "x", "y", "sum", "lane"), -- optional: every lane of x by one lane of y

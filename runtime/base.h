@@ -2,9 +2,17 @@
 #ifndef TW_BASE_H
 #define TW_BASE_H
 
+#include "version.h"
+
 #include <stdbool.h>
+
+/* A freestanding compiler may have no such header, and would not inline even a copy of four bytes by its plain name. */
+#if __STDC_HOSTED__ || !defined(__GNUC__)
 #include <string.h>
-#include <tilewright.h>
+#else
+#define memcpy __builtin_memcpy
+#define memset __builtin_memset
+#endif
 
 /* Linkage of a function or table that other files of the library call. The bundle, being one file, makes it static. */
 #if !defined(TW_PRIVATE) && defined(__cplusplus)
@@ -47,7 +55,9 @@
 #define TW_KEEP_ROUNDED(variable) ((void)0)
 #elif defined(__GNUC__) && defined(__x86_64__)
 #define TW_KEEP_ROUNDED(variable) __asm__("" : "+x"(variable))
-#elif defined(__GNUC__) && defined(__aarch64__)
+#elif defined(__GNUC__) && defined(__arm__) && !defined(__ARM_FEATURE_FMA)
+#define TW_KEEP_ROUNDED(variable) ((void)0)
+#elif defined(__GNUC__) && (defined(__aarch64__) || (defined(__arm__) && __ARM_FP & 8))
 #define TW_KEEP_ROUNDED(variable) __asm__("" : "+w"(variable))
 #else
 #define TW_KEEP_ROUNDED(variable)                                         \
@@ -154,6 +164,15 @@ TW_INLINE bool tw_same_text(const char *x, const char *y)
         if (*x == '\0')
             return true;
     return false;
+}
+
+/* In place of memcmp, which a freestanding target need not have. */
+TW_INLINE bool tw_same_bytes(const void *x, const void *y, size_t size)
+{
+    unsigned char differing = 0;
+    for (size_t at = 0; at < size; at++)
+        differing |= ((const unsigned char *)x)[at] ^ ((const unsigned char *)y)[at];
+    return differing == 0;
 }
 
 /* A mask of fewer than 64 lanes. */

@@ -38,15 +38,20 @@ TW_PRIVATE uint32_t tw_detect_isas(void)
     return isas;
 }
 
-#elif defined(__linux__)
+#elif defined(__linux__) && __STDC_HOSTED__
 
 #include <sys/auxv.h>
 
 TW_PRIVATE uint32_t tw_detect_isas(void)
 {
+#ifdef __arm__
+    enum { HAS_NEON = 1 << 12 }; /* HWCAP_NEON, which the C libraries spell differently */
+    return TW_ISA_SCALAR | (getauxval(AT_HWCAP) & HAS_NEON ? TW_ISA_NEON : 0U);
+#else
     enum { HAS_DOT = 1 << 20, HAS_I8MM = 1 << 13 }; /* HWCAP_ASIMDDP and HWCAP2_I8MM, which older libraries lack */
     return TW_ISA_SCALAR | TW_ISA_NEON | (getauxval(AT_HWCAP) & HAS_DOT ? TW_ISA_NEONDOT : 0U) |
            (getauxval(AT_HWCAP2) & HAS_I8MM ? TW_ISA_NEONI8MM : 0U);
+#endif
 }
 
 #else
@@ -54,7 +59,11 @@ TW_PRIVATE uint32_t tw_detect_isas(void)
 /* Only an operating system may read the feature registers, so elsewhere the extensions need static dispatch. */
 TW_PRIVATE uint32_t tw_detect_isas(void)
 {
+#ifdef __ARM_NEON
     return TW_ISA_SCALAR | TW_ISA_NEON;
+#else
+    return TW_ISA_SCALAR;
+#endif
 }
 
 #endif

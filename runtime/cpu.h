@@ -5,7 +5,8 @@
 #include "base.h"
 #include "config.h"
 
-#if defined(TW_STATIC_DISPATCH) || !(defined(__x86_64__) || defined(__aarch64__))
+#if defined(TW_STATIC_DISPATCH) || !defined(__GNUC__) || \
+    !(defined(__x86_64__) || defined(__aarch64__) || defined(__arm__))
 
 TW_INLINE uint32_t tw_usable_isas(void)
 {

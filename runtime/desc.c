@@ -8,7 +8,7 @@ TW_PRIVATE tw_status tw_copy_desc(const tw_report *report, const tw_desc_form *f
         return TW_FAIL(report, TW_INVALID, "desc is NULL");
     size_t size;
     memcpy(&size, desc, sizeof size);
-    if (size < form->first_size || size > TW_LARGEST_DESC)
+    if (size < form->least_size || size > TW_LARGEST_DESC || size % sizeof(uint32_t) != 0)
         return TW_FAIL(report, TW_INVALID, "size (%zu) is not the descriptor's sizeof (%zu)", size, form->size);
     for (size_t at = form->size; at < size; at++)
         if (((const char *)desc)[at] != 0)

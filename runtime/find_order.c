@@ -4,7 +4,7 @@
 #include "order.h"
 #include "pointwise/map.h"
 
-#define TW_SAME(field) (memcmp(&x->field, &y->field, sizeof x->field) == 0)
+#define TW_SAME(field) tw_same_bytes(&x->field, &y->field, sizeof x->field)
 
 static bool same_stage(const tw_stage *x, const tw_stage *y)
 {
@@ -21,7 +21,7 @@ static bool same_product(const tw_matmul_plan *x, const tw_matmul_plan *y)
     const tw_scalar *of_x[] = {&x->block.alpha, &x->block.beta, &x->block.min, &x->block.max};
     const tw_scalar *of_y[] = {&y->block.alpha, &y->block.beta, &y->block.min, &y->block.max};
     for (size_t i = 0; i < 4; i++)
-        if (memcmp(of_x[i], of_y[i], is_f64 ? sizeof(double) : sizeof(float)) != 0)
+        if (!tw_same_bytes(of_x[i], of_y[i], is_f64 ? sizeof(double) : sizeof(float)))
             return false;
     return TW_SAME(head.kernel->type) && TW_SAME(output->type) && TW_SAME(m) && TW_SAME(n) && TW_SAME(k) &&
            TW_SAME(batch) && TW_SAME(a) && TW_SAME(out) && TW_SAME(has_c) && (!x->has_c || TW_SAME(c)) &&
@@ -47,7 +47,7 @@ static bool same_map(const tw_map_plan *x, const tw_map_plan *y)
     return x->run != NULL && tw_same_form(x->form, y->form) && TW_SAME(nest) && TW_SAME(operands[1].field) &&
            (tw_same_text(x->head.op->name, "requantize")
                 ? same_stage(&x->constants.stage, &y->constants.stage)
-                : memcmp(constants[0], constants[1], sizeof x->constants) == 0);
+                : tw_same_bytes(constants[0], constants[1], sizeof x->constants));
 }
 
 static bool same_work(const char *op, const void *x, const void *y)

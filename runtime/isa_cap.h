@@ -7,7 +7,7 @@
 #include <strings.h>
 
 /* The mask of a comma-separated list of ISAs and of all that they fall back on; 0 if a name is unknown. */
-static inline uint32_t tw_isa_cap(const char *names)
+static inline TW_MAYBE_UNUSED uint32_t tw_isa_cap(const char *names)
 {
     uint32_t cap = 0;
     do {
@@ -23,7 +23,7 @@ static inline uint32_t tw_isa_cap(const char *names)
     return cap;
 }
 
-static inline const tw_isa_info *tw_isa_info_of(uint32_t bit)
+static inline TW_MAYBE_UNUSED const tw_isa_info *tw_isa_info_of(uint32_t bit)
 {
     const tw_isa_info *isa = tw_isas;
     for (; bit > 1; bit >>= 1)

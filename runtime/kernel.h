@@ -164,6 +164,7 @@ struct tw_matmul_kernel {
     uint8_t depth;              /* kr */
     bool paired;                /* the tiles read two rows of A as one, which alternates their groups */
     bool a_is_unsigned;         /* for bytes; B is always signed */
+    bool flushes;               /* takes subnormal floats for zero */
     uint8_t a_size;             /* bytes in an element of A as the tiles read it */
     uint16_t lanes;             /* columns in the narrowest tile */
     const tw_matrix_unit *unit; /* or NULL, and then the fields up to `widen` describe register tiles */
@@ -173,8 +174,8 @@ struct tw_matmul_kernel {
     uint8_t packed_steps, packed_turn[TW_CLASSES]; /* in a turn of the next one's loop */
     const tw_core *core;                           /* that the planner prices for */
     tw_tile_fn *packed;                            /* the mr x nr tile, unrolled for dense rows of A and packed B */
-    const tw_tile *tiles; /* any strides: every height from mr down to 1, each from its widest down to `lanes` */
-    tw_dot_fn *dot;       /* floats only, like the next */
+    const tw_tile *tiles; /* any strides: heights from mr down to 1, each from its widest down to `lanes` */
+    tw_dot_fn *dot;       /* floats only, and not in a small build, like the next */
     tw_combine_fn *combine;
     tw_widen_fn *widen;              /* if it `widens` */
     tw_packer packer;                /* it gathers A too */

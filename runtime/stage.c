@@ -32,21 +32,6 @@ TW_PRIVATE tw_status tw_check_zero_point(const tw_report *report, const char *na
     return tw_check_quantised(report, name, &scaled);
 }
 
-static bool is_present(const tw_tensor *list)
-{
-    return list->type != TW_NONE || list->rank != 0;
-}
-
-TW_PRIVATE tw_status tw_check_no_stage(const tw_report *report, const tw_stage_request *request, const char *why)
-{
-    if (request->rounding != TW_ROUND_DEFAULT || request->multiplier != 0 || request->shift != 0 ||
-        is_present(request->multipliers) || is_present(request->shifts) || is_present(request->scales))
-        return TW_FAIL(report, TW_INVALID,
-                       "rounding (%u), multiplier (%d), shift (%d) and the per-column lists do not apply: %s",
-                       (unsigned)request->rounding, (int)request->multiplier, (int)request->shift, why);
-    return TW_OK;
-}
-
 /* `misuse` says why the rounding and the other fields leave no place for the list, or is NULL. */
 static tw_status read_list(const tw_report *report, const char *name, const tw_tensor *tensor, tw_type type,
                            const char *misuse, const tw_layout *out, tw_layout *list)
@@ -66,9 +51,9 @@ static tw_status read_lists(const tw_report *report, const tw_stage_request *req
                             tw_stage *stage, tw_stage_lists *lists)
 {
     const bool floats = stage->rounding == TW_ROUND_FP32, multiplies = !floats && stage->rounding != TW_ROUND_SHIFT;
-    stage->has_multipliers = is_present(request->multipliers);
-    stage->has_shifts = is_present(request->shifts);
-    stage->has_scales = is_present(request->scales);
+    stage->has_multipliers = tw_is_present(request->multipliers);
+    stage->has_shifts = tw_is_present(request->shifts);
+    stage->has_scales = tw_is_present(request->scales);
     stage->columns = out->shape[TW_COL];
     TW_TRY(read_list(report, "multipliers", request->multipliers, TW_S32,
                      !multiplies          ? "do not go with TW_ROUND_FP32 or SHIFT"

@@ -26,8 +26,22 @@ typedef struct tw_stage_lists {
     tw_layout multipliers, shifts, scales;
 } tw_stage_lists;
 
-/* Fails if the descriptor sets a field of the stage, apart from the limits. `why` says why there is no stage. */
-TW_PRIVATE tw_status tw_check_no_stage(const tw_report *report, const tw_stage_request *request, const char *why);
+TW_INLINE bool tw_is_present(const tw_tensor *list)
+{
+    return list->type != TW_NONE || list->rank != 0;
+}
+
+/* Fails if the descriptor sets a field of the stage, apart from the limits. `why` says why there is no stage. It is
+ * here so that a program of floats links none of the rest. */
+TW_INLINE tw_status tw_check_no_stage(const tw_report *report, const tw_stage_request *request, const char *why)
+{
+    if (request->rounding != TW_ROUND_DEFAULT || request->multiplier != 0 || request->shift != 0 ||
+        tw_is_present(request->multipliers) || tw_is_present(request->shifts) || tw_is_present(request->scales))
+        return TW_FAIL(report, TW_INVALID,
+                       "rounding (%u), multiplier (%d), shift (%d) and the per-column lists do not apply: %s",
+                       (unsigned)request->rounding, (int)request->multiplier, (int)request->shift, why);
+    return TW_OK;
+}
 
 /* Fills in the stage, and adds the lists to the plan's inputs. */
 TW_PRIVATE tw_status tw_read_stage(const tw_report *report, const tw_stage_request *request, tw_plan_head *plan,

@@ -59,12 +59,21 @@ function stage.finisher(k, constants, known)
   end
 end
 
+---A product of floats that may be subnormal, and that a later factor may bring back into range.
+---@param k Builder
+---@param x Value
+---@param y Value
+---@return Value
+function stage.product(k, x, y)
+  return k:apply(k.isa.flushes and "multiply_subnormal" or "multiply", x, y)
+end
+
 ---@param k Builder
 ---@param column_scales Value
 ---@param known? KnownStage
 ---@return Value
 function stage.combine_scales(k, column_scales, known)
-  local product = k:apply("multiply", stage.constant(k, "f32", "row_scale", known), column_scales)
+  local product = stage.product(k, stage.constant(k, "f32", "row_scale", known), column_scales)
   return k:apply("divide", product, stage.constant(k, "f32", "out_scale", known))
 end
 
@@ -95,9 +104,9 @@ function stage.in_fixed_point(k, multiplier, shift, known)
   end
   local shifts_left = not known and "stage.shifts_left" or known ~= nil and known.shifts_left
   local least = not known and rounds("single") or rounds("single") and 1 or 0
-  local right = shifts_left and k:let("right", k:apply("at_least", shift, k:splat("s32", least --[[@as Printable]])))
+  local right = shifts_left and k:let("right_by", k:apply("at_least", shift, k:splat("s32", least --[[@as Printable]])))
     or shift
-  local left = shifts_left and k:let("left", k:apply("subtract", right, shift)) or shift
+  local left = shifts_left and k:let("left_by", k:apply("subtract", right, shift)) or shift
   local always_shifts = known and (known.shift or 0) > 0
   local shifts_right = rounds("double")
     and not always_shifts

@@ -1,25 +1,41 @@
 -- The edges that every part of a build adds to its ninja file.
+local Device = require("gen.opencl")
 local Ninja = require("gen.ninja")
 local list = require("gen.list")
 local options = require("gen.options")
+local origin = require("gen.origin")
+local records = require("gen.records")
+local sources = require("gen.sources")
 local system = require("gen.system")
 
 ---@class Build
 ---@field ninja Ninja
----@field plan BuildPlan
+---@field plan Plan
+---@field tools Toolchain
 ---@field watched table<string, string>
 ---@field root string the checkout, as seen from the build folder
+---@field modules string[] the files of the checkout that the generator reads
 ---@field library string[] what the tools link
 ---@field probed? string[] and the tuner
 local Build = {}
 Build.__index = Build
 
----@param plan BuildPlan
+---@param plan Plan
+---@param tools Toolchain
+---@param builddir string
 ---@return Build
-function Build.new(plan)
-  local inside = plan.builddir:sub(1, #plan.root + 1) == plan.root .. "/" and plan.builddir:sub(#plan.root + 2)
+function Build.new(plan, tools, builddir)
+  local inside = builddir:sub(1, #plan.root + 1) == plan.root .. "/" and builddir:sub(#plan.root + 2)
   local root = inside and inside:gsub("[^/]+", "..") or plan.root
-  return setmetatable({ ninja = Ninja.new(), plan = plan, root = root, watched = {} }, Build)
+  local modules = list.flatten({
+    system.files_under(plan.root, "gen templates", "*.lua"),
+    system.files_under(plan.root, "gen/package", "*.in"),
+    { origin.SOURCE, sources.HEADER, sources.MMALIB_HEADER },
+    plan.device and Device.INPUTS or {},
+    plan.config.emulate and system.files_under(plan.root, records.EMULATOR .. "include", "*.h") or {},
+  })
+  local build = { ninja = Ninja.new(), plan = plan, tools = tools, root = root, modules = modules, watched = {} }
+  return setmetatable(build, Build)
 end
 
 ---@param path string in the checkout
@@ -37,13 +53,21 @@ function Build:sources_in(folder, suffix)
   end)
 end
 
----@param sources string[]
+---@param paths string[] in generated/, or in the checkout
+---@return string[]
+function Build:located(paths)
+  return list.map(paths, function(path)
+    return path:find("^generated/") and path or self:source(path)
+  end)
+end
+
+---@param files string[]
 ---@param flags? string
 ---@return string[] objects
-function Build:compile(sources, flags)
-  return list.map(sources, function(source)
+function Build:compile(files, flags)
+  return list.map(files, function(source)
     local inside = source:sub(1, #self.root + 1) == self.root .. "/" and source:sub(#self.root + 2) or source
-    local edge = { variables = { flags = flags }, also_needs = { self.plan.tools.ti and "headers" } }
+    local edge = { variables = { flags = flags }, also_needs = { self.tools.ti and "headers" } }
     return self.ninja:build("obj/" .. inside:gsub("%.c$", ".o"), "cc", { source }, edge)
   end)
 end
@@ -83,7 +107,7 @@ end
 ---@return string[] files that what is generated depends on
 function Build:inputs()
   local config = self.plan.config
-  local own = list.map(self.plan.modules, function(module)
+  local own = list.map(self.modules, function(module)
     return self:source(module)
   end)
   return list.flatten({ own, config.specs, { config.tuning_file } })

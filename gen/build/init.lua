@@ -1,6 +1,7 @@
 -- What a build folder builds.
 local Build = require("gen.build.graph")
 local Ninja = require("gen.ninja")
+local install = require("gen.build.install")
 local library = require("gen.build.library")
 local list = require("gen.list")
 local options = require("gen.options")
@@ -15,7 +16,7 @@ local function headers(build, generated)
   local all = list.filter(generated, function(path)
     return path:find("%.h$")
   end)
-  for path in system.must("cd $ && find runtime tests -name '*.h' | LC_ALL=C sort", build.plan.root):gmatch("[^\n]+") do
+  for _, path in ipairs(system.files_under(build.plan.root, "runtime tests", "*.h")) do
     all[#all + 1] = build:watch(build:source(path))
   end
   build.ninja:build("headers", "phony", all)
@@ -26,16 +27,16 @@ end
 ---@param generated string[]
 local function regeneration(build, generated)
   local config = build.plan.config
-  local cases = list.map(config.cases, function(place)
+  local places = list.map(config.cases, function(place)
     return "--cases=" .. place
   end)
+  places[#places + 1] = config.sysroot and "--sysroot=" .. config.sysroot
   local configure = { build:source("configure"), "--regenerating", "--builddir=." }
-  local inputs = { build:source("configure"), build:source("runtime/include/tilewright.h") }
-  local watched = list.unique(list.flatten({ inputs, build:inputs(), config.cases, build.plan.case_files }))
+  local folders = { "--prefix=" .. config.prefix, "--libdir=" .. config.libdir }
+  local words = list.unique(list.flatten({ configure, options.spell_for_bundle(config), places, folders }))
+  local watched = list.unique(list.flatten({ { configure[1] }, build:inputs(), config.cases, build.plan.case_files }))
   build.ninja:rule("configure", {
-    command = Ninja.command(
-      list.flatten({ { "env" }, options.assignments(config), configure, options.spell(config), cases })
-    ),
+    command = Ninja.command(list.flatten({ { "env" }, options.assignments(config), words })),
     description = "configure",
     generator = "1",
     restat = "1",
@@ -46,46 +47,35 @@ local function regeneration(build, generated)
   end
 end
 
----@param plan BuildPlan
----@param kernel_sources string[] generated ones, each after those that it refers to
----@param record_sources string[] those that only plans need
+---@param plan Plan
+---@param toolchain Toolchain
+---@param builddir string
+---@param made Sources
 ---@param generated string[] every file that configure writes beside build.ninja
 ---@return string
-return function(plan, kernel_sources, record_sources, generated)
-  local build = Build.new(plan)
+return function(plan, toolchain, builddir, made, generated)
+  local build = Build.new(plan, toolchain, builddir)
   rules.write(build)
   headers(build, generated)
-  local for_spec = list.flatten({ kernel_sources, library.spec_runtime(build) })
-  local whole = list.unique(list.flatten({
-    kernel_sources,
-    record_sources,
-    build:derive("cores", { "generated/cores.c" }, "all"),
-    library.spec_runtime(build),
-    library.plan_runtime(build),
-  }))
-  local sources = plan.config.spec_only and for_spec or whole
+  build:derive("cores", { "generated/cores.c" }, "all")
 
-  local all = { { "libtilewright.a" } }
-  if plan.tools.ti and plan.tools.ti.missing then
-    build.ninja:build("libtilewright.a", "run", {}, { variables = { run = Ninja.failing(plan.tools.ti.missing) } })
+  local libraries, programs = { "libtilewright.a" }, {}
+  if toolchain.ti and toolchain.ti.missing then
+    build.ninja:build("libtilewright.a", "run", {}, { variables = { run = Ninja.failing(toolchain.ti.missing) } })
     build.ninja:build("tw-check", "phony", { "libtilewright.a" })
   else
-    local objects =
-      build:compile(list.flatten({ sources, plan.config.spec_only and {} or build:sources_in("runtime/mmalib", ".c") }))
-    local for_tools = build:compile(list.filter(whole, function(source)
-      return not list.has(sources, source)
-    end))
-    build.library = list.flatten({ for_tools, { build.ninja:build("libtilewright.a", "archive", objects) } })
-    all[2] = plan.tools.hosted and list.flatten({ library.shared(build, objects), tools.hosted(build) })
-      or tools.bare(build)
+    local objects = library.static(build, made)
+    libraries = list.flatten({ libraries, toolchain.hosted and library.shared(build, objects) or {} })
+    programs = (toolchain.hosted and tools.hosted or tools.bare)(build)
   end
   if plan.config.core then
-    library.typecheck(build, sources)
+    library.typecheck(build, made.library)
   end
-  library.bundle(build, sources)
+  library.bundle(build)
+  install(build, libraries, generated)
   tools.tuner(build)
   build.ninja:build("lint", "run", {}, { variables = { run = Ninja.command({ build:source("tests/lint") }) } })
-  build.ninja:build("all", "phony", list.flatten(all))
+  build.ninja:build("all", "phony", list.flatten({ libraries, programs }))
   regeneration(build, generated)
   return build.ninja:result("all")
 end

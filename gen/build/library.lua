@@ -1,79 +1,51 @@
--- Which sources make the library, and the forms that it comes in.
+-- The forms that the library comes in.
 local Ninja = require("gen.ninja")
+local bundle = require("gen.bundle")
 local list = require("gen.list")
 local options = require("gen.options")
-local ordered = require("gen.orders.kernels")
+local origin = require("gen.origin")
+local records = require("gen.records")
+local system = require("gen.system")
 
 local library = {}
 
-local PLAN_RUNTIME = { "report.c", "desc.c", "tensor.c", "footprint.c", "plan.c", "window.c", "stage.c", "run.c" }
-local ESTIMATE_RUNTIME = {
-  "price.c",
-  "matmul/price.c",
-  "matmul/blocking.c",
-  "matmul/choice.c",
-  "estimate/estimate.c",
-  "estimate/cpu.c",
-  "estimate/c7x.c",
-}
-local PACKING_RUNTIME = { "move/copy.c", "matmul/pack.c" }
-local EMULATOR = { "c7x/emulator/machine.c", "c7x/emulator/streams.c", "c7x/emulator/mma.c" }
-local OPENCL_RUNTIME = { "opencl/device.c", "opencl/program.c", "opencl/enqueue.c" }
-
 ---@param build Build
----@param files string[][]
----@return string[]
-local function in_runtime(build, files)
-  return list.map(list.unique(list.flatten(files)), function(file)
-    return build:source("runtime/" .. file)
+---@param made Sources
+---@return string[] objects
+function library.static(build, made)
+  local config = build.plan.config
+  local flags = not build.tools.ti
+    and table.concat(
+      list.flatten({
+        { not build.tools.hosted and "-ffreestanding" or nil },
+        { config.small and "-Os -fno-asynchronous-unwind-tables -fno-unwind-tables" or nil },
+      }),
+      " "
+    )
+  local mmalib = config.spec_only and {} or build:sources_in("runtime/mmalib", ".c")
+  local objects = build:compile(list.flatten({ build:located(made.library), mmalib }), flags ~= "" and flags or nil)
+  local archive = build.ninja:build("libtilewright.a", "archive", objects)
+  build.library = list.flatten({ build:compile(build:located(made.for_tools)), { archive } })
+  return objects
+end
+
+---The `tilewright` command makes it, for the ISAs that configure chose.
+---@param build Build
+function library.bundle(build)
+  local config = setmetatable({ isas = list.names(build.plan.isas) }, { __index = build.plan.config })
+  local command = { "env", "LUA=" .. (config.variables.LUA or ""), build:source("gen/tilewright"), "--output=bundle" }
+  local outputs = list.map(bundle.paths(config), function(path)
+    return "bundle/" .. path
   end)
-end
-
----What the spec's functions need by themselves.
----@param build Build
----@return string[]
-function library.spec_runtime(build)
-  local config, files = build.plan.config, { { "cpu.c" } }
-  for _, order in ipairs(config.orders) do
-    files[#files + 1] = order.weights and { "matmul/pack_ordered.c" }
-    for _, kernel in ipairs(order.kernels) do
-      files[#files + 1] = (kernel.packs or order.weights) and PACKING_RUNTIME
-    end
-  end
-  files[#files + 1] = build.plan.device and list.flatten({ { "report.c", "desc.c", "footprint.c" }, OPENCL_RUNTIME })
-  files[#files + 1] = config.emulate and EMULATOR or nil
-  return in_runtime(build, files)
-end
-
----@param build Build
----@return string[]
-function library.plan_runtime(build)
-  local config, files =
-    build.plan.config, { PLAN_RUNTIME, ESTIMATE_RUNTIME, PACKING_RUNTIME, { "matmul/pack_ordered.c" } }
-  for _, op in ipairs(config.ops) do
-    files[#files + 1] = build.plan.offered[op] and op.runtime
-  end
-  files[#files + 1] = build.plan.device and { "opencl/task.c", "opencl/run.c" }
-  files[#files + 1] = config.core and list.has(list.flatten(files), "matmul/run.c") and { "c7x/matmul.c" } or nil
-  files[#files + 1] = ordered.findable(config)[1] and { "find_order.c" }
-  return in_runtime(build, files)
-end
-
----@param build Build
----@param sources string[]
-function library.bundle(build, sources)
-  local script = build:source("gen/bundle.lua")
-  local words = options.spell(build.plan.config, function(path)
-    return (path:match("[^/]*$"):gsub("[^%w._-]", "_"))
+  local joined = list.map(system.files_under(build.plan.root, bundle.FOLDERS, "*.[ch]"), function(path)
+    return build:watch(build:source(path))
   end)
-  local made_by = table.concat(list.flatten({ { "./configure" }, words }), " ")
-  local run = { build.plan.config.variables.LUA or "lua", script, build:source("runtime"), made_by }
-  build.ninja:build("bundle/tilewright.c", "run", { script }, {
-    also_makes = { "bundle/tilewright.h", build.plan.device and "bundle/tilewright_opencl.h" or nil },
-    also_needs = list.flatten({ sources, { "headers" } }),
-    variables = { run = Ninja.command(list.flatten({ run, sources })) },
+  local first = table.remove(outputs, 1)
+  build.ninja:build(first, "generate", list.flatten({ build:inputs(), build.plan.case_files, joined }), {
+    also_makes = outputs,
+    variables = { run = Ninja.command(list.flatten({ command, options.spell_for_bundle(config) })) },
   })
-  build.ninja:build("bundle", "phony", { "bundle/tilewright.c" })
+  build.ninja:build("bundle", "phony", { first })
 end
 
 ---The generated kernels as C++, against TI's host emulation.
@@ -99,29 +71,40 @@ function library.typecheck(build, sources)
     "-idirafter",
     "include",
   }
-  local check = Ninja.literal(build.plan.tools.cxx) .. " " .. Ninja.command(list.flatten({ flags, kernels }))
+  local check = Ninja.literal(build.tools.cxx) .. " " .. Ninja.command(list.flatten({ flags, kernels }))
   local cause = not root and "typecheck needs CGT7X_ROOT; set it, and configure again"
     or #kernels == 0 and "typecheck: this build has no C7x kernel"
   build.ninja:build("typecheck", "run", {}, { variables = { run = cause and Ninja.failing(cause) or check } })
+end
+
+---Links NAME.so.VERSION, and gives it its two shorter names.
+---@param build Build
+---@param name string
+---@param inputs string[][]
+---@param flags string
+---@return string[]
+local function versioned(build, name, inputs, flags)
+  local version, numbers = origin.version(build.plan.root)
+  local soname = name .. ".so." .. numbers[1]
+  local file = build:link(name .. ".so." .. version, inputs, "-shared -Wl,-soname," .. soname .. flags)
+  return {
+    file,
+    build.ninja:build(soname, "symlink", { file }),
+    build.ninja:build(name .. ".so", "symlink", { soname }),
+  }
 end
 
 ---@param build Build
 ---@param objects string[]
 ---@return string[]
 function library.shared(build, objects)
-  local made = { build:link("libtilewright.so", { objects }, "-shared -Wl,-soname,libtilewright.so") }
-  local precisions = list.filter({ "f32", "f64" }, function(type)
-    return list.has(build.plan.config.types, type) and list.named(build.plan.config.ops, "matmul")
-  end)
-  if #precisions > 0 then
-    local defines = list.map(precisions, function(type)
-      return "-DTW_CBLAS_" .. type:upper()
-    end)
-    local own = build:compile(build:sources_in("runtime/cblas", ".c"), table.concat(defines, " "))
-    local flags = "-shared -pthread -Wl,--exclude-libs,ALL,--gc-sections,-z,nodelete,-soname,libtilewright-cblas.so"
-    made[2] = build:link("libtilewright-cblas.so", { own, { "libtilewright.a" } }, flags)
+  local made = versioned(build, "libtilewright", { objects }, "")
+  if #records.cblas_types(build.plan) == 0 then
+    return made
   end
-  return made
+  local own = build:compile(build:sources_in("runtime/cblas", ".c"))
+  local flags = " -pthread -Wl,--exclude-libs,ALL,--gc-sections,-z,nodelete"
+  return list.flatten({ made, versioned(build, "libtilewright-cblas", { own, { "libtilewright.a" } }, flags) })
 end
 
 return library

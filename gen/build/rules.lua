@@ -16,6 +16,7 @@ local function rules_for_gcc(build)
   })
   ninja:rule("archive", { command = "rm -f $out && $ar rcs $out $in", description = "archive $out" })
   ninja:rule("link", { command = "$cc $cflags $ldflags $in $flags $libraries -o $out", description = "link $out" })
+  ninja:rule("symlink", { command = "ln -sf $in $out", description = "link $out" })
   -- A peer's library may be another version than its plug-in knows, and that must not stop the build.
   ninja:rule("peer", {
     command = "$compiler -O2 -fPIC -shared -Iinclude $in $ldflags $flags -o $out 2>$out.log "
@@ -46,7 +47,7 @@ end
 
 ---@param build Build
 function rules.write(build)
-  local ninja, tools = build.ninja, build.plan.tools
+  local ninja, tools = build.ninja, build.tools
   local needed = (build.plan.config.openmp and " -fopenmp" or "") .. (build.plan.config.emulate and " -Wno-psabi" or "")
   ninja:bind({
     cc = Ninja.literal(tools.cc) .. needed,

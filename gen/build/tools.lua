@@ -1,4 +1,4 @@
--- The programs beside the library: the regression, the benchmark, the Check suites and the tuner.
+-- The programs beside the library: the regression, the benchmark, the Check suites, the fuzzer and the tuner.
 local Ninja = require("gen.ninja")
 local list = require("gen.list")
 local text = require("gen.text")
@@ -59,8 +59,8 @@ end
 ---@param build Build
 ---@return string[] sources
 local function tiny_kernels(build)
-  local isas = list.names(list.filter(build.plan.tools.isas, function(isa)
-    return not isa.extends and isa.vector_bytes
+  local isas = list.names(list.filter(build.tools.native, function(isa)
+    return not isa.extends and isa.vector_bytes and not isa.flushes
   end))
   isas = isas[1] and isas or { "scalar" }
   local sources = list.map(isas, function(isa)
@@ -73,7 +73,7 @@ end
 ---@param build Build
 function tools.tuner(build)
   local config = build.plan.config
-  local bench = not config.target and build.probed
+  local bench = not config.target and not build.tools.is_cross and build.probed
   local probe = bench
       and build:link(
         "tuner/probe.so",
@@ -81,14 +81,14 @@ function tools.tuner(build)
         "-shared -ldl -lm"
       )
     or nil
-  local words = build:generator("gen/tune/main.lua", { table.concat(list.names(build.plan.tools.isas), ",") })
+  local words = build:generator("gen/tune/main.lua", { table.concat(list.names(build.tools.native), ",") })
   words[1] = "luajit"
   local compiler = text.format(
     "$ -std=c11 -O2 -fPIC -shared -Wl,-Bsymbolic -Iinclude -Igenerated $ $ $",
-    build.plan.tools.cc,
+    build.tools.cc,
     text.shell_word("-I" .. build:source("runtime")),
     text.shell_word("-I" .. build:source("tests/support")),
-    build.plan.tools.cflags
+    build.tools.cflags
   )
   table.insert(words, 3, probe and compiler or "")
   local run = "exec " .. Ninja.command(words)
@@ -117,7 +117,7 @@ function tools.hosted(build)
     build:link("tw-check", { build:compile({ build:source("tests/check/main.c") }), regression, support, library }),
     build:link("tw-bench", { bench }, "-ldl -lm"),
   }
-  for _, peer in ipairs(build.plan.tools.peers) do
+  for _, peer in ipairs(build.tools.peers) do
     local name, is_c = peer.source:match("^[%w_]+"), peer.source:find("%.c$")
     programs[#programs + 1] = ninja:build(
       "peers/" .. name .. ".so",
@@ -125,7 +125,7 @@ function tools.hosted(build)
       { build:source("tests/bench/peers/" .. peer.source) },
       {
         also_needs = { build:source("tests/bench/peer.h"), "include/tilewright.h" },
-        variables = { flags = peer.flags, compiler = is_c and "$cc" or Ninja.literal(build.plan.tools.cxx) },
+        variables = { flags = peer.flags, compiler = is_c and "$cc" or Ninja.literal(build.tools.cxx) },
       }
     )
   end
@@ -133,7 +133,12 @@ function tools.hosted(build)
   build.probed = list.unique(list.flatten({ regression, bench }))
   ninja:build("test", "run", { "tw-check" }, { variables = { run = "./tw-check" } })
 
-  if build.plan.tools.has_check and not build.plan.config.spec_only then
+  build:link(
+    "tw-fuzz",
+    { build:compile(build:sources_in("tests/fuzz", ".c")), support, library },
+    "-pthread -Wl,-z,now"
+  )
+  if build.tools.has_check and not build.plan.config.spec_only then
     check_suites(build, regression, list.flatten({ support, library }))
   end
   return programs

@@ -148,7 +148,7 @@ local short_parts = {
 return {
   name = "avx2",
   fallback = "scalar",
-  guard = "defined(__x86_64__)",
+  machine = "x86_64",
   enabled = "defined(__AVX2__) && defined(__FMA__) && defined(__F16C__)",
   headers = { "<immintrin.h>" },
   prologue = FMA_INTO,

@@ -146,7 +146,7 @@ local short_parts = {
 return {
   name = "avx512",
   fallback = "avx2",
-  guard = "defined(__x86_64__)",
+  machine = "x86_64",
   enabled = "defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)",
   headers = { "<immintrin.h>" },
   attributes = '#define @ __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,fma,f16c")))',

@@ -31,8 +31,10 @@ local verbs = require("gen.verbs")
 ---@class IsaTable
 ---@field name string
 ---@field fallback? string the next best ISA, which every CPU with this one has
----@field guard? string true in the preprocessor on the architecture that has this ISA
+---@field bit? string the ISA whose TW_ISA_ bit it shares, on another architecture
+---@field machine? string the architecture that has it, as in the compilers' macro __NAME__
 ---@field compilers? string true in the preprocessor of a compiler that can build it; all can by default
+---@field unmet? string why not otherwise, if not the compiler's age
 ---@field extends? string
 ---@field products table<string, IsaProduct>
 ---@field enabled? string true in the preprocessor where the compiler's flags say that the CPU has it
@@ -51,6 +53,7 @@ local verbs = require("gen.verbs")
 ---@field verbs VerbGroup[] a later group overrides an earlier one
 ---@field costs? table<string, Counts> of the verbs, or verbs and types, that take more than one instruction
 ---@field lacks? string[] the types that it leaves to its fallback, except to move them
+---@field flushes? boolean if its vectors take subnormal floats for zero
 ---@field has_matrix_unit? boolean
 ---@field core? string the one whose timings choose among its kernels, unless configure is told of another
 ---@field narrower? table[] the fields that differ for each narrower vector that it has for floats, widest first
@@ -58,6 +61,7 @@ local verbs = require("gen.verbs")
 ---@field suffix? string keeps the helpers of a narrower vector apart
 
 ---@class Isa: IsaTable
+---@field guard? string true in the preprocessor on its architecture
 ---@field patterns table<string, Pattern>
 ---@field widths Isa[] itself, and then its narrower forms
 local Isa = {}
@@ -107,7 +111,7 @@ end
 ---@param kind string
 ---@return string
 function Isa:macro(kind)
-  return "TW_" .. kind .. "_" .. self.name:upper()
+  return "TW_" .. kind .. "_" .. (kind == "ISA" and self.bit or self.name):upper()
 end
 
 ---The partial load or store of an ISA without masks: a whole one, of a copy on the stack.
@@ -171,6 +175,7 @@ local function load(source, narrower)
       isa[field] = content
     end
   end
+  isa.guard = isa.machine and "defined(__" .. isa.machine .. "__)"
   local bits = isa.width or text.number(8 * (isa.vector_bytes or 0))
   for _, group in ipairs(list.flatten({ base.verbs, source.verbs, narrower and narrower.verbs })) do
     for key, suffix in pairs(group.types) do
@@ -201,10 +206,12 @@ local isas = {}
 local loaded = {}
 
 ---In the order of their TW_ISA_ bits, which never changes.
-isas.names = { "scalar", "avx2", "avx512", "neon", "avxvnni", "avx512vnni", "neondot", "neoni8mm", "c7x" }
+isas.bits = { "scalar", "avx2", "avx512", "neon", "avxvnni", "avx512vnni", "neondot", "neoni8mm", "c7x" }
+
+isas.names = list.flatten({ isas.bits, { "neon32" } })
 
 ---Best first, of those that a compiler is asked about.
-isas.by_preference = { "avx512vnni", "avxvnni", "avx512", "avx2", "neoni8mm", "neondot", "neon", "scalar" }
+isas.by_preference = { "avx512vnni", "avxvnni", "avx512", "avx2", "neoni8mm", "neondot", "neon", "neon32", "scalar" }
 
 ---@param name string
 ---@param core? Core for an ISA whose width depends on it

@@ -4,7 +4,7 @@
 return {
   name = "neon",
   fallback = "scalar",
-  guard = "defined(__aarch64__)",
+  machine = "aarch64",
   enabled = "defined(__ARM_NEON)",
   headers = { "<arm_neon.h>" },
   attributes = require("gen.isa.arm").attributes(),

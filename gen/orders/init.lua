@@ -14,7 +14,7 @@ local records = require("gen.orders.records")
 ---@field declarations string for tilewright.h
 ---@field device_declarations string for tilewright_opencl.h
 
----@param plan BuildPlan
+---@param plan Plan
 ---@return OrderedFiles
 return function(plan)
   local config, orders = plan.config, plan.config.orders
@@ -22,7 +22,7 @@ return function(plan)
   if #orders > 0 then
     check_names(orders, plan.root, plan.catalog:files())
     made.library =
-      list.flatten({ kernels.generate(plan.catalog, orders, plan.tools.isas, config), { functions.source(orders) } })
+      list.flatten({ kernels.generate(plan.catalog, orders, plan.isas, config), { functions.source(orders) } })
     made.declarations = functions.declarations(orders)
     made.records = kernels.findable(config)[1] and records.for_init(kernels.findable(config))
   end

@@ -82,7 +82,7 @@ local function compile(session, isa, type, own)
   for _, block in ipairs(blocks_for(isa, type, own)) do
     if #candidates == 0 or not session:is_over() then
       session:progress("matmul of $: compiling $x$", type, block.rows, block.cols)
-      local catalog = Catalog.new(nil, session.config.preferred_core)
+      local catalog = Catalog.new(session.config)
       local name = catalog:kernel(matmul, isa, type, block).name
       local files = list.flatten({ catalog:files(), catalog:header_files() })
       local library = assert(session.probe):load(files, { name }, text.format("extern const char $[];", name))

@@ -32,12 +32,13 @@ function Session.new(config, built, seconds, probe)
     return not config.preferred_core or list.has(config.preferred_core.isas, name)
   end)
   if probe then
-    runnable = list.flatten(list.map(isas.names, function(name, position)
+    runnable = list.flatten(list.map(isas.bits, function(name, position)
       return { probe.c.tw_available_isas() % 2 ^ position >= 2 ^ (position - 1) and name or nil }
     end))
   end
   session.isas = list.flatten(list.map(built, function(name)
-    return { list.has(runnable, name) and isas.load(name, config.core) or nil }
+    local isa = isas.load(name, config.core)
+    return { list.has(runnable, isa.bit or name) and isa or nil }
   end))
   session.tuning, session.path = tuning.load(config.tuning_file), config.tuning_file or system.absolute("tuning.lua")
   session.started = session:now()

@@ -40,7 +40,7 @@ static void start(void)
     }
 }
 
-static char *workspace_of(size_t size)
+static char *thread_workspace(size_t size)
 {
     tw_thread_workspace *workspace = pthread_getspecific(workspace_key);
     if (workspace == NULL || workspace->size < size) {
@@ -112,6 +112,6 @@ int tw_blas_gemm(const tw_gemm *gemm)
 
     /* BLAS leaves the pointers to its caller: a program that overlaps them gets some result, and is not stopped. */
     const tw_operands operands = {.a = gemm->b.data, .b = gemm->a.data, .c = gemm->c, .out = gemm->c};
-    tw_run_unchecked(tw_sealed_plan(&plan), &operands, workspace_of(tw_workspace_size(&plan, 1)), 0, 1);
+    tw_run_unchecked(tw_sealed_plan(&plan), &operands, thread_workspace(tw_workspace_size(&plan, 1)), 0, 1);
     return 0;
 }

@@ -1,4 +1,5 @@
 /* The CBLAS and Fortran entry points, with 32-bit integers. Their declarations are the program's own <cblas.h>. */
+#include "config.h"
 #include "gemm.h"
 
 #include <stdio.h>

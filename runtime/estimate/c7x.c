@@ -6,18 +6,15 @@
 #include "../move/plans.h"
 #include "../pointwise/map.h"
 
-enum {
-    /* From TI's model of its own product: start-up 32, the unit's latency 24, tear-down 5. */
-    TW_MMA_FIXED = 61,
-    TW_LOOP_FIXED = 37,
-    /* With TW_LOOP_FIXED, what TI's published vector loops take beyond their turns. */
-    TW_CALL = 35,
-    /* Guesses, for the code that a compiler schedules: filling and draining a tile's loop, and plain C for an element.
-     */
-    TW_TILE_FIXED = 20,
-    TW_SCALAR_MOVE = 2,
-    TW_SCALAR_WIDE_STORE = 30
-};
+/* From TI's model of its own product: start-up 32, the unit's latency 24, tear-down 5. */
+#define TW_MMA_FIXED 61.0
+#define TW_LOOP_FIXED 37.0
+/* With TW_LOOP_FIXED, what TI's published vector loops take beyond their turns. */
+#define TW_CALL 35.0
+/* Guesses, for the code that a compiler schedules: filling and draining a tile's loop, and plain C for an element. */
+#define TW_TILE_FIXED 20.0
+#define TW_SCALAR_MOVE 2.0
+#define TW_SCALAR_WIDE_STORE 30.0
 
 typedef struct tw_c7x_tally {
     const tw_priced_core *priced;
@@ -145,13 +142,13 @@ static void price_rows(tw_c7x_tally *x, const char *name, tw_map_form form, doub
 
 static double step_of(const tw_c7x_tally *x, const tw_matmul_kernel *kernel, size_t rows)
 {
-    const tw_tile *tile = kernel->tiles;
+    const tw_tile *tile = tw_tile_for(kernel, rows);
     float counts[TW_CLASSES];
-    while (tile->rows != rows || tile->cols != kernel->kernel.cols)
+    while (tile->cols != kernel->kernel.cols)
         tile++;
     for (size_t kind = 0; kind < TW_CLASSES; kind++)
         counts[kind] = tile->step[kind];
-    return pipelined(x, counts);
+    return tw_turns(rows, tile->rows) * pipelined(x, counts);
 }
 
 /* Every tile is taken to be a panel wide. */

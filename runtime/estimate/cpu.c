@@ -41,7 +41,7 @@ static void price_product(tw_tally *x, const tw_priced_core *core, tw_matmul_pla
     const bool is_in_place = plan->blocking.b_route != TW_B_PACKED && plan->blocking.b_route != TW_B_PREPACKED;
     if (is_in_place && plan->m < kernel->kernel.rows && b_stride % x->core->vector_bytes != 0 &&
         b_bytes > x->core->l1_bytes)
-        x->overhead += rows / (double)plan->m * b_bytes / TW_CACHE_LINE * x->core->straddle / 2;
+        x->overhead += rows / (double)plan->m * b_bytes / (double)TW_CACHE_LINE * x->core->straddle / 2;
 
     /* The peak is the main tile's arithmetic alone. */
     const uint8_t *turn = kernel->packed_turn;
@@ -65,7 +65,7 @@ static void price_move(tw_tally *x, const tw_loop *loop, double matrices, size_t
                               ? loop->elements * element / (size_t)loop->counts[TW_STORES]
                               : element;
     const double straddling = stored > element && tw_magnitude(out_stride) % stored != 0
-                                  ? bytes / TW_CACHE_LINE * (is_scattered ? 1 : 0.25)
+                                  ? bytes / (double)TW_CACHE_LINE * (is_scattered ? 1 : 0.25)
                                   : 0;
     tw_add_phase(x, cycles, loop != NULL && loop->counts[TW_SHUFFLES] == 0 ? x->core->map_slack : x->core->move_slack,
                  straddling * x->core->straddle + (is_scattered ? tw_scattered_traffic : tw_traffic)(

@@ -4,18 +4,29 @@
  * allocates nothing, starts no thread and reads no environment: every byte that it touches belongs to the caller.
  *
  * A descriptor starts with its own size, and zero is the default of every other field, so initialise it whole:
- * `tw_matmul_desc d = {.size = sizeof d, ...};`. Later releases add fields at the end only. */
+ * `tw_matmul_desc d = {.size = sizeof d, ...};`. Later releases add fields at the end only, and the fields past
+ * `size` count as zero. */
 #ifndef TW_TILEWRIGHT_H
 #define TW_TILEWRIGHT_H
 
 #include <stddef.h>
 #include <stdint.h>
 
+/* configure: version */
+
+/* Stops the build of a file that was not generated together with this one. */
+#ifdef __cplusplus
+#define TW_MIXED_WITH(origin) static_assert(0, "Tilewright " origin " is mixed with the header of " TW_ORIGIN)
+#else
+#define TW_MIXED_WITH(origin) _Static_assert(0, "Tilewright " origin " is mixed with the header of " TW_ORIGIN)
+#endif
+
 /* configure: options */
 
-#if defined(__GNUC__) && !defined(_WIN32)
+/* Define it as nothing to keep these functions out of the exports of your own shared library. */
+#if !defined(TW_API) && defined(__GNUC__) && !defined(_WIN32)
 #define TW_API __attribute__((visibility("default")))
-#else
+#elif !defined(TW_API)
 #define TW_API
 #endif
 
@@ -54,11 +65,11 @@ typedef enum tw_type {
 } tw_type;
 
 /* Bits of an ISA mask. They have no order: a mask allows exactly the ISAs that it names. */
-enum {
+enum tw_isa_bit {
     TW_ISA_SCALAR = 1 << 0,
     TW_ISA_AVX2 = 1 << 1,
     TW_ISA_AVX512 = 1 << 2,
-    TW_ISA_NEON = 1 << 3,
+    TW_ISA_NEON = 1 << 3, /* on AArch64 and on 32-bit Arm */
     /* These add 8-bit matmul alone. */
     TW_ISA_AVXVNNI = 1 << 4,
     TW_ISA_AVX512VNNI = 1 << 5,
@@ -122,7 +133,7 @@ typedef struct tw_operands {
 } tw_operands;
 
 /* Bits of a descriptor's flags. One that does not apply to the op is an error. */
-enum {
+enum tw_flag {
     TW_TRANSPOSE_A = 1 << 0, /* a's last two dimensions are K x M */
     TW_TRANSPOSE_B = 1 << 1, /* b's last two dimensions are N x K */
     TW_PACKED_B = 1 << 2,    /* b and bias go through tw_pack_weights, and a run takes the result as its b */
@@ -132,7 +143,8 @@ enum {
     TW_MAX = 1 << 6,         /* the same for max */
     TW_SCALE = 1 << 7,       /* scale applies, and must be positive; without this flag it must be 0 and stands for 1 */
     TW_WRAP = 1 << 8,        /* keep the low bits of a result that does not fit, instead of saturating */
-    TW_GENERAL = 1 << 9      /* for any op: pass over the kernels that a spec has ordered */
+    TW_GENERAL = 1 << 9,     /* for any op: pass over the kernels that a spec has ordered */
+    TW_FLUSH = 1 << 10       /* matmul may take subnormal floats for zero, as the NEON of 32-bit Arm does */
 };
 
 /* How an exact integer product p is scaled down. `>>` floors, and n is the descriptor's shift. */
@@ -327,6 +339,9 @@ TW_API tw_status tw_estimate(const tw_plan *plan, const char *core, tw_cycles *c
 
 /* The TW_ISA_ bits that are in this build and that this CPU and operating system can run. */
 TW_API uint32_t tw_available_isas(void);
+
+/* The library's TW_VERSION, which for a shared one may be later than this header's. */
+TW_API const char *tw_version(void);
 
 /* configure: spec */
 

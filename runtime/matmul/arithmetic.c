@@ -2,8 +2,6 @@
 #include "../stage.h"
 #include "matmul.h"
 
-#include <math.h>
-
 static tw_stage_request stage_request_of(const tw_matmul_desc *desc, const tw_matmul_plan *plan)
 {
     return (tw_stage_request){
@@ -29,11 +27,15 @@ static tw_scalar in_sum_type(const tw_matmul_plan *plan, double value)
 
 static tw_status read_float_epilogue(const tw_report *report, const tw_matmul_desc *desc, tw_matmul_plan *plan)
 {
+    const union {
+        uint64_t bits;
+        double value;
+    } infinity = {UINT64_C(0x7ff) << 52}; /* math.h is not freestanding */
     double alpha = desc->alpha, beta = desc->beta, min = desc->min, max = desc->max;
     TW_TRY(tw_read_flagged(report, "alpha", "TW_ALPHA", desc->flags & TW_ALPHA, &alpha, 1));
     TW_TRY(tw_read_flagged(report, "beta", "TW_BETA", desc->flags & TW_BETA, &beta, desc->c.type != TW_NONE));
-    TW_TRY(tw_read_flagged(report, "min", "TW_MIN", desc->flags & TW_MIN, &min, -(double)INFINITY));
-    TW_TRY(tw_read_flagged(report, "max", "TW_MAX", desc->flags & TW_MAX, &max, (double)INFINITY));
+    TW_TRY(tw_read_flagged(report, "min", "TW_MIN", desc->flags & TW_MIN, &min, -infinity.value));
+    TW_TRY(tw_read_flagged(report, "max", "TW_MAX", desc->flags & TW_MAX, &max, infinity.value));
     if (!(min <= max))
         return TW_FAIL(report, TW_INVALID, "min (%g) is not at or below max (%g)", min, max);
     if (beta != 0 && desc->c.type == TW_NONE)
@@ -104,13 +106,14 @@ TW_PRIVATE tw_status tw_read_arithmetic(const tw_report *report, const tw_matmul
 {
     plan->block = (tw_block){
         .fused = plan->output == tw_matmul_kernel_of(plan)->outputs,
-        .store = plan->output->store != NULL ? plan->output->store : tw_store_wide,
+        .store =
+            tw_builds(1 << TW_S16 | 1 << TW_S32) && plan->output->store == NULL ? tw_store_wide : plan->output->store,
         .out_size = x->out.element,
     };
     plan->a_zero_point = desc->a.zero_point;
     plan->b_zero_point = desc->b.zero_point;
     plan->constants.stage = (tw_stage){0};
-    if (x->a.type < TW_F16)
+    if (tw_multiplies_integers(plan))
         return read_integers(report, desc, x, plan);
     const tw_stage_request request = stage_request_of(desc, plan);
     plan->bias_size = x->out.element;

@@ -37,7 +37,7 @@ static unsigned routes_for_b(const tw_matmul_plan *plan)
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const ptrdiff_t element = tw_types[kernel->kernel.type].size;
     const size_t mr = kernel->kernel.rows;
-    if (plan->is_packed || kernel->kernel.type < TW_F16)
+    if (TW_IS_SMALL || plan->is_packed || tw_multiplies_integers(plan))
         return 1U << (plan->is_packed ? TW_B_PREPACKED : TW_B_PACKED);
 
     const bool is_small = tw_is_small_b(plan),
@@ -85,7 +85,8 @@ TW_PRIVATE void tw_choose_matmul(tw_matmul_plan *plan, const tw_kernel *const *k
             continue;
         tw_adopt_kernel(plan, *kernel);
         const unsigned routes = routes_for_b(plan);
-        const bool is_forced = (rivals == 1 && (routes & (routes - 1)) == 0) || (is_empty && !plan->is_packed);
+        const bool is_forced =
+            TW_IS_SMALL || (rivals == 1 && (routes & (routes - 1)) == 0) || (is_empty && !plan->is_packed);
         for (unsigned route = 0; routes >> route != 0; route++) {
             if ((routes >> route & 1) == 0)
                 continue;

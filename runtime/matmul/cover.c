@@ -5,9 +5,7 @@
 static void cover_strips(const tw_matmul_kernel *kernel, const tw_block *block, size_t height, size_t i, size_t i_end,
                          size_t cols)
 {
-    const tw_tile *tile = kernel->tiles;
-    while (tile->rows != height)
-        tile++;
+    const tw_tile *tile = tw_tile_for(kernel, height);
     const bool packed = block->a_step == kernel->depth << kernel->paired &&
                         block->b_step == (ptrdiff_t)kernel->kernel.cols * kernel->depth &&
                         height == kernel->kernel.rows;

@@ -65,7 +65,7 @@ TW_PRIVATE void tw_feed_a(tw_product *x, tw_window window)
     block->a = widened.data;
     block->a_row = (ptrdiff_t)blocking->a_row;
     block->a_step = kernel->depth;
-    if (kernel->paired)
+    if (tw_multiplies_bytes(x->plan) && kernel->paired)
         pair_rows(x, window.rows);
 }
 
@@ -76,7 +76,7 @@ TW_PRIVATE void tw_feed_columns(tw_product *x, tw_window window)
     x->block.multipliers = stage->has_multipliers ? x->operands->multipliers + window.j : NULL;
     x->block.shifts = stage->has_shifts ? x->operands->shifts + window.j : NULL;
     x->block.scales = stage->has_scales ? x->operands->scales + window.j : NULL;
-    if (stage->has_multipliers && stage->has_shifts) {
+    if (tw_multiplies_bytes(plan) && stage->has_multipliers && stage->has_shifts) {
         int32_t least = INT32_MAX;
         for (size_t j = 0; j < window.cols; j++)
             least = x->block.shifts[j] < least ? x->block.shifts[j] : least;

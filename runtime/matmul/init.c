@@ -24,10 +24,12 @@ static tw_status read_matmul_shapes(const tw_report *report, const tw_matmul_des
     return tw_check_same_size(report, &x->bias, TW_COL, &x->out, TW_COL, "N");
 }
 
-static bool multiplies_type(const tw_kernel *kernel, const void *a)
+/* To name a kernel is to accept its way with subnormals. */
+static bool can_multiply(const tw_kernel *kernel, const void *context)
 {
-    const uint8_t type = ((const tw_layout *)a)->type;
-    return kernel->type == (type == TW_U8 ? TW_S8 : type);
+    const tw_matmul_desc *desc = context;
+    return kernel->type == (desc->a.type == TW_U8 ? TW_S8 : desc->a.type) &&
+           (!((const tw_matmul_kernel *)kernel)->flushes || desc->flags & TW_FLUSH || desc->kernel != NULL);
 }
 
 static tw_status choose_output(const tw_report *report, tw_matmul_plan *plan, const tw_matmul_layouts *x)
@@ -87,7 +89,8 @@ static void add_matmul_input(tw_matmul_plan *plan, const tw_layout *layout, uint
 static tw_status check_matmul_data(const tw_report *report, const tw_plan_head *head, const tw_operands *operands)
 {
     const tw_matmul_plan *plan = (const tw_matmul_plan *)head;
-    TW_TRY(tw_check_stage_lists(report, &plan->constants.stage, operands));
+    if (tw_multiplies_integers(plan))
+        TW_TRY(tw_check_stage_lists(report, &plan->constants.stage, operands));
     return head->packed_size != 0 ? tw_check_weights(report, plan, operands->b) : TW_OK;
 }
 
@@ -95,17 +98,15 @@ tw_status tw_matmul_init(tw_plan *storage, const tw_matmul_desc *given, tw_error
 {
     static const tw_op op = {"matmul",      tw_matmul_kernels, check_matmul_data,
                              tw_run_matmul, tw_pack_matmul,    tw_weights_data};
-    static const tw_desc_form form = {sizeof *given, sizeof *given,
-                                      TW_TRANSPOSE_A | TW_TRANSPOSE_B | TW_PACKED_B | TW_ALPHA | TW_BETA | TW_MIN |
-                                          TW_MAX};
+    enum { FLAGS = TW_TRANSPOSE_A | TW_TRANSPOSE_B | TW_PACKED_B | TW_ALPHA | TW_BETA | TW_MIN | TW_MAX | TW_FLUSH };
     const tw_report report = {op.name, error};
     tw_matmul_plan *plan = (tw_matmul_plan *)storage;
     tw_matmul_desc desc;
     tw_matmul_layouts x;
 
-    TW_TRY(tw_begin_plan(&report, storage, &op, &form, given, &desc));
+    TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_FORM(tw_matmul_desc, out, FLAGS), given, &desc));
     TW_TRY(read_matmul_shapes(&report, &desc, &x));
-    TW_TRY(tw_choose_kernel(&report, &plan->head, &desc, &(tw_need){multiplies_type, NULL, &x.a, x.a.type}));
+    TW_TRY(tw_choose_kernel(&report, &plan->head, &desc, &(tw_need){can_multiply, NULL, &desc, x.a.type}));
     TW_TRY(choose_output(&report, plan, &x));
 
     plan->m = x.out.shape[TW_ROW];

@@ -90,9 +90,23 @@ TW_INLINE const tw_matmul_kernel *tw_matmul_kernel_of(const tw_matmul_plan *plan
     return (const tw_matmul_kernel *)plan->head.kernel;
 }
 
+/* Whether the build has one of these types, as bits. It is a constant, so the code for the others is dropped. */
+#define tw_builds(types) ((TW_BUILT_TYPES & (types)) != 0)
+
 TW_INLINE bool tw_multiplies_bytes(const tw_matmul_plan *plan)
 {
-    return plan->head.kernel->type == TW_S8;
+    return tw_builds(1 << TW_U8 | 1 << TW_S8) && plan->head.kernel->type == TW_S8;
+}
+
+TW_INLINE bool tw_multiplies_integers(const tw_matmul_plan *plan)
+{
+    return !tw_builds(1 << TW_F16 | 1 << TW_F32 | 1 << TW_F64) ||
+           (tw_builds((1 << TW_F16) - 1) && plan->head.kernel->type < TW_F16);
+}
+
+TW_INLINE bool tw_is_presummed(const tw_matmul_plan *plan)
+{
+    return !TW_IS_SMALL && !tw_multiplies_integers(plan) && plan->blocking.b_route >= TW_B_DOTTED;
 }
 
 /* What passes through the workspace, for register tiles and a matrix unit alike. The bias of bytes always does, since
@@ -141,7 +155,7 @@ TW_PRIVATE void tw_price_matmul(tw_tally *x, const tw_matmul_plan *plan);
 
 /* The heights of the strips that cover some rows: so many rows in strips of mr, and then two that may be 0. A low tile
  * has too few sums to hide the latency of its multiply-adds, so a short last strip takes rows from the one before it: 7
- * rows are 4 and 3, not 6 and 1. */
+ * rows are 4 and 3, not 6 and 1. A small build has few heights, and covers the last rows with its lowest. */
 typedef struct tw_strips {
     size_t whole, longer, last;
 } tw_strips;
@@ -149,10 +163,21 @@ typedef struct tw_strips {
 TW_INLINE tw_strips tw_strips_of(const tw_matmul_kernel *kernel, size_t rows)
 {
     const size_t mr = kernel->kernel.rows, spare = rows % mr;
+    if (TW_IS_SMALL)
+        return (tw_strips){rows - spare, spare - (spare & kernel->paired), spare & kernel->paired};
     const bool shares = rows > mr && spare != 0 && 2 * spare <= mr;
     const size_t whole = rows - spare - (shares ? mr : 0);
     const size_t longer = shares ? tw_round_up((mr + spare + 1) / 2, 1U + kernel->paired) : 0;
     return (tw_strips){whole, longer, rows - whole - longer};
+}
+
+/* The widest of the highest tiles that make up this height. */
+TW_INLINE const tw_tile *tw_tile_for(const tw_matmul_kernel *kernel, size_t height)
+{
+    const tw_tile *tile = kernel->tiles;
+    while (TW_IS_SMALL ? height % tile->rows != 0 : height != tile->rows)
+        tile++;
+    return tile;
 }
 
 TW_PRIVATE void tw_run_matmul(const tw_job *job);

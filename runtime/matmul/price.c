@@ -21,17 +21,18 @@ static double of_vectors(const tw_core *core, double loads, double stores, size_
 static double price_strip(const tw_core *core, const tw_matmul_kernel *kernel, size_t height, size_t cols, double steps,
                           bool packed)
 {
-    const tw_tile *tile = kernel->tiles;
+    if (height == 0)
+        return 0;
+    const tw_tile *tile = tw_tile_for(kernel, height);
     double cycles = 0;
-    while (height != 0 && tile->rows != height)
-        tile++;
-    for (size_t left = tw_round_up(cols, kernel->lanes); height != 0 && left != 0; left %= tile->cols, tile++) {
+    for (size_t left = tw_round_up(cols, kernel->lanes); left != 0; left %= tile->cols, tile++) {
         if (left < tile->cols)
             continue;
         const bool is_main = packed && height == kernel->kernel.rows && tile->cols == kernel->kernel.cols;
         const double step = is_main ? turn_of(core, kernel->packed_turn, kernel->packed_steps) / kernel->packed_steps
                                     : turn_of(core, tile->step, 1);
-        const size_t tiles = left / tile->cols, sums = height * tile->cols / kernel->lanes;
+        const size_t tiles = left / tile->cols * (height / tile->rows),
+                     sums = (size_t)tile->rows * tile->cols / kernel->lanes;
         cycles += (double)tiles * (steps * step + (double)sums + core->tile);
     }
     return cycles;
@@ -84,7 +85,7 @@ static void price_packing(tw_tally *x, const tw_matmul_plan *plan, const tw_exte
     const bool along_k = plan->b.row == element && plan->b.col != element, interleaves = kernel->depth > 1 && !along_k;
     const size_t groups = tw_divide_up(plan->k, kernel->depth), rest = plan->n % kernel->kernel.cols;
     const tw_view b =
-        along_k ? (tw_view){NULL, group, plan->b.col} : (tw_view){NULL, plan->b.row, plan->b.col * kernel->depth};
+        along_k ? (tw_view){NULL, group, plan->b.col} : (tw_view){NULL, plan->b.row, plan->b.col == element ? group : 0};
     const double times = size->rows * (1 + interleaves);
     price_copy(x, size, times, groups, plan->n - rest, b, group);
     price_copy(x, size, times, groups, rest, b, group);

@@ -17,7 +17,7 @@ TW_INLINE bool tw_is_small_b(const tw_matmul_plan *plan)
 
 TW_INLINE bool tw_streams_b(const tw_matmul_plan *plan, tw_b_route route)
 {
-    return route == TW_B_IN_PLACE && !tw_is_small_b(plan);
+    return !TW_IS_SMALL && route == TW_B_IN_PLACE && !tw_is_small_b(plan);
 }
 
 #endif

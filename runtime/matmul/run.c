@@ -71,14 +71,14 @@ static void multiply_rows(tw_product *x, tw_window window, size_t done)
     tw_block *block = &x->block;
 
     block->sums = x->workspace + blocking->sums_at + waiting * block->sums_row * sum_size;
-    if (blocking->b_route >= TW_B_DOTTED) {
+    if (tw_is_presummed(x->plan)) {
         /* The tiles load whole vectors of sums, and stale lanes could be slow subnormals. */
         memset(block->sums, 0, window.rows * block->sums_row * sum_size);
         (blocking->b_route == TW_B_DOTTED ? dot_window : combine_window)(x, window);
     } else if (x->depth != 0) {
         tw_feed_a(x, window);
     }
-    if (block->row_factor != 0) {
+    if (tw_multiplies_bytes(x->plan) && block->row_factor != 0) {
         void *row_sums = x->workspace + blocking->row_sums_at + waiting * x->kernel->lanes * sum_size;
         tw_sum_rows(x->kernel, block, window.rows, row_sums);
         block->row_sums = row_sums;
@@ -104,7 +104,7 @@ static void fold_zero_points(tw_product *x, tw_window window)
 static void multiply_block(tw_product *x, tw_window window)
 {
     const tw_blocking *blocking = &x->plan->blocking;
-    const bool presummed = blocking->b_route >= TW_B_DOTTED;
+    const bool presummed = tw_is_presummed(x->plan);
     const size_t k = presummed ? 0 : x->plan->k, mr = x->kernel->unit == NULL ? x->kernel->kernel.rows : 0;
 
     size_t p = 0;
@@ -166,7 +166,7 @@ static void multiply_in_product(const tw_job *job, size_t index, tw_window windo
     tw_product x;
     x.plan = plan;
     x.kernel = kernel;
-    x.cover = plan->blocking.shifts_edge ? tw_cover_unpadded_block : tw_cover_block;
+    x.cover = !TW_IS_SMALL && plan->blocking.shifts_edge ? tw_cover_unpadded_block : tw_cover_block;
     x.operands = job->operands;
     x.workspace = plan->head.slice_workspace != 0 ? job->workspace : (char *)&x; /* offsets of 0 are added to it */
     x.element = tw_types[kernel->kernel.type].size;

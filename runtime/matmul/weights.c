@@ -156,7 +156,7 @@ TW_PRIVATE tw_status tw_check_weights(const tw_report *report, const tw_matmul_p
         if (((const char *)packed)[at] != ((const char *)planned)[at])
             return TW_FAIL(report, TW_MISMATCH, "flags have TW_PACKED_B, but b does not come from tw_pack_weights");
     memcpy(&tag, packed, sizeof tag);
-    if (memcmp((const char *)&tag + compared, (const char *)planned + compared, sizeof tag - compared) != 0)
+    if (!tw_same_bytes((const char *)&tag + compared, (const char *)planned + compared, sizeof tag - compared))
         return fail_tag(report, &tag, plan);
     if (tag.data_offset - sizeof tag >= TW_CACHE_LINE || ((uintptr_t)packed + tag.data_offset) % sizeof(double) != 0)
         return TW_FAIL(report, TW_INVALID, "b is a copy of packed weights at an address that differs modulo 8");

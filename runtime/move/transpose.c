@@ -62,7 +62,7 @@ tw_status tw_transpose_init(tw_plan *storage, const tw_transpose_desc *given, tw
     tw_transpose_desc desc;
     tw_layout a, out;
 
-    TW_TRY(tw_begin_plan(&report, storage, &op, &(tw_desc_form){sizeof desc, sizeof desc, 0}, given, &desc));
+    TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_FORM(tw_transpose_desc, out, 0), given, &desc));
     TW_TRY(tw_read_moved(&report, &desc.a, &desc.out, &a, &out));
     TW_TRY(tw_check_same_size(&report, &out, TW_ROW, &a, TW_COL, "C"));
     TW_TRY(tw_check_same_size(&report, &out, TW_COL, &a, TW_ROW, "R"));

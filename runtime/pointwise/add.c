@@ -53,7 +53,7 @@ tw_status tw_add_init(tw_plan *storage, const tw_add_desc *given, tw_error *erro
     tw_add_desc desc;
     tw_layout c, out;
 
-    TW_TRY(tw_begin_plan(&report, storage, &op, &(tw_desc_form){sizeof desc, sizeof desc, TW_BETA}, given, &desc));
+    TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_FORM(tw_add_desc, out, TW_BETA), given, &desc));
     memset(&plan->constants, 0, sizeof plan->constants);
     TW_TRY(tw_read_flagged(&report, "beta", "TW_BETA", desc.flags & TW_BETA, &desc.beta, 1));
     TW_TRY(tw_read_tensor(&report, "c", &desc.c, &c));

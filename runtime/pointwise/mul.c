@@ -46,8 +46,7 @@ tw_status tw_mul_init(tw_plan *storage, const tw_mul_desc *given, tw_error *erro
     tw_mul_desc desc;
     tw_layout x[3];
 
-    TW_TRY(tw_begin_plan(&report, storage, &op, &(tw_desc_form){sizeof desc, sizeof desc, TW_SCALE | TW_WRAP}, given,
-                         &desc));
+    TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_FORM(tw_mul_desc, out, TW_SCALE | TW_WRAP), given, &desc));
     memset(&plan->constants, 0, sizeof plan->constants);
     TW_TRY(tw_read_factors(&report, (const tw_tensor *const[]){&desc.a, &desc.b, &desc.out}, x));
     TW_TRY(tw_check_unquantised(&report, "a", &desc.a));

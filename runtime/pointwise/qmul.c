@@ -47,7 +47,7 @@ tw_status tw_qmul_init(tw_plan *storage, const tw_qmul_desc *given, tw_error *er
     tw_qmul_desc desc;
     tw_layout x[3];
 
-    TW_TRY(tw_begin_plan(&report, storage, &op, &(tw_desc_form){sizeof desc, sizeof desc, TW_SCALE}, given, &desc));
+    TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_FORM(tw_qmul_desc, out, TW_SCALE), given, &desc));
     memset(&plan->constants, 0, sizeof plan->constants);
     TW_TRY(tw_read_factors(&report, (const tw_tensor *const[]){&desc.a, &desc.b, &desc.out}, x));
     desc.rounding = desc.rounding != TW_ROUND_DEFAULT ? desc.rounding : TW_ROUND_FP32;

@@ -29,8 +29,7 @@ tw_status tw_requantize_init(tw_plan *storage, const tw_requantize_desc *given, 
     tw_layout a, out;
     tw_stage_lists lists;
 
-    TW_TRY(
-        tw_begin_plan(&report, storage, &op, &(tw_desc_form){sizeof desc, sizeof desc, TW_MIN | TW_MAX}, given, &desc));
+    TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_FORM(tw_requantize_desc, out, TW_MIN | TW_MAX), given, &desc));
     TW_TRY(read_requantized(&report, &desc, &a, &out));
     const tw_stage_request request = {TW_STAGE_FIELDS(&desc), NULL, "a", &desc.a, &desc.out, 32};
     TW_TRY(tw_read_stage(&report, &request, &plan->head, &out, stage, &lists));

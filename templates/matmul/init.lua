@@ -62,6 +62,23 @@ local function widen(unit, product)
   )
 end
 
+---In a small build, the runtime's own loops move data for the scalar kernels.
+---@param unit Unit
+---@return boolean
+local function has_movers(unit)
+  return not unit.catalog.small or unit.isa.vector_bytes ~= nil
+end
+
+---A small build takes bytes to s16 only if it has that type.
+---@param unit Unit
+---@param product Product
+---@return string[]
+local function outputs_of(unit, product)
+  return list.filter(product.outputs, function(type)
+    return type ~= "s16" or not unit.catalog.small or list.has(unit.catalog.types, type)
+  end)
+end
+
 ---@param unit Unit
 ---@param product Product
 ---@return string name
@@ -69,11 +86,13 @@ end
 local function output_table(unit, product)
   local name, loops = unit:symbol(product.type, "outputs"), {}
   if unit:claim(name) then
-    local entries = list.map(product.outputs, function(type)
+    local entries = list.map(outputs_of(unit, product), function(type)
       local store = product.float and epilogue.store_function(unit, product.sum, type)
         or product.sum == "s32" and quantised.store_function(unit, type, loops)
       local size = types.get(type).size
-      local transposer = (product.float or size == types.get(product.type).size) and unit:import(transpose, type)
+      local transposer = has_movers(unit)
+        and (product.float or size == types.get(product.type).size)
+        and unit:import(transpose, type)
       return text.format(
         "{$, $, {$, $, NULL, NULL}}",
         types.get(type).enum,
@@ -106,6 +125,7 @@ local function register_tiles(family)
   local packed, regions = tile.packed(family)
   local tiles, tile_models = tile.table(family)
   local loops, widens = {}, product.a ~= product.type or product.depth > 1 or product.type == "s8"
+  local presums = product.float and not unit.catalog.small
   return {
     model = {
       tiles = tile_models,
@@ -120,8 +140,8 @@ local function register_tiles(family)
       ".core = &" .. planning_core(unit),
       ".packed = " .. packed,
       ".tiles = " .. tiles,
-      ".dot = " .. (product.float and vector.dot(unit, product, loops) or "NULL"),
-      ".combine = " .. (product.float and vector.combine(unit, product, loops) or "NULL"),
+      ".dot = " .. (presums and vector.dot(unit, product, loops) or "NULL"),
+      ".combine = " .. (presums and vector.combine(unit, product, loops) or "NULL"),
       ".widen = " .. (widens and widen(unit, product) or "NULL"),
     },
     facts = {
@@ -145,13 +165,14 @@ local function describe(unit, variant)
     ".depth = " .. product.depth,
     ".paired = " .. tostring(product.rows == 2),
     ".a_is_unsigned = " .. tostring(product.type == "s8" and product.a ~= "s8"),
+    ".flushes = " .. tostring(product.float and unit.isa.flushes or false),
     ".a_size = " .. types.get(product.a).size,
     ".lanes = " .. family.lanes,
   }
-  local packer = ".packer = " .. product:packer(variant.block.cols, unit)
+  local packer = ".packer = " .. product:packer(variant.block.cols, has_movers(unit) and unit or nil)
   local outputs, store_loops = output_table(unit, product)
   local facts = own.facts or {}
-  facts.sum_type, facts.output_types = product.sum, product.outputs
+  facts.sum_type, facts.output_types = product.sum, outputs_of(unit, product)
   facts.packed_b = { type = product.type, panel_columns = variant.block.cols, depth_group = product.depth }
   return {
     model = own.model and { tiles = own.model.tiles, fields = list.flatten({ arithmetic, own.model.fields }) },
@@ -172,11 +193,9 @@ return {
     "move/copy.c",
     "matmul/init.c",
     "matmul/arithmetic.c",
-
     "matmul/cover.c",
     "matmul/feed.c",
     "matmul/pack.c",
-
     "matmul/run.c",
     "matmul/weights.c",
     "matmul/wide_store.c",

@@ -98,7 +98,7 @@ local function one_tile(k, family, shape, depth)
       hand_over(t, shape.cols)
     end)
   end
-  if shape.cols < nr or not product.float then
+  if shape.cols < nr or not product.float or family.unit.catalog.small then
     edge()
     return
   end
@@ -156,6 +156,9 @@ end
 local function widths(family, rows)
   local panel = math.floor(family.variant.block.cols / family.lanes)
   local found = { panel }
+  if family.unit.catalog.small then
+    return list.unique({ panel, 1 })
+  end
   while found[1] < family.product:widest(rows, panel) do
     table.insert(found, 1, 2 * found[1])
   end
@@ -177,8 +180,12 @@ end
 ---@return string name
 ---@return string[] models each tw_tile, up to its function
 function tile.table(family)
-  local entries, models = {}, {}
-  for rows = family.variant.block.rows, 1, -1 do
+  local entries, models, block, small = {}, {}, family.variant.block, family.unit.catalog.small
+  local heights = small and list.unique({ block.rows, family.product.rows, 1 })
+    or list.times(block.rows, function(less)
+      return block.rows - less
+    end)
+  for _, rows in ipairs(heights) do
     for _, vectors in ipairs(widths(family, rows)) do
       local shape = { rows = rows, cols = vectors * family.lanes }
       local name, regions = define(family, shape, false)

@@ -210,6 +210,9 @@ function pointwise.op(description)
     case = description.case,
     order = ordered(description),
     step = description.step,
+    runs_on = function(isa, type)
+      return not isa.extends and not (isa.flushes and types.get(type).float)
+    end,
 
     on_device = function(device, type)
       for _, form in ipairs(wanted_forms(description.forms[type], device.config.types)) do

@@ -42,9 +42,9 @@ function ROUNDINGS.stepwise(k, form)
   return function(name, x, y)
     local xs, ys = k:parts("widen", name .. "_x", "s32", x), k:parts("widen", name .. "_y", "s32", y)
     for part, result in ipairs(xs) do
-      local real = k:var(name .. part - 1, k:apply("multiply", k:change("convert", "f32", result), a_scale))
-      k:update(real, "multiply", k:apply("multiply", k:change("convert", "f32", ys[part]), b_scale))
-      k:set(real, k:apply("divide", k:apply("multiply", real, scale), out_scale))
+      local real = k:var(name .. part - 1, stage.product(k, k:change("convert", "f32", result), a_scale))
+      k:set(real, stage.product(k, real, stage.product(k, k:change("convert", "f32", ys[part]), b_scale)))
+      k:set(real, k:apply("divide", stage.product(k, real, scale), out_scale))
       k:set(result, stage.to_integer(k, k:apply("add", real, out_zero)))
     end
     return k:narrow("saturated", "s16", xs)
@@ -69,7 +69,9 @@ local function asymmetric(k, form)
     pointwise.constant(k, form, form.out, "qmul.a_zero"), pointwise.constant(k, form, form.out, "qmul.b_zero")
   local multiply = ROUNDINGS[form.rounding](k, form, true)
   return function(x, y)
-    local xs, ys = k:parts("wide_difference", "a", "s16", x, a_zero), k:parts("wide_difference", "b", "s16", y, b_zero)
+    local xs, ys =
+      k:parts("wide_difference", "centred_a", "s16", x, a_zero),
+      k:parts("wide_difference", "centred_b", "s16", y, b_zero)
     for part, result in ipairs(xs) do
       k:set(result, multiply(("pq"):sub(part, part), result, ys[part]))
     end

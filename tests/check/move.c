@@ -71,7 +71,7 @@ static bool try_move(move_op op, const tw_kernel *kernel, size_t width, tw_tenso
     return true;
 }
 
-static bool tile_edges(move_op op, const tw_kernel *kernel)
+static bool move_edges(move_op op, const tw_kernel *kernel)
 {
     const size_t rows = op == TRANSPOSE1XW ? 4 : kernel->rows, cols = kernel->cols;
     const size_t heights[] = {1, rows - 1, rows, rows + 1, 2 * rows + 3},
@@ -85,7 +85,7 @@ static bool tile_edges(move_op op, const tw_kernel *kernel)
     return true;
 }
 
-static bool cache_blocks(move_op op, const tw_kernel *kernel)
+static bool move_blocks(move_op op, const tw_kernel *kernel)
 {
     const size_t page = 4096 / size_of(kernel->type), side = 1024 / size_of(kernel->type);
     const size_t shapes[][2] = {{67, page}, {page, 67}, {side + 1, 130}, {129, side - 1}, {page, 300}, {1031, 1100}};
@@ -97,7 +97,7 @@ static bool cache_blocks(move_op op, const tw_kernel *kernel)
 }
 
 /* Batches, any strides, and an H or a W that the kernel was not made for. */
-static bool layouts(move_op op, const tw_kernel *kernel)
+static bool move_layouts(move_op op, const tw_kernel *kernel)
 {
     for (size_t round = 0; round < (thorough ? 300U : 40U); round++) {
         tw_tensor a = {.rank = 2 + (uint32_t)(round % (TW_MAX_RANK - 1))};
@@ -143,15 +143,15 @@ static outcome move_case(move_op op, const test_case *given, const tw_kernel *ke
 #define DEFINE_MOVE_SUITE(name, op)                                                                                  \
     static bool name##_tiles(const tw_kernel *kernel)                                                                \
     {                                                                                                                \
-        return tile_edges(op, kernel);                                                                               \
+        return move_edges(op, kernel);                                                                               \
     }                                                                                                                \
     static bool name##_blocks(const tw_kernel *kernel)                                                               \
     {                                                                                                                \
-        return cache_blocks(op, kernel);                                                                             \
+        return move_blocks(op, kernel);                                                                              \
     }                                                                                                                \
     static bool name##_layouts(const tw_kernel *kernel)                                                              \
     {                                                                                                                \
-        return layouts(op, kernel);                                                                                  \
+        return move_layouts(op, kernel);                                                                             \
     }                                                                                                                \
     static outcome name##_case(const test_case *given, const tw_kernel *kernel)                                      \
     {                                                                                                                \

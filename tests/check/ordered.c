@@ -4,7 +4,7 @@
 #include "plan.h"
 
 /* Beyond this many multiply-adds, a sample of the elements is computed. */
-enum { REFERENCE_BUDGET = 1 << 22 };
+enum { CHAIN_BUDGET = 1 << 22 };
 
 bool (*device_order_runner)(const ordered_call *x);
 
@@ -92,7 +92,7 @@ static bool matches_reference(const ordered_call *x)
 {
     const operand *out = &x->operands[x->count - 1];
     const size_t depth = is_product(current) && out->count != 0 ? x->operands[1].count / out->tensor.shape[2] : 1;
-    const size_t odds = 1 + out->count / (REFERENCE_BUDGET / depth + 1);
+    const size_t odds = 1 + out->count / (CHAIN_BUDGET / depth + 1);
     for (size_t index = 0; index < out->count; index++) {
         const double got = out->values[index], wanted = one_in(odds) || got != got ? ordered_reference(x, index) : got;
         if (got != wanted && (got == got || wanted == wanted))

@@ -59,7 +59,7 @@ static uint16_t to_half(double value)
         if (from_half(below | bit) <= size)
             below |= bit;
     const double middle = (from_half(below) + from_half(below + 1)) / 2;
-    return (uint16_t)(sign | (below + (size > middle || (size == middle && below % 2 != 0))));
+    return (uint16_t)(sign | (below + (size > middle || (size == middle && below % 2 != 0) ? 1U : 0U)));
 }
 
 double read_element(uint32_t type, const void *address)

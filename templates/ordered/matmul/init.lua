@@ -11,7 +11,8 @@ local tiles = require("templates.ordered.matmul.tiles")
 return {
   read = require("templates.ordered.matmul.read"),
   serves = function(isa, order)
-    return not assert(Product.of(isa, order.product.type)).on_unit or on_unit.serves(order)
+    local product = assert(Product.of(isa, order.product.type))
+    return not (product.float and isa.flushes) and (not product.on_unit or on_unit.serves(order))
   end,
   print = function(k, order, variant)
     local job = Job.new(k, order, variant)

@@ -1,0 +1,149 @@
+-- The library as one C file and its header, and the self-test that can go with them.
+local estimates = require("gen.estimates")
+local join = require("gen.bundle.join")
+local list = require("gen.list")
+local namespace = require("gen.bundle.namespace")
+local options = require("gen.options")
+local origin = require("gen.origin")
+local sources = require("gen.sources")
+local system = require("gen.system")
+local text = require("gen.text")
+
+local bundle = {}
+
+---Those of the checkout that a bundle's text comes from.
+bundle.FOLDERS = "runtime tests/check tests/support"
+
+---How each of its files begins.
+bundle.MARK = "/* Tilewright "
+
+local OPENING = [[
+${origin}. Generated: do not edit. This command makes it again:
+ *
+ *     tilewright${options}
+ *
+${licence} */
+]]
+
+local OPENCL = [[
+
+#ifndef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 120
+#endif
+#include "tilewright_opencl.h"
+]]
+
+local STATIC = [[
+
+#define TW_PRIVATE static TW_MAYBE_UNUSED
+#ifdef __GNUC__
+#pragma GCC diagnostic ignored "-Wunused-function" /* the ops that are left out keep their declarations */
+#endif
+]]
+
+local LINKABLE = [[
+
+/* The self-test links against the kernels' records. */
+#if defined(__GNUC__) && !defined(_WIN32)
+#define TW_PRIVATE __attribute__((visibility("hidden")))
+#endif
+]]
+
+local SELFTEST = [[
+
+/* A program that tests every kernel that the CPU runs. Compile it with tilewright.c, under your own flags. */
+#ifndef _DEFAULT_SOURCE
+#define _DEFAULT_SOURCE
+#endif
+#ifdef __GNUC__
+#pragma GCC diagnostic ignored "-Wshadow" /* the tests' types have names that the library gives to parameters */
+#endif
+]]
+
+---@param config Config
+---@return string[] without a namespace
+local function plain_paths(config)
+  local paths = { "tilewright.c", "tilewright.h" }
+  paths[#paths + 1] = config.opencl and "tilewright_opencl.h" or nil
+  paths[#paths + 1] = list.has(config.extras, "mmalib") and "mmalib.h" or nil
+  paths[#paths + 1] = list.has(config.extras, "selftest") and "tilewright_selftest.c" or nil
+  return paths
+end
+
+---@param config Config
+---@return string[]
+function bundle.paths(config)
+  return list.map(plain_paths(config), function(path)
+    return namespace.path(config.namespace, path)
+  end)
+end
+
+---@param plan Plan
+---@param made Sources
+---@param path string
+---@return string
+local function content_of(plan, made, path)
+  local extras = plan.config.extras
+  if path:find("%.h$") then
+    local header = list.filter(made.files, function(file)
+      return file.path == "include/" .. path
+    end)[1]
+    return "\n" .. header.content:gsub("#include <tilewright.h>", '#include "tilewright.h"')
+  end
+  local headers = '\n#include "tilewright.h"\n' .. (plan.device and OPENCL or "")
+  if path ~= "tilewright.c" then
+    local tests = list.filter(system.files_under(plan.root, "tests/support tests/check", "*.c"), function(test)
+      return test ~= "tests/check/main.c" and test ~= "tests/support/command_line.c"
+    end)
+    local paths = list.flatten({ made.for_tools, { "generated/test_orders.c", "generated/cases.c" }, tests })
+    return SELFTEST .. headers .. join(plan.root, made.files, paths, false)
+  end
+  local paths, is_static = made.library, not list.has(extras, "selftest")
+  for _, extra in ipairs({ "mmalib", "cblas" }) do
+    paths = list.flatten({
+      paths,
+      list.has(extras, extra) and system.files_under(plan.root, "runtime/" .. extra, "*.c") or {},
+    })
+  end
+  return headers
+    .. (list.has(extras, "mmalib") and '#include "mmalib.h"\n' or "")
+    .. (is_static and STATIC or LINKABLE)
+    .. join(plan.root, made.files, paths, is_static)
+end
+
+---A user's file goes by its name alone, in characters that cannot end a comment.
+---@param config Config
+---@return string
+local function spelled(config)
+  local words = options.spell_for_bundle(config, function(path)
+    return (path:match("([^/]*)/*$"):gsub("[^%w ._+-]", "_"))
+  end)
+  return table.concat(list.map(words, function(word)
+    return " " .. text.shell_word(word)
+  end))
+end
+
+---@param plan Plan
+---@return File[] the library's C file first
+function bundle.files(plan)
+  local config, made = plan.config, sources.generate(plan)
+  if not config.spec_only or list.has(config.extras, "selftest") then
+    made.files[#made.files + 1] = estimates(config)
+  end
+  local contents = list.map(plain_paths(config), function(path)
+    return content_of(plan, made, path)
+  end)
+  local stamps = origin.new(plan.root, contents)
+  local files = list.map(plain_paths(config), function(path, index)
+    return stamps:stamp({ path = path, content = contents[index] })
+  end)
+  local licence = system.read(plan.root .. "/LICENSE"):gsub("([^\r\n]*)\r?\n", function(line)
+    return line == "" and " *\n" or " * " .. line .. "\n"
+  end)
+  local opening = text.fill(OPENING, { origin = stamps.name, options = spelled(config), licence = licence })
+  return list.map(namespace.apply(config.namespace, files), function(file)
+    return { path = file.path, content = bundle.MARK .. opening .. file.content }
+  end)
+end
+
+return bundle
