@@ -7,7 +7,7 @@ local rules = {}
 local function rules_for_gcc(build)
   local ninja = build.ninja
   ninja:rule("cc", {
-    command = "$cc -std=c11 -O2 -Wall -Wextra -fPIC -fvisibility=hidden -fno-semantic-interposition "
+    command = "$cc -std=c11 -O2 -Wall -Wextra -Wvla -fPIC -fvisibility=hidden -fno-semantic-interposition "
       .. "-ffunction-sections -fdata-sections $includes "
       .. "$flags $cflags -MMD -MF $out.d -c $in -o $out",
     depfile = "$out.d",

@@ -2,9 +2,11 @@
  * watch. Large objects are static, so that the stack in use is the library's. */
 #include "plans.h"
 
+#include "../support/element.h"
 #include "../support/orders.h"
 #include "../support/random.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -114,8 +116,11 @@ static void run_whole_and_in_slices(byte_stream *bytes, size_t number)
     void *workspace = buffers[buffer_count++] = malloc(sliced_size + !sliced_size);
     for (size_t slice = slices; slice-- > 0 && status == TW_OK;)
         REQUIRE(tw_run_slice(&plan, &operands, workspace, sliced_size, slice, slices, &error) == TW_OK);
-    /* Which of two NaNs a sum keeps is the compiler's choice. */
-    REQUIRE((op.out->type >= TW_F16 && op.b != NULL) || op.c != NULL || memcmp(whole, sliced, size) == 0);
+    for (size_t at = 0, element = tw_types[op.out->type].size; at < size; at += element) {
+        /* Which of two NaNs a sum keeps is the compiler's choice. */
+        REQUIRE(memcmp(whole + at, sliced + at, element) == 0 ||
+                (isnan(read_element(op.out->type, whole + at)) && isnan(read_element(op.out->type, sliced + at))));
+    }
     runs[number] += status == TW_OK && size != 0;
 }
 

@@ -73,6 +73,9 @@ describe("configure", function()
     local before = snapshot(folder)
     for _, bad in ipairs({
       { "--fast", "unknown option '--fast'; the options are --target, --emulate" },
+      { "--namespace=a-b", "--namespace is a letter and then" },
+      { "--bundle-with=lapack", "the choices are selftest, cblas, mmalib" },
+      { "--libdir=../lib", "--libdir is a plain path within the prefix" },
       { "--isa=sse2", "unknown ISA 'sse2'; the choices are scalar, avx2" },
       { "--isa=", "--isa is empty" },
       { "--ops=conv", "unknown op 'conv'; the choices are matmul" },

@@ -13,6 +13,22 @@ passes_netlib() { # TESTER INPUT ROUTINE SYMBOL PASSED_LINES ISA
         grep -q "to .*libtilewright-cblas.so.*symbol .$4'" bindings.*
 }
 
+numpy_passes() {
+    cd "$work" && "$root/examples/preload.sh" "$work/host" /usr/bin/python3 -m pytest -q -p no:cacheprovider --pyargs numpy.core.tests.test_multiarray \
+        numpy.linalg.tests.test_linalg -k 'dot or matmul or inner' >"$work/said"
+    status=$?
+    cat "$work/said"
+    [ $status = 0 ] && [ "$(grep -c '^_multiarray_umath.* calls Tilewright for cblas_[sd]gemm$' "$work/said")" = 2 ]
+}
+
+if [ -n "$full" ] && build_host; then
+    if /usr/bin/python3 -c 'import numpy, pytest, hypothesis' 2>/dev/null; then
+        check "NumPy's tests of dot and matmul, with its calls bound to ours" numpy_passes
+    else
+        skip 'NumPy: it or pytest is missing; tests/run --setup --full installs them'
+    fi
+fi
+
 if have netlib "$testers/xscblat3" && build_host; then
     for isa in '' ${full:+scalar ${x86_host:+avx2}}; do
         check "netlib: cblas_sgemm $isa" passes_netlib xscblat3 sin3 cblas_sgemm cblas_sgemm 3 "$isa"

@@ -1,20 +1,9 @@
 # TI's C7x under the emulator, at both vector widths. The exactness step has its digest and its model.
-bundle_passes_the_cases() { # BUILD
-    folder=$work/$1
-    cc -O1 -Wall -Wextra -Werror -Wno-psabi -DTW_PRIVATE= -c "$folder/bundle/tilewright.c" -o "$work/bundle.o" &&
-        cc "$folder"/obj/tests/check/*.o "$folder"/obj/tests/support/*.o "$folder/obj/generated/cases.o" "$folder/obj/generated/test_orders.o" "$work/bundle.o" -o "$work/check-bundle" &&
-        "$work/check-bundle" --cases
-}
 
-# The program that a board runs, with the branches that it takes without POSIX.
-runs_as_on_a_board() { # BUILD
-    folder=$work/$1
-    set -- "$folder/obj/generated/cases.o" "$folder/obj/generated/test_orders.o"
-    for source in tests/check/*.c tests/support/*.c; do
-        case $source in */main.c | */command_line.c) ;; *) set -- "$@" "$source" ;; esac
-    done
-    cc -std=c11 -O1 -Wall -Wextra -Werror -U__unix__ -Iruntime -I"$folder/include" -I"$folder/generated" "$@" \
-        "$folder/libtilewright.a" -o "$work/check-bare" && "$work/check-bare"
+# The self-test is the program that a board runs; here it takes the branches for a system without POSIX.
+runs_as_on_a_board() { # CORE
+    gen/tilewright --output="$work/board" --target="$1" --emulate --bundle-with=selftest --cases=tests/cases &&
+        cc -O1 -Wall -Wextra -Werror -Wno-psabi -U__unix__ "$work"/board/*.c -o "$work/check-bare" && "$work/check-bare"
 }
 
 passes_tis_headers() { # CORE
@@ -38,15 +27,9 @@ for core in c7100 c7504 ${full:+c7120 c7524}; do
     tally "$core (emulated): cases" "$work/$core/tw-check" --cases
     tally "$core (emulated): Check suites" "$work/$core/tw-unit-c7x"
 done
-[ -n "$full" ] || for core in c7120 c7524; do
-    build "$core" tw-check --target="$core" --emulate CFLAGS='-O0 -Werror' && tally "$core (emulated): cases" "$work/$core/tw-check" --cases
-done
 
-if build_c7x c7504; then
-    tally 'c7504 (emulated): the bundle' bundle_passes_the_cases c7504
-    tally 'c7504 (emulated): tw-check without POSIX' runs_as_on_a_board c7504
-fi
 if [ -n "$full" ]; then
+    tally 'c7504 (emulated): the bundle and its self-test, without POSIX' runs_as_on_a_board c7504
     build c7x-asan tw-check --target=c7100 --emulate CFLAGS='-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all' &&
         tally 'c7100 (emulated): ASan and UBSan' in_two_shards "$work/c7x-asan/tw-check"
     have clang-19 clang-19 && build c7x-clang tw-check --target=c7524 --emulate CC=clang-19 CFLAGS=-Werror &&

@@ -1,15 +1,4 @@
-# The library as a user takes it: the README's program, the examples, the bundle and OpenMP.
-readme_program_prints_its_product() { # COMPILER_ARGUMENT...
-    awk '/^```c$/ { inside = 1; next } inside && /^```$/ { exit } inside' README.md >"$work/readme.c"
-    [ "$(wc -l <"$work/readme.c")" -le 15 ] && cc -Wall -Wextra -Werror "$work/readme.c" "$@" -o "$work/readme" &&
-        LD_LIBRARY_PATH=$work/host "$work/readme" | grep '^19 22 43 50 by tw_matmul_f32_'
-}
-
-bundle_compiles_bare() {
-    cp -R "$work/host/bundle" "$work/vendored" && cd "$work/vendored" && { cc -c tilewright.c -o unoptimised.o; cc -O2 -c tilewright.c; } 2>&1 | awk '1; END { exit NR }' &&
-        readme=$work/vendored/tilewright.o && ! nm -g --defined-only "$readme" | grep -v ' T tw_'
-}
-
+# The library as a user takes it: the README's program, the examples, their own flags and OpenMP.
 example() { # BUILD NAME FLAG... : compiles examples/NAME.c to $work/NAME
     folder=$work/$1 name=$2
     shift 2
@@ -35,15 +24,15 @@ blend_example_runs() {
         ! "$work/blend" "$work/first.pgm" "$work/blend.pgm" "$work/never.pgm" && [ ! -e "$work/never.pgm" ]
 }
 
-# The regression on a bundle that is compiled as a user might, with its records left visible.
+# The regression on a bundle that is compiled as a user might. With a self-test, its records are visible.
 bundle_keeps_its_results() { # COMPILER FLAG...
     folder=$work/pointwise
-    "$@" -march=native -ffp-contract=fast -Wall -Wextra -Werror -DTW_PRIVATE= -c "$folder/bundle/tilewright.c" -o "$work/bundle.o" &&
+    "$@" -march=native -ffp-contract=fast -Wall -Wextra -Werror -c "$folder/bundle/tilewright.c" -o "$work/bundle.o" &&
         cc "$folder"/obj/tests/check/*.o "$folder"/obj/tests/support/*.o "$folder/obj/generated/cases.o" "$folder/obj/generated/test_orders.o" "$work/bundle.o" -o "$work/check-bundle" &&
         in_two_shards "$work/check-bundle"
 }
 
-if build pointwise 'tw-check bundle' --ops=add,mul,qmul,requantize; then
+if build pointwise 'tw-check bundle' --ops=add,mul,qmul,requantize --bundle-with=selftest; then
     for compiler in gcc ${full:+clang clang-19}; do
         for level in -O0 ${full:+-O1 -O2} -O3; do
             have "$compiler" "$compiler" && tally "bundle: $compiler $level, native, contracted" bundle_keeps_its_results "$compiler" "$level"
@@ -57,9 +46,7 @@ if build_host; then
     check 'examples: MMALIB from C' mmalib_example_runs cc -std=c11
     have 'MMALIB from C++' c++ && check 'examples: MMALIB from C++' mmalib_example_runs c++ -x c++ -std=c++11
     check 'README: the program, linked statically' readme_program_prints_its_product -I"$work/host/include" "$work/host/libtilewright.a"
-    check 'README: the program, linked dynamically' readme_program_prints_its_product -I"$work/host/include" -L"$work/host" -ltilewright
-    check 'bundle: compiles with a bare cc -O2 -c' bundle_compiles_bare &&
-        check 'README: the program, with the bundle' readme_program_prints_its_product -I"$work/vendored" "$work/vendored/tilewright.o"
+    check 'README: the program, linked dynamically' readme_program_prints_its_product -I"$work/host/include" -L"$work/host" -ltilewright -Wl,-rpath,"$work/host"
     check 'examples: a layer on threads' layer_example_runs host -pthread threads
 fi
 build openmp libtilewright.a --openmp --ops=matmul --types=f32 && check 'examples: a layer on OpenMP' layer_example_runs openmp -fopenmp OpenMP

@@ -6,7 +6,7 @@ exports_only_the_api() {
 
 imports_only_string_functions() {
     nm -u "$work/host/libtilewright.so" | awk '$1 == "U" { print $2 }' >"$work/imported"
-    grep -q memcpy "$work/imported" && ! grep -Ev '^(memcpy|memcmp|memset|memmove|strlen|__stack_chk_[a-z]*)@' "$work/imported"
+    grep -q memcpy "$work/imported" && ! grep -Ev '^(memcpy|memset|__stack_chk_[a-z]*)@' "$work/imported"
 }
 
 bench_prints_csv() {
@@ -15,6 +15,9 @@ bench_prints_csv() {
 }
 
 bench_estimates() { [ "$("$work/host/tw-bench" --estimate --core=c7100 matmul s8 128x128x128 | tail -n 1)" = '512 701 711' ]; }
+
+# Through every op and route, tw_estimate and the fuzzer's own frames included.
+needs_little_stack() { "$work/host/tw-fuzz" 1 50000 | awk '1; END { exit !(/bytes of stack$/ && $1 > 4096 && $1 < 16384) }'; }
 
 fails_when_nothing_runs() { ! "$work/host/tw-check" --filter=nothing; }
 
@@ -25,6 +28,7 @@ if build_host; then
     have 'host: Check suites' pkg-config && build host tw-unit CFLAGS=-Werror && tally 'host: Check suites' "$work/host/tw-unit"
     check 'host: only the API is exported' exports_only_the_api
     check 'host: no allocator, threads or stdio' imports_only_string_functions
+    build host tw-fuzz CFLAGS=-Werror && check 'host: under 16 KiB of stack' needs_little_stack
     check 'host: tw-check fails when nothing runs' fails_when_nothing_runs
     check 'host: tw-bench prints CSV' bench_prints_csv
     check 'host: tw-bench ends an estimate with three numbers' bench_estimates

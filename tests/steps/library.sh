@@ -56,7 +56,7 @@ build() {
     [ -e "$work/$1/made $2" ] || { check "$1: build $2" configure_and_build "$@" && touch "$work/$1/made $2"; }
 }
 
-build_host() { build host 'all bundle' CFLAGS=-Werror; }
+build_host() { build host all CFLAGS=-Werror; }
 
 # The ISAs of the host build that this CPU runs.
 runnable_isas() {
@@ -69,7 +69,7 @@ build_aarch64() {
     have aarch64 aarch64-linux-gnu-gcc qemu-aarch64 && build aarch64 tw-check --target=aarch64-linux-gnu CFLAGS=-Werror
 }
 
-build_c7x() { build "$1" 'tw-check tw-unit-c7x bundle' --target="$1" --emulate CFLAGS=-Werror; }
+build_c7x() { build "$1" 'tw-check tw-unit-c7x' --target="$1" --emulate CFLAGS=-Werror; }
 
 on_aarch64() { qemu-aarch64 -L /usr/aarch64-linux-gnu -cpu "$@"; }
 
@@ -81,6 +81,13 @@ have_pocl() { [ -e /etc/OpenCL/vendors/pocl.icd ] || { skip "$1: no PoCL; tests/
 have_model() {
     model=${TW_TEST_DATA:-}/models/ad01
     [ -d "$model" ] || { skip "$1: the ad01 model is not in TW_TEST_DATA" && model='' && false; }
+}
+
+readme_program() { awk '/^```c$/ { inside = 1; next } inside && /^```$/ { exit } inside' "$root/README.md"; }
+
+readme_program_prints_its_product() { # COMPILER_ARGUMENT...
+    readme_program >"$work/readme.c" && [ "$(wc -l <"$work/readme.c")" -le 15 ] && cc -Wall -Wextra -Werror "$work/readme.c" "$@" -o "$work/readme" &&
+        "$work/readme" | grep '^19 22 43 50 by tw_matmul_f32_'
 }
 
 # The regression in two shards at once, with one closing line.

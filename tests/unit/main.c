@@ -7,6 +7,7 @@ int main(void)
     add_matmul_tests(suite);
     add_elementwise_tests(suite);
     add_estimate_tests(suite);
+    add_large_tests(suite);
     add_mmalib_tests(suite);
     add_quantised_tests(suite);
     add_refusal_tests(suite);

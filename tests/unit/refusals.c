@@ -84,6 +84,26 @@ START_TEST(a_newer_descriptor_works_unless_it_uses_new_fields)
     ck_assert_str_eq(tw_kernel_name(&plan), "");
 }
 
+START_TEST(an_older_descriptor_has_the_defaults_of_the_fields_that_it_lacks)
+{
+    tw_matmul_desc desc = product_of(2, 2, 3, 0);
+    desc.size = offsetof(tw_matmul_desc, alpha);
+    const guarded older = guarded_take(desc.size, GUARD_AFTER);
+    float *out = filled(4, -1);
+    ASSERT_OK(multiply(memcpy(older.data, &desc, desc.size),
+                       (tw_operands){.a = filled(6, 1), .b = filled(6, 2), .out = out}, &error));
+    assert_all(out, 4, 6);
+
+    const tw_tensor row = tw_vector(TW_F32, 4);
+    RUN_OP(add, (&(tw_add_desc){.size = offsetof(tw_add_desc, beta), .c = row, .out = row, .beta = 9}),
+           .c = filled(4, 1), .out = out);
+    assert_all(out, 4, 7);
+
+    desc.size -= sizeof(uint64_t);
+    ASSERT_REFUSED(multiply(&desc, (tw_operands){0}, &error), TW_INVALID, "is not the descriptor's sizeof");
+    ck_assert_str_eq(tw_version(), TW_VERSION);
+}
+
 START_TEST(a_bad_run_writes_nothing)
 {
     const tw_matmul_desc desc = product_of(100, 100, 100, 0);
@@ -117,6 +137,6 @@ START_TEST(a_bad_run_writes_nothing)
 void add_refusal_tests(Suite *suite)
 {
     ADD_TESTS(suite, "refusals", shapes_must_agree, out_never_broadcasts, strides_must_clear_their_rows_and_fit_memory,
-              types_and_scalars_must_be_sound, a_newer_descriptor_works_unless_it_uses_new_fields,
-              a_bad_run_writes_nothing);
+              types_and_scalars_must_be_sound, an_older_descriptor_has_the_defaults_of_the_fields_that_it_lacks,
+              a_newer_descriptor_works_unless_it_uses_new_fields, a_bad_run_writes_nothing);
 }

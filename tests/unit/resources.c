@@ -4,7 +4,6 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 
 enum { THREADS = 16 };
@@ -109,32 +108,6 @@ START_TEST(workspace_is_at_most_4_mib_a_slice)
     }
 }
 
-START_TEST(offsets_may_pass_32_bits)
-{
-    const size_t stride = (size_t)1 << 30;
-    float *a = mmap(NULL, (2 * stride + 2) * sizeof *a, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    ck_assert(a != MAP_FAILED);
-    for (size_t i = 0; i < 3; i++) {
-        ck_assert_int_eq(mprotect(a + i * stride, sizeof *a, PROT_READ | PROT_WRITE), 0);
-        a[i * stride] = (float)i + 1;
-        memset(a + i * stride + 1, (int)i + 1, 1);
-    }
-    FOR_EACH_ISA (isa) {
-        tw_matmul_desc desc = product_of(3, 1, 1, isa);
-        desc.a.stride[0] = (ptrdiff_t)stride;
-        desc.a.stride[1] = 1;
-        float out[3] = {0};
-        ASSERT_OK(multiply(&desc, (tw_operands){.a = a, .b = (float[]){2}, .out = out}, &error));
-        ASSERT_ELEMENTS(out, float, 2, 4, 6);
-
-        desc.a.type = desc.b.type = TW_S8;
-        desc.out.type = TW_S32;
-        desc.a.stride[0] *= sizeof *a;
-        ASSERT_OK(multiply(&desc, (tw_operands){.a = a + 1, .b = (int8_t[]){2}, .out = out}, &error));
-        ASSERT_ELEMENTS(out, int32_t, 2, 4, 6);
-    }
-}
-
 START_TEST(a_product_runs_in_100_mb_of_address_space)
 {
     const size_t count = (size_t)256 * 256;
@@ -149,6 +122,6 @@ START_TEST(a_product_runs_in_100_mb_of_address_space)
 void add_resource_tests(Suite *suite)
 {
     ADD_TESTS(suite, "threads", threads_may_make_their_first_calls_at_once, slices_run_side_by_side);
-    ADD_TESTS(suite, "memory", workspace_is_at_most_4_mib_a_slice, offsets_may_pass_32_bits);
+    ADD_TESTS(suite, "memory", workspace_is_at_most_4_mib_a_slice);
     tcase_set_tags(ADD_TESTS(suite, "limited", a_product_runs_in_100_mb_of_address_space), "unsanitised");
 }

@@ -78,6 +78,7 @@ int run_suite(Suite *suite);
 void add_matmul_tests(Suite *suite);
 void add_elementwise_tests(Suite *suite);
 void add_estimate_tests(Suite *suite);
+void add_large_tests(Suite *suite);
 void add_mmalib_tests(Suite *suite);
 void add_quantised_tests(Suite *suite);
 void add_refusal_tests(Suite *suite);

@@ -1,0 +1,56 @@
+# The routes into another project, each from a copy of its example, and all from the source tarball.
+sources=$work/sources staged=$work/staged prefix="/opt/caf$(printf '\303\251') x"
+installed=$staged$prefix
+
+unpacks() {
+    configure_and_build dist dist --isa=scalar --ops=add && cp "$work"/dist/*.tar.gz "$work/first.tar.gz" && ninja -C "$work/dist" dist &&
+        cmp "$work"/dist/*.tar.gz "$work/first.tar.gz" && mkdir "$sources" && tar -xzf "$work/first.tar.gz" -C "$sources" --strip-components=1 &&
+        cp -R "$sources/examples" "$work/examples" || return 1
+    [ ! -e .git ] || git ls-files | while read -r file; do [ ! -e "$file" ] || [ -e "$sources/$file" ] || { echo "$file is missing" && exit 1; }; done
+}
+
+builds_and_installs() {
+    cd "$sources" && if [ -n "$full" ]; then set --; else set -- --isa=scalar --ops=matmul --types=s8,u8,f32 CFLAGS=-O1; fi &&
+        ./configure --prefix="$prefix" "$@" && ninja test && DESTDIR=$staged ninja install && rm -rf out &&
+        ! grep -rlF -e "$work" "$installed/include" "$installed/lib/cmake" "$installed/lib/pkgconfig" "$installed/share" &&
+        readelf -d "$installed/lib/libtilewright.so" | grep 'soname: .libtilewright.so.1.$'
+}
+
+pkg_config_finds_it() {
+    flags=$(PKG_CONFIG_PATH=$installed/lib/pkgconfig PKG_CONFIG_SYSROOT_DIR=$staged pkg-config --cflags --libs "tilewright = $(./configure --version | cut -d ' ' -f 2)") &&
+        LD_LIBRARY_PATH=$installed/lib && export LD_LIBRARY_PATH && eval "readme_program_prints_its_product $flags"
+}
+
+has_help_and_a_manual() {
+    "$installed/bin/tilewright" --help >"$work/help" && MANWIDTH=200 LC_ALL=C man --warnings -l "$installed/share/man/man1/tilewright.1" >"$work/manual" 2>"$work/warnings" &&
+        [ ! -s "$work/warnings" ] && grep -q -e --namespace "$work/help" || return 1
+    grep -o '^   --[a-z-]*' "$work/help" | while read -r option; do grep -e "^ *$option" "$work/manual" || exit 1; done
+}
+
+prints_its_answer() { "$1" | grep -x '(1, 2, 3) moves to (8, 21, 33); the layer gives 6.5 and 0'; }
+
+cmake_finds_it() {
+    cmake -Werror=dev -G Ninja -S "$work/examples/find_package" -B "$work/found" -DCMAKE_PREFIX_PATH="$installed" && cmake --build "$work/found" &&
+        "$work/found/int8_layers" && prints_its_answer "$work/found/ordered"
+}
+
+make_uses_a_bundle() {
+    cd "$work/examples/vendored" && PATH=$installed/bin:$PATH make update && make LUA=false TILEWRIGHT=false && prints_its_answer ./ordered
+}
+
+cmake_fetches_it() {
+    git -C "$sources" init -q -b main && git -C "$sources" add . && git -C "$sources" -c user.name=test -c user.email= -c commit.gpgsign=false commit -qm Sources &&
+        cmake -Werror=dev -S "$work/examples/fetch_content" -B "$work/fetched" -DTILEWRIGHT_URL="file://$sources" && cmake --build "$work/fetched" &&
+        prints_its_answer "$work/fetched/ordered" && cmake --build "$work/fetched" >"$work/said" && ! grep Generating "$work/said" &&
+        sed -i 's/, "relu"//' "$work/examples/kernels.lua" && cmake --build "$work/fetched" && "$work/fetched/ordered" | grep 'gives 6.5 and -6.5$'
+}
+
+if check 'dist: the same tarball twice, with every file' unpacks; then
+    if check 'dist: builds, passes and installs by itself' builds_and_installs; then
+        have pkg-config pkg-config && check 'installed: pkg-config' pkg_config_finds_it
+        have 'the manual' man && check 'installed: --help and the manual' has_help_and_a_manual
+        have find_package cmake && check 'installed: find_package' cmake_finds_it
+        have make make && check 'installed: a Makefile with a vendored bundle' make_uses_a_bundle
+    fi
+    have FetchContent cmake git make && check 'FetchContent: generates, and again when the spec changes' cmake_fetches_it
+fi
