@@ -45,7 +45,13 @@ end
 ---@param choices string[]
 ---@return table node
 local function expect_object(node, name, choices)
-  for _, key in ipairs(list.sorted_keys(expect(node, "object", name))) do
+  -- dkjson takes any value for a key.
+  for key in pairs(expect(node, "object", name)) do
+    if type(key) ~= "string" then
+      failure.raise("$ has a key that is not in quotes", name)
+    end
+  end
+  for _, key in ipairs(list.sorted_keys(node)) do
     failure.unless_among("key in " .. name, key, choices)
     if node[key] == json.null then
       node[key] = nil

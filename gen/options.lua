@@ -160,7 +160,7 @@ end
 ---@param given? string
 ---@return string?
 local function read_namespace(given)
-  local name = given and given:gsub("_$", "")
+  local name = given and given:gsub("_+$", "")
   if name and (not name:find("^%a[%w_]*$") or #name > LONGEST_NAMESPACE) then
     failure.raise(
       "--namespace is a letter and then letters, digits or _, up to $ in all; not '$'",

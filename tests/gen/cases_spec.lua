@@ -38,6 +38,7 @@ describe("a case file", function()
     { "[]", "the case must be an object, not array" },
     { with("matmul", "gemm"), "unknown op 'gemm'; the choices are matmul" },
     { with("alpha", "alhpa"), "unknown key in params 'alhpa'" },
+    { with('"alpha": 1', '"alpha": 1, 7: 2'), "params has a key that is not in quotes" },
     { with('"alpha": 1', '"alpha": "1"'), "alpha must be a number, not string" },
     { with('"b"', '"bias"'), "b must be an object, not absent" },
     { with("f32", "f33"), "unknown a.dtype 'f33'" },

@@ -35,7 +35,7 @@ local ODD =
 -- Replaces, removes or repeats a few of its tokens.
 local function mutated(text)
   for _ = 1, draw(3) do
-    local first, last = text:find('[%w_."-]+', draw(#text))
+    local first, last = text:find('[%w_."-]+', draw(#text + 1))
     if first then
       local token = text:sub(first, last)
       local new = pick({ pick(ODD), pick(ODD), "", token .. token, tostring(draw(40)), string.char(draw(255)) })
