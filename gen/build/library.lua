@@ -10,20 +10,30 @@ local system = require("gen.system")
 local library = {}
 
 ---@param build Build
+---@param source string
+---@return string?
+local function flags_for(build, source)
+  local small = build.plan.config.small
+  -- With -Os, gcc keeps a tile's pointers on the stack, and loses a third of its speed.
+  local has_tiles = list.filter(build.plan.isas, function(isa)
+    return isa.vector_bytes and source == "generated/matmul_" .. isa.name .. ".c"
+  end)[1]
+  local flags = list.flatten({
+    { not build.tools.hosted and "-ffreestanding" or nil },
+    { small and "-fno-asynchronous-unwind-tables -fno-unwind-tables" or nil },
+    { small and not has_tiles and "-Os" or nil },
+  })
+  return not build.tools.ti and flags[1] and table.concat(flags, " ") or nil
+end
+
+---@param build Build
 ---@param made Sources
 ---@return string[] objects
 function library.static(build, made)
-  local config = build.plan.config
-  local flags = not build.tools.ti
-    and table.concat(
-      list.flatten({
-        { not build.tools.hosted and "-ffreestanding" or nil },
-        { config.small and "-Os -fno-asynchronous-unwind-tables -fno-unwind-tables" or nil },
-      }),
-      " "
-    )
-  local mmalib = config.spec_only and {} or build:sources_in("runtime/mmalib", ".c")
-  local objects = build:compile(list.flatten({ build:located(made.library), mmalib }), flags ~= "" and flags or nil)
+  local mmalib = build.plan.config.spec_only and {} or build:sources_in("runtime/mmalib", ".c")
+  local objects = list.map(list.flatten({ build:located(made.library), mmalib }), function(source)
+    return build:compile({ source }, flags_for(build, source))[1]
+  end)
   local archive = build.ninja:build("libtilewright.a", "archive", objects)
   build.library = list.flatten({ build:compile(build:located(made.for_tools)), { archive } })
   return objects

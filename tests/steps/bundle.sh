@@ -61,7 +61,7 @@ selftest_passes() { # NAME KERNEL RUNNER COMPILER FLAG...
 adds_less_than() { # BYTES TYPE ISA
     configure_and_build size libtilewright.a --small --ops=matmul --types="$2" --isa="$3" || return 1
     for program in NOTHING PRODUCT; do
-        cc -O2 -static -s -D$program -I"$work/size/include" tests/tools/least_product.c "$work/size/libtilewright.a" -o "$work/$program" || return 1
+        cc -O2 -static -s -Wl,--gc-sections -D$program -I"$work/size/include" tests/tools/least_product.c "$work/size/libtilewright.a" -o "$work/$program" || return 1
     done
     size "$work/NOTHING" "$work/PRODUCT" | awk -v limit="$1" 'NR == 2 { base = $1 + $2 } NR == 3 { added = $1 + $2 - base }
         END { print added; exit !(added > 10000 && added < limit) }'
