@@ -84,8 +84,8 @@ static void price_packing(tw_tally *x, const tw_matmul_plan *plan, const tw_exte
     const ptrdiff_t element = (ptrdiff_t)size->element, group = element * kernel->depth;
     const bool along_k = plan->b.row == element && plan->b.col != element, interleaves = kernel->depth > 1 && !along_k;
     const size_t groups = tw_divide_up(plan->k, kernel->depth), rest = plan->n % kernel->kernel.cols;
-    const tw_view b =
-        along_k ? (tw_view){NULL, group, plan->b.col} : (tw_view){NULL, plan->b.row, plan->b.col == element ? group : 0};
+    const tw_view b = along_k ? (tw_view){NULL, group, plan->b.col}
+                              : (tw_view){NULL, plan->b.row, plan->b.col == element ? group : 0};
     const double times = size->rows * (1 + interleaves);
     price_copy(x, size, times, groups, plan->n - rest, b, group);
     price_copy(x, size, times, groups, rest, b, group);

@@ -183,7 +183,7 @@ static void spoil(byte_stream *bytes, fuzzed_op *x, size_t size)
     switch (next_below(bytes, 4)) {
     case 0: memcpy(field, &NEXT_OF(bytes, integers), width); break;
     case 1: memcpy(field, &NEXT_OF(bytes, reals), width); break;
-    case 2: field[next_below(bytes, width)] ^= (char)(1 + next_below(bytes, 255)); break;
+    case 2: field[next_below(bytes, width)] ^= (unsigned char)(1 + next_below(bytes, 255)); break;
     default: x->desc.matmul.size = next_below(bytes, size + 32);
     }
 }

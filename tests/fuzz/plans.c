@@ -43,7 +43,9 @@ typedef struct extent {
 
 static extent extent_of(const tw_tensor *x)
 {
-    extent found = {x != NULL && x->type != TW_NONE, 0, 1};
+    if (x == NULL || x->type == TW_NONE)
+        return (extent){0};
+    extent found = {1, 0, 1};
     bool dense = true;
     for (size_t d = 0; found.elements != 0 && d < x->rank; d++) {
         const double reach = ((double)x->shape[d] - 1) * (double)x->stride[d];
