@@ -179,7 +179,7 @@ static void spoil(byte_stream *bytes, fuzzed_op *x, size_t size)
                                         1ULL << 32, 1ULL << 61, INT64_MAX, 1ULL << 63, UINT64_MAX};
     static const double reals[] = {-0.0, 0.5, -1e300, 1e-320, 0x1p31, INFINITY, NAN};
     const size_t first = offsetof(tw_matmul_desc, isas), width = (size_t)4 << next_below(bytes, 2);
-    char *field = x->room + first + next_below(bytes, (size - first) / width) * width;
+    unsigned char *field = (unsigned char *)x->room + first + next_below(bytes, (size - first) / width) * width;
     switch (next_below(bytes, 4)) {
     case 0: memcpy(field, &NEXT_OF(bytes, integers), width); break;
     case 1: memcpy(field, &NEXT_OF(bytes, reals), width); break;
