@@ -171,6 +171,21 @@ local function read_namespace(given)
   return name
 end
 
+---A shell leaves the ~ of --option=~/path as it is.
+---@param option string
+---@param path string
+---@param getenv fun(name: string): string?
+---@return string
+local function read_path(option, path, getenv)
+  if path == "" then
+    failure.raise("--$ is empty", option)
+  end
+  if path ~= "~" and not path:find("^~/") then
+    return path
+  end
+  return (getenv("HOME") or failure.raise("--$=$ needs HOME to be set", option, path)) .. path:sub(2)
+end
+
 ---@param values string[]
 ---@return string[]?
 local function read_isas(values)
@@ -202,9 +217,15 @@ function options.parse(arguments, getenv, program)
     failure.raise("$ has no $", core.name, given.opencl and "OpenCL" or "OpenMP")
   end
   for _, option in ipairs({ "builddir", "cases", "spec", "tuning", "output", "sysroot", "prefix", "libdir" }) do
-    if given[option] == "" or type(given[option]) == "table" and list.has(given[option], "") then
-      failure.raise("--$ is empty", option)
+    local function read(path)
+      return read_path(option, path, getenv)
     end
+    given[option] = type(given[option]) == "table" and list.map(given[option], read)
+      or given[option] and read(given[option])
+  end
+  local prefix = (given.prefix or "/usr/local"):gsub("/*$", "/", 1)
+  if given.libdir and given.libdir:sub(1, #prefix) == prefix and #given.libdir > #prefix then
+    given.libdir = given.libdir:sub(#prefix + 1)
   end
   if given.spec_only and (#given.spec == 0 or #given.ops + #given.types > 0 or given.openmp) then
     failure.raise("--spec-only needs a --spec, and goes with none of --ops, --types and --openmp")

@@ -33,6 +33,7 @@ return function(plan, tools)
     up = config.libdir:gsub("[^/]+", ".."),
     opencl = config.opencl and "1" or "0",
     openmp = config.openmp and "1" or "0",
+    pointer_bytes = tools.is_32_bit and "4" or "8",
     kind = tools.hosted and "SHARED" or "STATIC",
     library = tools.hosted and "libtilewright.so." .. version or "libtilewright.a",
     summary = usage.SUMMARY.tilewright,

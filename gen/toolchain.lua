@@ -15,6 +15,7 @@ local toolchain = {}
 ---@field cflags string
 ---@field ldflags string
 ---@field hosted boolean whether the target has POSIX, and so gets shared libraries and the tools
+---@field is_32_bit? boolean
 ---@field has_check boolean the unit test library
 ---@field peers Peer[] those that can be built
 ---@field is_cross boolean
@@ -140,6 +141,9 @@ end
 ---@return Toolchain
 local function named_tools(config)
   local triple, variables = not config.core and config.target or nil, config.variables
+  if config.sysroot and not system.is_folder(config.sysroot) then
+    failure.raise("--sysroot: $ is not a folder", config.sysroot)
+  end
   local sysroot = config.sysroot and " " .. text.shell_word("--sysroot=" .. config.sysroot) or ""
   local tools = {
     cc = (variables.CC or triple and triple .. "-gcc" or "cc") .. sysroot,
@@ -162,7 +166,8 @@ end
 ---@return table<string, boolean> holds
 local function from_the_system(config)
   local tools, hosted, check = named_tools(config), "defined(__unix__) && __STDC_HOSTED__", "__has_include(<check.h>)"
-  local conditions = { hosted, check }
+  local narrow = "__SIZEOF_POINTER__ == 4"
+  local conditions = { hosted, check, narrow }
   for _, isa in ipairs(targets.candidates(config)) do
     conditions[#conditions + 1] = isa.guard
     conditions[#conditions + 1] = isa.enabled
@@ -176,7 +181,7 @@ local function from_the_system(config)
   if wanted_machine and not holds["defined(__" .. wanted_machine .. "__)"] then
     failure.raise("CC ($) does not compile for $; set it to a cross compiler, or unset it", tools.cc, config.target)
   end
-  tools.hosted = holds[hosted] or false
+  tools.hosted, tools.is_32_bit = holds[hosted] or false, holds[narrow]
   tools.has_check = not tools.is_cross and holds[check] and system.run("pkg-config --exists check") or false
   tools.peers = list.filter(peers, function(peer)
     return holds[has_library(peer)] and not ((tools.is_cross or config.core) and peer.header)

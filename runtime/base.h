@@ -6,6 +6,11 @@
 
 #include <stdbool.h>
 
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
+    (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "-ffast-math and its parts would change Tilewright's results; end this file's flags with -fno-fast-math"
+#endif
+
 /* A freestanding compiler may have no such header, and would not inline even a copy of four bytes by its plain name. */
 #if __STDC_HOSTED__ || !defined(__GNUC__)
 #include <string.h>

@@ -6,10 +6,12 @@ local rules = {}
 ---@param build Build
 local function rules_for_gcc(build)
   local ninja = build.ninja
+  -- Firmware has no loader to fill in a table of addresses.
+  local for_sharing = build.tools.hosted and "-fPIC -fvisibility=hidden -fno-semantic-interposition " or ""
   ninja:rule("cc", {
-    command = "$cc -std=c11 -O2 -Wall -Wextra -Wvla -fPIC -fvisibility=hidden -fno-semantic-interposition "
-      .. "-ffunction-sections -fdata-sections $includes "
-      .. "$flags $cflags -MMD -MF $out.d -c $in -o $out",
+    command = "$cc -std=c11 -O2 -Wall -Wextra -Wvla "
+      .. for_sharing
+      .. "-ffunction-sections -fdata-sections $includes $flags $cflags -fno-fast-math -MMD -MF $out.d -c $in -o $out",
     depfile = "$out.d",
     deps = "gcc",
     description = "compile $in",

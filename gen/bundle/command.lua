@@ -1,10 +1,12 @@
 -- The `tilewright` command. It needs no compiler: each ISA stands behind a guard that the user's compiler decides.
 local bundle = require("gen.bundle")
 local failure = require("gen.failure")
+local list = require("gen.list")
 local read_inputs = require("gen.inputs")
 local sources = require("gen.sources")
 local system = require("gen.system")
 local targets = require("gen.targets")
+local text = require("gen.text")
 
 ---@param root string
 ---@param config Config
@@ -30,4 +32,5 @@ return function(root, config)
   system.exclusively(folder .. "/." .. files[1].path .. ".lock", function()
     system.write_all(folder, files)
   end)
+  print(text.format("wrote $ in $, for $", text.join(sources.paths(files)), folder, text.join(list.names(choice.isas))))
 end

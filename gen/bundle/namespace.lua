@@ -4,6 +4,12 @@ local list = require("gen.list")
 
 local namespace = {}
 
+---Those of C and the usual ones of POSIX, which a bundle's folder would hide from the user's own files.
+local HEADERS = " assert complex ctype dirent dlfcn endian errno fcntl features fenv float inttypes iso646 limits "
+  .. "locale malloc math memory mmalib poll pthread regex sched semaphore setjmp signal stdalign stdarg stdatomic "
+  .. "stdbool stddef stdint stdio stdlib stdnoreturn string strings syslog termios tgmath threads time uchar unistd "
+  .. "wchar wctype "
+
 ---@param name? string
 ---@param path string
 ---@return string
@@ -25,7 +31,7 @@ function namespace.apply(name, files)
     return prefix and prefix .. word:sub(4)
   end
   for _, file in ipairs(files) do
-    if file.content:find("#include <" .. name .. ".h>", 1, true) or name == "mmalib" then
+    if file.content:find("#include <" .. name .. ".h>", 1, true) or HEADERS:find(" " .. name .. " ", 1, true) then
       failure.raise("--namespace=$ would hide the header $.h", name, name)
     end
     for word in file.content:gmatch("[%w_]+") do

@@ -83,7 +83,7 @@ return {
   machine = "arm",
   compilers = "defined(__ARMEL__) && (defined(__ARM_NEON) || "
     .. "(__GNUC__ >= 8 && __ARM_FP & 8 && __ARM_ARCH_PROFILE == 'A'))",
-  unmet = "it needs gcc or -mfpu=neon, and a little-endian Armv7-A with its FPU in use",
+  unmet = "it is for a little-endian Armv7-A with its FPU in use, and with clang also needs -mfpu=neon",
   enabled = neon.enabled,
   headers = neon.headers,
   -- gcc inlines only into a function that has every feature of the FPU that the flags name.

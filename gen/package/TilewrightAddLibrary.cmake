@@ -37,14 +37,19 @@ function(tilewright_add_library target)
   add_custom_command(OUTPUT "${folder}/${name}.c" "${folder}/${name}.h"
     COMMAND "${root}/gen/tilewright" ${options}
     DEPENDS ${inputs}
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Generating the kernels of ${target}"
     VERBATIM)
   add_library(${target} STATIC "${folder}/${name}.c" "${folder}/${name}.h")
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}>")
-  set_target_properties(${target} PROPERTIES C_STANDARD 11 POSITION_INDEPENDENT_CODE ON)
-  # Unoptimised kernels are tens of times slower, and a project with no build type would get them.
+  set_target_properties(${target} PROPERTIES C_STANDARD 11)
+  if(UNIX)
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  endif()
+  # Unoptimised kernels are tens of times slower, and a project with no build type, or Debug, would get them.
+  set(is_unoptimised "$<OR:$<CONFIG:>,$<CONFIG:Debug>>")
   target_compile_options(${target} PRIVATE
-    "$<$<C_COMPILER_ID:GNU,Clang,AppleClang>:-ffunction-sections;-fdata-sections;$<$<CONFIG:>:-O2>>")
+    "$<$<C_COMPILER_ID:GNU,Clang,AppleClang>:-ffunction-sections;-fdata-sections;-fno-fast-math;$<${is_unoptimised}:-O2>>")
   if("--opencl" IN_LIST options)
     find_package(OpenCL REQUIRED)
     target_link_libraries(${target} PUBLIC OpenCL::OpenCL)

@@ -56,8 +56,8 @@ bool trial_fails(const char *format, ...)
     return false;
 }
 
-static outcome run_either(const trial_group *group, const op_suite *suite, const test_case *given,
-                          const tw_kernel *kernel)
+static outcome run_group_or_case(const trial_group *group, const op_suite *suite, const test_case *given,
+                                 const tw_kernel *kernel)
 {
     return group == NULL ? suite->run_case(given, kernel) : group->run(kernel) ? PASSED : FAILED;
 }
@@ -84,7 +84,7 @@ static outcome attempt(const trial_group *group, const op_suite *suite, const te
     switch (sigsetjmp(recovery, 1)) {
     case 0:
         on_crash(recover);
-        result = run_either(group, suite, given, kernel);
+        result = run_group_or_case(group, suite, given, kernel);
         break;
     case SIGSEGV:
     case SIGBUS: trial_fails("touched memory outside its operands"); break;
@@ -96,7 +96,7 @@ static outcome attempt(const trial_group *group, const op_suite *suite, const te
 }
 
 #else
-#define attempt run_either
+#define attempt run_group_or_case
 #endif
 
 outcome run_group(const trial_group *group, const tw_kernel *kernel, uint64_t seed)

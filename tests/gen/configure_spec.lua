@@ -76,6 +76,7 @@ describe("configure", function()
       { "--namespace=a-b", "--namespace is a letter and then" },
       { "--bundle-with=lapack", "the choices are selftest, cblas, mmalib" },
       { "--libdir=../lib", "--libdir is a plain path within the prefix" },
+      { "--sysroot=/none/such", "--sysroot: /none/such is not a folder" },
       { "--isa=sse2", "unknown ISA 'sse2'; the choices are scalar, avx2" },
       { "--isa=", "--isa is empty" },
       { "--ops=conv", "unknown op 'conv'; the choices are matmul" },
@@ -99,6 +100,31 @@ describe("configure", function()
       assert.matches(bad[2], output, 1, true)
     end
     assert.equal(before, snapshot(folder))
+  end)
+
+  it("takes ~ for the home folder, and a libdir within the prefix", function()
+    local home = helpers.scratch(finally)
+    succeed(
+      "env",
+      LUA,
+      "HOME=" .. home,
+      "./configure",
+      SMALL[1],
+      SMALL[3],
+      "--builddir=~/b",
+      "--prefix=~/p",
+      "--libdir=~/p/lib64"
+    )
+    local package = system.read(home .. "/b/package/tilewright.pc")
+    assert.matches("prefix=" .. home .. "/p\n", package, 1, true)
+    assert.matches("libdir=${prefix}/lib64\n", package, 1, true)
+  end)
+
+  it("has the command refuse a namespace that would hide a header", function()
+    local output = "--output=" .. helpers.scratch(finally)
+    local succeeded, said = helpers.run("env", LUA, "gen/tilewright", SMALL[1], SMALL[3], output, "--namespace=math")
+    assert.is_false(succeeded)
+    assert.matches("would hide the header math.h", said, 1, true)
   end)
 
   it("builds from a fresh clone at an awkward path, and then only what changed", function()

@@ -55,8 +55,14 @@ refuses_to_overwrite() {
 selftest_passes() { # NAME KERNEL RUNNER COMPILER FLAG...
     folder=$work/$1 kernel=$2 runner=$3
     shift 3
-    "$@" $strict "$folder"/*.c -o "$work/selftest" && $runner "$work/selftest" >"$work/said" && grep -q "^ok  .*$kernel/" "$work/said" && cat "$work/said"
+    "$@" $strict "$folder"/*.c -o "$work/selftest" && $runner "$work/selftest" >"$work/said" && grep -q "^ok  .*$kernel.*/" "$work/said" && cat "$work/said"
 }
+
+refuses_fast_math() {
+    cc -fsyntax-only -Ofast "$work/$1/tilewright.c" 2>&1 | grep -e 'error.*-fno-fast-math' && cc -fsyntax-only -Ofast -fno-fast-math "$work/$1/tilewright.c"
+}
+
+bundle_compiles() { bundle "$@" && cc -Wall -Wextra -Werror -Wno-psabi -fsyntax-only "$work/$1"/*.c; }
 
 adds_less_than() { # BYTES TYPE ISA
     configure_and_build size libtilewright.a --small --ops=matmul --types="$2" --isa="$3" || return 1
@@ -95,6 +101,12 @@ if check 'bundle: a small one with a self-test' bundle tested --small --ops=matm
     [ -z "$full" ] || ! have 'self-test on aarch64' aarch64-linux-gnu-gcc qemu-aarch64 ||
         tally 'self-test: the same files on max (emulated)' selftest_passes tested _neoni8mm 'on_aarch64 max' aarch64-linux-gnu-gcc -O2
 fi
+
+if check 'bundle: a spec alone, with a self-test' bundle alone --spec="$root/examples/kernels.lua" --spec-only --bundle-with=selftest; then
+    tally 'self-test: a spec alone' selftest_passes alone _scalar env cc -O0
+    check 'bundle: refuses -ffast-math, and says what to do' refuses_fast_math alone
+fi
+check 'bundle: compiles for an emulated C7x' bundle_compiles emulated-c7x --target=c7100 --emulate --ops=add,matmul --types=s8,f32 --bundle-with=selftest
 
 if [ -n "$x86_host" ]; then sized="avx2 ${full:+avx512}"; else sized=neon; fi
 for isa in $sized; do

@@ -45,6 +45,13 @@ cmake_fetches_it() {
         sed -i 's/, "relu"//' "$work/examples/kernels.lua" && cmake --build "$work/fetched" && "$work/fetched/ordered" | grep 'gives 6.5 and -6.5$'
 }
 
+cmake_takes_the_parents_options() {
+    mkdir "$work/parent" && printf '%s\n' 'cmake_minimum_required(VERSION 3.18)' 'project(Parent C)' 'set(TILEWRIGHT_OPTIONS --ops=add --isa=scalar)' \
+        "add_subdirectory(\"$sources/gen/package\" tilewright)" >"$work/parent/CMakeLists.txt" &&
+        cmake -G Ninja -S "$work/parent" -B "$work/parent/build" -DCMAKE_C_FLAGS=-ffast-math -DCMAKE_BUILD_TYPE=Debug &&
+        ninja -v -C "$work/parent/build" tilewright >"$work/said" && grep -e '--ops=add --isa=scalar' "$work/said" && grep -e '-O2.* -c ' "$work/said"
+}
+
 if check 'dist: the same tarball twice, with every file' unpacks; then
     if check 'dist: builds, passes and installs by itself' builds_and_installs; then
         have pkg-config pkg-config && check 'installed: pkg-config' pkg_config_finds_it
@@ -52,5 +59,6 @@ if check 'dist: the same tarball twice, with every file' unpacks; then
         have find_package cmake && check 'installed: find_package' cmake_finds_it
         have make make && check 'installed: a Makefile with a vendored bundle' make_uses_a_bundle
     fi
+    have 'as a subproject' cmake && check "as a subproject: takes the parent's options and flags" cmake_takes_the_parents_options
     have FetchContent cmake git make && check 'FetchContent: generates, and again when the spec changes' cmake_fetches_it
 fi

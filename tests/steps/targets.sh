@@ -19,6 +19,7 @@ runs_on_bare_metal() { # QEMU_CPU FLAGS OPTION...
     configure_and_build bare all --target=arm-none-eabi CFLAGS="$flags -Werror" "$@" &&
         arm-none-eabi-gcc $flags -O1 -ffreestanding -nostdlib -Wl,--entry=start -I"$work/bare/include" examples/freestanding.c tests/tools/bare_start.c \
             -Wl,--whole-archive "$work/bare/libtilewright.a" -Wl,--no-whole-archive -lgcc -o "$work/bare/program" || return 1
+    ! arm-none-eabi-nm "$work/bare/libtilewright.a" | grep _GLOBAL_OFFSET_TABLE_ || return 1
     qemu-arm -cpu "$cpu" "$work/bare/program"
     [ $? = 42 ]
 }
