@@ -38,7 +38,7 @@ END
 # shellcheck disable=SC2086
 two_namespaces_link() {
     for name in left right; do
-        bundle pair --namespace=$name --isa=scalar --ops=matmul --types=f32 &&
+        bundle pair --namespace=$name --isa=scalar --ops=matmul --types=f32 >&2 &&
             readme_program | sed "s/tilewright/$name/; s/tw_/${name}_/g; s/TW_/$(echo $name | tr '[:lower:]' '[:upper:]')_/g; s/main/$name/; s/^}/return 0; }/" || return 1
     done >"$work/both.c"
     echo 'int main(void) { return left() + right(); }' >>"$work/both.c"
