@@ -74,7 +74,7 @@ local function plan_runtime(plan)
   for _, op in ipairs(config.ops) do
     files[#files + 1] = plan.offered[op] and op.runtime
   end
-  files[#files + 1] = plan.device and { "opencl/task.c", "opencl/run.c" }
+  files[#files + 1] = plan.device and { "opencl/task.c", "opencl/product.c", "opencl/run.c" }
   files[#files + 1] = config.core and list.has(list.flatten(files), "matmul/run.c") and { "c7x/matmul.c" } or nil
   files[#files + 1] = ordered.findable(config)[1] and { "find_order.c" }
   return in_runtime(files)

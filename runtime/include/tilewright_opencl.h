@@ -22,7 +22,7 @@ typedef struct tw_cl_desc {
     cl_context context; /* retained until tw_cl_release */
     cl_device_id device;
     const char *cache_folder; /* optional: an existing folder that keeps built programs between processes */
-    const char *schedule;     /* optional: "tiled", "panels" or "skinny", or a kernel's name, for every matmul */
+    const char *schedule;     /* optional: "tiled", "panels", "skinny", "tensor" or a kernel's name, for every matmul */
     size_t max_work_group_size, max_local_bytes; /* optional: limits below the device's own */
 } tw_cl_desc;
 

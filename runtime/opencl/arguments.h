@@ -30,7 +30,12 @@ typedef struct tw_cl_move {
     uint64_t run, runs; /* `run` work-items write side by side, and the next ones take another panel */
 } tw_cl_move;
 
-/* A or B in the workspace: for each matrix, panels of K vectors. The strides count vectors. */
+/* A or B in the workspace.
+ *
+ *     panels   For each matrix, panels of K vectors. The strides count vectors.
+ *     tensor   A record for each of shape.rows lines: a copy of it, and from byte strides.col the sums of its
+ *              shape.cols runs. */
+enum { TW_CL_LINES = 32, TW_CL_RUN_BYTES = 1024 };
 typedef struct tw_cl_packing {
     tw_cl_shape shape;
     tw_cl_strides strides;
@@ -41,7 +46,7 @@ typedef struct tw_cl_product {
     tw_cl_shape shape;
     tw_cl_strides out, a, b, c, bias;
     int64_t multipliers_at, shifts_at, scales_at, workspace_at;
-    uint64_t k, items;
+    uint64_t k, items; /* line_up: the work-groups that are for A */
     tw_cl_packing packed_a, packed_b;
     uint64_t packed_vectors;
     tw_scalar alpha, beta, min, max;
@@ -49,7 +54,8 @@ typedef struct tw_cl_product {
     int32_t a_flip, a_zero, b_flip, b_zero; /* a byte x stands for (int8_t)(x ^ flip) - zero */
     uint32_t out_size, has_c, has_bias, scaled, clamped;
     uint32_t k_lanes; /* skinny: work-items that share one sum; a power of two that divides the group */
-    uint32_t lanes_are_neighbours, unused;
+    uint32_t lanes_are_neighbours;
+    uint32_t copied; /* tensor: bit 0 if A is read from its copy, and bit 1 for B */
 } tw_cl_product;
 
 #endif

@@ -21,6 +21,17 @@ static size_t within(size_t own, size_t wanted)
     return wanted != 0 ? tw_min(own, wanted) : own;
 }
 
+/* The one generation on which the tensor schedule has run. Its driver reports 48 KiB of local memory, and gives a
+ * kernel as much as CUDA does. */
+enum { TW_CL_HOPPER = 9, TW_CL_HOPPER_LOCAL_BYTES = 227 << 10 };
+
+/* CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, of cl_nv_device_attribute_query; other vendors' drivers refuse to say. */
+static cl_uint nvidia_generation(const tw_cl *cl)
+{
+    cl_uint major = 0;
+    return clGetDeviceInfo(cl->device, 0x4000, sizeof major, &major, NULL) == CL_SUCCESS ? major : 0;
+}
+
 static tw_status read_device(const tw_report *report, tw_cl *cl, const tw_cl_desc *desc)
 {
     size_t group_size, item_sizes[16];
@@ -37,7 +48,9 @@ static tw_status read_device(const tw_report *report, tw_cl *cl, const tw_cl_des
     TW_CL_TRY(report, clGetDeviceInfo, cl->device, CL_DEVICE_SINGLE_FP_CONFIG, sizeof singles, &singles, NULL);
     TW_CL_TRY(report, clGetDeviceInfo, cl->device, CL_DEVICE_DOUBLE_FP_CONFIG, sizeof doubles, &doubles, NULL);
     cl->max_group_size = within(tw_min(group_size, item_sizes[0]), desc->max_work_group_size);
-    cl->local_bytes = within((size_t)local_bytes, desc->max_local_bytes);
+    cl->has_tensor_cores = nvidia_generation(cl) == TW_CL_HOPPER;
+    cl->local_bytes =
+        within(cl->has_tensor_cores ? TW_CL_HOPPER_LOCAL_BYTES : (size_t)local_bytes, desc->max_local_bytes);
     cl->compute_units = compute_units;
     cl->has_fast_local_memory = local_type == CL_LOCAL;
     cl->has_f64 = doubles != 0;
@@ -47,7 +60,7 @@ static tw_status read_device(const tw_report *report, tw_cl *cl, const tw_cl_des
 
 static tw_status find_schedule(const tw_report *report, tw_cl *cl, const char *wanted)
 {
-    static const char *const schedules[] = {"tiled", "panels", "skinny"};
+    static const char *const schedules[] = {"tiled", "panels", "skinny", "tensor"};
     for (const tw_cl_kernel *kernel = tw_cl_kernels; kernel->name != NULL; kernel++)
         for (size_t i = 0; i < sizeof schedules / sizeof *schedules; i++)
             if (strcmp(kernel->role, schedules[i]) == 0 &&
@@ -55,7 +68,7 @@ static tw_status find_schedule(const tw_report *report, tw_cl *cl, const char *w
                 cl->schedule = strcmp(wanted, kernel->role) == 0 ? kernel->role : kernel->name;
     if (cl->schedule == NULL)
         return TW_FAIL(report, TW_UNSUPPORTED,
-                       "schedule (%s) is not tiled, panels, skinny or a matmul kernel of this build", wanted);
+                       "schedule (%s) is not tiled, panels, skinny, tensor or a matmul kernel of this build", wanted);
     return TW_OK;
 }
 

@@ -10,7 +10,8 @@
 
 typedef struct tw_cl_kernel {
     const char *name;
-    const char *role;    /* a pointwise op's name; "transpose" or "cut"; a schedule of matmul, or "pack"; "ordered" */
+    const char *role;    /* a pointwise op's name; "transpose" or "cut"; "ordered"; a schedule of matmul, or what
+                            prepares for one: "pack" or "line_up" */
     tw_map_form form;    /* only `a` is set, unless it is pointwise */
     uint16_t rows, cols; /* what a work-group makes; or a work-item, where the group's size is free */
     uint16_t group_size; /* 0 if any will do */
@@ -30,7 +31,7 @@ struct tw_cl {
     cl_context context;
     cl_device_id device;
     size_t max_group_size, local_bytes, compute_units;
-    bool has_fast_local_memory, has_f64, divides_exactly;
+    bool has_fast_local_memory, has_f64, divides_exactly, has_tensor_cores;
     uint64_t identity;    /* a hash of the device and its driver */
     const char *schedule; /* in the records; or NULL */
     char *cache_folder;
@@ -64,6 +65,24 @@ typedef struct tw_cl_task {
     } arguments;
 } tw_cl_task;
 
+/* The first after `after` that has this role or name and this form, and is within the device's limits. */
+TW_PRIVATE const tw_cl_kernel *tw_cl_next_kernel(const tw_cl *cl, const tw_cl_kernel *after, const char *role,
+                                                 tw_map_form form);
+
+/* Adds the buffer to the task, and returns the byte offset of its operand. */
+TW_INLINE int64_t tw_cl_take_buffer(tw_cl_task *task, tw_cl_buffer buffer, size_t element)
+{
+    task->buffers[task->buffer_count++] = buffer.memory;
+    return (int64_t)(buffer.offset * element);
+}
+
+TW_INLINE tw_cl_shape tw_cl_shape_of(const size_t batch[], size_t rows, size_t cols)
+{
+    return (tw_cl_shape){{batch[0], batch[1], batch[2], batch[3]}, rows, cols};
+}
+
+TW_PRIVATE void tw_cl_lay_out_product(const tw_cl *cl, const tw_plan_head *head, const tw_cl_operands *operands,
+                                      tw_cl_task *task);
 TW_PRIVATE tw_status tw_cl_lay_out(const tw_report *report, const tw_cl *cl, const tw_plan_head *plan,
                                    const tw_cl_operands *operands, tw_cl_task *task);
 

@@ -15,7 +15,7 @@ typedef struct tw_cache_header {
 typedef struct tw_cl_build {
     tw_cl *cl;
     const tw_cl_kernel *kernel;
-    const char *options;
+    char options[96];
     uint64_t key;
     char path[TW_CL_LONGEST_PATH]; /* empty without a cache */
 } tw_cl_build;
@@ -151,8 +151,10 @@ static tw_status from_source(const tw_report *report, const tw_cl_build *build, 
 
 static tw_status build_kernel(const tw_report *report, tw_cl *cl, const tw_cl_kernel *kernel, tw_cl_program *built)
 {
-    tw_cl_build build = {
-        cl, kernel, cl->divides_exactly ? "-cl-fp32-correctly-rounded-divide-sqrt -DTW_DIVIDES_EXACTLY" : "", 0, ""};
+    tw_cl_build build = {.cl = cl, .kernel = kernel};
+    snprintf(build.options, sizeof build.options, "%s%s",
+             cl->divides_exactly ? "-cl-fp32-correctly-rounded-divide-sqrt -DTW_DIVIDES_EXACTLY" : "",
+             cl->has_tensor_cores ? " -DTW_HAS_TENSOR_CORES" : "");
     build.key = hash_lines(hash_lines(tw_cl_hash(cl->identity, build.options, strlen(build.options)), tw_cl_prelude),
                            kernel->source);
     if (cl->cache_folder != NULL && snprintf(build.path, sizeof build.path, "%s/%s-%016llx.bin", cl->cache_folder,

@@ -51,7 +51,14 @@ static tw_status enqueue_task(const tw_report *report, const tw_cl_task *task, t
     if (task->first.built == NULL)
         return enqueue_kernel(report, task, &task->main, order);
 
-    /* The queue may be out of order. */
+    /* An event between the two costs several microseconds, so only a queue that needs one gets it. */
+    cl_command_queue_properties properties;
+    TW_CL_TRY(report, clGetCommandQueueInfo, order.queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+    if (!(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)) {
+        TW_TRY(enqueue_kernel(report, task, &task->first,
+                              (tw_cl_order){order.queue, order.wait_count, order.wait_list, NULL}));
+        return enqueue_kernel(report, task, &task->main, (tw_cl_order){order.queue, 0, NULL, order.done});
+    }
     cl_event packed;
     TW_TRY(enqueue_kernel(report, task, &task->first,
                           (tw_cl_order){order.queue, order.wait_count, order.wait_list, &packed}));

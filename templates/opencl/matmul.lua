@@ -1,7 +1,9 @@
 -- Matmul on a device: the schedules that take work-groups of any size, and the tiles of the one that does not.
 local failure = require("gen.failure")
+local line_up = require("templates.opencl.line_up")
 local list = require("gen.list")
 local product = require("templates.opencl.product")
+local tensor = require("templates.opencl.tensor")
 local text = require("gen.text")
 local tiled = require("templates.opencl.tiled")
 
@@ -159,6 +161,12 @@ function matmul.general(device, type)
   tiles(device, type)
   for _, role in ipairs(list.sorted_keys(SCHEDULES)) do
     device:add(matmul.schedule(type, role, product.frame(text.format("tw_matmul_$_$", type, role))))
+  end
+  if tensor.FORMS[type] then
+    device:add(line_up(type))
+    for _, tiling in ipairs(tensor.TILINGS) do
+      device:add(tensor.tiled(type, tiling))
+    end
   end
 end
 

@@ -277,8 +277,22 @@ static bool device_tile_edges(const tw_kernel *kernel)
     return true;
 }
 
+/* Several slabs and runs of K, with rows that may start on 16 bytes; and more tiles than one band has. */
+static bool device_slabs(const tw_kernel *kernel)
+{
+    static const size_t depths[] = {64, 96, 128, 272, 528, 1040, 1043, 2064};
+    for (size_t round = 0; round < (thorough ? 200U : 12U); round++) {
+        product_sizes sizes = {.m = 5 + random_below(thorough ? 300 : 40), .batch_rank = one_in(6)};
+        sizes.n = 5 + random_below(thorough ? 300 : 40);
+        sizes.k = PICK(depths);
+        if (!try_product(kernel, sizes))
+            return false;
+    }
+    return !thorough || try_product(kernel, (product_sizes){.m = 17 * 128 + 3, .n = 259, .k = 16});
+}
+
 const trial_group device_product_groups[] = {
-    {"tiles", device_tile_edges}, {"depths", depths}, {"batches", batches}, {0}};
+    {"tiles", device_tile_edges}, {"slabs", device_slabs}, {"depths", depths}, {"batches", batches}, {0}};
 
 static outcome matmul_case(const test_case *given, const tw_kernel *kernel)
 {

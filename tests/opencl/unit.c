@@ -2,6 +2,7 @@
  * to watch the library's calls on their way to the real ones. */
 #define _GNU_SOURCE
 #include "../unit/unit.h"
+#include "../support/element.h"
 #include "device.h"
 
 #include <dlfcn.h>
@@ -160,6 +161,7 @@ static void run_on_copies(const tw_plan *plan, const void *a, const void *b, voi
     tw_cl *cl = open_runtime(&device, (tw_cl_desc){0});
     const tw_cl_operands operands = {.a = {device_buffer(&device, a, size), 0},
                                      .b = {device_buffer(&device, b, size), 0},
+                                     .workspace = {device_buffer(&device, NULL, tw_cl_workspace_size(cl, plan) + 1), 0},
                                      .out = {device_buffer(&device, NULL, size), 0}};
     ASSERT_OK(tw_cl_run(cl, plan, &operands, device.queue, 0, NULL, NULL, &error));
     read_buffer(&device, operands.out.memory, out, size);
@@ -177,6 +179,29 @@ START_TEST(halves_need_no_extension)
     preamble = "#undef cl_khr_fp16\n#undef cl_khr_fp64\n";
     run_on_copies(&plan, p, q, out, sizeof out);
     ck_assert(same_bytes(out, (uint16_t[]){0x4cc0, 0x4d80, 0x5160, 0x5240}, sizeof out));
+}
+
+/* Tensor cores cut the bits of a term that lie far below the largest. These terms lose all that they can. */
+START_TEST(small_terms_of_halves_keep_the_bound)
+{
+    enum { SIDE = 32, K = 256 };
+    static uint16_t a[SIDE][K], b[SIDE][K];
+    static float out[sizeof a / sizeof(float)];
+    const tw_tensor lines = tw_matrix(TW_F16, SIDE, K);
+    for (size_t at = 0; at < (size_t)SIDE * K; at++) {
+        a[at / K][at % K] = at % K == 0 ? 0x3c00 : (uint16_t)(0x17ff - at / K % 4 * 0x400); /* nearly 2^-9 to 2^-12 */
+        b[at / K][at % K] = at % K == 0 ? 0x3c00 : (uint16_t)(0x0c00 >> at / K % 4);        /* 2^-12 to below 2^-15 */
+    }
+    const tw_matmul_desc desc = {sizeof desc, .flags = TW_TRANSPOSE_B, .a = lines, .b = lines,
+                                 .out = tw_matrix(TW_F32, SIDE, SIDE)};
+    tw_plan plan;
+    ASSERT_OK(tw_matmul_init(&plan, &desc, &error));
+    run_on_copies(&plan, a, b, out, sizeof a);
+    for (size_t at = 0; at < (size_t)SIDE * SIDE; at++) {
+        const double exact =
+            1 + (K - 1) * read_element(TW_F16, &a[at / SIDE][1]) * read_element(TW_F16, &b[at % SIDE][1]);
+        ck_assert_double_le(magnitude(out[at] - exact), (K + 3) * 0x1p-24 * exact);
+    }
 }
 
 /* Scales that are multiples of each other put many quotients on or beside a tie. */
@@ -348,12 +373,13 @@ START_TEST(bad_runs_name_their_cause)
 int main(void)
 {
     Suite *suite = suite_create("opencl");
-    TCase *tests = ADD_TESTS(
-        suite, "host", operands_may_lie_anywhere_in_the_callers_buffer, any_work_group_limit_has_a_schedule,
-        the_event_covers_every_kernel_of_a_run, a_transpose_needs_no_local_memory_or_group, halves_need_no_extension,
-        stepwise_is_exact_without_the_devices_division, the_cache_saves_the_build_and_survives_damage,
-        contexts_come_and_go, a_newer_descriptor_serves_if_it_asks_nothing_new,
-        panels_pack_a_shared_matrix_once_into_any_memory, bad_runs_name_their_cause);
+    TCase *tests =
+        ADD_TESTS(suite, "host", operands_may_lie_anywhere_in_the_callers_buffer, any_work_group_limit_has_a_schedule,
+                  the_event_covers_every_kernel_of_a_run, a_transpose_needs_no_local_memory_or_group,
+                  halves_need_no_extension, small_terms_of_halves_keep_the_bound,
+                  stepwise_is_exact_without_the_devices_division, the_cache_saves_the_build_and_survives_damage,
+                  contexts_come_and_go, a_newer_descriptor_serves_if_it_asks_nothing_new,
+                  panels_pack_a_shared_matrix_once_into_any_memory, bad_runs_name_their_cause);
     tcase_add_checked_fixture(tests, open_default_device, NULL);
     return run_suite(suite);
 }
