@@ -40,7 +40,9 @@ end
 ---The build runs elsewhere than configure did.
 ---@param config Config
 local function make_paths_absolute(config)
-  config.variables.CGT7X_ROOT = config.variables.CGT7X_ROOT and system.absolute(config.variables.CGT7X_ROOT)
+  for _, folder in ipairs({ "CGT7X_ROOT", "PEERS" }) do
+    config.variables[folder] = config.variables[folder] and system.absolute(config.variables[folder])
+  end
   config.specs, config.cases = list.map(config.specs, path_for_ninja), list.map(config.cases, path_for_ninja)
   config.tuning_file = config.tuning_file and path_for_ninja(config.tuning_file)
   config.sysroot = config.sysroot and path_for_ninja(config.sysroot)

@@ -9,7 +9,7 @@ local usage = require("gen.usage")
 
 local options = {}
 
-local VARIABLES = { "CC", "CXX", "CFLAGS", "LDFLAGS", "AR", "LUA", "CGT7X_ROOT" }
+local VARIABLES = { "CC", "CXX", "CFLAGS", "LDFLAGS", "AR", "LUA", "CGT7X_ROOT", "PEERS" }
 local LARGEST_BLOCK_SIDE, LONGEST_NAMESPACE = 1024, 24
 
 ---@class BlockChoice

@@ -1,7 +1,7 @@
 -- Finds out what the compiler can do. Nothing that it compiles is ever run.
 local failure = require("gen.failure")
 local list = require("gen.list")
-local peers = require("gen.peers")
+local peers_in = require("gen.peers")
 local system = require("gen.system")
 local targets = require("gen.targets")
 local text = require("gen.text")
@@ -173,6 +173,7 @@ local function from_the_system(config)
     conditions[#conditions + 1] = isa.enabled
     conditions[#conditions + 1] = isa.compilers
   end
+  local peers = peers_in(config.variables.PEERS)
   local function has_library(peer)
     return peer.header and "__has_include(" .. peer.header .. ")" or "1"
   end

@@ -115,7 +115,7 @@ function usage.parser(program)
   parser:help_max_width(100):usage_max_width(100)
   if program == "configure" then
     parser
-      :argument("variables", "CC, CXX, CFLAGS, LDFLAGS, AR or CGT7X_ROOT, if not from the environment.")
+      :argument("variables", "CC, CXX, CFLAGS, LDFLAGS, AR, CGT7X_ROOT or PEERS, if not from the environment.")
       :argname("NAME=VALUE")
       :args("*")
     parser:flag("--regenerating"):hidden(true)

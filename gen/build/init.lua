@@ -66,7 +66,7 @@ return function(plan, toolchain, builddir, made, generated)
   else
     local objects = library.static(build, made)
     libraries = list.flatten({ libraries, toolchain.hosted and library.shared(build, objects) or {} })
-    programs = (toolchain.hosted and tools.hosted or tools.bare)(build)
+    programs = toolchain.hosted and tools.hosted(build, libraries) or tools.bare(build)
   end
   if plan.config.core then
     library.typecheck(build, made.library)

@@ -96,8 +96,9 @@ function tools.tuner(build)
 end
 
 ---@param build Build
+---@param libraries string[] tw-bench loads one of them
 ---@return string[]
-function tools.hosted(build)
+function tools.hosted(build, libraries)
   local ninja, library = build.ninja, build.library
   local support = support_objects(build, build:sources_in("tests/support", ".c"))
   local function on_device(name)
@@ -115,21 +116,30 @@ function tools.hosted(build)
   })
   local programs = {
     build:link("tw-check", { build:compile({ build:source("tests/check/main.c") }), regression, support, library }),
-    build:link("tw-bench", { bench }, "-ldl -lm"),
+    build:link("tw-bench", { bench }, "-ldl -lm -pthread"),
   }
   for _, peer in ipairs(build.tools.peers) do
-    local name, is_c = peer.source:match("^[%w_]+"), peer.source:find("%.c$")
+    local is_c = peer.source:find("%.c$")
     programs[#programs + 1] = ninja:build(
-      "peers/" .. name .. ".so",
+      "peers/" .. peer.name .. ".so",
       "peer",
       { build:source("tests/bench/peers/" .. peer.source) },
       {
-        also_needs = { build:source("tests/bench/peer.h"), "include/tilewright.h" },
-        variables = { flags = peer.flags, compiler = is_c and "$cc" or Ninja.literal(build.tools.cxx) },
+        also_needs = {
+          build:source("tests/bench/peer.h"),
+          build:source("tests/bench/peers/blas.h"),
+          "include/tilewright.h",
+        },
+        variables = { flags = Ninja.literal(peer.flags), compiler = is_c and "$cc" or Ninja.literal(build.tools.cxx) },
       }
     )
   end
-  ninja:build("bench", "run", programs, { variables = { run = "./tw-bench --html=bench.html" } })
+  ninja:build(
+    "bench",
+    "run",
+    list.flatten({ programs, libraries }),
+    { variables = { run = "./tw-bench --html=bench.html" } }
+  )
   build.probed = list.unique(list.flatten({ regression, bench }))
   ninja:build("test", "run", { "tw-check" }, { variables = { run = "./tw-check" } })
 

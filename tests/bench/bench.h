@@ -83,9 +83,12 @@ typedef struct contender {
     double ns;    /* for one call, in the best sample */
 } contender;
 
-enum { MAX_CONTENDERS = 16, MOST_RESULTS = 256 };
+enum { MAX_CONTENDERS = 24, MOST_RESULTS = 256 };
 
 bool gives_right_result(const bench_case *x, const contender *candidate);
+
+/* Tilewright as the problem asks for it to be called, and what it is held against. */
+contender our_contender(const bench_case *x, bench_ceiling *ceiling);
 
 double now_ns(void);
 

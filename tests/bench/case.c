@@ -28,7 +28,7 @@ bool prepare_case(bench_case *x, uint32_t isas)
     if (!plan_case(x, isas))
         return false;
     driver_of(&x->problem)->fill(x);
-    x->workspace_size = tw_workspace_size(&x->plan, 1);
+    x->workspace_size = tw_workspace_size(&x->plan, x->problem.on_two_threads ? 2 : 1);
     x->workspace = case_buffer(x->workspace_size);
     return true;
 }

@@ -1,4 +1,4 @@
-/* tw-bench: Tilewright against its peers, on one thread and in one process. */
+/* tw-bench: Tilewright against its peers, in one process. */
 #define _DEFAULT_SOURCE
 #include "../support/command_line.h"
 #include "bench.h"
@@ -45,19 +45,6 @@ typedef struct session {
 
 static bench_case current;
 
-static void (*fixed_kernel)(const void *a, const void *b, void *out);
-
-static void run_fixed(const bench_problem *problem)
-{
-    fixed_kernel(problem->a, problem->b, problem->out);
-}
-
-static void run_tilewright(const bench_problem *problem)
-{
-    (void)problem;
-    run_planned(&current);
-}
-
 static size_t keep_if_right(contender *contenders, size_t count, contender candidate)
 {
     contenders[count] = candidate;
@@ -80,17 +67,26 @@ static size_t gather_contenders(const session *run, contender *contenders, bench
         return count;
     }
 #endif
-    *ceiling = driver_of(&current.problem)->ceiling(&current, tw_sealed_plan(&current.plan)->kernel->isa);
-    const tw_ordered_kernel *fixed =
-        current.problem.is_fixed ? tiny_kernel(&current.problem, tw_sealed_plan(&current.plan)->kernel->isa) : NULL;
-    fixed_kernel = fixed != NULL ? (void (*)(const void *, const void *, void *))fixed->function : NULL;
-    count = keep_if_right(contenders, count,
-                          fixed != NULL ? (contender){.name = fixed->kernel.name, .run = run_fixed}
-                                        : (contender){.name = tw_kernel_name(&current.plan), .run = run_tilewright});
+    count = keep_if_right(contenders, count, our_contender(&current, ceiling));
     for (const loaded_peer *peer = run->peers; peer < run->peers + run->peer_count; peer++)
-        if (peer->plugin->prepare(&current.problem))
-            count = keep_if_right(contenders, count, (contender){.name = peer->name, .run = peer->plugin->run});
+        for (const bench_way *way = peer->plugin->ways; way < peer->plugin->ways + BENCH_MOST_WAYS; way++)
+            if (way->run != NULL && count + 1 < MAX_CONTENDERS && way->prepare(&current.problem))
+                count = keep_if_right(contenders, count, (contender){.name = peer->name, .run = way->run});
     return count;
+}
+
+/* Leaves each peer its fastest way, and finds the fastest peer. */
+static void rank_peers(bench_result *x)
+{
+    size_t kept = 1;
+    for (const contender *way = x->contenders + 1; way < x->contenders + x->count; way++) {
+        const bool is_new = way->name != x->contenders[kept - 1].name;
+        kept += is_new;
+        if (is_new || way->ns < x->contenders[kept - 1].ns)
+            x->contenders[kept - 1] = *way;
+        x->best = x->best == 0 || way->ns < x->contenders[x->best].ns ? kept - 1 : x->best;
+    }
+    x->count = kept;
 }
 
 /* The configured core, unless that is no CPU or the ISAs are capped; then the one that stands for the kernel's ISA. */
@@ -120,11 +116,10 @@ static bool measure(const session *run, const char *suite, const bench_problem *
     x->contenders[x->count] = (contender){.run = ceiling.run, .wait = x->contenders[0].wait};
     race(x->contenders, x->count + (ceiling.run != NULL), &current.problem);
 
-    for (size_t i = 1; i < x->count; i++)
-        x->best = x->best == 0 || x->contenders[i].ns < x->contenders[x->best].ns ? i : x->best;
     x->ceiling = ceiling.name;
     x->ceiling_rate = ceiling.run != NULL ? ceiling.work / x->contenders[x->count].ns : 0;
-    x->core = problem->is_fixed ? NULL : core_at_hand(run, isa);
+    rank_peers(x);
+    x->core = problem->is_fixed || problem->on_two_threads ? NULL : core_at_hand(run, isa);
     if (x->core != NULL && tw_estimate(&current.plan, x->core, &x->cycles, NULL) != TW_OK)
         x->core = NULL;
     return true;

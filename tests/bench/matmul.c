@@ -16,7 +16,12 @@ static tw_tensor stack_of(const bench_problem *x, size_t rows, size_t cols, benc
 /* It has a bias, symmetric weights, and a scale that spreads the sums over the output's range. */
 static bool is_quantised_layer(const bench_problem *p)
 {
-    return p->element == 1 && p->rounding != TW_ROUND_SHIFT;
+    return p->element == 1 && p->rounding != TW_ROUND_SHIFT && !p->keeps_sums;
+}
+
+static tw_type out_type(const bench_problem *p)
+{
+    return !p->keeps_sums ? p->type : is_float(p->type) ? TW_F32 : TW_S32;
 }
 
 static tw_matmul_desc describe(bench_problem *p, uint32_t isas)
@@ -27,7 +32,9 @@ static tw_matmul_desc describe(bench_problem *p, uint32_t isas)
         p->qb = (bench_quantisation){0.01F, middle};
         p->qout = (bench_quantisation){0.03F * sqrtf((float)p->depth), middle - 5};
     }
-    p->shift = is_float(p->type) || is_quantised_layer(p) ? 0 : 8 * (int32_t)p->element + 4;
+    p->shift = is_float(p->type) || is_quantised_layer(p) || p->keeps_sums ? 0 : 8 * (int32_t)p->element + 4;
+    tw_tensor out = stack_of(p, p->rows, p->cols, p->qout);
+    out.type = out_type(p);
     return (tw_matmul_desc){
         .size = sizeof(tw_matmul_desc),
         .isas = isas,
@@ -35,7 +42,7 @@ static tw_matmul_desc describe(bench_problem *p, uint32_t isas)
         .a = stack_of(p, p->rows, p->depth, p->qa),
         .b = p->transposed_b ? stack_of(p, p->cols, p->depth, p->qb) : stack_of(p, p->depth, p->cols, p->qb),
         .bias = is_quantised_layer(p) ? tw_vector(TW_S32, p->cols) : (tw_tensor){0},
-        .out = stack_of(p, p->rows, p->cols, p->qout),
+        .out = out,
         .rounding = p->rounding,
         .shift = p->shift,
     };
@@ -45,13 +52,15 @@ static tw_status plan_matmul(bench_case *x, uint32_t isas, tw_error *error)
 {
     bench_problem *p = &x->problem;
     const size_t m = p->rows, n = p->cols, k = p->depth;
-    const int used = p->is_fixed    ? snprintf(x->name, sizeof x->name, "%s ", tw_types[p->type].name)
+    const int used = p->is_fixed || (p->type != TW_F32 && !p->packed_b)
+                         ? snprintf(x->name, sizeof x->name, "%s ", tw_types[p->type].name)
                      : p->batch > 1 ? snprintf(x->name, sizeof x->name, "%zu*", p->batch)
                                     : 0;
-    snprintf(x->name + used, sizeof x->name - (size_t)used, "%zux%zux%zu%s", m, n, k,
+    snprintf(x->name + used, sizeof x->name - (size_t)used, "%zux%zux%zu%s%s", m, n, k,
              p->packed_b       ? " packed"
              : p->transposed_b ? " Bt"
-                               : "");
+                               : "",
+             p->keeps_sums && !is_float(p->type) ? " to s32" : "");
     const tw_matmul_desc desc = describe(p, isas);
     return tw_matmul_init(&x->plan, &desc, error);
 }
@@ -61,7 +70,7 @@ static void fill_matmul(bench_case *x)
     bench_problem *p = &x->problem;
     const size_t m = p->rows, n = p->cols, k = p->depth;
     x->work = 2.0 * (double)p->batch * (double)m * (double)n * (double)k;
-    x->out_size = p->batch * m * n * p->element;
+    x->out_size = p->batch * m * n * size_of(out_type(p));
     p->out = case_buffer(x->out_size);
     p->a = random_buffer(p->type, p->batch * m * k);
     p->b = random_buffer(p->type, p->batch * k * n);
@@ -93,14 +102,16 @@ static bool element_is_right(const bench_problem *x, size_t index)
         size += magnitude(term);
     }
     double bound = (double)(k + 3) * size * (x->type == TW_F64 ? 0x1p-52 : 0x1p-24) +
-                   (x->type == TW_F16 ? 0x1p-11 * magnitude(sum) + 0x1p-25 : 0);
-    if (!is_float(x->type)) {
+                   (out_type(x) == TW_F16 ? 0x1p-11 * magnitude(sum) + 0x1p-25 : 0);
+    if (out_type(x) == TW_S32 && x->keeps_sums) {
+        bound = 0;
+    } else if (!is_float(x->type)) {
         const double scale =
             is_quantised_layer(x) ? (double)x->qa.scale * x->qb.scale / x->qout.scale : ldexp(1, -x->shift);
         sum = fmin(fmax(sum * scale + x->qout.zero_point, (double)lowest(x->type)), (double)highest(x->type));
         bound = 0.51;
     }
-    return magnitude(element_of(x->type, x->out, index) - sum) <= bound;
+    return magnitude(element_of(out_type(x), x->out, index) - sum) <= bound;
 }
 
 static bool product_is_right(const bench_problem *x)
@@ -127,6 +138,7 @@ static bench_ceiling matmul_ceiling(const bench_case *x, uint32_t isa)
         return arithmetic_ceiling(x->problem.type, isa);
     in_f32 = (bench_case){.problem = x->problem};
     in_f32.problem.type = TW_F32;
+    in_f32.problem.keeps_sums = false;
     return (bench_ceiling){prepare_case(&in_f32, isa) ? run_in_f32 : NULL, x->work, "f32"};
 }
 

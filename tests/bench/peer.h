@@ -35,6 +35,8 @@ typedef struct bench_problem {
     size_t batch;
     bool transposed_b, packed_b; /* a peer may pack B ahead only if we do */
     bool is_fixed;               /* we run a kernel that was made for this shape, and so may a peer */
+    bool keeps_sums;             /* out is f32 for f16; or s32 for bytes, which then have no bias or zero points */
+    bool through_cblas, on_two_threads; /* only OpenBLAS is asked for either */
     uint32_t rounding;
     int32_t shift;
     bench_quantisation qa, qb, qout;
@@ -44,13 +46,26 @@ typedef struct bench_problem {
     void *out;
 } bench_problem;
 
+/* One way to call a library. Each that solves a problem is timed, and the fastest stands for the library. */
+typedef struct bench_way {
+    /* Does all that need not be timed. Returns false for a problem that it does not solve. */
+    bool (*prepare)(const bench_problem *problem);
+    void (*run)(const bench_problem *problem);
+} bench_way;
+
+enum { BENCH_MOST_WAYS = 6 };
+
 typedef struct bench_peer {
     /* Caps the library at these TW_ISA_ bits. Returns its name and version, or NULL if it cannot be used. */
     const char *(*open)(uint32_t isas);
-    /* Does all that need not be timed. Returns false for a problem that the library does not solve. */
-    bool (*prepare)(const bench_problem *problem);
-    void (*run)(const bench_problem *problem);
+    bench_way ways[BENCH_MOST_WAYS];
 } bench_peer;
+
+/* A product of floats with no conditions on how it is made. */
+static inline bool bench_is_sgemm(const bench_problem *x)
+{
+    return x->op == BENCH_MATMUL && x->type == TW_F32 && !x->is_fixed && !x->through_cblas && !x->on_two_threads;
+}
 
 extern TW_API const bench_peer bench_plugin;
 

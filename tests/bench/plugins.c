@@ -24,7 +24,7 @@ size_t load_peers(loaded_peer *peers, size_t room, uint32_t isas)
     struct dirent **entries = NULL;
     const int found = scandir(folder, &entries, is_plugin, alphasort);
 
-    if (!(isas & TW_ISA_AVX512)) {
+    if (tw_available_isas() & ~isas & TW_ISA_AVX512) {
         setenv("OPENCV_CPU_DISABLE", "AVX512-SKX", 1);
         setenv("OPENCV_IPP", "avx2", 1);
     }

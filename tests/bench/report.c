@@ -25,7 +25,8 @@ static const char head[] =
     ".bar { width: 12rem; min-width: 8rem; background: linear-gradient(gray 0 0) center / 1px 100% no-repeat }\n"
     ".bar i { display: block; height: .7rem; background: var(--win) } .bar .loss { background: var(--loss) }\n"
     "</style>\n<h1>Tilewright benchmarks</h1>\n"
-    "<p>Measured on the machine that ran <code>tw-bench</code>: one thread, warm caches, and the best of shuffled "
+    "<p>Measured on the machine that ran <code>tw-bench</code>: warm caches, one thread but in the suite "
+    "<code>threads</code>, and the best of shuffled "
     "samples. "
     "A ratio is a peer's time over ours, so above 1 we are the faster.</p>\n";
 

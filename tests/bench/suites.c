@@ -2,29 +2,33 @@
 
 #define PRODUCT(element, m, n, k) .op = BENCH_MATMUL, .type = (element), .rows = (m), .cols = (n), .depth = (k)
 
-/* Convolutions as products, transformer layers, attention, fully connected layers at small batches, and squares. */
-static const bench_problem f32[] = {
-    {PRODUCT(TW_F32, 12544, 64, 32), .batch = 1},
-    {PRODUCT(TW_F32, 3136, 128, 128), .batch = 1},
-    {PRODUCT(TW_F32, 196, 512, 512), .batch = 1},
-    {PRODUCT(TW_F32, 49, 1024, 1024), .batch = 1},
-    {PRODUCT(TW_F32, 3136, 64, 576), .batch = 1},
-    {PRODUCT(TW_F32, 784, 128, 1152), .batch = 1},
-    {PRODUCT(TW_F32, 128, 768, 768), .batch = 1},
-    {PRODUCT(TW_F32, 128, 3072, 768), .batch = 1},
-    {PRODUCT(TW_F32, 128, 128, 64), .batch = 12, .transposed_b = true},
-    {PRODUCT(TW_F32, 1, 1000, 1024), .batch = 1},
-    {PRODUCT(TW_F32, 4, 4096, 1024), .batch = 1},
-    {PRODUCT(TW_F32, 256, 256, 256), .batch = 1},
-    {PRODUCT(TW_F32, 1024, 1024, 1024), .batch = 1},
-    {PRODUCT(TW_F32, 2048, 2048, 2048), .batch = 1},
-    {0},
-};
-
 #define LAYER(element, m, n, k)                                                       \
     {                                                                                 \
         PRODUCT(element, m, n, k), .batch = 1, .transposed_b = true, .packed_b = true \
     }
+
+/* Convolutions as products, transformer layers, fully connected layers at small batches, and squares. */
+#define F32(m, n, k, ...)                                 \
+    {                                                     \
+        PRODUCT(TW_F32, m, n, k), .batch = 1, __VA_ARGS__ \
+    }
+#define F32_SHAPES(...)                                                                                       \
+    F32(12544, 64, 32, __VA_ARGS__), F32(3136, 128, 128, __VA_ARGS__), F32(196, 512, 512, __VA_ARGS__),       \
+        F32(49, 1024, 1024, __VA_ARGS__), F32(3136, 64, 576, __VA_ARGS__), F32(784, 128, 1152, __VA_ARGS__),  \
+        F32(128, 768, 768, __VA_ARGS__), F32(128, 3072, 768, __VA_ARGS__), F32(1, 1000, 1024, __VA_ARGS__),   \
+        F32(4, 4096, 1024, __VA_ARGS__), F32(256, 256, 256, __VA_ARGS__), F32(1024, 1024, 1024, __VA_ARGS__), \
+        F32(2048, 2048, 2048, __VA_ARGS__)
+#define ATTENTION PRODUCT(TW_F32, 128, 128, 64), .batch = 12, .transposed_b = true
+
+static const bench_problem f32[] = {F32_SHAPES(.packed_b = false), {ATTENTION}, {0}};
+static const bench_problem packed[] = {F32_SHAPES(.packed_b = true, .transposed_b = true), {0}};
+static const bench_problem cblas[] = {F32_SHAPES(.through_cblas = true), {ATTENTION, .through_cblas = true}, {0}};
+static const bench_problem threads[] = {
+    F32(1024, 1024, 1024, .on_two_threads = true),
+    F32(2048, 2048, 2048, .on_two_threads = true),
+    F32(3072, 3072, 3072, .on_two_threads = true),
+    {0},
+};
 
 /* The distinct layers of MLPerf Tiny's anomaly detector. */
 #define AD01(m)                                                                                             \
@@ -42,12 +46,13 @@ static const bench_problem int8[] = {
     {0},
 };
 
+#define HALVES(m, n, k)                                                                                  \
+    {                                                                                                    \
+        PRODUCT(TW_F16, m, n, k), .batch = 1, .transposed_b = true, .packed_b = true, .keeps_sums = true \
+    }
+
 static const bench_problem f16[] = {
-    LAYER(TW_F16, 196, 512, 512),
-    LAYER(TW_F16, 128, 768, 768),
-    LAYER(TW_F16, 1, 1000, 1024),
-    LAYER(TW_F16, 1, 4096, 4096),
-    {0},
+    HALVES(196, 512, 512), HALVES(128, 768, 768), HALVES(1, 1000, 1024), HALVES(1, 4096, 4096), {0},
 };
 
 #define IMAGE(name, element, r, c) .op = BENCH_##name, .type = (element), .rows = (r), .cols = (c), .batch = 1
@@ -105,14 +110,19 @@ static const bench_problem gpu[] = {
     {0},
 };
 
-const bench_suite bench_suites[] = {{"f32", f32, false},
-                                    {"tiny", NULL, false},
-                                    {"int8", int8, false},
-                                    {"f16", f16, false},
-                                    {"transpose", transpose, false},
-                                    {"pointwise", pointwise, false},
-                                    {"gpu", gpu, true},
-                                    {0}};
+#define TENSOR(m, n, k)                                                                   \
+    PLAIN(TW_F16, m, n, k), {PRODUCT(TW_F16, m, n, k), .batch = 1, .transposed_b = true}, \
+        {PRODUCT(TW_S8, m, n, k), .batch = 1, .transposed_b = true, .keeps_sums = true}, LAYER(TW_S8, m, n, k)
+
+static const bench_problem tensor[] = {
+    TENSOR(4096, 4096, 4096), TENSOR(1024, 1024, 1024), TENSOR(128, 3072, 768), TENSOR(3136, 64, 576), {0},
+};
+
+const bench_suite bench_suites[] = {
+    {"f32", f32, false},         {"packed", packed, false},       {"cblas", cblas, false},
+    {"threads", threads, false}, {"tiny", NULL, false},           {"int8", int8, false},
+    {"f16", f16, false},         {"transpose", transpose, false}, {"pointwise", pointwise, false},
+    {"gpu", gpu, true},          {"tensor", tensor, true},        {0}};
 
 static bench_problem problem_of(const test_order *order)
 {

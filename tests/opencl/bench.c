@@ -31,8 +31,8 @@ static struct {
 static struct {
     int (*allocate)(void **, size_t), (*release)(void *), (*copy)(void *, const void *, size_t, int), (*wait)(void),
         (*create)(void **);
-    int (*sgemm)(void *, int, int, int, int, int, const float *, const void *, int, const void *, int, const float *,
-                 void *, int);
+    int (*gemm)(void *, int, int, int, int, int, const void *, const void *, int, int, const void *, int, int,
+                const void *, void *, int, int, int, int);
     void *handle, *a, *b, *out;
 } cuda;
 
@@ -68,12 +68,17 @@ static void run_clblast(const bench_problem *x)
                   buffers.out.memory, 0, x->cols, &device.queue, NULL);
 }
 
-/* Column-major, so B goes first. TF32 is off unless it is asked for. */
+/* Column-major, so B goes first. TF32 is off unless it is asked for. Sums are of f32 or s32, as ours are. */
 static void run_cublas(const bench_problem *x)
 {
     const int m = (int)x->rows, n = (int)x->cols, k = (int)x->depth;
-    cuda.sgemm(cuda.handle, x->transposed_b, 0, n, m, k, &(float){1}, cuda.b, x->transposed_b ? k : n, cuda.a, k,
-               &(float){0}, cuda.out, n);
+    enum { R_32F = 0, R_16F = 2, R_8I = 3, R_32I = 10, COMPUTE_32F = 68, COMPUTE_32I = 72, DEFAULT_ALGORITHM = -1 };
+    const bool of_bytes = x->type == TW_S8;
+    const int type = of_bytes ? R_8I : x->type == TW_F16 ? R_16F : R_32F;
+    const void *one = of_bytes ? (const void *)&(int32_t){1} : (const void *)&(float){1};
+    cuda.gemm(cuda.handle, x->transposed_b, 0, n, m, k, one, cuda.b, type, x->transposed_b ? k : n, cuda.a, type, k,
+              &(int32_t){0}, cuda.out, of_bytes ? R_32I : type, n, of_bytes ? COMPUTE_32I : COMPUTE_32F,
+              DEFAULT_ALGORITHM);
 }
 
 static void wait_for_cuda(void)
@@ -150,7 +155,7 @@ size_t device_contenders(const bench_case *x, contender *contenders, bench_ceili
     if (is_sgemm && clblast.sgemm != NULL)
         contenders[count++] =
             (contender){.name = "CLBlast", .run = run_clblast, .wait = wait_for_queue, .run_once = run_once_on_queue};
-    if (is_sgemm && cuda.handle != NULL) {
+    if ((is_sgemm || (multiplies && p->batch == 1 && (p->type == TW_F16 || p->keeps_sums))) && cuda.handle != NULL) {
         replace_on_cuda(&cuda.a, p->a, a_size);
         replace_on_cuda(&cuda.b, p->b, b_size);
         replace_on_cuda(&cuda.out, p->out, x->out_size);
@@ -223,6 +228,6 @@ void bench_on_device(const char *wanted)
         load_function("libcudart.so", "cudaMemcpy", &cuda.copy) &&
         load_function("libcudart.so", "cudaDeviceSynchronize", &cuda.wait) &&
         load_function("libcublas.so", "cublasCreate_v2", &cuda.create) &&
-        load_function("libcublas.so", "cublasSgemm_v2", &cuda.sgemm) && cuda.create(&cuda.handle) != 0)
+        load_function("libcublas.so", "cublasGemmEx", &cuda.gemm) && cuda.create(&cuda.handle) != 0)
         cuda.handle = NULL;
 }

@@ -41,7 +41,7 @@ TW_API bool probe_open(int op, int type, size_t rows, size_t cols, size_t depth,
 {
     release_buffers();
     current = (bench_case){.problem = {(bench_op)op, (tw_type)type, rows, cols, depth, 1, transposed, packed, false,
-                                       (uint32_t)rounding, shift}};
+                                       .rounding = (uint32_t)rounding, .shift = shift}};
     if (!prepare_case(&current, 0))
         return false;
     current.workspace = case_buffer(WORKSPACE_BYTES);

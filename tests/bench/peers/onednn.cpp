@@ -1,4 +1,4 @@
-// oneDNN 2's matmul primitive on bytes, with its weights reordered once into the layout that it prefers.
+// oneDNN 3. Each of its ways to a product leads on some shape. Weights are reordered once, into the layout it prefers.
 #include "../peer.h"
 
 #include <dnnl.hpp>
@@ -9,16 +9,46 @@ namespace
 {
 
 using dnnl::memory;
+using tag = memory::format_tag;
 
-struct layer {
+// A primitive with its arguments, in the form that costs the least to run.
+struct call {
     dnnl::engine engine{dnnl::engine::kind::cpu, 0};
     dnnl::stream stream{engine};
-    dnnl::matmul product;
-    std::unordered_map<int, memory> memories;
+    dnnl::primitive primitive;
+    std::vector<memory> memories;
     std::vector<dnnl_exec_arg_t> arguments;
+
+    void take(int role, const memory::desc &layout, const void *data)
+    {
+        memories.emplace_back(layout, engine, const_cast<void *>(data));
+        arguments.push_back({role, memories.back().get()});
+    }
+
+    void take_weights(const memory::desc &wanted, const memory::desc &layout, const void *data)
+    {
+        if (wanted == layout)
+            return take(DNNL_ARG_WEIGHTS, layout, data);
+        memory plain(layout, engine, const_cast<void *>(data));
+        take(DNNL_ARG_WEIGHTS, wanted, DNNL_MEMORY_ALLOCATE);
+        dnnl::reorder(plain, memories.back()).execute(stream, plain, memories.back());
+    }
 };
 
-layer *current;
+enum { MATMUL, CONVOLUTION, REORDER, CALLS };
+call *calls[CALLS];
+
+call &start(int which)
+{
+    delete calls[which];
+    return *(calls[which] = new call);
+}
+
+template <int which> void run(const bench_problem *)
+{
+    const call &x = *calls[which];
+    dnnl_primitive_execute(x.primitive.get(), x.stream.get(), static_cast<int>(x.arguments.size()), x.arguments.data());
+}
 
 const char *open_onednn(uint32_t isas)
 {
@@ -32,42 +62,99 @@ const char *open_onednn(uint32_t isas)
     return isas & TW_ISA_AVX2 ? name.c_str() : nullptr;
 }
 
-bool prepare(const bench_problem *x)
+// The scales multiply the sums, and its bias is added after them.
+dnnl::primitive_attr quantise(call &to, const bench_problem *x)
 {
-    if (x->op != BENCH_MATMUL || x->type != TW_S8 || !x->packed_b)
+    static float scale;
+    static std::vector<float> bias;
+    scale = x->qa.scale * x->qb.scale / x->qout.scale;
+    bias.assign(x->bias, x->bias + x->cols);
+    for (float &addend : bias)
+        addend *= scale;
+    const memory::desc one_float({1}, memory::data_type::f32, tag::a), one_int({1}, memory::data_type::s32, tag::a);
+    dnnl::primitive_attr attributes;
+    attributes.set_scales_mask(DNNL_ARG_WEIGHTS, 0);
+    attributes.set_zero_points_mask(DNNL_ARG_SRC, 0);
+    attributes.set_zero_points_mask(DNNL_ARG_DST, 0);
+    to.take(DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS, one_float, &scale);
+    to.take(DNNL_ARG_ATTR_ZERO_POINTS | DNNL_ARG_SRC, one_int, &x->qa.zero_point);
+    to.take(DNNL_ARG_ATTR_ZERO_POINTS | DNNL_ARG_DST, one_int, &x->qout.zero_point);
+    to.take(DNNL_ARG_BIAS, {{1, memory::dim(x->cols)}, memory::data_type::f32, tag::ab}, bias.data());
+    return attributes;
+}
+
+bool prepare_matmul(const bench_problem *x)
+{
+    const bool is_layer = x->op == BENCH_MATMUL && x->type == TW_S8 && x->packed_b;
+    if (!is_layer && !bench_is_sgemm(x))
         return false;
     const auto m = memory::dim(x->rows), n = memory::dim(x->cols), k = memory::dim(x->depth);
-    const auto s8 = memory::data_type::s8;
-    const auto rows = memory::format_tag::ab;
-    const memory::desc a({m, k}, s8, rows), bias({1, n}, memory::data_type::s32, rows), out({m, n}, s8, rows);
-    dnnl::primitive_attr attributes;
-    attributes.set_output_scales(0, {x->qa.scale * x->qb.scale / x->qout.scale});
-    attributes.set_zero_points(DNNL_ARG_SRC, 0, {x->qa.zero_point});
-    attributes.set_zero_points(DNNL_ARG_DST, 0, {x->qout.zero_point});
-
-    delete current;
-    current = new layer;
-    const dnnl::engine &engine = current->engine;
-    const dnnl::matmul::primitive_desc plan({a, {{k, n}, s8, memory::format_tag::any}, bias, out}, attributes, engine);
-    memory plain({{k, n}, s8, x->transposed_b ? memory::format_tag::ba : rows}, engine, const_cast<void *>(x->b));
-    memory packed(plan.weights_desc(), engine);
-    dnnl::reorder(plain, packed).execute(current->stream, plain, packed);
-    current->product = dnnl::matmul(plan);
-    current->memories = {{DNNL_ARG_SRC, {a, engine, const_cast<void *>(x->a)}},
-                         {DNNL_ARG_WEIGHTS, packed},
-                         {DNNL_ARG_BIAS, {bias, engine, const_cast<int32_t *>(x->bias)}},
-                         {DNNL_ARG_DST, {out, engine, x->out}}};
-    for (const auto &entry : current->memories)
-        current->arguments.push_back({entry.first, entry.second.get()});
+    const auto type = is_layer ? memory::data_type::s8 : memory::data_type::f32;
+    const auto matrices = [&](memory::dim rows, memory::dim cols, bool transposed) {
+        return x->batch == 1
+                   ? memory::desc({rows, cols}, type, transposed ? tag::ba : tag::ab)
+                   : memory::desc({memory::dim(x->batch), rows, cols}, type, transposed ? tag::acb : tag::abc);
+    };
+    const memory::desc a = matrices(m, k, false), b = matrices(k, n, x->transposed_b), out = matrices(m, n, false);
+    call &to = start(MATMUL);
+    const dnnl::primitive_attr attributes = is_layer ? quantise(to, x) : dnnl::primitive_attr();
+    const dnnl::matmul::primitive_desc plan(to.engine, a, x->packed_b ? memory::desc({k, n}, type, tag::any) : b,
+                                            is_layer ? to.memories.back().get_desc() : memory::desc(), out, attributes);
+    to.primitive = dnnl::matmul(plan);
+    to.take(DNNL_ARG_SRC, a, x->a);
+    to.take_weights(plan.weights_desc(), b, x->b);
+    to.take(DNNL_ARG_DST, out, x->out);
     return true;
 }
 
-void run(const bench_problem *)
+// One pixel for each row.
+bool prepare_convolution(const bench_problem *x)
 {
-    dnnl_primitive_execute(current->product.get(), current->stream.get(), static_cast<int>(current->arguments.size()),
-                           current->arguments.data());
+    if (!bench_is_sgemm(x) || !x->packed_b || !x->transposed_b)
+        return false;
+    const auto m = memory::dim(x->rows), n = memory::dim(x->cols), k = memory::dim(x->depth);
+    const auto f32 = memory::data_type::f32;
+    const memory::desc a({1, k, 1, m}, f32, tag::nhwc), out({1, n, 1, m}, f32, tag::nhwc);
+    call &to = start(CONVOLUTION);
+    const dnnl::convolution_forward::primitive_desc plan(to.engine, dnnl::prop_kind::forward_inference,
+                                                         dnnl::algorithm::convolution_direct, a,
+                                                         {{n, k, 1, 1}, f32, tag::any}, out, {1, 1}, {0, 0}, {0, 0});
+    to.primitive = dnnl::convolution_forward(plan);
+    to.take(DNNL_ARG_SRC, a, x->a);
+    to.take_weights(plan.weights_desc(), {{n, k, 1, 1}, f32, tag::oihw}, x->b);
+    to.take(DNNL_ARG_DST, out, x->out);
+    return true;
+}
+
+bool is_one_sgemm(const bench_problem *x)
+{
+    return bench_is_sgemm(x) && x->batch == 1;
+}
+
+void run_sgemm(const bench_problem *x)
+{
+    const auto m = memory::dim(x->rows), n = memory::dim(x->cols), k = memory::dim(x->depth);
+    dnnl_sgemm('N', x->transposed_b ? 'T' : 'N', m, n, k, 1, static_cast<const float *>(x->a), k,
+               static_cast<const float *>(x->b), x->transposed_b ? k : n, 0, static_cast<float *>(x->out), n);
+}
+
+bool prepare_reorder(const bench_problem *x)
+{
+    if (x->op != BENCH_TRANSPOSE || (x->type != TW_U8 && x->type != TW_F32))
+        return false;
+    const memory::dims shape = {memory::dim(x->rows), memory::dim(x->cols)};
+    const auto type = x->type == TW_U8 ? memory::data_type::u8 : memory::data_type::f32;
+    call &to = start(REORDER);
+    to.take(DNNL_ARG_FROM, {shape, type, tag::ab}, x->a);
+    to.take(DNNL_ARG_TO, {shape, type, tag::ba}, x->out);
+    to.primitive = dnnl::reorder(to.memories[0], to.memories[1]);
+    return true;
 }
 
 } // namespace
 
-const bench_peer bench_plugin = {open_onednn, prepare, run};
+const bench_peer bench_plugin = {open_onednn,
+                                 {{prepare_matmul, run<MATMUL>},
+                                  {prepare_convolution, run<CONVOLUTION>},
+                                  {is_one_sgemm, run_sgemm},
+                                  {prepare_reorder, run<REORDER>}}};

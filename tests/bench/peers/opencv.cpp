@@ -41,4 +41,4 @@ void run(const bench_problem *x)
 
 } // namespace
 
-const bench_peer bench_plugin = {open_opencv, prepare, run};
+const bench_peer bench_plugin = {open_opencv, {{prepare, run}}};

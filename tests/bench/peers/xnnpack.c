@@ -2,6 +2,7 @@
 #include "../peer.h"
 
 #include <cpuinfo.h>
+#include <math.h>
 #include <xnnpack.h>
 
 static xnn_operator_t operation;
@@ -41,13 +42,21 @@ static bool prepare_layer(const bench_problem *x)
            xnn_setup_fully_connected_nc_qs8(operation, x->rows, x->a, x->out, NULL) == xnn_status_success;
 }
 
+static bool prepare_float_layer(const bench_problem *x)
+{
+    return xnn_create_fully_connected_nc_f32(x->depth, x->cols, x->depth, x->cols, x->b, NULL, -INFINITY, INFINITY, 0,
+                                             &operation) == xnn_status_success &&
+           xnn_setup_fully_connected_nc_f32(operation, x->rows, x->a, x->out, NULL) == xnn_status_success;
+}
+
 static bool prepare(const bench_problem *x)
 {
     if (operation != NULL)
         xnn_delete_operator(operation);
     operation = NULL;
     if (x->op == BENCH_MATMUL)
-        return x->type == TW_S8 && x->packed_b && x->transposed_b && prepare_layer(x);
+        return x->packed_b && x->transposed_b &&
+               (x->type == TW_S8 ? prepare_layer(x) : bench_is_sgemm(x) && prepare_float_layer(x));
     if (x->op == BENCH_MUL && x->type == TW_U8) {
         bench_problem as_quantised = *x;
         as_quantised.qa = as_quantised.qb = (bench_quantisation){1, 0};
@@ -63,4 +72,4 @@ static void run(const bench_problem *x)
     xnn_run_operator(operation, NULL);
 }
 
-const bench_peer bench_plugin = {open_xnnpack, prepare, run};
+const bench_peer bench_plugin = {open_xnnpack, {{prepare, run}}};
