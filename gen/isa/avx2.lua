@@ -161,8 +161,8 @@ return {
   products = { s8 = { a = "s16", depth = 2, scratch = 1 }, s16 = { a = "s32", depth = 1, scratch = 1 } },
   -- Six rows of bytes need every register, and gcc 12 then spills one.
   tiles = { s8 = { rows = 5, vectors = 2 }, s16 = { rows = 4, vectors = 2 }, other = { rows = 6, vectors = 2 } },
-  unroll = 2,
-  strip_bytes = 1024,
+  unroll = 4,
+  strip_bytes = 4096,
   b_bytes = 256 * 1024,
   verbs = list.flatten({ x86.verbs, x86.folding_256, own }),
   costs = x86.costs_with({ load_blocks = { load = 2, alu = 1 } }),

@@ -13,6 +13,8 @@ TW_PRIVATE void tw_feed_b(tw_product *x, tw_window window)
         block->b =
             x->b.data + weights->bias_bytes + window.j / nr * weights->panel_bytes + tw_offset(x->p * nr, x->element);
         block->b_panel = tw_elements((ptrdiff_t)weights->panel_bytes, x->element);
+        block->next_b = block->suspend ? x->depth * nr * (size_t)x->element
+                                       : window.cols / nr * weights->panel_bytes - x->p * nr * (size_t)x->element;
     } else if (route == TW_B_IN_PLACE) {
         block->b = tw_view_at(x->b, x->p, window.j).data;
         block->b_step = tw_elements(x->b.row, x->element);

@@ -5,7 +5,7 @@ local types = require("gen.types")
 
 local step = {}
 
-local CACHE_LINE, PREFETCH_BYTES = 64, 512
+local CACHE_LINE, PAGE, PREFETCH_BYTES, STRIPS_SHARING = 64, 4096, 512, 8
 
 ---@class Tile
 ---@field k Builder
@@ -24,9 +24,10 @@ local function uses_lanes(family)
 end
 
 ---@param family Family
----@return integer
+---@return number
 function step.unroll(family)
-  return uses_lanes(family) and family.lanes or family.unit.isa.unroll
+  local unit = family.unit
+  return uses_lanes(family) and family.lanes or math.min(unit.isa.unroll, unit.catalog.small and 2 or math.huge)
 end
 
 ---A tile that is wider than nr goes on into the next panels.
@@ -103,6 +104,7 @@ local function one_step(t, suffix, a_at, b_row)
   local k, product = t.k, t.family.product
   step.multiply(k, product, t.sums, {
     suffix = suffix,
+    is_unrolled = suffix ~= "",
     a = function(x)
       return product:splat(k, a_at(t.a[x + 1]))
     end,
@@ -132,6 +134,24 @@ local function lane_steps(t, p)
   end
 end
 
+---Floats are many bytes for their work, and A is read where the caller has it. The hardware follows a row that goes on
+---for a page. A tile asks for one row only, since rows that lie a power of two apart all fall in one set of L1.
+---@param t Tile
+---@return string[] arguments of TW_PREFETCH, for each turn
+local function prefetches_ahead(t)
+  local k, product, rows, cols = t.k, t.family.product, t.shape.rows, t.shape.cols
+  local share = math.ceil(cols * types.get(product.type).size / STRIPS_SHARING)
+  k:comment("Each of $ strips prefetches a part of this panel's successor.", STRIPS_SHARING)
+  k:line("const uintptr_t next_b = (uintptr_t)b + block->next_b + i / $ % $ * k * $;", rows, STRIPS_SHARING, share)
+  local prefetches = { text.format("next_b, p * $", share) }
+  if (t.family.variant.block.strip_bytes or k.isa.strip_bytes) < PAGE then
+    k:comment("Each tile of a strip prefetches another row of the next strip.")
+    k:line("const ptrdiff_t next_a = tw_offset($ + j / $ % $, block->a_row);", rows, cols, rows)
+    prefetches[2] = text.format("a0 + p, next_a * $", types.get(product.a).size)
+  end
+  return prefetches
+end
+
 ---@param t Tile
 function step.packed(t)
   local k, product, unroll = t.k, t.family.product, step.unroll(t.family)
@@ -143,15 +163,11 @@ function step.packed(t)
     end, t.b:at(ahead * b_step))
   end
 
-  -- Only floats are mostly read where the caller has them, which may be far from the cache.
-  if product.float then
-    k:comment("Each turn prefetches from another of the rows that follow this strip.")
-    k:line("const ptrdiff_t a_row_bytes = block->a_row * $;", types.get(product.a).size)
-  end
+  local prefetches = product.float and prefetches_ahead(t) or {}
   k:line("size_t p = 0;")
   k:loop(text.format("; p + $ <= k; p += $, b += $", unroll, unroll, unroll * b_step), function()
-    if product.float then
-      k:line("TW_PREFETCH(a0 + p, tw_offset($ + $ % 8, a_row_bytes));", #t.sums, unroll > 1 and "p / " .. unroll or "p")
+    for _, prefetch in ipairs(prefetches) do
+      k:line("TW_PREFETCH($);", prefetch)
     end
     k:region("step", function()
       if uses_lanes(t.family) then

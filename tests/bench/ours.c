@@ -1,7 +1,8 @@
 /* The ways in which Tilewright itself is called: by a plan, on two threads, as CBLAS, or as a kernel of one shape. */
-#define _DEFAULT_SOURCE
+#define _GNU_SOURCE
 #include "bench.h"
 #include "isa_cap.h"
+#include "other_cpus.h"
 #include "plan.h"
 
 #include <dlfcn.h>
@@ -30,10 +31,13 @@ static void run_on_two_threads(const bench_problem *problem)
 {
     (void)problem;
     pthread_t second;
-    if (pthread_create(&second, NULL, run_half, &current) != 0)
+    pthread_attr_t elsewhere;
+    const cpu_set_t cpus = other_cpus();
+    if (pthread_attr_init(&elsewhere) != 0 || pthread_attr_setaffinity_np(&elsewhere, sizeof cpus, &cpus) != 0 || pthread_create(&second, &elsewhere, run_half, &current) != 0)
         errx(EXIT_FAILURE, "there is no second thread");
     run_half(NULL);
     pthread_join(second, NULL);
+    pthread_attr_destroy(&elsewhere);
 }
 
 static void (*sgemm)(int, int, int, int, int, int, float, const float *, int, const float *, int, float, float *, int);

@@ -1,9 +1,11 @@
-#define _DEFAULT_SOURCE
+#define _GNU_SOURCE
+#include "../other_cpus.h"
 #include "blas.h"
 
 static struct {
     void (*somatcopy)(int, int, int, int, float, const void *, int, void *, int);
     void (*set_threads)(int);
+    int (*place_thread)(int, size_t, cpu_set_t *);
     const char *(*config)(void), *(*core)(void);
 } openblas;
 
@@ -26,6 +28,7 @@ static const char *open_openblas(uint32_t isas)
     bind_blas(library);
     bind(library, "cblas_somatcopy", &openblas.somatcopy);
     bind(library, "openblas_set_num_threads", &openblas.set_threads);
+    bind(library, "openblas_setaffinity", &openblas.place_thread);
     bind(library, "openblas_get_config", &openblas.config);
     bind(library, "openblas_get_corename", &openblas.core);
 
@@ -38,7 +41,19 @@ static const char *open_openblas(uint32_t isas)
 static bool prepare(const bench_problem *x)
 {
     openblas.set_threads(x->on_two_threads ? 2 : 1);
-    return is_for_blas(x);
+    return is_for_blas(x) && !x->on_two_threads;
+}
+
+static bool is_threaded(const bench_problem *x)
+{
+    return x->on_two_threads && openblas.place_thread != NULL;
+}
+
+static void run_threaded(const bench_problem *x)
+{
+    cpu_set_t cpus = other_cpus();
+    openblas.place_thread(0, sizeof cpus, &cpus);
+    run_blas(x);
 }
 
 static void transpose(const bench_problem *x)
@@ -47,4 +62,4 @@ static void transpose(const bench_problem *x)
     openblas.somatcopy(ROW_MAJOR, TRANS, rows, cols, 1, x->a, cols, x->out, rows);
 }
 
-const bench_peer bench_plugin = {open_openblas, {{prepare, run_blas}, {is_omatcopy, transpose}}};
+const bench_peer bench_plugin = {open_openblas, {{prepare, run_blas}, {is_threaded, run_threaded}, {is_omatcopy, transpose}}};
