@@ -65,7 +65,7 @@ static size_t outer_step(const tw_pattern *x)
 /* Takes apart the pattern with the longer step, and tries those of its copies that reach into the other's span. */
 static bool patterns_meet(tw_pattern x, tw_pattern y) /* NOLINT(misc-no-recursion): at most 12 deep */
 {
-    if (x.first - y.first >= y.span && y.first - x.first >= x.span)
+    if (!tw_spans_meet(x.first, x.span, y.first, y.span))
         return false;
     if (outer_step(&x) < outer_step(&y))
         return patterns_meet(y, x);

@@ -37,7 +37,7 @@ TW_INLINE void tw_cover_bytes(tw_footprint *run, const char *name, uint8_t field
     run->span = bytes;
 }
 
-/* The slow ends of the two checks below, which are inline because a small run takes tens of nanoseconds. */
+/* The slow ends of the two checks below. */
 TW_PRIVATE tw_status tw_fail_pointer(const tw_report *report, const tw_footprint *operand, const void *data);
 TW_PRIVATE tw_status tw_check_meeting(const tw_report *report, const tw_footprint *written, const void *written_data,
                                       const tw_footprint *other, const void *other_data);
@@ -49,12 +49,18 @@ TW_INLINE tw_status tw_check_pointer(const tw_report *report, const tw_footprint
     return sound ? TW_OK : tw_fail_pointer(report, operand, data);
 }
 
+TW_INLINE bool tw_spans_meet(uintptr_t x, size_t x_span, uintptr_t y, size_t y_span)
+{
+    return x - y < y_span || y - x < x_span;
+}
+
 /* Fails if a buffer that is written shares a byte with another one. The check is exact, so windows may interleave. */
 TW_INLINE tw_status tw_check_apart(const tw_report *report, const tw_footprint *written, const void *written_data,
                                    const tw_footprint *other, const void *other_data)
 {
-    const uintptr_t distance = ((uintptr_t)written_data - written->below) - ((uintptr_t)other_data - other->below);
-    if ((distance >= other->span && 0 - distance >= written->span) || written->span == 0 || other->span == 0)
+    if (!tw_spans_meet((uintptr_t)written_data - written->below, written->span, (uintptr_t)other_data - other->below,
+                       other->span) ||
+        written->span == 0 || other->span == 0)
         return TW_OK;
     return tw_check_meeting(report, written, written_data, other, other_data);
 }

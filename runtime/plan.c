@@ -118,6 +118,23 @@ TW_PRIVATE tw_status tw_choose_kernel(const tw_report *report, tw_plan_head *pla
     return (request.kernel != NULL ? fail_named_kernel : fail_no_kernel)(report, plan->op, &request, need);
 }
 
+static void make_screen(tw_plan_head *plan)
+{
+    tw_screen *screen = &plan->screen;
+    for (size_t i = 0; i < sizeof screen->forbidden / sizeof *screen->forbidden; i++)
+        screen->forbidden[i] = i * sizeof(void *) >= offsetof(tw_operands, reserved) ? UINTPTR_MAX : 0;
+    screen->forbidden[TW_FIELD(out) / sizeof(void *)] = plan->out.alignment - 1U;
+    screen->read_count = 0;
+    for (uint8_t i = 0; i < plan->input_count; i++) {
+        const tw_footprint *input = &plan->inputs[i];
+        screen->forbidden[input->field / sizeof(void *)] |= input->span != 0 ? input->alignment - 1U
+                                                            : input->absent  ? UINTPTR_MAX
+                                                                             : 0;
+        if (input->span != 0)
+            screen->read[screen->read_count++] = i;
+    }
+}
+
 TW_PRIVATE void tw_seal_plan(tw_plan_head *plan, const tw_layout *out)
 {
     plan->out = tw_footprint_of(out, TW_FIELD(out), out, false);
@@ -126,5 +143,7 @@ TW_PRIVATE void tw_seal_plan(tw_plan_head *plan, const tw_layout *out)
             plan->inputs[i].span = 0;
         plan->slice_workspace = 0;
     }
+    if (!TW_IS_SMALL)
+        make_screen(plan);
     plan->seal = TW_SEAL;
 }

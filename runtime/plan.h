@@ -29,6 +29,13 @@ typedef struct tw_op {
 
 enum { TW_MAX_INPUTS = 8, TW_SEAL = 0x504c414e };
 
+/* All that a run's checks must know to pass the usual case: pointers that are sound, to spans that do not meet. */
+typedef struct tw_screen {
+    uintptr_t forbidden[sizeof(tw_operands) / sizeof(void *)]; /* bits of each pointer in tw_operands */
+    size_t read_count;
+    uint8_t read[TW_MAX_INPUTS]; /* the inputs that have a span */
+} tw_screen;
+
 /* Each op's plan starts with this, and lives in the caller's tw_plan. */
 struct TW_MAY_ALIAS tw_plan_head {
     uint32_t seal; /* set last, by tw_seal_plan */
@@ -41,6 +48,7 @@ struct TW_MAY_ALIAS tw_plan_head {
     const struct tw_ordered_kernel *ordered;
     size_t order_size;
     bool is_one_slice; /* the general kernels would give other bits, so the first of several slices does it all */
+    tw_screen screen;  /* not in a small build */
     tw_footprint out, inputs[TW_MAX_INPUTS];
 };
 

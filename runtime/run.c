@@ -40,11 +40,12 @@ TW_INLINE void run_job(const tw_job *job)
 }
 #endif
 
-static size_t workspace_for(const tw_plan_head *plan, size_t slices)
+TW_INLINE size_t workspace_for(const tw_plan_head *plan, size_t slices)
 {
     if (plan->slice_workspace == 0)
         return 0;
-    return tw_size_sum(tw_size_product(plan->slice_workspace, tw_max(slices, 1)), TW_CACHE_LINE - 1);
+    return tw_size_sum(slices > 1 ? tw_size_product(plan->slice_workspace, slices) : plan->slice_workspace,
+                       TW_CACHE_LINE - 1);
 }
 
 static tw_status fail_unplanned(tw_error *error)
@@ -68,6 +69,50 @@ static tw_status check_workspace(const tw_report *report, const tw_plan_head *pl
     return TW_OK;
 }
 
+/* A small run takes tens of nanoseconds, and would notice the whole of the checks. */
+TW_INLINE bool passes_screen(const tw_plan_head *plan, const tw_operands *operands, const void *workspace,
+                             size_t workspace_size, size_t slices)
+{
+    const tw_screen *screen = &plan->screen;
+    uintptr_t forbidden = 0;
+    for (size_t i = 0; i < sizeof screen->forbidden / sizeof *screen->forbidden; i++)
+        forbidden |= (uintptr_t)tw_operand(operands, (uint8_t)(i * sizeof(void *))) & screen->forbidden[i];
+    const uintptr_t out = (uintptr_t)operands->out - plan->out.below, scratch = (uintptr_t)workspace;
+    const size_t needed = workspace_for(plan, slices);
+    if (forbidden != 0 || operands->out == NULL ||
+        (needed != 0 && (workspace == NULL || workspace_size < needed || needed == SIZE_MAX ||
+                         tw_spans_meet(scratch, needed, out, plan->out.span))))
+        return false;
+    for (size_t i = 0; i < screen->read_count; i++) {
+        const tw_footprint *input = &plan->inputs[screen->read[i]];
+        const void *data = tw_operand(operands, input->field);
+        const uintptr_t first = (uintptr_t)data - input->below;
+        if (data == NULL || (needed != 0 && tw_spans_meet(scratch, needed, first, input->span)) ||
+            (tw_spans_meet(out, plan->out.span, first, input->span) && !(input->may_be_out && data == operands->out)))
+            return false;
+    }
+    return true;
+}
+
+static tw_status check_pointers(const tw_report *report, const tw_plan_head *plan, const tw_operands *operands,
+                                const void *workspace, size_t workspace_size, size_t slices)
+{
+    uintptr_t reserved = 0;
+    for (size_t i = 0; i < sizeof operands->reserved / sizeof *operands->reserved; i++)
+        reserved |= (uintptr_t)operands->reserved[i];
+    if (reserved != 0)
+        return TW_FAIL(report, TW_INVALID, "operands.reserved must be all NULL");
+    TW_TRY(tw_check_pointer(report, &plan->out, operands->out));
+    for (const tw_footprint *input = plan->inputs; input < plan->inputs + plan->input_count; input++) {
+        const void *data = tw_operand(operands, input->field);
+        TW_TRY(tw_check_pointer(report, input, data));
+        if (!input->may_be_out || data != operands->out)
+            TW_TRY(tw_check_apart(report, &plan->out, operands->out, input, data));
+    }
+    return plan->slice_workspace != 0 ? check_workspace(report, plan, operands, workspace, workspace_size, slices)
+                                      : TW_OK;
+}
+
 TW_INLINE tw_status check_run(const tw_plan_head *plan, const tw_operands *operands, const void *workspace,
                               size_t workspace_size, size_t slice, size_t slices, tw_error *error)
 {
@@ -78,21 +123,8 @@ TW_INLINE tw_status check_run(const tw_plan_head *plan, const tw_operands *opera
         return TW_FAIL(&report, TW_INVALID, "slice (%zu) is not below slices (%zu)", slice, slices);
     if (operands == NULL)
         return TW_FAIL(&report, TW_INVALID, "operands is NULL");
-
-    uintptr_t reserved = 0;
-    for (size_t i = 0; i < sizeof operands->reserved / sizeof *operands->reserved; i++)
-        reserved |= (uintptr_t)operands->reserved[i];
-    if (reserved != 0)
-        return TW_FAIL(&report, TW_INVALID, "operands.reserved must be all NULL");
-    TW_TRY(tw_check_pointer(&report, &plan->out, operands->out));
-    for (const tw_footprint *input = plan->inputs; input < plan->inputs + plan->input_count; input++) {
-        const void *data = tw_operand(operands, input->field);
-        TW_TRY(tw_check_pointer(&report, input, data));
-        if (!input->may_be_out || data != operands->out)
-            TW_TRY(tw_check_apart(&report, &plan->out, operands->out, input, data));
-    }
-    if (plan->slice_workspace != 0)
-        TW_TRY(check_workspace(&report, plan, operands, workspace, workspace_size, slices));
+    if (TW_IS_SMALL || !passes_screen(plan, operands, workspace, workspace_size, slices))
+        TW_TRY(check_pointers(&report, plan, operands, workspace, workspace_size, slices));
     return plan->op->check != NULL && plan->out.span != 0 ? plan->op->check(&report, plan, operands) : TW_OK;
 }
 
