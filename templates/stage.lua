@@ -4,11 +4,13 @@ local types = require("gen.types")
 
 local stage = {}
 
----Turns a variable into the integer that it scales to. `usual` says that stage.IS_USUAL holds.
----@alias Scaling fun(sum: Value, usual?: boolean)
+---Turns a variable into the integer that it scales to.
+---@alias Scaling fun(sum: Value)
 
 stage.ROUNDINGS = { "double", "double_up", "single", "fp32", "shift" }
 
+---Most layers' stage, as a KnownStage and as a test.
+stage.USUAL = { rounding = "double", shifts_left = false }
 stage.IS_USUAL = "stage.rounding == TW_ROUND_DOUBLE && !stage.shifts_left"
 
 ---Adds the stage's parameters to those of an op's case files.
@@ -96,8 +98,9 @@ end
 ---@param multiplier Value
 ---@param shift Value
 ---@param known? KnownStage
+---@param suffix? string keeps the names of several apart
 ---@return Scaling
-function stage.in_fixed_point(k, multiplier, shift, known)
+function stage.in_fixed_point(k, multiplier, shift, known, suffix)
   local function rounds(rounding)
     return not known and "stage.rounding == TW_ROUND_" .. rounding:upper()
       or known ~= nil and known.rounding == rounding
@@ -110,8 +113,8 @@ function stage.in_fixed_point(k, multiplier, shift, known)
   local always_shifts = known and (known.shift or 0) > 0
   local shifts_right = rounds("double")
     and not always_shifts
-    and k:let("shifts_right", k:shift_right(k:apply("subtract", k:zero("s32"), right), 31))
-  return function(sum, usual)
+    and k:let("shifts_right" .. (suffix or ""), k:shift_right(k:apply("subtract", k:zero("s32"), right), 31))
+  return function(sum)
     local function double()
       k:update(sum, "doubling_high_nearest", multiplier)
       local sign = k:shift_right(sum, 31)
@@ -122,16 +125,12 @@ function stage.in_fixed_point(k, multiplier, shift, known)
         k:update(sum, verb, multiplier)
       end)
     end
-    if usual then
-      double()
-    else
-      k:when(shifts_left, function()
-        k:update(sum, "shift_left_saturated", left)
-      end)
-      k:when(rounds("double"), double)
-      in_mode("double_up", "doubling_high_nearest")
-      in_mode("single", "doubling_high")
-    end
+    k:when(shifts_left, function()
+      k:update(sum, "shift_left_saturated", left)
+    end)
+    k:when(rounds("double"), double)
+    in_mode("double_up", "doubling_high_nearest")
+    in_mode("single", "doubling_high")
     k:update(sum, "shift_right_nearest", right)
   end
 end

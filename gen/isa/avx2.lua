@@ -101,6 +101,14 @@ local own = {
     },
   },
   {
+    types = { ["s8 s16"] = "" },
+    store_narrowed = {
+      "const __m256i bytes = _mm256_shuffle_epi8($x, _mm256_set1_epi64x(0x0e0c0a0806040200));",
+      "const __m128i low = _mm256_castsi256_si128(bytes), high = _mm256_extracti128_si256(bytes, 1);",
+      "_mm_storeu_si128((void *)$to, _mm_unpacklo_epi32(low, high));",
+    },
+  },
+  {
     types = { ["s16 s32"] = "" },
     load = "_mm256_cvtepi16_epi32(_mm_loadu_si128((const void *)$from))",
     store = {

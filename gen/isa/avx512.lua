@@ -107,6 +107,13 @@ local own = {
     store_part = "_mm_mask_storeu_epi8($to, (__mmask16)tw_low_bits($count), _mm512_cvtepi32_epi8($x))",
   },
   {
+    types = { ["s8 s16"] = "" },
+    store_narrowed = {
+      "const __m256i fours = _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7);",
+      "_mm256_storeu_si256((void *)$to, _mm256_permutevar8x32_epi32(_mm512_cvtepi16_epi8($x), fours));",
+    },
+  },
+  {
     types = { ["s16 s32"] = "" },
     load = "_mm512_cvtepi16_epi32(_mm256_loadu_si256((const void *)$from))",
     load_part = "_mm512_cvtepi16_epi32(_mm256_maskz_loadu_epi16((__mmask16)tw_low_bits($count), $from))",

@@ -45,6 +45,7 @@ return {
     ["store s8 s32"] = { store = 1, shuffle = 2, stall = 2 },
     ["store u8 s32"] = { store = 1, shuffle = 2, stall = 2 },
     ["store s16 s32"] = { store = 1, shuffle = 1, stall = 1 },
+    store_narrowed = { store = 1, shuffle = 1, stall = 1 },
     ["splat_group s16"] = { load = 1, shuffle = 1 },
     dot_add = { integer = 1, alu = 1, stall = 1 },
     narrow_fitting = { shuffle = 2 },
@@ -142,6 +143,7 @@ return {
         "return vmovl_s16(vget_low_s16(vmovl_s8(vreinterpret_s8_s32(vdup_n_s32(four)))));",
       },
     },
+    { types = { ["s8 s16"] = "" }, store_narrowed = "vst1_s8($to, vmovn_s16($x))" },
     { types = { ["s16 s32"] = "" }, store = "vst1_s16($to, vmovn_s32($x))" },
     {
       types = { ["u8 s32"] = "", ["s8 s32"] = "" },

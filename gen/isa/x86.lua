@@ -176,6 +176,7 @@ x86.costs = {
   ["store s8 s32"] = { store = 1, shuffle = 2 },
   ["store u8 s32"] = { store = 1, shuffle = 2 },
   ["store s16 s32"] = { store = 1, shuffle = 2 },
+  store_narrowed = { store = 1, shuffle = 3 },
   ["multiply s32"] = { integer = 2 },
   load_groups = { load = 1, shuffle = 1 },
   dot_add = { integer = 1, alu = 1 },

@@ -3,6 +3,7 @@ local epilogue = require("templates.matmul.epilogue")
 local stage = require("templates.stage")
 local text = require("gen.text")
 local types = require("gen.types")
+local usual_layer = require("templates.matmul.usual_layer")
 local value = require("gen.value")
 
 local quantised = {}
@@ -28,23 +29,21 @@ end
 ---@param type string
 ---@param count? string
 ---@param finish fun(sum: Value): Value
----@param mode string names the loop's region; a `usual` one is known to have no c, and no zero point of B
+---@param mode string names the loop's region
 local function each_row(k, type, count, finish, mode)
   local function row()
     local sum = k:var(
       "sum",
       k:apply("add", k:load(value.pointer("tile", "s32"):at("r * sums_row + column")), k:vector("s32", "bias"))
     )
-    if mode ~= "usual" then
-      k:when("row_factor != 0", function()
-        local term = text.format("(int32_t)(row_factor * block->row_sums[(i + r) * $])", k.isa:lanes("s32"))
-        k:update(sum, "add", k:splat("s32", term))
-      end)
-      k:when("block->c != NULL", function()
-        local c = k:input_at("c", type, "block->c", "tw_offset(i + r, block->c_row) + j")
-        k:update(sum, "add", k:load(c:at("column"), "s32", count))
-      end)
-    end
+    k:when("row_factor != 0", function()
+      local term = text.format("(int32_t)(row_factor * block->row_sums[(i + r) * $])", k.isa:lanes("s32"))
+      k:update(sum, "add", k:splat("s32", term))
+    end)
+    k:when("block->c != NULL", function()
+      local c = k:input_at("c", type, "block->c", "tw_offset(i + r, block->c_row) + j")
+      k:update(sum, "add", k:load(c:at("column"), "s32", count))
+    end)
     k:store(value.pointer("out", type, true):at("tw_offset(r, out_row)"):at("column"), finish(sum), count)
   end
   k:loop("size_t r = 0; r < rows; r++", function()
@@ -59,7 +58,7 @@ end
 local function through_the_stage(k, type, count, finish)
   local function rows_scaled_by(scale, mode)
     each_row(k, type, count, function(sum)
-      scale(sum, mode == "usual")
+      scale(sum)
       return finish(sum)
     end, mode)
   end
@@ -67,17 +66,7 @@ local function through_the_stage(k, type, count, finish)
     rows_scaled_by(stage.in_floats(k, by_column(k, "scale", "f32", count, stage.combine_scales)), "floats")
   end, function()
     local multiplier = by_column(k, "multiplier", "s32", count)
-    local scale = stage.in_fixed_point(k, multiplier, by_column(k, "shift", "s32", count))
-    if count then
-      rows_scaled_by(scale, "fixed")
-      return
-    end
-    -- With a short K the store takes as long as the sums, so the usual layer gets a loop with no tests in it.
-    k:when(stage.IS_USUAL .. " && row_factor == 0 && block->c == NULL", function()
-      rows_scaled_by(scale, "usual")
-    end, function()
-      rows_scaled_by(scale, "fixed")
-    end)
+    rows_scaled_by(stage.in_fixed_point(k, multiplier, by_column(k, "shift", "s32", count)), "fixed")
   end)
 end
 
@@ -108,12 +97,19 @@ function quantised.store_function(unit, out_type, loops)
       end
     end)
   end)
-  for _, mode in ipairs({ "sums", "usual", "fixed", "floats" }) do
-    local form = ".out = " .. types.get(type).enum
+  local form = ".out = " .. types.get(type).enum
+  for _, mode in ipairs({ "sums", "fixed", "floats" }) do
     loops[#loops + 1] = regions[mode]
       and { name = mode, form = form, elements = unit.isa:lanes("s32"), counts = regions[mode] }
   end
-  return name
+  if type == "s32" then
+    return name
+  end
+  local usual_name, loop = usual_layer(unit, type, name)
+  if loop then
+    loop.form, loops[#loops + 1] = form, loop
+  end
+  return usual_name
 end
 
 return quantised

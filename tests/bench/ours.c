@@ -33,7 +33,8 @@ static void run_on_two_threads(const bench_problem *problem)
     pthread_t second;
     pthread_attr_t elsewhere;
     const cpu_set_t cpus = other_cpus();
-    if (pthread_attr_init(&elsewhere) != 0 || pthread_attr_setaffinity_np(&elsewhere, sizeof cpus, &cpus) != 0 || pthread_create(&second, &elsewhere, run_half, &current) != 0)
+    if (pthread_attr_init(&elsewhere) != 0 || pthread_attr_setaffinity_np(&elsewhere, sizeof cpus, &cpus) != 0 ||
+        pthread_create(&second, &elsewhere, run_half, &current) != 0)
         errx(EXIT_FAILURE, "there is no second thread");
     run_half(NULL);
     pthread_join(second, NULL);

@@ -70,7 +70,7 @@ describe("matmul", function()
   end
 
   it("records what one step of its main tile costs", function()
-    assert.same({ load = 16, multiply = 24 }, kernel("avx2", 6, 16).facts.instructions.step)
+    assert.same({ load = 32, multiply = 48 }, kernel("avx2", 6, 16).facts.instructions.step)
     assert.same({ load = 22, multiply = 96 }, kernel("neon", 6, 16).facts.instructions.step)
   end)
 

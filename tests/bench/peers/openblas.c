@@ -62,4 +62,5 @@ static void transpose(const bench_problem *x)
     openblas.somatcopy(ROW_MAJOR, TRANS, rows, cols, 1, x->a, cols, x->out, rows);
 }
 
-const bench_peer bench_plugin = {open_openblas, {{prepare, run_blas}, {is_threaded, run_threaded}, {is_omatcopy, transpose}}};
+const bench_peer bench_plugin = {open_openblas,
+                                 {{prepare, run_blas}, {is_threaded, run_threaded}, {is_omatcopy, transpose}}};
