@@ -165,8 +165,8 @@ return {
   products = { s8 = { a = "s16", depth = 2, scratch = 1 }, s16 = { a = "s32", depth = 1, scratch = 1 } },
   tiles = { s16 = { rows = 4, vectors = 4 }, other = { rows = 6, vectors = 4 } },
   unroll = 1, -- with more, gcc 12 spills the sums
-  strip_bytes = 2048,
-  b_bytes = 256 * 1024,
+  strip_bytes = 4096,
+  b_bytes = 512 * 1024,
   verbs = list.flatten({ x86.verbs, own }),
   costs = x86.costs_with({ load_blocks = { load = 4, alu = 3 }, zip_narrow = { shuffle = 1 } }),
   narrower = { x86.narrower(256, list.flatten({ x86.folding_256, short_parts })), x86.narrower(128, short_parts) },

@@ -5,7 +5,7 @@ local types = require("gen.types")
 
 local step = {}
 
-local CACHE_LINE, PAGE, PREFETCH_BYTES, STRIPS_SHARING = 64, 4096, 512, 8
+local PAGE, STRIPS_SHARING = 4096, 8
 
 ---@class Tile
 ---@field k Builder
@@ -189,23 +189,10 @@ function step.packed(t)
   end
 end
 
----A low tile does too little with each line of B to hide the wait for it.
----@param t Tile
-local function prefetch_b(t)
-  local block, product = t.family.variant.block, t.family.product
-  if t.shape.rows == block.rows or t.shape.cols < block.cols then
-    return
-  end
-  for column = 0, t.shape.cols - 1, math.min(block.cols, CACHE_LINE / types.get(product.type).size / product.depth) do
-    t.k:line("TW_PREFETCH($, $);", b_column(t, t.b:at("q"), column), PREFETCH_BYTES)
-  end
-end
-
 ---@param t Tile
 function step.strided(t)
   t.k:line("ptrdiff_t p = 0, q = 0;")
   t.k:loop("size_t left = k; left != 0; left--, p += a_step, q += b_step", function()
-    prefetch_b(t)
     t.k:region("step", function()
       one_step(t, "", function(row)
         return row:at("p")
