@@ -11,6 +11,7 @@ local types = require("gen.types")
 ---@field cols integer for a pointwise op, the vectors in one turn of its loop
 ---@field strip_bytes? integer for matmul, these two in place of the ISA's
 ---@field b_bytes? integer
+---@field is_for_crowded_rows? boolean for transpose; see tw_move_kernel
 
 ---@class Variant
 ---@field name string

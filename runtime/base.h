@@ -49,10 +49,12 @@
 #define TW_COLD_PRINTF(format_index)
 #endif
 
+/* The level is that of the nearest cache to fill, 1 or 2. */
 #if defined(__GNUC__) && !defined(__TI_COMPILER_VERSION__)
-#define TW_PREFETCH(address, bytes_on) __builtin_prefetch((const void *)((uintptr_t)(address) + (uintptr_t)(bytes_on)))
+#define TW_PREFETCH(level, address, bytes_on) \
+    __builtin_prefetch((const void *)((uintptr_t)(address) + (uintptr_t)(bytes_on)), 0, 4 - (level))
 #else
-#define TW_PREFETCH(address, bytes_on) ((void)(bytes_on))
+#define TW_PREFETCH(level, address, bytes_on) ((void)(address), (void)(bytes_on))
 #endif
 
 /* Stops the compiler from fusing the product in a variable into a later sum, whatever its flags allow. */

@@ -22,6 +22,7 @@ typedef struct TW_MAY_ALIAS tw_transpose_plan {
     tw_movers movers;
     tw_grid grid;
     size_t block_side;
+    bool is_streamed;
 } tw_transpose_plan;
 
 _Static_assert(sizeof(tw_transpose_plan) <= sizeof(tw_plan), "a transpose plan fits the caller's storage");

@@ -2,6 +2,11 @@
 #include "move.h"
 #include "plans.h"
 
+enum {
+    TW_CROWDED_STRIDE = 2048, /* rows that lie a multiple of this apart fall in one or two sets of L1 */
+    TW_CACHED_BYTES = 4 << 20 /* a larger out is taken to lie in memory */
+};
+
 /* A last block takes in a remainder of under half a block, so that the kernel is not left with a sliver. */
 static size_t next_side(size_t left, size_t side)
 {
@@ -22,9 +27,51 @@ static void transpose_window(const tw_job *job, size_t matrix, tw_window window)
     }
 }
 
+static void prefetch_rows(tw_view x, size_t first, size_t end, size_t cols)
+{
+    for (size_t r = first; r < end; r++)
+        for (size_t at = 0; at < cols * (size_t)x.col; at += TW_CACHE_LINE)
+            TW_PREFETCH(2, tw_view_at(x, r, 0).data, at);
+}
+
+/* The block at (i, j), which is empty past the window's last row. The last each way takes in the remainder. */
+static tw_window streamed_block(const tw_transpose_plan *plan, tw_window window, size_t i, size_t j)
+{
+    const size_t rows = window.i + window.rows - i, cols = window.j + window.cols - j;
+    const size_t width = tw_max(tw_min(2 * TW_CACHE_LINE / plan->movers.element, 64), plan->head.kernel->rows);
+    return (tw_window){i, next_side(rows, plan->block_side), j, cols < 2 * width ? cols : width};
+}
+
+/* No hardware prefetcher follows so many short rows from memory. So the blocks are narrow, and each band of one is
+ * preceded by prefetches for its share of the next: few enough to be in flight together, and in the order of memory. */
+static void stream_window(const tw_job *job, size_t matrix, tw_window window)
+{
+    const tw_transpose_plan *plan = (const tw_transpose_plan *)job->plan;
+    const tw_view a = tw_nest_matrix(&plan->nest, TW_MOVED_A, job->operands->a, matrix);
+    const tw_view out = tw_nest_matrix(&plan->nest, TW_MOVED_OUT, job->operands->out, matrix);
+    const size_t band = tw_max(TW_CACHE_LINE / plan->movers.element, plan->head.kernel->cols);
+    for (tw_window x = streamed_block(plan, window, window.i, window.j), next; x.rows != 0; x = next) {
+        next = x.j + x.cols < window.j + window.cols ? streamed_block(plan, window, x.i, x.j + x.cols)
+                                                     : streamed_block(plan, window, x.i + x.rows, window.j);
+        const size_t bands = tw_max(x.rows / band, 1);
+        const size_t out_share = tw_divide_up(next.rows, bands), a_share = tw_divide_up(next.cols, bands);
+        for (size_t b = 0; b < bands; b++) {
+            if (next.rows != 0) {
+                prefetch_rows(tw_flipped(tw_view_at(a, next.i, next.j)), b * a_share,
+                              tw_min((b + 1) * a_share, next.cols), next.rows);
+                prefetch_rows(tw_view_at(out, next.i, next.j), b * out_share, tw_min((b + 1) * out_share, next.rows),
+                              next.cols);
+            }
+            tw_copy(&plan->movers, tw_view_at(out, x.i + b * band, x.j), tw_view_at(a, x.i + b * band, x.j),
+                    b + 1 < bands ? band : x.rows - b * band, x.cols);
+        }
+    }
+}
+
 static void run_transpose(const tw_job *job)
 {
-    tw_visit_slice(job, &((const tw_transpose_plan *)job->plan)->grid, transpose_window);
+    const tw_transpose_plan *plan = (const tw_transpose_plan *)job->plan;
+    tw_visit_slice(job, &plan->grid, plan->is_streamed ? stream_window : transpose_window);
 }
 
 static bool transposer_fits(const tw_kernel *kernel, const void *plan)
@@ -34,8 +81,10 @@ static bool transposer_fits(const tw_kernel *kernel, const void *plan)
 
 static bool transposer_suits(const tw_kernel *kernel, const void *plan)
 {
-    const size_t *shape = ((const tw_transpose_plan *)plan)->nest.shape;
-    return kernel->rows <= shape[TW_COL] && kernel->cols <= shape[TW_ROW];
+    const tw_nest *nest = &((const tw_transpose_plan *)plan)->nest;
+    const bool is_crowded = nest->stride[TW_MOVED_OUT][TW_ROW] % TW_CROWDED_STRIDE == 0;
+    return kernel->rows <= nest->shape[TW_COL] && kernel->cols <= nest->shape[TW_ROW] &&
+           (is_crowded || !((const tw_move_kernel *)kernel)->is_for_crowded_rows);
 }
 
 static void bring_densest_to_rows(tw_nest *nest)
@@ -50,6 +99,11 @@ static void block_transpose(tw_transpose_plan *plan)
 {
     const tw_kernel *tile = plan->head.kernel;
     plan->block_side = tw_max(TW_TRANSPOSE_BLOCK_BYTES / plan->movers.element, 2 * tw_max(tile->rows, tile->cols));
+    const ptrdiff_t dense = (ptrdiff_t)plan->movers.element;
+    plan->is_streamed =
+        tile->isa != TW_ISA_C7X /* which has no prefetch */ && plan->nest.stride[TW_MOVED_A][TW_ROW] == dense &&
+        plan->nest.stride[TW_MOVED_OUT][TW_COL] == dense &&
+        tw_size_product(plan->nest.shape[TW_ROW], plan->nest.shape[TW_COL]) > TW_CACHED_BYTES / plan->movers.element;
     plan->grid = (tw_grid){tw_batch_count(plan->nest.shape), plan->nest.shape[TW_ROW], plan->nest.shape[TW_COL],
                            TW_CACHE_LINE, TW_CACHE_LINE};
 }

@@ -167,7 +167,7 @@ function step.packed(t)
   k:line("size_t p = 0;")
   k:loop(text.format("; p + $ <= k; p += $, b += $", unroll, unroll, unroll * b_step), function()
     for _, prefetch in ipairs(prefetches) do
-      k:line("TW_PREFETCH($);", prefetch)
+      k:line("TW_PREFETCH(1, $);", prefetch)
     end
     k:region("step", function()
       if uses_lanes(t.family) then

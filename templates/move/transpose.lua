@@ -118,11 +118,15 @@ return {
   case = { tensors = move.case_tensors, params = { perm = "integers" } },
 
   default_blocks = function(isa, type)
-    local lanes = isa:lanes(type)
-    local cols = square_fits(isa, type) and lanes or isa:block_lanes(type)
-    local least = { rows = math.max(lanes, 4), cols = math.max(cols, 4) }
-    -- Writing half lines is slow at the strides where the line is evicted before its other half comes.
-    return 2 * lanes * types.get(type).size == CACHE_LINE and { { rows = 2 * lanes, cols = cols }, least } or { least }
+    local lanes, block_lanes = isa:lanes(type), isa:block_lanes(type)
+    local least = { rows = math.max(lanes, 4), cols = math.max(block_lanes, 4) }
+    -- Where rows share the sets of the cache, a line is evicted between its parts. Elsewhere the least tile is faster.
+    local whole_lines = {
+      rows = 2 * lanes * types.get(type).size == CACHE_LINE and 2 * lanes or least.rows,
+      cols = square_fits(isa, type) and math.max(lanes, least.cols) or least.cols,
+      is_for_crowded_rows = true,
+    }
+    return whole_lines.rows * whole_lines.cols > least.rows * least.cols and { whole_lines, least } or { least }
   end,
 
   describe = function(unit, variant)

@@ -88,7 +88,8 @@ static bool move_edges(move_op op, const tw_kernel *kernel)
 static bool move_blocks(move_op op, const tw_kernel *kernel)
 {
     const size_t page = 4096 / size_of(kernel->type), side = 1024 / size_of(kernel->type);
-    const size_t shapes[][2] = {{67, page}, {page, 67}, {side + 1, 130}, {129, side - 1}, {page, 300}, {1031, 1100}};
+    const size_t shapes[][2] = {{67, page},      {page, 67},  {side + 1, 130},
+                                {129, side - 1}, {page, 300}, {4 * side + 7, 1100}};
     for (size_t i = 0; i < (thorough ? COUNT(shapes) : 4); i++)
         if (!try_move(op, kernel, own_width(op, kernel), tw_matrix(TW_U8, shapes[i][0], shapes[i][1]),
                       i % 4 < 2 ? DENSE : PADDED))

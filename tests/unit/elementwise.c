@@ -151,10 +151,34 @@ START_TEST(a_reshape_says_what_shape_it_needs)
     REFUSE_CHANGED(interleave, d.out.type = TW_S8, TW_INVALID, "out.type (s8) differs");
 }
 
+/* Past 4 MB it goes by other blocks, whose last ones are ragged both ways here. */
+START_TEST(a_large_transpose_moves_every_element_in_any_slices)
+{
+    enum { ROWS = 1031, COLS = 1301, ELEMENTS = ROWS * COLS };
+    static uint32_t a[ELEMENTS], out[ELEMENTS];
+    for (uint32_t i = 0; i < ELEMENTS; i++)
+        a[i] = i + 1;
+    const tw_transpose_desc desc = {sizeof desc, .a = tw_matrix(TW_U32, ROWS, COLS),
+                                    .out = tw_matrix(TW_U32, COLS, ROWS)};
+    tw_plan plan;
+    ck_assert_int_eq(tw_transpose_init(&plan, &desc, NULL), TW_OK);
+    for (size_t slices = 1; slices <= 7; slices += 6) {
+        memset(out, 0, sizeof out);
+        for (size_t slice = 0; slice < slices; slice++)
+            ck_assert_int_eq(tw_run_slice(&plan, &(tw_operands){.a = a, .out = out}, NULL, 0, slice, slices, NULL),
+                             TW_OK);
+        size_t wrong = 0;
+        for (size_t i = 0; i < ELEMENTS; i++)
+            wrong += out[i] != a[i % ROWS * COLS + i / ROWS];
+        ck_assert_uint_eq(wrong, 0);
+    }
+}
+
 void add_elementwise_tests(Suite *suite)
 {
     ADD_TESTS(suite, "elementwise", quantised_ties_go_to_even_in_body_and_tail, overflow_wraps_or_saturates_as_asked,
               a_tail_stops_at_the_end_of_its_page, a_transpose_onto_its_input_is_refused,
               an_input_may_be_out_but_not_part_of_it, mul_refuses_what_it_cannot_compute,
-              qmul_refuses_unsound_quantisation, add_refuses_unsound_fixed_point, a_reshape_says_what_shape_it_needs);
+              qmul_refuses_unsound_quantisation, add_refuses_unsound_fixed_point, a_reshape_says_what_shape_it_needs,
+              a_large_transpose_moves_every_element_in_any_slices);
 }
