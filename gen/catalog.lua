@@ -139,6 +139,14 @@ function Catalog.head(kernel)
   )
 end
 
+---@param kernel Kernel
+---@param description Description
+---@return string[]
+function Catalog.record_fields(kernel, description)
+  local model = description.model and description.model.fields or {}
+  return list.flatten({ { ".kernel = " .. Catalog.head(kernel) }, model, description.fields })
+end
+
 ---@param op Op
 ---@param isa Isa
 ---@param type string
@@ -159,7 +167,7 @@ function Catalog:kernel(op, isa, type, block)
     kernel.loops, kernel.model = description.loops or {}, description.model
     unit.body:initialise(
       text.format("TW_PRIVATE const $ $", op.record, name),
-      list.flatten({ { ".kernel = " .. Catalog.head(kernel) }, (kernel.model or {}).fields or {}, description.fields })
+      Catalog.record_fields(kernel, description)
     )
     self.by_name[name], self.kernels[#self.kernels + 1] = kernel, kernel
   end

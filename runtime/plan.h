@@ -24,7 +24,7 @@ typedef struct tw_op {
     void (*run)(const tw_job *job);
     /* Called only for a plan with a packed_size, with a buffer of that size. */
     tw_status (*pack)(const tw_report *report, const tw_plan_head *plan, const tw_operands *given, void *packed);
-    const char *(*unwrap)(const void *packed); /* what follows their tag */
+    const char *(*unwrap)(const void *packed); /* what follows their tag, if a spec's kernel can read that */
 } tw_op;
 
 enum { TW_MAX_INPUTS = 8, TW_SEAL = 0x504c414e };

@@ -7,12 +7,13 @@ TW_INLINE void run_either(const tw_job *job)
     const tw_plan_head *plan = job->plan;
 #ifdef TW_HAS_ORDERS
     if (plan->order != NULL && (job->slices == 1 || plan->is_one_slice)) {
-        if (job->slice != 0)
-            return;
         tw_operands operands = *job->operands;
         operands.b = plan->packed_size != 0 ? plan->op->unwrap(operands.b) : operands.b;
-        plan->order->call(plan->ordered->function, &operands, plan->order_size, job->workspace);
-        return;
+        if (plan->packed_size == 0 || operands.b != NULL) {
+            if (job->slice == 0)
+                plan->order->call(plan->ordered->function, &operands, plan->order_size, job->workspace);
+            return;
+        }
     }
 #endif
     plan->op->run(job);

@@ -166,7 +166,7 @@ return {
   block_bytes = 16,
   registers = 16,
   vectors = { f32 = "__m256", f64 = "__m256d", other = "__m256i" },
-  products = { s8 = { a = "s16", depth = 2, scratch = 1 }, s16 = { a = "s32", depth = 1, scratch = 1 } },
+  products = x86.products,
   -- Six rows of bytes need every register, and gcc 12 then spills one.
   tiles = { s8 = { rows = 5, vectors = 2 }, s16 = { rows = 4, vectors = 2 }, other = { rows = 6, vectors = 2 } },
   unroll = 4,

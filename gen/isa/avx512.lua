@@ -162,7 +162,7 @@ return {
   block_bytes = 16,
   registers = 32,
   vectors = { f32 = "__m512", f64 = "__m512d", other = "__m512i" },
-  products = { s8 = { a = "s16", depth = 2, scratch = 1 }, s16 = { a = "s32", depth = 1, scratch = 1 } },
+  products = x86.products,
   tiles = { s16 = { rows = 4, vectors = 4 }, other = { rows = 6, vectors = 4 } },
   unroll = 1, -- with more, gcc 12 spills the sums
   strip_bytes = 4096,

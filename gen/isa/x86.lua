@@ -2,6 +2,12 @@
 
 local x86 = {}
 
+---@type table<string, IsaProduct>
+x86.products = {
+  s8 = { a = "s16", depth = 2, scratch = 1, for_small_weights = { a = "u8", depth = 4, scratch = 2, key = "u8 s8" } },
+  s16 = { a = "s32", depth = 1, scratch = 1 },
+}
+
 ---@type VerbGroup[]
 x86.verbs = {
   {
@@ -139,11 +145,24 @@ x86.verbs = {
     },
   },
   {
-    -- PMADDWD is exact on bytes that are widened first. PMADDUBSW, which takes them as they are, saturates.
+    types = { s8 = "", ["u8 s8"] = "" },
+    splat_group = { "int32_t group;", "memcpy(&group, $from, sizeof group);", "return _mm#_set1_epi32(group);" },
+  },
+  {
+    -- PMADDWD is exact on bytes that are widened first.
     -- Unpinned, the compilers reorder the sums of unrolled steps and spill them.
     types = { s8 = "" },
-    splat_group = { "int32_t group;", "memcpy(&group, $from, sizeof group);", "return _mm#_set1_epi32(group);" },
     dot_add = { "$sum = _mm#_add_epi32($sum, _mm#_madd_epi16($a, $b));", "TW_PIN($sum);", "return $sum;" },
+  },
+  {
+    -- PMADDUBSW takes them as they are, but saturates the sum of each two products.
+    types = { ["u8 s8"] = "" },
+    load_groups = "_mm#_loadu_si#((const void *)$from)",
+    dot_add = {
+      "$sum = _mm#_add_epi32($sum, _mm#_madd_epi16(_mm#_maddubs_epi16($a, $b), _mm#_set1_epi16(1)));",
+      "TW_PIN($sum);",
+      "return $sum;",
+    },
   },
   {
     -- PMADDWD would wrap on two products of -32768.
@@ -180,6 +199,8 @@ x86.costs = {
   ["multiply s32"] = { integer = 2 },
   load_groups = { load = 1, shuffle = 1 },
   dot_add = { integer = 1, alu = 1 },
+  ["load_groups u8 s8"] = { load = 1 },
+  ["dot_add u8 s8"] = { integer = 2, alu = 1 },
   shift_right_by = { alu = 1, shuffle = 1 },
   shift_right_nearest = { alu = 4 },
   shift_left_saturated = { alu = 6 },

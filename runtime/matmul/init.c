@@ -94,10 +94,15 @@ static tw_status check_matmul_data(const tw_report *report, const tw_plan_head *
     return head->packed_size != 0 ? tw_check_weights(report, plan, operands->b) : TW_OK;
 }
 
+static const char *weights_for_order(const void *packed)
+{
+    return tw_weights_are_small(packed) ? NULL : tw_weights_data(packed);
+}
+
 tw_status tw_matmul_init(tw_plan *storage, const tw_matmul_desc *given, tw_error *error)
 {
     static const tw_op op = {"matmul",      tw_matmul_kernels, check_matmul_data,
-                             tw_run_matmul, tw_pack_matmul,    tw_weights_data};
+                             tw_run_matmul, tw_pack_matmul,    weights_for_order};
     enum { FLAGS = TW_TRANSPOSE_A | TW_TRANSPOSE_B | TW_PACKED_B | TW_ALPHA | TW_BETA | TW_MIN | TW_MAX | TW_FLUSH };
     const tw_report report = {op.name, error};
     tw_matmul_plan *plan = (tw_matmul_plan *)storage;

@@ -40,7 +40,8 @@ typedef struct tw_blocking {
 
 typedef struct tw_weights_tag {
     uint32_t magic;
-    uint32_t data_offset;
+    uint16_t data_offset;
+    uint16_t is_small; /* laid out for the kernel for small weights */
     /* From here on there is no padding, so that tags compare as bytes. */
     uint32_t isa;
     uint16_t nr;
@@ -58,6 +59,7 @@ typedef struct tw_weights {
     tw_matmul_strides source;
     ptrdiff_t source_bias_step;
     size_t bias_bytes, panel_bytes, matrix_bytes;
+    size_t outliers_at, most_outliers; /* see outliers.h; the first is 0 where there can be none */
 } tw_weights;
 
 /* How the caller's bytes become the kernel's, and their zero points after that. All 0 for other types. */
@@ -191,7 +193,8 @@ TW_PRIVATE tw_store_fn tw_store_wide;
 /* For bytes. The first two add the block's A or B to 32-bit sums, or start those if the block does not resume. The last
  * turns the columns' sums into the terms that stand in for the bias, which may be NULL. */
 TW_PRIVATE void tw_sum_rows(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, void *sums);
-TW_PRIVATE void tw_sum_columns(const tw_matmul_plan *plan, const tw_block *block, size_t cols, void *sums);
+TW_PRIVATE void tw_sum_columns(const tw_matmul_plan *plan, const tw_matmul_kernel *kernel, const tw_block *block,
+                               size_t cols, void *sums);
 TW_PRIVATE void tw_fold_columns(const tw_matmul_plan *plan, void *sums, const tw_view *bias, size_t cols);
 
 /* Turns a plan for the caller's b and bias into one for their packed form. */
@@ -201,7 +204,20 @@ TW_PRIVATE tw_status tw_pack_matmul(const tw_report *report, const tw_plan_head 
                                     void *packed);
 TW_PRIVATE tw_status tw_check_weights(const tw_report *report, const tw_matmul_plan *plan, const void *packed);
 
-/* The first matrix in packed weights that have passed that check. */
-TW_PRIVATE const char *tw_weights_data(const void *packed);
+/* For packed weights that have passed that check: their first matrix, and whether it is for the kernel for small ones.
+ */
+TW_INLINE const char *tw_weights_data(const void *packed)
+{
+    uint16_t data_offset;
+    memcpy(&data_offset, (const char *)packed + offsetof(tw_weights_tag, data_offset), sizeof data_offset);
+    return (const char *)packed + data_offset;
+}
+
+TW_INLINE bool tw_weights_are_small(const void *packed)
+{
+    uint16_t is_small;
+    memcpy(&is_small, (const char *)packed + offsetof(tw_weights_tag, is_small), sizeof is_small);
+    return is_small != 0;
+}
 
 #endif

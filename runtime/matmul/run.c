@@ -1,4 +1,5 @@
 /* The loops around the tiles: slices, batches and cache blocks. blocking.c has the reasons for their order. */
+#include "outliers.h"
 #include "product.h"
 
 /* Makes the window's whole sums as dot products, leaving only the epilogue to the tiles. */
@@ -58,6 +59,7 @@ static void finish_window(tw_product *x, tw_window window)
     const tw_view target = blocking->scatter_out ? tw_staged(x, blocking->out_at, blocking->nc, x->out_size) : out;
     block->out = target.data;
     block->out_row = tw_elements(target.row, x->out_size);
+    x->finishing = window;
     x->cover(x->kernel, block, window.rows, window.cols);
     if (blocking->scatter_out)
         tw_copy(movers, out, target, window.rows, window.cols);
@@ -93,7 +95,7 @@ static void multiply_rows(tw_product *x, tw_window window, size_t done)
 static void fold_zero_points(tw_product *x, tw_window window)
 {
     void *terms = x->workspace + x->plan->blocking.bias_at;
-    tw_sum_columns(x->plan, &x->block, window.cols, terms);
+    tw_sum_columns(x->plan, x->kernel, &x->block, window.cols, terms);
     if (x->block.suspend)
         return;
     const tw_view bias = x->plan->has_bias ? tw_view_at(x->bias, 0, window.j) : x->bias;
@@ -176,6 +178,10 @@ static void multiply_in_product(const tw_job *job, size_t index, tw_window windo
     x.block.scratch = x.workspace + plan->blocking.scratch_at;
     x.block.sums_row = plan->blocking.nc;
     x.block.constants = &plan->constants;
+    if (tw_may_be_small(plan) && tw_weights_are_small(job->operands->b)) {
+        x.kernel = kernel->for_small_weights;
+        x.block.store = tw_store_with_outliers;
+    }
     select_product(&x, job->operands, index);
     multiply_window(&x, window);
 }

@@ -1,10 +1,11 @@
 /* Packed weights:
  *
  *     tag | padding up to a cache line | for each matrix of b: bias, padded to whole cache lines | panels
+ *         | perhaps outliers
  *
  * A panel is nr columns, a group of the kernel's depth at a time, and dense; the last group and the last panel are
  * padded. For bytes, the bias has the zero points' terms folded in. Nothing depends on M. */
-#include "matmul.h"
+#include "outliers.h"
 
 enum { TW_WEIGHTS_MAGIC = 0x54575701 };
 
@@ -56,6 +57,7 @@ TW_PRIVATE tw_status tw_plan_weights(const tw_report *report, tw_matmul_plan *pl
         plan->b.batch[d] = b->shape[d] > 1 ? (ptrdiff_t)tw_min(bytes, PTRDIFF_MAX) : 0;
         bytes = tw_size_product(bytes, b->shape[d]);
     }
+    bytes = tw_size_sum(bytes, !TW_IS_SMALL && tw_multiplies_bytes(plan) ? tw_plan_outliers(plan) : 0);
     bytes = tw_size_sum(bytes, sizeof(tw_weights_tag) + TW_CACHE_LINE - 1);
     if (bytes > PTRDIFF_MAX)
         return TW_FAIL(report, TW_INVALID, "b (K %zu, N %zu) is larger than the limit (%td bytes) once it is packed",
@@ -71,9 +73,9 @@ TW_PRIVATE tw_status tw_plan_weights(const tw_report *report, tw_matmul_plan *pl
     return TW_OK;
 }
 
-static void pack_matrix(const tw_matmul_plan *plan, char *matrix, const tw_operands *given, size_t index)
+static void pack_matrix(const tw_matmul_plan *plan, const tw_matmul_kernel *kernel, char *matrix,
+                        const tw_operands *given, size_t index)
 {
-    const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const tw_weights *weights = &plan->weights;
     const tw_view bias = tw_view_of(given->bias, 0, weights->source_bias_step);
     char *panels = matrix + weights->bias_bytes;
@@ -88,7 +90,7 @@ static void pack_matrix(const tw_matmul_plan *plan, char *matrix, const tw_opera
                                 .b = panels,
                                 .b_step = (ptrdiff_t)kernel->kernel.cols * kernel->depth,
                                 .b_panel = (ptrdiff_t)weights->panel_bytes};
-        tw_sum_columns(plan, &whole, plan->n, matrix);
+        tw_sum_columns(plan, kernel, &whole, plan->n, matrix);
         tw_fold_columns(plan, matrix, plan->has_bias ? &bias : NULL, plan->n);
     } else if (plan->has_bias) {
         tw_copy(&(tw_movers){.element = plan->bias_size}, (tw_view){matrix, 0, plan->bias_step}, bias, 1, plan->n);
@@ -110,13 +112,21 @@ TW_PRIVATE tw_status tw_pack_matmul(const tw_report *report, const tw_plan_head 
     TW_TRY(tw_check_apart(report, &target, packed, &weights->bias, bias));
 
     tw_weights_tag tag = weights->tag;
-    tag.data_offset = (uint32_t)(sizeof tag + tw_misalignment((char *)packed + sizeof tag));
-    memset(packed, 0, head->packed_size);
+    tag.data_offset = (uint16_t)(sizeof tag + tw_misalignment((char *)packed + sizeof tag));
+    char *data = (char *)packed + tag.data_offset;
+    const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
+    if (tw_may_be_small(plan) && head->order == NULL) {
+        memset(packed, 0, head->packed_size);
+        pack_matrix(plan, kernel->for_small_weights, data, given, 0);
+        tag.is_small = tw_take_outliers(plan, data);
+    }
+    if (!tag.is_small) {
+        memset(packed, 0, head->packed_size);
+        const size_t matrices = weights->matrix_bytes != 0 ? tw_batch_count(weights->batch) : 0;
+        for (size_t index = 0; index < matrices; index++)
+            pack_matrix(plan, kernel, data + index * weights->matrix_bytes, given, index);
+    }
     memcpy(packed, &tag, sizeof tag);
-
-    const size_t matrices = weights->matrix_bytes != 0 ? tw_batch_count(weights->batch) : 0;
-    for (size_t index = 0; index < matrices; index++)
-        pack_matrix(plan, (char *)packed + tag.data_offset + index * weights->matrix_bytes, given, index);
     return TW_OK;
 }
 
@@ -158,14 +168,9 @@ TW_PRIVATE tw_status tw_check_weights(const tw_report *report, const tw_matmul_p
     memcpy(&tag, packed, sizeof tag);
     if (!tw_same_bytes((const char *)&tag + compared, (const char *)planned + compared, sizeof tag - compared))
         return fail_tag(report, &tag, plan);
+    if (tag.is_small && !tw_may_be_small(plan))
+        return TW_FAIL(report, TW_MISMATCH, "b was packed for another plan: by a build without --small");
     if (tag.data_offset - sizeof tag >= TW_CACHE_LINE || ((uintptr_t)packed + tag.data_offset) % sizeof(double) != 0)
         return TW_FAIL(report, TW_INVALID, "b is a copy of packed weights at an address that differs modulo 8");
     return TW_OK;
-}
-
-TW_PRIVATE const char *tw_weights_data(const void *packed)
-{
-    uint32_t data_offset;
-    memcpy(&data_offset, (const char *)packed + offsetof(tw_weights_tag, data_offset), sizeof data_offset);
-    return (const char *)packed + data_offset;
 }

@@ -17,9 +17,9 @@ TW_PRIVATE void tw_sum_rows(const tw_matmul_kernel *kernel, const tw_block *bloc
     tw_cover_block(kernel, &counting, rows, kernel->lanes);
 }
 
-TW_PRIVATE void tw_sum_columns(const tw_matmul_plan *plan, const tw_block *block, size_t cols, void *sums)
+TW_PRIVATE void tw_sum_columns(const tw_matmul_plan *plan, const tw_matmul_kernel *kernel, const tw_block *block,
+                               size_t cols, void *sums)
 {
-    const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     tw_block counting = *block;
     counting.k = plan->bytes.a_zero != 0 ? block->k : 0;
     counting.a = kernel->a_size == 1 ? (const void *)tw_ones()->s8 : tw_ones()->s16;

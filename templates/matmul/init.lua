@@ -44,7 +44,7 @@ local function widen(unit, product)
     .. "uint8_t flip"
   return (
     unit:define(
-      unit:symbol(product.type, "widen"),
+      unit:symbol(product.type, "to", product.a),
       parameters,
       "Rewrites rows of A as " .. product.a .. ".",
       function(k)
@@ -155,9 +155,9 @@ end
 
 ---@param unit Unit
 ---@param variant Variant
+---@param product Product
 ---@return Description
-local function describe(unit, variant)
-  local product = assert(Product.of(unit.isa, variant.type))
+local function describe_family(unit, variant, product)
   local family = { unit = unit, variant = variant, product = product, lanes = unit.isa:lanes(product.sum) }
   local own = product.on_unit and on_unit.describe(unit, variant) or register_tiles(family)
   local arithmetic = {
@@ -182,6 +182,38 @@ local function describe(unit, variant)
   }
 end
 
+---Defines the record of the same block for another product, with fewer rows if they need it.
+---@param unit Unit
+---@param variant Variant
+---@param product Product
+---@return string? address unless not even one row fits the registers
+local function for_small_weights(unit, variant, product)
+  for rows = variant.block.rows, 1, -1 do
+    if product:registers(rows, variant.block.cols / unit.isa:lanes(product.sum)) <= unit.isa.registers then
+      local block, name = { rows = rows, cols = variant.block.cols }, variant.name .. "_small"
+      local twin = { name = name, op = variant.op, type = variant.type, block = block, isa = unit.isa }
+      unit.body:initialise(
+        "static const tw_matmul_kernel " .. name,
+        unit.catalog.record_fields(twin, describe_family(unit, twin, product))
+      )
+      return "&" .. name
+    end
+  end
+end
+
+---@param unit Unit
+---@param variant Variant
+---@return Description
+local function describe(unit, variant)
+  local product = assert(Product.of(unit.isa, variant.type))
+  local description = describe_family(unit, variant, product)
+  local twin = product.for_small_weights
+    and not unit.catalog.small
+    and for_small_weights(unit, variant, product.for_small_weights)
+  description.fields[#description.fields + 1] = twin and ".for_small_weights = " .. twin or nil
+  return description
+end
+
 ---@type Op
 return {
   name = "matmul",
@@ -195,6 +227,7 @@ return {
     "matmul/arithmetic.c",
     "matmul/cover.c",
     "matmul/feed.c",
+    "matmul/outliers.c",
     "matmul/pack.c",
     "matmul/run.c",
     "matmul/weights.c",

@@ -21,6 +21,8 @@ local SUMS_IN_FLIGHT = 8
 ---@field vector? string
 ---@field float boolean
 ---@field on_unit? boolean
+---@field key string of its verbs
+---@field for_small_weights? Product
 ---@field isa Isa
 local Product = {}
 Product.__index = Product
@@ -37,10 +39,11 @@ Product.ARITHMETIC = {
 
 ---@param isa Isa
 ---@param type string
+---@param entry? IsaProduct if not the ISA's own for this type
 ---@return Product? unless the ISA has nothing of its own for this type
-function Product.of(isa, type)
+function Product.of(isa, type, entry)
   local arithmetic, float = Product.ARITHMETIC[type], types.get(type).float or false
-  local entry = isa.products[type] or float and not isa.extends and { a = arithmetic.sum, depth = 1 }
+  entry = entry or isa.products[type] or float and not isa.extends and { a = arithmetic.sum, depth = 1 }
   return entry
       and setmetatable({
         type = type,
@@ -53,6 +56,8 @@ function Product.of(isa, type)
         vector = entry.vector,
         float = float,
         on_unit = entry.on_unit,
+        key = entry.key or type,
+        for_small_weights = entry.for_small_weights and Product.of(isa, type, entry.for_small_weights),
         isa = isa,
       }, Product)
     or nil
@@ -106,7 +111,7 @@ end
 ---@return Value
 function Product:operand(k, verb, from, stride)
   local ctype = self.vector or k.isa:vector_ctype(self.sum)
-  return value.scalar(ctype, k:spell(verb, self.type, ctype, { from, stride }))
+  return value.scalar(ctype, k:spell(verb, self.key, ctype, { from, stride }))
 end
 
 ---One group of A, for every column.
@@ -128,7 +133,7 @@ end
 ---Whether a step can take its group of A from any lane of a vector.
 ---@return boolean
 function Product:has_lanes()
-  local verb, key = self.float and "multiply_add_lane" or "dot_add_lane", self.float and self.sum or self.type
+  local verb, key = self.float and "multiply_add_lane" or "dot_add_lane", self.float and self.sum or self.key
   return self.isa:pattern(verb, key) ~= nil
 end
 
@@ -143,7 +148,7 @@ function Product:accumulate(k, sum, a, b, lane)
   if self.float then
     k:set(sum, k:apply("multiply_add" .. suffix, b, a, sum, index))
   else
-    k:set(sum, k:vector(self.sum, k:spell("dot_add" .. suffix, self.type, sum.ctype, { a, b, sum, index })))
+    k:set(sum, k:vector(self.sum, k:spell("dot_add" .. suffix, self.key, sum.ctype, { a, b, sum, index })))
   end
 end
 

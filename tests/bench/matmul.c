@@ -65,6 +65,19 @@ static tw_status plan_matmul(bench_case *x, uint32_t isas, tw_error *error)
     return tw_matmul_init(&x->plan, &desc, error);
 }
 
+/* With a deviation of 25, two neighbours sum to over 128 about as often as in MLPerf Tiny's anomaly detector. */
+static int8_t *trained_weights(size_t count)
+{
+    int8_t *weights = case_buffer(count);
+    for (size_t index = 0; index < count; index++) {
+        double sum = 0;
+        for (int term = 0; term < 12; term++)
+            sum += (double)random_between(-12, 12);
+        weights[index] = (int8_t)fmin(fmax(sum, -127), 127);
+    }
+    return weights;
+}
+
 static void fill_matmul(bench_case *x)
 {
     bench_problem *p = &x->problem;
@@ -73,7 +86,7 @@ static void fill_matmul(bench_case *x)
     x->out_size = p->batch * m * n * size_of(out_type(p));
     p->out = case_buffer(x->out_size);
     p->a = random_buffer(p->type, p->batch * m * k);
-    p->b = random_buffer(p->type, p->batch * k * n);
+    p->b = p->looks_trained ? trained_weights(p->batch * k * n) : random_buffer(p->type, p->batch * k * n);
     int32_t *bias = is_quantised_layer(p) ? case_buffer(n * sizeof *bias) : NULL;
     for (size_t j = 0; j < n && bias != NULL; j++)
         bias[j] = (int32_t)random_between(-9999, 9999);

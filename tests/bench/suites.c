@@ -2,9 +2,9 @@
 
 #define PRODUCT(element, m, n, k) .op = BENCH_MATMUL, .type = (element), .rows = (m), .cols = (n), .depth = (k)
 
-#define LAYER(element, m, n, k)                                                       \
-    {                                                                                 \
-        PRODUCT(element, m, n, k), .batch = 1, .transposed_b = true, .packed_b = true \
+#define LAYER(m, n, k, trained)                                                                                 \
+    {                                                                                                           \
+        PRODUCT(TW_S8, m, n, k), .batch = 1, .transposed_b = true, .packed_b = true, .looks_trained = (trained) \
     }
 
 /* Convolutions as products, transformer layers, fully connected layers at small batches, and squares. */
@@ -31,20 +31,14 @@ static const bench_problem threads[] = {
 };
 
 /* The distinct layers of MLPerf Tiny's anomaly detector. */
-#define AD01(m)                                                                                             \
-    LAYER(TW_S8, m, 128, 640), LAYER(TW_S8, m, 128, 128), LAYER(TW_S8, m, 8, 128), LAYER(TW_S8, m, 128, 8), \
-        LAYER(TW_S8, m, 640, 128)
+#define AD01(m, trained)                                                                                            \
+    LAYER(m, 128, 640, trained), LAYER(m, 128, 128, trained), LAYER(m, 8, 128, trained), LAYER(m, 128, 8, trained), \
+        LAYER(m, 640, 128, trained)
+#define LAYERS(trained)                                                                           \
+    LAYER(3136, 128, 128, trained), LAYER(196, 512, 512, trained), LAYER(3136, 64, 576, trained), \
+        LAYER(128, 768, 768, trained), AD01(32, trained), LAYER(1, 1000, 1024, trained), AD01(1, trained)
 
-static const bench_problem int8[] = {
-    LAYER(TW_S8, 3136, 128, 128),
-    LAYER(TW_S8, 196, 512, 512),
-    LAYER(TW_S8, 3136, 64, 576),
-    LAYER(TW_S8, 128, 768, 768),
-    AD01(32),
-    LAYER(TW_S8, 1, 1000, 1024),
-    AD01(1),
-    {0},
-};
+static const bench_problem int8[] = {LAYERS(false), {0}}, trained[] = {LAYERS(true), {0}};
 
 #define HALVES(m, n, k)                                                                                  \
     {                                                                                                    \
@@ -112,17 +106,25 @@ static const bench_problem gpu[] = {
 
 #define TENSOR(m, n, k)                                                                   \
     PLAIN(TW_F16, m, n, k), {PRODUCT(TW_F16, m, n, k), .batch = 1, .transposed_b = true}, \
-        {PRODUCT(TW_S8, m, n, k), .batch = 1, .transposed_b = true, .keeps_sums = true}, LAYER(TW_S8, m, n, k)
+        {PRODUCT(TW_S8, m, n, k), .batch = 1, .transposed_b = true, .keeps_sums = true}, LAYER(m, n, k, false)
 
 static const bench_problem tensor[] = {
     TENSOR(4096, 4096, 4096), TENSOR(1024, 1024, 1024), TENSOR(128, 3072, 768), TENSOR(3136, 64, 576), {0},
 };
 
-const bench_suite bench_suites[] = {
-    {"f32", f32, false},         {"packed", packed, false},       {"cblas", cblas, false},
-    {"threads", threads, false}, {"tiny", NULL, false},           {"int8", int8, false},
-    {"f16", f16, false},         {"transpose", transpose, false}, {"pointwise", pointwise, false},
-    {"gpu", gpu, true},          {"tensor", tensor, true},        {0}};
+const bench_suite bench_suites[] = {{"f32", f32, false},
+                                    {"packed", packed, false},
+                                    {"cblas", cblas, false},
+                                    {"threads", threads, false},
+                                    {"tiny", NULL, false},
+                                    {"int8", int8, false},
+                                    {"trained", trained, false},
+                                    {"f16", f16, false},
+                                    {"transpose", transpose, false},
+                                    {"pointwise", pointwise, false},
+                                    {"gpu", gpu, true},
+                                    {"tensor", tensor, true},
+                                    {0}};
 
 static bench_problem problem_of(const test_order *order)
 {

@@ -122,7 +122,10 @@ static bool plan_agrees(ordered_call *x)
                             DATA(multipliers), DATA(shifts), DATA(scales), {0}};
     if (current->packed_size != 0) {
         const guarded packed = guarded_take(tw_packed_size(&plan), GUARD_AFTER);
-        if (!planned(tw_pack_weights(&plan, &operands, packed.data, packed.size, &error), &error))
+        tw_plan packer; /* a general plan may choose a layout that the spec's kernel cannot read */
+        desc.transpose.flags |= one_in(2) ? TW_GENERAL : 0U;
+        if (!planned(init_described(&packer, current->ops[0], &desc, &error), &error) ||
+            !planned(tw_pack_weights(&packer, &operands, packed.data, packed.size, &error), &error))
             return false;
         operands.b = packed.data;
         operands.bias = NULL;
@@ -145,7 +148,7 @@ static bool try_order(const tw_kernel *kernel)
             return false;
         if (current_kernel == NULL || !current->is_findable || sizes[trial] == 0)
             continue;
-        prepare(&x, sizes[trial], false, false);
+        prepare(&x, sizes[trial], false, trial % 2 != 0);
         if (!run_call(&x) || !plan_agrees(&x))
             return false;
     }

@@ -1,0 +1,85 @@
+#include "outliers.h"
+
+#include "product.h"
+
+enum {
+    TW_LARGEST_PAIR = 128,
+    TW_WEIGHTS_PER_OUTLIER = 256 /* an outlier takes the time that is saved on 150 to 200 weights */
+};
+
+typedef struct tw_outlier {
+    uint32_t k;
+    uint16_t column; /* its low bits */
+    int16_t weight;
+} tw_outlier;
+
+TW_PRIVATE size_t tw_plan_outliers(tw_matmul_plan *plan)
+{
+    const tw_matmul_kernel *small = tw_matmul_kernel_of(plan)->for_small_weights;
+    tw_weights *weights = &plan->weights;
+
+    /* With whole groups, the panels of both kernels have one size, and one blocking serves both. */
+    weights->outliers_at = 0;
+    if (small == NULL || weights->k % small->depth != 0 || weights->k - 1 >= UINT32_MAX || plan->n == 0 ||
+        tw_batch_count(weights->batch) != 1)
+        return 0;
+    weights->outliers_at = tw_size_product(tw_divide_up(plan->n, small->lanes) + 1, sizeof(uint64_t));
+    weights->most_outliers = tw_size_product(weights->k, plan->n) / TW_WEIGHTS_PER_OUTLIER;
+    return tw_size_sum(weights->outliers_at, weights->most_outliers * sizeof(tw_outlier));
+}
+
+TW_PRIVATE bool tw_take_outliers(const tw_matmul_plan *plan, char *matrix)
+{
+    const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan)->for_small_weights;
+    const tw_weights *weights = &plan->weights;
+    const size_t nr = kernel->kernel.cols, depth = kernel->depth;
+    char *starts = matrix + weights->matrix_bytes, *list = starts + weights->outliers_at;
+    uint64_t count = 0;
+    for (size_t j = 0; j < plan->n; j++) {
+        int8_t *group = (int8_t *)matrix + weights->bias_bytes + j / nr * weights->panel_bytes + j % nr * depth;
+        for (size_t k = 0; k < weights->k; k += depth) {
+            for (size_t second = 1; second < depth; second += 2) {
+                int8_t *weight = &group[k * nr + second];
+                if (tw_magnitude(weight[-1] + *weight) <= TW_LARGEST_PAIR)
+                    continue;
+                if (count == weights->most_outliers)
+                    return false;
+                const tw_outlier taken = {(uint32_t)(k + second), (uint16_t)j, *weight};
+                memcpy(list + count++ * sizeof taken, &taken, sizeof taken);
+                *weight = 0;
+            }
+        }
+        memcpy(starts + (j / kernel->lanes + 1) * sizeof count, &count, sizeof count);
+    }
+    return true;
+}
+
+/* Within the list, whatever has become of the caller's bytes. */
+static size_t start_of(const tw_product *x, const char *starts, size_t column)
+{
+    uint64_t start;
+    memcpy(&start, starts + tw_divide_up(column, x->kernel->lanes) * sizeof start, sizeof start);
+    return tw_min((size_t)start, x->plan->weights.most_outliers);
+}
+
+TW_PRIVATE void tw_store_with_outliers(const tw_block *block, const void *sums, size_t sums_row, size_t i, size_t j,
+                                       size_t rows, size_t cols)
+{
+    const tw_product *x = (const void *)((const char *)block - offsetof(tw_product, block));
+    const tw_matmul_plan *plan = x->plan;
+    const size_t first = x->finishing.j + j;
+    const char *starts = x->b.data + plan->weights.matrix_bytes;
+    for (size_t at = start_of(x, starts, first), end = start_of(x, starts, first + cols); at < end; at++) {
+        tw_outlier outlier;
+        memcpy(&outlier, starts + plan->weights.outliers_at + at * sizeof outlier, sizeof outlier);
+        const size_t column = (uint16_t)(outlier.column - first);
+        if (column >= cols || outlier.k >= plan->k)
+            continue;
+        const tw_view a = tw_view_at(x->a, x->finishing.i + i, outlier.k);
+        uint32_t *sum = (uint32_t *)(uintptr_t)sums + column; /* the tile's own, on its stack */
+        const int flip = plan->bytes.a_flip;
+        for (size_t r = 0; r < rows; r++)
+            sum[r * sums_row] += (uint32_t)((*(const uint8_t *)tw_view_at(a, r, 0).data ^ flip) * outlier.weight);
+    }
+    plan->block.store(block, sums, sums_row, i, j, rows, cols);
+}
