@@ -96,7 +96,7 @@ struct tw_block {
     void *scratch;
 
     /* Where K is cut into blocks, the sums wait here in between. Each stays one unbroken chain of multiply-adds, so
-     * no blocking changes a bit of the result. */
+     * no blocking changes a bit of the result. Register tiles of bytes always leave them here. */
     void *sums;
     size_t sums_row;
     bool resume, suspend;

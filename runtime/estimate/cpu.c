@@ -30,7 +30,7 @@ static void price_product(tw_tally *x, const tw_priced_core *core, tw_matmul_pla
         const tw_loop *loop = tw_store_loop(core, plan);
         const double vectors = tw_turns(plan->n, loop->elements);
         tw_add_phase(x, rows * vectors * with_its_turn(x->core, loop), x->core->integer_slack, 0);
-        x->overhead += rows / (double)tw_min(plan->m, kernel->kernel.rows) * vectors * x->core->edge;
+        x->overhead += rows / (double)plan->blocking.ma * vectors * x->core->edge;
     } else if (kernel->kernel.type < TW_F16) {
         tw_add_phase(x, rows * (double)plan->n * tw_busiest(x->core, wide_store), 0, 0);
     }

@@ -8,6 +8,7 @@ enum {
     TW_WIDEST_BLOCK = 4096,      /* columns; it bounds the staged rows of c and out */
     TW_SUMS_BYTES = 1 << 20,     /* of sums that wait for the next block of K */
     TW_STAGED_BYTES = 128 << 10, /* of rows of c, or of out, that pass through the workspace together */
+    TW_STORED_BYTES = 32 << 10,  /* of sums that wait for the store, if two strips are no more */
 };
 
 /* The size of the fewest equal blocks, each a multiple of `unit`, that cover `count` and stay within `limit`. */
@@ -39,8 +40,10 @@ static void choose_blocks(const tw_matmul_plan *plan, tw_blocking *blocking, siz
     blocking->shifts_edge = blocking->b_route == TW_B_IN_PLACE && plan->n % kernel->lanes != 0;
     blocking->keeps_sums = blocking->kc < plan->k || blocking->shifts_edge || blocking->b_route >= TW_B_DOTTED;
     blocking->mc = blocking->keeps_sums ? even_block(plan->m, TW_SUMS_BYTES / sum_size / blocking->nc, mr) : plan->m;
-    blocking->ma = tw_min(plan->m, TW_STRIPS_AT_ONCE * mr);
-    if (blocking->gather_c || blocking->scatter_out)
+    const size_t strips =
+        tw_stores_by_block(plan) ? tw_max(TW_STORED_BYTES / sum_size / blocking->nc / mr, 2) : SIZE_MAX;
+    blocking->ma = tw_min(plan->m, tw_min(strips, TW_STRIPS_AT_ONCE) * mr);
+    if (blocking->gather_c || blocking->scatter_out || tw_stores_by_block(plan))
         blocking->nc = even_block(plan->n, tw_min(blocking->nc, TW_STAGED_BYTES / sum_size / blocking->ma), nr);
 }
 
@@ -86,8 +89,9 @@ TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_route route)
     blocking->b_at = tw_reserve(&plan->head, kc * packed_cols * element);
     blocking->gathered_a_at = tw_reserve(&plan->head, blocking->gather_a ? ma * blocking->a_row * element : 0);
     blocking->widened_a_at = tw_reserve(&plan->head, blocking->widens_a ? ma * blocking->a_row * kernel->a_size : 0);
-    blocking->sums_at =
-        tw_reserve(&plan->head, blocking->keeps_sums || kernel->unit != NULL ? live_rows * nc * sum_size : 0);
+    blocking->sums_at = tw_reserve(
+        &plan->head,
+        blocking->keeps_sums || kernel->unit != NULL || tw_multiplies_bytes(plan) ? live_rows * nc * sum_size : 0);
     blocking->paired_a_at = tw_reserve(&plan->head, kernel->paired ? (ma + 1) * blocking->a_row : 0);
     blocking->row_sums_at = tw_reserve(&plan->head, summed_rows * kernel->lanes * sum_size);
     blocking->bias_at = tw_reserve(&plan->head, blocking->gather_bias ? nc * plan->bias_size : 0);

@@ -106,6 +106,13 @@ TW_INLINE bool tw_multiplies_integers(const tw_matmul_plan *plan)
            (tw_builds((1 << TW_F16) - 1) && plan->head.kernel->type < TW_F16);
 }
 
+/* Register tiles of bytes always leave their sums in the block, so that the store sets up each column once for many
+ * rows. */
+TW_INLINE bool tw_stores_by_block(const tw_matmul_plan *plan)
+{
+    return tw_multiplies_bytes(plan) && tw_matmul_kernel_of(plan)->unit == NULL;
+}
+
 TW_INLINE bool tw_is_presummed(const tw_matmul_plan *plan)
 {
     return !TW_IS_SMALL && !tw_multiplies_integers(plan) && plan->blocking.b_route >= TW_B_DOTTED;

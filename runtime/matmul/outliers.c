@@ -1,7 +1,5 @@
 #include "outliers.h"
 
-#include "product.h"
-
 enum {
     TW_LARGEST_PAIR = 128,
     TW_WEIGHTS_PER_OUTLIER = 256 /* an outlier takes the time that is saved on 150 to 200 weights */
@@ -23,7 +21,7 @@ TW_PRIVATE size_t tw_plan_outliers(tw_matmul_plan *plan)
     if (small == NULL || weights->k % small->depth != 0 || weights->k - 1 >= UINT32_MAX || plan->n == 0 ||
         tw_batch_count(weights->batch) != 1)
         return 0;
-    weights->outliers_at = tw_size_product(tw_divide_up(plan->n, small->lanes) + 1, sizeof(uint64_t));
+    weights->outliers_at = tw_size_product(tw_divide_up(plan->n, small->kernel.cols) + 1, sizeof(uint64_t));
     weights->most_outliers = tw_size_product(weights->k, plan->n) / TW_WEIGHTS_PER_OUTLIER;
     return tw_size_sum(weights->outliers_at, weights->most_outliers * sizeof(tw_outlier));
 }
@@ -49,7 +47,7 @@ TW_PRIVATE bool tw_take_outliers(const tw_matmul_plan *plan, char *matrix)
                 *weight = 0;
             }
         }
-        memcpy(starts + (j / kernel->lanes + 1) * sizeof count, &count, sizeof count);
+        memcpy(starts + (j / nr + 1) * sizeof count, &count, sizeof count);
     }
     return true;
 }
@@ -58,28 +56,25 @@ TW_PRIVATE bool tw_take_outliers(const tw_matmul_plan *plan, char *matrix)
 static size_t start_of(const tw_product *x, const char *starts, size_t column)
 {
     uint64_t start;
-    memcpy(&start, starts + tw_divide_up(column, x->kernel->lanes) * sizeof start, sizeof start);
+    memcpy(&start, starts + tw_divide_up(column, x->kernel->kernel.cols) * sizeof start, sizeof start);
     return tw_min((size_t)start, x->plan->weights.most_outliers);
 }
 
-TW_PRIVATE void tw_store_with_outliers(const tw_block *block, const void *sums, size_t sums_row, size_t i, size_t j,
-                                       size_t rows, size_t cols)
+TW_PRIVATE void tw_add_outliers(const tw_product *x, tw_window window)
 {
-    const tw_product *x = (const void *)((const char *)block - offsetof(tw_product, block));
     const tw_matmul_plan *plan = x->plan;
-    const size_t first = x->finishing.j + j;
-    const char *starts = x->b.data + plan->weights.matrix_bytes;
-    for (size_t at = start_of(x, starts, first), end = start_of(x, starts, first + cols); at < end; at++) {
+    const char *starts = x->b.data + plan->weights.matrix_bytes, *list = starts + plan->weights.outliers_at;
+    const size_t end = start_of(x, starts, window.j + window.cols), sums_row = x->block.sums_row;
+    const int flip = plan->bytes.a_flip;
+    for (size_t at = start_of(x, starts, window.j); at < end; at++) {
         tw_outlier outlier;
-        memcpy(&outlier, starts + plan->weights.outliers_at + at * sizeof outlier, sizeof outlier);
-        const size_t column = (uint16_t)(outlier.column - first);
-        if (column >= cols || outlier.k >= plan->k)
+        memcpy(&outlier, list + at * sizeof outlier, sizeof outlier);
+        const size_t column = (uint16_t)(outlier.column - window.j);
+        if (column >= window.cols || outlier.k >= plan->k)
             continue;
-        const tw_view a = tw_view_at(x->a, x->finishing.i + i, outlier.k);
-        uint32_t *sum = (uint32_t *)(uintptr_t)sums + column; /* the tile's own, on its stack */
-        const int flip = plan->bytes.a_flip;
-        for (size_t r = 0; r < rows; r++)
-            sum[r * sums_row] += (uint32_t)((*(const uint8_t *)tw_view_at(a, r, 0).data ^ flip) * outlier.weight);
+        const tw_view a = tw_view_at(x->a, window.i, outlier.k);
+        uint32_t *sums = (uint32_t *)x->block.sums + column;
+        for (size_t r = 0; r < window.rows; r++)
+            sums[r * sums_row] += (uint32_t)((*(const uint8_t *)tw_view_at(a, r, 0).data ^ flip) * outlier.weight);
     }
-    plan->block.store(block, sums, sums_row, i, j, rows, cols);
 }

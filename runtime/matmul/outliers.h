@@ -4,21 +4,21 @@
 #ifndef TW_OUTLIERS_H
 #define TW_OUTLIERS_H
 
-#include "matmul.h"
+#include "product.h"
 
 TW_INLINE bool tw_may_be_small(const tw_matmul_plan *plan)
 {
     return !TW_IS_SMALL && tw_multiplies_bytes(plan) && plan->is_packed && plan->weights.outliers_at != 0;
 }
 
-/* The list follows the panels, in the order of the columns. Before it, a uint64_t for each vector of columns says
+/* The list follows the panels, in the order of the columns. Before it, a uint64_t for each panel says
  * where its outliers start, and one more where they all end. This returns the bytes of both. */
 TW_PRIVATE size_t tw_plan_outliers(tw_matmul_plan *plan);
 
 /* From a matrix that is packed for the kernel for small weights. Fails if there are too many, and spoils it. */
 TW_PRIVATE bool tw_take_outliers(const tw_matmul_plan *plan, char *matrix);
 
-/* For a block that is part of a tw_product. */
-TW_PRIVATE tw_store_fn tw_store_with_outliers;
+/* To the block's sums, which are whole but for these. */
+TW_PRIVATE void tw_add_outliers(const tw_product *x, tw_window window);
 
 #endif

@@ -13,7 +13,6 @@ typedef struct tw_product {
     ptrdiff_t element, out_size;
     tw_view a, b, c, bias, out;
     size_t p, depth;            /* the current block of K, in elements */
-    tw_window finishing;        /* the part of out that the block writes */
     tw_map_constants constants; /* for a stage with a list of shifts: the plan's, narrowed to the current columns */
     tw_block block;
 } tw_product;

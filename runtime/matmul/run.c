@@ -1,6 +1,5 @@
 /* The loops around the tiles: slices, batches and cache blocks. blocking.c has the reasons for their order. */
 #include "outliers.h"
-#include "product.h"
 
 /* Makes the window's whole sums as dot products, leaving only the epilogue to the tiles. */
 static void dot_window(tw_product *x, tw_window window)
@@ -59,8 +58,12 @@ static void finish_window(tw_product *x, tw_window window)
     const tw_view target = blocking->scatter_out ? tw_staged(x, blocking->out_at, blocking->nc, x->out_size) : out;
     block->out = target.data;
     block->out_row = tw_elements(target.row, x->out_size);
-    x->finishing = window;
     x->cover(x->kernel, block, window.rows, window.cols);
+    if (tw_stores_by_block(x->plan)) {
+        if (!TW_IS_SMALL && x->kernel != tw_matmul_kernel_of(x->plan))
+            tw_add_outliers(x, window);
+        block->store(block, block->sums, block->sums_row, 0, 0, window.rows, window.cols);
+    }
     if (blocking->scatter_out)
         tw_copy(movers, out, target, window.rows, window.cols);
 }
@@ -167,7 +170,7 @@ static void multiply_in_product(const tw_job *job, size_t index, tw_window windo
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     tw_product x;
     x.plan = plan;
-    x.kernel = kernel;
+    x.kernel = tw_may_be_small(plan) && tw_weights_are_small(job->operands->b) ? kernel->for_small_weights : kernel;
     x.cover = !TW_IS_SMALL && plan->blocking.shifts_edge ? tw_cover_unpadded_block : tw_cover_block;
     x.operands = job->operands;
     x.workspace = plan->head.slice_workspace != 0 ? job->workspace : (char *)&x; /* offsets of 0 are added to it */
@@ -178,10 +181,6 @@ static void multiply_in_product(const tw_job *job, size_t index, tw_window windo
     x.block.scratch = x.workspace + plan->blocking.scratch_at;
     x.block.sums_row = plan->blocking.nc;
     x.block.constants = &plan->constants;
-    if (tw_may_be_small(plan) && tw_weights_are_small(job->operands->b)) {
-        x.kernel = kernel->for_small_weights;
-        x.block.store = tw_store_with_outliers;
-    }
     select_product(&x, job->operands, index);
     multiply_window(&x, window);
 }

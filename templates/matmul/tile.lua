@@ -45,20 +45,29 @@ local function start_sums(t)
   end)
 end
 
----Sums that are not finished wait for the next block of K. The rest go out through the block's store function.
+---Sums that are not finished wait for the next block of K. The rest go out through the block's store function, which
+---for bytes the runtime calls.
 ---@param t Tile
 ---@param cols integer
 local function hand_over(t, cols)
   local k, type, rows = t.k, t.family.product.sum, t.shape.rows
   local ctype = types.get(type).ctype
   step.exchange_halves(k, t.family.product, t.sums)
+  local function leave_in(sums)
+    each_sum(t, sums, "sums_row", function(sum, place)
+      k:store(place, sum)
+    end)
+  end
+  if t.family.product.type == "s8" then
+    k:line("const size_t sums_row = block->sums_row;")
+    leave_in(k:output_at("sums", type, "block->sums", "i * sums_row + j"))
+    return
+  end
   k:line("$ finished[$];", ctype, rows * cols)
   k:line("const size_t sums_row = block->suspend ? block->sums_row : $;", cols)
-  local sums =
+  leave_in(
     k:output("sums", type, text.format("block->suspend ? ($ *)block->sums + i * sums_row + j : finished", ctype))
-  each_sum(t, sums, "sums_row", function(sum, place)
-    k:store(place, sum)
-  end)
+  )
   k:when("!block->suspend", function()
     k:line("block->store(block, finished, $, i, j, $, tw_min(j_end - j, $));", cols, rows, cols)
   end)
