@@ -221,7 +221,7 @@ end
 return pointwise.op({
   name = "mul",
   forms = FORMS,
-  unroll = { f32 = 2 },
+  unroll = { u8 = 2, s16 = 2, f32 = 2 },
   case = {
     tensors = { a = "required", b = "required", out = "required" },
     params = { rounding = ROUNDING_NAMES, shift = "integer", overflow = OVERFLOWS, scale = "number" },
