@@ -134,22 +134,21 @@ local function lane_steps(t, p)
   end
 end
 
----Floats are many bytes for their work, and A is read where the caller has it. The hardware follows a row that goes on
----for a page. A tile asks for one row only, since rows that lie a power of two apart all fall in one set of L1.
+---Floats are many bytes for their work, so each turn prefetches. A is read where the caller has it, and the hardware
+---follows only rows that go on for a page; where they do, it is the next block of B that would be waited for.
 ---@param t Tile
----@return string[] arguments of TW_PREFETCH, for each turn
-local function prefetches_ahead(t)
+---@return string arguments of TW_PREFETCH
+local function prefetch_ahead(t)
   local k, product, rows, cols = t.k, t.family.product, t.shape.rows, t.shape.cols
+  if (t.family.variant.block.strip_bytes or k.isa.strip_bytes) < PAGE then
+    k:comment("Each tile prefetches one row of the next strip: rows a power of two apart share a set of L1.")
+    k:line("const ptrdiff_t next_a = tw_offset($ + j / $ % $, block->a_row);", rows, cols, rows)
+    return text.format("a0 + p, next_a * $", types.get(product.a).size)
+  end
   local share = math.ceil(cols * types.get(product.type).size / STRIPS_SHARING)
   k:comment("Each of $ strips prefetches a part of this panel's successor.", STRIPS_SHARING)
   k:line("const uintptr_t next_b = (uintptr_t)b + block->next_b + i / $ % $ * k * $;", rows, STRIPS_SHARING, share)
-  local prefetches = { text.format("next_b, p * $", share) }
-  if (t.family.variant.block.strip_bytes or k.isa.strip_bytes) < PAGE then
-    k:comment("Each tile of a strip prefetches another row of the next strip.")
-    k:line("const ptrdiff_t next_a = tw_offset($ + j / $ % $, block->a_row);", rows, cols, rows)
-    prefetches[2] = text.format("a0 + p, next_a * $", types.get(product.a).size)
-  end
-  return prefetches
+  return text.format("next_b, p * $", share)
 end
 
 ---@param t Tile
@@ -163,10 +162,10 @@ function step.packed(t)
     end, t.b:at(ahead * b_step))
   end
 
-  local prefetches = product.float and prefetches_ahead(t) or {}
+  local prefetch = product.float and prefetch_ahead(t)
   k:line("size_t p = 0;")
   k:loop(text.format("; p + $ <= k; p += $, b += $", unroll, unroll, unroll * b_step), function()
-    for _, prefetch in ipairs(prefetches) do
+    if prefetch then
       k:line("TW_PREFETCH(1, $);", prefetch)
     end
     k:region("step", function()
