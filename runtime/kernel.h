@@ -88,7 +88,7 @@ struct tw_block {
     size_t k;
     const void *a, *b;
     ptrdiff_t a_row, a_step, b_step, b_panel;
-    size_t next_b; /* bytes from b to the block that follows it, if that is worth prefetching; or 0 */
+    size_t next_b; /* bytes from each part of b to one that is worth prefetching then; or 0 */
 
     /* For a matrix unit. Unless b_col is 0, B is read along its columns, which lie that far apart. */
     ptrdiff_t b_col;

@@ -1,6 +1,8 @@
 /* Brings A, B and the per-column vectors into the form that the tiles read. */
 #include "product.h"
 
+enum { TW_STREAM_AHEAD_BYTES = 16 << 10 }; /* for weights that a single strip reads, once and in order */
+
 TW_PRIVATE void tw_feed_b(tw_product *x, tw_window window)
 {
     const tw_b_route route = x->plan->blocking.b_route;
@@ -13,8 +15,9 @@ TW_PRIVATE void tw_feed_b(tw_product *x, tw_window window)
         block->b =
             x->b.data + weights->bias_bytes + window.j / nr * weights->panel_bytes + tw_offset(x->p * nr, x->element);
         block->b_panel = tw_elements((ptrdiff_t)weights->panel_bytes, x->element);
-        block->next_b = block->suspend ? x->depth * nr * (size_t)x->element
-                                       : window.cols / nr * weights->panel_bytes - x->p * nr * (size_t)x->element;
+        block->next_b = x->plan->m <= x->kernel->kernel.rows ? TW_STREAM_AHEAD_BYTES
+                        : block->suspend                     ? x->depth * nr * (size_t)x->element
+                                         : window.cols / nr * weights->panel_bytes - x->p * nr * (size_t)x->element;
     } else if (route == TW_B_IN_PLACE) {
         block->b = tw_view_at(x->b, x->p, window.j).data;
         block->b_step = tw_elements(x->b.row, x->element);

@@ -5,7 +5,7 @@ local types = require("gen.types")
 
 local step = {}
 
-local PAGE, STRIPS_SHARING = 4096, 8
+local CACHE_LINE, PAGE, STRIPS_SHARING = 64, 4096, 8
 
 ---@class Tile
 ---@field k Builder
@@ -188,10 +188,24 @@ function step.packed(t)
   end
 end
 
+---A low tile does too little with each line of B to hide the wait for it, and one panel is too few streams for the
+---hardware to keep memory busy.
+---@param t Tile
+local function prefetch_panel(t)
+  local block, product = t.family.variant.block, t.family.product
+  if t.shape.rows == block.rows or t.shape.cols ~= block.cols then
+    return
+  end
+  for offset = 0, block.cols * product.depth - 1, CACHE_LINE / types.get(product.type).size do
+    t.k:line("TW_PREFETCH(2, $, block->next_b);", t.b:at("q"):at(offset))
+  end
+end
+
 ---@param t Tile
 function step.strided(t)
   t.k:line("ptrdiff_t p = 0, q = 0;")
   t.k:loop("size_t left = k; left != 0; left--, p += a_step, q += b_step", function()
+    prefetch_panel(t)
     t.k:region("step", function()
       one_step(t, "", function(row)
         return row:at("p")
