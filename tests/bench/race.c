@@ -7,6 +7,10 @@
 /* Where a call takes nanoseconds, a busy neighbour decides the race unless its pauses hold a sample of every contender.
  */
 static const double usual_sample_ns = 1e6, fixed_sample_ns = 3e4, race_ns = 5e8;
+
+/* The others have evicted a contender's own weights and code, so one call goes untimed, unless it is too long to
+ * notice. */
+static const double longest_cached_ns = 2e7;
 enum { FEWEST_ROUNDS = 9 };
 
 double now_ns(void)
@@ -43,6 +47,8 @@ void race(contender *contenders, size_t count, const bench_problem *problem)
             contender *next = order[drawn];
             order[drawn] = order[i];
             order[i] = next;
+            if (next->ns < longest_cached_ns)
+                sample_ns(&(contender){.run = next->run, .wait = next->wait, .calls = 1}, problem);
             next->ns = fmin(next->ns, sample_ns(next, problem) / (double)next->calls);
         }
     }
