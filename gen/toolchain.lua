@@ -144,6 +144,9 @@ local function named_tools(config)
   if config.sysroot and not system.is_folder(config.sysroot) then
     failure.raise("--sysroot: $ is not a folder", config.sysroot)
   end
+  if variables.PEERS and not system.is_folder(variables.PEERS) then
+    failure.raise("PEERS: $ is not a folder", variables.PEERS)
+  end
   local sysroot = config.sysroot and " " .. text.shell_word("--sysroot=" .. config.sysroot) or ""
   local tools = {
     cc = (variables.CC or triple and triple .. "-gcc" or "cc") .. sysroot,

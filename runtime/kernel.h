@@ -179,10 +179,10 @@ struct tw_matmul_kernel {
     const tw_tile *tiles; /* any strides: heights from mr down to 1, each from its widest down to `lanes` */
     tw_dot_fn *dot;       /* floats only, and not in a small build, like the next */
     tw_combine_fn *combine;
-    tw_widen_fn *widen;                        /* if it `widens` */
-    tw_packer packer;                          /* it gathers A too */
-    const tw_matmul_output *outputs;           /* ends with TW_NONE */
-    const tw_matmul_kernel *for_small_weights; /* with the same nr, or NULL; see matmul/outliers.h */
+    tw_widen_fn *widen;                          /* if it `widens` */
+    tw_packer packer;                            /* it gathers A too */
+    const tw_matmul_output *outputs;             /* ends with TW_NONE */
+    const tw_matmul_kernel *for_bounded_weights; /* with the same nr, or NULL; see matmul/outliers.h */
 };
 
 extern const tw_kernel *const tw_matmul_kernels[];

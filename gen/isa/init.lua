@@ -20,8 +20,9 @@ local verbs = require("gen.verbs")
 ---@field rows? integer 2 if a step multiplies two rows of A, by half as many columns
 ---@field scratch? integer registers that a step needs for itself
 ---@field vector? string the C type of the operands, if not that of the sums
+---@field unroll? integer if it must be less than the ISA's
 ---@field key? string of its verbs, if not its type
----@field for_small_weights? IsaProduct a faster one; runtime/matmul/outliers.h says when it is exact
+---@field for_bounded_weights? IsaProduct a faster one; runtime/matmul/outliers.h says when it is exact
 ---@field on_unit? boolean if it is the matrix unit that multiplies, and not the vector unit
 
 ---An ISA that only adds products to another, from which it takes every field that it leaves out.

@@ -2,10 +2,15 @@
 
 local x86 = {}
 
----PMADDUBSW needs two spare registers, but with fewer than four gcc 12 spills a sum.
+---With more steps of PMADDUBSW in a turn, gcc 12 spills a sum.
 ---@type table<string, IsaProduct>
 x86.products = {
-  s8 = { a = "s16", depth = 2, scratch = 1, for_small_weights = { a = "u8", depth = 4, scratch = 4, key = "u8 s8" } },
+  s8 = {
+    a = "s16",
+    depth = 2,
+    scratch = 1,
+    for_bounded_weights = { a = "u8", depth = 4, scratch = 2, unroll = 2, key = "u8 s8" },
+  },
   s16 = { a = "s32", depth = 1, scratch = 1 },
 }
 

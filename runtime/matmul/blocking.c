@@ -89,9 +89,9 @@ TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_route route)
     blocking->b_at = tw_reserve(&plan->head, kc * packed_cols * element);
     blocking->gathered_a_at = tw_reserve(&plan->head, blocking->gather_a ? ma * blocking->a_row * element : 0);
     blocking->widened_a_at = tw_reserve(&plan->head, blocking->widens_a ? ma * blocking->a_row * kernel->a_size : 0);
-    blocking->sums_at = tw_reserve(
-        &plan->head,
-        blocking->keeps_sums || kernel->unit != NULL || tw_multiplies_bytes(plan) ? live_rows * nc * sum_size : 0);
+    blocking->sums_at = tw_reserve(&plan->head, blocking->keeps_sums || kernel->unit != NULL || tw_stores_by_block(plan)
+                                                    ? live_rows * nc * sum_size
+                                                    : 0);
     blocking->paired_a_at = tw_reserve(&plan->head, kernel->paired ? (ma + 1) * blocking->a_row : 0);
     blocking->row_sums_at = tw_reserve(&plan->head, summed_rows * kernel->lanes * sum_size);
     blocking->bias_at = tw_reserve(&plan->head, blocking->gather_bias ? nc * plan->bias_size : 0);

@@ -1,7 +1,17 @@
 /* Brings A, B and the per-column vectors into the form that the tiles read. */
 #include "product.h"
 
-enum { TW_STREAM_AHEAD_BYTES = 16 << 10 }; /* for weights that a single strip reads, once and in order */
+enum { TW_STREAM_AHEAD_BYTES = 16 << 10 };
+
+/* A single strip reads packed weights once and in order. Several take long enough to fetch the next block meanwhile,
+ * which is further down the same panels, or else at the top of the next ones. */
+static size_t bytes_to_prefetch_ahead(const tw_product *x, tw_window window)
+{
+    const size_t nr = x->kernel->kernel.cols, row_bytes = nr * (size_t)x->element;
+    if (x->plan->m <= x->kernel->kernel.rows)
+        return TW_STREAM_AHEAD_BYTES;
+    return x->block.suspend ? x->depth * row_bytes : window.cols / nr * x->plan->weights.panel_bytes - x->p * row_bytes;
+}
 
 TW_PRIVATE void tw_feed_b(tw_product *x, tw_window window)
 {
@@ -15,9 +25,7 @@ TW_PRIVATE void tw_feed_b(tw_product *x, tw_window window)
         block->b =
             x->b.data + weights->bias_bytes + window.j / nr * weights->panel_bytes + tw_offset(x->p * nr, x->element);
         block->b_panel = tw_elements((ptrdiff_t)weights->panel_bytes, x->element);
-        block->next_b = x->plan->m <= x->kernel->kernel.rows ? TW_STREAM_AHEAD_BYTES
-                        : block->suspend                     ? x->depth * nr * (size_t)x->element
-                                         : window.cols / nr * weights->panel_bytes - x->p * nr * (size_t)x->element;
+        block->next_b = bytes_to_prefetch_ahead(x, window);
     } else if (route == TW_B_IN_PLACE) {
         block->b = tw_view_at(x->b, x->p, window.j).data;
         block->b_step = tw_elements(x->b.row, x->element);

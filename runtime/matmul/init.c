@@ -96,7 +96,7 @@ static tw_status check_matmul_data(const tw_report *report, const tw_plan_head *
 
 static const char *weights_for_order(const void *packed)
 {
-    return tw_weights_are_small(packed) ? NULL : tw_weights_data(packed);
+    return tw_weights_are_bounded(packed) ? NULL : tw_weights_data(packed);
 }
 
 tw_status tw_matmul_init(tw_plan *storage, const tw_matmul_desc *given, tw_error *error)

@@ -41,7 +41,7 @@ typedef struct tw_blocking {
 typedef struct tw_weights_tag {
     uint32_t magic;
     uint16_t data_offset;
-    uint16_t is_small; /* laid out for the kernel for small weights */
+    uint16_t is_bounded; /* laid out for the kernel for bounded weights */
     /* From here on there is no padding, so that tags compare as bytes. */
     uint32_t isa;
     uint16_t nr;
@@ -211,7 +211,8 @@ TW_PRIVATE tw_status tw_pack_matmul(const tw_report *report, const tw_plan_head 
                                     void *packed);
 TW_PRIVATE tw_status tw_check_weights(const tw_report *report, const tw_matmul_plan *plan, const void *packed);
 
-/* For packed weights that have passed that check: their first matrix, and whether it is for the kernel for small ones.
+/* For packed weights that have passed that check: their first matrix, and whether it is for the kernel for bounded
+ * ones.
  */
 TW_INLINE const char *tw_weights_data(const void *packed)
 {
@@ -220,11 +221,11 @@ TW_INLINE const char *tw_weights_data(const void *packed)
     return (const char *)packed + data_offset;
 }
 
-TW_INLINE bool tw_weights_are_small(const void *packed)
+TW_INLINE bool tw_weights_are_bounded(const void *packed)
 {
-    uint16_t is_small;
-    memcpy(&is_small, (const char *)packed + offsetof(tw_weights_tag, is_small), sizeof is_small);
-    return is_small != 0;
+    uint16_t is_bounded;
+    memcpy(&is_bounded, (const char *)packed + offsetof(tw_weights_tag, is_bounded), sizeof is_bounded);
+    return is_bounded != 0;
 }
 
 #endif

@@ -13,22 +13,22 @@ typedef struct tw_outlier {
 
 TW_PRIVATE size_t tw_plan_outliers(tw_matmul_plan *plan)
 {
-    const tw_matmul_kernel *small = tw_matmul_kernel_of(plan)->for_small_weights;
+    const tw_matmul_kernel *bounded = tw_matmul_kernel_of(plan)->for_bounded_weights;
     tw_weights *weights = &plan->weights;
 
     /* With whole groups, the panels of both kernels have one size, and one blocking serves both. */
     weights->outliers_at = 0;
-    if (small == NULL || weights->k % small->depth != 0 || weights->k - 1 >= UINT32_MAX || plan->n == 0 ||
+    if (bounded == NULL || weights->k % bounded->depth != 0 || weights->k - 1 >= UINT32_MAX || plan->n == 0 ||
         tw_batch_count(weights->batch) != 1)
         return 0;
-    weights->outliers_at = tw_size_product(tw_divide_up(plan->n, small->kernel.cols) + 1, sizeof(uint64_t));
+    weights->outliers_at = tw_size_product(tw_divide_up(plan->n, bounded->kernel.cols) + 1, sizeof(uint64_t));
     weights->most_outliers = tw_size_product(weights->k, plan->n) / TW_WEIGHTS_PER_OUTLIER;
     return tw_size_sum(weights->outliers_at, weights->most_outliers * sizeof(tw_outlier));
 }
 
 TW_PRIVATE bool tw_take_outliers(const tw_matmul_plan *plan, char *matrix)
 {
-    const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan)->for_small_weights;
+    const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan)->for_bounded_weights;
     const tw_weights *weights = &plan->weights;
     const size_t nr = kernel->kernel.cols, depth = kernel->depth;
     char *starts = matrix + weights->matrix_bytes, *list = starts + weights->outliers_at;

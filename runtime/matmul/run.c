@@ -60,7 +60,7 @@ static void finish_window(tw_product *x, tw_window window)
     block->out_row = tw_elements(target.row, x->out_size);
     x->cover(x->kernel, block, window.rows, window.cols);
     if (tw_stores_by_block(x->plan)) {
-        if (!TW_IS_SMALL && x->kernel != tw_matmul_kernel_of(x->plan))
+        if (tw_runs_bounded(x->plan, x->operands))
             tw_add_outliers(x, window);
         block->store(block, block->sums, block->sums_row, 0, 0, window.rows, window.cols);
     }
@@ -170,7 +170,7 @@ static void multiply_in_product(const tw_job *job, size_t index, tw_window windo
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     tw_product x;
     x.plan = plan;
-    x.kernel = tw_may_be_small(plan) && tw_weights_are_small(job->operands->b) ? kernel->for_small_weights : kernel;
+    x.kernel = tw_runs_bounded(plan, job->operands) ? kernel->for_bounded_weights : kernel;
     x.cover = !TW_IS_SMALL && plan->blocking.shifts_edge ? tw_cover_unpadded_block : tw_cover_block;
     x.operands = job->operands;
     x.workspace = plan->head.slice_workspace != 0 ? job->workspace : (char *)&x; /* offsets of 0 are added to it */

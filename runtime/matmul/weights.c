@@ -115,12 +115,12 @@ TW_PRIVATE tw_status tw_pack_matmul(const tw_report *report, const tw_plan_head 
     tag.data_offset = (uint16_t)(sizeof tag + tw_misalignment((char *)packed + sizeof tag));
     char *data = (char *)packed + tag.data_offset;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
-    if (tw_may_be_small(plan) && head->order == NULL) {
+    if (tw_may_be_bounded(plan) && head->order == NULL) {
         memset(packed, 0, head->packed_size);
-        pack_matrix(plan, kernel->for_small_weights, data, given, 0);
-        tag.is_small = tw_take_outliers(plan, data);
+        pack_matrix(plan, kernel->for_bounded_weights, data, given, 0);
+        tag.is_bounded = tw_take_outliers(plan, data);
     }
-    if (!tag.is_small) {
+    if (!tag.is_bounded) {
         memset(packed, 0, head->packed_size);
         const size_t matrices = weights->matrix_bytes != 0 ? tw_batch_count(weights->batch) : 0;
         for (size_t index = 0; index < matrices; index++)
@@ -168,7 +168,7 @@ TW_PRIVATE tw_status tw_check_weights(const tw_report *report, const tw_matmul_p
     memcpy(&tag, packed, sizeof tag);
     if (!tw_same_bytes((const char *)&tag + compared, (const char *)planned + compared, sizeof tag - compared))
         return fail_tag(report, &tag, plan);
-    if (tag.is_small && !tw_may_be_small(plan))
+    if (tag.is_bounded && !tw_may_be_bounded(plan))
         return TW_FAIL(report, TW_MISMATCH, "b was packed for another plan: by a build without --small");
     if (tag.data_offset - sizeof tag >= TW_CACHE_LINE || ((uintptr_t)packed + tag.data_offset) % sizeof(double) != 0)
         return TW_FAIL(report, TW_INVALID, "b is a copy of packed weights at an address that differs modulo 8");

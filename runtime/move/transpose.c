@@ -95,15 +95,21 @@ static void bring_densest_to_rows(tw_nest *nest)
             tw_swap_dimensions(nest, d, TW_ROW);
 }
 
+/* The rows of a thin matrix lie close together, and the hardware follows them. A C7x has no prefetch. */
+static bool is_worth_streaming(const tw_transpose_plan *plan)
+{
+    const tw_nest *nest = &plan->nest;
+    const size_t element = plan->movers.element, rows = nest->shape[TW_ROW], cols = nest->shape[TW_COL];
+    return plan->head.kernel->isa != TW_ISA_C7X && nest->stride[TW_MOVED_A][TW_ROW] == (ptrdiff_t)element &&
+           nest->stride[TW_MOVED_OUT][TW_COL] == (ptrdiff_t)element && tw_min(rows, cols) >= plan->block_side &&
+           tw_size_product(rows, cols) > TW_CACHED_BYTES / element;
+}
+
 static void block_transpose(tw_transpose_plan *plan)
 {
     const tw_kernel *tile = plan->head.kernel;
     plan->block_side = tw_max(TW_TRANSPOSE_BLOCK_BYTES / plan->movers.element, 2 * tw_max(tile->rows, tile->cols));
-    const ptrdiff_t dense = (ptrdiff_t)plan->movers.element;
-    plan->is_streamed =
-        tile->isa != TW_ISA_C7X /* which has no prefetch */ && plan->nest.stride[TW_MOVED_A][TW_ROW] == dense &&
-        plan->nest.stride[TW_MOVED_OUT][TW_COL] == dense &&
-        tw_size_product(plan->nest.shape[TW_ROW], plan->nest.shape[TW_COL]) > TW_CACHED_BYTES / plan->movers.element;
+    plan->is_streamed = is_worth_streaming(plan);
     plan->grid = (tw_grid){tw_batch_count(plan->nest.shape), plan->nest.shape[TW_ROW], plan->nest.shape[TW_COL],
                            TW_CACHE_LINE, TW_CACHE_LINE};
 }

@@ -187,10 +187,10 @@ end
 ---@param variant Variant
 ---@param product Product
 ---@return string? address unless not even one row fits the registers
-local function for_small_weights(unit, variant, product)
+local function for_bounded_weights(unit, variant, product)
   for rows = variant.block.rows, 1, -1 do
     if product:registers(rows, variant.block.cols / unit.isa:lanes(product.sum)) <= unit.isa.registers then
-      local block, name = { rows = rows, cols = variant.block.cols }, variant.name .. "_small"
+      local block, name = { rows = rows, cols = variant.block.cols }, variant.name .. "_bounded"
       local twin = { name = name, op = variant.op, type = variant.type, block = block, isa = unit.isa }
       unit.body:initialise(
         "static const tw_matmul_kernel " .. name,
@@ -207,10 +207,10 @@ end
 local function describe(unit, variant)
   local product = assert(Product.of(unit.isa, variant.type))
   local description = describe_family(unit, variant, product)
-  local twin = product.for_small_weights
+  local twin = product.for_bounded_weights
     and not unit.catalog.small
-    and for_small_weights(unit, variant, product.for_small_weights)
-  description.fields[#description.fields + 1] = twin and ".for_small_weights = " .. twin or nil
+    and for_bounded_weights(unit, variant, product.for_bounded_weights)
+  description.fields[#description.fields + 1] = twin and ".for_bounded_weights = " .. twin or nil
   return description
 end
 

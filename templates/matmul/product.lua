@@ -21,8 +21,9 @@ local SUMS_IN_FLIGHT = 8
 ---@field vector? string
 ---@field float boolean
 ---@field on_unit? boolean
+---@field unroll integer
 ---@field key string of its verbs
----@field for_small_weights? Product
+---@field for_bounded_weights? Product
 ---@field isa Isa
 local Product = {}
 Product.__index = Product
@@ -56,8 +57,9 @@ function Product.of(isa, type, entry)
         vector = entry.vector,
         float = float,
         on_unit = entry.on_unit,
+        unroll = math.min(entry.unroll or isa.unroll, isa.unroll),
         key = entry.key or type,
-        for_small_weights = entry.for_small_weights and Product.of(isa, type, entry.for_small_weights),
+        for_bounded_weights = entry.for_bounded_weights and Product.of(isa, type, entry.for_bounded_weights),
         isa = isa,
       }, Product)
     or nil

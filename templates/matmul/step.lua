@@ -27,7 +27,7 @@ end
 ---@return number
 function step.unroll(family)
   local unit = family.unit
-  return uses_lanes(family) and family.lanes or math.min(unit.isa.unroll, unit.catalog.small and 2 or math.huge)
+  return uses_lanes(family) and family.lanes or math.min(family.product.unroll, unit.catalog.small and 2 or math.huge)
 end
 
 ---A tile that is wider than nr goes on into the next panels.

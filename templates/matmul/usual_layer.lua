@@ -38,7 +38,7 @@ local function each_column(k, type, vectors, finish)
         shift = k:var("shift" .. v, stage.constant(k, "s32", "shift")),
       }
     end)
-    k:when("block->shifts != NULL", function()
+    k:when("block->multipliers != NULL", function()
       for v, column in ipairs(columns) do
         k:set(column.multiplier, load("block->multipliers", v - 1, "j"))
         k:set(column.shift, load("block->shifts", v - 1, "j"))

@@ -132,8 +132,8 @@ static uint32_t random_output(const tw_matmul_kernel *kernel)
     return kernel->outputs[random_below(count)].type;
 }
 
-/* Neighbours sum to as much as a kernel for small weights can take, and a few to more. */
-static void draw_small_weights(operand *b)
+/* Neighbours sum to as much as a kernel for bounded weights can take, and a few to more. */
+static void draw_bounded_weights(operand *b)
 {
     static const double outliers[] = {-128, -65, 65, 127};
     const double middle = b->tensor.type == TW_U8 ? 128 : 0;
@@ -145,12 +145,12 @@ static void draw_small_weights(operand *b)
                                           : -64));
 }
 
-static bool try_once(const tw_kernel *kernel, product_sizes sizes, bool has_small_weights)
+static bool try_once(const tw_kernel *kernel, product_sizes sizes, bool has_bounded_weights)
 {
     product x = {.desc = {.kernel = kernel->name}, .m = sizes.m, .n = sizes.n, .k = sizes.k};
     begin_trial("%zux%zux%zu", x.m, x.n, x.k);
     x.desc.flags = (one_in(5) ? TW_TRANSPOSE_A : 0U) | (one_in(3) ? TW_TRANSPOSE_B : 0U) |
-                   (one_in(3) || has_small_weights ? TW_PACKED_B : 0U);
+                   (one_in(3) || has_bounded_weights ? TW_PACKED_B : 0U);
 
     tw_tensor out = {.type = random_output((const tw_matmul_kernel *)kernel), .rank = (uint32_t)sizes.batch_rank + 2};
     for (size_t d = 0; d < sizes.batch_rank; d++)
@@ -162,8 +162,8 @@ static bool try_once(const tw_kernel *kernel, product_sizes sizes, bool has_smal
     const tw_tensor b = batched(random_input(kernel), &out, x.k, x.n, x.desc.flags & TW_TRANSPOSE_B, !a_is_whole);
     x.a = random_operand("a", a, random_layout());
     x.b = random_operand("b", b, random_layout());
-    if (has_small_weights)
-        draw_small_weights(&x.b);
+    if (has_bounded_weights)
+        draw_bounded_weights(&x.b);
     x.out = make_operand("out", out, random_layout());
     (is_float(kernel->type) ? draw_float_epilogue : draw_integer_epilogue)(&x);
 
@@ -173,15 +173,15 @@ static bool try_once(const tw_kernel *kernel, product_sizes sizes, bool has_smal
     return run_product(&x);
 }
 
-/* A kernel for small weights gets a trial too, in whole groups, and often deep enough to have room for outliers. */
+/* A kernel for bounded weights gets a trial too, in whole groups, and often deep enough to have room for outliers. */
 static bool try_product(const tw_kernel *kernel, product_sizes sizes)
 {
-    const tw_matmul_kernel *small = ((const tw_matmul_kernel *)kernel)->for_small_weights;
+    const tw_matmul_kernel *bounded = ((const tw_matmul_kernel *)kernel)->for_bounded_weights;
     if (!try_once(kernel, sizes, false))
         return false;
-    if (small == NULL)
+    if (bounded == NULL)
         return true;
-    sizes.k = tw_round_up(sizes.k, small->depth) + (sizes.n < 200 && one_in(2) ? 64 : 0);
+    sizes.k = tw_round_up(sizes.k, bounded->depth) + (sizes.n < 200 && one_in(2) ? 64 : 0);
     return try_once(kernel, sizes, true);
 }
 

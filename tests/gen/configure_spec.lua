@@ -76,6 +76,7 @@ describe("configure", function()
       { "--namespace=a-b", "--namespace is a letter and then" },
       { "--bundle-with=lapack", "the choices are selftest, cblas, mmalib" },
       { "--libdir=../lib", "--libdir is a plain path within the prefix" },
+      { "PEERS=/none/such", "PEERS: /none/such is not a folder" },
       { "--sysroot=/none/such", "--sysroot: /none/such is not a folder" },
       { "--isa=sse2", "unknown ISA 'sse2'; the choices are scalar, avx2" },
       { "--isa=", "--isa is empty" },
