@@ -71,7 +71,7 @@ static inline double element_of(tw_type type, const void *data, size_t index)
 }
 
 /* Multiply-adds on registers alone. */
-bench_ceiling arithmetic_ceiling(tw_type type, uint32_t isa);
+bench_ceiling arithmetic_ceiling(const bench_problem *problem, uint32_t isa);
 
 typedef struct contender {
     const char *name;

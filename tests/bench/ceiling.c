@@ -24,6 +24,10 @@ DEFINE_LOOP(fma_256, "vfmadd231ps %%ymm14, %%ymm15, %%ymm\\chain")
 DEFINE_LOOP(fma_512, "vfmadd231ps %%zmm14, %%zmm15, %%zmm\\chain")
 DEFINE_LOOP(madd_256, "vpmaddwd %%ymm14, %%ymm15, %%ymm13\nvpaddd %%ymm13, %%ymm\\chain, %%ymm\\chain")
 DEFINE_LOOP(madd_512, "vpmaddwd %%zmm14, %%zmm15, %%zmm13\nvpaddd %%zmm13, %%zmm\\chain, %%zmm\\chain")
+DEFINE_LOOP(bounded_256, "vpmaddubsw %%ymm14, %%ymm15, %%ymm13\nvpmaddwd %%ymm13, %%ymm15, %%ymm13\nvpaddd %%ymm13, "
+                         "%%ymm\\chain, %%ymm\\chain")
+DEFINE_LOOP(bounded_512, "vpmaddubsw %%zmm14, %%zmm15, %%zmm13\nvpmaddwd %%zmm13, %%zmm15, %%zmm13\nvpaddd %%zmm13, "
+                         "%%zmm\\chain, %%zmm\\chain")
 DEFINE_LOOP(vnni_512, "vpdpbusd %%zmm14, %%zmm15, %%zmm\\chain")
 #if __GNUC__ >= 11 || __clang_major__ >= 12
 DEFINE_LOOP(vnni_256, "%{vex%} vpdpbusd %%ymm14, %%ymm15, %%ymm\\chain")
@@ -44,30 +48,35 @@ static void fma_128(const bench_problem *problem)
 
 #endif
 
-bench_ceiling arithmetic_ceiling(tw_type type, uint32_t isa)
+bench_ceiling arithmetic_ceiling(const bench_problem *problem, uint32_t isa)
 {
     static const struct {
         uint32_t isa;
         bool floats;
         void (*run)(const bench_problem *);
         double products; /* in one step of a chain, of f32 or of bytes */
+        bool needs_trained_weights;
     } loops[] = {
 #if defined(__x86_64__)
-        {TW_ISA_AVX2, true, fma_256, 8},
-        {TW_ISA_AVX512, true, fma_512, 16},
-        {TW_ISA_AVX2, false, madd_256, 16},
-        {TW_ISA_AVX512, false, madd_512, 32},
-        {TW_ISA_AVX512VNNI, false, vnni_512, 64},
+        {TW_ISA_AVX2, true, fma_256, 8, false},
+        {TW_ISA_AVX512, true, fma_512, 16, false},
+        {TW_ISA_AVX2, false, bounded_256, 32, true},
+        {TW_ISA_AVX512, false, bounded_512, 64, true},
+        {TW_ISA_AVX2, false, madd_256, 16, false},
+        {TW_ISA_AVX512, false, madd_512, 32, false},
+        {TW_ISA_AVX512VNNI, false, vnni_512, 64, false},
 #if __GNUC__ >= 11 || __clang_major__ >= 12
-        {TW_ISA_AVXVNNI, false, vnni_256, 32},
+        {TW_ISA_AVXVNNI, false, vnni_256, 32, false},
 #endif
 #elif defined(__aarch64__)
-        {TW_ISA_NEON, true, fma_128, 4},
+        {TW_ISA_NEON, true, fma_128, 4, false},
 #endif
         {0},
     };
+    const tw_type type = problem->type;
     size_t i = 0;
-    while (loops[i].run != NULL && (loops[i].isa != isa || (loops[i].floats ? !is_float(type) : size_of(type) != 1)))
+    while (loops[i].run != NULL && (loops[i].isa != isa || (loops[i].floats ? !is_float(type) : size_of(type) != 1) ||
+                                    (loops[i].needs_trained_weights && !problem->looks_trained)))
         i++;
     return (bench_ceiling){loops[i].run, (type == TW_F64 ? 1.0 : 2.0) * ROUNDS * CHAINS * loops[i].products, "peak"};
 }

@@ -21,7 +21,7 @@
 static const char usage[] =
     "usage: tw-bench [OPTION]... [OP TYPE SHAPE]\n"
     "       tw-bench --estimate [--core=NAME] KERNEL [SIZE]    for one of the spec's kernels\n"
-    "  --suite=NAME  one suite; the default is all of them\n"
+    "  --suite=NAME  one suite, and not all; an unknown name lists them\n"
     "  --isa=LIST    cap Tilewright and its peers at these ISAs\n"
     "  --csv         one row a case, with its best peer\n"
     "  --estimate    time nothing, and end with the ideal, arch and est cycles of all the cases\n"
@@ -52,7 +52,7 @@ static size_t keep_if_right(contender *contenders, size_t count, contender candi
         return count + 1;
     if (count == 0)
         errx(EXIT_FAILURE, "%s: %s gives a wrong result", current.name, candidate.name);
-    warnx("%s: %s is inexact, and is left out of the ratio", current.name, candidate.name);
+    warnx("%s: one way of %s is inexact, and is left out of the ratio", current.name, candidate.name);
     return count;
 }
 
@@ -98,6 +98,12 @@ static const char *core_at_hand(const session *run, uint32_t isa)
                                                                                  : tw_isa_info_of(isa)->core;
 }
 
+/* An estimate is for one thread, and for weights of any size. */
+static bool has_an_estimate(const bench_problem *problem)
+{
+    return !problem->on_two_threads && !problem->looks_trained;
+}
+
 static bool measure(const session *run, const char *suite, const bench_problem *problem, bench_result *x)
 {
     release_buffers();
@@ -119,7 +125,7 @@ static bool measure(const session *run, const char *suite, const bench_problem *
     x->ceiling = ceiling.name;
     x->ceiling_rate = ceiling.run != NULL ? ceiling.work / x->contenders[x->count].ns : 0;
     rank_peers(x);
-    x->core = problem->is_fixed || problem->on_two_threads ? NULL : core_at_hand(run, isa);
+    x->core = problem->is_fixed || !has_an_estimate(problem) ? NULL : core_at_hand(run, isa);
     if (x->core != NULL && tw_estimate(&current.plan, x->core, &x->cycles, NULL) != TW_OK)
         x->core = NULL;
     return true;
@@ -148,7 +154,7 @@ static bool estimate_suite(session *run, const bench_suite *suite)
         tw_cycles x;
         tw_error error;
         current = (bench_case){.problem = *problem};
-        if (!plan_case(&current, run->isas))
+        if (!has_an_estimate(problem) || !plan_case(&current, run->isas))
             continue;
         if (tw_estimate(&current.plan, run->core, &x, &error) != TW_OK) {
             warnx("%s is left out: %s", current.name, error.text);
@@ -261,6 +267,8 @@ int main(int argc, char **argv)
     }
     bench_problem single[2] = {0};
     const bench_suite custom = {"custom", single, false}, *chosen = run.suite != NULL ? parse_suite(run.suite) : NULL;
+    if (chosen != NULL && chosen->for_device && !run.on_device && !run.estimates)
+        usage_error("the suite %s needs --opencl", chosen->name);
     if (optind != argc) {
         single[0] = parse_problem(&run, argv + optind);
         chosen = &custom;

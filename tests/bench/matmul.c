@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { CHECKED_ELEMENTS = 2000 };
+enum { CHECKED_ELEMENTS = 2000, MOST_CHECKED_TERMS = 200000000 };
 
 static tw_tensor stack_of(const bench_problem *x, size_t rows, size_t cols, bench_quantisation q)
 {
@@ -127,11 +127,13 @@ static bool element_is_right(const bench_problem *x, size_t index)
     return magnitude(element_of(out_type(x), x->out, index) - sum) <= bound;
 }
 
+/* A peer that saturates may spoil only a few integers, so those are all checked where there is time. */
 static bool product_is_right(const bench_problem *x)
 {
     const size_t count = x->batch * x->rows * x->cols;
-    for (size_t checked = 0; checked < CHECKED_ELEMENTS; checked++)
-        if (!element_is_right(x, checked == 0 ? count - 1 : random_below(count)))
+    const bool checks_all = !is_float(x->type) && count <= MOST_CHECKED_TERMS / x->depth;
+    for (size_t checked = 0; checked < (checks_all ? count : CHECKED_ELEMENTS); checked++)
+        if (!element_is_right(x, checks_all || checked == 0 ? count - 1 - checked : random_below(count)))
             return false;
     return true;
 }
@@ -148,7 +150,7 @@ static void run_in_f32(const bench_problem *problem)
 static bench_ceiling matmul_ceiling(const bench_case *x, uint32_t isa)
 {
     if (x->problem.type != TW_F16)
-        return arithmetic_ceiling(x->problem.type, isa);
+        return arithmetic_ceiling(&x->problem, isa);
     in_f32 = (bench_case){.problem = x->problem};
     in_f32.problem.type = TW_F32;
     in_f32.problem.keeps_sums = false;

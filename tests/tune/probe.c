@@ -132,9 +132,10 @@ TW_API double probe_estimate(size_t index, const char *like, const float figures
 TW_API double probe_megahertz(const char *like)
 {
     const tw_core *core = &tw_core_named(like)->core;
-    const bench_ceiling peak = arithmetic_ceiling(TW_F32, core->vector_bytes == 64   ? TW_ISA_AVX512
-                                                          : core->vector_bytes == 32 ? TW_ISA_AVX2
-                                                                                     : TW_ISA_NEON);
+    const bench_ceiling peak =
+        arithmetic_ceiling(&(bench_problem){.type = TW_F32}, core->vector_bytes == 64   ? TW_ISA_AVX512
+                                                             : core->vector_bytes == 32 ? TW_ISA_AVX2
+                                                                                        : TW_ISA_NEON);
     const double start = now_ns(), calls = 500;
     for (int call = 0; call < calls && peak.run != NULL; call++)
         peak.run(NULL);

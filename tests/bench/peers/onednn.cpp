@@ -63,7 +63,7 @@ const char *open_onednn(uint32_t isas)
 }
 
 // The scales multiply the sums, and its bias is added after them.
-dnnl::primitive_attr quantise(call &to, const bench_problem *x)
+dnnl::primitive_attr quantise(call &to, const bench_problem *x, const memory::desc &bias_layout)
 {
     static float scale;
     static std::vector<float> bias;
@@ -79,13 +79,18 @@ dnnl::primitive_attr quantise(call &to, const bench_problem *x)
     to.take(DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS, one_float, &scale);
     to.take(DNNL_ARG_ATTR_ZERO_POINTS | DNNL_ARG_SRC, one_int, &x->qa.zero_point);
     to.take(DNNL_ARG_ATTR_ZERO_POINTS | DNNL_ARG_DST, one_int, &x->qout.zero_point);
-    to.take(DNNL_ARG_BIAS, {{1, memory::dim(x->cols)}, memory::data_type::f32, tag::ab}, bias.data());
+    to.take(DNNL_ARG_BIAS, bias_layout, bias.data());
     return attributes;
+}
+
+bool is_quantised_layer(const bench_problem *x)
+{
+    return x->op == BENCH_MATMUL && x->type == TW_S8 && x->packed_b;
 }
 
 bool prepare_matmul(const bench_problem *x)
 {
-    const bool is_layer = x->op == BENCH_MATMUL && x->type == TW_S8 && x->packed_b;
+    const bool is_layer = is_quantised_layer(x);
     if (!is_layer && !bench_is_sgemm(x))
         return false;
     const auto m = memory::dim(x->rows), n = memory::dim(x->cols), k = memory::dim(x->depth);
@@ -97,9 +102,10 @@ bool prepare_matmul(const bench_problem *x)
     };
     const memory::desc a = matrices(m, k, false), b = matrices(k, n, x->transposed_b), out = matrices(m, n, false);
     call &to = start(MATMUL);
-    const dnnl::primitive_attr attributes = is_layer ? quantise(to, x) : dnnl::primitive_attr();
-    const dnnl::matmul::primitive_desc plan(to.engine, a, x->packed_b ? memory::desc({k, n}, type, tag::any) : b,
-                                            is_layer ? to.memories.back().get_desc() : memory::desc(), out, attributes);
+    const memory::desc bias = is_layer ? memory::desc({1, n}, memory::data_type::f32, tag::ab) : memory::desc();
+    const dnnl::primitive_attr attributes = is_layer ? quantise(to, x, bias) : dnnl::primitive_attr();
+    const dnnl::matmul::primitive_desc plan(to.engine, a, x->packed_b ? memory::desc({k, n}, type, tag::any) : b, bias,
+                                            out, attributes);
     to.primitive = dnnl::matmul(plan);
     to.take(DNNL_ARG_SRC, a, x->a);
     to.take_weights(plan.weights_desc(), b, x->b);
@@ -110,18 +116,21 @@ bool prepare_matmul(const bench_problem *x)
 // One pixel for each row.
 bool prepare_convolution(const bench_problem *x)
 {
-    if (!bench_is_sgemm(x) || !x->packed_b || !x->transposed_b)
+    const bool is_layer = is_quantised_layer(x);
+    if ((!is_layer && !bench_is_sgemm(x)) || !x->packed_b || !x->transposed_b)
         return false;
     const auto m = memory::dim(x->rows), n = memory::dim(x->cols), k = memory::dim(x->depth);
-    const auto f32 = memory::data_type::f32;
-    const memory::desc a({1, k, 1, m}, f32, tag::nhwc), out({1, n, 1, m}, f32, tag::nhwc);
+    const auto type = is_layer ? memory::data_type::s8 : memory::data_type::f32;
+    const memory::desc a({1, k, 1, m}, type, tag::nhwc), out({1, n, 1, m}, type, tag::nhwc);
+    const memory::desc bias = is_layer ? memory::desc({n}, memory::data_type::f32, tag::a) : memory::desc();
     call &to = start(CONVOLUTION);
-    const dnnl::convolution_forward::primitive_desc plan(to.engine, dnnl::prop_kind::forward_inference,
-                                                         dnnl::algorithm::convolution_direct, a,
-                                                         {{n, k, 1, 1}, f32, tag::any}, out, {1, 1}, {0, 0}, {0, 0});
+    const dnnl::convolution_forward::primitive_desc plan(
+        to.engine, dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct, a,
+        {{n, k, 1, 1}, type, tag::any}, bias, out, {1, 1}, {0, 0}, {0, 0},
+        is_layer ? quantise(to, x, bias) : dnnl::primitive_attr());
     to.primitive = dnnl::convolution_forward(plan);
     to.take(DNNL_ARG_SRC, a, x->a);
-    to.take_weights(plan.weights_desc(), {{n, k, 1, 1}, f32, tag::oihw}, x->b);
+    to.take_weights(plan.weights_desc(), {{n, k, 1, 1}, type, tag::oihw}, x->b);
     to.take(DNNL_ARG_DST, out, x->out);
     return true;
 }
