@@ -29,7 +29,7 @@ return {
   -- The first `count` lanes, fewer than all. A load zeroes the others. Without these, the lanes go through the stack.
   load_part = verb("load", "from", "count"),
   store_part = verb("store", "to", "x", "count"),
-  store_narrowed = verb("store", "to", "x"), -- optional: the low bytes of two narrowed vectors, each one's lanes in turn
+  store_narrowed = verb("store", "to", "x"), -- optional: the low bytes of two narrowed vectors, in turn
   copy_16_bytes = verb("store", "to", "from"), -- optional, in place of memcpy
 
   -- Optional: hardware that reads ahead, and leaves the load port free. It gives so many vectors, all the same

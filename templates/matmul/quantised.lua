@@ -1,4 +1,4 @@
--- The store of a product of bytes: the zero points' terms, and then the output stage, while the sums are still in cache.
+-- The store of a product of bytes: the zero points' terms, and then the output stage, while the sums are in cache.
 local epilogue = require("templates.matmul.epilogue")
 local stage = require("templates.stage")
 local text = require("gen.text")

@@ -149,7 +149,7 @@ ${opening}
     const uint column_sum = take_lines(&b_side, records, &product.packed_b, batch, b_first + item % COLS,
                                        product.copied & 2, IS_CENTRED && product.a_zero != 0);
 
-    /* Lines beyond the last repeat it, for sums that are never stored. Bytes beyond K are not read, and become zeros. */
+    /* Lines beyond the last repeat it, for sums that are never stored. Bytes beyond K are unread, and zeros. */
     const global char *sources[COPIES];
 #pragma unroll
     for (int at = 0; at < COPIES; at++) {
@@ -221,7 +221,8 @@ ${opening}
         for (int at = 0; at < DOWN * 2 * ACROSS * 4; at++) {
             const int r = at / (8 * ACROSS), s = at / 4 % (2 * ACROSS);
             if (s / 4 == part)
-                staged[(16 * r + (at & 2) * 4 + item % 32 / 4) * PITCH + s % 4 * 8 + item % 4 * 2 + at % 2] = sums[r][s][at % 4];
+                staged[(16 * r + (at & 2) * 4 + item % 32 / 4) * PITCH + s % 4 * 8 + item % 4 * 2 + at % 2] =
+                    sums[r][s][at % 4];
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         const uint column = b_own + 32 * part + item % 32;
