@@ -52,24 +52,23 @@ bench_ceiling arithmetic_ceiling(const bench_problem *problem, uint32_t isa)
 {
     static const struct {
         uint32_t isa;
-        bool floats;
+        bool floats, needs_trained_weights;
         void (*run)(const bench_problem *);
         double products; /* in one step of a chain, of f32 or of bytes */
-        bool needs_trained_weights;
     } loops[] = {
 #if defined(__x86_64__)
-        {TW_ISA_AVX2, true, fma_256, 8, false},
-        {TW_ISA_AVX512, true, fma_512, 16, false},
-        {TW_ISA_AVX2, false, bounded_256, 32, true},
-        {TW_ISA_AVX512, false, bounded_512, 64, true},
-        {TW_ISA_AVX2, false, madd_256, 16, false},
-        {TW_ISA_AVX512, false, madd_512, 32, false},
-        {TW_ISA_AVX512VNNI, false, vnni_512, 64, false},
+        {TW_ISA_AVX2, true, false, fma_256, 8},
+        {TW_ISA_AVX512, true, false, fma_512, 16},
+        {TW_ISA_AVX2, false, true, bounded_256, 32},
+        {TW_ISA_AVX512, false, true, bounded_512, 64},
+        {TW_ISA_AVX2, false, false, madd_256, 16},
+        {TW_ISA_AVX512, false, false, madd_512, 32},
+        {TW_ISA_AVX512VNNI, false, false, vnni_512, 64},
 #if __GNUC__ >= 11 || __clang_major__ >= 12
-        {TW_ISA_AVXVNNI, false, vnni_256, 32, false},
+        {TW_ISA_AVXVNNI, false, false, vnni_256, 32},
 #endif
 #elif defined(__aarch64__)
-        {TW_ISA_NEON, true, fma_128, 4, false},
+        {TW_ISA_NEON, true, false, fma_128, 4},
 #endif
         {0},
     };
