@@ -125,13 +125,13 @@ static void make_screen(tw_plan_head *plan)
         screen->forbidden[i] = i * sizeof(void *) >= offsetof(tw_operands, reserved) ? UINTPTR_MAX : 0;
     screen->forbidden[TW_FIELD(out) / sizeof(void *)] = plan->out.alignment - 1U;
     screen->read_count = 0;
-    for (uint8_t i = 0; i < plan->input_count; i++) {
+    for (uint32_t i = 0; i < plan->input_count; i++) {
         const tw_footprint *input = &plan->inputs[i];
         screen->forbidden[input->field / sizeof(void *)] |= input->span != 0 ? input->alignment - 1U
                                                             : input->absent  ? UINTPTR_MAX
                                                                              : 0;
         if (input->span != 0)
-            screen->read[screen->read_count++] = i;
+            screen->read[screen->read_count++] = (uint8_t)i;
     }
 }
 

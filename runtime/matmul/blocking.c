@@ -42,7 +42,7 @@ static void choose_blocks(const tw_matmul_plan *plan, tw_blocking *blocking, siz
     blocking->mc = blocking->keeps_sums ? even_block(plan->m, TW_SUMS_BYTES / sum_size / blocking->nc, mr) : plan->m;
     const size_t strips =
         tw_stores_by_block(plan) ? tw_max(TW_STORED_BYTES / sum_size / blocking->nc / mr, 2) : SIZE_MAX;
-    blocking->ma = tw_min(plan->m, tw_min(strips, TW_STRIPS_AT_ONCE) * mr);
+    blocking->ma = tw_max(tw_min(plan->m, tw_min(strips, TW_STRIPS_AT_ONCE) * mr), 1);
     if (blocking->gather_c || blocking->scatter_out || tw_stores_by_block(plan))
         blocking->nc = even_block(plan->n, tw_min(blocking->nc, TW_STAGED_BYTES / sum_size / blocking->ma), nr);
 }

@@ -31,14 +31,14 @@ static void prefetch_rows(tw_view x, size_t first, size_t end, size_t cols)
 {
     for (size_t r = first; r < end; r++)
         for (size_t at = 0; at < cols * (size_t)x.col; at += TW_CACHE_LINE)
-            TW_PREFETCH(2, tw_view_at(x, r, 0).data, at);
+            TW_PREFETCH(2, tw_view_at(x, r, 0).data, at); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 /* The block at (i, j), which is empty past the window's last row. The last each way takes in the remainder. */
 static tw_window streamed_block(const tw_transpose_plan *plan, tw_window window, size_t i, size_t j)
 {
     const size_t rows = window.i + window.rows - i, cols = window.j + window.cols - j;
-    const size_t width = tw_max(tw_min(2 * TW_CACHE_LINE / plan->movers.element, 64), plan->head.kernel->rows);
+    const size_t width = tw_max(tw_min((size_t)2 * TW_CACHE_LINE / plan->movers.element, 64), plan->head.kernel->rows);
     return (tw_window){i, next_side(rows, plan->block_side), j, cols < 2 * width ? cols : width};
 }
 
