@@ -95,8 +95,8 @@ TW_INLINE bool passes_screen(const tw_plan_head *plan, const tw_operands *operan
     return true;
 }
 
-static tw_status check_pointers(const tw_report *report, const tw_plan_head *plan, const tw_operands *operands,
-                                const void *workspace, size_t workspace_size, size_t slices)
+static tw_status check_each_pointer(const tw_report *report, const tw_plan_head *plan, const tw_operands *operands,
+                                    const void *workspace, size_t workspace_size, size_t slices)
 {
     uintptr_t reserved = 0;
     for (size_t i = 0; i < sizeof operands->reserved / sizeof *operands->reserved; i++)
@@ -125,7 +125,7 @@ TW_INLINE tw_status check_run(const tw_plan_head *plan, const tw_operands *opera
     if (operands == NULL)
         return TW_FAIL(&report, TW_INVALID, "operands is NULL");
     if (TW_IS_SMALL || !passes_screen(plan, operands, workspace, workspace_size, slices))
-        TW_TRY(check_pointers(&report, plan, operands, workspace, workspace_size, slices));
+        TW_TRY(check_each_pointer(&report, plan, operands, workspace, workspace_size, slices));
     return plan->op->check != NULL && plan->out.span != 0 ? plan->op->check(&report, plan, operands) : TW_OK;
 }
 
