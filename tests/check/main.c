@@ -17,6 +17,7 @@ static const char usage[] =
     "usage: tw-check [OPTION]...\n"
     "  --list          print the names of the tests, and run none\n"
     "  --filter=GLOB   only the tests whose names match\n"
+    "  --except=GLOB   and not those that match this\n"
     "  --isa=LIST      only these ISAs and those that they fall back on\n"
     "  --cases         only the cases that configure compiled in\n"
     "  --digest        print one hash of the integer results, the same on every ISA and target\n"
@@ -31,7 +32,7 @@ static const char usage[] =
 
 typedef struct session {
     bool list, digest, only_cases;
-    const char *filter, *junit_path;
+    const char *filter, *except, *junit_path;
     uint32_t isas;
     uint64_t seed, shard, shards, matched;
     size_t counts[SKIPPED + 1];
@@ -45,7 +46,7 @@ static void read_options(session *run, int argc, char **argv)
         {"isa", required_argument, NULL, 'i'},    {"cases", no_argument, NULL, 'c'},
         {"full", no_argument, NULL, 'F'},         {"seed", required_argument, NULL, 's'},
         {"shard", required_argument, NULL, 'S'},  {"junit", required_argument, NULL, 'j'},
-        {"digest", no_argument, NULL, 'd'},
+        {"digest", no_argument, NULL, 'd'},       {"except", required_argument, NULL, 'e'},
 
 #ifdef TW_OPENCL
         {"opencl", optional_argument, NULL, 'o'},
@@ -57,6 +58,7 @@ static void read_options(session *run, int argc, char **argv)
         switch (option) {
         case 'l': run->list = true; break;
         case 'f': run->filter = value; break;
+        case 'e': run->except = value; break;
         case 'i': run->isas = parse_isa_cap(value); break;
         case 'c': run->only_cases = true; break;
         case 'd': run->digest = true; break;
@@ -81,7 +83,8 @@ static void read_options(session *run, int argc, char **argv)
 
 static bool should_run(session *run, const char *name)
 {
-    if (fnmatch(run->filter, name, 0) != 0 || run->matched++ % run->shards != run->shard)
+    if (fnmatch(run->filter, name, 0) != 0 || fnmatch(run->except, name, 0) == 0 ||
+        run->matched++ % run->shards != run->shard)
         return false;
     if (run->list)
         puts(name);
@@ -174,7 +177,7 @@ static void run_orders(session *run)
 
 int main(int argc, char **argv)
 {
-    session run = {.filter = "*", .isas = UINT32_MAX, .seed = 1, .shards = 1};
+    session run = {.filter = "*", .except = "", .isas = UINT32_MAX, .seed = 1, .shards = 1};
     read_options(&run, argc, argv);
     if (run.digest) {
         uint64_t hash;

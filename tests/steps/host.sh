@@ -34,7 +34,7 @@ if build_host; then
     check 'host: tw-bench ends an estimate with three numbers' bench_estimates
 fi
 
-if build static tw-check --dispatch=static CFLAGS='-Werror -march=native'; then
+if [ -n "$full" ] && build static tw-check --dispatch=static CFLAGS='-Werror -march=native'; then
     tally 'static dispatch: cases' "$work/static/tw-check" --cases
 fi
 

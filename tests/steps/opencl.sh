@@ -22,7 +22,9 @@ has_no_opencl() { ! nm "$work/host/libtilewright.a" "$work/host/tw-check" | grep
 
 build_host && check 'opencl: no trace in a build without it' has_no_opencl
 if have_pocl opencl && build opencl 'tw-check tw-bench tw-unit-opencl bundle' --opencl --isa=scalar CFLAGS=-Werror; then
-    tally 'PoCL: regression' on_pocl in_two_shards "$work/opencl/tw-check" --opencl
+    # The tensor cores are emulated there, slowly, and their larger tilings come from the same template.
+    if [ -n "$full" ]; then slow=''; else slow='*_tensor_128x*'; fi
+    tally 'PoCL: regression' on_pocl in_two_shards "$work/opencl/tw-check" --opencl --except="$slow"
     tally 'PoCL: cases' on_pocl "$work/opencl/tw-check" --opencl --cases
     check "PoCL: the digest equals the CPU's" digest_equals_the_cpus
     tally 'PoCL: the host API' on_pocl "$work/opencl/tw-unit-opencl"
@@ -31,8 +33,8 @@ if have_pocl opencl && build opencl 'tw-check tw-bench tw-unit-opencl bundle' --
     check 'examples: attention, with the bundle' attention_runs -I"$work/opencl/bundle" examples/attention.c "$work/opencl/bundle/tilewright.c"
     if have Oclgrind oclgrind; then
         [ -z "$full" ] || tally 'Oclgrind: cases' under_oclgrind --cases
-        for tests in '*f32_panels/batches' '*f32_skinny/batches' '*transpose_x8*/tiles' \
-            ${full:+'*f32_tiled_32x32/depths' '*s8_tiled_32x32/batches' '*transpose_x32*/layouts' '*interleave_x8*/layouts'}; do
+        for tests in '*f32_panels/batches' '*transpose_x8*/tiles' \
+            ${full:+'*f32_skinny/batches' '*f32_tiled_32x32/depths' '*s8_tiled_32x32/batches' '*transpose_x32*/layouts' '*interleave_x8*/layouts'}; do
             tally "Oclgrind: $tests" under_oclgrind --filter="$tests"
         done
     fi

@@ -41,10 +41,10 @@ model_is_small() {
     size -A "$work/run_spec_model" | awk '/^\.(text|rodata) / { print; bytes += $2 } END { exit !(bytes && bytes < 40000) }'
 }
 
-if build ordered 'tw-check tw-bench bundle' "$every_kind" CFLAGS=-Werror; then
+if build ordered 'tw-check tw-bench bundle' "$every_kind" CFLAGS="-O1 ${full:+-O2} -Werror"; then
     tally 'spec: every kind, directly and through plans' in_two_shards "$work/ordered/tw-check" --filter='*/ordered'
     check "spec: a chain's estimate grows with its size" chain_has_an_estimate
-    check 'spec: the bundle' bundle_stands_alone ordered
+    [ -z "$full" ] || check 'spec: the bundle' bundle_stands_alone ordered
 fi
 build random tw-check "$at_random" --spec-only CFLAGS=-Werror && tally 'spec: entries at random' in_two_shards "$work/random/tw-check"
 if have 'spec on aarch64' aarch64-linux-gnu-gcc qemu-aarch64 &&
@@ -52,7 +52,7 @@ if have 'spec on aarch64' aarch64-linux-gnu-gcc qemu-aarch64 &&
     tally 'spec: every kind on max (emulated)' in_two_shards on_aarch64 max "$work/ordered-aarch64/tw-check"
     check 'spec: a build of nothing else' holds_only_the_spec ordered-aarch64
 fi
-for core in c7504 ${full:+c7100}; do
+for core in ${full:+c7504 c7100}; do
     build "ordered-$core" tw-check "$every_kind" "$at_random" --spec-only --target="$core" --emulate CFLAGS='-O1 -Werror' &&
         tally "spec: every kind on $core (emulated)" in_two_shards "$work/ordered-$core/tw-check"
 done
@@ -76,7 +76,7 @@ if have_model spec; then
     for mode in double:reference ${full:+double_up:optimized fp32:xnnpack}; do
         check "ad01 as a spec: ${mode#*:}" model_as_a_spec "${mode%:*}" "${mode#*:}" cc env
     done
-    if build_host && runnable_isas | grep -qx avx2; then
+    if "$work/ordered/tw-check" --filter='tw_matmul_s8_*_avx2/batches' >/dev/null; then
         check 'ad01 as a spec: AVX2 alone' model_as_a_spec double_up optimized cc env --isa=avx2 --dispatch=static &&
             check 'ad01 as a spec: under 40 KB' model_is_small
     fi

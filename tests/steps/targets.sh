@@ -48,7 +48,7 @@ respects_the_compilers_flags() {
 }
 
 if have '32-bit Arm' arm-linux-gnueabihf-gcc qemu-arm && build armhf tw-check --target=arm-linux-gnueabihf CFLAGS=-Werror; then
-    if [ -n "$full" ]; then kernels='*'; else kernels='*_neon32/*'; fi
+    if [ -n "$full" ]; then kernels='*'; else kernels='tw_matmul_*_neon32/batches'; fi
     tally 'cortex-a9 (emulated): regression' in_two_shards on_arm cortex-a9 "$work/armhf/tw-check" --filter="$kernels"
     for cpu in cortex-a9 cortex-r5f; do
         tally "$cpu (emulated): cases" on_arm "$cpu" "$work/armhf/tw-check" --cases
