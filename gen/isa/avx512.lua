@@ -166,6 +166,7 @@ return {
   tiles = { s16 = { rows = 4, vectors = 4 }, other = { rows = 6, vectors = 4 } },
   unroll = 1, -- with more, gcc 12 spills the sums
   strip_bytes = 4096,
+  b_prefetch_bytes = 1024, -- Skylake-SP's own prefetcher does not keep L1 ahead of such a tile
   b_bytes = 512 * 1024,
   verbs = list.flatten({ x86.verbs, own }),
   costs = x86.costs_with({ load_blocks = { load = 4, alu = 3 }, zip_narrow = { shuffle = 1 } }),

@@ -52,6 +52,7 @@ local verbs = require("gen.verbs")
 ---@field tiles table<string, { rows: integer, vectors: integer }> matmul's default by type; `other` for the rest
 ---@field unroll integer steps in one turn of its loop
 ---@field strip_bytes integer of each row of A, in one block of K
+---@field b_prefetch_bytes? integer how far ahead a tile of floats prefetches its panel of B, if it must
 ---@field b_bytes integer of B, in one cache block
 ---@field verbs VerbGroup[] a later group overrides an earlier one
 ---@field costs? table<string, Counts> of the verbs, or verbs and types, that take more than one instruction

@@ -151,6 +151,18 @@ local function prefetch_ahead(t)
   return text.format("next_b, p * $", share)
 end
 
+---A lower tile has no loads to spare for this.
+---@param t Tile
+---@param elements number of B, that a turn reads
+local function prefetch_from_l2(t, elements)
+  local distance, size = t.k.isa.b_prefetch_bytes, types.get(t.family.product.type).size
+  if distance and t.shape.rows == t.family.variant.block.rows then
+    for offset = 0, elements * size - 1, CACHE_LINE do
+      t.k:line("TW_PREFETCH(1, b, $);", distance + offset)
+    end
+  end
+end
+
 ---@param t Tile
 function step.packed(t)
   local k, product, unroll = t.k, t.family.product, step.unroll(t.family)
@@ -167,6 +179,7 @@ function step.packed(t)
   k:loop(text.format("; p + $ <= k; p += $, b += $", unroll, unroll, unroll * b_step), function()
     if prefetch then
       k:line("TW_PREFETCH(1, $);", prefetch)
+      prefetch_from_l2(t, (unroll - 1) * b_step + t.shape.cols)
     end
     k:region("step", function()
       if uses_lanes(t.family) then
