@@ -13,7 +13,8 @@ end
 
 for index, series in ipairs(SERIES) do
   mark('<text x="%d" y="20" fill="%s">● %s</text>', LEFT + 90 * (index - 1), series.colour, series.name)
-  for line in io.lines(assert(arg[index], "two files are needed")) do
+  local path = assert(arg[index], "two files are needed")
+  for line in io.lines(path) do
     local suite, ratio = line:match("^(%w+),.*,([%d.]+)$")
     if suite and not rows[suite] then
       rows[suite], row_count = TOP + ROW * row_count, row_count + 1
