@@ -34,7 +34,7 @@ bundle_keeps_its_results() { # COMPILER FLAG...
 
 if build pointwise 'tw-check bundle' --ops=add,mul,qmul,requantize --bundle-with=selftest; then
     for compiler in gcc ${full:+clang clang-19}; do
-        for level in -O0 ${full:+-O1 -O2} -O3; do
+        for level in ${full:+-O0 -O1 -O2} -O3; do
             have "$compiler" "$compiler" && tally "bundle: $compiler $level, native, contracted" bundle_keeps_its_results "$compiler" "$level"
         done
     done

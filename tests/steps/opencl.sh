@@ -22,9 +22,10 @@ has_no_opencl() { ! nm "$work/host/libtilewright.a" "$work/host/tw-check" | grep
 
 build_host && check 'opencl: no trace in a build without it' has_no_opencl
 if have_pocl opencl && build opencl 'tw-check tw-bench tw-unit-opencl bundle' --opencl --isa=scalar CFLAGS=-Werror; then
+    tally 'PoCL: regression, matmul aside' on_pocl in_two_shards "$work/opencl/tw-check" --opencl --except='tw_matmul_*'
     # The tensor cores are emulated there, slowly, and their larger tilings come from the same template.
-    if [ -n "$full" ]; then slow=''; else slow='*_tensor_128x*'; fi
-    tally 'PoCL: regression' on_pocl in_two_shards "$work/opencl/tw-check" --opencl --except="$slow"
+    if [ -n "$full" ]; then groups='*' slow=''; else groups=batches slow='*_tensor_128x*'; fi
+    tally 'PoCL: regression of matmul' on_pocl in_two_shards "$work/opencl/tw-check" --opencl --filter="tw_matmul_*/$groups" --except="$slow"
     tally 'PoCL: cases' on_pocl "$work/opencl/tw-check" --opencl --cases
     check "PoCL: the digest equals the CPU's" digest_equals_the_cpus
     tally 'PoCL: the host API' on_pocl "$work/opencl/tw-unit-opencl"

@@ -46,7 +46,9 @@ if build ordered 'tw-check tw-bench bundle' "$every_kind" CFLAGS="-O1 ${full:+-O
     check "spec: a chain's estimate grows with its size" chain_has_an_estimate
     [ -z "$full" ] || check 'spec: the bundle' bundle_stands_alone ordered
 fi
-build random tw-check "$at_random" --spec-only CFLAGS=-Werror && tally 'spec: entries at random' in_two_shards "$work/random/tw-check"
+if [ -n "$full" ] && build random tw-check "$at_random" --spec-only CFLAGS=-Werror; then
+    tally 'spec: entries at random' in_two_shards "$work/random/tw-check"
+fi
 if have 'spec on aarch64' aarch64-linux-gnu-gcc qemu-aarch64 &&
     build ordered-aarch64 tw-check "$every_kind" "$at_random" --spec-only --target=aarch64-linux-gnu CFLAGS=-Werror; then
     tally 'spec: every kind on max (emulated)' in_two_shards on_aarch64 max "$work/ordered-aarch64/tw-check"
@@ -56,7 +58,7 @@ for core in ${full:+c7504 c7100}; do
     build "ordered-$core" tw-check "$every_kind" "$at_random" --spec-only --target="$core" --emulate CFLAGS='-O1 -Werror' &&
         tally "spec: every kind on $core (emulated)" in_two_shards "$work/ordered-$core/tw-check"
 done
-if have_pocl 'spec on OpenCL' && build ordered-opencl 'tw-check bundle' "$every_kind" ${full:+"$at_random"} --spec-only --opencl --isa=scalar CFLAGS='-O1 -Werror'; then
+if [ -n "$full" ] && have_pocl 'spec on OpenCL' && build ordered-opencl 'tw-check bundle' "$every_kind" "$at_random" --spec-only --opencl --isa=scalar CFLAGS='-O1 -Werror'; then
     tally 'spec: every kind on PoCL' on_pocl in_two_shards "$work/ordered-opencl/tw-check" --opencl
     check 'spec: the bundle, with OpenCL' bundle_stands_alone ordered-opencl -lOpenCL
 fi

@@ -43,7 +43,7 @@ writes_a_page() {
 }
 
 if have tuner luajit; then
-    if build tuner all --ops=matmul --types=f32; then
+    if [ -n "$full" ] && build tuner all --ops=matmul --types=f32; then
         check 'tuner: calibrates, and tries other blocks' calibrates_and_tunes && check 'tuner: its core has estimates' estimates_for_the_host &&
             tally 'tuner: the regression on what it chose' in_two_shards "$work/tuner/tw-check"
         check 'tuner: Ctrl-C leaves a file that configure reads' survives_an_interruption
