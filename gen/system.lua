@@ -182,13 +182,19 @@ end
 function system.exclusively(lock, action)
   local taking = [[
     lock=%s holder=$(readlink -- "$lock")
-    [ -z "$holder" ] || kill -0 "$holder" 2>/dev/null || rm -f -- "$lock"
+    [ -z "$holder" ] || kill -0 "$holder" 2>/dev/null || [ "$(readlink -- "$lock")" != "$holder" ] || rm -f -- "$lock"
     ln -s -- "$PPID" "$lock"]]
-  local taken, refusal = system.run(taking:format(text.shell_word(lock)))
-  if not taken then
+  -- A holder may let go between our attempt and our look at who it is.
+  for attempts_left = 4, 0, -1 do
+    local taken, refusal = system.run(taking:format(text.shell_word(lock)))
+    if taken then
+      break
+    end
     local held, holder = system.run("readlink -- " .. text.shell_word(lock))
-    local cause = held and text.format("process $ is writing there; wait for it", holder:match("[^\n]*"))
-    failure.raise("cannot lock $: $", lock, cause or refusal:match("([^: ][^:\n]*)\n") or "")
+    if held or attempts_left == 0 then
+      local cause = held and text.format("process $ is writing there; wait for it", holder:match("[^\n]*"))
+      failure.raise("cannot lock $: $", lock, cause or refusal:match("([^: ][^:\n]*)\n") or "")
+    end
   end
   local finished, fault = xpcall(action, debug.traceback)
   os.remove(lock)
