@@ -1,4 +1,4 @@
--- Runs steps one after another on values in registers. Where a step changes the size of a lane, the vectors no longer
+-- Runs steps one after another on values in registers. Where a step changes the size of a lane, the vectors do not
 -- line up with those of the next, and one row of a tile goes through the stack in between.
 local list = require("gen.list")
 local operand = require("templates.ordered.operand")
