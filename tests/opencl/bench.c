@@ -178,11 +178,11 @@ static double first_call_ms(const char *cache_folder)
         return 0;
     replace(&operands.a.memory, NULL, side * side * sizeof(float));
     replace(&operands.out.memory, NULL, side * side * sizeof(float));
-    replace(&operands.workspace.memory, NULL, tw_cl_workspace_size(runtime, &plan));
+    tw_cl *fresh = open_runtime(&device, (tw_cl_desc){.cache_folder = cache_folder});
+    replace(&operands.workspace.memory, NULL, tw_cl_workspace_size(fresh, &plan));
     operands.b = operands.a;
 
     const double start = now_ns();
-    tw_cl *fresh = open_runtime(&device, (tw_cl_desc){.cache_folder = cache_folder});
     run_on(fresh, &plan, &operands);
     const double taken = now_ns() - start;
     wait_for_queue();
