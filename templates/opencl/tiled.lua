@@ -9,6 +9,10 @@ local types = require("gen.types")
 
 local SIDES, DEPTH, PADDING = { 32, 64, 128 }, 16, 4
 
+---The steps of a slab ahead of which the next one is deposited: late enough for its loads to have landed, and apart, so
+---that multiply-adds hide the stores. What the last slab deposits is never read.
+local DEPOSIT_STEP = { a = DEPTH - 2, b = DEPTH - 1 }
+
 ---@class DeviceTiling: Block
 ---@field item Block a work-item's sums
 ---@field group integer work-items
@@ -124,13 +128,28 @@ for (int at = 0; at < ${count}; at++) {
 ---@param k Builder
 ---@param tiling DeviceTiling
 ---@param line string as for text.fill
-local function each_feeder(k, tiling, line)
-  for _, side in ipairs({ { "a", tiling.rows }, { "b", tiling.cols } }) do
-    for part = 0, side[2] * DEPTH / 4 / tiling.group - 1 do
-      local name = text.format("$$", side[1], part)
-      k:text(line, { x = name, side = side[1], width = side[2], skipped = part * tiling.group, depth = DEPTH })
+---@param only? string "a" or "b"
+local function each_feeder(k, tiling, line, only)
+  local widths = { a = tiling.rows, b = tiling.cols }
+  for _, side in ipairs(only and { only } or { "a", "b" }) do
+    for part = 0, widths[side] * DEPTH / 4 / tiling.group - 1 do
+      local name = text.format("$$", side, part)
+      k:text(line, { x = name, side = side, width = widths[side], skipped = part * tiling.group, depth = DEPTH })
     end
   end
+end
+
+---@param k Builder
+---@param tiling DeviceTiling
+---@param slab string
+---@param only? string
+local function deposit(k, tiling, slab, only)
+  each_feeder(
+    k,
+    tiling,
+    "deposit(&from_${x}, &${side}_side, ${width}, ${side}_slabs[" .. slab .. "], next_${x});",
+    only
+  )
 end
 
 ---@param k Builder
@@ -139,6 +158,11 @@ end
 local function multiply_slab(k, tiling, sums)
   k:text("#pragma unroll")
   k:loop(text.format("int p = 0; p < $; p++", DEPTH), function()
+    for _, side in ipairs({ "a", "b" }) do
+      k:when(text.format("p == $", DEPOSIT_STEP[side]), function()
+        deposit(k, tiling, "slab ^ 1", side)
+      end)
+    end
     for _, side in ipairs({ { "a", "rows", "y" }, { "b", "cols", "x" } }) do
       local name, width, own = side[1], tiling[side[2]], tiling.item[side[2]]
       for square = 0, own / 4 - 1 do
@@ -207,8 +231,8 @@ factor4 next_${x} = fetch_any(&from_${x}, &${side}_side, remaining * ${depth}, l
     return row
   end)
 
+  deposit(k, tiling, "0")
   k:loop("int slab = 0; remaining >= 0; remaining--, slab ^= 1", function()
-    each_feeder(k, tiling, "deposit(&from_${x}, &${side}_side, ${width}, ${side}_slabs[slab], next_${x});")
     k:line("barrier(CLK_LOCAL_MEM_FENCE);")
     k:when("remaining > 0", function()
       k:when("are_plain", function()
