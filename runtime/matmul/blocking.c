@@ -1,7 +1,8 @@
 /* Decides how a product moves through the caches, and what it needs of the workspace.
  *
  * A kc x nc block of B stays in L2, while strips of mr rows of A pass through L1 and meet each of its panels in
- * turn. The tiles read A's own rows, so a row-major product packs only B, and each element of that once. */
+ * turn. The tiles read A's own rows, so a row-major product packs only B. Every block of B meets the same
+ * mc rows before the next rows start, so that those come from memory once. */
 #include "route.h"
 
 enum {
@@ -9,6 +10,8 @@ enum {
     TW_SUMS_BYTES = 1 << 20,     /* of sums that wait for the next block of K */
     TW_STAGED_BYTES = 128 << 10, /* of rows of c, or of out, that pass through the workspace together */
     TW_STORED_BYTES = 32 << 10,  /* of sums that wait for the store, if two strips are no more */
+    TW_HELD_ROWS = 288,          /* of A, that stay in cache from one block of B to the next */
+    TW_REPACKED_ROWS = 768,
 };
 
 /* The size of the fewest equal blocks, each a multiple of `unit`, that cover `count` and stay within `limit`. */
@@ -18,6 +21,15 @@ static size_t even_block(size_t count, size_t limit, size_t unit)
         return tw_round_up(tw_max(count, 1), unit);
     limit = tw_max(limit / unit, 1) * unit;
     return tw_round_up(tw_divide_up(count, tw_divide_up(count, limit)), unit);
+}
+
+/* Floats wait for an A that has left the caches; integers gain nothing. B is read again for each mc rows, and if it is
+ * packed again too, that takes more rows to repay. */
+static size_t most_rows(const tw_matmul_plan *plan, const tw_blocking *blocking)
+{
+    if (tw_multiplies_integers(plan) || blocking->nc >= plan->n)
+        return SIZE_MAX;
+    return blocking->b_route == TW_B_PREPACKED ? TW_HELD_ROWS : TW_REPACKED_ROWS;
 }
 
 static void choose_blocks(const tw_matmul_plan *plan, tw_blocking *blocking, size_t element, size_t sum_size)
@@ -39,7 +51,8 @@ static void choose_blocks(const tw_matmul_plan *plan, tw_blocking *blocking, siz
 
     blocking->shifts_edge = blocking->b_route == TW_B_IN_PLACE && plan->n % kernel->lanes != 0;
     blocking->keeps_sums = blocking->kc < plan->k || blocking->shifts_edge || blocking->b_route >= TW_B_DOTTED;
-    blocking->mc = blocking->keeps_sums ? even_block(plan->m, TW_SUMS_BYTES / sum_size / blocking->nc, mr) : plan->m;
+    const size_t waiting_rows = blocking->keeps_sums ? TW_SUMS_BYTES / sum_size / blocking->nc : SIZE_MAX;
+    blocking->mc = even_block(plan->m, tw_min(waiting_rows, most_rows(plan, blocking)), mr);
     const size_t strips =
         tw_stores_by_block(plan) ? tw_max(TW_STORED_BYTES / sum_size / blocking->nc / mr, 2) : SIZE_MAX;
     blocking->ma = tw_max(tw_min(plan->m, tw_min(strips, TW_STRIPS_AT_ONCE) * mr), 1);

@@ -26,7 +26,7 @@ typedef enum tw_b_route {
     TW_B_COMBINED /* from B's dense rows, for a single row of A */
 } tw_b_route;
 
-/* The loops of run.c, outermost first: nc columns, mc rows, kc of the depth, then ma rows. */
+/* The loops of run.c, outermost first: mc rows, nc columns, kc of the depth, then ma rows. */
 typedef struct tw_blocking {
     size_t nc, mc, kc, ma;
     size_t a_row; /* elements between the rows of A in the workspace */

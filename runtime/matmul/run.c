@@ -134,11 +134,11 @@ static void multiply_block(tw_product *x, tw_window window)
 static void multiply_window(tw_product *x, tw_window whole)
 {
     const tw_blocking *blocking = &x->plan->blocking;
-    for (tw_window part = whole; part.j < whole.j + whole.cols; part.j += part.cols) {
-        part.cols = tw_min(blocking->nc, whole.j + whole.cols - part.j);
-        tw_feed_columns(x, part);
-        for (part.i = whole.i; part.i < whole.i + whole.rows; part.i += part.rows) {
-            part.rows = tw_min(blocking->mc, whole.i + whole.rows - part.i);
+    for (tw_window part = whole; part.i < whole.i + whole.rows; part.i += part.rows) {
+        part.rows = tw_min(blocking->mc, whole.i + whole.rows - part.i);
+        for (part.j = whole.j; part.j < whole.j + whole.cols; part.j += part.cols) {
+            part.cols = tw_min(blocking->nc, whole.j + whole.cols - part.j);
+            tw_feed_columns(x, part);
             multiply_block(x, part);
         }
     }
