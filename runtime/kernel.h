@@ -88,7 +88,11 @@ struct tw_block {
     size_t k;
     const void *a, *b;
     ptrdiff_t a_row, a_step, b_step, b_panel;
-    size_t next_b; /* bytes from each part of b to one that is worth prefetching then; or 0 */
+
+    /* What is worth prefetching: next_b bytes on from each part of b; or, if that is 0, from the address
+     * next_a + i * next_a_row while on row i. */
+    size_t next_b;
+    uintptr_t next_a, next_a_row;
 
     /* For a matrix unit. Unless b_col is 0, B is read along its columns, which lie that far apart. */
     ptrdiff_t b_col;

@@ -4,13 +4,15 @@
 enum { TW_STREAM_AHEAD_BYTES = 16 << 10 };
 
 /* A single strip reads packed weights once and in order. Several take long enough to fetch the next block meanwhile,
- * which is further down the same panels, or else at the top of the next ones. */
+ * which is further down the same panels, or else at the top of the next ones, if there are any. */
 static size_t bytes_to_prefetch_ahead(const tw_product *x, tw_window window)
 {
     const size_t nr = x->kernel->kernel.cols, row_bytes = nr * (size_t)x->element;
     if (x->plan->m <= x->kernel->kernel.rows)
         return TW_STREAM_AHEAD_BYTES;
-    return x->block.suspend ? x->depth * row_bytes : window.cols / nr * x->plan->weights.panel_bytes - x->p * row_bytes;
+    if (x->block.suspend)
+        return x->depth * row_bytes;
+    return window.j + window.cols < x->plan->n ? window.cols / nr * x->plan->weights.panel_bytes - x->p * row_bytes : 0;
 }
 
 TW_PRIVATE void tw_feed_b(tw_product *x, tw_window window)
@@ -59,6 +61,9 @@ TW_PRIVATE void tw_feed_a(tw_product *x, tw_window window)
     tw_block *block = &x->block;
     tw_view a = tw_view_at(x->a, window.i, x->p);
 
+    /* The tiles prefetch the next strip, or the next rows to be rewritten. */
+    block->next_a_row = (uintptr_t)a.row;
+    block->next_a = (uintptr_t)a.data + (blocking->widens_a ? window.rows : kernel->kernel.rows) * block->next_a_row;
     if (blocking->gather_a) {
         const tw_view gathered = tw_staged(x, blocking->gathered_a_at, blocking->a_row, x->element);
         tw_copy(&kernel->packer.elements, gathered, a, window.rows, x->depth);

@@ -134,21 +134,36 @@ local function lane_steps(t, p)
   end
 end
 
----Floats are many bytes for their work, so each turn prefetches. A is read where the caller has it, and the hardware
----follows only rows that go on for a page; where they do, it is the next block of B that would be waited for.
+---The hardware follows only rows of A that go on for a page, and floats are too many bytes for their work to do without.
 ---@param t Tile
----@return string arguments of TW_PREFETCH
+---@return string? arguments of TW_PREFETCH
+local function prefetch_short_rows(t)
+  local k, product, rows = t.k, t.family.product, t.shape.rows
+  if not product.float then
+    return nil
+  end
+  k:comment("Each tile prefetches one row of the next strip: rows a power of two apart share a set of L1.")
+  k:line("const ptrdiff_t next_a = tw_offset($ + j / $ % $, block->a_row);", rows, t.shape.cols, rows)
+  return text.format("a0 + p, next_a * $", types.get(product.a).size)
+end
+
+---What each turn prefetches: the next block of B, or where there is none, the next rows of A.
+---@param t Tile
+---@return string? arguments of TW_PREFETCH
 local function prefetch_ahead(t)
   local k, product, rows, cols = t.k, t.family.product, t.shape.rows, t.shape.cols
   if (t.family.variant.block.strip_bytes or k.isa.strip_bytes) < PAGE then
-    k:comment("Each tile prefetches one row of the next strip: rows a power of two apart share a set of L1.")
-    k:line("const ptrdiff_t next_a = tw_offset($ + j / $ % $, block->a_row);", rows, cols, rows)
-    return text.format("a0 + p, next_a * $", types.get(product.a).size)
+    return prefetch_short_rows(t)
   end
-  local share = math.ceil(cols * types.get(product.type).size / STRIPS_SHARING)
-  k:comment("Each of $ strips prefetches a part of this panel's successor.", STRIPS_SHARING)
+  local group = product.depth * types.get(product.type).size
+  local share = math.ceil(cols * group / STRIPS_SHARING)
+  local panels = math.ceil(rows * group / share)
+  local part = panels > 1 and text.format(" + j / $ % $ * k * $", cols, panels, share) or ""
+  k:comment("Each of $ strips prefetches a part of this panel's successor, if it has one.", STRIPS_SHARING)
   k:line("const uintptr_t next_b = (uintptr_t)b + block->next_b + i / $ % $ * k * $;", rows, STRIPS_SHARING, share)
-  return text.format("next_b, p * $", share)
+  k:line("const uintptr_t next_a = block->next_a + i * block->next_a_row$;", part)
+  k:line("const uintptr_t ahead = block->next_b != 0 ? next_b : next_a;")
+  return text.format("ahead, p * $", share)
 end
 
 ---A lower tile has no loads to spare for this.
@@ -156,7 +171,7 @@ end
 ---@param elements number of B, that a turn reads
 local function prefetch_from_l2(t, elements)
   local distance, size = t.k.isa.b_prefetch_bytes, types.get(t.family.product.type).size
-  if distance and t.shape.rows == t.family.variant.block.rows then
+  if distance and t.family.product.float and t.shape.rows == t.family.variant.block.rows then
     for offset = 0, elements * size - 1, CACHE_LINE do
       t.k:line("TW_PREFETCH(1, b, $);", distance + offset)
     end
@@ -174,13 +189,13 @@ function step.packed(t)
     end, t.b:at(ahead * b_step))
   end
 
-  local prefetch = product.float and prefetch_ahead(t)
+  local prefetch = prefetch_ahead(t)
   k:line("size_t p = 0;")
   k:loop(text.format("; p + $ <= k; p += $, b += $", unroll, unroll, unroll * b_step), function()
     if prefetch then
       k:line("TW_PREFETCH(1, $);", prefetch)
-      prefetch_from_l2(t, (unroll - 1) * b_step + t.shape.cols)
     end
+    prefetch_from_l2(t, (unroll - 1) * b_step + t.shape.cols)
     k:region("step", function()
       if uses_lanes(t.family) then
         lane_steps(t, p)
