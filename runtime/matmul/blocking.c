@@ -29,7 +29,9 @@ static size_t most_rows(const tw_matmul_plan *plan, const tw_blocking *blocking)
 {
     if (tw_multiplies_integers(plan) || blocking->nc >= plan->n)
         return SIZE_MAX;
-    return blocking->b_route == TW_B_PREPACKED ? TW_HELD_ROWS : TW_REPACKED_ROWS;
+    return blocking->b_route == TW_B_PREPACKED ? TW_HELD_ROWS
+           : blocking->b_route == TW_B_PACKED  ? TW_REPACKED_ROWS
+                                               : SIZE_MAX;
 }
 
 static void choose_blocks(const tw_matmul_plan *plan, tw_blocking *blocking, size_t element, size_t sum_size)
@@ -52,7 +54,8 @@ static void choose_blocks(const tw_matmul_plan *plan, tw_blocking *blocking, siz
     blocking->shifts_edge = blocking->b_route == TW_B_IN_PLACE && plan->n % kernel->lanes != 0;
     blocking->keeps_sums = blocking->kc < plan->k || blocking->shifts_edge || blocking->b_route >= TW_B_DOTTED;
     const size_t waiting_rows = blocking->keeps_sums ? TW_SUMS_BYTES / sum_size / blocking->nc : SIZE_MAX;
-    blocking->mc = even_block(plan->m, tw_min(waiting_rows, most_rows(plan, blocking)), mr);
+    const size_t height = tw_min(waiting_rows, most_rows(plan, blocking));
+    blocking->mc = height == SIZE_MAX ? plan->m : even_block(plan->m, height, mr);
     const size_t strips =
         tw_stores_by_block(plan) ? tw_max(TW_STORED_BYTES / sum_size / blocking->nc / mr, 2) : SIZE_MAX;
     blocking->ma = tw_max(tw_min(plan->m, tw_min(strips, TW_STRIPS_AT_ONCE) * mr), 1);

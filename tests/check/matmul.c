@@ -274,8 +274,9 @@ static bool cache_blocks(const tw_kernel *kernel)
             if (!try_product(kernel, edges[i]))
                 return false;
     }
-    /* More rows than the waiting sums have room for. */
-    return !thorough || try_product(kernel, (product_sizes){.m = (1 << 18) / nc + mr + 1, .n = 2 * nc, .k = kc + 1});
+    /* More rows than stay in cache between blocks of B, and more than the waiting sums have room for. */
+    return !thorough || (try_product(kernel, (product_sizes){.m = near(780), .n = 4 * nc + nr + 1, .k = kc / 4}) &&
+                         try_product(kernel, (product_sizes){.m = (1 << 18) / nc + mr + 1, .n = 2 * nc, .k = kc + 1}));
 }
 
 static bool batches(const tw_kernel *kernel)
