@@ -11,7 +11,7 @@ enum {
     TW_STAGED_BYTES = 128 << 10, /* of rows of c, or of out, that pass through the workspace together */
     TW_STORED_BYTES = 32 << 10,  /* of sums that wait for the store, if two strips are no more */
     TW_HELD_ROWS = 288,          /* of A, that stay in cache from one block of B to the next */
-    TW_REPACKED_ROWS = 768,
+    TW_REPACKED_ROWS = 768,      /* of A, in a band for which B is packed again */
 };
 
 /* The size of the fewest equal blocks, each a multiple of `unit`, that cover `count` and stay within `limit`. */

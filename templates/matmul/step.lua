@@ -134,7 +134,7 @@ local function lane_steps(t, p)
   end
 end
 
----The hardware follows only rows of A that go on for a page, and floats are too many bytes for their work to do without.
+---The hardware prefetches only rows of A that go on for a page. Floats, with more bytes for their work, need help.
 ---@param t Tile
 ---@return string? arguments of TW_PREFETCH
 local function prefetch_short_rows(t)
@@ -159,7 +159,7 @@ local function prefetch_ahead(t)
   local share = math.ceil(cols * group / STRIPS_SHARING)
   local panels = math.ceil(rows * group / share)
   local part = panels > 1 and text.format(" + j / $ % $ * k * $", cols, panels, share) or ""
-  k:comment("Each of $ strips prefetches a part of this panel's successor, if it has one.", STRIPS_SHARING)
+  k:comment("Each of $ strips prefetches a part of this panel's successor, or else the next rows of A.", STRIPS_SHARING)
   k:line("const uintptr_t next_b = (uintptr_t)b + block->next_b + i / $ % $ * k * $;", rows, STRIPS_SHARING, share)
   k:line("const uintptr_t next_a = block->next_a + i * block->next_a_row$;", part)
   k:line("const uintptr_t ahead = block->next_b != 0 ? next_b : next_a;")

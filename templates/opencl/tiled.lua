@@ -156,6 +156,7 @@ end
 ---@param tiling DeviceTiling
 ---@param sums string[][]
 local function multiply_slab(k, tiling, sums)
+  k:comment("Deposits go only to the other slab, which none reads until the barrier: so one barrier a turn is enough.")
   k:text("#pragma unroll")
   k:loop(text.format("int p = 0; p < $; p++", DEPTH), function()
     for _, side in ipairs({ "a", "b" }) do

@@ -214,15 +214,15 @@ static const bench_suite *parse_suite(const char *name)
 
 static void read_options(session *run, int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"suite", required_argument, NULL, 's'},  {"isa", required_argument, NULL, 'i'},
-        {"csv", no_argument, NULL, 'c'},          {"estimate", no_argument, NULL, 'e'},
-        {"core", required_argument, NULL, 'k'},   {"html", required_argument, NULL, 'H'},
-
-#ifdef TW_OPENCL
-        {"opencl", optional_argument, NULL, 'o'},
-#endif
-        {"help", no_argument, NULL, 'h'},         {0}};
+    static const struct option options[] = {{"suite", required_argument, NULL, 's'},
+                                            {"isa", required_argument, NULL, 'i'},
+                                            {"csv", no_argument, NULL, 'c'},
+                                            {"estimate", no_argument, NULL, 'e'},
+                                            {"core", required_argument, NULL, 'k'},
+                                            {"html", required_argument, NULL, 'H'},
+                                            {"opencl", optional_argument, NULL, 'o'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         switch (option) {
         case 's': run->suite = optarg; break;
@@ -236,6 +236,8 @@ static void read_options(session *run, int argc, char **argv)
             run->device = optarg;
             run->on_device = true;
             break;
+#else
+        case 'o': usage_error("--opencl needs a build configured with --opencl");
 #endif
         case 'e': run->estimates = true; break;
         case 'k': run->core = optarg; break;
