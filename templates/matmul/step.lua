@@ -56,7 +56,8 @@ end
 function step.multiply(k, product, sums, factors)
   local a, b = {}, {}
   local has_into = factors.is_unrolled and k.isa:pattern("multiply_add_into", product.sum)
-  local holds = factors.is_unrolled and #sums == 2 and k.isa:pattern("hold", product.sum)
+  -- For so few rows gcc loads B again in each multiply-add, and the loads then bound the step.
+  local holds = factors.is_unrolled and (#sums == 2 or #sums == 3) and k.isa:pattern("hold", product.sum)
   local function multiply_add(x, y)
     if not b[y] then
       b[y] = (holds and k.var or k.let)(k, "y" .. y .. factors.suffix, factors.b(y))
