@@ -63,7 +63,7 @@ TW_PRIVATE void tw_feed_a(tw_product *x, tw_window window)
 
     /* The tiles prefetch the next strip, or the next rows to be rewritten, as one run of bytes. If the rows are far
      * apart, that run is mostly not A, and a stride of 0 keeps it on the same few lines. */
-    const bool is_dense = a.col == (ptrdiff_t)x->element && (size_t)a.row <= 2 * x->plan->k * x->element;
+    const bool is_dense = a.col == x->element && (size_t)a.row <= 2 * x->plan->k * (size_t)x->element;
     block->next_a_row = is_dense ? (uintptr_t)a.row : 0;
     block->next_a = (uintptr_t)a.data + (blocking->widens_a ? window.rows : kernel->kernel.rows) * block->next_a_row;
     if (blocking->gather_a) {
