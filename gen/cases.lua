@@ -4,6 +4,7 @@ local failure = require("gen.failure")
 local json = require("dkjson")
 local list = require("gen.list")
 local ops = require("templates")
+local spelling = require("gen.spelling")
 local system = require("gen.system")
 local text = require("gen.text")
 local types = require("gen.types")
@@ -103,7 +104,7 @@ local INT32_MIN, INT32_MAX = -2 ^ 31, 2 ^ 31 - 1
 ---@return string a `case_tensor`
 local function c_tensor(name, tensor)
   expect_object(tensor, name, { "dtype", "shape", "data", "scale", "zero_point", "frac_bits" })
-  local dtype = expect(tensor.dtype, "string", name .. ".dtype"):lower()
+  local dtype = types.canonical(expect(tensor.dtype, "string", name .. ".dtype"):lower())
   failure.unless_among(name .. ".dtype", dtype, list.names(types.public))
   local type = types.get(dtype == "f16" and "u16" or dtype)
   local shape, count = expect_numbers(tensor.shape, name .. ".shape", 0, INT32_MAX), 1.0
@@ -160,6 +161,10 @@ local function decode(line)
   line = line:gsub("([%[,]%s*%-0)%f[%s,%]]", "%1.0")
   local node, position, fault = json.decode(line, 1, json.null)
   if fault or line:find("%S", position) then
+    local unquoted = line:gsub("\\.", ""):gsub('"[^"]*"', "")
+    if spelling.mark_no_break_spaces(unquoted, "") ~= unquoted then
+      failure.raise("a no-break space (U+00A0 or the like) is here; type a plain space")
+    end
     failure.raise(
       "not one JSON value: $",
       fault and fault:gsub("line 1, ", "") or "more follows at column " .. position

@@ -50,6 +50,7 @@ local types = require("gen.types")
 ---@class Op: Topic
 ---@field record string the C type of its kernel records
 ---@field types string[] as the user names them
+---@field type_sets? string[][] for each kernel or form, the types that --types must have; each of `types` by default
 ---@field kernel_type? fun(type: string): string where several of those share their kernels
 ---@field block_form "ROWSxCOLS"|"ROWS"|"COLS"|"UNROLL" how --blocks and the kernels' names give a block
 ---@field runs_on? fun(isa: Isa, type: string): boolean by default, on every ISA that is not an extension
@@ -228,6 +229,34 @@ function Catalog:variants(blocks, op, isa, type)
   end)
 end
 
+---@param op Op
+---@return string[][] sets each of which starts with the type that names its kernel
+function Catalog.type_sets(op)
+  return op.type_sets or list.map(op.types, function(type)
+    return { type }
+  end)
+end
+
+---@param op Op
+---@param type string
+---@param wanted string[] types
+---@return boolean
+function Catalog.is_wanted(op, type, wanted)
+  local complete = list.filter(Catalog.type_sets(op), function(set)
+    return set[1] == type and #list.unique(list.flatten({ wanted, set })) == #wanted
+  end)
+  return #complete > 0
+end
+
+---What --types must have for an op, in words.
+---@param op Op
+---@return string
+function Catalog.needs(op)
+  return text.join(list.unique(list.map(Catalog.type_sets(op), function(set)
+    return text.join(set, " with ")
+  end)))
+end
+
 ---Generates an op's kernels, and returns them best first.
 ---@param blocks BlockChoice[]
 ---@param op Op
@@ -237,7 +266,7 @@ function Catalog:offer(blocks, op, isas)
   local offered = {}
   for _, isa in ipairs(isas) do
     for _, type in ipairs(op.types) do
-      offered[#offered + 1] = list.has(self.types, type) and self:variants(blocks, op, isa, type) or {}
+      offered[#offered + 1] = Catalog.is_wanted(op, type, self.types) and self:variants(blocks, op, isa, type) or {}
     end
   end
   return list.unique(list.flatten(offered))

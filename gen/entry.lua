@@ -1,6 +1,7 @@
 -- Reads one table of a spec or a tuning file, key by key. The keys that it may have are those that are asked for.
 local failure = require("gen.failure")
 local list = require("gen.list")
+local spelling = require("gen.spelling")
 local types = require("gen.types")
 
 local LONGEST_QUOTE = 64
@@ -17,7 +18,9 @@ Entry.__index = Entry
 ---@return string
 function Entry.show(given)
   if type(given) == "string" then
-    return "'" .. given:sub(1, LONGEST_QUOTE) .. (#given > LONGEST_QUOTE and "...'" or "'")
+    return "'"
+      .. spelling.mark_no_break_spaces(given:sub(1, LONGEST_QUOTE), "<no-break space>")
+      .. (#given > LONGEST_QUOTE and "...'" or "'")
   elseif type(given) == "number" then
     return given ~= given and "nan" or ("%.15g"):format(given)
   end
@@ -33,44 +36,11 @@ function Entry.new(given)
   return setmetatable({ given = given, asked = {}, taken = {} }, Entry)
 end
 
----The edits from one word to the other, where swapping two neighbours is one.
----@param x string
----@param y string
----@return integer
-local function distance(x, y)
-  local rows = {}
-  for i = 0, #x do
-    local row = { [0] = i }
-    for j = 1, #y do
-      local kept = i > 0 and rows[i - 1][j - 1] + (x:byte(i) == y:byte(j) and 0 or 1)
-      local swapped = i > 1 and j > 1 and x:sub(i - 1, i) == y:sub(j - 1, j):reverse() and rows[i - 2][j - 2] + 1
-      row[j] = kept and math.min(kept, swapped or kept, row[j - 1] + 1, rows[i - 1][j] + 1) or j
-    end
-    rows[i] = row
-  end
-  return rows[#x][#y]
-end
-
----@param word string
----@param choices string[]
----@return string? nearest unless none is near
-local function nearest(word, choices)
-  local found, least = nil, math.huge
-  word = word:sub(1, LONGEST_QUOTE):lower()
-  for _, choice in ipairs(choices) do
-    local edits = distance(word, choice:sub(1, LONGEST_QUOTE):lower())
-    if edits < least and edits <= math.max(#word, #choice) / 2 then
-      found, least = choice, edits
-    end
-  end
-  return found
-end
-
 ---@param what string
 ---@param word any
 ---@param choices string[]
 local function fail_unknown(what, word, choices)
-  local near = type(word) == "string" and nearest(word, choices)
+  local near = type(word) == "string" and spelling.nearest(word, choices)
   local hint = near and "did you mean '" .. near .. "'?" or "the choices are " .. table.concat(choices, ", ")
   failure.raise("unknown $ $; $", what, Entry.show(word), hint)
 end
@@ -92,7 +62,7 @@ function Entry:finish()
   for _, key in ipairs(self:unread()) do
     if list.has(known, key) then
       failure.raise("$ would have no effect beside the other keys", key)
-    elseif type(key) == "string" and nearest(key, known) then
+    elseif type(key) == "string" and spelling.nearest(key, known) then
       fail_unknown("key", key, known)
     end
     failure.raise(
@@ -233,7 +203,7 @@ function Entry:blame_mistyped_key()
     local word = type(key) == "string" and key:sub(1, LONGEST_QUOTE):lower() or ""
     for _, asked in ipairs(self.asked) do
       local is_near = word ~= key and word == asked
-        or #word > 2 and word:byte() == asked:byte() and distance(word, asked) == 1
+        or #word > 2 and word:byte() == asked:byte() and spelling.distance(word, asked) == 1
       if is_near and self.given[asked] == nil then
         fail_unknown("key", key, { asked })
       end

@@ -15,14 +15,8 @@ Helpers.__index = Helpers
 ---@return Helpers
 function Helpers.new(isa)
   local code = Writer.new()
-  for _, header in ipairs(isa.headers) do
-    code:line("#include $", header)
-  end
+  code:text(isa:includes())
   code:blank()
-  if isa.prologue then
-    code:text(isa.prologue)
-    code:blank()
-  end
   if isa.attributes then
     code.lines[#code.lines + 1] = isa:attribute_definition()
     code:blank()

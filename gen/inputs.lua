@@ -1,8 +1,9 @@
--- Reads the spec and tuning files that the options name into the configuration.
+-- Reads the spec and tuning files that the options name into the configuration, and then the cores that they name.
 local cores = require("gen.cores")
 local failure = require("gen.failure")
 local list = require("gen.list")
 local spec = require("gen.spec")
+local targets = require("gen.targets")
 local tuning = require("gen.tuning")
 
 ---@param config Config
@@ -24,8 +25,9 @@ return function(config)
   config.tuning = { core = tuned.core, tiles = tuned.tiles, blocks = list.flatten({ config.blocks, kept }) }
 
   local known = list.flatten({ cores.all, { tuned.core } })
+  targets.resolve(config, known)
   if config.core_name then
     failure.unless_among("core", config.core_name, list.names(known))
   end
-  config.preferred_core = list.named(known, config.core_name) or tuned.core or config.core
+  config.preferred_core = list.named(known, config.core_name) or tuned.core or config.target_core
 end

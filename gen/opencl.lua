@@ -30,7 +30,6 @@ Device.INPUTS = {
   "templates/opencl/prelude.cl",
   "runtime/constants.h",
   "runtime/opencl/arguments.h",
-  "runtime/include/tilewright_opencl.h",
 }
 
 ---@param config Config
@@ -83,17 +82,10 @@ local function embed(c, declaration, source)
 end
 
 ---@param root string
----@param declarations string of the spec's functions
 ---@return File embedded
 ---@return File[] others
-function Device:files(root, declarations)
-  local c, shared = Writer.new(), prelude(root)
-  local files = {
-    {
-      path = "include/tilewright_opencl.h",
-      content = text.insert(system.read(root .. "/" .. Device.INPUTS[4]), { spec = declarations }),
-    },
-  }
+function Device:files(root)
+  local c, shared, files = Writer.new(), prelude(root), {}
   c:comment("The files in opencl/, and their records. Generated.")
   c:line('#include "opencl/device.h"')
   c:blank()

@@ -1,9 +1,9 @@
 -- Turns a command line into a Config, and back.
-local cores = require("gen.cores")
 local failure = require("gen.failure")
 local isas = require("gen.isa")
 local list = require("gen.list")
 local ops = require("templates")
+local spec = require("gen.spec")
 local types = require("gen.types")
 local usage = require("gen.usage")
 
@@ -22,10 +22,13 @@ local LARGEST_BLOCK_SIDE, LONGEST_NAMESPACE = 1024, 24
 
 ---@class Config
 ---@field target? string
----@field core? Core if that is what the target names
+---@field triple? string these three once gen/inputs.lua has resolved the target: it is a triple, or a core
+---@field target_core? Core
+---@field core? Core the same, if it is a C7x
 ---@field emulate boolean
 ---@field isas? string[] if the user named them
 ---@field ops Op[]
+---@field names_ops boolean
 ---@field types string[]
 ---@field blocks BlockChoice[]
 ---@field dispatch "runtime"|"static"
@@ -49,6 +52,7 @@ local LARGEST_BLOCK_SIDE, LONGEST_NAMESPACE = 1024, 24
 ---@field libdir string
 ---@field tells_version boolean
 ---@field variables table<string, string>
+---@field installs boolean missing packages
 ---@field regenerating boolean
 
 ---The items of a comma-separated option, which may be repeated.
@@ -71,9 +75,12 @@ end
 ---@param what string
 ---@param values string[]
 ---@param choices string[]
+---@param aliases? table<string, string>
 ---@return string[]?
-local function subset(option, what, values, choices)
-  local chosen = items(option, values)
+local function subset(option, what, values, choices, aliases)
+  local chosen = list.map(items(option, values), function(name)
+    return (aliases or {})[name] or name
+  end)
   for _, name in ipairs(chosen) do
     failure.unless_among(what, name, choices)
   end
@@ -114,6 +121,7 @@ local function parse_block(config, item)
   if #fields ~= 4 then
     failure.raise("a block is [OP:]ISA:TYPE:SIZE, such as avx2:f32:6x16")
   end
+  fields[3] = types.canonical(fields[3])
   failure.unless_among("op", fields[1], list.names(ops))
   failure.unless_among("ISA", fields[2], list.flatten({ isas.names, { "opencl" } }))
   if fields[2] == "opencl" and not (config.opencl and fields[1] == "matmul" and fields[3] ~= "s32") then
@@ -205,17 +213,6 @@ function options.parse(arguments, getenv, program)
   end
   given.dispatch = given.dispatch or "runtime"
   failure.unless_among("--dispatch", given.dispatch, { "runtime", "static" })
-  local core, core_names =
-    list.named(cores.c7x, (given.target or ""):lower()), table.concat(list.names(cores.c7x), ", ")
-  if given.target and not core and not given.target:match("^%w[%w_.]*%-[%w_.-]+$") then
-    failure.raise("--target is a triple such as aarch64-linux-gnu, or one of $; not '$'", core_names, given.target)
-  end
-  if given.emulate and not core then
-    failure.raise("--emulate needs a --target of $", core_names)
-  end
-  if core and (given.opencl or given.openmp and not given.emulate) then
-    failure.raise("$ has no $", core.name, given.opencl and "OpenCL" or "OpenMP")
-  end
   for _, option in ipairs({ "builddir", "cases", "spec", "tuning", "output", "sysroot", "prefix", "libdir" }) do
     local function read(path)
       return read_path(option, path, getenv)
@@ -233,17 +230,17 @@ function options.parse(arguments, getenv, program)
   if given.libdir and (given.libdir:find("^/") or ("/" .. given.libdir .. "/"):find("/%.%.?/")) then
     failure.raise("--libdir is a plain path within the prefix, such as lib64; not '$'", given.libdir)
   end
-  local op_names = subset("--ops", "op", given.ops, list.names(ops)) or list.names(ops)
+  local op_names = subset("--ops", "op", given.ops, list.names(ops), spec.OP_ALIASES) or list.names(ops)
   local type_names = list.names(types.public)
   local config = {
-    target = core and core.name or given.target,
-    core = core,
+    target = given.target,
     emulate = given.emulate or false,
     isas = read_isas(given.isa),
     ops = list.filter(ops, function(op)
       return list.has(op_names, op.name) and not given.spec_only
     end),
-    types = subset("--types", "type", given.types, type_names) or type_names,
+    names_ops = #given.ops > 0,
+    types = subset("--types", "type", given.types, type_names, types.aliases) or type_names,
     dispatch = given.dispatch,
     small = given.small or false,
     opencl = given.opencl or false,
@@ -262,6 +259,7 @@ function options.parse(arguments, getenv, program)
     libdir = given.libdir or "lib",
     tells_version = given.version or false,
     variables = read_variables(given.variables or {}, getenv),
+    installs = given.setup or false,
     regenerating = given.regenerating or false,
   }
   for _, extra in ipairs({ "cblas", "mmalib" }) do

@@ -1,4 +1,5 @@
 -- Fills in gen/package/*.in: what pkg-config, CMake and man read in an installation.
+local library = require("gen.build.library")
 local list = require("gen.list")
 local origin = require("gen.origin")
 local system = require("gen.system")
@@ -28,14 +29,14 @@ return function(plan, tools)
     version = version,
     prefix = for_pkg_config(config.prefix),
     libdir = for_pkg_config(config.libdir),
-    flags = config.opencl and " -lOpenCL" or "",
+    flags = config.opencl and " " .. tools.opencl_library or "",
     private_flags = (config.opencl and " -pthread" or "") .. (config.openmp and " -fopenmp" or ""),
     up = config.libdir:gsub("[^/]+", ".."),
     opencl = config.opencl and "1" or "0",
     openmp = config.openmp and "1" or "0",
     pointer_bytes = tools.is_32_bit and "4" or "8",
     kind = tools.hosted and "SHARED" or "STATIC",
-    library = tools.hosted and "libtilewright.so." .. version or "libtilewright.a",
+    library = tools.hosted and library.shared_name(tools, "libtilewright", version) or "libtilewright.a",
     summary = usage.SUMMARY.tilewright,
     options = options_for_man(),
   }

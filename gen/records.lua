@@ -6,7 +6,6 @@ local json = require("dkjson")
 local list = require("gen.list")
 local ops = require("templates")
 local ordered = require("gen.orders.kernels")
-local system = require("gen.system")
 local text = require("gen.text")
 local types = require("gen.types")
 
@@ -90,6 +89,20 @@ function records.cblas_types(plan)
   end)
 end
 
+---Prints one enumerator.
+---@param c Writer
+---@param name string
+---@param built Isa[]
+---@param condition fun(isa: Isa): string? for the preprocessor
+local function isa_mask(c, name, built, condition)
+  c:line("    $ = 0", name)
+  for _, isa in ipairs(built) do
+    local bit, needed = "        | " .. isa:macro("ISA"), condition(isa)
+    c:text(needed and text.format("#if $\n$\n#endif", needed, bit) or bit)
+  end
+  c:line("    ,")
+end
+
 ---@param plan Plan
 ---@return string
 function records.config_header(plan)
@@ -98,14 +111,13 @@ function records.config_header(plan)
   c:text("#ifndef TW_CONFIG_H\n#define TW_CONFIG_H\n\n#include <tilewright.h>")
   c:blank()
   c:line("enum {")
-  c:line("    TW_BUILT_ISAS = TW_ISA_SCALAR")
-  for _, isa in ipairs(plan.isas) do
-    if isa.guard then
-      c.lines[#c.lines + 1] = text.format("#if $\n        | $\n#endif", isa:condition() or "", isa:macro("ISA"))
-    elseif isa.fallback then
-      c:line("    | $", isa:macro("ISA"))
-    end
-  end
+  isa_mask(c, "TW_BUILT_ISAS", plan.isas, function(isa)
+    return isa:condition()
+  end)
+  c:line("    /* Those of them that the compiler's flags say that the CPU has. */")
+  isa_mask(c, "TW_GUARANTEED_ISAS", plan.isas, function(isa)
+    return isa.guard and isa:condition() .. " && " .. isa.enabled
+  end)
   c:line("};")
   local type_bits = list.map(plan.config.types, function(name)
     return "1 << " .. types.get(name).enum
@@ -118,7 +130,7 @@ function records.config_header(plan)
   if plan.config.dispatch == "static" or plan.config.core then
     c:line("#define TW_STATIC_DISPATCH 1")
   end
-  c:line('#define TW_DEFAULT_CORE "$" /* to estimate for */', (plan.config.preferred_core or cores.c7x[1]).name)
+  c:line('#define TW_CONFIGURED_CORE "$"', (plan.config.preferred_core or {}).name or "")
   c:line('#define TW_TUNED_CORE "$"', (plan.config.tuning.core or {}).name or "")
   c:line('#define TW_MMALIB_CORE "$"', (plan.config.core or cores.c7x[1]).name)
   if ordered.findable(plan.config)[1] then
@@ -129,33 +141,6 @@ function records.config_header(plan)
   end
   c:text("\n#endif")
   return c:result()
-end
-
----@param plan Plan
----@param template string runtime/include/tilewright.h
----@param declarations string of the spec's functions
----@return string all but its version
-function records.public_header(plan, template, declarations)
-  local options = (plan.config.openmp and "#define TW_OPENMP 1\n" or "")
-    .. (plan.config.opencl and "#define TW_OPENCL 1\n" or "")
-  return text.insert(template, { options = options, spec = declarations })
-end
-
-records.EMULATOR = "runtime/c7x/emulator/"
-
----The emulator's headers, for one core.
----@param root string
----@param core Core
----@return File[]
-function records.emulator_headers(root, core)
-  local macros = list.map(core.macros, function(macro)
-    return "#define " .. macro .. " 1\n"
-  end)
-  local defined = table.concat(macros) .. text.format("#define __C7X_VEC_SIZE_BYTES__ $\n", core.vector_bytes)
-  return list.map(system.files_in(root .. "/" .. records.EMULATOR .. "include", ".h"), function(name)
-    local content = system.read(root .. "/" .. records.EMULATOR .. "include/" .. name)
-    return { path = "include/" .. name, content = content:gsub("/%* configure: core %*/\r?\n", defined) }
-  end)
 end
 
 ---@param node any

@@ -1,5 +1,6 @@
 -- Loads a user's Lua file as data. It sees no global and no method of strings, and is stopped at the limits below.
 local failure = require("gen.failure")
+local spelling = require("gen.spelling")
 local system = require("gen.system")
 
 local MEBIBYTE = 2 ^ 20
@@ -57,11 +58,28 @@ local function refuse_global(_, name)
   error(name .. " is not defined: a word needs quotes, and the file runs without Lua's library", 2)
 end
 
+---Lua 5.4 would call it an unexpected symbol, and LuaJIT takes it for a letter. A backquote is an error to both, except
+---in a comment or a string.
+---@param path string
+---@param source string
+local function refuse_no_break_space(path, source)
+  local marked = spelling.mark_no_break_spaces(source, "`")
+  local fault = marked ~= source and select(2, load(marked, "=", "t"))
+  if fault and fault:find("near '`'") and fault ~= select(2, load(source, "=", "t")) then
+    failure.raise(
+      "$$: a no-break space (U+00A0 or the like) is here; type a plain space",
+      path,
+      fault:match("^:%d+") or ""
+    )
+  end
+end
+
 ---@param path string
 ---@return table content
 ---@return string source
 return function(path)
   local source = system.read_text(path, LARGEST_FILE * MEBIBYTE)
+  refuse_no_break_space(path, source)
   local chunk, fault = load(source, "=", "t", setmetatable({}, { __index = refuse_global }))
   local succeeded, result = false, fault
   if chunk then

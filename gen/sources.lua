@@ -2,8 +2,8 @@
 local Catalog = require("gen.catalog")
 local Device = require("gen.opencl")
 local cases = require("gen.cases")
-local cores = require("gen.cores")
 local failure = require("gen.failure")
+local headers = require("gen.headers")
 local list = require("gen.list")
 local ordered = require("gen.orders.kernels")
 local orders = require("gen.orders")
@@ -11,8 +11,6 @@ local records = require("gen.records")
 local system = require("gen.system")
 
 local sources = {}
-
-sources.HEADER, sources.MMALIB_HEADER = "runtime/include/tilewright.h", "runtime/include/mmalib.h"
 
 ---@class Plan
 ---@field root string absolute
@@ -103,10 +101,9 @@ function sources.plan(root, config, isas)
   for _, op in ipairs(config.ops) do
     local kernels = plan.catalog:offer(config.tuning.blocks, op, isas)
     plan.offered[op] = #kernels > 0 and kernels or nil
-  end
-  if #plan.catalog.kernels == 0 and #config.orders == 0 then
-    local op = config.ops[1]
-    failure.raise("--types leaves no kernel to generate; $ has $", op.name, table.concat(op.types, ", "))
+    if #kernels == 0 and config.names_ops then
+      failure.raise("--ops asks for $, but --types leaves it no kernel; it needs one of: $", op.name, Catalog.needs(op))
+    end
   end
   if list.has(config.extras, "cblas") and #records.cblas_types(plan) == 0 then
     failure.raise("--bundle-with=cblas needs matmul in f32 or f64")
@@ -114,27 +111,6 @@ function sources.plan(root, config, isas)
   plan.case_files = cases.find(config.cases)
   plan.device = config.opencl and device_kernels(config) or nil
   return plan
-end
-
----@param plan Plan
----@return File[]
-local function other_headers(plan)
-  local config = plan.config
-  local tile = "%1" .. (config.core or cores.c7x[1]).vector_bytes
-  local mmalib =
-    system.read(plan.root .. "/" .. sources.MMALIB_HEADER):gsub("(#define MMALIB_MMA_SIZE_8_BIT )%d+", tile)
-  return list.flatten({
-    config.emulate and records.emulator_headers(plan.root, assert(config.core)) or {},
-    { { path = "include/mmalib.h", content = mmalib } },
-  })
-end
-
----@param files File[]
----@return string[]
-function sources.paths(files)
-  return list.map(files, function(file)
-    return file.path
-  end)
 end
 
 ---All but generated/cores.c, which takes long.
@@ -146,31 +122,29 @@ function sources.generate(plan)
   local tables = { { path = "generated/records.c", content = records.source(plan) }, for_spec.records }
   local device_files = {}
   if plan.device then
-    kernels[#kernels + 1], device_files = plan.device:files(plan.root, for_spec.device_declarations)
+    kernels[#kernels + 1], device_files = plan.device:files(plan.root)
     kernels[#kernels + 1] = for_spec.on_device
   end
-  local header = system.read(plan.root .. "/" .. sources.HEADER)
   local files = list.flatten({
     kernels,
     tables,
     for_spec.others,
     device_files,
-    other_headers(plan),
+    headers.generate(plan, for_spec),
     plan.catalog:header_files(),
     {
       { path = "generated/config.h", content = records.config_header(plan) },
       { path = "generated/cases.c", content = cases.source(plan.case_files) },
-      { path = "include/tilewright.h", content = records.public_header(plan, header, for_spec.declarations) },
     },
   })
   local whole = list.unique(list.flatten({
-    sources.paths(kernels),
-    sources.paths(tables),
+    system.paths(kernels),
+    system.paths(tables),
     { "generated/cores.c" },
     spec_runtime(plan),
     plan_runtime(plan),
   }))
-  local library = plan.config.spec_only and list.flatten({ sources.paths(kernels), spec_runtime(plan) }) or whole
+  local library = plan.config.spec_only and list.flatten({ system.paths(kernels), spec_runtime(plan) }) or whole
   return {
     files = files,
     library = library,

@@ -9,6 +9,8 @@ local text = require("gen.text")
 
 local spec = {}
 
+spec.OP_ALIASES = { requantise = "requantize" }
+
 local VERSION, MOST_KERNELS, LONGEST_NAME = 1, 10000, 48
 
 ---One entry of a spec.
@@ -59,7 +61,7 @@ end
 local function read_order(entry, prefix)
   local order = { name = read_name(entry), steps = {}, following = {} }
   order.symbol = prefix .. order.name
-  order.op = assert(list.named(ops, entry:choice("op", list.names(ops), nil, { requantise = "requantize" })))
+  order.op = assert(list.named(ops, entry:choice("op", list.names(ops), nil, spec.OP_ALIASES)))
   order.type = entry:type("type", order.op.types, #order.op.types == 1 and order.op.types[1] or nil)
   order.batch, order.has_workspace = operand.free_size(entry, order, "batch", 1), entry:flag("workspace")
   order.op.order.read(entry, order, order.type)

@@ -1,6 +1,7 @@
 -- Tells the user what configure chose, and what it left out.
 local Catalog = require("gen.catalog")
 local list = require("gen.list")
+local targets = require("gen.targets")
 local text = require("gen.text")
 
 ---@param label string
@@ -27,10 +28,10 @@ end
 ---@param best Isa
 local function of_op(plan, op, best)
   local types = list.filter(op.types, function(type)
-    return list.has(plan.config.types, type)
+    return Catalog.is_wanted(op, type, plan.config.types)
   end)
   if not plan.offered[op] then
-    row("left out", "$: --types has none of $", op.name, text.join(op.types))
+    row("left out", "$: --types has none of $", op.name, Catalog.needs(op))
     return
   end
   row("op", "$: $ kernels for $", op.name, #plan.offered[op], text.join(types))
@@ -53,6 +54,9 @@ return function(plan, tools, next_step)
   row("compiler", "$", missing and "none: " .. missing or tools.cc)
   local how = config.emulate and "emulated" or (config.core and "static" or config.dispatch) .. " dispatch"
   row("ISAs", "$ ($)", text.join(list.names(tools.native)), how)
+  if targets.why_scalar(tools) then
+    row("fallback", "$", targets.why_scalar(tools) or "")
+  end
   local foreign = list.filter(plan.isas, function(isa)
     return not list.has(tools.native, isa)
   end)

@@ -90,6 +90,13 @@ function system.is_folder(path)
   return (system.run("test -d " .. text.shell_word(path)))
 end
 
+---A link counts even if it leads nowhere. Lua has no stat, but renaming a file to its own name changes nothing.
+---@param path string
+---@return boolean
+function system.exists(path)
+  return os.rename(path, path) or false
+end
+
 ---The names of the files directly in a folder that end with a suffix, sorted.
 ---@param folder string
 ---@param suffix string
@@ -122,6 +129,17 @@ end
 ---@field path string relative to a folder that the caller knows
 ---@field content string
 
+---@param files File[]
+---@return string[]
+function system.paths(files)
+  return list.map(files, function(file)
+    return file.path
+  end)
+end
+
+---Of a file that is still being written. No file of a user's has it, as one might have `.new` or `.tmp`.
+local PARTIAL = ".tilewright-partial"
+
 ---@param path string
 ---@param content string
 ---@return string? fault
@@ -145,10 +163,10 @@ function system.write_all(folder, files, before_replacing)
     local path = folder .. "/" .. file.path
     local parent = path:match("^(.*)/")
     made[parent] = made[parent] or system.must("mkdir -p -- $", parent)
-    local fault = write(path .. ".new", file.content)
+    local fault = write(path .. PARTIAL, file.content)
     if fault then
       for written = 1, index do
-        os.remove(folder .. "/" .. files[written].path .. ".new")
+        os.remove(folder .. "/" .. files[written].path .. PARTIAL)
       end
       failure.raise("cannot write $: $", path, fault:match("([^: ][^:]*)$"))
     end
@@ -158,7 +176,7 @@ function system.write_all(folder, files, before_replacing)
   end
   for _, file in ipairs(files) do
     local path = folder .. "/" .. file.path
-    local renamed, fault = os.rename(path .. ".new", path)
+    local renamed, fault = os.rename(path .. PARTIAL, path)
     if not renamed then
       failure.raise("cannot write $: $", path, fault or "")
     end

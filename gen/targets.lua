@@ -1,27 +1,77 @@
--- Chooses the ISAs for a target, with or without a compiler to ask.
+-- Reads --target, and chooses the ISAs for it, with or without a compiler to ask.
+local cores = require("gen.cores")
 local failure = require("gen.failure")
 local isas = require("gen.isa")
 local list = require("gen.list")
+local spelling = require("gen.spelling")
+local text = require("gen.text")
+local triples = require("gen.triples")
 
 local targets = {}
 
----How triples begin, the longer forms first.
-local MACHINES = {
-  { prefix = "x86_64", name = "x86_64" },
-  { prefix = "amd64", name = "x86_64" },
-  { prefix = "aarch64", name = "aarch64" },
-  { prefix = "arm64", name = "aarch64" },
-  { prefix = "arm", name = "arm" },
-  { prefix = "thumb", name = "arm" },
-}
+---@param word string
+---@param known Core[]
+local function fail_unknown_target(word, known)
+  local respelled = word:lower():gsub("^x86%-64", "x86_64"):gsub("^x64", "x86_64")
+  local rest, architectures =
+    respelled:match("^[^-]*(%-.*)") or "", list.map(triples.COMMON, function(triple)
+      return triple:match("^[^-]*")
+    end)
+  local architecture =
+    spelling.nearest(respelled:match("^[^-]*"), list.flatten({ architectures, { "arm64", "amd64" } }))
+  local whole = list.filter(triples.COMMON, function(triple)
+    return architecture and triple:find("^" .. (triples.machine_of(architecture) or architecture) .. "%-")
+  end)[1]
+  local near = architecture and triples.is_real(architecture .. rest) and architecture .. rest
+    or spelling.nearest(respelled, list.names(known))
+    or whole
+  failure.raise(
+    "unknown target '$'; $--target is a triple such as aarch64-linux-gnu, or one of the cores $",
+    word,
+    near and "did you mean '" .. near .. "'? " or "",
+    text.join(list.names(known))
+  )
+end
 
----@param triple string
----@return string? machine as in an ISA's table
-function targets.machine_of(triple)
-  local known = list.filter(MACHINES, function(machine)
-    return triple:sub(1, #machine.prefix) == machine.prefix
-  end)
-  return known[1] and known[1].name
+---Fills in what the configuration's `target` stands for.
+---@param config Config
+---@param known Core[] the tables, and a tuning file's core
+function targets.resolve(config, known)
+  local core = config.target and list.named(known, config.target:lower())
+  if config.target and not core and not triples.is_real(config.target) then
+    fail_unknown_target(config.target, known)
+  end
+  config.target, config.target_core = core and core.name or config.target, core
+  config.triple = not core and config.target or nil
+  config.core = core and core.kind == "c7x" and core or nil
+  config.opencl = config.opencl or core ~= nil and core.kind == "device"
+  if config.emulate and not config.core then
+    failure.raise("--emulate needs a --target of $", text.join(list.names(cores.c7x)))
+  end
+  if config.core and (config.opencl or config.openmp and not config.emulate) then
+    failure.raise("$ has no $", config.core.name, config.opencl and "OpenCL" or "OpenMP")
+  end
+end
+
+---Whether the target has an ISA. An Arm core has NEON in 32 bits too, and a GPU may be beside any CPU.
+---@param config Config
+---@param isa Isa
+---@return boolean
+function targets.has(config, isa)
+  local core = config.target_core
+  if core and core.kind == "cpu" then
+    return list.has(core.isas, isa.bit or isa.name)
+  end
+  return not isa.machine or not config.triple or isa.machine == triples.machine_of(config.triple)
+end
+
+---@param config Config
+---@return string? machine that a compiler must be for
+function targets.machine(config)
+  local core = config.target_core
+  return config.triple and triples.machine_of(config.triple)
+    or core and core.kind == "cpu" and isas.load(core.isas[1]).machine
+    or nil
 end
 
 ---@param config Config
@@ -73,6 +123,7 @@ function targets.choose(config, is_native, objection)
     local is_named, is_here = list.has(named or {}, isa.name), list.has(native, isa)
     local reason = not is_here and not is_named and "for another architecture"
       or isa.fallback and named and not is_named and "not in --isa"
+      or not is_named and config.target_core and not targets.has(config, isa) and config.target .. " lacks it"
       or isa.fallback and is_here and objection(isa, is_named)
     if reason and is_named then
       failure.raise("--isa=$: $; this target has $", isa.name, reason, offer)
@@ -87,6 +138,18 @@ function targets.choose(config, is_native, objection)
     end
   end
   return choice
+end
+
+---@param choice Choice
+---@return string? remark if the user did not ask for that
+function targets.why_scalar(choice)
+  local is_chosen = #list.filter(choice.left_out, function(isa)
+    return isa.reason ~= "for another architecture"
+  end) > 0
+  return #choice.native == 1
+      and not is_chosen
+      and "there are no vector kernels for this architecture, so all run as plain C"
+    or nil
 end
 
 return targets

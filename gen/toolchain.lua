@@ -5,6 +5,7 @@ local peers_in = require("gen.peers")
 local system = require("gen.system")
 local targets = require("gen.targets")
 local text = require("gen.text")
+local triples = require("gen.triples")
 
 local toolchain = {}
 
@@ -16,6 +17,8 @@ local toolchain = {}
 ---@field ldflags string
 ---@field hosted boolean whether the target has POSIX, and so gets shared libraries and the tools
 ---@field is_32_bit? boolean
+---@field is_apple? boolean
+---@field opencl_library? string
 ---@field has_check boolean the unit test library
 ---@field peers Peer[] those that can be built
 ---@field is_cross boolean
@@ -70,9 +73,7 @@ end
 local function try_isas(tools, wanted)
   local source = {}
   for _, isa in ipairs(wanted) do
-    for _, header in ipairs(isa.probe and isa.headers or {}) do
-      source[#source + 1] = "#include " .. header
-    end
+    source[#source + 1] = isa.probe and isa:includes()
     source[#source + 1] = isa:attribute_definition()
     source[#source + 1] = text.format("void $(void *data);", isa.name)
     source[#source + 1] =
@@ -95,7 +96,11 @@ local function choose_isas(tools, config, holds)
   return targets.choose(config, is_native, function(isa, is_named)
     return isa.probe
       and (
-        not is_named and config.dispatch == "static" and not holds[isa.enabled] and "not enabled by CFLAGS"
+        not is_named
+          and config.dispatch == "static"
+          and not (config.target_core and targets.machine(config))
+          and not holds[isa.enabled]
+          and "not enabled by CFLAGS"
         or isa.compilers and not holds[isa.compilers] and (isa.unmet or "the compiler is too old for it")
         or some_refused and try_isas(tools, { isa })
         or nil
@@ -138,9 +143,14 @@ local function from_ti(config)
 end
 
 ---@param config Config
+---@param root string
 ---@return Toolchain
-local function named_tools(config)
-  local triple, variables = not config.core and config.target or nil, config.variables
+local function named_tools(config, root)
+  local variables, host, wanted = config.variables, triples.machine_of(system.must("uname -m")), targets.machine(config)
+  local triple = config.triple or wanted and wanted ~= host and not variables.CC and triples.usual(wanted) or nil
+  if triple and config.installs and not variables.CC then
+    os.execute(text.shell_word(root .. "/gen/setup") .. " " .. text.shell_word("crossbuild:" .. triple))
+  end
   if config.sysroot and not system.is_folder(config.sysroot) then
     failure.raise("--sysroot: $ is not a folder", config.sysroot)
   end
@@ -157,20 +167,45 @@ local function named_tools(config)
   need_program(tools.cc, "the C compiler", "set CC, or let --setup install one")
   local _, compiled_for = system.run(tools.cc .. " " .. tools.cflags .. " -dumpmachine")
   local prefix = (triple or compiled_for:match("^[%w_.-]*")) .. "-"
-  local host = system.must("uname -m")
-  tools.is_cross = triple ~= nil or targets.machine_of(compiled_for) ~= targets.machine_of(host)
+  tools.is_cross = triple ~= nil or triples.machine_of(compiled_for) ~= host
   tools.ar = variables.AR or tools.is_cross and system.run("command -v " .. prefix .. "ar") and prefix .. "ar" or "ar"
   need_program(tools.ar, "the archiver", "set AR, or let --setup install one")
   return tools
 end
 
+---Some flags link an object that changes the floating-point mode of the whole process as soon as it is loaded.
+---@param tools Toolchain
+---@return string ldflags
+local function without_float_start_up(tools)
+  -- Only a later -O undoes -Ofast.
+  for _, undoing in ipairs({
+    "",
+    " -fno-fast-math -fno-unsafe-math-optimizations",
+    " -O3 -fno-fast-math -fno-unsafe-math-optimizations",
+  }) do
+    local _, commands = compile(tools, tools.ldflags .. undoing .. " -###", "int main(void) { return 0; }")
+    if not commands:find("crtfastmath%.o") and not commands:find("crtprec%d+%.o") then
+      return tools.ldflags .. undoing
+    end
+  end
+  failure.raise(
+    "a flag such as -mdaz-ftz or -mpc32 would change the floating-point mode of every program that "
+      .. "loads the library; take it out of CC, CFLAGS and LDFLAGS"
+  )
+  return ""
+end
+
 ---@param config Config
+---@param root string
 ---@return Toolchain
 ---@return table<string, boolean> holds
-local function from_the_system(config)
-  local tools, hosted, check = named_tools(config), "defined(__unix__) && __STDC_HOSTED__", "__has_include(<check.h>)"
-  local narrow = "__SIZEOF_POINTER__ == 4"
-  local conditions = { hosted, check, narrow }
+local function from_the_system(config, root)
+  local tools, apple, narrow = named_tools(config, root), "defined(__APPLE__)", "__SIZEOF_POINTER__ == 4"
+  local hosted, check = "(defined(__unix__) || defined(__APPLE__)) && __STDC_HOSTED__", "__has_include(<check.h>)"
+  local machine = targets.machine(config)
+  local is_32_bit_arm_core = machine == "aarch64" and config.target_core and " || defined(__arm__)" or ""
+  local right_machine = machine and "defined(__" .. machine .. "__)" .. is_32_bit_arm_core or "1"
+  local conditions = { hosted, apple, check, narrow, right_machine }
   for _, isa in ipairs(targets.candidates(config)) do
     conditions[#conditions + 1] = isa.guard
     conditions[#conditions + 1] = isa.enabled
@@ -181,11 +216,12 @@ local function from_the_system(config)
     return peer.header and "__has_include(" .. peer.header .. ")" or "1"
   end
   local holds = evaluate(tools, list.flatten({ conditions, list.map(peers, has_library) }))
-  local wanted_machine = targets.machine_of(config.target or "")
-  if wanted_machine and not holds["defined(__" .. wanted_machine .. "__)"] then
+  if not holds[right_machine] then
     failure.raise("CC ($) does not compile for $; set it to a cross compiler, or unset it", tools.cc, config.target)
   end
-  tools.hosted, tools.is_32_bit = holds[hosted] or false, holds[narrow]
+  tools.hosted, tools.is_apple, tools.is_32_bit = holds[hosted] or false, holds[apple], holds[narrow]
+  tools.opencl_library = tools.is_apple and "-framework OpenCL" or "-lOpenCL"
+  tools.ldflags = without_float_start_up(tools)
   tools.has_check = not tools.is_cross and holds[check] and system.run("pkg-config --exists check") or false
   tools.peers = list.filter(peers, function(peer)
     return holds[has_library(peer)] and not ((tools.is_cross or config.core) and peer.header)
@@ -193,7 +229,11 @@ local function from_the_system(config)
 
   if
     config.opencl
-    and not compile(tools, tools.ldflags .. " -lOpenCL", "#include <CL/cl.h>\nint main(void) { return 0; }")
+    and not compile(
+      tools,
+      tools.ldflags .. " " .. tools.opencl_library,
+      "#include <" .. (tools.is_apple and "OpenCL" or "CL") .. "/cl.h>\nint main(void) { return 0; }"
+    )
   then
     failure.raise("--opencl needs CL/cl.h and libOpenCL; --setup installs them")
   end
@@ -212,11 +252,12 @@ local function from_the_system(config)
   return tools, holds
 end
 
+---@param root string
 ---@param config Config
 ---@return Toolchain
-function toolchain.probe(config)
+function toolchain.probe(root, config)
   need_program("ninja", "the build tool", "--setup installs it")
-  local tools, holds = (config.core and not config.emulate and from_ti or from_the_system)(config)
+  local tools, holds = (config.core and not config.emulate and from_ti or from_the_system)(config, root)
   local choice = choose_isas(tools, config, holds or {})
   tools.isas, tools.native, tools.left_out = choice.isas, choice.native, choice.left_out
   return tools

@@ -38,7 +38,7 @@ local function literal(field)
   elseif type(field) == "boolean" then
     return tostring(field)
   end
-  return field % 1 == 0 and text.number(field) or ("%.4g"):format(field)
+  return field % 1 == 0 and text.number(field) or types.literal("f32", field):sub(1, -2)
 end
 
 ---@param record table
@@ -178,6 +178,13 @@ function tuning.source(x)
     end)
   )
   return table.concat(lines, "\n") .. "\n}\n"
+end
+
+---Whether a file is as tuning.source wrote it, and so has no edit by hand that shows.
+---@param path string
+---@return boolean
+function tuning.is_as_written(path)
+  return select(2, sandbox(path)) == tuning.source(tuning.load(path))
 end
 
 return tuning

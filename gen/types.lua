@@ -61,11 +61,17 @@ for _, type in ipairs(list.flatten({ types.public, internal })) do
   by_name[type.name] = type
 end
 
----The other names that a spec may use.
+---The other names that a user may type.
 types.aliases = { half = "f16", float = "f32", double = "f64" }
 for _, type in ipairs(types.public) do
   local stem = type.float and "float" .. type.name:sub(2) or type.ctype:sub(1, -3)
   types.aliases[stem], types.aliases[stem .. "_t"] = type.name, type.name
+end
+
+---@param name string
+---@return string
+function types.canonical(name)
+  return types.aliases[name] or name
 end
 
 ---@param name string

@@ -69,6 +69,9 @@ function Unit:define(name, parameters, comment, build, linkage)
       text.format("$ $void $($)", linkage or "static", self.isa:function_attributes(), name, parameters),
       function()
         build(k)
+        if self.isa.before_return and linkage ~= "TW_VERB" then
+          k:line("$", self.isa.before_return)
+        end
       end
     )
     -- As one string: the collector would slow down among the millions of lines of a large spec.

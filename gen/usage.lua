@@ -1,6 +1,5 @@
 -- The options of the generator's two programs, from which their parsers, their help and the manual page are made.
 local argparse = require("argparse")
-local cores = require("gen.cores")
 local isas = require("gen.isa")
 local list = require("gen.list")
 local ops = require("templates")
@@ -24,7 +23,6 @@ usage.SUMMARY = {
 
 usage.EXTRAS = { "selftest", "cblas", "mmalib" }
 
-local CORES = table.concat(list.names(cores.c7x), "|")
 local ISAS = table.concat(isas.names, ", ")
 
 ---@type Option[]
@@ -32,15 +30,15 @@ local OPTIONS = {
   { name = "--output", value = "DIR", only = "tilewright", help = "Where to write. Default: the current folder." },
   {
     name = "--target",
-    value = "TRIPLE|" .. CORES,
+    value = "TRIPLE|CORE",
     only = "configure",
-    help = "Cross-compile: with TRIPLE-gcc unless CC is set, or for a C7x with CGT7X_ROOT's cl7x.",
+    help = "Build for that machine: with its gcc unless CC is set, or for a C7x with CGT7X_ROOT's cl7x.",
   },
   {
     name = "--target",
-    value = "TRIPLE|" .. CORES,
+    value = "TRIPLE|CORE",
     only = "tilewright",
-    help = "For one architecture, or for a C7x. Default: for x86 and Arm together.",
+    help = "For one architecture, or for one core such as cortex-a53 or c7100. Default: for x86 and Arm together.",
   },
   { name = "--emulate", help = "Make a C7x target for this machine, against an emulator." },
   { name = "--isa", value = "LIST", repeats = true, help = "Of " .. ISAS .. "; or all. Default: all of the target's." },

@@ -62,7 +62,7 @@ return {
   shift_right = verb("alu", "x", "count"), -- floors; the count is a literal
   shift_right_by = verb("alu", "x", "count"), -- the count is an int
 
-  -- The output stage, on s32. Counts are vectors too, from 0 to 31, and `y` is positive.
+  -- The output stage, on s32. Counts are vectors too, from 0 to 31, and `y` is not negative.
   shift_left_saturated = verb("alu", "x", "counts"),
   shift_right_nearest = verb("alu", "x", "counts"), -- ties up
   doubling_high = verb("integer", "x", "y"), -- (x * y) >> 31

@@ -21,15 +21,16 @@ end
 ---@param continuation string opens each further line
 function Writer:wrap(line, break_after, continuation)
   local indent = ("    "):rep(self.depth)
-  while #indent + #line > LINE_LIMIT do
-    local head = line:sub(1, LINE_LIMIT - #indent + 1):match("^.*%S.*" .. break_after)
+  local opening, from = indent, 1
+  while #opening + #line - from >= LINE_LIMIT do
+    local head = line:sub(from, from + LINE_LIMIT - #opening):match("^%s*%S.*" .. break_after)
     if not head then
       break
     end
-    self.lines[#self.lines + 1] = indent .. head:sub(1, -2)
-    line = continuation .. line:sub(#head + 1)
+    self.lines[#self.lines + 1] = opening .. head:sub(1, -2)
+    opening, from = indent .. continuation, from + #head
   end
-  self.lines[#self.lines + 1] = indent .. line
+  self.lines[#self.lines + 1] = opening .. line:sub(from)
 end
 
 ---@param pattern string as for text.format

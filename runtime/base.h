@@ -2,81 +2,10 @@
 #ifndef TW_BASE_H
 #define TW_BASE_H
 
-#include "version.h"
+#include "compiler.h"
+#include "rounding.h"
 
 #include <stdbool.h>
-
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
-    (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
-#error "-ffast-math and its parts would change Tilewright's results; end this file's flags with -fno-fast-math"
-#endif
-
-/* A freestanding compiler may have no such header, and would not inline even a copy of four bytes by its plain name. */
-#if __STDC_HOSTED__ || !defined(__GNUC__)
-#include <string.h>
-#else
-#define memcpy __builtin_memcpy
-#define memset __builtin_memset
-#endif
-
-/* Linkage of a function or table that other files of the library call. The bundle, being one file, makes it static. */
-#if !defined(TW_PRIVATE) && defined(__cplusplus)
-#define TW_PRIVATE extern "C" /* TI's host emulation takes the kernels as C++ */
-#elif !defined(TW_PRIVATE)
-#define TW_PRIVATE
-#endif
-
-#if defined(__GNUC__) && defined(__OPTIMIZE__)
-#define TW_VERB static inline __attribute__((always_inline, unused))
-#else
-#define TW_VERB static inline TW_MAYBE_UNUSED
-#endif
-
-/* gcc inlines only into a function with every feature of the callee, and a kernel's `arch=` drops those of -mcpu. */
-#if defined(__GNUC__) && !defined(__clang__) && defined(__aarch64__) && defined(__ARM_NEON)
-#define TW_INLINE TW_VERB __attribute__((target("arch=armv8-a")))
-#else
-#define TW_INLINE TW_VERB
-#endif
-
-#ifdef __GNUC__
-#define TW_MAYBE_UNUSED __attribute__((unused))
-#define TW_MAY_ALIAS __attribute__((may_alias))
-#define TW_COLD_PRINTF(format_index) __attribute__((cold, format(printf, format_index, (format_index) + 1)))
-#else
-#define TW_MAYBE_UNUSED
-#define TW_MAY_ALIAS
-#define TW_COLD_PRINTF(format_index)
-#endif
-
-/* The level is that of the nearest cache to fill, 1 or 2. */
-#if defined(__GNUC__) && !defined(__TI_COMPILER_VERSION__)
-#define TW_PREFETCH(level, address, bytes_on) \
-    __builtin_prefetch((const void *)((uintptr_t)(address) + (uintptr_t)(bytes_on)), 0, 4 - (level))
-#else
-#define TW_PREFETCH(level, address, bytes_on) ((void)(address), (void)(bytes_on))
-#endif
-
-/* Stops the compiler from fusing the product in a variable into a later sum, whatever its flags allow. */
-#if defined(__GNUC__) && defined(__x86_64__) && !defined(__AVX__)
-#define TW_KEEP_ROUNDED(variable) ((void)0)
-#elif defined(__GNUC__) && defined(__x86_64__)
-#define TW_KEEP_ROUNDED(variable) __asm__("" : "+x"(variable))
-#elif defined(__GNUC__) && defined(__arm__) && !defined(__ARM_FEATURE_FMA)
-#define TW_KEEP_ROUNDED(variable) ((void)0)
-#elif defined(__GNUC__) && (defined(__aarch64__) || (defined(__arm__) && __ARM_FP & 8))
-#define TW_KEEP_ROUNDED(variable) __asm__("" : "+w"(variable))
-#else
-#define TW_KEEP_ROUNDED(variable)                                         \
-    ((variable) = _Generic((variable), float                              \
-                           : (volatile float){(float)(variable)}, default \
-                           : (volatile double){variable}))
-#endif
-
-/* Ties an x86 vector to a register at this point, so that the compiler neither fuses nor reorders across it. */
-#ifndef TW_PIN
-#define TW_PIN(vector) __asm__("" : "+v"(vector))
-#endif
 
 enum { TW_CACHE_LINE = 64 };
 

@@ -9,9 +9,19 @@ uint32_t tw_available_isas(void)
 
 #ifdef TW_DETECTS_ISAS
 
-#ifdef __x86_64__
+#if defined(__x86_64__)
 
-#include <cpuid.h>
+typedef struct tw_cpuid_leaf {
+    uint32_t eax, ebx, ecx, edx;
+} tw_cpuid_leaf;
+
+/* Not from <cpuid.h>, whose __cpuid clashes with that of Windows's <intrin.h>. */
+static tw_cpuid_leaf read_cpuid(uint32_t leaf, uint32_t subleaf)
+{
+    tw_cpuid_leaf x;
+    __asm__("cpuid" : "=a"(x.eax), "=b"(x.ebx), "=c"(x.ecx), "=d"(x.edx) : "a"(leaf), "c"(subleaf));
+    return x;
+}
 
 static bool has_all(uint32_t bits, uint32_t wanted)
 {
@@ -20,50 +30,84 @@ static bool has_all(uint32_t bits, uint32_t wanted)
 
 TW_PRIVATE uint32_t tw_detect_isas(void)
 {
-    /* Bits of XCR0: the registers that the operating system saves. */
-    enum { SAVES_YMM = 0x06, SAVES_ZMM = 0xe6 };
-    enum { HAS_AVXVNNI = 1 << 4 }; /* bit_AVXVNNI, which older compilers lack */
-    uint32_t isas = TW_ISA_SCALAR, eax, ebx, ecx, edx, saved;
+    const uint32_t fma_osxsave_avx_f16c = 1U << 12 | 1U << 27 | 1U << 28 | 1U << 29;              /* leaf 1, ECX */
+    const uint32_t avx2 = 1U << 5, avx512_f_dq_bw_vl = 1U << 16 | 1U << 17 | 1U << 30 | 1U << 31; /* leaf 7, EBX */
+    const uint32_t avx512_vnni = 1U << 11;                                                        /* leaf 7, ECX */
+    const uint32_t avx_vnni = 1U << 4;                                                            /* leaf 7.1, EAX */
+    const uint32_t saves_ymm = 0x06, saves_zmm = 0xe6; /* XCR0: the registers that the operating system saves */
+    uint32_t isas = TW_ISA_SCALAR, saved, saved_high;
 
-    if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) || !has_all(ecx, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C))
+    if (read_cpuid(0, 0).eax < 7 || !has_all(read_cpuid(1, 0).ecx, fma_osxsave_avx_f16c))
         return isas;
-    __asm__ volatile("xgetbv" : "=a"(saved), "=d"(edx) : "c"(0));
-    if (!has_all(saved, SAVES_YMM) || !__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) || !has_all(ebx, bit_AVX2))
+    __asm__ volatile("xgetbv" : "=a"(saved), "=d"(saved_high) : "c"(0));
+    const tw_cpuid_leaf extended = read_cpuid(7, 0);
+    if (!has_all(saved, saves_ymm) || !has_all(extended.ebx, avx2))
         return isas;
     isas |= TW_ISA_AVX2;
-    if (has_all(saved, SAVES_ZMM) && has_all(ebx, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL))
-        isas |= TW_ISA_AVX512 | (has_all(ecx, bit_AVX512VNNI) ? TW_ISA_AVX512VNNI : 0);
-    if (eax >= 1 && __get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx) && has_all(eax, HAS_AVXVNNI))
+    if (has_all(saved, saves_zmm) && has_all(extended.ebx, avx512_f_dq_bw_vl))
+        isas |= TW_ISA_AVX512 | (has_all(extended.ecx, avx512_vnni) ? TW_ISA_AVX512VNNI : 0);
+    if (extended.eax >= 1 && has_all(read_cpuid(7, 1).eax, avx_vnni))
         isas |= TW_ISA_AVXVNNI;
     return isas;
 }
 
-#elif defined(__linux__) && __STDC_HOSTED__
+#elif defined(__linux__) || defined(__FreeBSD__)
 
 #include <sys/auxv.h>
 
+static unsigned long read_hwcap(int entry)
+{
+#ifdef __linux__
+    return getauxval((unsigned long)entry);
+#else
+    unsigned long bits = 0;
+    return elf_aux_info(entry, &bits, sizeof bits) == 0 ? bits : 0;
+#endif
+}
+
+/* Both systems give the bits the same numbers, but older C libraries lack their names. */
 TW_PRIVATE uint32_t tw_detect_isas(void)
 {
 #ifdef __arm__
-    enum { HAS_NEON = 1 << 12 }; /* HWCAP_NEON, which the C libraries spell differently */
-    return TW_ISA_SCALAR | (getauxval(AT_HWCAP) & HAS_NEON ? TW_ISA_NEON : 0U);
+    const unsigned long neon = 1UL << 12;
+    return TW_ISA_SCALAR | (read_hwcap(AT_HWCAP) & neon ? TW_ISA_NEON : 0U);
 #else
-    enum { HAS_DOT = 1 << 20, HAS_I8MM = 1 << 13 }; /* HWCAP_ASIMDDP and HWCAP2_I8MM, which older libraries lack */
-    return TW_ISA_SCALAR | TW_ISA_NEON | (getauxval(AT_HWCAP) & HAS_DOT ? TW_ISA_NEONDOT : 0U) |
-           (getauxval(AT_HWCAP2) & HAS_I8MM ? TW_ISA_NEONI8MM : 0U);
+    const unsigned long asimddp = 1UL << 20, i8mm = 1UL << 13;
+    return TW_ISA_SCALAR | TW_ISA_NEON | (read_hwcap(AT_HWCAP) & asimddp ? TW_ISA_NEONDOT : 0U) |
+           (read_hwcap(AT_HWCAP2) & i8mm ? TW_ISA_NEONI8MM : 0U);
 #endif
+}
+
+#elif defined(__APPLE__)
+
+/* Not from <sys/sysctl.h>, which does not compile under a strict _POSIX_C_SOURCE. */
+int sysctlbyname(const char *name, void *old_value, size_t *old_size, void *new_value, size_t new_size);
+
+static bool has_feature(const char *name)
+{
+    int32_t value = 0;
+    size_t size = sizeof value;
+    return sysctlbyname(name, &value, &size, NULL, 0) == 0 && value != 0;
+}
+
+/* The names came with macOS 12. Before that, there is only what the compiler knows. */
+TW_PRIVATE uint32_t tw_detect_isas(void)
+{
+    return TW_GUARANTEED_ISAS | (has_feature("hw.optional.arm.FEAT_DotProd") ? TW_ISA_NEONDOT : 0U) |
+           (has_feature("hw.optional.arm.FEAT_I8MM") ? TW_ISA_NEONI8MM : 0U);
 }
 
 #else
 
-/* Only an operating system may read the feature registers, so elsewhere the extensions need static dispatch. */
+/* Not from <windows.h>, whose macros would spill into the user's own code in a unity build. */
+__declspec(dllimport) int __stdcall IsProcessorFeaturePresent(unsigned long feature);
+
+/* Windows denies a feature that is newer than itself, so the compiler may know more. */
 TW_PRIVATE uint32_t tw_detect_isas(void)
 {
-#ifdef __ARM_NEON
-    return TW_ISA_SCALAR | TW_ISA_NEON;
-#else
-    return TW_ISA_SCALAR;
-#endif
+    const unsigned long dp = 43, i8mm = 66; /* PF_ARM_V82_DP_INSTRUCTIONS_AVAILABLE, and the same with I8MM */
+    return TW_GUARANTEED_ISAS | (IsProcessorFeaturePresent(dp) ? TW_ISA_NEONDOT : 0U) |
+           (IsProcessorFeaturePresent(i8mm) ? TW_ISA_NEONI8MM : 0U);
 }
 
 #endif

@@ -5,19 +5,20 @@
 #include "base.h"
 #include "config.h"
 
-#if defined(TW_STATIC_DISPATCH) || !defined(__GNUC__) || \
-    !(defined(__x86_64__) || defined(__aarch64__) || defined(__arm__))
+#if defined(TW_STATIC_DISPATCH)
 
 TW_INLINE uint32_t tw_usable_isas(void)
 {
     return TW_BUILT_ISAS;
 }
 
-#else
+#elif defined(TW_GNU_C) && (defined(__x86_64__) && defined(__SSE2__) ||                      \
+                            (defined(__aarch64__) || defined(__arm__)) && __STDC_HOSTED__ && \
+                                (defined(__linux__) || defined(__FreeBSD__) || defined(__APPLE__) || defined(_WIN32)))
 
 #define TW_DETECTS_ISAS 1
 
-TW_PRIVATE __attribute__((cold)) uint32_t tw_detect_isas(void);
+TW_PRIVATE TW_COLD uint32_t tw_detect_isas(void);
 
 TW_INLINE uint32_t tw_usable_isas(void)
 {
@@ -29,6 +30,14 @@ TW_INLINE uint32_t tw_usable_isas(void)
         __atomic_store_n(&cache, isas, __ATOMIC_RELAXED);
     }
     return isas;
+}
+
+#else
+
+/* There is no way to ask, as on an Arm without a known operating system. */
+TW_INLINE uint32_t tw_usable_isas(void)
+{
+    return TW_GUARANTEED_ISAS;
 }
 
 #endif

@@ -1,5 +1,5 @@
 /* Finds the spec's kernel for a descriptor. Many descriptors mean the same, so it is their plans that are compared. */
-#include "matmul/matmul.h"
+#include "matmul/outliers.h"
 #include "move/plans.h"
 #include "order.h"
 #include "pointwise/map.h"
@@ -75,13 +75,29 @@ static const tw_ordered_kernel *kernel_for(const tw_order *order, const tw_plan_
     return x->function != NULL ? x : NULL;
 }
 
-static bool take_order(tw_plan_head *plan, const tw_order *order, const void *desc, uint32_t isas)
+/* A spec's kernel cannot read bounded weights, and packing them the other way would slow every plan that shares them.
+ * Where dot products are the cheapest way, a kernel that keeps the order of the tiles has none. */
+static bool pays_for_product(const tw_ordered_kernel *kernel, const tw_matmul_plan *plan)
+{
+    return !tw_may_be_bounded(plan) && (plan->blocking.b_route != TW_B_DOTTED || kernel->reorders);
+}
+
+static bool pays(const tw_ordered_kernel *kernel, const tw_plan_head *plan, const tw_tensor *out)
+{
+    size_t elements = 1;
+    for (size_t from_end = 1; from_end <= out->rank; from_end++)
+        elements *= dimension(out, from_end);
+    return elements <= kernel->pays_up_to &&
+           (!tw_same_text(plan->op->name, "matmul") || pays_for_product(kernel, (const tw_matmul_plan *)plan));
+}
+
+static bool take_order(tw_plan_head *plan, const tw_order *order, const void *desc, const tw_tensor *out, uint32_t isas)
 {
     const tw_ordered_kernel *kernel = kernel_for(order, plan, isas);
     const size_t size = order->size_dimension != 0
                             ? dimension((const void *)((const char *)desc + order->size_tensor), order->size_dimension)
                             : 0;
-    if (kernel == NULL)
+    if (kernel == NULL || (plan->ordered == NULL && !pays(kernel, plan, out)))
         return false;
     tw_any_desc ordered;
     tw_plan its_plan;
@@ -116,7 +132,7 @@ TW_PRIVATE tw_status tw_find_order(const tw_report *report, tw_plan_head *plan, 
     for (const tw_order *order = tw_orders; looks && order->op != NULL; order++)
         if ((order->rows == 0 || order->rows == dimension(out, 2)) &&
             (order->cols == 0 || order->cols == dimension(out, 1)) && tw_same_text(order->op, plan->op->name) &&
-            take_order(plan, order, desc, isas))
+            take_order(plan, order, desc, out, isas))
             return TW_OK;
     if (plan->ordered == NULL)
         return TW_OK;

@@ -43,7 +43,7 @@ TW_INLINE uint16_t tw_f16_from_f32(float value)
  */
 TW_INLINE float tw_nearest_half(double value)
 {
-    float rounded = (float)value;
+    float rounded = tw_rounded((float)value);
     uint32_t bits;
     memcpy(&bits, &rounded, sizeof bits);
     if (((double)rounded < value || (double)rounded > value) && bits % 2 == 0)

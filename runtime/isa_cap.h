@@ -4,7 +4,14 @@
 
 #include "kernel.h"
 
-#include <strings.h>
+/* strncasecmp is not standard C, and follows the locale. */
+static inline TW_MAYBE_UNUSED bool tw_is_isa_named(const tw_isa_info *isa, const char *word, size_t length)
+{
+    size_t at = 0;
+    while (at < length && isa->name[at] == (word[at] >= 'A' && word[at] <= 'Z' ? word[at] - 'A' + 'a' : word[at]))
+        at++;
+    return at == length && isa->name[at] == '\0';
+}
 
 /* The mask of a comma-separated list of ISAs and of all that they fall back on; 0 if a name is unknown. */
 static inline TW_MAYBE_UNUSED uint32_t tw_isa_cap(const char *names)
@@ -13,7 +20,7 @@ static inline TW_MAYBE_UNUSED uint32_t tw_isa_cap(const char *names)
     do {
         const size_t length = strcspn(names, ",");
         const tw_isa_info *isa = tw_isas;
-        while (isa->name != NULL && (strlen(isa->name) != length || strncasecmp(isa->name, names, length) != 0))
+        while (isa->name != NULL && !tw_is_isa_named(isa, names, length))
             isa++;
         if (isa->name == NULL)
             return 0;

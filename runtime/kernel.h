@@ -20,7 +20,7 @@ typedef void tw_move_fn(const char *in, ptrdiff_t in_stride, char *out, ptrdiff_
 
 typedef struct tw_move_kernel {
     tw_kernel kernel;
-    tw_move_fn *move;
+    tw_move_fn *run;
     bool is_for_crowded_rows; /* it beats the next kernel only where the rows of out share the sets of the cache */
 } tw_move_kernel;
 

@@ -36,6 +36,7 @@ typedef struct tw_ordered_kernel {
     tw_kernel kernel; /* its columns are those of a panel of packed weights, or 0 */
     tw_function *function;
     size_t workspace;
+    size_t pays_up_to;                /* elements of out; for more, the general kernels are as fast or faster */
     bool reorders;                    /* it adds floats in another order than the general tiles */
     const tw_weights_layout *weights; /* for the tools */
 } tw_ordered_kernel;

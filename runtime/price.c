@@ -27,8 +27,8 @@ TW_PRIVATE double tw_traffic(const tw_core *core, double bytes, double footprint
 
 TW_PRIVATE double tw_scattered_traffic(const tw_core *core, double bytes, double footprint)
 {
-    const double near = bytes * missing(footprint, core->l1_bytes) * core->l1_miss;
-    return near + core->scatter * (tw_traffic(core, bytes, footprint) - near);
+    const double in_l2 = bytes * missing(footprint, core->l1_bytes) * core->l1_miss;
+    return in_l2 + core->scatter * (tw_traffic(core, bytes, footprint) - in_l2);
 }
 
 TW_PRIVATE void tw_add_phase(tw_tally *x, double arch, double slack, double traffic)

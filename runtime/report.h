@@ -10,8 +10,9 @@ typedef struct tw_report {
 } tw_report;
 
 /* Both know %s, %d, %u, %zu, %td and %g. A message that is too long is cut. */
-TW_PRIVATE TW_COLD_PRINTF(3) void tw_begin_message(const tw_report *report, tw_status status, const char *format, ...);
-TW_PRIVATE TW_COLD_PRINTF(2) void tw_extend_message(const tw_report *report, const char *format, ...);
+TW_PRIVATE TW_COLD TW_PRINTF(3) void tw_begin_message(const tw_report *report, tw_status status, const char *format,
+                                                      ...);
+TW_PRIVATE TW_COLD TW_PRINTF(2) void tw_extend_message(const tw_report *report, const char *format, ...);
 
 #define TW_FAIL(report, status, ...) (tw_begin_message(report, status, __VA_ARGS__), status)
 

@@ -1,27 +1,38 @@
 #include "stage.h"
 
-#include <float.h>
+enum { TW_LEAST_SHIFT = -30, TW_DEAD_SHIFT = 31 };
 
-enum { TW_LEAST_MULTIPLIER = 1 << 30, TW_LEAST_SHIFT = -30 };
+/* The multiplier and shift for the double nearest to dividend / divisor; false if that is negative or too large. The
+ * division is done by hand, in steps that are exact, because an x87 would round it twice. */
+static bool split_scale(double dividend, double divisor, int32_t *multiplier, int32_t *shift)
+{
+    if (!(dividend >= 0 && dividend < 0x1p30 * divisor))
+        return false;
+    int32_t right = -31;
+    for (divisor *= 0x1p30; dividend < divisor && right <= TW_DEAD_SHIFT + 1; right++)
+        dividend *= 2;
+    uint64_t quotient = 0; /* the 53 bits of a double, and one to round by */
+    for (int bit = 0; bit < 54; bit++) {
+        const bool fits = dividend >= divisor;
+        quotient = 2 * quotient + fits;
+        dividend = 2 * (fits ? dividend - divisor : dividend);
+    }
+    const uint64_t nearest = (quotient + 1) >> 1, rounded = ((nearest >> 21) + 1) >> 1;
+    const bool carries = rounded > INT32_MAX, is_dead = right - (nearest >> 53 != 0) > TW_DEAD_SHIFT;
+    if (right - carries < TW_LEAST_SHIFT)
+        return false;
+    *multiplier = is_dead ? 0 : (int32_t)(rounded >> carries);
+    *shift = is_dead ? TW_DEAD_SHIFT : right - carries;
+    return true;
+}
 
 tw_status tw_multiplier_for(double scale, int32_t *multiplier, int32_t *shift, tw_error *error)
 {
     const tw_report report = {"output stage", error};
     if (multiplier == NULL || shift == NULL)
         return TW_FAIL(&report, TW_INVALID, "multiplier or shift is NULL");
-
-    /* The least scale that is accepted rounds up to 2^-32, and the least that is too large rounds up to 2^30. */
-    if (!(scale >= 0x1p-32 - 0x1p-64 && scale < 0x1p30 - 0x1p-2))
-        return TW_FAIL(&report, TW_INVALID, "the scale (%g) is not from 2^-32 to below 2^30", scale);
-    int32_t right = 0;
-    for (; scale >= 1; right--)
-        scale /= 2;
-    for (; scale < 0.5; right++)
-        scale *= 2;
-    const int64_t rounded = ((int64_t)(scale * 0x1p32) + 1) / 2;
-    const bool carries = rounded > INT32_MAX;
-    *multiplier = (int32_t)(rounded >> carries);
-    *shift = right - carries;
+    if (!split_scale(scale, 1, multiplier, shift))
+        return TW_FAIL(&report, TW_INVALID, "the scale (%g) is not from 0 to below 2^30", scale);
     return TW_OK;
 }
 
@@ -97,7 +108,7 @@ static int32_t least_shift(const tw_stage *stage)
 
 static float combined_scale(const tw_stage *stage, float column_scale)
 {
-    return (float)(stage->row_scale * column_scale) / stage->out_scale;
+    return tw_divide(tw_rounded(stage->row_scale * column_scale), stage->out_scale);
 }
 
 static tw_status read_scales(const tw_report *report, const tw_stage_request *request, tw_stage *stage)
@@ -112,11 +123,21 @@ static tw_status read_scales(const tw_report *report, const tw_stage_request *re
     stage->scale = combined_scale(stage, request->columns->scale);
     if (stage->rounding == TW_ROUND_FP32 && stage->scale <= FLT_MAX)
         return TW_OK;
-    const double real = (double)stage->row_scale * request->columns->scale / stage->out_scale;
-    if (stage->rounding == TW_ROUND_FP32 || tw_multiplier_for(real, &stage->multiplier, &stage->shift, NULL) != TW_OK)
-        return TW_FAIL(report, TW_INVALID, "the scales come to %g, which is %s", real,
-                       stage->rounding == TW_ROUND_FP32 ? "past a float" : "not from 2^-32 to below 2^30");
+    const double sums_scale = (double)stage->row_scale * request->columns->scale;
+    if (stage->rounding == TW_ROUND_FP32 ||
+        !split_scale(sums_scale, stage->out_scale, &stage->multiplier, &stage->shift))
+        return TW_FAIL(report, TW_INVALID, "the scales come to %g, which is %s", sums_scale / stage->out_scale,
+                       stage->rounding == TW_ROUND_FP32 ? "past a float" : "not below 2^30");
     return TW_OK;
+}
+
+/* A shift with neither a multiplier nor a rounding is a caller's slip, unless it is the pair of a dead channel. */
+static tw_status check_multiplier(const tw_report *report, const tw_stage_request *request)
+{
+    if (request->multiplier == 0 && request->shift != TW_DEAD_SHIFT && request->rounding == TW_ROUND_DEFAULT)
+        return TW_FAIL(report, TW_INVALID, "shift (%d) has no multiplier; for a shift alone, set TW_ROUND_SHIFT",
+                       (int)request->shift);
+    return check_range(report, "multiplier", NULL, request->multiplier, 0, INT32_MAX);
 }
 
 /* A shift cannot come from scales, and to ignore them would give a result that they contradict. */
@@ -178,7 +199,7 @@ TW_PRIVATE tw_status tw_read_stage(const tw_report *report, const tw_stage_reque
     if (rounding != TW_ROUND_SHIFT && !stage->has_shifts && request->multiplier == 0 && request->shift == 0)
         TW_TRY(read_scales(report, request, stage));
     else if (rounding != TW_ROUND_SHIFT && !stage->has_shifts)
-        TW_TRY(check_range(report, "multiplier", NULL, stage->multiplier, TW_LEAST_MULTIPLIER, INT32_MAX));
+        TW_TRY(check_multiplier(report, request));
     else if (!stage->has_shifts && request->shift == 0)
         TW_TRY(check_unscaled(report, request));
     TW_TRY(check_range(report, "shift", NULL, stage->shift, least_shift(stage), stage->most_shift));
@@ -202,15 +223,14 @@ static tw_status check_list(const tw_report *report, const char *name, const int
 TW_PRIVATE tw_status tw_check_stage_lists(const tw_report *report, const tw_stage *stage, const tw_operands *operands)
 {
     if (stage->has_multipliers)
-        TW_TRY(check_list(report, "multiplier", operands->multipliers, (size_t)stage->columns, TW_LEAST_MULTIPLIER,
-                          INT32_MAX));
+        TW_TRY(check_list(report, "multiplier", operands->multipliers, (size_t)stage->columns, 0, INT32_MAX));
     if (stage->has_shifts)
         TW_TRY(check_list(report, "shift", operands->shifts, (size_t)stage->columns, least_shift(stage),
                           stage->most_shift));
     float largest = 0;
     for (size_t j = 0; stage->has_scales && j < stage->columns; j++) {
-        if (!(operands->scales[j] > 0))
-            return TW_FAIL(report, TW_INVALID, "scales[%zu] (%g) is not positive", j, (double)operands->scales[j]);
+        if (!(operands->scales[j] >= 0))
+            return TW_FAIL(report, TW_INVALID, "scales[%zu] (%g) is not 0 or more", j, (double)operands->scales[j]);
         largest = operands->scales[j] > largest ? operands->scales[j] : largest;
     }
     if (stage->has_scales && combined_scale(stage, largest) > FLT_MAX)

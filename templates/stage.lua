@@ -67,7 +67,7 @@ end
 ---@param y Value
 ---@return Value
 function stage.product(k, x, y)
-  return k:apply(k.isa.flushes and "multiply_subnormal" or "multiply", x, y)
+  return k:apply(k.isa.flushes and "multiply_subnormal" or "multiply_rounded", x, y)
 end
 
 ---@param k Builder
@@ -86,6 +86,20 @@ function stage.in_floats(k, scale)
   return function(sum)
     k:set(sum, stage.to_integer(k, k:apply("multiply", k:change("convert", "f32", sum), scale)))
   end
+end
+
+---`single` must not saturate a sum unless the result saturates too, which is so for a multiplier of 2^18 or more. A
+---smaller one takes over the left shift, 13 bits at a time, until it is that large or no shift is left.
+---@param k Builder
+---@param multiplier Value
+---@param left Value both are variables
+local function shift_small_multiplier(k, multiplier, left)
+  k:loop("int pass = 0; pass < 2; pass++", function()
+    local is_small = k:shift_right(k:apply("subtract", multiplier, k:splat("s32", 2 ^ 18)), 31)
+    local moved = k:let("moved", k:apply("bit_and", k:apply("at_most", left, k:splat("s32", 13)), is_small))
+    k:update(multiplier, "shift_left_saturated", moved)
+    k:update(left, "subtract", moved)
+  end)
 end
 
 ---One sequence serves the four integer roundings: shift left, keep the high half of a doubled product, shift right.
@@ -109,7 +123,13 @@ function stage.in_fixed_point(k, multiplier, shift, known, suffix)
   local least = not known and rounds("single") or rounds("single") and 1 or 0
   local right = shifts_left and k:let("right_by", k:apply("at_least", shift, k:splat("s32", least --[[@as Printable]])))
     or shift
-  local left = shifts_left and k:let("left_by", k:apply("subtract", right, shift)) or shift
+  local left = shifts_left and k:var("left_by", k:apply("subtract", right, shift)) or shift
+  if shifts_left and rounds("single") and (known and known.multiplier or 0) < 2 ^ 18 then
+    multiplier = k:var("factor", multiplier)
+    k:when(known ~= nil or rounds("single") .. " && " .. shifts_left, function()
+      shift_small_multiplier(k, multiplier, left)
+    end)
+  end
   local always_shifts = known and (known.shift or 0) > 0
   local shifts_right = rounds("double")
     and not always_shifts

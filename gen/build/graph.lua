@@ -1,11 +1,10 @@
 -- The edges that every part of a build adds to its ninja file.
 local Device = require("gen.opencl")
 local Ninja = require("gen.ninja")
+local headers = require("gen.headers")
 local list = require("gen.list")
 local options = require("gen.options")
 local origin = require("gen.origin")
-local records = require("gen.records")
-local sources = require("gen.sources")
 local system = require("gen.system")
 
 ---@class Build
@@ -30,9 +29,9 @@ function Build.new(plan, tools, builddir)
   local modules = list.flatten({
     system.files_under(plan.root, "gen templates", "*.lua"),
     system.files_under(plan.root, "gen/package", "*.in"),
-    { origin.SOURCE, sources.HEADER, sources.MMALIB_HEADER },
+    { origin.SOURCE },
+    headers.inputs(plan),
     plan.device and Device.INPUTS or {},
-    plan.config.emulate and system.files_under(plan.root, records.EMULATOR .. "include", "*.h") or {},
   })
   local build = { ninja = Ninja.new(), plan = plan, tools = tools, root = root, modules = modules, watched = {} }
   return setmetatable(build, Build)
@@ -67,8 +66,10 @@ end
 function Build:compile(files, flags)
   return list.map(files, function(source)
     local inside = source:sub(1, #self.root + 1) == self.root .. "/" and source:sub(#self.root + 2) or source
-    local edge = { variables = { flags = flags }, also_needs = { self.tools.ti and "headers" } }
-    return self.ninja:build("obj/" .. inside:gsub("%.c$", ".o"), "cc", { source }, edge)
+    local object = "obj/" .. inside:gsub("%.c$", ".o")
+    local edge =
+      { variables = { flags = flags }, writes = { object .. ".d" }, also_needs = { self.tools.ti and "headers" } }
+    return self.ninja:build(object, "cc", { source }, edge)
   end)
 end
 

@@ -52,7 +52,7 @@ end
 ---@param builddir string
 ---@param made Sources
 ---@param generated string[] every file that configure writes beside build.ninja
----@return string
+---@return Ninja
 return function(plan, toolchain, builddir, made, generated)
   local build = Build.new(plan, toolchain, builddir)
   rules.write(build)
@@ -77,5 +77,5 @@ return function(plan, toolchain, builddir, made, generated)
   build.ninja:build("lint", "run", {}, { variables = { run = Ninja.command({ build:source("tests/lint") }) } })
   build.ninja:build("all", "phony", list.flatten({ libraries, programs }))
   regeneration(build, generated)
-  return build.ninja:result("all")
+  return build.ninja
 end

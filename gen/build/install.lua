@@ -1,4 +1,4 @@
--- `ninja install` and `ninja dist`. The scripts in gen/package do the copying.
+-- `ninja install`, `ninja uninstall` and `ninja dist`. The scripts in gen/package do the work.
 local Ninja = require("gen.ninja")
 local list = require("gen.list")
 local origin = require("gen.origin")
@@ -7,14 +7,15 @@ local origin = require("gen.origin")
 ---@param libraries string[]
 ---@param generated string[]
 return function(build, libraries, generated)
-  local config = build.plan.config
+  local function script(name, inputs, arguments, writes)
+    local words = list.flatten({ { build:source("gen/package/" .. name) }, arguments })
+    build.ninja:build(name, "run", inputs, { writes = writes, variables = { run = Ninja.command(words) } })
+  end
+  local config, release = build.plan.config, "tilewright-" .. origin.version(build.plan.root)
   local headers = list.filter(generated, function(path)
-    return path:find("^include/") and not (config.spec_only and path == "include/mmalib.h")
+    return path:find("^include/")
   end)
-  local install = { build:source("gen/package/install"), build.root, config.prefix, config.libdir }
-  build.ninja:build("install", "run", libraries, {
-    variables = { run = Ninja.command(list.flatten({ install, headers, libraries })) },
-  })
-  local dist = { build:source("gen/package/dist"), build.root, "tilewright-" .. origin.version(build.plan.root) }
-  build.ninja:build("dist", "run", {}, { variables = { run = Ninja.command(dist) } })
+  script("install", libraries, list.flatten({ { build.root, config.prefix, config.libdir }, headers, libraries }))
+  script("uninstall", {}, { config.prefix })
+  script("dist", {}, { build.root, release }, { release .. ".tar.gz" })
 end

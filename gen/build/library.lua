@@ -87,20 +87,31 @@ function library.typecheck(build, sources)
   build.ninja:build("typecheck", "run", {}, { variables = { run = cause and Ninja.failing(cause) or check } })
 end
 
----Links NAME.so.VERSION, and gives it its two shorter names.
+---@param tools Toolchain
+---@param name string
+---@param version? string
+---@return string
+function library.shared_name(tools, name, version)
+  local suffix = version and "." .. version or ""
+  return tools.is_apple and name .. suffix .. ".dylib" or name .. ".so" .. suffix
+end
+
+---Links a shared library under its whole version, and gives it its two shorter names.
 ---@param build Build
 ---@param name string
 ---@param inputs string[][]
 ---@param flags string
 ---@return string[]
 local function versioned(build, name, inputs, flags)
-  local version, numbers = origin.version(build.plan.root)
-  local soname = name .. ".so." .. numbers[1]
-  local file = build:link(name .. ".so." .. version, inputs, "-shared -Wl,-soname," .. soname .. flags)
+  local tools, version, numbers = build.tools, origin.version(build.plan.root)
+  local soname = library.shared_name(tools, name, numbers[1])
+  local naming = tools.is_apple and "-dynamiclib -Wl,-install_name,@rpath/" .. soname .. ",-current_version," .. version
+    or "-fPIC -shared -Wl,-soname," .. soname
+  local file = build:link(library.shared_name(tools, name, version), inputs, naming .. flags)
   return {
     file,
     build.ninja:build(soname, "symlink", { file }),
-    build.ninja:build(name .. ".so", "symlink", { soname }),
+    build.ninja:build(library.shared_name(tools, name), "symlink", { soname }),
   }
 end
 
@@ -113,7 +124,9 @@ function library.shared(build, objects)
     return made
   end
   local own = build:compile(build:sources_in("runtime/cblas", ".c"))
-  local flags = " -pthread -Wl,--exclude-libs,ALL,--gc-sections,-z,nodelete"
+  -- It exports BLAS's names alone.
+  local flags = build.tools.is_apple and " '-Wl,-unexported_symbol,_tw_*,-dead_strip'"
+    or " -Wl,--exclude-libs,ALL,--gc-sections"
   return list.flatten({ made, versioned(build, "libtilewright-cblas", { own, { "libtilewright.a" } }, flags) })
 end
 

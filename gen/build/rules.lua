@@ -1,17 +1,23 @@
 -- The commands of a build folder's toolchain.
 local Ninja = require("gen.ninja")
+local headers = require("gen.headers")
 
 local rules = {}
 
 ---@param build Build
 local function rules_for_gcc(build)
   local ninja = build.ninja
-  -- Firmware has no loader to fill in a table of addresses.
-  local for_sharing = build.tools.hosted and "-fPIC -fvisibility=hidden -fno-semantic-interposition " or ""
+  local is_elf = build.tools.hosted and not build.tools.is_apple
+  local for_sharing = (build.tools.hosted and "-fvisibility=hidden " or "")
+    .. (is_elf and "-fno-semantic-interposition " or "")
+  -- The user's flags may have -fPIE. Firmware has no loader to fill in a table of addresses.
+  local overriding = (build.tools.hosted and "-fPIC " or "") .. "-fno-fast-math"
   ninja:rule("cc", {
     command = "$cc -std=c11 -O2 -Wall -Wextra -Wvla "
       .. for_sharing
-      .. "-ffunction-sections -fdata-sections $includes $flags $cflags -fno-fast-math -MMD -MF $out.d -c $in -o $out",
+      .. "-ffunction-sections -fdata-sections $includes $flags $cflags "
+      .. overriding
+      .. " -MMD -MF $out.d -c $in -o $out",
     depfile = "$out.d",
     deps = "gcc",
     description = "compile $in",
@@ -56,8 +62,11 @@ function rules.write(build)
     ar = Ninja.literal(tools.ar),
     cflags = Ninja.literal(tools.cflags),
     ldflags = Ninja.literal(tools.ldflags),
-    libraries = build.plan.device and "-Wl,--as-needed -lOpenCL -pthread" or nil,
+    libraries = build.plan.device
+        and (tools.is_apple and "" or "-Wl,--as-needed ") .. tools.opencl_library .. " -pthread"
+      or nil,
     includes = Ninja.command({ "-Iinclude", "-Igenerated", "-I" .. build:source("runtime") })
+      .. (build.plan.config.spec_only and (tools.ti and " --preinclude=" or " -include ") .. headers.FOR_TOOLS or "")
       .. (build.plan.device and " -DCL_TARGET_OPENCL_VERSION=120" or ""),
   }, "")
   if tools.ti then

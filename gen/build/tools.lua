@@ -1,5 +1,6 @@
 -- The programs beside the library: the regression, the benchmark, the Check suites, the fuzzer and the tuner.
 local Ninja = require("gen.ninja")
+local headers = require("gen.headers")
 local list = require("gen.list")
 local text = require("gen.text")
 
@@ -78,17 +79,20 @@ function tools.tuner(build)
       and build:link(
         "tuner/probe.so",
         { build:compile({ build:source("tests/tune/probe.c") }), bench },
-        "-shared -ldl -lm"
+        "-fPIC -shared -ldl -lm"
       )
     or nil
   local words = build:generator("gen/tune/main.lua", { table.concat(list.names(build.tools.native), ",") })
   words[1] = "luajit"
   local compiler = text.format(
-    "$ -std=c11 -O2 -fPIC -shared -Wl,-Bsymbolic -Iinclude -Igenerated $ $ $",
+    "$ -std=c11 -O2 -Iinclude -Igenerated$ $ $ $ $ -fPIC -fno-fast-math -shared $",
     build.tools.cc,
+    config.spec_only and " -include " .. headers.FOR_TOOLS or "",
     text.shell_word("-I" .. build:source("runtime")),
     text.shell_word("-I" .. build:source("tests/support")),
-    build.tools.cflags
+    build.tools.cflags,
+    build.tools.ldflags,
+    build.tools.is_apple and "-Wl,-undefined,dynamic_lookup" or "-Wl,-Bsymbolic"
   )
   table.insert(words, 3, probe and compiler or "")
   local run = "exec " .. Ninja.command(words)
@@ -125,6 +129,7 @@ function tools.hosted(build, libraries)
       "peer",
       { build:source("tests/bench/peers/" .. peer.source) },
       {
+        writes = { "peers/" .. peer.name .. ".so.log" },
         also_needs = {
           build:source("tests/bench/peer.h"),
           build:source("tests/bench/peers/blas.h"),
@@ -138,7 +143,7 @@ function tools.hosted(build, libraries)
     "bench",
     "run",
     list.flatten({ programs, libraries }),
-    { variables = { run = "./tw-bench --html=bench.html" } }
+    { writes = { "bench.html" }, variables = { run = "./tw-bench --html=bench.html" } }
   )
   build.probed = list.unique(list.flatten({ regression, bench }))
   ninja:build("test", "run", { "tw-check" }, { variables = { run = "./tw-check" } })
@@ -146,7 +151,7 @@ function tools.hosted(build, libraries)
   build:link(
     "tw-fuzz",
     { build:compile(build:sources_in("tests/fuzz", ".c")), support, library },
-    "-pthread -Wl,-z,now"
+    build.tools.is_apple and "-pthread" or "-pthread -Wl,-z,now"
   )
   if build.tools.has_check and not build.plan.config.spec_only then
     check_suites(build, regression, list.flatten({ support, library }))

@@ -11,12 +11,13 @@ local text = require("gen.text")
 ---@param root string
 ---@param config Config
 return function(root, config)
-  if config.dispatch == "static" and not config.isas and not config.core then
-    failure.raise("--dispatch=static needs an --isa that says what the CPU has")
-  end
   read_inputs(config)
+  local names_a_cpu = config.target_core and config.target_core.kind ~= "device"
+  if config.dispatch == "static" and not config.isas and not names_a_cpu then
+    failure.raise("--dispatch=static needs an --isa, or a core as --target, that says what the CPU has")
+  end
   local choice = targets.choose(config, function(isa)
-    return not isa.machine or not config.target or isa.machine == targets.machine_of(config.target)
+    return targets.has(config, isa) or isa.machine == targets.machine(config)
   end, function() end)
   local files = bundle.files(sources.plan(root, config, choice.isas))
 
@@ -32,5 +33,8 @@ return function(root, config)
   system.exclusively(folder .. "/." .. files[1].path .. ".lock", function()
     system.write_all(folder, files)
   end)
-  print(text.format("wrote $ in $, for $", text.join(sources.paths(files)), folder, text.join(list.names(choice.isas))))
+  local built, remark = text.join(list.names(choice.isas)), targets.why_scalar(choice)
+  print(
+    text.format("wrote $ in $, for $$", text.join(system.paths(files)), folder, built, remark and ": " .. remark or "")
+  )
 end

@@ -5,6 +5,7 @@ local list = require("gen.list")
 local namespace = require("gen.bundle.namespace")
 local options = require("gen.options")
 local origin = require("gen.origin")
+local public = require("gen.headers")
 local sources = require("gen.sources")
 local system = require("gen.system")
 local text = require("gen.text")
@@ -33,12 +34,40 @@ local OPENCL = [[
 #include "tilewright_opencl.h"
 ]]
 
+---clang defines no macro for most parts of -ffast-math, so runtime/rounding.h cannot refuse them. These lines undo
+---them, and what follows the bundle in a unity build gets its own settings back.
+local PUSH_SETTINGS = [[
+
+#if defined(__GNUC__) || defined(__clang__)
+/* The ops that are left out keep their declarations. gcc judges those at the end of the file, so this stays set. */
+#pragma GCC diagnostic ignored "-Wunused-function"
+#pragma GCC diagnostic push
+#pragma push_macro("memcpy")
+#pragma push_macro("memset")
+#endif
+#if defined(__clang__) && __clang_major__ >= 11
+#pragma clang diagnostic ignored "-Wignored-pragmas" /* float_control is not for every target */
+#pragma clang diagnostic ignored "-Wunknown-pragmas"
+#pragma float_control(precise, on, push)
+#pragma clang fp reassociate(off)
+#endif
+]]
+
+local POP_SETTINGS = [[
+
+#if defined(__clang__) && __clang_major__ >= 11
+#pragma float_control(pop)
+#endif
+#if defined(__GNUC__) || defined(__clang__)
+#pragma GCC diagnostic pop
+#pragma pop_macro("memcpy")
+#pragma pop_macro("memset")
+#endif
+]]
+
 local STATIC = [[
 
 #define TW_PRIVATE static TW_MAYBE_UNUSED
-#ifdef __GNUC__
-#pragma GCC diagnostic ignored "-Wunused-function" /* the ops that are left out keep their declarations */
-#endif
 ]]
 
 local LINKABLE = [[
@@ -55,7 +84,7 @@ local SELFTEST = [[
 #ifndef _DEFAULT_SOURCE
 #define _DEFAULT_SOURCE
 #endif
-#ifdef __GNUC__
+#if defined(__GNUC__) || defined(__clang__)
 #pragma GCC diagnostic ignored "-Wshadow" /* the tests' types have names that the library gives to parameters */
 #endif
 ]]
@@ -95,8 +124,13 @@ local function content_of(plan, made, path)
     local tests = list.filter(system.files_under(plan.root, "tests/support tests/check", "*.c"), function(test)
       return test ~= "tests/check/main.c" and test ~= "tests/support/command_line.c"
     end)
-    local paths = list.flatten({ made.for_tools, { "generated/test_orders.c", "generated/cases.c" }, tests })
-    return SELFTEST .. headers .. join(plan.root, made.files, paths, false)
+    local paths = list.flatten({
+      { plan.config.spec_only and public.FOR_TOOLS or nil },
+      made.for_tools,
+      { "generated/test_orders.c", "generated/cases.c" },
+      tests,
+    })
+    return SELFTEST .. headers .. PUSH_SETTINGS .. join(plan.root, made.files, paths, false) .. POP_SETTINGS
   end
   local paths, is_static = made.library, not list.has(extras, "selftest")
   for _, extra in ipairs({ "mmalib", "cblas" }) do
@@ -108,7 +142,9 @@ local function content_of(plan, made, path)
   return headers
     .. (list.has(extras, "mmalib") and '#include "mmalib.h"\n' or "")
     .. (is_static and STATIC or LINKABLE)
+    .. PUSH_SETTINGS
     .. join(plan.root, made.files, paths, is_static)
+    .. POP_SETTINGS
 end
 
 ---A user's file goes by its name alone, in characters that cannot end a comment.

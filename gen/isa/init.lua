@@ -36,14 +36,17 @@ local verbs = require("gen.verbs")
 ---@field fallback? string the next best ISA, which every CPU with this one has
 ---@field bit? string the ISA whose TW_ISA_ bit it shares, on another architecture
 ---@field machine? string the architecture that has it, as in the compilers' macro __NAME__
+---@field guard? string true in the preprocessor for a target on which its kernels are right
 ---@field compilers? string true in the preprocessor of a compiler that can build it; all can by default
 ---@field unmet? string why not otherwise, if not the compiler's age
 ---@field extends? string
 ---@field products table<string, IsaProduct>
 ---@field enabled? string true in the preprocessor where the compiler's flags say that the CPU has it
 ---@field headers string[]
+---@field before_headers? string
 ---@field prologue? string follows them
 ---@field attributes? string preprocessor lines that define `@` as the attributes of every kernel function
+---@field before_return? string a statement that ends every kernel function
 ---@field probe? string statements that compile only if the compiler knows the ISA
 ---@field vector_bytes? integer absent where a "vector" is one element
 ---@field block_bytes? integer the span within which lanes shuffle cheaply
@@ -65,7 +68,6 @@ local verbs = require("gen.verbs")
 ---@field suffix? string keeps the helpers of a narrower vector apart
 
 ---@class Isa: IsaTable
----@field guard? string true in the preprocessor on its architecture
 ---@field patterns table<string, Pattern>
 ---@field widths Isa[] itself, and then its narrower forms
 local Isa = {}
@@ -99,6 +101,15 @@ end
 ---@return string
 function Isa:guarded(code)
   return self.guard and text.format("#if $\n\n$\n#endif\n", self:condition() or "", code) or code
+end
+
+---The lines that let a file use the ISA's intrinsics.
+---@return string
+function Isa:includes()
+  local lines = list.map(self.headers, function(header)
+    return "#include " .. header .. "\n"
+  end)
+  return (self.before_headers or "") .. table.concat(lines) .. (self.prologue and "\n" .. self.prologue or "")
 end
 
 ---Defines the macro that function_attributes names, unless an emulation's header has.
@@ -179,7 +190,6 @@ local function load(source, narrower)
       isa[field] = content
     end
   end
-  isa.guard = isa.machine and "defined(__" .. isa.machine .. "__)"
   local bits = isa.width or text.number(8 * (isa.vector_bytes or 0))
   for _, group in ipairs(list.flatten({ base.verbs, source.verbs, narrower and narrower.verbs })) do
     for key, suffix in pairs(group.types) do

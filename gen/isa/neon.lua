@@ -5,7 +5,15 @@ return {
   name = "neon",
   fallback = "scalar",
   machine = "aarch64",
+  guard = "defined(__AARCH64EL__) && defined(__ARM_NEON)", -- the casts between lane sizes assume little-endian
   enabled = "defined(__ARM_NEON)",
+  before_headers = [[
+/* After its arm_neon.h, gcc takes the target of the last function before it for the whole file's, and forgets -mcpu. */
+#ifndef TW_HAS_PLAIN_FUNCTION
+#define TW_HAS_PLAIN_FUNCTION
+static inline __attribute__((__unused__)) void tw_plain_function(void) {}
+#endif
+]],
   headers = { "<arm_neon.h>" },
   attributes = require("gen.isa.arm").attributes(),
   probe = "float32x4_t *x = data; *x = vfmaq_laneq_f32(*x, *x, *x, 1);",
@@ -62,7 +70,8 @@ return {
       store = "vst1q_@($to, $x)",
       add = "vaddq_@($x, $y)",
       multiply = "vmulq_@($x, $y)",
-      divide = "vdivq_@($x, $y)",
+      -- As tw_divide in runtime/rounding.h.
+      divide = { '__asm__ volatile("" : "+w"($y));', "return vdivq_@($x, $y);" },
       multiply_rounded = { "$x = vmulq_@($x, $y);", '__asm__("" : "+w"($x));', "return $x;" },
       multiply_add = "vfmaq_@($sum, $x, $y)",
       multiply_add_lane = "vfmaq_laneq_@($sum, $x, $y, $lane)",

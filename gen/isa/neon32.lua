@@ -3,15 +3,15 @@
 local list = require("gen.list")
 local neon = require("gen.isa.neon")
 
----@param operator string
+---@param result string of left[at] and right[at]
 ---@return Pattern
-local function lane_by_lane(operator)
+local function lane_by_lane(result)
   return {
     "float left[4], right[4];",
     "vst1q_f32(left, $x);",
     "vst1q_f32(right, $y);",
     "for (size_t at = 0; at < 4; at++) {",
-    "    left[at] " .. operator .. "= right[at];",
+    "    left[at] = " .. result .. ";",
     '    __asm__("" : "+t"(left[at])); /* or a compiler might make a vector instruction of the four */',
     "}",
     "return vld1q_f32(left);",
@@ -25,8 +25,8 @@ local DIFFERENCES = {
     -- VMLA rounds its product. The fused instruction came with the Cortex-A5, and is no faster.
     multiply_add = "vmlaq_f32($sum, $x, $y)",
     multiply_add_lane = "vmlaq_lane_f32($sum, $x, $lane < 2 ? vget_low_f32($y) : vget_high_f32($y), $lane % 2)",
-    multiply_subnormal = lane_by_lane("*"),
-    divide = lane_by_lane("/"),
+    multiply_subnormal = lane_by_lane("left[at] * right[at]"),
+    divide = lane_by_lane("tw_divide(left[at], right[at])"),
     total = {
       "const float32x2_t pairs = vadd_f32(vget_low_f32($x), vget_high_f32($x));",
       "return vget_lane_f32(vpadd_f32(pairs, pairs), 0);",
@@ -81,6 +81,7 @@ return {
   bit = "neon",
   fallback = "scalar",
   machine = "arm",
+  guard = "defined(__arm__)",
   compilers = "defined(__ARMEL__) && (defined(__ARM_NEON) || "
     .. "(__GNUC__ >= 8 && __ARM_FP & 8 && __ARM_ARCH_PROFILE == 'A'))",
   unmet = "it is for a little-endian Armv7-A with its FPU in use, and with clang also needs -mfpu=neon",

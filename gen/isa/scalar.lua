@@ -33,7 +33,6 @@ return {
       store = "*$to = $x",
       add = "$x + $y",
       multiply = "$x * $y",
-      divide = "$x / $y",
       multiply_rounded = { "@ product = $x * $y;", "TW_KEEP_ROUNDED(product);", "return product;" },
       -- Never fused: a compiler that fused one tile and not another would make identical rows differ.
       multiply_add = { "@ product = $x * $y;", "TW_KEEP_ROUNDED(product);", "return product + $sum;" },
@@ -48,9 +47,12 @@ return {
     },
     {
       types = { f32 = "" },
+      add = "tw_rounded($x + $y)",
+      multiply = "tw_rounded($x * $y)",
+      divide = "tw_divide($x, $y)",
       round_to_half = "tw_f32_from_f16(tw_f16_from_f32($x))",
     },
-    { types = { ["s32 f32"] = "" }, convert = "(float)$x" },
+    { types = { ["s32 f32"] = "" }, convert = "tw_rounded((float)$x)" },
     {
       -- Floats from 2^23 to 2^24 are a unit apart, so the sum rounds as wanted and its low bits are the integer.
       types = { ["f32 s32"] = "" },

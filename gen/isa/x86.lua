@@ -1,6 +1,26 @@
 -- The verbs that AVX2 and AVX-512 spell alike but for the vector's width.
+local list = require("gen.list")
 
 local x86 = {}
+
+---Only compilers with gcc's attributes define __SSE2__, and not for Arm64EC, which otherwise passes for x86-64.
+x86.guard = "defined(__x86_64__) && defined(__SSE2__)"
+
+---Dirty upper halves slow the caller's SSE code, and gcc cleans them by itself only at -O2 and -O3.
+x86.before_return = "_mm256_zeroupper();"
+
+---For Microsoft's ABI, clang's immintrin.h before 19 leaves out the extensions that the flags do not enable.
+---@param parts string[] of that header, each without `intrin.h`
+---@return string
+function x86.hidden_headers(parts)
+  local includes = list.map(
+    list.flatten({ { "pmm", "tmm", "smm", "avx", "avx2", "f16c", "fma" }, parts }),
+    function(part)
+      return "#include <" .. part .. "intrin.h>\n"
+    end
+  )
+  return "#if defined(_MSC_VER) && __clang_major__ < 19\n" .. table.concat(includes) .. "#endif\n"
+end
 
 ---With more steps of PMADDUBSW in a turn, gcc 12 spills a sum.
 ---@type table<string, IsaProduct>
@@ -24,7 +44,7 @@ x86.verbs = {
     store = "_mm#_storeu_@($to, $x)",
     add = "_mm#_add_@($x, $y)",
     multiply = "_mm#_mul_@($x, $y)",
-    divide = "_mm#_div_@($x, $y)",
+    divide = "$x / $y", -- the intrinsic would keep the float flags of wherever its header was first included
     multiply_rounded = { "$x = _mm#_mul_@($x, $y);", "TW_PIN($x);", "return $x;" },
     multiply_add = "_mm#_fmadd_@($x, $y, $sum)",
     hold = "TW_PIN($x)",

@@ -32,6 +32,9 @@ function functions.declarations(orders)
     c:comment("$", signature.summary(order))
     c:line("TW_API void $($);", order.symbol, signature.parameters(order))
     if order.weights then
+      c:comment(
+        "The packed bytes are for this process alone: their layout depends on the CPU, so do not store or ship them."
+      )
       c:line("TW_API void $_pack($);", order.symbol, signature.of_packing(order))
       c:line("#define $ $", signature.size_macro(order, "packed"), functions.largest(order, "packed_size"))
     end

@@ -21,6 +21,7 @@ local TOPIC = { name = "ordered", source = "a spec and templates/ordered", heade
 ---@field tiling? Tiling
 ---@field is_free? boolean if its tile's width is not that of a panel
 ---@field workspace number bytes
+---@field pays_up_to integer elements of out, up to which a plan is faster with it than with the general kernels
 ---@field packed_size? number
 ---@field weights? string[] the initialisers of a tw_weights_layout
 ---@field packs? boolean if it calls the runtime's packer
@@ -49,6 +50,7 @@ function kernels.define(catalog, order, isa, config, tuned)
     block = Catalog.first_block(config.tuning.blocks, order.op, isa, order.type),
     tuned = tuned or order.product and config.tuning.tiles[kernels.shape(order, isa)],
     workspace = 0,
+    pays_up_to = 0,
   }
   local function build(k)
     if order.has_workspace then

@@ -81,13 +81,14 @@ local function define_kernels(c, order, name, with_layouts)
   c:block(text.format("static const tw_ordered_kernel $[] =", name), function()
     c:each_guarded(order.kernels, function(kernel)
       c:line(
-        '{{"$", $, $, 0, $}, (tw_function *)$, $, $, $},',
+        '{{"$", $, $, 0, $}, (tw_function *)$, $, $, $, $},',
         kernel.name,
         kernel.isa:macro("ISA"),
         types.get(order.type).enum,
         order.weights and kernel.block.cols or 0,
         kernel.name,
         kernel.workspace,
+        kernel.pays_up_to,
         tostring(kernel.reorders or false),
         with_layouts and kernel.weights and functions.layout_of(kernel) or "NULL"
       )

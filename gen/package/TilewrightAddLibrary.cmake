@@ -48,15 +48,16 @@ function(tilewright_add_library target)
   endif()
   # Unoptimised kernels are tens of times slower, and a project with no build type, or Debug, would get them.
   set(is_unoptimised "$<OR:$<CONFIG:>,$<CONFIG:Debug>>")
-  target_compile_options(${target} PRIVATE
-    "$<$<C_COMPILER_ID:GNU,Clang,AppleClang>:-ffunction-sections;-fdata-sections;-fno-fast-math;$<${is_unoptimised}:-O2>>")
+  if(MSVC) # clang-cl too
+    target_compile_options(${target} PRIVATE /Gy /Gw /fp:precise "$<$<AND:$<C_COMPILER_ID:Clang>,${is_unoptimised}>:/O2>")
+  else()
+    target_compile_options(${target} PRIVATE
+      "$<$<C_COMPILER_ID:GNU,Clang,AppleClang>:-ffunction-sections;-fdata-sections;-fno-fast-math;$<${is_unoptimised}:-O2>>")
+  endif()
   if("--opencl" IN_LIST options)
     find_package(OpenCL REQUIRED)
-    target_link_libraries(${target} PUBLIC OpenCL::OpenCL)
-  endif()
-  if(options MATCHES "--opencl|--bundle-with[=;][^;]*cblas")
     find_package(Threads REQUIRED)
-    target_link_libraries(${target} PRIVATE Threads::Threads)
+    target_link_libraries(${target} PUBLIC OpenCL::OpenCL PRIVATE Threads::Threads)
   endif()
   if("--openmp" IN_LIST options)
     find_package(OpenMP REQUIRED COMPONENTS C)

@@ -154,7 +154,7 @@ local function fit(probe, like, timed)
     end
   end
   for name, figure in pairs(figures) do
-    figures[name] = figure > 100 and math.floor(figure) or types.round("f32", figure)
+    figures[name] = figure > 100 and math.floor(figure) or types.round("f32", assert(tonumber(("%.4g"):format(figure))))
   end
   return figures, least
 end
@@ -181,7 +181,7 @@ return function(session, seconds)
     return math.floor(1000 * math.abs(ratio - 1) + 0.5) / 10
   end)
   table.sort(errors)
-  session.tuning.core = cores.like(best.like, (session.tuning.core or {}).name or "host", best.figures)
+  session.tuning.core = cores.like(best.like, "host", best.figures)
   session:keep(
     "calibrated like $ on $ problems; on $ others, est is off by $% at the median and $% at the 90th percentile",
     best.like.name,

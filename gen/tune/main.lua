@@ -11,6 +11,7 @@ local failure = require("gen.failure")
 local kernels = require("gen.orders.kernels")
 local list = require("gen.list")
 local matmul = require("templates.matmul")
+local system = require("gen.system")
 
 local DEFAULT_SECONDS, CALIBRATION_SHARE = 180, 0.4
 
@@ -48,6 +49,11 @@ end
 local function tune(session)
   if not session.probe then
     session:say("this target does not run here, so it is tuned by estimate")
+  elseif not session:may_calibrate() then
+    session:say(
+      "the file's core, $, is not from a calibration on a CPU like this one, and stays",
+      session.tuning.core.name
+    )
   elseif not session.config.spec_only then
     require("gen.tune.calibrate")(session, CALIBRATION_SHARE * session.seconds)
   end
@@ -68,6 +74,8 @@ failure.run("tune", function()
     built[#built + 1] = name
   end
   local config = require("gen.options").parse(arg, os.getenv)
+  local is_the_users, own_path = config.tuning_file ~= nil, system.absolute("tuning.lua")
+  config.tuning_file = config.tuning_file or system.exists(own_path) and own_path or nil
   require("gen.inputs")(config)
   local given = os.getenv("TW_TUNE_SECONDS")
   local seconds = tonumber(given or DEFAULT_SECONDS) or 0
@@ -83,6 +91,6 @@ failure.run("tune", function()
   if not finished and not (type(fault) == "string" and fault:find("interrupted!", 1, true)) then
     error(fault, 0)
   end
-  local next_step = config.tuning_file and "" or ", and give it to configure as --tuning"
+  local next_step = is_the_users and "" or ", and give it to configure as --tuning"
   session:say("$; commit the file$", finished and "done" or "interrupted", next_step)
 end)

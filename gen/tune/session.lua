@@ -15,6 +15,7 @@ local LEAST_GAIN = 0.03
 ---@field isas Isa[] of the build that run here or, without a probe, on its core; best first
 ---@field tuning Tuning
 ---@field path string
+---@field saved? string what this run last wrote there
 ---@field seconds number
 ---@field started number
 ---@field shown number when the last progress was
@@ -72,11 +73,29 @@ function Session:progress(pattern, ...)
   end
 end
 
+---A core that was written by hand, renamed or calibrated on another kind of CPU describes some other machine.
+---@return boolean
+function Session:may_calibrate()
+  local core = self.tuning.core
+  return not core
+    or core.name == "host" and list.named(self:cores_at_hand(), core.like) ~= nil and tuning.is_as_written(self.path)
+end
+
+---Whatever this run did not write itself is first copied to a numbered file beside it.
 function Session:save()
-  system.write_changed(
-    self.path:match("^(.*)/"),
-    { { path = self.path:match("[^/]*$"), content = tuning.source(self.tuning) } }
-  )
+  local path = system.exists(self.path) and system.must("readlink -f -- $", self.path):sub(1, -2) or self.path
+  local folder, name = path:match("^(.*)/(.*)$")
+  local before, content = system.try_read(path), tuning.source(self.tuning)
+  if before and before ~= self.saved and before ~= content then
+    local number = 1
+    while system.exists(text.format("$.$.bak", path, number)) do
+      number = number + 1
+    end
+    system.write_all(folder, { { path = text.format("$.$.bak", name, number), content = before } })
+    self:say("the file as it was is kept in $.$.bak", path, number)
+  end
+  system.write_changed(folder, { { path = name, content = content } })
+  self.saved = content
 end
 
 ---Says what was found, and writes the file at once, so that an interruption loses nothing.

@@ -1,21 +1,12 @@
-/* Runs a BLAS GEMM as a plan, in a workspace that each thread keeps until it ends. */
+/* Runs a BLAS GEMM as a plan. */
 #include "gemm.h"
 
 #include "../isa_cap.h"
 #include "../plan.h"
+#include "workspace.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-typedef struct tw_thread_workspace {
-    size_t size;
-    char bytes[];
-} tw_thread_workspace;
-
-static pthread_once_t started = PTHREAD_ONCE_INIT;
-static pthread_key_t workspace_key;
-static uint32_t allowed_isas;
 
 /* BLAS has no way to report a failure, and an unwritten C would pass for a result. */
 static _Noreturn void give_up(const char *reason)
@@ -24,33 +15,37 @@ static _Noreturn void give_up(const char *reason)
     abort();
 }
 
-static void start(void)
+#ifdef _MSC_VER
+#pragma clang diagnostic ignored "-Wdeprecated-declarations" /* Microsoft's headers say that of getenv */
+#endif
+
+static uint32_t read_isa_cap(bool complains)
 {
-    if (pthread_key_create(&workspace_key, free) != 0)
-        give_up("no thread-specific key is left");
-    const char *cap = getenv("TW_MAX_ISA");
-    if (cap == NULL || *cap == '\0')
-        return;
-    allowed_isas = tw_isa_cap(cap);
-    if (allowed_isas == 0) {
-        fprintf(stderr, "libtilewright-cblas: TW_MAX_ISA (%s) is ignored; the choices are", cap);
+    const char *names = getenv("TW_MAX_ISA");
+    const uint32_t cap = names != NULL && *names != '\0' ? tw_isa_cap(names) : UINT32_MAX;
+    if (cap == 0 && complains) {
+        fprintf(stderr, "libtilewright-cblas: TW_MAX_ISA (%s) is ignored; the choices are", names);
         for (const tw_isa_info *isa = tw_isas; isa->name != NULL; isa++)
             fprintf(stderr, " %s", isa->name);
         fputc('\n', stderr);
     }
+    return cap != 0 ? cap : UINT32_MAX;
 }
 
-static char *thread_workspace(size_t size)
+/* Returns the ISAs that are allowed. In a shared library, an atexit function runs when that library is unloaded. */
+static uint32_t start_blas(void)
 {
-    tw_thread_workspace *workspace = pthread_getspecific(workspace_key);
-    if (workspace == NULL || workspace->size < size) {
-        free(workspace);
-        workspace = malloc(sizeof *workspace + size);
-        if (workspace == NULL || pthread_setspecific(workspace_key, workspace) != 0)
-            give_up("no memory for a workspace");
-        workspace->size = size;
-    }
-    return workspace->bytes;
+    static uint32_t allowed_isas;
+    static bool has_started;
+    uint32_t isas = __atomic_load_n(&allowed_isas, __ATOMIC_RELAXED);
+    if (isas != 0)
+        return isas;
+    const bool is_first = !__atomic_exchange_n(&has_started, true, __ATOMIC_RELAXED);
+    if (is_first && atexit(tw_free_blas_workspaces) != 0)
+        give_up("no memory for an atexit function");
+    isas = read_isa_cap(is_first);
+    __atomic_store_n(&allowed_isas, isas, __ATOMIC_RELAXED);
+    return isas;
 }
 
 static bool is_short(int ld, int rows)
@@ -85,18 +80,17 @@ static tw_tensor transpose_of(tw_type type, tw_blas_op op, int ld, int rows, int
     return tensor;
 }
 
-int tw_blas_gemm(const tw_gemm *gemm)
+TW_PRIVATE int tw_blas_gemm(const tw_gemm *gemm)
 {
     const int bad = first_bad_argument(gemm);
     if (bad != 0 || gemm->m == 0 || gemm->n == 0 || ((gemm->alpha == 0 || gemm->k == 0) && gemm->beta == 1))
         return bad;
-    pthread_once(&started, start);
 
     /* Column-major C is row-major C', and C' = op(B)' * op(A)'. */
     const tw_tensor c = transpose_of(gemm->type, TW_BLAS_PLAIN, gemm->ldc, gemm->m, gemm->n);
     const tw_matmul_desc desc = {
         .size = sizeof desc,
-        .isas = allowed_isas,
+        .isas = start_blas(),
         .flags = TW_ALPHA | TW_BETA,
         .a = transpose_of(gemm->type, gemm->b.op, gemm->b.ld, gemm->k, gemm->n),
         .b = transpose_of(gemm->type, gemm->a.op, gemm->a.ld, gemm->m, gemm->k),
@@ -112,6 +106,12 @@ int tw_blas_gemm(const tw_gemm *gemm)
 
     /* BLAS leaves the pointers to its caller: a program that overlaps them gets some result, and is not stopped. */
     const tw_operands operands = {.a = gemm->b.data, .b = gemm->a.data, .c = gemm->c, .out = gemm->c};
-    tw_run_unchecked(tw_sealed_plan(&plan), &operands, thread_workspace(tw_workspace_size(&plan, 1)), 0, 1);
+    const size_t size = tw_workspace_size(&plan, 1);
+    tw_blas_workspace *workspace = size != 0 ? tw_take_blas_workspace(size) : NULL;
+    if (size != 0 && workspace == NULL)
+        give_up("no memory for a workspace");
+    tw_run_unchecked(tw_sealed_plan(&plan), &operands, size != 0 ? workspace->bytes : NULL, 0, 1);
+    if (size != 0)
+        tw_give_back_blas_workspace(workspace);
     return 0;
 }

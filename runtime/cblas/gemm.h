@@ -4,6 +4,12 @@
 
 #include "../base.h"
 
+/* BLAS's symbols have other names in our C than for the linker. Each BLAS has its own <cblas.h>, with its own types,
+ * and in a unity build any of them may have come before. */
+#define TW_AS_TEXT(words) #words
+#define TW_EXPANDED_AS_TEXT(macro) TW_AS_TEXT(macro)
+#define TW_LINKER_NAME(symbol) __asm__(TW_EXPANDED_AS_TEXT(__USER_LABEL_PREFIX__) #symbol)
+
 typedef enum tw_blas_op { TW_BLAS_PLAIN, TW_BLAS_TRANSPOSED, TW_BLAS_INVALID } tw_blas_op;
 
 typedef struct tw_blas_matrix {
@@ -23,6 +29,6 @@ typedef struct tw_gemm {
 } tw_gemm;
 
 /* Returns 0, or, with nothing written, the position of the first bad argument in Fortran's GEMM. */
-int tw_blas_gemm(const tw_gemm *gemm);
+TW_PRIVATE int tw_blas_gemm(const tw_gemm *gemm);
 
 #endif

@@ -193,7 +193,7 @@ typedef struct tw_matmul_desc {
 
 /* The output stage by itself: out = clamp(scaled(a) + out.zero_point, min, max), from s32 to u8, s8 or s16.
  *
- * TW_ROUND_DOUBLE (the default), DOUBLE_UP and SINGLE take a multiplier from 2^30 to 2^31 - 1 and a shift from -30 to
+ * TW_ROUND_DOUBLE (the default), DOUBLE_UP and SINGLE take a multiplier from 0 to 2^31 - 1 and a shift from -30 to
  * 31, positive to the right. If both are 0 they come from a.scale / out.scale, as by tw_multiplier_for. TW_ROUND_SHIFT
  * takes a shift alone, from 0 to below the bits of the sum. TW_ROUND_FP32 takes the tensors' scales.
  *
@@ -210,8 +210,11 @@ typedef struct tw_requantize_desc {
     tw_tensor scales;              /* optional; f32, in place of a.scale */
 } tw_requantize_desc;
 
-/* The multiplier and shift nearest to a real scale from 2^-32 to below 2^30: scale = multiplier * 2^(-31 - shift). */
+/* configure: plans */
+/* The multiplier and shift nearest to a real scale from 0 to below 2^30: scale = multiplier * 2^(-31 - shift). A scale
+ * below 2^-32 is that of a dead channel, and gets the multiplier 0 and the shift 31. */
 TW_API tw_status tw_multiplier_for(double scale, int32_t *multiplier, int32_t *shift, tw_error *error);
+/* configure: end */
 
 /* The next three move elements of any type. a is R x C over its last two dimensions, and those before them are
  * batches, the same in out. The tensors' quantisation is ignored. out must not overlap a. */
@@ -283,6 +286,7 @@ typedef struct tw_qmul_desc {
     double scale;      /* with TW_SCALE */
 } tw_qmul_desc;
 
+/* configure: plans */
 /* After a failure the plan is one that every other function refuses. */
 TW_API tw_status tw_matmul_init(tw_plan *plan, const tw_matmul_desc *desc, tw_error *error);
 TW_API tw_status tw_requantize_init(tw_plan *plan, const tw_requantize_desc *desc, tw_error *error);
@@ -323,6 +327,7 @@ TW_API tw_status tw_pack_weights(const tw_plan *plan, const tw_operands *weights
 
 /* The chosen kernel, such as "tw_matmul_f32_6x16_avx2", in static storage; "" for a plan whose init failed. */
 TW_API const char *tw_kernel_name(const tw_plan *plan);
+/* configure: end */
 
 typedef struct tw_cycles {
     uint64_t ideal;     /* the useful work, at the core's peak */
@@ -332,10 +337,12 @@ typedef struct tw_cycles {
     uint64_t reserved[4];
 } tw_cycles;
 
+/* configure: plans */
 /* What one tw_run of the plan's descriptor would take on a core, such as "cortex-a55", "skylake-sp" or "c7100"; the
  * error for an unknown one lists them. Any build prices any core: it plans again, for the kernels that would run there.
  */
 TW_API tw_status tw_estimate(const tw_plan *plan, const char *core, tw_cycles *cycles, tw_error *error);
+/* configure: end */
 
 /* The TW_ISA_ bits that are in this build and that this CPU and operating system can run. */
 TW_API uint32_t tw_available_isas(void);

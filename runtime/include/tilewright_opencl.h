@@ -8,7 +8,11 @@
 
 #include <tilewright.h>
 
+#ifdef __APPLE__
+#include <OpenCL/cl.h>
+#else
 #include <CL/cl.h>
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -43,6 +47,7 @@ TW_API tw_status tw_cl_create(tw_cl **cl, const tw_cl_desc *desc, tw_error *erro
 /* Runs that are enqueued still complete. NULL is ignored. */
 TW_API void tw_cl_release(tw_cl *cl);
 
+/* configure: plans */
 /* Builds the plan's programs ahead of its first run, or says why this device cannot run it. */
 TW_API tw_status tw_cl_prepare(tw_cl *cl, const tw_plan *plan, tw_error *error);
 
@@ -57,6 +62,7 @@ TW_API tw_status tw_cl_run(tw_cl *cl, const tw_plan *plan, const tw_cl_operands 
 
 /* The kernel that would run the plan, which is also its file's name, in static storage; "" if there is none. */
 TW_API const char *tw_cl_kernel_name(const tw_cl *cl, const tw_plan *plan);
+/* configure: end */
 
 /* Copies as much as fits of the log of the last build that failed, and returns its whole length. */
 TW_API size_t tw_cl_build_log(tw_cl *cl, char *text, size_t size);

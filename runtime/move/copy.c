@@ -29,7 +29,7 @@ TW_PRIVATE void tw_copy(const tw_movers *movers, tw_view to, tw_view from, size_
             memcpy(tw_view_at(to, r, 0).data, tw_view_at(from, r, 0).data, cols * element);
     } else if (from.col == dense && to.row == dense && transpose != NULL && rows >= transpose->kernel.rows &&
                cols >= transpose->kernel.cols) {
-        transpose->move(from.data, from.row, to.data, to.col, rows, cols);
+        transpose->run(from.data, from.row, to.data, to.col, rows, cols);
     } else if (element == 1) { /* a constant size makes each memcpy one load and one store */
         copy_elements(to, from, rows, cols, 1);
     } else if (element == 2) {
@@ -47,12 +47,12 @@ TW_PRIVATE void tw_pack_panels(const tw_movers *movers, tw_view to, size_t width
     const ptrdiff_t dense = (ptrdiff_t)movers->element;
     size_t c = 0;
     if (to.col == dense && from.col == dense && movers->transpose1xw != NULL) {
-        movers->transpose1xw->move(from.data, from.row, to.data, to.row, rows, cols);
+        movers->transpose1xw->run(from.data, from.row, to.data, to.row, rows, cols);
         return;
     }
     if (to.col == dense && from.row == dense && movers->interleave != NULL && rows >= movers->interleave->kernel.cols) {
         c = cols - cols % width;
-        movers->interleave->move(from.data, from.col, to.data, to.row, c, rows);
+        movers->interleave->run(from.data, from.col, to.data, to.row, c, rows);
     }
     for (; c < cols; c += width) {
         static const uint64_t zero = 0;

@@ -7,7 +7,7 @@ static tw_status read_float_mode(const tw_report *report, tw_mul_desc *desc, tw_
         return TW_FAIL(report, TW_INVALID, "rounding (%u), shift (%d) and TW_WRAP do not apply to floats",
                        (unsigned)desc->rounding, (int)desc->shift);
     TW_TRY(tw_read_scale(report, desc->flags, &desc->scale));
-    constants->mul.scale = desc->out.type == TW_F16 ? tw_nearest_half(desc->scale) : (float)desc->scale;
+    constants->mul.scale = desc->out.type == TW_F16 ? tw_nearest_half(desc->scale) : tw_rounded((float)desc->scale);
     if (constants->mul.scale == 0 || (desc->out.type == TW_F16 && constants->mul.scale > 65504))
         return TW_FAIL(report, TW_INVALID, "scale (%g) is not positive and finite as an f16", desc->scale);
     return TW_OK;

@@ -1,7 +1,5 @@
 #include "map.h"
 
-#include <float.h>
-
 static tw_status check_factor(const tw_report *report, const char *name, const tw_tensor *tensor)
 {
     if (tensor->type == TW_S16 && tensor->zero_point != 0)
@@ -21,15 +19,16 @@ static tw_status read_quantisation(const tw_report *report, tw_qmul_desc *desc, 
     constants->qmul.a_scale = desc->a.scale;
     constants->qmul.b_scale = desc->b.scale;
     constants->qmul.out_scale = desc->out.scale;
-    constants->qmul.scale = (float)desc->scale;
-    constants->qmul.combined = (float)((float)(desc->a.scale * desc->b.scale) / desc->out.scale) * (float)desc->scale;
+    constants->qmul.scale = tw_rounded((float)desc->scale);
+    constants->qmul.combined =
+        tw_rounded(tw_divide(tw_rounded(desc->a.scale * desc->b.scale), desc->out.scale) * constants->qmul.scale);
 
     /* An infinite factor would make a NaN of a zero, and a NaN has no integer. */
     const float largest = desc->rounding == TW_ROUND_FP32
                               ? constants->qmul.combined
                               : (desc->a.type == TW_S16 ? 32768.0F : 255.0F) *
                                     (desc->a.scale > desc->b.scale ? desc->a.scale : desc->b.scale);
-    if (largest > FLT_MAX)
+    if (tw_rounded(largest) > FLT_MAX)
         return TW_FAIL(report, TW_INVALID, "a.scale (%g), b.scale (%g), out.scale (%g) and scale (%g) overflow a float",
                        (double)desc->a.scale, (double)desc->b.scale, (double)desc->out.scale, desc->scale);
 

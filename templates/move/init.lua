@@ -20,7 +20,7 @@ function move.describe(unit, variant, comment, build, turn)
   local name, regions = unit:define(variant.name .. "_move", parameters, comment, build, variant.linkage)
   local form = ".a = " .. types.get(variant.type).enum
   return {
-    fields = { ".move = " .. name, variant.block.is_for_crowded_rows and ".is_for_crowded_rows = true" or nil },
+    fields = { ".run = " .. name, variant.block.is_for_crowded_rows and ".is_for_crowded_rows = true" or nil },
     facts = { instructions = regions },
     loops = {
       turn

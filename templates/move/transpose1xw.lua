@@ -60,7 +60,7 @@ local function cut_panels(k, type, width)
 
   k:line("const size_t panels = cols / $, rest = $;", width, move.bytes("cols % " .. width, size))
   k:line("size_t r = 0;")
-  k:loop(text.format("; r + $ <= rows; r += $", ROWS_AT_ONCE, ROWS_AT_ONCE), function()
+  k:loop(text.format("; r < rows / $ * $; r += $", ROWS_AT_ONCE, ROWS_AT_ONCE, ROWS_AT_ONCE), function()
     k:region("step", function()
       whole_panels(ROWS_AT_ONCE)
     end)

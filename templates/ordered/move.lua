@@ -16,6 +16,9 @@ local types = require("gen.types")
 
 local LARGEST_WIDTH = 1024
 
+---The bytes of out up to which the saving of a run's fixed cost outweighs the general kernels' care for the cache.
+local PAYS_UP_TO_BYTES = { by_vector = 2048, by_element = 128 }
+
 ---@param k Builder
 ---@param order Order
 ---@param of_transpose? boolean
@@ -106,6 +109,9 @@ return function(cutting, on_device)
   function ordering.print(k, order, variant)
     local block, rows, width = block_for(k.isa, order), order.parameters[1].rows, order.width
     local is_transpose = not cutting.key
+    local has_vectors = block and size.known(rows) and (not cutting.of_transpose or rows % width == 0)
+    variant.pays_up_to =
+      math.floor(PAYS_UP_TO_BYTES[has_vectors and "by_vector" or "by_element"] / types.get(order.type).size)
     k:when(block ~= nil and (not is_transpose or size.known(rows) ~= nil or rows .. " >= " .. block.rows), function()
       local groups = size.divide(rows, width)
       by_vector(k, order, variant, assert(block), cutting.of_transpose and size.times(groups, width) or rows)

@@ -3,6 +3,10 @@ local chain = require("templates.ordered.chain")
 local list = require("gen.list")
 local operand = require("templates.ordered.operand")
 local size = require("gen.size")
+local types = require("gen.types")
+
+---Beyond this many bytes of out, a run's fixed cost no longer counts, and the general kernels have the same loop.
+local PAYS_UP_TO_BYTES = 2048
 
 ---@param op PointwiseOp
 ---@return Ordering
@@ -24,8 +28,9 @@ return function(op)
     order.free_at = { "out", 2 }
   end
 
-  function ordering.print(k, order)
+  function ordering.print(k, order, variant)
     local passes, out = chain.passes(order.type, order.steps), order.parameters[#order.parameters]
+    variant.pays_up_to = math.floor(PAYS_UP_TO_BYTES / types.get(out.type).size)
     local joins = operand.are_one_run(order)
     k:turns("i", 0, joins and 1 or order.rows, 1, function(i)
       chain.finish(k, passes, {

@@ -6,22 +6,24 @@ local stage = require("templates.stage")
 local text = require("gen.text")
 local types = require("gen.types")
 
-local LEAST_MULTIPLIER, LEAST_SHIFT = 2 ^ 30, -30
+local LEAST_SHIFT, DEAD_SHIFT = -30, 31
 
 ---As tw_multiplier_for.
 ---@param scale number
 ---@return number multiplier
 ---@return integer shift
 local function multiplier_for(scale)
-  if not (scale >= 2 ^ -32 - 2 ^ -64 and scale < 2 ^ 30 - 0.25) then
-    failure.raise("the scales come to $, which is not from 2^-32 to below 2^30", ("%.6g"):format(scale))
+  if scale >= 2 ^ 30 - 0.25 then
+    failure.raise("the scales come to $, which is not below 2^30", ("%.6g"):format(scale))
+  elseif scale < 2 ^ -32 then
+    return 0, DEAD_SHIFT
   end
   local shift = 0
   while scale >= 1 or scale < 0.5 do
     scale, shift = scale >= 1 and scale / 2 or scale * 2, shift + (scale >= 1 and -1 or 1)
   end
   local rounded = math.floor(scale * 2 ^ 31 + 0.5)
-  return rounded < 2 ^ 31 and rounded or LEAST_MULTIPLIER, rounded < 2 ^ 31 and shift or shift - 1
+  return rounded < 2 ^ 31 and rounded or 2 ^ 30, rounded < 2 ^ 31 and shift or shift - 1
 end
 
 ---@class SettledStage
@@ -68,8 +70,10 @@ local function read_scaling(entry, sums, x, sum_bits)
       failure.raise("the scales differ, but the rounding `shift` goes by shift alone, and that is 0")
     end
   elseif known.rounding ~= "fp32" and list.has({ entry:has("multiplier"), entry:has("shift") }, true) then
-    known.multiplier = entry:integer("multiplier", LEAST_MULTIPLIER, 2 ^ 31 - 1)
+    known.multiplier = entry:integer("multiplier", 0, 2 ^ 31 - 1)
     known.shift = entry:integer("shift", LEAST_SHIFT, sum_bits - 1, 0)
+    -- To a descriptor, (0, 0) would mean that the scales apply.
+    known.shift = known.multiplier == 0 and DEAD_SHIFT or known.shift
     x.fields[2] = text.format(".multiplier = $, .shift = $", known.multiplier, known.shift)
   else
     read_scales(sums, x, false)

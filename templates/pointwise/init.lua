@@ -192,12 +192,18 @@ end
 ---@param description PointwiseOp
 ---@return Op
 function pointwise.op(description)
+  local forms = list.flatten(list.map(types.public, function(type)
+    return description.forms[type.name] or {}
+  end))
   return {
     name = description.name,
     source = "templates/pointwise/" .. description.name .. ".lua",
     record = "tw_map_kernel",
     types = list.filter(list.names(types.public), function(type)
       return description.forms[type]
+    end),
+    type_sets = list.map(forms, function(form)
+      return list.unique(list.flatten({ form.inputs, { form.out } }))
     end),
     block_form = "UNROLL",
     runtime = {

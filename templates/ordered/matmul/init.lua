@@ -7,6 +7,26 @@ local size = require("gen.size")
 local text = require("gen.text")
 local tiles = require("templates.ordered.matmul.tiles")
 
+---Multiply-adds. The fixed shape saves a run's fixed cost, but its loops lack the general ones' blocking and staging.
+---Within these bounds, a product is also too small to share among threads.
+local PAYS_UP_TO = { floats = 2 ^ 16, integers = 2 ^ 14, gathered = 2 ^ 10 }
+
+---Each row pays again for a last vector that is not whole, or for the totals of its dot products.
+local MOST_RAGGED_ROWS = 8
+
+---@param job Job before it has a schedule
+---@return integer elements of out
+local function pays_up_to(job)
+  local x, n, is_float = job.x, job.order.cols, job.product.float
+  if x.type == "f16" and n < job.lanes and not x.packed then
+    return 0
+  end
+  local gathers = x.type == "f16" and (x.a.col ~= 1 or x.b.col ~= 1) or not is_float and x.a.col ~= 1
+  local work = PAYS_UP_TO[gathers and "gathered" or is_float and "floats" or "integers"]
+  local is_ragged = is_float and dots.serve(job) == math.huge or not is_float and n % job.lanes ~= 0
+  return math.floor(math.min(work / x.k, is_ragged and MOST_RAGGED_ROWS * n or math.huge))
+end
+
 ---@type Ordering
 return {
   read = require("templates.ordered.matmul.read"),
@@ -16,6 +36,7 @@ return {
   end,
   print = function(k, order, variant)
     local job = Job.new(k, order, variant)
+    variant.pays_up_to = pays_up_to(job)
     if job.product.on_unit then
       return on_unit.print(job)
     end

@@ -1,0 +1,82 @@
+/* Linkage, attributes and the two library functions that we need, as each compiler spells them. */
+#ifndef TW_COMPILER_H
+#define TW_COMPILER_H
+
+#include "version.h"
+
+/* For Microsoft's ABI, clang has gcc's extensions but does not define __GNUC__. */
+#if defined(__GNUC__) || defined(__clang__)
+#define TW_GNU_C 1
+#endif
+
+/* A freestanding compiler may have no such header, and would not inline even a copy of four bytes by its plain name. */
+#if __STDC_HOSTED__ || !defined(TW_GNU_C)
+#include <string.h>
+#else
+#undef memcpy
+#undef memset
+#define memcpy __builtin_memcpy
+#define memset __builtin_memset
+#endif
+
+/* Linkage of a function or table that other files of the library call. The bundle, being one file, makes it static. */
+#if !defined(TW_PRIVATE) && defined(__cplusplus)
+#define TW_PRIVATE extern "C" /* TI's host emulation takes the kernels as C++ */
+#elif !defined(TW_PRIVATE)
+#define TW_PRIVATE
+#endif
+
+#if defined(TW_GNU_C) && defined(__OPTIMIZE__)
+#define TW_ALWAYS_INLINE static inline __attribute__((__always_inline__, __unused__))
+#else
+#define TW_ALWAYS_INLINE static inline TW_MAYBE_UNUSED
+#endif
+
+/* A function of vectors. On Windows, gcc passes one through a stack slot that it has not aligned (its bug 54412), so
+ * there it is inlined even without optimisation. */
+#if defined(TW_GNU_C) && (defined(_WIN64) || defined(__CYGWIN__))
+#define TW_VERB static inline __attribute__((__always_inline__, __unused__))
+#else
+#define TW_VERB TW_ALWAYS_INLINE
+#endif
+
+/* gcc inlines only into a function with every feature of the callee, and a kernel's `arch=` drops those of -mcpu. */
+#if defined(__GNUC__) && !defined(__clang__) && defined(__aarch64__) && defined(__ARM_NEON)
+#define TW_INLINE TW_ALWAYS_INLINE __attribute__((target("arch=armv8-a")))
+#else
+#define TW_INLINE TW_ALWAYS_INLINE
+#endif
+
+#ifdef TW_GNU_C
+#define TW_MAYBE_UNUSED __attribute__((__unused__))
+#define TW_MAY_ALIAS __attribute__((__may_alias__))
+#define TW_COLD __attribute__((__cold__))
+#else
+#define TW_MAYBE_UNUSED
+#define TW_MAY_ALIAS
+#define TW_COLD
+#endif
+
+/* To MinGW's gcc, plain `printf` means Microsoft's old formats, which lack %zu. */
+#if defined(__MINGW32__) && !defined(__clang__)
+#define TW_PRINTF(format_index) __attribute__((__format__(__gnu_printf__, format_index, (format_index) + 1)))
+#elif defined(TW_GNU_C)
+#define TW_PRINTF(format_index) __attribute__((__format__(__printf__, format_index, (format_index) + 1)))
+#else
+#define TW_PRINTF(format_index)
+#endif
+
+/* The level is that of the nearest cache to fill, 1 or 2. */
+#if defined(TW_GNU_C) && !defined(__TI_COMPILER_VERSION__)
+#define TW_PREFETCH(level, address, bytes_on) \
+    __builtin_prefetch((const void *)((uintptr_t)(address) + (uintptr_t)(bytes_on)), 0, 4 - (level))
+#else
+#define TW_PREFETCH(level, address, bytes_on) ((void)(address), (void)(bytes_on))
+#endif
+
+/* Ties an x86 vector to a register at this point, so that the compiler neither fuses nor reorders across it. */
+#ifndef TW_PIN
+#define TW_PIN(vector) __asm__("" : "+v"(vector))
+#endif
+
+#endif
