@@ -125,7 +125,7 @@ typedef struct loaded_peer {
     const bench_peer *plugin;
 } loaded_peer;
 
-size_t load_peers(loaded_peer *peers, size_t room, uint32_t isas);
+size_t load_peers(const char *started_as, loaded_peer *peers, size_t room, uint32_t isas);
 
 /* `size` is NULL for a kernel that has none. */
 tw_cycles estimate_order(const char *core, const char *name, const char *size);

@@ -20,12 +20,12 @@
 
 static const char usage[] =
     "usage: tw-bench [OPTION]... [OP TYPE SHAPE]\n"
-    "       tw-bench --estimate [--core=NAME] KERNEL [SIZE]    for one of the spec's kernels\n"
+    "       tw-bench --estimate --core=NAME KERNEL [SIZE]    for one of the spec's kernels\n"
     "  --suite=NAME  one suite, and not all; an unknown name lists them\n"
     "  --isa=LIST    cap Tilewright and its peers at these ISAs\n"
     "  --csv         one row a case, with its best peer\n"
     "  --estimate    time nothing, and end with the ideal, arch and est cycles of all the cases\n"
-    "  --core=NAME   the core to estimate for; by default, " TW_DEFAULT_CORE "\n"
+    "  --core=NAME   the core to estimate for, unless the build was configured for one\n"
     "  --html=FILE   also write the results as one page, with plots\n"
 
 #ifdef TW_OPENCL
@@ -92,7 +92,8 @@ static void rank_peers(bench_result *x)
 /* The configured core, unless that is no CPU or the ISAs are capped; then the one that stands for the kernel's ISA. */
 static const char *core_at_hand(const session *run, uint32_t isa)
 {
-    const bool is_configured = tw_core_named(run->core)->core.kind == (run->on_device ? TW_DEVICE_CORE : TW_CPU_CORE);
+    const bool is_configured =
+        *run->core != '\0' && tw_core_named(run->core)->core.kind == (run->on_device ? TW_DEVICE_CORE : TW_CPU_CORE);
     return is_configured && (run->on_device || run->isas == tw_available_isas()) ? run->core
            : run->on_device                                                      ? NULL
                                                                                  : tw_isa_info_of(isa)->core;
@@ -169,15 +170,20 @@ static bool estimate_suite(session *run, const bench_suite *suite)
     return priced;
 }
 
+static const char *listed(const char *const names[], size_t count)
+{
+    static char list[512];
+    for (size_t i = 0, used = 0; i < count; i++, used = strlen(list))
+        snprintf(list + used, sizeof list - used, " %s", names[i]);
+    return list;
+}
+
 static size_t choose(const char *what, const char *name, const char *const names[], size_t count)
 {
-    char choices[256] = "";
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         if (strcasecmp(names[i], name) == 0)
             return i;
-        snprintf(choices + strlen(choices), sizeof choices - strlen(choices), " %s", names[i]);
-    }
-    usage_error("unknown %s '%s'; the choices are%s", what, name, choices);
+    usage_error("unknown %s '%s'; the choices are%s", what, name, listed(names, count));
 }
 
 static bench_problem parse_problem(const session *run, char **words)
@@ -210,6 +216,18 @@ static const bench_suite *parse_suite(const char *name)
     for (; bench_suites[count].name != NULL; count++)
         names[count] = bench_suites[count].name;
     return &bench_suites[choose("suite", name, names, count)];
+}
+
+/* An empty name stays, unless a core is needed. */
+static const char *parse_core(const char *name, bool is_needed)
+{
+    const char *names[32];
+    size_t count = 0;
+    for (; tw_cores[count].core.name != NULL; count++)
+        names[count] = tw_cores[count].core.name;
+    if (*name == '\0' && is_needed)
+        usage_error("--estimate needs --core=NAME; the choices are%s", listed(names, count));
+    return *name == '\0' ? name : names[choose("core", name, names, count)];
 }
 
 static void read_options(session *run, int argc, char **argv)
@@ -250,12 +268,7 @@ static void read_options(session *run, int argc, char **argv)
         usage_error("give --suite=NAME or OP TYPE SHAPE, such as matmul f32 64x64x64; see --help");
     if (run->estimates ? run->csv || run->on_device || run->html != NULL : run->core != NULL && run->html == NULL)
         usage_error("--core goes with --estimate or --html, and --estimate with no other output and no device");
-    run->core = run->core != NULL ? run->core : TW_DEFAULT_CORE;
-    const char *names[32];
-    size_t count = 0;
-    for (; tw_cores[count].core.name != NULL; count++)
-        names[count] = tw_cores[count].core.name;
-    run->core = names[choose("core", run->core, names, count)];
+    run->core = parse_core(run->core != NULL ? run->core : TW_CONFIGURED_CORE, run->estimates);
 }
 
 int main(int argc, char **argv)
@@ -280,7 +293,7 @@ int main(int argc, char **argv)
     if (run.on_device)
         bench_on_device(run.device);
 #endif
-    run.peer_count = run.on_device || run.estimates ? 0 : load_peers(run.peers, COUNT(run.peers), run.isas);
+    run.peer_count = run.on_device || run.estimates ? 0 : load_peers(argv[0], run.peers, COUNT(run.peers), run.isas);
     FILE *page = run.html != NULL ? fopen(run.html, "w") : NULL;
     if (run.html != NULL && page == NULL)
         err(USAGE_ERROR, "--html=%s", run.html);

@@ -2,6 +2,7 @@
 #ifndef TESTS_OTHER_CPUS_H
 #define TESTS_OTHER_CPUS_H
 
+#ifdef __linux__
 #include <sched.h>
 
 /* Those that this thread may use, but for the one that it is on. */
@@ -13,5 +14,6 @@ static inline cpu_set_t other_cpus(void)
         CPU_CLR((size_t)sched_getcpu(), &cpus);
     return cpus;
 }
+#endif
 
 #endif

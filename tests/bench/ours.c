@@ -32,9 +32,12 @@ static void run_on_two_threads(const bench_problem *problem)
     (void)problem;
     pthread_t second;
     pthread_attr_t elsewhere;
+    int fault = pthread_attr_init(&elsewhere);
+#ifdef __linux__
     const cpu_set_t cpus = other_cpus();
-    if (pthread_attr_init(&elsewhere) != 0 || pthread_attr_setaffinity_np(&elsewhere, sizeof cpus, &cpus) != 0 ||
-        pthread_create(&second, &elsewhere, run_half, &current) != 0)
+    fault = fault != 0 ? fault : pthread_attr_setaffinity_np(&elsewhere, sizeof cpus, &cpus);
+#endif
+    if (fault != 0 || pthread_create(&second, &elsewhere, run_half, &current) != 0)
         errx(EXIT_FAILURE, "there is no second thread");
     run_half(NULL);
     pthread_join(second, NULL);

@@ -15,10 +15,10 @@ static int is_plugin(const struct dirent *entry)
     return fnmatch("*.so", entry->d_name, 0) == 0;
 }
 
-size_t load_peers(loaded_peer *peers, size_t room, uint32_t isas)
+size_t load_peers(const char *started_as, loaded_peer *peers, size_t room, uint32_t isas)
 {
     char program[PATH_MAX], folder[PATH_MAX + 8], path[2 * PATH_MAX];
-    if (realpath("/proc/self/exe", program) == NULL)
+    if (realpath("/proc/self/exe", program) == NULL && realpath(started_as, program) == NULL)
         return 0;
     snprintf(folder, sizeof folder, "%s/peers", dirname(program));
     struct dirent **entries = NULL;

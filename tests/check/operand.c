@@ -87,15 +87,31 @@ static double case_value(const case_tensor *tensor, size_t index)
 
 bool same_value(double x, double y)
 {
-    return isnan(x) ? isnan(y) : x == y && !signbit(x) == !signbit(y);
+    return is_nan(x) ? is_nan(y) : x == y && has_minus_sign(x) == has_minus_sign(y);
 }
 
-/* Counts through the values of a type in order. */
-static double position_of(uint32_t type, double value)
+/* Counts through the finite values of a type in order. */
+static int64_t position_of(uint32_t type, double value)
 {
-    uint64_t bits = 0;
-    write_element(is_float(type) ? type : TW_F64, &bits, magnitude(value));
-    return !is_float(type) ? value : value < 0 ? -(double)bits : (double)bits;
+    union {
+        uint16_t f16;
+        uint32_t f32;
+        int64_t f64;
+    } bits = {.f64 = 0};
+    if (!is_float(type))
+        return (int64_t)value;
+    write_element(type, &bits, value < 0 ? -value : value == 0 ? 0 : value);
+    const int64_t position = type == TW_F16 ? bits.f16 : type == TW_F32 ? bits.f32 : bits.f64;
+    return value < 0 ? -position : position;
+}
+
+bool is_within_tolerance(const test_case *given, double got, double wanted)
+{
+    if (given->tolerance == 0 || !is_finite(got) || !is_finite(wanted))
+        return false;
+    const uint32_t type = tensor_named(given, "out")->type;
+    const int64_t x = position_of(type, got), y = position_of(type, wanted);
+    return x <= y + given->tolerance && y <= x + given->tolerance;
 }
 
 bool matches_case(const operand *out, const test_case *given)
@@ -105,10 +121,7 @@ bool matches_case(const operand *out, const test_case *given)
         return trial_fails("out has another type or size than the result");
     for (size_t index = 0; index < out->count; index++) {
         const double got = out->values[index], wanted = case_value(expected, index);
-        const bool is_close =
-            given->tolerance != 0 && !isnan(got) &&
-            magnitude(position_of(expected->type, got) - position_of(expected->type, wanted)) <= given->tolerance;
-        if (!same_value(got, wanted) && !is_close)
+        if (!same_value(got, wanted) && !is_within_tolerance(given, got, wanted))
             return trial_fails("element %zu is %.17g, not %.17g", index, got, wanted);
     }
     return true;

@@ -39,6 +39,9 @@ operand case_operand(const case_tensor *tensor, bool blank);
 /* Fails unless out holds the case's result, within its tolerance. */
 bool matches_case(const operand *out, const test_case *given);
 
+/* Whether two values of out are at most the case's tolerance apart. No infinity or NaN is near anything. */
+bool is_within_tolerance(const test_case *given, double got, double wanted);
+
 /* The signs of zeros count, and those of NaNs do not. */
 bool same_value(double x, double y);
 

@@ -28,11 +28,11 @@ static double draw(const order_operand *x, const tw_tensor *tensor, bool exact, 
     static const double powers[] = {-2, -1, -0.5, 0.5, 1, 4};
     const bool is_of_product = is_product(current) && x->step == 0;
     if (is_named(x, "multipliers"))
-        return (double)random_between(1 << 30, INT32_MAX);
+        return (double)(random_between(1 << 30, INT32_MAX) >> (one_in(8) ? random_below(32) : 0));
     if (is_named(x, "shifts"))
         return (double)random_between(0, small ? 4 : 14);
     if (is_named(x, "scales"))
-        return 0.01 + 0.009 * random_real();
+        return one_in(16) ? 0 : 0.01 + 0.009 * random_real();
     if (is_float(tensor->type) && exact && is_of_product && !is_named(x, "bias"))
         return is_named(x, "c") ? PICK(powers) : (double)random_between(-3, 3);
     const int64_t near = tensor->zero_point + random_between(-4, 4);
@@ -101,7 +101,7 @@ static bool matches_reference(const ordered_call *x)
     return true;
 }
 
-/* The plan gives the same bytes, and so does a run in slices, which takes the general kernels. */
+/* A plan that names the kernel gives the same bytes, and so does a run in slices, which takes the general kernels. */
 static bool plan_agrees(ordered_call *x)
 {
     tw_plan plan;
@@ -110,10 +110,12 @@ static bool plan_agrees(ordered_call *x)
     desc.transpose.isas = current_kernel->kernel.isa;
     if (!planned(init_described(&plan, current->ops[0], &desc, &error), &error))
         return false;
-    const tw_kernel *general = tw_sealed_plan(&plan)->kernel;
-    if (strcmp(tw_kernel_name(&plan), current_kernel->kernel.name) != 0)
-        return (current->packed_size != 0 && general->cols != current_kernel->kernel.cols) ||
-               trial_fails("init takes %s", tw_kernel_name(&plan));
+    if (current->packed_size != 0 && tw_sealed_plan(&plan)->kernel->cols != current_kernel->kernel.cols)
+        return true; /* their packed weights differ */
+    desc.transpose.kernel = current_kernel->kernel.name;
+    if (!planned(init_described(&plan, current->ops[0], &desc, &error), &error))
+        return false;
+    desc.transpose.kernel = NULL;
 
     const operand none = {0};
 #define DATA(name) (const void *)(step_operand(x, 0, #name) != NULL ? step_operand(x, 0, #name) : &none)->data

@@ -54,7 +54,10 @@ static bool float_element_is_right(const product *x, size_t index)
     bound *= x->expected != NULL ? 2 : 1;
 
     const double got = x->out.values[index], wanted = x->expected != NULL ? x->expected[index] : exact;
-    if (got == wanted || (isnan(got) && isnan(wanted)) || (isfinite(wanted) && magnitude(got - wanted) <= bound))
+    /* An infinite input or an overflow makes the bound infinite, and that would excuse any result. */
+    bound = is_finite(bound) ? bound : 0;
+    if (got == wanted || (is_nan(got) && is_nan(wanted)) || magnitude(got - wanted) <= bound ||
+        (x->given != NULL && is_within_tolerance(x->given, got, wanted)))
         return true;
     return trial_fails("out[%zu][%zu] of matrix %zu is %.17g, not %.17g within %.3g", index / x->n % x->m, index % x->n,
                        index / x->n / x->m, got, wanted, bound);

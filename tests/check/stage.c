@@ -14,6 +14,8 @@ static scaling random_scaling(uint32_t rounding, unsigned sum_bits, int fitting_
                               : near > most  ? most
                                              : near};
     drawn.multiplier = one_in(4) ? 1 << 30 : one_in(8) ? INT32_MAX : (int32_t)random_between(1 << 30, INT32_MAX);
+    if (one_in(8)) /* any multiplier from 0 up, with a shift that may bring a small one back into range */
+        drawn.multiplier >>= (int)random_below(32), drawn.shift = (int32_t)random_between(least, one_in(2) ? 1 : most);
     drawn.scale =
         (float)(drawn.multiplier * 0x1p-61 * (double)(UINT64_C(1) << (31 - (drawn.shift < 31 ? drawn.shift : 31))) / 2);
     return drawn;
@@ -56,10 +58,10 @@ stage random_stage(tw_tensor *out, size_t columns, unsigned sum_bits, unsigned t
     if (one_in(2)) {
         draw_lists(&x, columns, sum_bits, fitting_shift);
     } else if (x.desc.rounding == TW_ROUND_FP32) {
-        x.desc.a.scale = drawn.scale;
+        x.desc.a.scale = drawn.scale != 0 ? drawn.scale : 1e-12F;
     } else {
         x.desc.multiplier = x.desc.rounding == TW_ROUND_SHIFT ? 0 : drawn.multiplier;
-        x.desc.shift = drawn.shift;
+        x.desc.shift = drawn.shift != 0 || drawn.multiplier != 0 ? drawn.shift : 31;
     }
     describe_trial("; rounding %u, multiplier %d, shift %d", (unsigned)x.desc.rounding, (int)x.desc.multiplier,
                    (int)x.desc.shift);
@@ -79,7 +81,9 @@ static void derive_lists(stage *x, const case_numbers *scales, double factor)
     x->shifts = make_operand("shifts", tw_vector(TW_S32, scales->count), DENSE);
     for (size_t j = 0; j < scales->count; j++) {
         int32_t multiplier = 0, shift = 0;
-        tw_multiplier_for(factor * (float)scales->values[j] / x->desc.out.scale, &multiplier, &shift, NULL);
+        const double scale = factor * rounded_to(TW_F32, scales->values[j]) / x->desc.out.scale;
+        if (tw_multiplier_for(scale, &multiplier, &shift, NULL) != TW_OK)
+            multiplier = -1; /* which the run refuses */
         set_element(&x->multipliers, j, multiplier);
         set_element(&x->shifts, j, shift);
     }
@@ -103,6 +107,8 @@ stage case_stage(const test_case *given, const case_tensor *columns, float row_s
         x.shifts = list_of("shifts", TW_S32, &shifts->numbers);
     else
         x.desc.shift = (int32_t)number_param(given, "shift", 0);
+    if (multipliers != NULL && multipliers->numbers.count == 1 && x.desc.multiplier == 0 && x.shifts.data == NULL)
+        x.desc.shift = 31; /* to a descriptor, (0, 0) would mean that the scales apply */
     if (columns->scale.count > 1 && x.desc.rounding == TW_ROUND_FP32)
         x.scales = list_of("scales", TW_F32, &columns->scale);
     else if (columns->scale.count > 1 && shifts == NULL && out->type != TW_S32)

@@ -62,7 +62,7 @@ static outcome run_group_or_case(const trial_group *group, const op_suite *suite
     return group == NULL ? suite->run_case(given, kernel) : group->run(kernel) ? PASSED : FAILED;
 }
 
-#ifdef __unix__
+#if defined(__unix__) || defined(__APPLE__)
 
 static sigjmp_buf recovery;
 

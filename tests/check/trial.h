@@ -41,10 +41,10 @@ const char *last_reason(void);
 bool compute_digest(uint32_t isas, uint64_t *hash);
 
 /* Starts a trial: frees the last one's buffers, and says what a failure from now on is about. */
-__attribute__((format(printf, 1, 2))) void begin_trial(const char *format, ...);
-__attribute__((format(printf, 1, 2))) void describe_trial(const char *format, ...);
+TW_PRINTF(1) void begin_trial(const char *format, ...);
+TW_PRINTF(1) void describe_trial(const char *format, ...);
 
 /* Returns false. */
-__attribute__((format(printf, 1, 2))) bool trial_fails(const char *format, ...);
+TW_PRINTF(1) bool trial_fails(const char *format, ...);
 
 #endif

@@ -87,7 +87,7 @@ static bool fill_lists(byte_stream *bytes, tw_operands *operands)
     for (size_t j = 0; shifts != NULL && j < op.shifts->shape[0]; j++) {
         shifts[j] = (int32_t)random_between(multipliers != NULL ? -30 : 0, 31);
         if (multipliers != NULL)
-            multipliers[j] = (int32_t)random_between(1 << 30, INT32_MAX);
+            multipliers[j] = (int32_t)random_between(0, INT32_MAX);
     }
     for (size_t j = 0; scales != NULL && j < op.scales->shape[0]; j++)
         scales[j] = 1.0F / (float)random_between(1, 1000);

@@ -22,7 +22,7 @@ describe("the builder", function()
     end
     assert.matches("_mm256_storeu_ps(p, _mm256_add_ps(x, x));", built("avx2", doubled), 1, true)
     assert.matches("const float32x4_t x = vld1q_f32(p + 2 * row);", built("neon", doubled), 1, true)
-    assert.matches("p[0] = x + x;", built("scalar", doubled), 1, true)
+    assert.matches("p[0] = tw_rounded(x + x);", built("scalar", doubled), 1, true)
   end)
 
   it("refuses vectors of different types", function()

@@ -31,11 +31,27 @@ describe("a case file", function()
     assert.matches("{-0.0}", source(with("[1]}", "[-0]}")), 1, true)
   end)
 
+  it("takes work in proportion to its size", function()
+    folder = helpers.scratch(finally)
+    local function bytes_allocated(count)
+      local large = with('[1, 1], "data": [1]', ('[1, %d], "data": [%s1]'):format(count, ("1.5, "):rep(count - 1)))
+      collectgarbage()
+      collectgarbage("stop")
+      local before = collectgarbage("count")
+      source(large)
+      local after = collectgarbage("count")
+      collectgarbage("restart")
+      return after - before
+    end
+    assert.is_true(bytes_allocated(20000) < 6 * bytes_allocated(5000))
+  end)
+
   for _, bad in ipairs({
     { CASE:sub(1, -2), "not one JSON value" },
     { CASE .. CASE, "more follows" },
     { ("["):rep(100000), "nest deeper" },
     { "[]", "the case must be an object, not array" },
+    { with('"op": ', '"op":\194\160'), "no-break space" },
     { with("matmul", "gemm"), "unknown op 'gemm'; the choices are matmul" },
     { with("alpha", "alhpa"), "unknown key in params 'alhpa'" },
     { with('"alpha": 1', '"alpha": 1, 7: 2'), "params has a key that is not in quotes" },

@@ -89,6 +89,8 @@ describe("configure", function()
       { "--blocks=scalar", "a block is [OP:]ISA:TYPE:SIZE" },
       { "--target=$(reboot)", "--target is a triple" },
       { "--target=vax-dec-ultrix", "the C compiler (vax-dec-ultrix-gcc) is not found" },
+      { "--target=arch64-linux-gnu", "did you mean 'aarch64-linux-gnu'?" },
+      { "--target=cortex-a67", "did you mean 'cortex-a" },
       { "--cases=absent.jsonl", "absent.jsonl: No such file" },
       { "--builddir=.", "in use for something else" },
       { "CC=false", "the C compiler (false) does not work" },
@@ -101,6 +103,57 @@ describe("configure", function()
       assert.matches(bad[2], output, 1, true)
     end
     assert.equal(before, snapshot(folder))
+  end)
+
+  it("replaces no file that it did not make", function()
+    for _, path in ipairs({ "include/tilewright.h", "kernels.json", "generated/config.h", "tw-check" }) do
+      local folder = helpers.scratch(finally)
+      helpers.write(folder, path, "mine")
+      local before = snapshot(folder)
+      local succeeded, said = helpers.run("env", LUA, "./configure", SMALL[1], SMALL[3], "--builddir=" .. folder)
+      assert.is_false(succeeded, path)
+      assert.matches("would replace " .. path, said, 1, true)
+      assert.equal(before, snapshot(folder))
+    end
+  end)
+
+  it("shares a folder with files of other names, and later ones that it had no part in", function()
+    local folder = helpers.scratch(finally)
+    helpers.write(folder, "include/mine.h", "mine")
+    configure_small(".", "--builddir=" .. folder)
+    helpers.write(folder, "generated/add_scalar.c", "mine")
+    configure_small(".", "--builddir=" .. folder, "--types=f64")
+    assert.is_false((helpers.run("env", LUA, "./configure", SMALL[1], "--ops=add", "--builddir=" .. folder)))
+    assert.equal("minemine", succeed("cat", folder .. "/include/mine.h", folder .. "/generated/add_scalar.c"))
+  end)
+
+  it("takes every core that has an estimate as a target", function()
+    local output = "--output=" .. helpers.scratch(finally)
+    local said = {}
+    for _, core in ipairs(require("gen.cores").all) do
+      said[core.name] = succeed("env", LUA, "gen/tilewright", "--ops=add", SMALL[3], output, "--target=" .. core.name)
+    end
+    assert.matches("for neondot, neon, neon32, scalar\n", said["cortex-a76"])
+    assert.matches("for avx2, scalar\n", said.haswell)
+    assert.matches("for c7x, scalar\n", said.c7100)
+  end)
+
+  it("says that a real architecture without vector kernels gets plain C", function()
+    local output = "--output=" .. helpers.scratch(finally)
+    local said = succeed("env", LUA, "gen/tilewright", "--ops=add", SMALL[3], output, "--target=powerpc64le-linux-gnu")
+    assert.matches("for scalar: there are no vector kernels for this architecture", said, 1, true)
+  end)
+
+  it("generates an op that is named, or says why not", function()
+    local folder = helpers.scratch(finally)
+    local function bundle(...)
+      return helpers.run("env", LUA, "gen/tilewright", SMALL[1], "--output=" .. folder, ...)
+    end
+    local succeeded, said = bundle("--ops=matmul,qmul", "--types=f32")
+    assert.is_false(succeeded)
+    assert.matches("--ops asks for qmul, but --types leaves it no kernel", said, 1, true)
+    assert.is_true((bundle("--ops=matmul,qmul", "--types=Float,int8")))
+    assert.matches("tw_qmul_s8_", system.read(folder .. "/tilewright.c"))
   end)
 
   it("takes ~ for the home folder, and a libdir within the prefix", function()

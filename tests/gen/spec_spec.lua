@@ -89,6 +89,12 @@ describe("a spec", function()
     })
   end)
 
+  it("has a no-break space named as one, except in a comment", function()
+    local folder = helpers.scratch(finally)
+    refuses(spec.load, folder, { { with_entries(PRODUCT .. ",\194\160c = true"), ":2: a no-break space" } })
+    assert.equal(1, #spec.load(helpers.write(folder, "given.lua", "-- a\194\160b\n" .. with_entries(PRODUCT))))
+  end)
+
   it("runs without Lua's library, and within limits", function()
     refuses(spec.load, helpers.scratch(finally), {
       { "os.exit(3)", "without Lua's library" },

@@ -134,5 +134,7 @@ add("requantize", "s32", { rows = "any", cols = 18, out_type = "s16", rounding =
 add("requantize", "s32", { cols = 5, out_type = "s8", rounding = "fp32", a_scale = 3, out_scale = 2, max = 20 })
 
 add("matmul", "u8", { m = 1, n = 13, k = 2, transpose_a = true })
+add("matmul", "s8", { m = 2, n = 9, k = 3, multiplier = 3, shift = -28, rounding = "single", out_type = "s16" })
+add("matmul", "s8", { m = 2, n = 9, k = 3, a_scale = 1, b_scale = 1e-12, out_scale = 1, out_zero_point = 3 })
 
 return { kernels = kernels }

@@ -1,4 +1,4 @@
-# netlib's testers, with libtilewright-cblas.so preloaded over the BLAS that they were linked with.
+# The names of BLAS: how they link and load, and netlib's testers with libtilewright-cblas.so preloaded over their own BLAS.
 testers=/usr/lib/$(cc -print-multiarch)/blas
 
 passes_netlib() { # TESTER INPUT ROUTINE SYMBOL PASSED_LINES ISA
@@ -20,6 +20,50 @@ numpy_passes() {
     cat "$work/said"
     [ $status = 0 ] && [ "$(grep -c '^_multiarray_umath.* calls Tilewright for cblas_[sd]gemm$' "$work/said")" = 2 ]
 }
+
+plugin_reloads() {
+    bundle plugin --small --isa=scalar --ops=matmul --types=f32 --bundle-with=cblas &&
+        cc -O1 -fPIC -shared "$work/plugin/tilewright.c" -o "$work/plugin/plugin.so" && reloads "$work/plugin/plugin.so"
+}
+
+# The flags of Debian, Fedora and Arch together. The library and the programs that use it get the same.
+hardened='-O2 -g1 -flto=auto -fPIE -fno-plt -fstack-protector-strong -fstack-clash-protection -fexceptions -D_FORTIFY_SOURCE=2'
+strict_linking='-pie -Wl,-z,relro,-z,now,-z,defs,--as-needed,--no-allow-shlib-undefined,--sort-common,-Bsymbolic-functions'
+
+# shellcheck disable=SC2086 # several flags
+links_with_distribution_flags() { # COMPILER SOURCE LIBRARY...
+    compiler=$1
+    shift
+    "$compiler" $hardened $strict_linking -Wl,-rpath,"$work/hardened" "$@" -o "$work/caller" && "$work/caller" >"$work/said" 2>&1 &&
+        cat "$work/said" && grep -q '15 *15 *15' "$work/said"
+}
+
+fortran_links() {
+    cat >"$work/caller.f90" <<'END'
+program caller
+  real :: a(3) = 3, b(1) = 5, c(3)
+  call sgemm('N', 'N', 3, 1, 1, 1.0, a, 3, b, 1, 0.0, c, 3)
+  call sgemm('?', 'N', 3, 1, 1, 2.0, a, 3, b, 1, 0.0, c, 3)
+  print *, nint(c)
+end program
+
+subroutine xerbla(routine, position)
+  character(*) :: routine
+  integer :: position
+  print '(a, i2)', trim(routine), position
+end subroutine
+END
+    links_with_distribution_flags gfortran "$work/caller.f90" "$@" && grep -x 'SGEMM 1' "$work/said"
+}
+
+check "CBLAS: a plug-in that holds the bundle is loaded and unloaded without limit" plugin_reloads
+if build hardened libtilewright-cblas.so --small --ops=matmul --types=f32 CFLAGS="$hardened" LDFLAGS="$strict_linking"; then
+    check 'CBLAS: the library is loaded and unloaded without limit' reloads "$work/hardened/libtilewright-cblas.so"
+    for library in "$work/hardened/libtilewright-cblas.so" "$work/plugin/tilewright.c"; do
+        check "CBLAS: C links with ${library##*/}" links_with_distribution_flags cc tests/tools/call_blas.c "$library"
+        have Fortran gfortran && check "CBLAS: Fortran links with ${library##*/}, and its handler is called" fortran_links "$library"
+    done
+fi
 
 if [ -n "$full" ] && build_host; then
     if /usr/bin/python3 -c 'import numpy, pytest, hypothesis' 2>/dev/null; then

@@ -1,17 +1,4 @@
 # The bundle in a stranger's build: warnings, architectures, namespaces, the self-test, and size.
-strict='-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror'
-
-bundle() { # NAME OPTION... : from that folder, which is outside the checkout
-    mkdir -p "$work/$1" && (cd "$work/$1" && shift && "$root/gen/tilewright" "$@")
-}
-
-# shellcheck disable=SC2086 # several flags
-compiles_strictly() { # NAME COMPILER FLAG...
-    folder=$work/$1
-    shift
-    "$@" $strict -c "$folder/tilewright.c" -o "$folder/tilewright.o"
-}
-
 exports_only_its_api() { nm -g --defined-only "$work/whole/tilewright.o" >"$work/symbols" && ! grep -v ' T tw_' "$work/symbols" && [ "$(wc -l <"$work/symbols")" -lt 30 ]; }
 
 # shellcheck disable=SC2086

@@ -6,6 +6,31 @@ is_caught() { # SED_SCRIPT WHAT_TW_CHECK_SAYS
     [ $? = 1 ] && grep "^FAIL .*$2" "$work/verdict"
 }
 
+# Each line is a case of one product, and whether it must pass. In f16, 31743 is the largest number, 31744 and 64512
+# are the infinities, 32256 is NaN and 15360 is 1.
+judges_cases() {
+    while read -r verdict type a b out tolerance; do
+        tensor='"dtype": "'$type'", "shape": [1, 1], "data"'
+        printf '{"name": "%s", "op": "matmul", "tolerance": %s, "tensors": {"a": {%s: [%s]}, "b": {%s: [%s]}, "out": {%s: [%s]}}}\n' \
+            "$verdict" "$tolerance" "$tensor" "$a" "$tensor" "$b" "$tensor" "$out"
+    done >"$work/judged.jsonl" <<'END'
+fails f32 3e38 3e38 1 0
+fails f32 2 3 6.0001 0
+passes f32 2 3 6.0001 1000
+fails f32 2 3 6.1 1000
+passes f16 31743 31743 31744 0
+fails f16 31744 15360 31743 1000
+fails f16 31744 15360 64512 1000
+fails f16 32256 15360 31743 1000
+fails f16 31743 15360 32256 1000
+passes f16 32256 15360 32256 0
+END
+    ./configure --builddir="$work/judged" --isa=scalar --ops=matmul --types=f16,f32 --cases="$work/judged.jsonl" CFLAGS=-O0 && ninja -C "$work/judged" tw-check || return 1
+    "$work/judged/tw-check" --cases | tee "$work/verdict"
+    [ "$(grep -c '^FAIL[^:]*fails' "$work/verdict")" = 7 ] && grep '^3 passed, 7 failed' "$work/verdict"
+}
+
+check "faults: a case's infinities, NaN and tolerance are compared" judges_cases
 if build faulty tw-check --isa=scalar --ops=matmul --types=f32 && check 'faults: none to begin with' "$work/faulty/tw-check"; then
     cp "$work/faulty/generated/matmul_scalar.c" "$work/sound.c"
     check 'faults: a multiply-add left out of the main tile' is_caught '/_packed(/,/^}/{/c1_2 = tw_multiply_add/d}' 'is .*, not '

@@ -9,7 +9,7 @@ as_a_user() { if [ "$(id -u)" = 0 ]; then setpriv --reuid=65534 --regid=65534 --
 
 builds_from_a_read_only_tree() {
     tree=$work/read-only folder="$work/writable/\$x 'caf$(printf '\303\251')' #1"
-    mkdir "$tree" "$work/writable" && cp -R LICENSE README.md configure gen templates runtime tests docs examples "$tree" &&
+    mkdir "$tree" "$work/writable" && cp -R LICENSE README.md CHANGELOG.md configure gen templates runtime tests docs examples "$tree" &&
         chmod -R a+rX,a-w "$tree" && chmod a+x "$work" && chmod a+rwx "$work/writable" && cd "$work/writable" || return 1
     trap 'chmod -R u+w "$tree"' EXIT
     as_a_user "$tree/configure" --isa=scalar --ops=add 2>&1 | grep 'cannot write in .*/out/host; name another folder with --builddir' &&
@@ -20,7 +20,7 @@ builds_from_a_read_only_tree() {
 
 survives_a_full_disk() {
     configure_least --types=f32 --builddir="$work/hard" && find "$work/hard" -type f -exec cksum {} + | sort >"$work/before" &&
-        ln -s /dev/full "$work/hard/build.ninja.new" && ! configure_least --types=s8 --builddir="$work/hard" 2>"$work/said" &&
+        ln -s /dev/full "$work/hard/build.ninja.tilewright-partial" && ! configure_least --types=s8 --builddir="$work/hard" 2>"$work/said" &&
         grep -x "configure: cannot write $work/hard/build.ninja: No space left on device" "$work/said" &&
         find "$work/hard" ! -type d -exec cksum {} + | sort | diff "$work/before" -
 }

@@ -21,6 +21,8 @@ needs_little_stack() { "$work/host/tw-fuzz" 1 50000 | awk '1; END { exit !(/byte
 
 fails_when_nothing_runs() { ! "$work/host/tw-check" --filter=nothing; }
 
+estimate_asks_for_a_core() { ! "$work/host/tw-bench" --estimate matmul s8 8x8x8 2>"$work/said" && grep -e --core "$work/said"; }
+
 [ -n "${TW_TEST_DATA:-}" ] || skip "other libraries' cases: TW_TEST_DATA is not set"
 if build_host; then
     tally 'host: regression' in_two_shards "$work/host/tw-check" ${full:+--full}
@@ -32,6 +34,7 @@ if build_host; then
     check 'host: tw-check fails when nothing runs' fails_when_nothing_runs
     check 'host: tw-bench prints CSV' bench_prints_csv
     check 'host: tw-bench ends an estimate with three numbers' bench_estimates
+    check 'host: tw-bench assumes no core' estimate_asks_for_a_core
 fi
 
 if [ -n "$full" ] && build static tw-check --dispatch=static CFLAGS='-Werror -march=native'; then

@@ -56,12 +56,33 @@ build() {
     [ -e "$work/$1/made $2" ] || { check "$1: build $2" configure_and_build "$@" && touch "$work/$1/made $2"; }
 }
 
+strict='-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror'
+
+bundle() { # NAME OPTION... : from that folder, which is outside the checkout
+    mkdir -p "$work/$1" && (cd "$work/$1" && shift && "$root/gen/tilewright" "$@")
+}
+
+# shellcheck disable=SC2086 # several flags
+compiles_strictly() { # NAME COMPILER FLAG...
+    folder=$work/$1
+    shift
+    "$@" $strict -c "$folder/tilewright.c" -o "$folder/tilewright.o"
+}
+
+reloads() { # LIBRARY
+    cc tests/tools/reload_blas.c -pthread -ldl -o "$work/reload" && "$work/reload" "$1"
+}
+
 build_host() { build host all CFLAGS=-Werror; }
 
-# The ISAs of the host build that this CPU runs.
+# Whether this CPU runs an ISA of a build. One whose kernels fail or crash is not absent, and so goes on to fail its tests.
+runs_isa() { # BUILD ISA
+    ! "$work/$1/tw-check" --filter="tw_matmul_s8_*_$2/batches" 2>&1 | grep -q '^0 passed, 0 failed, '
+}
+
 runnable_isas() {
     for isa in scalar avx2 avx512 avxvnni avx512vnni neon neondot neoni8mm; do
-        if "$work/host/tw-check" --filter="tw_matmul_s8_*_$isa/batches" >/dev/null; then echo "$isa"; fi
+        if runs_isa host "$isa"; then echo "$isa"; fi
     done
 }
 

@@ -9,6 +9,17 @@ unpacks() {
     [ ! -e .git ] || git ls-files | while read -r file; do [ ! -e "$file" ] || [ -e "$sources/$file" ] || { echo "$file is missing" && exit 1; }; done
 }
 
+ships_only_its_own() {
+    echo secret >"$sources/docs/notes.txt" && mkdir "$work/repacked" && (cd "$work/repacked" && "$sources/gen/package/dist" "$sources" copy) &&
+        rm "$sources/docs/notes.txt" && tar -tzf "$work/repacked/copy.tar.gz" >"$work/shipped" && grep docs/api.md "$work/shipped" && ! grep notes.txt "$work/shipped"
+}
+
+uninstalls() {
+    echo mine >"$installed/include/mine.h" && echo mine >"$installed/share/tilewright/mine.lua" && cd "$sources" &&
+        ./configure --prefix="$prefix" --isa=scalar --ops=add && DESTDIR=$staged ninja uninstall && rm -r out && cd "$installed" &&
+        [ "$(find . ! -type d | sort | xargs)" = './include/mine.h ./share/tilewright/mine.lua' ]
+}
+
 builds_and_installs() {
     cd "$sources" && if [ -n "$full" ]; then set --; else set -- --isa=scalar --ops=matmul --types=s8,u8,f32 CFLAGS=-O1; fi &&
         ./configure --prefix="$prefix" "$@" && ninja test && DESTDIR=$staged ninja install && rm -rf out &&
@@ -53,11 +64,13 @@ cmake_takes_the_parents_options() {
 }
 
 if check 'dist: the same tarball twice, with every file' unpacks; then
+    check "dist: leaves out files that are not the project's" ships_only_its_own
     if check 'dist: builds, passes and installs by itself' builds_and_installs; then
         have pkg-config pkg-config && check 'installed: pkg-config' pkg_config_finds_it
         have 'the manual' man && check 'installed: --help and the manual' has_help_and_a_manual
         have find_package cmake && check 'installed: find_package' cmake_finds_it
         have make make && check 'installed: a Makefile with a vendored bundle' make_uses_a_bundle
+        check 'uninstall: removes what was installed, and nothing else' uninstalls
     fi
     have 'as a subproject' cmake && check "as a subproject: takes the parent's options and flags" cmake_takes_the_parents_options
     have FetchContent cmake git make && check 'FetchContent: generates, and again when the spec changes' cmake_fetches_it

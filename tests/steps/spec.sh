@@ -18,6 +18,25 @@ chain_has_an_estimate() {
         awk '{ print; est[NR] = $3; is_ordered += 0 < $1 && $1 < $2 && $2 < $3 } END { exit !(is_ordered == 2 && est[2] > 10 * est[1]) }'
 }
 
+only_small_products_take_it() {
+    cat >"$work/choice.lua" <<'END'
+return { kernels = {
+  { name = "floats", op = "matmul", type = "f32", m = "any", n = 32, k = 32 },
+  { name = "square", op = "matmul", type = "f32", m = 96, n = 96, k = 96 },
+  { name = "bytes", op = "matmul", type = "s8", m = "any", n = 512, k = 512 },
+} }
+END
+    bundle choice --spec="$work/choice.lua" --ops=matmul --types=f32,s8 --isa="${x86_host:+avx2,}neon" &&
+        cc -I"$work/choice" tests/tools/spec_choice.c "$work/choice/tilewright.c" -o "$work/choose" &&
+        "$work/choose" f32 4 32 32 | grep '^tw_floats_' && "$work/choose" f32 4000 32 32 | grep '^tw_matmul_.* 4$' &&
+        "$work/choose" f32 96 96 96 | grep '^tw_matmul_.* 4$' && "$work/choose" s8 1 512 512 | grep '^tw_matmul_'
+}
+
+header_declares_only_what_exists() { # BUILD
+    echo '#include <tilewright.h>' | cc -E -P -I"$work/$1/include" - | tr '\n' ' ' | grep -o '"default"))) [^(]*' | grep -o '[A-Za-z0-9_]*$' | sort >"$work/declared" &&
+        grep -x tw_k1_f32 "$work/declared" && ! awk '$2 == "T" { print $3 }' "$work/symbols" | sort | comm -13 - "$work/declared" | grep .
+}
+
 example_runs() {
     configure_and_build example bundle --spec=examples/kernels.lua --spec-only &&
         cc -std=c11 -O2 -Wall -Wextra -Werror -I"$work/example/bundle" examples/ordered.c "$work/example/bundle/tilewright.c" -o "$work/example/ordered" &&
@@ -52,7 +71,8 @@ fi
 if have 'spec on aarch64' aarch64-linux-gnu-gcc qemu-aarch64 &&
     build ordered-aarch64 tw-check "$every_kind" "$at_random" --spec-only --target=aarch64-linux-gnu CFLAGS=-Werror; then
     tally 'spec: every kind on max (emulated)' in_two_shards on_aarch64 max "$work/ordered-aarch64/tw-check"
-    check 'spec: a build of nothing else' holds_only_the_spec ordered-aarch64
+    check 'spec: a build of nothing else' holds_only_the_spec ordered-aarch64 &&
+        check 'spec: its header declares nothing else' header_declares_only_what_exists ordered-aarch64
 fi
 for core in ${full:+c7504 c7100}; do
     build "ordered-$core" tw-check "$every_kind" "$at_random" --spec-only --target="$core" --emulate CFLAGS='-O1 -Werror' &&
@@ -72,13 +92,14 @@ if [ -d "${CGT7X_ROOT:-}/host_emulation" ]; then
 else
     skip "spec against TI's headers: CGT7X_ROOT is not set"
 fi
+check 'spec: a plan takes its kernel only where that pays, and keeps its slices' only_small_products_take_it
 check 'examples: kernels made to order' example_runs
 
 if have_model spec; then
     for mode in double:reference ${full:+double_up:optimized fp32:xnnpack}; do
         check "ad01 as a spec: ${mode#*:}" model_as_a_spec "${mode%:*}" "${mode#*:}" cc env
     done
-    if "$work/ordered/tw-check" --filter='tw_matmul_s8_*_avx2/batches' >/dev/null; then
+    if runs_isa ordered avx2; then
         check 'ad01 as a spec: AVX2 alone' model_as_a_spec double_up optimized cc env --isa=avx2 --dispatch=static &&
             check 'ad01 as a spec: under 40 KB' model_is_small
     fi

@@ -1,7 +1,7 @@
 # 32-bit Arm, bare metal, and compilers that come with flags or without an extension.
 on_arm() { qemu-arm -L /usr/arm-linux-gnueabihf -cpu "$@"; }
 
-arm_has_the_digest() { [ "$(on_arm "$1" "$work/armhf/tw-check" --digest)" = "$("$work/host/tw-check" --digest)" ]; }
+arm_has_the_digest() { digest=$("$work/host/tw-check" --digest) && on_arm "$1" "$work/armhf/tw-check" --digest | grep -x "$digest"; }
 
 keeps_subnormals() { # CPU WHAT_TW_FLUSH_GIVES
     arm-linux-gnueabihf-gcc -I"$work/armhf/include" tests/tools/subnormals.c "$work/armhf/libtilewright.a" -o "$work/subnormals" &&

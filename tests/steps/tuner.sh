@@ -37,6 +37,24 @@ by_estimate() {
 
 by_time() { improves_a_tile scalar && "$work/tiles/tw-check"; }
 
+keeps_a_written_core() {
+    echo 'return { core = { name = "my-board", like = "cortex-a55", megahertz = 1416, l2_bytes = 262144 } } -- by hand' >"$work/board.lua" &&
+        cp "$work/board.lua" "$work/board.before" && export TW_TUNE_SECONDS=2 &&
+        configure_and_build keeping tune --ops=matmul --types=f32 --isa=scalar --tuning="$work/board.lua" &&
+        lua5.4 -e "local core = dofile('$work/board.lua').core
+            assert(core.name == 'my-board' and core.like == 'cortex-a55' and core.megahertz == 1416 and core.l2_bytes == 262144)" &&
+        { cmp "$work/board.lua" "$work/board.before" || cmp "$work/board.lua.1.bak" "$work/board.before"; }
+}
+
+keeps_an_earlier_result() {
+    export TW_TUNE_SECONDS=2
+    configure_and_build keeping tune --ops=matmul --types=f32 --isa=scalar && grep megahertz "$work/keeping/tuning.lua" || return 1
+    : >"$work/said"
+    TW_TUNE_SECONDS=1000 timeout 300 ninja -C "$work/keeping" tune >"$work/said" &
+    while ! grep -q 'results go to' "$work/said" && kill -0 $!; do sleep 1; done
+    kill -INT $! && ! wait $! && grep megahertz "$work/keeping/tuning.lua"
+}
+
 writes_a_page() {
     "$work/host/tw-bench" --html="$work/bench.html" matmul f32 9x9x9 && [ "$(grep -o '<svg' "$work/bench.html" | wc -l)" -ge 2 ] &&
         grep -q 9x9x9 "$work/bench.html" && ! grep -Ei '<script|<link|src=|href=' "$work/bench.html"
@@ -48,6 +66,8 @@ if have tuner luajit; then
             tally 'tuner: the regression on what it chose' in_two_shards "$work/tuner/tw-check"
         check 'tuner: Ctrl-C leaves a file that configure reads' survives_an_interruption
     fi
+    check 'tuner: keeps a core that was written by hand' keeps_a_written_core
+    check 'tuner: a second run that is interrupted keeps the first result' keeps_an_earlier_result
     check "tuner: a spec's tile, by time" by_time
     have 'tuner for aarch64' aarch64-linux-gnu-gcc qemu-aarch64 && check "tuner: a spec's tile for another target, by estimate" by_estimate
 fi

@@ -50,10 +50,10 @@ static double from_half(uint16_t bits)
 /* Positive halves are ordered like their bits, so bisect for the neighbours and take the nearer. */
 static uint16_t to_half(double value)
 {
-    const unsigned sign = signbit(value) ? 0x8000 : 0;
+    const unsigned sign = has_minus_sign(value) ? 0x8000 : 0;
     const double size = magnitude(value);
-    if (isnan(value) || size >= 65520)
-        return (uint16_t)(sign | (isnan(value) ? 0x7e00 : 0x7c00));
+    if (is_nan(value) || size >= 65520)
+        return (uint16_t)(sign | (is_nan(value) ? 0x7e00 : 0x7c00));
     uint16_t below = 0;
     for (uint16_t bit = 0x4000; bit != 0; bit >>= 1)
         if (from_half(below | bit) <= size)

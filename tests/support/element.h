@@ -2,7 +2,9 @@
 #ifndef TESTS_ELEMENT_H
 #define TESTS_ELEMENT_H
 
+#include <float.h>
 #include <stdbool.h>
+#include <string.h>
 #include <tilewright.h>
 
 size_t size_of(uint32_t type);
@@ -21,6 +23,24 @@ double rounded_to(uint32_t type, double value);
 
 /* A float in [-1, 1], or an integer from the whole range, with its two ends favoured. */
 double random_element(uint32_t type);
+
+/* Not the macros of <math.h>, which MinGW cannot compile without warnings. */
+static inline bool is_nan(double value)
+{
+    return value != value;
+}
+
+static inline bool is_finite(double value)
+{
+    return value >= -DBL_MAX && value <= DBL_MAX;
+}
+
+static inline bool has_minus_sign(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits >> 63;
+}
 
 static inline double magnitude(double value)
 {

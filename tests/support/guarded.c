@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#ifdef __unix__
+#if defined(__unix__) || defined(__APPLE__)
 #include <sys/mman.h>
 #endif
 
@@ -27,7 +27,7 @@ static _Noreturn void out_of_memory(size_t size)
 
 static void grow(mapping *slot, size_t size)
 {
-#ifndef __unix__ /* there is then only the margin */
+#if !defined(__unix__) && !defined(__APPLE__) /* there is then only the margin */
     free(slot->first);
     slot->size = (size / MARGIN + 1) * MARGIN;
     slot->first = malloc(slot->size);

@@ -19,10 +19,14 @@ void *memset(void *to, int byte, size_t size)
     return to;
 }
 
-#ifdef __arm__
+#if defined(__arm__) || defined(__aarch64__)
 void start(void)
 {
     const int status = 40 + 2 * classify((const int8_t[]){1, 2, 3, 4}) + classify((const int8_t[]){4, 3, 2, 1});
+#ifdef __arm__
     __asm__ volatile("mov r0, %0\n movs r7, #1\n svc 0" : : "r"(status) : "r0");
+#else
+    __asm__ volatile("mov w0, %w0\n mov x8, #93\n svc 0" : : "r"(status) : "x0");
+#endif
 }
 #endif

@@ -100,16 +100,19 @@ START_TEST(a_real_scale_gives_its_multiplier_and_shift)
                   {1, 1 << 30, -1},
                   {1 - 0x1p-40, 1 << 30, -1},
                   {0.5 + 0x1p-32, (1 << 30) + 1, 0},
-                  {0x1p-32 - 0x1p-64, 1 << 30, 31},
+                  {0x1p-32, 1 << 30, 31},
+                  {0x1p-32 - 0x1p-85, 0, 31},
+                  {1e-300, 0, 31},
+                  {0, 0, 31},
                   {0x1p30 - 0.5, INT32_MAX, -30}};
-    static const double refused[] = {0, -1, NAN, INFINITY, 0x1p-32 - 0x1p-63, 0x1p30 - 0.25};
+    static const double refused[] = {-1e-300, -1, NAN, INFINITY, 0x1p30 - 0.25};
     int32_t multiplier = 0, shift = 0;
     for (size_t i = 0; i < COUNT(scales); i++) {
         ASSERT_OK(tw_multiplier_for(scales[i].scale, &multiplier, &shift, &error));
         ck_assert(multiplier == scales[i].multiplier && shift == scales[i].shift);
     }
     for (size_t i = 0; i < COUNT(refused); i++)
-        ASSERT_REFUSED(tw_multiplier_for(refused[i], &multiplier, &shift, &error), TW_INVALID, "is not from 2^-32");
+        ASSERT_REFUSED(tw_multiplier_for(refused[i], &multiplier, &shift, &error), TW_INVALID, "is not from 0");
 }
 
 START_TEST(wide_sums_do_not_wrap)
@@ -144,8 +147,8 @@ START_TEST(an_unsound_stage_is_refused)
     const tw_matmul_desc sound = sound_layer();
     REFUSE_CHANGED(matmul, d.a.zero_point = -1, TW_INVALID, "a.zero_point (-1) is outside u8 (0 to 255)");
     REFUSE_CHANGED(matmul, d.out.zero_point = 128, TW_INVALID, "out.zero_point (128) is outside s8");
-    REFUSE_CHANGED(matmul, d.multiplier = 5, TW_INVALID, "multiplier (5) is outside 1073741824 to 2147483647");
-    REFUSE_CHANGED(matmul, d.shift = 3, TW_INVALID, "multiplier (0)");
+    REFUSE_CHANGED(matmul, d.multiplier = -5, TW_INVALID, "multiplier (-5) is outside 0 to 2147483647");
+    REFUSE_CHANGED(matmul, d.shift = 3, TW_INVALID, "shift (3) has no multiplier");
     REFUSE_CHANGED(matmul, (d.multiplier = 1 << 30, d.shift = -31), TW_INVALID, "shift (-31) is outside -30 to 31");
     REFUSE_CHANGED(matmul, (d.rounding = TW_ROUND_SHIFT, d.shift = 32), TW_INVALID, "shift (32) is outside 0 to 31");
     REFUSE_CHANGED(matmul, d.multipliers = d.shifts = tw_vector(TW_S32, 3), TW_INVALID,

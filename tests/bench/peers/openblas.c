@@ -51,8 +51,10 @@ static bool is_threaded(const bench_problem *x)
 
 static void run_threaded(const bench_problem *x)
 {
+#ifdef __linux__
     cpu_set_t cpus = other_cpus();
     openblas.place_thread(0, sizeof cpus, &cpus);
+#endif
     run_blas(x);
 }
 
