@@ -1,4 +1,4 @@
 std = "min"
 read_globals = { package = { fields = { "searchpath" } } }
 max_line_length = 120
-files["tests/gen"] = { std = "+busted" }
+files["tests/unit/gen"] = { std = "+busted" }

@@ -1,8 +1,8 @@
 -- Writes a build folder. It may hold a user's own files too, so it keeps a list of the paths that are the build's.
-local failure = require("gen.failure")
-local list = require("gen.list")
-local system = require("gen.system")
-local text = require("gen.text")
+local failure = require("gen.base.failure")
+local list = require("gen.base.list")
+local system = require("gen.base.system")
+local text = require("gen.base.text")
 
 local folder = {}
 

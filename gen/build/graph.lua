@@ -1,11 +1,11 @@
 -- The edges that every part of a build adds to its ninja file.
-local Device = require("gen.opencl")
-local Ninja = require("gen.ninja")
-local headers = require("gen.headers")
-local list = require("gen.list")
-local options = require("gen.options")
-local origin = require("gen.origin")
-local system = require("gen.system")
+local Device = require("gen.emit.opencl")
+local Ninja = require("gen.build.ninja")
+local headers = require("gen.emit.headers")
+local list = require("gen.base.list")
+local options = require("gen.input.options")
+local origin = require("gen.emit.origin")
+local system = require("gen.base.system")
 
 ---@class Build
 ---@field ninja Ninja
@@ -100,7 +100,7 @@ function Build:derive(what, outputs, isas, also_needs)
     also_makes = list.filter(outputs, function(path)
       return path ~= outputs[1]
     end),
-    variables = { run = Ninja.command(self:generator("gen/derived.lua", { what, isas })) },
+    variables = { run = Ninja.command(self:generator("gen/cli/derived.lua", { what, isas })) },
   })
   return outputs
 end

@@ -1,12 +1,12 @@
 -- What a build folder builds.
 local Build = require("gen.build.graph")
-local Ninja = require("gen.ninja")
+local Ninja = require("gen.build.ninja")
 local install = require("gen.build.install")
 local library = require("gen.build.library")
-local list = require("gen.list")
-local options = require("gen.options")
+local list = require("gen.base.list")
+local options = require("gen.input.options")
 local rules = require("gen.build.rules")
-local system = require("gen.system")
+local system = require("gen.base.system")
 local tools = require("gen.build.tools")
 
 ---One name for every header, for the commands that do not list those that they read.

@@ -1,7 +1,7 @@
 -- `ninja install`, `ninja uninstall` and `ninja dist`. The scripts in gen/package do the work.
-local Ninja = require("gen.ninja")
-local list = require("gen.list")
-local origin = require("gen.origin")
+local Ninja = require("gen.build.ninja")
+local list = require("gen.base.list")
+local origin = require("gen.emit.origin")
 
 ---@param build Build
 ---@param libraries string[]

@@ -1,11 +1,11 @@
 -- The forms that the library comes in.
-local Ninja = require("gen.ninja")
+local Ninja = require("gen.build.ninja")
 local bundle = require("gen.bundle")
-local list = require("gen.list")
-local options = require("gen.options")
-local origin = require("gen.origin")
-local records = require("gen.records")
-local system = require("gen.system")
+local list = require("gen.base.list")
+local options = require("gen.input.options")
+local origin = require("gen.emit.origin")
+local records = require("gen.emit.records")
+local system = require("gen.base.system")
 
 local library = {}
 
@@ -30,7 +30,7 @@ end
 ---@param made Sources
 ---@return string[] objects
 function library.static(build, made)
-  local mmalib = build.plan.config.spec_only and {} or build:sources_in("runtime/mmalib", ".c")
+  local mmalib = build.plan.config.spec_only and {} or build:sources_in("runtime/compat/mmalib", ".c")
   local objects = list.map(list.flatten({ build:located(made.library), mmalib }), function(source)
     return build:compile({ source }, flags_for(build, source))[1]
   end)
@@ -123,7 +123,7 @@ function library.shared(build, objects)
   if #records.cblas_types(build.plan) == 0 then
     return made
   end
-  local own = build:compile(build:sources_in("runtime/cblas", ".c"))
+  local own = build:compile(build:sources_in("runtime/compat/cblas", ".c"))
   -- It exports BLAS's names alone.
   local flags = build.tools.is_apple and " '-Wl,-unexported_symbol,_tw_*,-dead_strip'"
     or " -Wl,--exclude-libs,ALL,--gc-sections"

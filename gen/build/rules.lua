@@ -1,6 +1,6 @@
 -- The commands of a build folder's toolchain.
-local Ninja = require("gen.ninja")
-local headers = require("gen.headers")
+local Ninja = require("gen.build.ninja")
+local headers = require("gen.emit.headers")
 
 local rules = {}
 

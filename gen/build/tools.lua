@@ -1,8 +1,8 @@
 -- The programs beside the library: the regression, the benchmark, the Check suites, the fuzzer and the tuner.
-local Ninja = require("gen.ninja")
-local headers = require("gen.headers")
-local list = require("gen.list")
-local text = require("gen.text")
+local Ninja = require("gen.build.ninja")
+local headers = require("gen.emit.headers")
+local list = require("gen.base.list")
+local text = require("gen.base.text")
 
 local tools = {}
 
@@ -10,21 +10,22 @@ local tools = {}
 ---@param build Build
 ---@return string[]
 local function regression_objects(build)
-  local trials = list.filter(build:sources_in("tests/check", ".c"), function(source)
+  local trials = list.filter(build:sources_in("tests/tools/check", ".c"), function(source)
     return not source:find("main%.c$")
   end)
   return list.flatten({
     build:compile(trials),
-    build:compile({ "generated/cases.c" }, Ninja.command({ "-I" .. build:source("tests/check") })),
+    build:compile({ "generated/cases.c" }, Ninja.command({ "-I" .. build:source("tests/tools/check") })),
   })
 end
 
 ---What every tool links.
 ---@param build Build
----@param sources string[] in tests/support
+---@param sources string[] in tests/tools/support
 ---@return string[]
 local function support_objects(build, sources)
-  local orders = build:compile({ "generated/test_orders.c" }, Ninja.command({ "-I" .. build:source("tests/support") }))
+  local orders =
+    build:compile({ "generated/test_orders.c" }, Ninja.command({ "-I" .. build:source("tests/tools/support") }))
   return list.flatten({ build:compile(sources), orders })
 end
 
@@ -32,10 +33,10 @@ end
 ---@param build Build
 ---@return string[]
 function tools.bare(build)
-  local support = list.filter(build:sources_in("tests/support", ".c"), function(source)
+  local support = list.filter(build:sources_in("tests/tools/support", ".c"), function(source)
     return not source:find("command_line%.c$")
   end)
-  local main = build:compile({ build:source("tests/check/bare_main.c") })
+  local main = build:compile({ build:source("tests/tools/check/bare_main.c") })
   build:link("tw-check", { main, regression_objects(build), support_objects(build, support), build.library })
   return {}
 end
@@ -45,15 +46,19 @@ end
 ---@param rest string[] what else they all link
 local function check_suites(build, regression, rest)
   local cflags, libraries = "$$(pkg-config --cflags check)", "$$(pkg-config --libs check)"
-  local unit = build:compile(build:sources_in("tests/unit", ".c"), cflags)
+  local unit = build:compile(build:sources_in("tests/unit/api", ".c"), cflags)
   build:link("tw-unit", { unit, regression, rest }, libraries .. " -pthread")
   if build.plan.device then
-    local own = build:compile({ build:source("tests/opencl/unit.c") }, cflags)
-    build:link("tw-unit-opencl", { own, { "obj/tests/unit/unit.o" }, rest }, libraries .. " -ldl")
+    local own = build:compile({ build:source("tests/unit/opencl/main.c") }, cflags)
+    build:link("tw-unit-opencl", { own, { "obj/tests/unit/api/unit.o" }, rest }, libraries .. " -ldl")
   end
   if build.plan.config.emulate then
-    local shared = { "obj/tests/unit/unit.o", "obj/tests/unit/mmalib.o", "obj/tests/unit/quantised.o" }
-    build:link("tw-unit-c7x", { build:compile(build:sources_in("tests/c7x", ".c"), cflags), shared, rest }, libraries)
+    local shared = { "obj/tests/unit/api/unit.o", "obj/tests/unit/api/mmalib.o", "obj/tests/unit/api/quantised.o" }
+    build:link(
+      "tw-unit-c7x",
+      { build:compile(build:sources_in("tests/unit/c7x", ".c"), cflags), shared, rest },
+      libraries
+    )
   end
 end
 
@@ -68,7 +73,7 @@ local function tiny_kernels(build)
     return "generated/tiny/ordered_" .. isa .. ".c"
   end)
   sources[#sources + 1] = "generated/tiny/orders.c"
-  return build:derive("tiny", sources, table.concat(isas, ","), { build:source("tests/bench/tiny.lua") })
+  return build:derive("tiny", sources, table.concat(isas, ","), { build:source("tests/tools/bench/tiny.lua") })
 end
 
 ---@param build Build
@@ -78,7 +83,7 @@ function tools.tuner(build)
   local probe = bench
       and build:link(
         "tuner/probe.so",
-        { build:compile({ build:source("tests/tune/probe.c") }), bench },
+        { build:compile({ build:source("tests/tools/tune/probe.c") }), bench },
         "-fPIC -shared -ldl -lm"
       )
     or nil
@@ -89,7 +94,7 @@ function tools.tuner(build)
     build.tools.cc,
     config.spec_only and " -include " .. headers.FOR_TOOLS or "",
     text.shell_word("-I" .. build:source("runtime")),
-    text.shell_word("-I" .. build:source("tests/support")),
+    text.shell_word("-I" .. build:source("tests/tools/support")),
     build.tools.cflags,
     build.tools.ldflags,
     build.tools.is_apple and "-Wl,-undefined,dynamic_lookup" or "-Wl,-Bsymbolic"
@@ -104,22 +109,25 @@ end
 ---@return string[]
 function tools.hosted(build, libraries)
   local ninja, library = build.ninja, build.library
-  local support = support_objects(build, build:sources_in("tests/support", ".c"))
+  local support = support_objects(build, build:sources_in("tests/tools/support", ".c"))
   local function on_device(name)
-    return build.plan.device and build:compile({ build:source("tests/opencl/" .. name .. ".c") }) or {}
+    return build.plan.device and build:compile({ build:source("tests/tools/opencl/" .. name .. ".c") }) or {}
   end
   support = list.flatten({ support, on_device("device") })
   local regression = list.flatten({ regression_objects(build), on_device("check") })
 
   local bench = list.flatten({
-    build:compile(build:sources_in("tests/bench", ".c")),
-    build:compile(tiny_kernels(build), Ninja.command({ "-I" .. build:source("tests/support") })),
+    build:compile(build:sources_in("tests/tools/bench", ".c")),
+    build:compile(tiny_kernels(build), Ninja.command({ "-I" .. build:source("tests/tools/support") })),
     on_device("bench"),
     support,
     library,
   })
   local programs = {
-    build:link("tw-check", { build:compile({ build:source("tests/check/main.c") }), regression, support, library }),
+    build:link(
+      "tw-check",
+      { build:compile({ build:source("tests/tools/check/main.c") }), regression, support, library }
+    ),
     build:link("tw-bench", { bench }, "-ldl -lm -pthread"),
   }
   for _, peer in ipairs(build.tools.peers) do
@@ -127,12 +135,12 @@ function tools.hosted(build, libraries)
     programs[#programs + 1] = ninja:build(
       "peers/" .. peer.name .. ".so",
       "peer",
-      { build:source("tests/bench/peers/" .. peer.source) },
+      { build:source("tests/tools/bench/peers/" .. peer.source) },
       {
         writes = { "peers/" .. peer.name .. ".so.log" },
         also_needs = {
-          build:source("tests/bench/peer.h"),
-          build:source("tests/bench/peers/blas.h"),
+          build:source("tests/tools/bench/peer.h"),
+          build:source("tests/tools/bench/peers/blas.h"),
           "include/tilewright.h",
         },
         variables = { flags = Ninja.literal(peer.flags), compiler = is_c and "$cc" or Ninja.literal(build.tools.cxx) },
@@ -150,7 +158,7 @@ function tools.hosted(build, libraries)
 
   build:link(
     "tw-fuzz",
-    { build:compile(build:sources_in("tests/fuzz", ".c")), support, library },
+    { build:compile(build:sources_in("tests/unit/fuzz", ".c")), support, library },
     build.tools.is_apple and "-pthread" or "-pthread -Wl,-z,now"
   )
   if build.tools.has_check and not build.plan.config.spec_only then

@@ -1,19 +1,19 @@
 -- The library as one C file and its header, and the self-test that can go with them.
-local estimates = require("gen.estimates")
+local estimates = require("gen.emit.cost_tables")
 local join = require("gen.bundle.join")
-local list = require("gen.list")
+local list = require("gen.base.list")
 local namespace = require("gen.bundle.namespace")
-local options = require("gen.options")
-local origin = require("gen.origin")
-local public = require("gen.headers")
-local sources = require("gen.sources")
-local system = require("gen.system")
-local text = require("gen.text")
+local options = require("gen.input.options")
+local origin = require("gen.emit.origin")
+local public = require("gen.emit.headers")
+local sources = require("gen.emit.sources")
+local system = require("gen.base.system")
+local text = require("gen.base.text")
 
 local bundle = {}
 
 ---Those of the checkout that a bundle's text comes from.
-bundle.FOLDERS = "runtime tests/check tests/support"
+bundle.FOLDERS = "runtime tests/tools/check tests/tools/support"
 
 ---How each of its files begins.
 bundle.MARK = "/* Tilewright "
@@ -34,7 +34,7 @@ local OPENCL = [[
 #include "tilewright_opencl.h"
 ]]
 
----clang defines no macro for most parts of -ffast-math, so runtime/rounding.h cannot refuse them. These lines undo
+---clang defines no macro for most parts of -ffast-math, so runtime/base/rounding.h cannot refuse them. These lines undo
 ---them, and what follows the bundle in a unity build gets its own settings back.
 local PUSH_SETTINGS = [[
 
@@ -121,9 +121,12 @@ local function content_of(plan, made, path)
   end
   local headers = '\n#include "tilewright.h"\n' .. (plan.device and OPENCL or "")
   if path ~= "tilewright.c" then
-    local tests = list.filter(system.files_under(plan.root, "tests/support tests/check", "*.c"), function(test)
-      return test ~= "tests/check/main.c" and test ~= "tests/support/command_line.c"
-    end)
+    local tests = list.filter(
+      system.files_under(plan.root, "tests/tools/support tests/tools/check", "*.c"),
+      function(test)
+        return test ~= "tests/tools/check/main.c" and test ~= "tests/tools/support/command_line.c"
+      end
+    )
     local paths = list.flatten({
       { plan.config.spec_only and public.FOR_TOOLS or nil },
       made.for_tools,
@@ -136,7 +139,7 @@ local function content_of(plan, made, path)
   for _, extra in ipairs({ "mmalib", "cblas" }) do
     paths = list.flatten({
       paths,
-      list.has(extras, extra) and system.files_under(plan.root, "runtime/" .. extra, "*.c") or {},
+      list.has(extras, extra) and system.files_under(plan.root, "runtime/compat/" .. extra, "*.c") or {},
     })
   end
   return headers

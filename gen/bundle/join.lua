@@ -1,6 +1,6 @@
 -- Joins C files into one, with each of the project's headers in the place of its first #include.
-local list = require("gen.list")
-local system = require("gen.system")
+local list = require("gen.base.list")
+local system = require("gen.base.system")
 
 ---@param root string
 ---@param generated File[]
@@ -14,7 +14,14 @@ return function(root, generated, paths, is_static)
   end
 
   local function find(name, folder)
-    for _, place in ipairs({ folder, "generated/", "runtime/", "include/", "tests/check/", "tests/support/" }) do
+    for _, place in ipairs({
+      folder,
+      "generated/",
+      "runtime/",
+      "include/",
+      "tests/tools/check/",
+      "tests/tools/support/",
+    }) do
       local path = (place .. name):gsub("[^/]+/%.%./", "")
       contents[path] = contents[path] or system.try_read(root .. "/" .. path)
       if contents[path] then

@@ -1,6 +1,6 @@
 -- Gives a bundle's names another prefix.
-local failure = require("gen.failure")
-local list = require("gen.list")
+local failure = require("gen.base.failure")
+local list = require("gen.base.list")
 
 local namespace = {}
 

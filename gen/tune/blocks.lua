@@ -1,11 +1,11 @@
 -- Tries other register blocks and cache blockings for the general matmul of one type.
-local Catalog = require("gen.catalog")
-local Product = require("templates.matmul.product")
-local cores = require("gen.cores")
-local failure = require("gen.failure")
-local list = require("gen.list")
-local matmul = require("templates.matmul")
-local text = require("gen.text")
+local Catalog = require("gen.emit.catalog")
+local Product = require("templates.gemm.dot")
+local cores = require("gen.target.cores")
+local failure = require("gen.base.failure")
+local list = require("gen.base.list")
+local matmul = require("templates.ops.matmul")
+local text = require("gen.base.text")
 
 ---M, N and K of convolutions, transformer layers and a square.
 local SHAPES = { { 784, 128, 576 }, { 196, 512, 512 }, { 49, 1000, 1024 }, { 1568, 64, 64 }, { 500, 500, 500 } }

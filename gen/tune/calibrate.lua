@@ -1,8 +1,8 @@
 -- Times problems of random shapes, and fits a core's figures to two in three of them. The rest test the fit.
-local cores = require("gen.cores")
+local cores = require("gen.target.cores")
 local ffi = require("ffi")
-local list = require("gen.list")
-local types = require("gen.types")
+local list = require("gen.base.list")
+local types = require("gen.lang.types")
 
 local MOST_PROBLEMS, FEWEST_PROBLEMS, MOST_ROUNDS = 900, 24, 24
 

@@ -4,14 +4,14 @@
 local root = arg[0]:match("^(.*)/gen/tune/main%.lua$")
 package.path = root .. "/?.lua;" .. root .. "/?/init.lua;" .. package.path
 
-local Catalog = require("gen.catalog")
-local Product = require("templates.matmul.product")
+local Catalog = require("gen.emit.catalog")
+local Product = require("templates.gemm.dot")
 local Session = require("gen.tune.session")
-local failure = require("gen.failure")
-local kernels = require("gen.orders.kernels")
-local list = require("gen.list")
-local matmul = require("templates.matmul")
-local system = require("gen.system")
+local failure = require("gen.base.failure")
+local kernels = require("gen.emit.fixed.kernels")
+local list = require("gen.base.list")
+local matmul = require("templates.ops.matmul")
+local system = require("gen.base.system")
 
 local DEFAULT_SECONDS, CALIBRATION_SHARE = 180, 0.4
 
@@ -73,10 +73,10 @@ failure.run("tune", function()
   for name in table.remove(arg, 1):gmatch("%w+") do
     built[#built + 1] = name
   end
-  local config = require("gen.options").parse(arg, os.getenv)
+  local config = require("gen.input.options").parse(arg, os.getenv)
   local is_the_users, own_path = config.tuning_file ~= nil, system.absolute("tuning.lua")
   config.tuning_file = config.tuning_file or system.exists(own_path) and own_path or nil
-  require("gen.inputs")(config)
+  require("gen.input.resolve")(config)
   local given = os.getenv("TW_TUNE_SECONDS")
   local seconds = tonumber(given or DEFAULT_SECONDS) or 0
   if not (seconds > 0 and seconds < math.huge) then

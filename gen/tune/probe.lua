@@ -1,10 +1,10 @@
--- Compiles, loads and times candidates, through tests/tune/probe.c.
-local failure = require("gen.failure")
+-- Compiles, loads and times candidates, through tests/tools/tune/probe.c.
+local failure = require("gen.base.failure")
 local ffi = require("ffi")
-local list = require("gen.list")
-local system = require("gen.system")
-local text = require("gen.text")
-local types = require("gen.types")
+local list = require("gen.base.list")
+local system = require("gen.base.system")
+local text = require("gen.base.text")
+local types = require("gen.lang.types")
 
 ffi.cdef([[
 bool probe_open(int op, int type, size_t rows, size_t cols, size_t depth, bool transposed, bool packed,
@@ -21,7 +21,7 @@ uint32_t tw_available_isas(void);
 const void *candidate(size_t index);
 ]])
 
----As bench_op in tests/bench/peer.h.
+---As bench_op in tests/tools/bench/peer.h.
 local OPS = { matmul = 0, transpose = 1, interleave = 2, transpose1xw = 3, add = 4, mul = 5, qmul = 6 }
 
 ---@class Problem

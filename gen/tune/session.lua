@@ -1,10 +1,10 @@
 -- One run of the tuner: its clock, what it prints, and the file that it keeps up to date.
-local cores = require("gen.cores")
-local isas = require("gen.isa")
-local list = require("gen.list")
-local system = require("gen.system")
-local text = require("gen.text")
-local tuning = require("gen.tuning")
+local cores = require("gen.target.cores")
+local isas = require("gen.target.isa")
+local list = require("gen.base.list")
+local system = require("gen.base.system")
+local text = require("gen.base.text")
+local tuning = require("gen.input.tuning")
 
 ---A candidate must take this much less time than what there is, or the gain may be noise.
 local LEAST_GAIN = 0.03

@@ -1,13 +1,13 @@
 -- Tries other tiles for one of the spec's products.
-local Catalog = require("gen.catalog")
-local failure = require("gen.failure")
+local Catalog = require("gen.emit.catalog")
+local failure = require("gen.base.failure")
 local ffi = require("ffi")
-local functions = require("gen.orders.functions")
-local kernels = require("gen.orders.kernels")
-local list = require("gen.list")
-local records = require("gen.orders.records")
-local size = require("gen.size")
-local text = require("gen.text")
+local functions = require("gen.emit.fixed.functions")
+local kernels = require("gen.emit.fixed.kernels")
+local list = require("gen.base.list")
+local records = require("gen.emit.fixed.records")
+local size = require("gen.lang.size")
+local text = require("gen.base.text")
 
 local MOST_CANDIDATES, HIGHEST_TILE = 10, 16
 

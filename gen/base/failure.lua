@@ -1,0 +1,51 @@
+-- Faults in the user's input. They end the run with one line, where a bug in the generator ends it with a traceback.
+local text = require("gen.base.text")
+
+local failure = {}
+
+---@class Failure
+---@field message string
+
+---@param pattern string as for text.format
+---@param ... Printable
+function failure.raise(pattern, ...)
+  error({ message = text.format(pattern, ...) }, 0)
+end
+
+---Runs `action`, and puts `place` in front of any failure that it raises.
+---@param place string
+---@param action function
+---@return any
+function failure.at(place, action)
+  local ok, result = xpcall(action, debug.traceback)
+  if not ok then
+    error(type(result) == "table" and { message = place .. ": " .. result.message } or result, 0)
+  end
+  return result
+end
+
+---@param what string such as "ISA"
+---@param name string
+---@param choices string[]
+function failure.unless_among(what, name, choices)
+  for _, choice in ipairs(choices) do
+    if choice == name then
+      return
+    end
+  end
+  failure.raise("unknown $ '$'; the choices are $", what, name, table.concat(choices, ", "))
+end
+
+---Runs a program's body and exits.
+---@param program string
+---@param main fun()
+function failure.run(program, main)
+  local ok, fault = xpcall(main, debug.traceback)
+  if not ok then
+    local message = type(fault) == "table" and fault.message:gsub("%c", "?") or fault
+    io.stderr:write(program, ": ", message, "\n")
+  end
+  os.exit(ok and 0 or 1)
+end
+
+return failure

@@ -1,0 +1,90 @@
+-- Configure's steps in order. Everything is generated in memory first, so a failure leaves the last build as it was.
+local build = require("gen.build")
+local failure = require("gen.base.failure")
+local folder = require("gen.build.folder")
+local list = require("gen.base.list")
+local origin = require("gen.emit.origin")
+local packaging = require("gen.build.package_files")
+local read_inputs = require("gen.input.resolve")
+local records = require("gen.emit.records")
+local sources = require("gen.emit.sources")
+local summarise = require("gen.cli.summary")
+local system = require("gen.base.system")
+local text = require("gen.base.text")
+local toolchain = require("gen.target.toolchain")
+
+---@param path string
+---@return string
+local function path_for_ninja(path)
+  local absolute = system.absolute(path)
+  if absolute:find("[%c|]") then
+    failure.raise("ninja cannot name a path with a control character or a '|' in it: $", absolute)
+  end
+  return absolute
+end
+
+---@param root string
+---@param config Config
+---@return string
+local function choose_builddir(root, config)
+  local builddir = path_for_ninja(config.builddir or root .. "/out/" .. (config.target or "host"))
+  if builddir == root .. "/out" or folder.has_foreign_ninja_file(builddir) then
+    failure.raise("--builddir: $ is in use for something else; name a folder of its own", builddir)
+  end
+  return builddir
+end
+
+---The build runs elsewhere than configure did.
+---@param config Config
+local function make_paths_absolute(config)
+  for _, name in ipairs({ "CGT7X_ROOT", "PEERS" }) do
+    config.variables[name] = config.variables[name] and system.absolute(config.variables[name])
+  end
+  config.specs, config.cases = list.map(config.specs, path_for_ninja), list.map(config.cases, path_for_ninja)
+  config.tuning_file = config.tuning_file and path_for_ninja(config.tuning_file)
+  config.sysroot = config.sysroot and path_for_ninja(config.sysroot)
+  -- This one names a place on the target, whose links need not be this machine's.
+  config.prefix = config.prefix:find("^/") and config.prefix:gsub("(.)/+$", "%1") or system.absolute(config.prefix)
+  if (config.prefix .. config.libdir):find("%c") then
+    failure.raise("--prefix and --libdir cannot have a control character in them")
+  end
+end
+
+---@param plan Plan
+---@param tools Toolchain
+---@param builddir string
+---@return File[] files
+---@return string[] outputs of the build
+local function generate(plan, tools, builddir)
+  local made, stamps = sources.generate(plan), origin.new(plan.root, origin.choices(plan.config))
+  local files = list.map(made.files, function(file)
+    local is_stamped = file.path:find("^generated/") or file.path:find("^include/tilewright")
+    return is_stamped and stamps:stamp(file) or file
+  end)
+  files = list.flatten({ files, packaging(plan, tools), { { path = "kernels.json", content = records.json(plan) } } })
+  local ninja = build(plan, tools, builddir, made, list.flatten({ system.paths(files), { folder.FINISHED } }))
+  files[#files + 1] = { path = "build.ninja", content = ninja:result("all") }
+  return files, ninja.outputs
+end
+
+---@param checkout string
+---@param config Config
+return function(checkout, config)
+  local root = path_for_ninja(checkout)
+  read_inputs(config)
+  local builddir = choose_builddir(root, config)
+  make_paths_absolute(config)
+  local tools = toolchain.probe(root, config)
+  local plan = sources.plan(root, config, tools.isas)
+  plan.case_files = list.map(plan.case_files, path_for_ninja)
+  folder.write(builddir, generate(plan, tools, builddir))
+  if config.regenerating then
+    return
+  end
+  local out = system.absolute(root .. "/out") .. "/"
+  local is_current = builddir:sub(1, #out) == out and builddir ~= out .. "current"
+  if is_current then
+    system.must("ln -sfn -- $ $", builddir:sub(#out + 1), out .. "current")
+  end
+  summarise(plan, tools, is_current and "ninja" or "ninja -C " .. text.shell_word(builddir))
+end

@@ -1,0 +1,40 @@
+-- A program that ninja runs in a build folder. It writes the sources that take long and that only tools or tw_estimate
+-- need, beside the compilers and not ahead of them.
+--
+--     derived.lua cores|tiny ISAS CONFIGURE_OPTION...
+local root = arg[0]:match("^(.*)/gen/cli/derived%.lua$")
+package.path = root .. "/?.lua;" .. root .. "/?/init.lua;" .. package.path
+
+local Catalog = require("gen.emit.catalog")
+local isas = require("gen.target.isa")
+local list = require("gen.base.list")
+
+---tw-bench's own kernels of fixed shapes. They stand in a folder of their own, and under names of their own.
+---@param config Config
+---@param names string
+---@return File[]
+local function tiny(config, names)
+  local catalog, built = Catalog.new(), {}
+  for name in names:gmatch("%w+") do
+    built[#built + 1] = isas.load(name, config.core)
+  end
+  local orders = require("gen.input.spec").load(root .. "/tests/tools/bench/tiny.lua", "tiny_")
+  local files = list.flatten({
+    require("gen.emit.fixed.kernels").generate(catalog, orders, built, config),
+    { require("gen.emit.fixed.functions").header(orders) },
+    { { path = "generated/orders.c", content = require("gen.emit.fixed.records").for_tools(orders, "tiny_orders") } },
+  })
+  return list.map(list.flatten({ files, catalog:header_files() }), function(file)
+    return { path = file.path:gsub("/", "/tiny/"), content = file.content }
+  end)
+end
+
+require("gen.base.failure").run("configure", function()
+  local what, names = table.remove(arg, 1), table.remove(arg, 1)
+  local config = require("gen.input.options").parse(arg, os.getenv)
+  require("gen.input.resolve")(config)
+  local origin = require("gen.emit.origin")
+  local files = what == "tiny" and tiny(config, names)
+    or { origin.new(root, origin.choices(config)):stamp(require("gen.emit.cost_tables")(config)) }
+  require("gen.base.system").write_changed(".", files)
+end)

@@ -1,0 +1,97 @@
+-- Tells the user what configure chose, and what it left out.
+local Catalog = require("gen.emit.catalog")
+local list = require("gen.base.list")
+local targets = require("gen.target.select")
+local text = require("gen.base.text")
+
+---@param label string
+---@param pattern string
+---@param ... Printable
+local function row(label, pattern, ...)
+  print(("%-10s %s"):format(label, text.format(pattern, ...)))
+end
+
+---@param config Config
+---@return integer
+local function tiles_in_use(config)
+  local used = {}
+  for _, order in ipairs(config.orders) do
+    for _, kernel in ipairs(order.kernels) do
+      used[#used + 1] = kernel.tuned
+    end
+  end
+  return #list.unique(used)
+end
+
+---@param plan Plan
+---@param op Op
+---@param best Isa
+local function of_op(plan, op, best)
+  local types = list.filter(op.types, function(type)
+    return Catalog.is_wanted(op, type, plan.config.types)
+  end)
+  if not plan.offered[op] then
+    row("left out", "$: --types has none of $", op.name, Catalog.needs(op))
+    return
+  end
+  row("op", "$: $ kernels for $", op.name, #plan.offered[op], text.join(types))
+  local slow = list.filter(types, function(type)
+    return best.lacks and not Catalog.runs(op, best, type)
+  end)
+  if #slow > 0 then
+    row("fallback", "$: $ runs on scalar", op.name, text.join(slow))
+  end
+  if best.flushes and op.name == "matmul" and list.has(types, "f32") then
+    row("fallback", "matmul: f32 runs on scalar without TW_FLUSH, since $ takes subnormals for zero", best.name)
+  end
+end
+
+---@param plan Plan
+---@param tools Toolchain
+---@param next_step string
+return function(plan, tools, next_step)
+  local config, missing = plan.config, tools.ti and tools.ti.missing
+  row("compiler", "$", missing and "none: " .. missing or tools.cc)
+  local how = config.emulate and "emulated" or (config.core and "static" or config.dispatch) .. " dispatch"
+  row("ISAs", "$ ($)", text.join(list.names(tools.native)), how)
+  if targets.why_scalar(tools) then
+    row("fallback", "$", targets.why_scalar(tools) or "")
+  end
+  local foreign = list.filter(plan.isas, function(isa)
+    return not list.has(tools.native, isa)
+  end)
+  if #foreign > 0 then
+    row("ISAs", "$ (for the bundle; not compiled here)", text.join(list.names(foreign)))
+  end
+  for _, op in ipairs(config.ops) do
+    of_op(plan, op, tools.native[1])
+  end
+  if #config.orders > 0 then
+    row("spec", "$ kernels$", #config.orders, config.spec_only and ", and nothing else" or "")
+  end
+  for _, order in ipairs(plan.device and config.orders or {}) do
+    if not order.on_device then
+      row("left out", "$ on OpenCL: s32 matmul is for the CPU alone", order.symbol)
+    end
+  end
+  if next(config.tuning.tiles) then
+    local tuned = #list.sorted_keys(config.tuning.tiles)
+    row("tuning", "$ of $ tiles are for this build's kernels", tiles_in_use(config), tuned)
+  end
+  if config.preferred_core and not config.core then
+    row("core", "$", config.preferred_core.name)
+  end
+  if plan.device then
+    row("OpenCL", "$ kernels, in opencl/", #plan.device.kernels)
+  end
+  if config.namespace then
+    row("namespace", "$_ in the bundle; the libraries keep tw_", config.namespace)
+  end
+  for _, isa in ipairs(tools.left_out) do
+    row("left out", "$: $", isa.name, isa.reason)
+  end
+  if not tools.hosted then
+    row("left out", "the shared libraries and tw-bench: the target has no POSIX")
+  end
+  row("next", "$$", next_step, missing and " bundle" or "")
+end

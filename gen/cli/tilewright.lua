@@ -1,0 +1,40 @@
+-- The `tilewright` command. It needs no compiler: each ISA stands behind a guard that the user's compiler decides.
+local bundle = require("gen.bundle")
+local failure = require("gen.base.failure")
+local list = require("gen.base.list")
+local read_inputs = require("gen.input.resolve")
+local sources = require("gen.emit.sources")
+local system = require("gen.base.system")
+local targets = require("gen.target.select")
+local text = require("gen.base.text")
+
+---@param root string
+---@param config Config
+return function(root, config)
+  read_inputs(config)
+  local names_a_cpu = config.target_core and config.target_core.kind ~= "device"
+  if config.dispatch == "static" and not config.isas and not names_a_cpu then
+    failure.raise("--dispatch=static needs an --isa, or a core as --target, that says what the CPU has")
+  end
+  local choice = targets.choose(config, function(isa)
+    return targets.has(config, isa) or isa.machine == targets.machine(config)
+  end, function() end)
+  local files = bundle.files(sources.plan(root, config, choice.isas))
+
+  local folder = system.absolute(config.output)
+  for _, file in ipairs(files) do
+    local existing = system.try_read(folder .. "/" .. file.path)
+    if existing and existing ~= "" and existing:sub(1, #bundle.MARK) ~= bundle.MARK then
+      failure.raise("$/$ is not a bundle's file; move it, or choose another --output or --namespace", folder, file.path)
+    end
+  end
+  system.must("mkdir -p -- $", folder)
+  -- Even a file that is unchanged is written, or make would find it out of date for ever.
+  system.exclusively(folder .. "/." .. files[1].path .. ".lock", function()
+    system.write_all(folder, files)
+  end)
+  local built, remark = text.join(list.names(choice.isas)), targets.why_scalar(choice)
+  print(
+    text.format("wrote $ in $, for $$", text.join(system.paths(files)), folder, built, remark and ": " .. remark or "")
+  )
+end

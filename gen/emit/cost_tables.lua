@@ -1,0 +1,102 @@
+-- The tables behind tw_estimate. Every ISA's kernels are generated only to be counted, so any build prices any core.
+local Catalog = require("gen.emit.catalog")
+local Writer = require("gen.lang.writer")
+local cores = require("gen.target.cores")
+local isas = require("gen.target.isa")
+local list = require("gen.base.list")
+local ordered = require("gen.emit.fixed.kernels")
+local text = require("gen.base.text")
+
+---@param c Writer
+---@param kernel Kernel
+---@param name string
+local function model_of(c, kernel, name)
+  local model = assert(kernel.model)
+  if model.tiles then
+    c:initialise(
+      text.format("static const tw_tile $_tiles[]", name),
+      list.map(model.tiles, function(tile)
+        return "{" .. tile .. ", NULL}"
+      end)
+    )
+  end
+  local fields =
+    { { ".kernel = " .. Catalog.head(kernel) }, model.fields, { model.tiles and ".tiles = " .. name .. "_tiles" } }
+  c:initialise(text.format("static const $ $", kernel.op.record, name), list.flatten(fields))
+end
+
+---@param catalog Catalog
+---@param config Config
+---@param isa Isa
+---@return string[]
+local function order_costs(catalog, config, isa)
+  local entries = {}
+  for index, order in ipairs(config.orders) do
+    local counts = ordered.serves(order, isa) and ordered.define(catalog, order, isa, config).counts or {}
+    local heights = {}
+    for rows in pairs(counts) do
+      heights[#heights + 1] = rows
+    end
+    table.sort(heights)
+    for at = #heights, 1, -1 do
+      entries[#entries + 1] = text.format("{$, $, $}", index, heights[at], cores.by_class(counts[heights[at]], "f32"))
+    end
+  end
+  return entries
+end
+
+---Defines a tw_isa_costs.
+---@param c Writer
+---@param config Config
+---@param isa Isa
+---@param name string
+local function isa_costs(c, config, isa, name)
+  local catalog, loops, models = Catalog.new(config), {}, {}
+  local blocks = (isa.name ~= "c7x" or config.core and config.core.vector_bytes == isa.vector_bytes)
+      and config.tuning.blocks
+    or {}
+  for _, op in ipairs(config.ops) do
+    for _, kernel in ipairs(catalog:offer(blocks, op, { isa })) do
+      for _, loop in ipairs(kernel.loops) do
+        local counts = cores.by_class(loop.counts, "f32")
+        loops[#loops + 1] =
+          text.format('{"$", {$}, $, $, $}', loop.name, loop.form, loop.rows or 1, loop.elements, counts)
+      end
+      if kernel.model then
+        models[#models + 1] = text.format("&$_$.kernel", name, #models)
+        model_of(c, kernel, text.format("$_$", name, #models - 1))
+      end
+    end
+  end
+  c:initialise(text.format("static const tw_kernel *const $_products[]", name), list.flatten({ models, { "NULL" } }))
+  c:initialise(text.format("static const tw_loop $_loops[]", name), list.flatten({ loops, { "{0}" } }))
+  c:initialise(
+    text.format("static const tw_order_cost $_orders[]", name),
+    list.flatten({ order_costs(catalog, config, isa), { "{0}" } })
+  )
+  c:line("static const tw_isa_costs $ = {$_products, $_loops, $_orders};", name, name, name, name)
+  c:blank()
+end
+
+---@param config Config
+---@return File
+return function(config)
+  local c, printed = Writer.new(), {}
+  c:comment("The timings of each core, and the instructions in the loops of each ISA. Generated.")
+  c:line('#include "cost/estimate.h"')
+  c:blank()
+  local entries = list.map(list.flatten({ cores.all, { config.tuning.core } }), function(core)
+    local costs = list.map(core.isas, function(isa_name)
+      local isa = isas.load(isa_name, core)
+      local name = text.format("tw_loops_of_$_$", isa.name, isa.vector_bytes or 0)
+      if not printed[name] then
+        printed[name] = true
+        isa_costs(c, config, isa, name)
+      end
+      return "&" .. name
+    end)
+    return text.format("{{$}, {$}}", text.join(cores.fields(core)), costs[1] and text.join(costs) or "NULL")
+  end)
+  c:initialise("TW_PRIVATE const tw_priced_core tw_cores[]", list.flatten({ entries, { "{.core.name = NULL}" } }))
+  return { path = "generated/cores.c", content = c:result() }
+end

@@ -1,0 +1,37 @@
+-- All the files that a spec adds to a build.
+local check_names = require("gen.emit.fixed.names")
+local device = require("gen.emit.fixed.device")
+local functions = require("gen.emit.fixed.functions")
+local kernels = require("gen.emit.fixed.kernels")
+local list = require("gen.base.list")
+local records = require("gen.emit.fixed.records")
+
+---@class OrderedFiles
+---@field library File[]
+---@field records? File for init
+---@field on_device? File
+---@field others File[]
+---@field declarations string for tilewright.h
+---@field device_declarations string for tilewright_opencl.h
+
+---@param plan Plan
+---@return OrderedFiles
+return function(plan)
+  local config, orders = plan.config, plan.config.orders
+  local made = { library = {}, declarations = "", device_declarations = "" }
+  if #orders > 0 then
+    check_names(orders, plan.root, plan.catalog:files())
+    made.library =
+      list.flatten({ kernels.generate(plan.catalog, orders, plan.isas, config), { functions.source(orders) } })
+    made.declarations = functions.declarations(orders)
+    made.records = kernels.findable(config)[1] and records.for_init(kernels.findable(config))
+  end
+  if #orders > 0 and plan.device then
+    made.on_device, made.device_declarations = device.generate(plan.device, orders)
+  end
+  made.others = {
+    functions.header(orders),
+    { path = "generated/test_orders.c", content = records.for_tools(orders, "test_orders", kernels.findable(config)) },
+  }
+  return made
+end

@@ -1,0 +1,137 @@
+-- Generates each order's kernel for every ISA that serves it.
+local Catalog = require("gen.emit.catalog")
+local cores = require("gen.target.cores")
+local failure = require("gen.base.failure")
+local list = require("gen.base.list")
+local signature = require("gen.emit.fixed.signature")
+local tuning = require("gen.input.tuning")
+
+local kernels = {}
+
+---@type Topic
+local TOPIC = { name = "ordered", source = "a spec and templates/backends/fixed", header = "ordered.h" }
+
+---@class OrderedKernel
+---@field name string
+---@field isa Isa
+---@field unit Unit
+---@field core Core that it is tiled for
+---@field block Block of the op's general kernel, whose packed weights it shares
+---@field tuned? Tiling
+---@field tiling? Tiling
+---@field is_free? boolean if its tile's width is not that of a panel
+---@field workspace number bytes
+---@field pays_up_to integer elements of out, up to which a plan is faster with it than with the general kernels
+---@field packed_size? number
+---@field weights? string[] the initialisers of a tw_weights_layout
+---@field packs? boolean if it calls the runtime's packer
+---@field reorders? boolean if it adds floats in another order than the general tiles
+---@field counts table<number, Counts> by the rows that they are for, or 0 for what a run does once
+
+---@param order Order
+---@param isa Isa
+---@return boolean
+function kernels.serves(order, isa)
+  return Catalog.runs(order.op, isa, order.type) and (not order.op.order.serves or order.op.order.serves(isa, order))
+end
+
+---@param catalog Catalog
+---@param order Order
+---@param isa Isa
+---@param config Config
+---@param tuned? Tiling in place of the tuning file's
+---@return OrderedKernel
+function kernels.define(catalog, order, isa, config, tuned)
+  local kernel = {
+    name = order.symbol .. "_" .. isa.name,
+    isa = isa,
+    unit = catalog:unit(TOPIC, isa),
+    core = cores.for_isa(isa, config.preferred_core),
+    block = Catalog.first_block(config.tuning.blocks, order.op, isa, order.type),
+    tuned = tuned or order.product and config.tuning.tiles[kernels.shape(order, isa)],
+    workspace = 0,
+    pays_up_to = 0,
+  }
+  local function build(k)
+    if order.has_workspace then
+      k:line("(void)workspace;")
+    end
+    local function matrix()
+      order.op.order.print(k, order, kernel)
+    end
+    if order.batch == 1 then
+      matrix()
+    else
+      k:turns("matrix", 0, order.batch, 1, matrix)
+    end
+  end
+  local _, regions, once =
+    kernel.unit:define(kernel.name, signature.parameters(order), signature.summary(order), build, "TW_PRIVATE")
+  kernel.counts = { [0] = once }
+  for name, counts in pairs(regions) do
+    kernel.counts[tonumber(name:match("%d+$"))] = counts
+  end
+  return kernel
+end
+
+---With all data in L1.
+---@param kernel OrderedKernel
+---@param per_size boolean for each of the size that is left to run time, or else whatever that is
+---@return integer
+function kernels.cycles(kernel, per_size)
+  local highest = 0
+  for rows in pairs(per_size and kernel.counts or {}) do
+    highest = math.max(highest, rows)
+  end
+  local counts = kernel.counts[highest]
+  return math.ceil(
+    math.max(cores.cycles(kernel.core, counts), (counts.link or 0) * kernel.core.latency) / math.max(highest, 1)
+  )
+end
+
+---The orders that a descriptor of this build can stand for.
+---@param config Config
+---@return Order[]
+function kernels.findable(config)
+  return list.filter(config.orders, function(order)
+    local needed = order.first and { order.first, order.parameters[#order.parameters], order.described.tensors.b }
+      or { order }
+    local lacking = list.filter(needed, function(x)
+      return not list.has(config.types, x.type)
+    end)
+    return #order.following == 0 and list.has(config.ops, order.op) and #lacking == 0
+  end)
+end
+
+---What a tuning file knows a product by.
+---@param order Order
+---@param isa Isa
+---@return string
+function kernels.shape(order, isa)
+  return tuning.key(isa.name, order.product.shape)
+end
+
+---@param catalog Catalog
+---@param orders Order[]
+---@param isas Isa[] best first
+---@param config Config
+---@return File[]
+function kernels.generate(catalog, orders, isas, config)
+  local units = {}
+  for _, order in ipairs(orders) do
+    order.kernels = {}
+    for _, isa in ipairs(isas) do
+      if kernels.serves(order, isa) then
+        units[isa] = catalog:unit(TOPIC, isa)
+        order.kernels[#order.kernels + 1] = failure.at(order.place, function()
+          return kernels.define(catalog, order, isa, config)
+        end)
+      end
+    end
+  end
+  return list.flatten(list.map(isas, function(isa)
+    return { units[isa] and units[isa]:file() }
+  end))
+end
+
+return kernels

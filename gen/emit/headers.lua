@@ -1,0 +1,69 @@
+-- The public headers. Each is a file of runtime/include, whose `/* configure: NAME */` lines say where a build differs.
+local cores = require("gen.target.cores")
+local list = require("gen.base.list")
+local system = require("gen.base.system")
+local text = require("gen.base.text")
+
+local headers = {}
+
+local FOLDER, EMULATOR = "runtime/include/", "runtime/backends/c7x/emulator/include/"
+
+---With --spec-only, this declares the functions of plans, which then only the tools and the self-test have.
+headers.FOR_TOOLS = "generated/plans.h"
+
+---@param plan Plan
+---@return string[] paths in the checkout
+function headers.inputs(plan)
+  return list.flatten({
+    system.files_under(plan.root, FOLDER:sub(1, -2), "*.h"),
+    plan.config.emulate and system.files_under(plan.root, EMULATOR:sub(1, -2), "*.h") or {},
+  })
+end
+
+---@param root string
+---@param core Core
+---@return File[]
+local function of_emulator(root, core)
+  local macros = list.map(core.macros, function(macro)
+    return "#define " .. macro .. " 1\n"
+  end)
+  local defined = table.concat(macros) .. text.format("#define __C7X_VEC_SIZE_BYTES__ $\n", core.vector_bytes)
+  return list.map(system.files_in(root .. "/" .. EMULATOR, ".h"), function(name)
+    local content = system.read(root .. "/" .. EMULATOR .. name)
+    return { path = "include/" .. name, content = content:gsub("/%* configure: core %*/\r?\n", defined) }
+  end)
+end
+
+---@param plan Plan
+---@param for_spec OrderedFiles
+---@return File[] with no version yet
+function headers.generate(plan, for_spec)
+  local config, files, for_tools = plan.config, {}, {}
+  local function add(name, parts)
+    local declarations = { text.format("#include <$>\n", name) }
+    local template = system.read(plan.root .. "/" .. FOLDER .. name):gsub("\r\n", "\n")
+    local content = template:gsub("\n/%* configure: plans %*/\n(.-)/%* configure: end %*/\n", function(of_plans)
+      declarations[#declarations + 1] = of_plans
+      return config.spec_only and "" or "\n" .. of_plans
+    end)
+    files[#files + 1] = { path = "include/" .. name, content = text.insert(content, parts) }
+    for_tools[#for_tools + 1] = table.concat(declarations, "\n")
+  end
+  local options = (config.openmp and "#define TW_OPENMP 1\n" or "") .. (config.opencl and "#define TW_OPENCL 1\n" or "")
+  add("tilewright.h", { options = options, spec = for_spec.declarations })
+  if plan.device then
+    add("tilewright_opencl.h", { spec = for_spec.device_declarations })
+  end
+  if config.spec_only then
+    local opening = "/* What --spec-only takes out of the public headers. Generated. */\n"
+    files[#files + 1] = { path = headers.FOR_TOOLS, content = opening .. table.concat(for_tools, "\n") }
+  else
+    local mmalib, tile =
+      system.read(plan.root .. "/" .. FOLDER .. "mmalib.h"), (config.core or cores.c7x[1]).vector_bytes
+    files[#files + 1] =
+      { path = "include/mmalib.h", content = mmalib:gsub("(#define MMALIB_MMA_SIZE_8_BIT )%d+", "%1" .. tile) }
+  end
+  return list.flatten({ files, config.emulate and of_emulator(plan.root, assert(config.core)) or {} })
+end
+
+return headers

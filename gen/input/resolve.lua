@@ -1,0 +1,33 @@
+-- Reads the spec and tuning files that the options name into the configuration, and then the cores that they name.
+local cores = require("gen.target.cores")
+local failure = require("gen.base.failure")
+local list = require("gen.base.list")
+local spec = require("gen.input.spec")
+local targets = require("gen.target.select")
+local tuning = require("gen.input.tuning")
+
+---@param config Config
+return function(config)
+  config.orders = list.flatten(list.map(config.specs, function(path)
+    return spec.load(path)
+  end))
+  for number, order in ipairs(config.orders) do
+    order.number = number
+  end
+  local tuned = tuning.load(config.tuning_file)
+  local kept = list.filter(tuned.blocks, function(block)
+    return #list.filter(config.blocks, function(named)
+      return named.op == block.op
+        and named.isa == block.isa
+        and block.op.kernel_type(named.type) == block.op.kernel_type(block.type)
+    end) == 0
+  end)
+  config.tuning = { core = tuned.core, tiles = tuned.tiles, blocks = list.flatten({ config.blocks, kept }) }
+
+  local known = list.flatten({ cores.all, { tuned.core } })
+  targets.resolve(config, known)
+  if config.core_name then
+    failure.unless_among("core", config.core_name, list.names(known))
+  end
+  config.preferred_core = list.named(known, config.core_name) or tuned.core or config.target_core
+end

@@ -1,0 +1,127 @@
+-- Reads spec files (docs/spec.md has the format) into orders.
+local Entry = require("gen.input.entry")
+local failure = require("gen.base.failure")
+local list = require("gen.base.list")
+local operand = require("templates.problem.operand")
+local ops = require("templates.ops")
+local sandbox = require("gen.input.sandbox")
+local text = require("gen.base.text")
+
+local spec = {}
+
+spec.OP_ALIASES = { requantise = "requantize" }
+
+local VERSION, MOST_KERNELS, LONGEST_NAME = 1, 10000, 48
+
+---One entry of a spec.
+---@class Order
+---@field name string
+---@field symbol string its function
+---@field place string
+---@field number integer among the build's, from 1
+---@field op Op
+---@field type string
+---@field batch Size
+---@field rows Size of out
+---@field cols integer but a Size for a move, whose rows become columns
+---@field free? string the size that is left to run time
+---@field free_at [string, integer] where a descriptor has the rows: a tensor, and a dimension from its end
+---@field has_workspace boolean
+---@field parameters Operand[] the inputs, and then out
+---@field weights? Operand[] those of them that are packed ahead
+---@field described Described
+---@field steps Step[]
+---@field following Step[] those of them that the entry lists
+---@field product? OrderedProduct
+---@field first? Operand of a pointwise op
+---@field width? integer of a move's panels
+---@field of_transpose? boolean
+---@field kernels OrderedKernel[] best first
+---@field on_device? boolean
+
+---How an op is made to order.
+---@class Ordering
+---@field read fun(entry: Entry, order: Order, type: string) fills in the order
+---@field serves? fun(isa: Isa, order: Order): boolean by default, every ISA that runs the op does
+---@field print fun(k: Builder, order: Order, kernel: OrderedKernel) for one matrix of the batch
+---@field on_device fun(device: Device, order: Order): DeviceChoice[]
+
+---@param entry Entry
+---@return string
+local function read_name(entry)
+  local name = entry:get("name")
+  entry:expect("name", type(name) == "string" and name:find("^[A-Za-z_][A-Za-z0-9_]*$") ~= nil, "a C identifier")
+  entry:expect("name", #name <= LONGEST_NAME, text.format("within $ characters", LONGEST_NAME))
+  return name
+end
+
+---@param entry Entry
+---@param prefix string
+---@return Order
+local function read_order(entry, prefix)
+  local order = { name = read_name(entry), steps = {}, following = {} }
+  order.symbol = prefix .. order.name
+  order.op = assert(list.named(ops, entry:choice("op", list.names(ops), nil, spec.OP_ALIASES)))
+  order.type = entry:type("type", order.op.types, #order.op.types == 1 and order.op.types[1] or nil)
+  order.batch, order.has_workspace = operand.free_size(entry, order, "batch", 1), entry:flag("workspace")
+  order.op.order.read(entry, order, order.type)
+  return order
+end
+
+---The lines on which each name is written out.
+---@param source string
+---@return table<string, integer[]>
+local function lines_of_names(source)
+  local found, number = {}, 0
+  for line in (source .. "\n"):gmatch("([^\n]*)\n") do
+    number = number + 1
+    for _, name in line:gmatch("%f[%w]name ?= ?([\"'])([^\"']*)%1") do
+      found[name] = found[name] or {}
+      found[name][#found[name] + 1] = number
+    end
+  end
+  return found
+end
+
+---@param file Entry
+function spec.read_version(file)
+  local version = file:integer("version", 1, 2 ^ 31, VERSION)
+  if version > VERSION then
+    failure.raise("version $ is from a later release; this one reads up to $", version, VERSION)
+  end
+end
+
+---@param path string
+---@param prefix? string of the functions' names
+---@return Order[]
+function spec.load(path, prefix)
+  local content, source = sandbox(path)
+  local entries = Entry.read(path, content, function(file)
+    spec.read_version(file)
+    file:get("kernels")
+    return file:list("kernels", MOST_KERNELS)
+  end)
+  if #entries == 0 then
+    failure.raise("$ lists no kernel", path)
+  end
+  local lines, seen = lines_of_names(source), {}
+  return list.map(entries, function(given, index)
+    local name = type(given) == "table" and type(given.name) == "string" and given.name or nil
+    seen[name or ""] = (seen[name or ""] or 0) + 1
+    local line = (lines[name] or {})[seen[name or ""]]
+    local place = text.format(
+      "$$: kernel $$",
+      path,
+      line and ":" .. line or "",
+      index,
+      name and " (" .. Entry.show(name) .. ")" or ""
+    )
+    local order = Entry.read(place, given, function(entry)
+      return read_order(entry, prefix or "tw_")
+    end)
+    order.place = place
+    return order
+  end)
+end
+
+return spec

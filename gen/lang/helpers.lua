@@ -1,0 +1,66 @@
+-- One ISA's header: what its kernels include, and those of its verbs that take more than an expression.
+local Writer = require("gen.lang.writer")
+local text = require("gen.base.text")
+local value = require("gen.lang.value")
+local verbs = require("gen.lang.verbs")
+
+---@class Helpers
+---@field isa Isa
+---@field code Writer
+---@field defined table<string, boolean>
+local Helpers = {}
+Helpers.__index = Helpers
+
+---@param isa Isa
+---@return Helpers
+function Helpers.new(isa)
+  local code = Writer.new()
+  code:text(isa:includes())
+  code:blank()
+  if isa.attributes then
+    code.lines[#code.lines + 1] = isa:attribute_definition()
+    code:blank()
+  end
+  return setmetatable({ isa = isa, code = code, defined = {} }, Helpers)
+end
+
+---Defines a verb as an inline function, and returns its name.
+---@param verb string
+---@param key string
+---@param result string
+---@param arguments Value[]
+---@param statements string[]
+---@return string
+function Helpers:define(verb, key, result, arguments, statements)
+  local name = text.format("tw_$_$_$", verb, (key:gsub(" ", "_")), self.isa.name)
+  if self.defined[name] then
+    return name
+  end
+  self.defined[name] = true
+  local named, declarations = {}, {}
+  for index, parameter in ipairs(verbs[verb].parameters) do
+    local ctype = arguments[index].ctype
+    ctype = parameter == "from" and "const " .. ctype:gsub("^const ", "") or ctype
+    named[parameter] = { text = parameter, element = "*" .. parameter, ctype = ctype }
+    declarations[index] = value.declaration(ctype, parameter)
+  end
+  local signature =
+    text.format("TW_VERB $$ $($)", self.isa:function_attributes(), result, name, text.join(declarations))
+  self.code:define(signature, function()
+    for _, statement in ipairs(statements) do
+      self.code:line("$", value.fill(statement, named))
+    end
+  end)
+  return name
+end
+
+---@return File
+function Helpers:file()
+  local name, guard = self.isa.name, self.isa:macro("VERBS")
+  local layout =
+    '/* What the $ kernels share. Generated. */\n#ifndef $_H\n#define $_H\n\n#include "core/kernel.h"\n\n$\n#endif\n'
+  local content = text.format(layout, name, guard, guard, self.isa:guarded(self.code:result()))
+  return { path = "generated/verbs_" .. name .. ".h", content = content }
+end
+
+return Helpers

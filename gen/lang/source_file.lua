@@ -1,0 +1,128 @@
+-- One generated C file: the kernels of one op for one ISA.
+local Builder = require("gen.lang.builder")
+local Writer = require("gen.lang.writer")
+local isas = require("gen.target.isa")
+local text = require("gen.base.text")
+
+---What a file holds: an op's kernels, or those of a spec.
+---@class Topic
+---@field name string
+---@field source string
+---@field header? string that it includes
+
+---@class Unit
+---@field op Topic
+---@field isa Isa
+---@field catalog Catalog
+---@field defined table<string, boolean>
+---@field inlined table<string, Loop>
+---@field imports Writer
+---@field helpers Helpers
+---@field body Writer
+local Unit = {}
+Unit.__index = Unit
+
+---@param catalog Catalog
+---@param op Topic
+---@param isa Isa
+---@return Unit
+function Unit.new(catalog, op, isa)
+  local unit = { op = op, isa = isa, catalog = catalog, defined = {}, inlined = {} }
+  unit.imports, unit.body, unit.helpers = Writer.new(), Writer.new(), catalog:helpers(isa)
+  return setmetatable(unit, Unit)
+end
+
+---Whether this is the first time that `name` is asked for.
+---@param name string
+---@return boolean
+function Unit:claim(name)
+  local first = not self.defined[name]
+  self.defined[name] = true
+  return first
+end
+
+---@param ... Printable the middle of the name
+---@return string
+function Unit:symbol(...)
+  return text.format("tw_$_$_$", self.op.name, text.join({ ... }, "_"), self.isa.name)
+end
+
+---@return Builder
+function Unit:builder()
+  return Builder.new(self.helpers)
+end
+
+---Defines a kernel function, unless another variant has already.
+---@param name string
+---@param parameters string
+---@param comment string
+---@param build fun(k: Builder)
+---@param linkage? string `static` by default
+---@return string name
+---@return table<string, Counts> regions
+---@return Counts counts outside them
+function Unit:define(name, parameters, comment, build, linkage)
+  local k = self:builder()
+  if self:claim(name) then
+    k:comment("$", comment)
+    k:define(
+      text.format("$ $void $($)", linkage or "static", self.isa:function_attributes(), name, parameters),
+      function()
+        build(k)
+        if self.isa.before_return and linkage ~= "TW_VERB" then
+          k:line("$", self.isa.before_return)
+        end
+      end
+    )
+    -- As one string: the collector would slow down among the millions of lines of a large spec.
+    self.body.lines[#self.body.lines + 1] = k:result():sub(1, -2)
+    self.body:blank()
+  end
+  return name, k.regions, k.counts
+end
+
+---A move kernel as an inline function of this file.
+---@param op Op
+---@param type string
+---@param block Block
+---@return string name
+---@return Loop loop
+function Unit:inline(op, type, block)
+  type = op.kernel_type(type)
+  local name = self:symbol(op.name, type, text.format("$x$", block.rows, block.cols))
+  local variant = { name = name, op = op, type = type, block = block, linkage = "TW_VERB" }
+  self.inlined[name] = self.inlined[name]
+    or self.catalog.maker(op, self.isa, type).describe(self, variant).loops[1]
+    or { elements = self.isa:lanes(type), counts = { turn = 1 } }
+  return name .. "_move", self.inlined[name]
+end
+
+---The address of another op's kernel for the same ISA or the one that it extends, generated if need be.
+---@param op Op
+---@param type string
+---@param block? Block the default one otherwise
+---@return string
+function Unit:import(op, type, block)
+  local name = self.catalog:kernel(op, self.isa.extends and isas.load(self.isa.extends) or self.isa, type, block).name
+  if self:claim(name) then
+    self.imports:line("extern const $ $;", op.record, name)
+  end
+  return "&" .. name
+end
+
+---@return File
+function Unit:file()
+  local isa, head = self.isa, Writer.new()
+  head:comment("$ kernels for $, generated from $.", self.op.name, isa.name, self.op.source)
+  head:line('#include "verbs_$.h"', isa.name)
+  if self.op.header then
+    head:line('#include "$"', self.op.header)
+  end
+  local body = (#self.imports.lines > 0 and self.imports:result() .. "\n" or "") .. self.body:result()
+  return {
+    path = text.format("generated/$_$.c", self.op.name, isa.name),
+    content = head:result() .. "\n" .. isa:guarded(body),
+  }
+end
+
+return Unit

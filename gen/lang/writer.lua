@@ -1,0 +1,179 @@
+-- Prints indented C.
+local list = require("gen.base.list")
+local text = require("gen.base.text")
+
+local LINE_LIMIT = 120
+
+---@class Writer
+---@field lines string[]
+---@field depth integer
+local Writer = {}
+Writer.__index = Writer
+
+---@return Writer
+function Writer.new()
+  return setmetatable({ lines = {}, depth = 0 }, Writer)
+end
+
+---Adds a line, continuing it on the next where it is too long.
+---@param line string
+---@param break_after string a pattern that ends with a space
+---@param continuation string opens each further line
+function Writer:wrap(line, break_after, continuation)
+  local indent = ("    "):rep(self.depth)
+  local opening, from = indent, 1
+  while #opening + #line - from >= LINE_LIMIT do
+    local head = line:sub(from, from + LINE_LIMIT - #opening):match("^%s*%S.*" .. break_after)
+    if not head then
+      break
+    end
+    self.lines[#self.lines + 1] = opening .. head:sub(1, -2)
+    opening, from = indent .. continuation, from + #head
+  end
+  self.lines[#self.lines + 1] = opening .. line:sub(from)
+end
+
+---@param pattern string as for text.format
+---@param ... Printable
+function Writer:line(pattern, ...)
+  self:wrap(text.format(pattern, ...), ", ", "    ")
+end
+
+---@param pattern string as for text.format
+---@param ... Printable
+function Writer:comment(pattern, ...)
+  self:wrap("/* " .. text.format(pattern, ...) .. " */", " ", " * ")
+end
+
+---Lines that are written out.
+---@param lines string as for text.fill
+---@param fields? table<string, Printable>
+function Writer:text(lines, fields)
+  for line in (text.fill(lines, fields or {}):gsub("\n$", "") .. "\n"):gmatch("([^\n]*)\n") do
+    if line == "" or line:find("^#") or line:find("\\$") then
+      self.lines[#self.lines + 1] = line
+    else
+      self:wrap(line, ", ", line:match("^ *") .. "    ")
+    end
+  end
+end
+
+---Ends a paragraph.
+function Writer:blank()
+  local last = self.lines[#self.lines]
+  if last and last ~= "" and last:sub(-1) ~= "{" then
+    self.lines[#self.lines + 1] = ""
+  end
+end
+
+---@param header? string what precedes the opening brace
+---@param body fun()
+---@param ending? string what follows the closing brace
+function Writer:block(header, body, ending)
+  self:line("$", header and header .. " {" or "{")
+  self.depth = self.depth + 1
+  body()
+  self.depth = self.depth - 1
+  if self.lines[#self.lines] == "" then
+    self.lines[#self.lines] = nil
+  end
+  self:line("}$", ending or "")
+end
+
+---A block that keeps its names to itself. Where it declares none, its lines stand without it.
+---@param body fun()
+function Writer:scope(body)
+  local first, indent, declares = #self.lines + 1, ("    "):rep(self.depth + 1), false
+  self:block(nil, body)
+  for index = first + 1, #self.lines - 1 do
+    declares = declares or self.lines[index]:find("^" .. indent .. "[%w_]+ %*?[%a_]") ~= nil
+  end
+  if not declares then
+    table.remove(self.lines)
+    table.remove(self.lines, first)
+    for index = first, #self.lines do
+      self.lines[index] = self.lines[index]:gsub("^    ", "")
+    end
+  end
+end
+
+---@param condition string|boolean one that is known prints only its side
+---@param body fun()
+---@param otherwise? fun()
+function Writer:when(condition, body, otherwise)
+  if type(condition) == "boolean" then
+    local side = condition and body or otherwise
+    if side then
+      side()
+    end
+    return
+  end
+  self:block("if (" .. condition .. ")", body)
+  if otherwise then
+    self.lines[#self.lines] = nil
+    self:block("} else", otherwise)
+  end
+end
+
+---@param clauses string what goes between the parentheses of a `for`
+---@param body fun()
+function Writer:loop(clauses, body)
+  self:block("for (" .. clauses .. ")", body)
+end
+
+---Prints something for each kernel, within its ISA's guard.
+---@param kernels { isa: Isa }[]
+---@param print_one fun(kernel: any)
+function Writer:each_guarded(kernels, print_one)
+  local guard
+  for _, kernel in ipairs(list.flatten({ kernels, { {} } })) do
+    local needed = kernel.isa and kernel.isa:condition() or nil
+    if needed ~= guard then
+      self.lines[#self.lines + 1] = guard and "#endif"
+      guard = needed
+      self.lines[#self.lines + 1] = guard and "#if " .. guard
+    end
+    if kernel.isa then
+      print_one(kernel)
+    end
+  end
+end
+
+---@param signature string
+---@param body fun()
+function Writer:define(signature, body)
+  self:line("$", signature)
+  self:block(nil, body)
+  self:blank()
+end
+
+---A function whose first lines are written out.
+---@param opening string
+---@param body fun()
+function Writer:opened(opening, body)
+  self:text(opening)
+  self.depth = self.depth + 1
+  body()
+  self.depth = self.depth - 1
+  self:line("}")
+end
+
+---A table or a struct, one entry a line.
+---@param declaration string
+---@param entries string[]
+function Writer:initialise(declaration, entries)
+  self:block(declaration .. " =", function()
+    for _, entry in ipairs(entries) do
+      self:line("$,", entry)
+    end
+  end, ";")
+  self:blank()
+end
+
+---@return string
+function Writer:result()
+  self:blank()
+  return table.concat(self.lines, "\n")
+end
+
+return Writer

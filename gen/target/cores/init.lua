@@ -1,0 +1,130 @@
+-- The cores that tw_estimate can price, and that the planners choose for.
+local list = require("gen.base.list")
+local text = require("gen.base.text")
+local types = require("gen.lang.types")
+
+---Something that instructions queue for: the cycles that one of each class takes of it. The busiest sets a loop's pace.
+---@alias Resource table<InstructionClass, number>
+
+---@class Core
+---@field name string
+---@field kind "cpu"|"c7x"|"device"
+---@field isas string[] that it runs, best first
+---@field vector_bytes integer for a device, 4 for each multiply-add of f32 in a cycle
+---@field resources Resource[]
+---@field latency number of a multiply-add
+---@field figures table<string, number> runtime/core/cost.h explains them
+---@field like? string the core that a tuned one differs from in its figures alone
+---@field flags? string these three are for TI's compiler
+---@field macros? string[] that those flags define
+---@field emulation? string its folder among TI's host emulation headers
+
+local cores = {}
+
+---@type InstructionClass[]
+cores.CLASSES =
+  { "load", "store", "stream", "multiply", "integer", "dot", "shuffle", "alu", "convert", "stall", "turn" }
+
+---What a tuning file can give of a core.
+cores.FIGURES = {
+  "megahertz",
+  "call",
+  "pass",
+  "tile",
+  "edge",
+  "float_slack",
+  "integer_slack",
+  "move_slack",
+  "map_slack",
+  "l1_bytes",
+  "l2_bytes",
+  "l3_bytes",
+  "l1_miss",
+  "l2_miss",
+  "l3_miss",
+  "straddle",
+  "fill",
+  "overlap",
+  "scatter",
+}
+
+---@type Core[]
+cores.c7x = require("gen.target.cores.c7x")
+
+---@type Core[]
+cores.all = list.flatten({
+  cores.c7x,
+  require("gen.target.cores.x86"),
+  require("gen.target.cores.arm"),
+  require("gen.target.cores.gpu"),
+})
+
+---@param name? string
+---@return Core?
+function cores.named(name)
+  return name and list.named(cores.all, name:lower()) or nil
+end
+
+---A core that differs from one of the tables in its figures alone.
+---@param like Core
+---@param name string
+---@param figures table<string, number>
+---@return Core
+function cores.like(like, name, figures)
+  return setmetatable({ name = name, like = like.name, figures = figures }, { __index = like })
+end
+
+---The one that an ISA's kernels are chosen for.
+---@param isa Isa
+---@param preferred? Core
+---@return Core
+function cores.for_isa(isa, preferred)
+  return preferred and list.has(preferred.isas, isa.name) and preferred or assert(cores.named(isa.core))
+end
+
+---@param core Core
+---@param counts Counts
+---@return number
+function cores.cycles(core, counts)
+  local most = 0
+  for _, resource in ipairs(core.resources) do
+    local cycles = 0
+    for _, class in ipairs(cores.CLASSES) do
+      cycles = cycles + (resource[class] or 0) * (counts[class] or 0)
+    end
+    most = math.max(most, cycles)
+  end
+  return most
+end
+
+---The C initialiser of an array by class.
+---@param counts Counts
+---@param type "f32"|"u8"
+---@return string
+function cores.by_class(counts, type)
+  local entries = {}
+  for _, class in ipairs(cores.CLASSES) do
+    local count = type == "u8" and math.min(math.ceil(counts[class] or 0), 255) or types.round(type, counts[class] or 0)
+    entries[#entries + 1] = count ~= 0 and types.literal(type, count) or "0"
+  end
+  return "{" .. text.join(entries) .. "}"
+end
+
+---The fields of a tw_core.
+---@param core Core
+---@return string[]
+function cores.fields(core)
+  local resources = list.map(core.resources, function(resource)
+    return cores.by_class(resource, "f32")
+  end)
+  local figures = list.map(cores.FIGURES, function(name)
+    return text.format(".$ = $", name, types.literal("f32", types.round("f32", core.figures[name] or 0)))
+  end)
+  return {
+    text.format('.name = "$", .kind = TW_$_CORE, .vector_bytes = $', core.name, core.kind:upper(), core.vector_bytes),
+    text.format(".resources = {$}", resources[1] and text.join(resources) or "{0}"),
+    text.format(".latency = $, $", core.latency, text.join(figures)),
+  }
+end
+
+return cores

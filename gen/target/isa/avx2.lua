@@ -1,0 +1,181 @@
+-- AVX2 with FMA and F16C. It leaves VMASKMOV alone: its stores are slow on AMD cores, and it has no form for bytes.
+local list = require("gen.base.list")
+local x86 = require("gen.target.isa.x86")
+
+local FMA_INTO = [[
+#ifndef TW_FMA_INTO
+/* In a loop of many steps, gcc 12 lets the sums wander through the registers, and copies them back. */
+#ifdef __clang__
+#define TW_FMA_INTO(intrinsic, instruction, x, y, sum) sum = intrinsic(x, y, sum)
+#else
+#define TW_FMA_INTO(intrinsic, instruction, x, y, sum) \
+    __asm__(instruction " {%2, %1, %0|%0, %1, %2}" : "+x"(sum) : "x"(y), "xm"(x))
+#endif
+#endif
+]]
+
+---@type VerbGroup[]
+local own = {
+  {
+    types = { f32 = "ps", f64 = "pd" },
+    multiply_add_into = { 'TW_FMA_INTO(_mm#_fmadd_@, "vfmadd231@", $x, $y, $sum);', "return $sum;" },
+  },
+  {
+    types = { f32 = "" },
+    total = {
+      "__m128 sum = _mm_add_ps(_mm256_castps256_ps128($x), _mm256_extractf128_ps($x, 1));",
+      "sum = _mm_add_ps(sum, _mm_movehl_ps(sum, sum));",
+      "return _mm_cvtss_f32(_mm_add_ss(sum, _mm_movehdup_ps(sum)));",
+    },
+  },
+  {
+    types = { f64 = "" },
+    total = {
+      "const __m128d sum = _mm_add_pd(_mm256_castpd256_pd128($x), _mm256_extractf128_pd($x, 1));",
+      "return _mm_cvtsd_f64(_mm_add_sd(sum, _mm_unpackhi_pd(sum, sum)));",
+    },
+  },
+  {
+    types = { ["f16 f32"] = "" },
+    load = "_mm256_cvtph_ps(_mm_loadu_si128((const void *)$from))",
+    store = "_mm_storeu_si128((void *)$to, _mm256_cvtps_ph($x, _MM_FROUND_TO_NEAREST_INT))",
+  },
+  {
+    types = { f32 = "" },
+    round_to_half = "_mm256_cvtph_ps(_mm256_cvtps_ph($x, _MM_FROUND_TO_NEAREST_INT))",
+  },
+  {
+    types = { ["u8 u16"] = "", ["u8 s16"] = "" },
+    load = "_mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)$from))",
+  },
+  {
+    -- There is no arithmetic shift of 64 bits, so negative lanes are inverted around a logical one.
+    types = {
+      s64 = {
+        "const __m256i sign = _mm256_cmpgt_epi64(_mm256_setzero_si256(), $x);",
+        "return _mm256_xor_si256(_mm256_srl_epi64(_mm256_xor_si256($x, sign), _mm_cvtsi32_si128($count)), sign);",
+      },
+    },
+    splat = "_mm256_set1_epi64x($x)",
+    shift_right = { "@1", "@2" },
+    shift_right_by = { "@1", "@2" },
+  },
+  {
+    types = { ["s64 s32"] = "" },
+    narrow_wrapped = "_mm256_blend_epi32($low, _mm256_slli_epi64($high, 32), 0xaa)",
+    -- A value fits if its top half is the sign of its bottom half.
+    narrow_saturated = {
+      "const __m256i bottom = _mm256_blend_epi32($low, _mm256_slli_epi64($high, 32), 0xaa);",
+      "const __m256i top = _mm256_blend_epi32(_mm256_srli_epi64($low, 32), $high, 0xaa);",
+      "const __m256i limit = _mm256_xor_si256(_mm256_srai_epi32(top, 31), _mm256_set1_epi32(INT32_MAX));",
+      "return _mm256_blendv_epi8(limit, bottom, _mm256_cmpeq_epi32(top, _mm256_srai_epi32(bottom, 31)));",
+    },
+  },
+  {
+    types = { s32 = "" },
+    shift_left_saturated = {
+      "const __m256i shifted = _mm256_sllv_epi32($x, $counts);",
+      "const __m256i limit = _mm256_xor_si256(_mm256_srai_epi32($x, 31), _mm256_set1_epi32(INT32_MAX));",
+      "return _mm256_blendv_epi8(limit, shifted, _mm256_cmpeq_epi32(_mm256_srav_epi32(shifted, $counts), $x));",
+    },
+    doubling_high = {
+      "const __m256i even = _mm256_mul_epi32($x, $y);",
+      "const __m256i odd = _mm256_mul_epi32(_mm256_srli_epi64($x, 32), _mm256_srli_epi64($y, 32));",
+      "const __m256i top = _mm256_slli_epi64(odd, 1);",
+      "return _mm256_blend_epi32(_mm256_srli_epi64(even, 31), top, 0xaa);",
+    },
+    doubling_high_nearest = {
+      "const __m256i half = _mm256_set1_epi64x(1 << 30);",
+      "const __m256i even = _mm256_add_epi64(_mm256_mul_epi32($x, $y), half);",
+      "const __m256i odd = _mm256_mul_epi32(_mm256_srli_epi64($x, 32), _mm256_srli_epi64($y, 32));",
+      "const __m256i top = _mm256_slli_epi64(_mm256_add_epi64(odd, half), 1);",
+      "return _mm256_blend_epi32(_mm256_srli_epi64(even, 31), top, 0xaa);",
+    },
+  },
+  {
+    types = { ["u8 s32"] = "", ["s8 s32"] = "" },
+    store = {
+      "const __m256i bytes = _mm256_shuffle_epi8($x, _mm256_set1_epi32(0x0c080400));",
+      "const __m128i low = _mm256_castsi256_si128(bytes), high = _mm256_extracti128_si256(bytes, 1);",
+      "_mm_storel_epi64((void *)$to, _mm_unpacklo_epi32(low, high));",
+    },
+  },
+  {
+    types = { ["s8 s16"] = "" },
+    store_narrowed = {
+      "const __m256i bytes = _mm256_shuffle_epi8($x, _mm256_set1_epi64x(0x0e0c0a0806040200));",
+      "const __m128i low = _mm256_castsi256_si128(bytes), high = _mm256_extracti128_si256(bytes, 1);",
+      "_mm_storeu_si128((void *)$to, _mm_unpacklo_epi32(low, high));",
+    },
+  },
+  {
+    types = { ["s16 s32"] = "" },
+    load = "_mm256_cvtepi16_epi32(_mm_loadu_si128((const void *)$from))",
+    store = {
+      "const __m128i low = _mm256_castsi256_si128($x), high = _mm256_extracti128_si256($x, 1);",
+      "_mm_storeu_si128((void *)$to, _mm_packs_epi32(low, high));",
+    },
+  },
+  { types = { ["s8 s32"] = "" }, load = "_mm256_cvtepi8_epi32(_mm_loadl_epi64((const void *)$from))" },
+  { types = { s8 = "" }, load_groups = "_mm256_cvtepi8_epi16(_mm_loadu_si128((const void *)$from))" },
+  { types = { s16 = "" }, load_groups = "_mm256_cvtepi16_epi64(_mm_loadl_epi64((const void *)$from))" },
+  {
+    types = { x8 = "", x16 = "", x32 = "", x64 = "" },
+    zip_blocks_low = "_mm256_permute2x128_si256($x, $y, 0x20)",
+    zip_blocks_high = "_mm256_permute2x128_si256($x, $y, 0x31)",
+    load_blocks = {
+      "const __m256i low = _mm256_castsi128_si256(_mm_loadu_si128((const void *)$from));",
+      "return _mm256_inserti128_si256(low, _mm_loadu_si128((const void *)($from + $stride)), 1);",
+    },
+  },
+}
+
+---A load of lanes that were just stored one by one would wait for the stores.
+---@type VerbGroup[]
+local short_parts = {
+  {
+    types = { f32 = "" },
+    load_part = {
+      "const __m128 low = $count == 1 ? _mm_load_ss($from) : _mm_castsi128_ps(_mm_loadl_epi64((const void *)$from));",
+      "return $count == 3 ? _mm_movelh_ps(low, _mm_load_ss($from + 2)) : low;",
+    },
+    store_part = {
+      "$count == 1 ? _mm_store_ss($to, $x) : _mm_storel_epi64((void *)$to, _mm_castps_si128($x));",
+      "if ($count == 3)",
+      "    _mm_store_ss($to + 2, _mm_movehl_ps($x, $x));",
+    },
+  },
+  {
+    types = { f64 = "" },
+    load_part = { "(void)$count;", "return _mm_load_sd($from);" },
+    store_part = { "(void)$count;", "_mm_store_sd($to, $x);" },
+  },
+}
+
+---@type IsaTable
+return {
+  name = "avx2",
+  fallback = "scalar",
+  machine = "x86_64",
+  guard = x86.guard,
+  enabled = "defined(__AVX2__) && defined(__FMA__) && defined(__F16C__)",
+  headers = { "<immintrin.h>" },
+  prologue = x86.hidden_headers({}) .. FMA_INTO,
+  attributes = '#define @ __attribute__((target("avx2,fma,f16c")))',
+  before_return = x86.before_return,
+  probe = "__m256 *x = data; *x = _mm256_fmadd_ps(*x, *x, _mm256_cvtph_ps(_mm_setzero_si128()));",
+  vector_bytes = 32,
+  block_bytes = 16,
+  registers = 16,
+  vectors = { f32 = "__m256", f64 = "__m256d", other = "__m256i" },
+  products = x86.products,
+  -- Six rows of bytes need every register, and gcc 12 then spills one.
+  tiles = { s8 = { rows = 5, vectors = 2 }, s16 = { rows = 4, vectors = 2 }, other = { rows = 6, vectors = 2 } },
+  unroll = 4,
+  strip_bytes = 4096,
+  b_bytes = 256 * 1024,
+  verbs = list.flatten({ x86.verbs, x86.folding_256, own }),
+  costs = x86.costs_with({ load_blocks = { load = 2, alu = 1 } }),
+  narrower = { x86.narrower(128, short_parts) },
+  core = "haswell",
+}

@@ -1,0 +1,189 @@
+-- Advanced SIMD as every AArch64 core has it.
+
+---@type IsaTable
+return {
+  name = "neon",
+  fallback = "scalar",
+  machine = "aarch64",
+  guard = "defined(__AARCH64EL__) && defined(__ARM_NEON)", -- the casts between lane sizes assume little-endian
+  enabled = "defined(__ARM_NEON)",
+  before_headers = [[
+/* After its arm_neon.h, gcc takes the target of the last function before it for the whole file's, and forgets -mcpu. */
+#ifndef TW_HAS_PLAIN_FUNCTION
+#define TW_HAS_PLAIN_FUNCTION
+static inline __attribute__((__unused__)) void tw_plain_function(void) {}
+#endif
+]],
+  headers = { "<arm_neon.h>" },
+  attributes = require("gen.target.isa.arm").attributes(),
+  probe = "float32x4_t *x = data; *x = vfmaq_laneq_f32(*x, *x, *x, 1);",
+  vector_bytes = 16,
+  block_bytes = 16,
+  registers = 32,
+  vectors = {
+    f32 = "float32x4_t",
+    f64 = "float64x2_t",
+    u8 = "uint8x16_t",
+    s8 = "int8x16_t",
+    u16 = "uint16x8_t",
+    s16 = "int16x8_t",
+    s32 = "int32x4_t",
+    s64 = "int64x2_t",
+    x8 = "uint8x16_t",
+    x16 = "uint16x8_t",
+    x32 = "uint32x4_t",
+    x64 = "uint64x2_t",
+  },
+  products = {
+    s8 = { a = "s8", depth = 2, scratch = 1, vector = "int8x8_t" },
+    s16 = { a = "s16", depth = 2, scratch = 1, vector = "int16x4_t" },
+  },
+  -- Six rows leave one register over, and the compilers get by with that for f32 alone.
+  tiles = { f32 = { rows = 6, vectors = 4 }, other = { rows = 5, vectors = 4 } },
+  unroll = 1,
+  strip_bytes = 1024,
+  b_bytes = 192 * 1024,
+  core = "neoverse-n1",
+  costs = {
+    divide = { multiply = 14 },
+    total = { alu = 2, stall = 2 },
+    round_to_half = { convert = 2, stall = 1 },
+    ["load f16 f32"] = { load = 1, convert = 1, stall = 1 },
+    ["store f16 f32"] = { store = 1, convert = 1, stall = 1 },
+    ["store s8 s32"] = { store = 1, shuffle = 2, stall = 2 },
+    ["store u8 s32"] = { store = 1, shuffle = 2, stall = 2 },
+    ["store s16 s32"] = { store = 1, shuffle = 1, stall = 1 },
+    store_narrowed = { store = 1, shuffle = 1, stall = 1 },
+    ["splat_group s16"] = { load = 1, shuffle = 1 },
+    dot_add = { integer = 1, alu = 1, stall = 1 },
+    narrow_fitting = { shuffle = 2 },
+    narrow_wrapped = { shuffle = 2 },
+    narrow_saturated = { shuffle = 2 },
+  },
+
+  verbs = {
+    {
+      types = { f32 = "f32", f64 = "f64" },
+      zero = "vdupq_n_@(0)",
+      splat = "vdupq_n_@($x)",
+      load = "vld1q_@($from)",
+      store = "vst1q_@($to, $x)",
+      add = "vaddq_@($x, $y)",
+      multiply = "vmulq_@($x, $y)",
+      -- As tw_divide in runtime/base/rounding.h.
+      divide = { '__asm__ volatile("" : "+w"($y));', "return vdivq_@($x, $y);" },
+      multiply_rounded = { "$x = vmulq_@($x, $y);", '__asm__("" : "+w"($x));', "return $x;" },
+      multiply_add = "vfmaq_@($sum, $x, $y)",
+      multiply_add_lane = "vfmaq_laneq_@($sum, $x, $y, $lane)",
+      at_least = "vmaxq_@($x, $limit)",
+      at_most = "vminq_@($x, $limit)",
+      total = "vaddvq_@($x)",
+    },
+    {
+      types = { ["f16 f32"] = "" },
+      load = "vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16($from)))",
+      store = "vst1_u16($to, vreinterpret_u16_f16(vcvt_f16_f32($x)))",
+    },
+    { types = { f32 = "" }, round_to_half = "vcvt_f32_f16(vcvt_f16_f32($x))" },
+    { types = { ["s32 f32"] = "vcvtq_f32_s32", ["f32 s32"] = "vcvtnq_s32_f32" }, convert = "@($x)" },
+    {
+      types = {
+        u8 = { "u8", "uint8_t", "s8", "int8_t" },
+        s8 = { "s8", "int8_t", "s8", "int8_t" },
+        u16 = { "u16", "uint16_t", "s16", "int16_t" },
+        s16 = { "s16", "int16_t", "s16", "int16_t" },
+        s32 = { "s32", "int32_t", "s32", "int32_t" },
+        s64 = { "s64", "int64_t", "s64", "int64_t" },
+      },
+      zero = "vdupq_n_@1(0)",
+      splat = "vdupq_n_@1((@2)$x)",
+      load = "vld1q_@1($from)",
+      store = "vst1q_@1($to, $x)",
+      add = "vaddq_@1($x, $y)",
+      subtract = "vsubq_@1($x, $y)",
+      add_saturated = "vqaddq_@1($x, $y)",
+      bit_and = "vandq_@1($x, $y)",
+      bit_xor = "veorq_@1($x, $y)",
+      shift_right = "vshrq_n_@1($x, $count)",
+      shift_right_by = "vshlq_@1($x, vdupq_n_@3((@4)-$count))",
+    },
+    {
+      types = { u8 = "u8", s8 = "s8", u16 = "u16", s16 = "s16", s32 = "s32" },
+      multiply = "vmulq_@($x, $y)",
+      at_least = "vmaxq_@($x, $limit)",
+      at_most = "vminq_@($x, $limit)",
+    },
+    { types = { ["s16 u16"] = "" }, store = "vst1q_s16($to, vreinterpretq_s16_u16($x))" },
+    {
+      types = { ["u8 u16"] = "u8", ["s8 s16"] = "s8", ["s16 s32"] = "s16", ["s32 s64"] = "s32" },
+      load = "vmovl_@(vld1_@($from))",
+      widen_low = "vmovl_@(vget_low_@($x))",
+      widen_high = "vmovl_high_@($x)",
+      wide_difference_low = "vsubl_@(vget_low_@($x), vget_low_@($y))",
+      wide_difference_high = "vsubl_high_@($x, $y)",
+      wide_product_low = "vmull_@(vget_low_@($x), vget_low_@($y))",
+      wide_product_high = "vmull_high_@($x, $y)",
+    },
+    {
+      types = { ["u8 s16"] = "" },
+      load = "vreinterpretq_s16_u16(vmovl_u8(vld1_u8($from)))",
+      wide_difference_low = "vreinterpretq_s16_u16(vsubl_u8(vget_low_u8($x), vget_low_u8($y)))",
+      wide_difference_high = "vreinterpretq_s16_u16(vsubl_high_u8($x, $y))",
+    },
+    {
+      types = { ["u16 u8"] = "u16", ["s16 s8"] = "s16", ["s32 s16"] = "s32", ["s64 s32"] = "s64" },
+      narrow_saturated = "vqmovn_high_@(vqmovn_@($low), $high)",
+      narrow_fitting = "vmovn_high_@(vmovn_@($low), $high)",
+      narrow_wrapped = "vmovn_high_@(vmovn_@($low), $high)",
+    },
+    { types = { ["s16 u8"] = "" }, narrow_saturated = "vqmovun_high_s16(vqmovun_s16($low), $high)" },
+    {
+      types = { s32 = "" },
+      shift_left_saturated = "vqshlq_s32($x, $counts)",
+      shift_right_nearest = "vrshlq_s32($x, vnegq_s32($counts))",
+      doubling_high = "vqdmulhq_s32($x, $y)",
+      doubling_high_nearest = "vqrdmulhq_s32($x, $y)",
+    },
+    {
+      types = { ["s8 s32"] = "" },
+      load = {
+        "int32_t four;",
+        "memcpy(&four, $from, sizeof four);",
+        "return vmovl_s16(vget_low_s16(vmovl_s8(vreinterpret_s8_s32(vdup_n_s32(four)))));",
+      },
+    },
+    { types = { ["s8 s16"] = "" }, store_narrowed = "vst1_s8($to, vmovn_s16($x))" },
+    { types = { ["s16 s32"] = "" }, store = "vst1_s16($to, vmovn_s32($x))" },
+    {
+      types = { ["u8 s32"] = "", ["s8 s32"] = "" },
+      store = {
+        "const int8x8_t bytes = vmovn_s16(vcombine_s16(vmovn_s32($x), vdup_n_s16(0)));",
+        "const int32_t four = vget_lane_s32(vreinterpret_s32_s8(bytes), 0);",
+        "memcpy($to, &four, sizeof four);",
+      },
+    },
+    {
+      -- Long multiplies cannot overflow, and each pair of them is added to its sum at twice their width again.
+      types = { s8 = { "s8", "s16", "int16_t" }, s16 = { "s16", "s32", "int32_t" } },
+      splat_group = {
+        "@3 group;",
+        "memcpy(&group, $from, sizeof group);",
+        "return vreinterpret_@1_@2(vdup_n_@2(group));",
+      },
+      load_groups = "vld1_@1($from)",
+      dot_add = "vpadalq_@2($sum, vmull_@1($a, $b))",
+    },
+    {
+      types = { x8 = "u8", x16 = "u16", x32 = "u32", x64 = "u64" },
+      load = "vreinterpretq_@_u8(vld1q_u8((const uint8_t *)$from))",
+      store = "vst1q_u8((uint8_t *)$to, vreinterpretq_u8_@($x))",
+      zip_low = "vzip1q_@($x, $y)",
+      zip_high = "vzip2q_@($x, $y)",
+    },
+    {
+      types = { x8 = "" },
+      load = "vld1q_u8((const uint8_t *)$from)",
+      store = "vst1q_u8((uint8_t *)$to, $x)",
+    },
+  },
+}

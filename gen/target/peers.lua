@@ -1,0 +1,49 @@
+-- The plug-ins of tw-bench, in tests/tools/bench/peers. Each is built where its library's header is found.
+local list = require("gen.base.list")
+local text = require("gen.base.text")
+
+---@class Peer
+---@field name string
+---@field source string
+---@field header? string of the system's
+---@field flags string
+
+---@type Peer[]
+local OF_THE_SYSTEM = {
+  { name = "openblas", source = "openblas.c", flags = "-ldl" },
+  { name = "mkl", source = "mkl.c", flags = "-ldl" },
+  { name = "libxsmm", source = "libxsmm.c", header = "<libxsmm.h>", flags = "-lxsmm -lxsmmnoblas -pthread -ldl -lm" },
+  { name = "xnnpack", source = "xnnpack.c", header = "<xnnpack.h>", flags = "-lXNNPACK -lcpuinfo" },
+  {
+    name = "opencv4",
+    source = "opencv.cpp",
+    header = "<opencv4/opencv2/core.hpp>",
+    flags = "-I/usr/include/opencv4 -lopencv_core",
+  },
+}
+
+---@param prefix? string where newer libraries are installed: the variable PEERS
+---@return Peer[]
+return function(prefix)
+  if not prefix then
+    return OF_THE_SYSTEM
+  end
+  local function within(option, folder)
+    return text.shell_word(option .. prefix .. folder) .. " "
+  end
+  local search = within("-L", "/lib") .. "-Xlinker -rpath -Xlinker " .. within("", "/lib")
+  local peers = list.map(OF_THE_SYSTEM, function(peer)
+    return peer.header and peer or { name = peer.name, source = peer.source, flags = search .. peer.flags }
+  end)
+  return list.flatten({
+    peers,
+    {
+      { name = "onednn", source = "onednn.cpp", flags = within("-I", "/include") .. search .. "-fopenmp -ldnnl" },
+      {
+        name = "opencv5",
+        source = "opencv.cpp",
+        flags = within("-I", "/include/opencv5") .. search .. "-lopencv_core",
+      },
+    },
+  })
+end

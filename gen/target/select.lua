@@ -1,0 +1,155 @@
+-- Reads --target, and chooses the ISAs for it, with or without a compiler to ask.
+local cores = require("gen.target.cores")
+local failure = require("gen.base.failure")
+local isas = require("gen.target.isa")
+local list = require("gen.base.list")
+local spelling = require("gen.base.spelling")
+local text = require("gen.base.text")
+local triples = require("gen.target.triples")
+
+local targets = {}
+
+---@param word string
+---@param known Core[]
+local function fail_unknown_target(word, known)
+  local respelled = word:lower():gsub("^x86%-64", "x86_64"):gsub("^x64", "x86_64")
+  local rest, architectures =
+    respelled:match("^[^-]*(%-.*)") or "", list.map(triples.COMMON, function(triple)
+      return triple:match("^[^-]*")
+    end)
+  local architecture =
+    spelling.nearest(respelled:match("^[^-]*"), list.flatten({ architectures, { "arm64", "amd64" } }))
+  local whole = list.filter(triples.COMMON, function(triple)
+    return architecture and triple:find("^" .. (triples.machine_of(architecture) or architecture) .. "%-")
+  end)[1]
+  local near = architecture and triples.is_real(architecture .. rest) and architecture .. rest
+    or spelling.nearest(respelled, list.names(known))
+    or whole
+  failure.raise(
+    "unknown target '$'; $--target is a triple such as aarch64-linux-gnu, or one of the cores $",
+    word,
+    near and "did you mean '" .. near .. "'? " or "",
+    text.join(list.names(known))
+  )
+end
+
+---Fills in what the configuration's `target` stands for.
+---@param config Config
+---@param known Core[] the tables, and a tuning file's core
+function targets.resolve(config, known)
+  local core = config.target and list.named(known, config.target:lower())
+  if config.target and not core and not triples.is_real(config.target) then
+    fail_unknown_target(config.target, known)
+  end
+  config.target, config.target_core = core and core.name or config.target, core
+  config.triple = not core and config.target or nil
+  config.core = core and core.kind == "c7x" and core or nil
+  config.opencl = config.opencl or core ~= nil and core.kind == "device"
+  if config.emulate and not config.core then
+    failure.raise("--emulate needs a --target of $", text.join(list.names(cores.c7x)))
+  end
+  if config.core and (config.opencl or config.openmp and not config.emulate) then
+    failure.raise("$ has no $", config.core.name, config.opencl and "OpenCL" or "OpenMP")
+  end
+end
+
+---Whether the target has an ISA. An Arm core has NEON in 32 bits too, and a GPU may be beside any CPU.
+---@param config Config
+---@param isa Isa
+---@return boolean
+function targets.has(config, isa)
+  local core = config.target_core
+  if core and core.kind == "cpu" then
+    return list.has(core.isas, isa.bit or isa.name)
+  end
+  return not isa.machine or not config.triple or isa.machine == triples.machine_of(config.triple)
+end
+
+---@param config Config
+---@return string? machine that a compiler must be for
+function targets.machine(config)
+  local core = config.target_core
+  return config.triple and triples.machine_of(config.triple)
+    or core and core.kind == "cpu" and isas.load(core.isas[1]).machine
+    or nil
+end
+
+---@param config Config
+---@return Isa[] best first
+function targets.candidates(config)
+  return list.map(config.core and { "c7x", "scalar" } or isas.by_preference, function(name)
+    return isas.load(name, config.core)
+  end)
+end
+
+---@class Choice
+---@field isas Isa[] best first
+---@field native Isa[] those of them that the target has; the others stand behind their guards
+---@field left_out { name: string, reason: string }[]
+
+---The names in --isa, with that of a bit taken for the target's own table.
+---@param config Config
+---@param native Isa[]
+---@return string[]?
+local function named_isas(config, native)
+  local named = config.isas
+  for _, isa in ipairs(named and native or {}) do
+    if isa.bit and not list.has(named or {}, isa.name) and not list.named(native, isa.bit) then
+      named = list.map(named or {}, function(name)
+        return name == isa.bit and isa.name or name
+      end)
+    end
+  end
+  return named
+end
+
+---@param config Config
+---@param is_native fun(isa: Isa): any
+---@param objection fun(isa: Isa, is_named: boolean): string? why a native one cannot be had
+---@return Choice
+function targets.choose(config, is_native, objection)
+  local candidates, choice = targets.candidates(config), { isas = {}, native = {}, left_out = {} }
+  local native = list.filter(candidates, is_native)
+  local named, offer = named_isas(config, native), table.concat(list.names(native), ", ")
+  local has_one = #list.filter(native, function(isa)
+    return list.has(named or {}, isa.name)
+  end) > 0
+  for _, name in ipairs(named or {}) do
+    if not list.named(has_one and candidates or native, name) then
+      failure.raise("--isa=$: for another architecture; this target has $", name, offer)
+    end
+  end
+  for _, isa in ipairs(candidates) do
+    local is_named, is_here = list.has(named or {}, isa.name), list.has(native, isa)
+    local reason = not is_here and not is_named and "for another architecture"
+      or isa.fallback and named and not is_named and "not in --isa"
+      or not is_named and config.target_core and not targets.has(config, isa) and config.target .. " lacks it"
+      or isa.fallback and is_here and objection(isa, is_named)
+    if reason and is_named then
+      failure.raise("--isa=$: $; this target has $", isa.name, reason, offer)
+    end
+    table.insert(reason and choice.left_out or choice.isas, reason and { name = isa.name, reason = reason } or isa)
+    choice.native[#choice.native + 1] = is_here and not reason and isa or nil
+  end
+  for _, block in ipairs(config.blocks) do
+    if block.isa ~= "opencl" and not list.named(choice.isas, block.isa) then
+      local missing = list.named(choice.left_out, block.isa) or { reason = "for another architecture" }
+      failure.raise("--blocks=$: $ is left out ($)", block.text, block.isa, missing.reason)
+    end
+  end
+  return choice
+end
+
+---@param choice Choice
+---@return string? remark if the user did not ask for that
+function targets.why_scalar(choice)
+  local is_chosen = #list.filter(choice.left_out, function(isa)
+    return isa.reason ~= "for another architecture"
+  end) > 0
+  return #choice.native == 1
+      and not is_chosen
+      and "there are no vector kernels for this architecture, so all run as plain C"
+    or nil
+end
+
+return targets

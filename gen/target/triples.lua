@@ -1,0 +1,83 @@
+-- Target triples, such as aarch64-linux-gnu. Only their first part, the architecture, matters to us.
+local list = require("gen.base.list")
+
+local triples = {}
+
+---Patterns of the architectures that have an ISA table, each with the table's `machine`.
+local MACHINES = {
+  { "x86_64h?", "x86_64" },
+  { "x86_64_?v%d", "x86_64" },
+  { "amd64", "x86_64" },
+  { "aarch64", "aarch64" },
+  { "aarch64_32", "aarch64" },
+  { "arm64e?", "aarch64" },
+  { "arm64_32", "aarch64" },
+  { "arm", "arm" },
+  { "armel", "arm" },
+  { "armhf", "arm" },
+  { "armv%d[%w_.]*", "arm" },
+  { "thumb", "arm" },
+  { "thumbv%d[%w_.]*", "arm" },
+}
+
+---Patterns of the others that gcc or clang knows. The NEON tables are for little-endian Arm alone.
+local SCALAR = [[
+  aarch64_be alpha%w* amdgcn arc arc%d+ arceb arm64ec armeb%w* armv%d%w*eb avr avr32 bfin bpf%w* c6x cris csky e2k
+  epiphany frv h8300 hexagon hppa[%w.]* i[3-7]86 ia64 kvx lanai lm32 loongarch%d+ m32r m68k microblaze%a* mips%w* moxie
+  msp430 nds32%a* nios2 nvptx%d* or1k powerpc%w* ppc%w* pru riscv32%w* riscv64%w* rl78 rx s390x? sh%d?a? sh%d?a?eb
+  sparc%w* spirv%w* sw_64 systemz thumbeb%w* tic6x tricore v850%w* vax ve wasm32 wasm64 x86 xcore xstormy16 xtensa%w*
+]]
+
+---The usual one of each machine first; the others are only for suggestions.
+triples.COMMON = {
+  "x86_64-linux-gnu",
+  "aarch64-linux-gnu",
+  "arm-linux-gnueabihf",
+  "arm-none-eabi",
+  "riscv64-linux-gnu",
+  "i686-linux-gnu",
+  "wasm32-wasi",
+}
+
+---@param triple string
+---@return string
+local function architecture_of(triple)
+  return triple:lower():match("^[%w_.]*")
+end
+
+---@param triple string
+---@return boolean
+local function is_scalar(triple)
+  for pattern in SCALAR:gmatch("%S+") do
+    if architecture_of(triple):find("^" .. pattern .. "$") then
+      return true
+    end
+  end
+  return false
+end
+
+---@param triple string or a bare architecture
+---@return string? machine as in an ISA's table
+function triples.machine_of(triple)
+  local known = list.filter(MACHINES, function(machine)
+    return architecture_of(triple):find("^" .. machine[1] .. "$")
+  end)[1]
+  return known and not is_scalar(triple) and known[2] or nil
+end
+
+---@param machine string
+---@return string
+function triples.usual(machine)
+  return list.filter(triples.COMMON, function(triple)
+    return triples.machine_of(triple) == machine
+  end)[1]
+end
+
+---@param word string
+---@return boolean
+function triples.is_real(word)
+  -- A vendor is never a number, as it would be in x86-64.
+  return word:find("^[%w_.]+%-%a[%w_.-]*$") ~= nil and (triples.machine_of(word) ~= nil or is_scalar(word))
+end
+
+return triples

@@ -1,0 +1,61 @@
+/* What the OpenCL kernels take by value, after their buffers. Both the host and every kernel compile these lines. */
+#ifndef TW_CL_ARGUMENTS_H
+#define TW_CL_ARGUMENTS_H
+
+#include "core/constants.h"
+
+typedef struct tw_cl_shape {
+    uint64_t batch[4], rows, cols;
+} tw_cl_shape;
+
+/* Where an operand lies in its buffer, in bytes. */
+typedef struct tw_cl_strides {
+    int64_t offset, batch[4], row, col;
+} tw_cl_strides;
+
+/* Pointwise kernels take the buffers out, and then three inputs. Each work-item makes up to 16 bytes of a row. */
+typedef struct tw_cl_map {
+    tw_cl_shape shape;
+    tw_cl_strides out, in[3];
+    uint64_t items;
+    tw_map_constants constants;
+} tw_cl_map;
+
+/* Kernels that move data take the buffers out and a. The shape is a's. */
+typedef struct tw_cl_move {
+    tw_cl_shape shape;
+    tw_cl_strides out, a;
+    uint64_t items;
+    uint64_t width, panels;
+    uint64_t run, runs; /* `run` work-items write side by side, and the next ones take another panel */
+} tw_cl_move;
+
+/* A or B in the workspace.
+ *
+ *     panels   For each matrix, panels of K vectors. The strides count vectors.
+ *     tensor   A record for each of shape.rows lines: a copy of it, and from byte strides.col the sums of its
+ *              shape.cols runs. */
+enum { TW_CL_LINES = 32, TW_CL_RUN_BYTES = 1024 };
+typedef struct tw_cl_packing {
+    tw_cl_shape shape;
+    tw_cl_strides strides;
+} tw_cl_packing;
+
+/* Products take the buffers out, a, b, c, bias, multipliers, shifts, scales and the workspace. The shape is out's. */
+typedef struct tw_cl_product {
+    tw_cl_shape shape;
+    tw_cl_strides out, a, b, c, bias;
+    int64_t multipliers_at, shifts_at, scales_at, workspace_at;
+    uint64_t k, items; /* line_up: the work-groups that are for A */
+    tw_cl_packing packed_a, packed_b;
+    uint64_t packed_vectors;
+    tw_scalar alpha, beta, min, max;
+    tw_map_constants constants;
+    int32_t a_flip, a_zero, b_flip, b_zero; /* a byte x stands for (int8_t)(x ^ flip) - zero */
+    uint32_t out_size, has_c, has_bias, scaled, clamped;
+    uint32_t k_lanes; /* skinny: work-items that share one sum; a power of two that divides the group */
+    uint32_t lanes_are_neighbours;
+    uint32_t copied; /* tensor: bit 0 if A is read from its copy, and bit 1 for B */
+} tw_cl_product;
+
+#endif

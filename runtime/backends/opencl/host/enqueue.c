@@ -1,0 +1,133 @@
+/* What enqueueing a plan and a spec's kernel share, and the whole of the latter. */
+#include "backends/opencl/device.h"
+
+static tw_status check_access(const tw_report *report, const tw_cl *cl, const char *name, cl_mem memory,
+                              cl_mem_flags unfit)
+{
+    cl_mem_flags flags;
+    cl_context context;
+    TW_CL_TRY(report, clGetMemObjectInfo, memory, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    TW_CL_TRY(report, clGetMemObjectInfo, memory, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
+    if (context == cl->context && (flags & unfit) == 0)
+        return TW_OK;
+    return TW_FAIL(report, TW_INVALID, "%s's buffer %s", name,
+                   context != cl->context     ? "is of another context"
+                   : flags & CL_MEM_READ_ONLY ? "is CL_MEM_READ_ONLY"
+                                              : "is CL_MEM_WRITE_ONLY");
+}
+
+TW_PRIVATE tw_status tw_cl_locate(const tw_report *report, const tw_cl *cl, const tw_footprint *operand,
+                                  tw_cl_buffer buffer, cl_mem_flags unfit, tw_cl_place *place)
+{
+    *place = (tw_cl_place){0};
+    if (operand->span != 0 ? buffer.memory == NULL : operand->absent && buffer.memory != NULL)
+        return tw_fail_pointer(report, operand, buffer.memory);
+    if (operand->span == 0)
+        return TW_OK;
+    TW_TRY(check_access(report, cl, operand->name, buffer.memory, unfit));
+    size_t size, origin;
+    TW_CL_TRY(report, clGetMemObjectInfo, buffer.memory, CL_MEM_SIZE, sizeof size, &size, NULL);
+    TW_CL_TRY(report, clGetMemObjectInfo, buffer.memory, CL_MEM_OFFSET, sizeof origin, &origin, NULL);
+    TW_CL_TRY(report, clGetMemObjectInfo, buffer.memory, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &place->owner,
+              NULL);
+    const size_t offset = tw_size_product(buffer.offset, operand->alignment);
+    if (offset < operand->below)
+        return TW_FAIL(report, TW_TOO_SMALL, "%s.offset (%zu) is less than its negative strides reach back (%zu)",
+                       operand->name, buffer.offset, operand->below / operand->alignment);
+    if (tw_size_sum(offset - operand->below, operand->span) > size)
+        return TW_FAIL(report, TW_TOO_SMALL, "%s needs %zu bytes from byte %zu of its buffer, which has %zu",
+                       operand->name, operand->span, offset - operand->below, size);
+    place->owner = place->owner != NULL ? place->owner : buffer.memory;
+    place->address = (const void *)(uintptr_t)(origin + offset); /* NOLINT(performance-no-int-to-ptr) */
+    return TW_OK;
+}
+
+TW_PRIVATE tw_status tw_cl_prepare_launch(const tw_report *report, tw_cl *cl, tw_cl_launch *launch)
+{
+    if (launch->items == 0 && launch->groups == 0)
+        return TW_OK;
+    tw_cl_program program;
+    TW_TRY(tw_cl_need(report, cl, launch->kernel, &program));
+    launch->built = program.kernel;
+    launch->group_size = launch->kernel->group_size != 0 ? launch->kernel->group_size : TW_CL_USUAL_GROUP;
+    while (launch->group_size > tw_min(cl->max_group_size, program.max_group_size))
+        launch->group_size /= 2;
+    const size_t least = tw_max(launch->least_group, launch->kernel->group_size);
+    if (launch->group_size >= least)
+        return TW_OK;
+    return TW_FAIL(report, TW_UNSUPPORTED,
+                   "%s needs work-groups of %zu, and the driver allows it %zu; set max_work_group_size to that",
+                   launch->kernel->name, least, program.max_group_size);
+}
+
+TW_PRIVATE tw_status tw_cl_enqueue(const tw_report *report, const tw_cl_launch *launch, tw_cl_order order)
+{
+    const cl_event *const wait_list = order.wait_count != 0 ? order.wait_list : NULL;
+    if (launch->built == NULL) {
+        TW_CL_TRY(report, clEnqueueMarkerWithWaitList, order.queue, order.wait_count, wait_list, order.done);
+        return TW_OK;
+    }
+    const size_t group = launch->group_size;
+    const size_t items = launch->groups != 0 ? launch->groups * group : tw_round_up(launch->items, group);
+    TW_CL_TRY(report, clEnqueueNDRangeKernel, order.queue, launch->built, 1, NULL, &items, &group, order.wait_count,
+              wait_list, order.done);
+    return TW_OK;
+}
+
+TW_PRIVATE tw_status tw_cl_check_order(const tw_report *report, tw_cl_order order)
+{
+    if (order.queue != NULL && (order.wait_count == 0 || order.wait_list != NULL))
+        return TW_OK;
+    return TW_FAIL(report, TW_INVALID, "%s is NULL", order.queue == NULL ? "queue" : "wait_list");
+}
+
+static tw_status check_argument(const tw_report *report, const tw_cl *cl, const tw_cl_argument *x, bool is_out)
+{
+    const size_t rows = tw_size_product(x->matrices, x->rows);
+    tw_footprint footprint;
+    tw_cover_bytes(&footprint, x->name, 0,
+                   rows == 0 || x->cols == 0
+                       ? 0
+                       : tw_size_product(tw_size_sum(tw_size_product(rows - 1, x->stride), x->cols), x->element));
+    footprint.alignment = x->element;
+    return tw_cl_locate(report, cl, &footprint, x->buffer, is_out ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY,
+                        &(tw_cl_place){0});
+}
+
+static tw_status enqueue_ordered(const tw_report *report, const tw_cl_ordered *x, const tw_cl_launch *launch,
+                                 tw_cl_order order)
+{
+    for (cl_uint i = 0; i < x->argument_count && launch->built != NULL; i++) {
+        TW_CL_TRY(report, clSetKernelArg, launch->built, 2 * i, sizeof(cl_mem), &x->arguments[i].buffer.memory);
+        TW_CL_TRY(report, clSetKernelArg, launch->built, 2 * i + 1, sizeof(cl_ulong),
+                  &(cl_ulong){x->arguments[i].buffer.offset});
+    }
+    if (x->has_size && launch->built != NULL)
+        TW_CL_TRY(report, clSetKernelArg, launch->built, 2 * x->argument_count, sizeof(cl_ulong), &(cl_ulong){x->size});
+    return tw_cl_enqueue(report, launch, order);
+}
+
+TW_PRIVATE tw_status tw_cl_run_ordered(tw_cl *cl, const tw_cl_ordered *x, tw_cl_order order, tw_error *error)
+{
+    const tw_report report = {x->name, error};
+    if (cl == NULL)
+        return TW_FAIL(&report, TW_INVALID, "cl is NULL");
+    TW_TRY(tw_cl_check_order(&report, order));
+    if (x->needs_f64 && !cl->has_f64)
+        return TW_FAIL(&report, TW_UNSUPPORTED, "f64 needs cl_khr_fp64, which this device lacks");
+    for (size_t i = 0; i < x->argument_count; i++)
+        TW_TRY(check_argument(&report, cl, &x->arguments[i], i + 1 == x->argument_count));
+
+    const tw_cl_launch *choice = x->launches;
+    while (choice < x->launches + x->launch_count &&
+           (!tw_cl_takes(cl, choice->kernel) || choice->least_group > cl->max_group_size))
+        choice++;
+    if (choice == x->launches + x->launch_count)
+        return TW_FAIL(&report, TW_UNSUPPORTED, "it needs more than %zu bytes of local memory", cl->local_bytes);
+    tw_cl_launch launch = x->has_size && x->size == 0 ? (tw_cl_launch){0} : *choice;
+    TW_TRY(tw_cl_prepare_launch(&report, cl, &launch));
+    pthread_mutex_lock(&cl->lock);
+    const tw_status status = enqueue_ordered(&report, x, &launch, order);
+    pthread_mutex_unlock(&cl->lock);
+    return status;
+}

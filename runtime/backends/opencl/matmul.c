@@ -1,0 +1,183 @@
+/* Chooses a schedule for a product, and turns the plan into its arguments. */
+#include "ops/matmul/matmul.h"
+#include "device.h"
+
+enum { TW_CL_SKINNY = 4 };
+
+static size_t tile_count(const tw_matmul_plan *plan, const tw_cl_kernel *kernel)
+{
+    return tw_batch_count(plan->batch) * tw_divide_up(plan->m, kernel->rows) * tw_divide_up(plan->n, kernel->cols);
+}
+
+/* Ragged tiles and idle compute units waste time. A tile of half the side is about 0.7 times as fast. */
+static bool is_wasteful(const tw_cl *cl, const tw_matmul_plan *plan, const tw_cl_kernel *kernel)
+{
+    const double useful = (double)tw_batch_count(plan->batch) * (double)plan->m * (double)plan->n;
+    return useful <
+           0.7 * (double)tw_round_up(tile_count(plan, kernel), cl->compute_units) * kernel->rows * kernel->cols;
+}
+
+static const tw_cl_kernel *fitting_kernel(const tw_cl *cl, const tw_matmul_plan *plan, const char *role)
+{
+    const tw_map_form form = {.a = plan->head.kernel->type};
+    const tw_cl_kernel *kernel = tw_cl_next_kernel(cl, NULL, role, form), *smaller;
+    while (kernel != NULL && is_wasteful(cl, plan, kernel) &&
+           (smaller = tw_cl_next_kernel(cl, kernel, role, form)) != NULL)
+        kernel = smaller;
+    return kernel;
+}
+
+static const tw_cl_kernel *choose_schedule(const tw_cl *cl, const tw_matmul_plan *plan)
+{
+    if (cl->schedule != NULL)
+        return fitting_kernel(cl, plan, cl->schedule);
+    const bool is_skinny = tw_min(plan->m, plan->n) <= TW_CL_SKINNY;
+    const tw_cl_kernel *kernel = is_skinny              ? fitting_kernel(cl, plan, "skinny")
+                                 : cl->has_tensor_cores ? fitting_kernel(cl, plan, "tensor")
+                                                        : NULL;
+    if (kernel == NULL && !is_skinny && cl->has_fast_local_memory)
+        kernel = fitting_kernel(cl, plan, "tiled");
+    return kernel != NULL ? kernel : fitting_kernel(cl, plan, "panels");
+}
+
+static tw_cl_strides take_matrix(tw_cl_task *task, tw_cl_buffer buffer, size_t element, const tw_matmul_strides *x)
+{
+    return (tw_cl_strides){
+        tw_cl_take_buffer(task, buffer, element), {x->batch[0], x->batch[1], x->batch[2], x->batch[3]}, x->row, x->col};
+}
+
+static void describe_product(const tw_matmul_plan *plan, const tw_cl_operands *operands, tw_cl_task *task)
+{
+    const size_t element = tw_types[plan->head.kernel->type].size, out_size = plan->block.out_size;
+    const bool a_is_unsigned = tw_matmul_kernel_of(plan)->a_is_unsigned;
+    tw_cl_product *x = &task->arguments.product;
+    *x = (tw_cl_product){
+        .shape = tw_cl_shape_of(plan->batch, plan->m, plan->n),
+        .k = plan->k,
+        .alpha = plan->block.alpha,
+        .beta = plan->block.beta,
+        .min = plan->block.min,
+        .max = plan->block.max,
+        .constants = plan->constants,
+        .a_flip = plan->bytes.a_flip ^ (a_is_unsigned ? 0x80 : 0),
+        .a_zero = plan->bytes.a_zero - (a_is_unsigned ? 128 : 0),
+        .b_flip = plan->bytes.flips_b ? 0x80 : 0,
+        .b_zero = plan->bytes.b_zero,
+        .out_size = (uint32_t)out_size,
+        .has_c = plan->has_c,
+        .has_bias = plan->has_bias,
+        .scaled = plan->block.scaled,
+        .clamped = plan->block.clamped,
+    };
+    x->out = take_matrix(task, operands->out, out_size, &plan->out);
+    x->a = take_matrix(task, operands->a, element, &plan->a);
+    x->b = take_matrix(task, operands->b, element, &plan->b);
+    x->c = take_matrix(task, operands->c, out_size, &plan->c);
+    x->bias = take_matrix(task, operands->bias, plan->bias_size, &(tw_matmul_strides){.col = plan->bias_step});
+    x->multipliers_at = tw_cl_take_buffer(task, operands->multipliers, sizeof(int32_t));
+    x->shifts_at = tw_cl_take_buffer(task, operands->shifts, sizeof(int32_t));
+    x->scales_at = tw_cl_take_buffer(task, operands->scales, sizeof(float));
+    x->workspace_at = tw_cl_take_buffer(task, operands->workspace, 1);
+    task->arguments_size = sizeof *x;
+}
+
+/* A matrix that the batch repeats is packed once. Each takes shape.rows * strides.row. Returns where they end. */
+static size_t stack_matrices(const tw_matmul_plan *plan, const tw_matmul_strides *x, tw_cl_packing *packing)
+{
+    size_t size = tw_size_product((size_t)packing->shape.rows, (size_t)packing->strides.row);
+    for (size_t d = TW_BATCH_RANK; d-- > 0;) {
+        packing->shape.batch[d] = x->batch[d] != 0 ? plan->batch[d] : 1;
+        packing->strides.batch[d] = x->batch[d] != 0 ? (int64_t)size : 0;
+        size = tw_size_product(size, (size_t)packing->shape.batch[d]);
+    }
+    return tw_size_sum((size_t)packing->strides.offset, size);
+}
+
+static void lay_out_panels_of(const tw_cl *cl, const tw_matmul_plan *plan, tw_cl_task *task)
+{
+    const tw_cl_kernel *kernel = task->main.kernel;
+    tw_cl_product *x = &task->arguments.product;
+    const size_t vector_bytes = kernel->cols * (plan->head.kernel->type == TW_F64 ? sizeof(double) : sizeof(float));
+    x->packed_a = (tw_cl_packing){{.rows = tw_divide_up(plan->m, kernel->rows)}, {.row = (int64_t)plan->k}};
+    x->packed_b =
+        (tw_cl_packing){{.rows = tw_divide_up(plan->n, kernel->cols)},
+                        {.offset = (int64_t)stack_matrices(plan, &plan->a, &x->packed_a), .row = (int64_t)plan->k}};
+    const size_t vectors = stack_matrices(plan, &plan->b, &x->packed_b);
+    task->first = (tw_cl_launch){.kernel = tw_cl_next_kernel(cl, NULL, "pack", kernel->form), .items = vectors};
+    task->workspace_size = vectors != 0 ? tw_size_sum(tw_size_product(vectors, vector_bytes), TW_CACHE_LINE - 1) : 0;
+    x->packed_vectors = vectors;
+    x->items = task->main.items = tile_count(plan, kernel);
+}
+
+/* Neighbours go along K where that is the dense way, and otherwise K is shared out until the device is busy. */
+static void lay_out_skinny(const tw_cl *cl, const tw_matmul_plan *plan, tw_cl_task *task)
+{
+    tw_cl_product *x = &task->arguments.product;
+    const size_t sums = tw_batch_count(plan->batch) * plan->m * plan->n;
+    const bool dense_along_k = plan->n <= TW_CL_SKINNY ? tw_magnitude(plan->a.col) < tw_magnitude(plan->a.row)
+                                                       : tw_magnitude(plan->b.row) < tw_magnitude(plan->b.col);
+    for (x->k_lanes = 1; x->k_lanes < 32 && 2 * (size_t)x->k_lanes <= tw_min(cl->max_group_size, plan->k) &&
+                         (dense_along_k || sums * x->k_lanes < 1024 * cl->compute_units);)
+        x->k_lanes *= 2;
+    x->lanes_are_neighbours = dense_along_k;
+    x->items = sums;
+    task->main.items = sums * x->k_lanes;
+    task->main.least_group = x->k_lanes;
+}
+
+/* Whether the tensor cores can take an operand as it lies: signed, dense along K, and each line starting on 16 bytes.
+ */
+static bool is_lined_up(const tw_cl_strides *x, int64_t line_stride, int64_t k_stride, size_t element, int32_t flip)
+{
+    const int64_t starts = x->offset | x->batch[0] | x->batch[1] | x->batch[2] | x->batch[3] | line_stride;
+    return flip == 0 && k_stride == (int64_t)element && starts % 16 == 0;
+}
+
+static size_t line_up_groups(const tw_cl_shape *x)
+{
+    return (size_t)(x->batch[0] * x->batch[1] * x->batch[2] * x->batch[3] * x->cols) *
+           tw_divide_up((size_t)x->rows, TW_CL_LINES);
+}
+
+/* The workspace always has room for copies, because its size is asked before the operands' offsets are known. */
+static void lay_out_tensor(const tw_cl *cl, const tw_matmul_plan *plan, tw_cl_task *task)
+{
+    tw_cl_product *x = &task->arguments.product;
+    const size_t element = tw_types[plan->head.kernel->type].size, copy = tw_round_up(plan->k * element, 32);
+    const size_t runs = tw_divide_up(copy, TW_CL_RUN_BYTES);
+    const size_t record = tw_round_up(copy + (element == 1 ? runs * sizeof(int32_t) : 0), TW_CACHE_LINE);
+    x->packed_a = x->packed_b =
+        (tw_cl_packing){{.rows = plan->m, .cols = runs}, {.row = (int64_t)record, .col = (int64_t)copy}};
+    x->packed_b.shape.rows = plan->n;
+    x->packed_b.strides.offset = (int64_t)stack_matrices(plan, &plan->a, &x->packed_a);
+    const size_t end = stack_matrices(plan, &plan->b, &x->packed_b);
+    task->workspace_size = end != 0 ? tw_size_sum(end, TW_CACHE_LINE - 1) : 0;
+
+    const bool copies_a = !is_lined_up(&x->a, x->a.row, x->a.col, element, x->a_flip);
+    const bool copies_b = !is_lined_up(&x->b, x->b.col, x->b.row, element, x->b_flip);
+    const size_t for_a = copies_a || x->b_zero != 0 ? line_up_groups(&x->packed_a.shape) : 0;
+    const size_t for_b = copies_b || x->a_zero != 0 ? line_up_groups(&x->packed_b.shape) : 0;
+    x->copied = (copies_a ? 1U : 0) | (copies_b ? 2U : 0);
+    x->items = for_a;
+    task->first = (tw_cl_launch){.kernel = tw_cl_next_kernel(cl, NULL, "line_up", task->main.kernel->form),
+                                 .groups = for_a + for_b};
+    task->main.groups = tile_count(plan, task->main.kernel);
+}
+
+TW_PRIVATE void tw_cl_lay_out_product(const tw_cl *cl, const tw_plan_head *head, const tw_cl_operands *operands,
+                                      tw_cl_task *task)
+{
+    const tw_matmul_plan *plan = (const tw_matmul_plan *)head;
+    const tw_cl_kernel *kernel = task->main.kernel = choose_schedule(cl, plan);
+    if (kernel == NULL)
+        return;
+    describe_product(plan, operands, task);
+    if (strcmp(kernel->role, "tiled") == 0)
+        task->main.groups = tile_count(plan, kernel);
+    else if (strcmp(kernel->role, "tensor") == 0)
+        lay_out_tensor(cl, plan, task);
+    else if (strcmp(kernel->role, "skinny") == 0)
+        lay_out_skinny(cl, plan, task);
+    else
+        lay_out_panels_of(cl, plan, task);
+}

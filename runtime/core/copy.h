@@ -1,0 +1,36 @@
+/* Copies between any two strided matrices. The packers and the staging of awkward layouts are built on it. */
+#ifndef TW_COPY_H
+#define TW_COPY_H
+
+#include "kernel.h"
+
+/* Element (r, c) is at data + r * row + c * col, in bytes. Inputs are viewed this way too, and never written. */
+typedef struct tw_view {
+    char *data;
+    ptrdiff_t row, col;
+} tw_view;
+
+TW_INLINE tw_view tw_view_of(const void *data, ptrdiff_t row, ptrdiff_t col)
+{
+    return (tw_view){(char *)data, row, col};
+}
+
+TW_INLINE tw_view tw_view_at(tw_view view, size_t r, size_t c)
+{
+    view.data += tw_offset(r, view.row) + tw_offset(c, view.col);
+    return view;
+}
+
+TW_INLINE tw_view tw_flipped(tw_view view)
+{
+    return (tw_view){view.data, view.col, view.row};
+}
+
+TW_PRIVATE void tw_copy(const tw_movers *movers, tw_view to, tw_view from, size_t rows, size_t cols);
+
+/* Cuts `from` into panels of `width` columns, and writes each to a row of `to` in row-major order. The last one is
+ * padded with zeros. The movers' transpose1xw and interleave must be for that width. */
+TW_PRIVATE void tw_pack_panels(const tw_movers *movers, tw_view to, size_t width, tw_view from, size_t rows,
+                               size_t cols);
+
+#endif

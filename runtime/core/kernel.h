@@ -1,0 +1,215 @@
+/* The kernel records: all that the runtime, the regression and the benchmarks know of generated code. */
+#ifndef TW_KERNEL_H
+#define TW_KERNEL_H
+
+#include "constants.h"
+#include "cost.h"
+
+/* What every record starts with. An op's list of them is ordered best first and ends with NULL. */
+typedef struct tw_kernel {
+    const char *name;
+    uint32_t isa;
+    uint8_t type;
+    uint16_t rows, cols; /* the block */
+} tw_kernel;
+
+/* Moves a rows x cols matrix. Strides count bytes, and neither pointer needs any alignment. Only the size of the
+ * kernel's type matters. `transpose` needs at least its block, and `interleave` a multiple of its block's rows and at
+ * least its columns. */
+typedef void tw_move_fn(const char *in, ptrdiff_t in_stride, char *out, ptrdiff_t out_stride, size_t rows, size_t cols);
+
+typedef struct tw_move_kernel {
+    tw_kernel kernel;
+    tw_move_fn *run;
+    bool is_for_crowded_rows; /* it beats the next kernel only where the rows of out share the sets of the cache */
+} tw_move_kernel;
+
+/* The kernels that a copy may use where the layouts suit them. Each may be NULL. */
+typedef struct tw_movers {
+    size_t element; /* bytes */
+    const tw_move_kernel *transpose, *transpose1xw, *interleave;
+} tw_movers;
+
+/* Writes B as panels of nr columns, a group of `depth` consecutive rows at a time. */
+typedef struct tw_packer {
+    uint16_t nr, depth;
+    tw_movers elements; /* they interleave the rows of a group */
+    tw_movers groups;   /* and these cut the groups into panels */
+} tw_packer;
+
+enum { TW_MAP_INPUTS = 3, TW_WIDEST_VECTOR = 64 };
+
+/* Dense runs of elements. Input x is read from in[x] + (i & mask[x]), so a mask of 0 broadcasts; such an input holds
+ * its value for as many vectors as the kernel unrolls. */
+typedef struct tw_map {
+    const void *in[TW_MAP_INPUTS];
+    size_t mask[TW_MAP_INPUTS];
+    void *out;
+} tw_map;
+
+typedef void tw_map_fn(const tw_map *map, const tw_map_constants *constants, size_t count);
+
+/* The rounding of a form for integers that are not scaled at all. */
+enum { TW_ROUND_NONE = 128 };
+
+/* What one function of a pointwise kernel computes. */
+typedef struct tw_map_form {
+    uint8_t a, b, out; /* the types of the first two inputs and of the result */
+    uint8_t rounding;
+    bool wraps;
+    tw_map_fn *run;
+} tw_map_form;
+
+TW_INLINE bool tw_same_form(const tw_map_form *x, const tw_map_form *y)
+{
+    return x->a == y->a && x->b == y->b && x->out == y->out && x->rounding == y->rounding && x->wraps == y->wraps;
+}
+
+typedef struct tw_map_kernel {
+    tw_kernel kernel;         /* its type is the first input's, and its columns are the vectors that it unrolls */
+    const tw_map_form *forms; /* ends with a NULL function */
+} tw_map_kernel;
+
+typedef struct tw_block tw_block;
+
+/* Applies the epilogue to rows x cols sums and writes them to the block's out at (i, j). */
+typedef void tw_store_fn(const tw_block *block, const void *sums, size_t sums_row, size_t i, size_t j, size_t rows,
+                         size_t cols);
+
+/* One cache block of a product, as the tile kernels see it. It is k groups deep, each of the kernel's `depth`
+ * consecutive elements. Strides count elements, and group p starts at
+ *
+ *     A(i, p) = a[i * a_row + p * a_step]
+ *     B(p, j) = b[j / nr * b_panel + p * b_step + j % nr * depth]
+ *
+ * so packed panels (b_step = nr * depth) and a row-major B in the caller's memory (b_panel = nr) are the same to a
+ * kernel. */
+struct tw_block {
+    size_t k;
+    const void *a, *b;
+    ptrdiff_t a_row, a_step, b_step, b_panel;
+
+    /* What is worth prefetching: next_b bytes on from each part of b; or, if that is 0, from the address
+     * next_a + i * next_a_row while on row i. */
+    size_t next_b;
+    uintptr_t next_a, next_a_row;
+
+    /* For a matrix unit. Unless b_col is 0, B is read along its columns, which lie that far apart. */
+    ptrdiff_t b_col;
+    bool a_is_unsigned, b_is_unsigned;
+    void *scratch;
+
+    /* Where K is cut into blocks, the sums wait here in between. Each stays one unbroken chain of multiply-adds, so
+     * no blocking changes a bit of the result. Register tiles of bytes always leave them here. */
+    void *sums;
+    size_t sums_row;
+    bool resume, suspend;
+
+    bool fused; /* out has the kernel's first output type, whose epilogue the main tiles carry inline */
+    bool scaled, clamped;
+    tw_scalar alpha, beta, min, max;
+    tw_store_fn *store;
+    const void *bias, *c; /* or NULL */
+    void *out;
+    ptrdiff_t c_row, out_row;
+    size_t out_size;
+
+    /* Integers. For bytes there is always a bias, padded to whole vectors; and row i's sums gain
+     * row_factor * row_sums[i * lanes] unless that factor is 0. */
+    const tw_map_constants *constants;
+    const int32_t *multipliers, *shifts; /* each list may be NULL */
+    const float *scales;
+    const uint32_t *row_sums;
+    uint32_t row_factor;
+};
+
+/* Computes rows [i, i_end) and columns [j, j_end) of a block. The rows are whole tiles. The last column of tiles
+ * may be ragged, but B is read to the tile's full width. */
+typedef void tw_tile_fn(const tw_block *block, size_t i, size_t i_end, size_t j, size_t j_end);
+
+typedef struct tw_tile {
+    uint16_t rows, cols;
+    uint8_t step[TW_CLASSES]; /* its instructions */
+    tw_tile_fn *run;
+} tw_tile;
+
+/* sums[r * sums_step] = the dot product of x with row r, for `count` rows of k elements that lie `stride` apart. */
+typedef void tw_dot_fn(const void *x, const void *rows, ptrdiff_t stride, size_t count, size_t k, void *sums,
+                       size_t sums_step);
+
+/* Adds k rows of n elements that lie `stride` apart to the sums, row p times x[p]. x is as the tiles read A. */
+typedef void tw_combine_fn(const void *x, const void *rows, ptrdiff_t stride, size_t k, size_t n, void *sums);
+
+/* Rewrites rows x k elements of A in the type that the tiles read. Strides count elements. Bytes are XORed with `flip`.
+ */
+typedef void tw_widen_fn(const void *in, ptrdiff_t in_row, void *out, size_t out_row, size_t rows, size_t k,
+                         uint8_t flip);
+
+typedef struct tw_matmul_output {
+    uint8_t type;
+    tw_store_fn *store; /* NULL for sums of over 32 bits, which the runtime finishes */
+    tw_movers movers;   /* for a c or an out whose rows are not dense */
+} tw_matmul_output;
+
+typedef struct tw_matmul_kernel tw_matmul_kernel;
+struct tw_matmul_plan;
+
+/* Computes rows x cols of one block. */
+typedef void tw_cover_fn(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, size_t cols);
+
+/* Hardware that multiplies whole tiles. It takes bytes of either sign, and has its own blocking and no register tiles.
+ */
+typedef struct tw_matrix_unit {
+    void (*block)(struct tw_matmul_plan *plan);
+    tw_cover_fn *cover;
+} tw_matrix_unit;
+
+struct tw_matmul_kernel {
+    tw_kernel kernel; /* rows is mr and cols is nr */
+    uint8_t sum_size;
+    uint8_t depth;              /* kr */
+    bool paired;                /* the tiles read two rows of A as one, which alternates their groups */
+    bool a_is_unsigned;         /* for bytes; B is always signed */
+    bool flushes;               /* takes subnormal floats for zero */
+    uint8_t a_size;             /* bytes in an element of A as the tiles read it */
+    uint16_t lanes;             /* columns in the narrowest tile */
+    const tw_matrix_unit *unit; /* or NULL, and then the fields up to `widen` describe register tiles */
+    uint16_t kc;                /* the depth at which a strip of A stays in L1 */
+    uint32_t b_bytes;           /* how much of B stays in L2 */
+    bool widens;                /* whether A may have to be rewritten for the tiles */
+    uint8_t packed_steps, packed_turn[TW_CLASSES]; /* in a turn of the next one's loop */
+    const tw_core *core;                           /* that the planner prices for */
+    tw_tile_fn *packed;                            /* the mr x nr tile, unrolled for dense rows of A and packed B */
+    const tw_tile *tiles; /* any strides: heights from mr down to 1, each from its widest down to `lanes` */
+    tw_dot_fn *dot;       /* floats only, and not in a small build, like the next */
+    tw_combine_fn *combine;
+    tw_widen_fn *widen;                          /* if it `widens` */
+    tw_packer packer;                            /* it gathers A too */
+    const tw_matmul_output *outputs;             /* ends with TW_NONE */
+    const tw_matmul_kernel *for_bounded_weights; /* with the same nr, or NULL; see matmul/outliers.h */
+};
+
+extern const tw_kernel *const tw_matmul_kernels[];
+extern const tw_kernel *const tw_requantize_kernels[];
+extern const tw_kernel *const tw_transpose_kernels[];
+extern const tw_kernel *const tw_interleave_kernels[];
+extern const tw_kernel *const tw_transpose1xw_kernels[];
+extern const tw_kernel *const tw_add_kernels[];
+extern const tw_kernel *const tw_mul_kernels[];
+extern const tw_kernel *const tw_qmul_kernels[];
+
+typedef struct tw_type_info {
+    char name[7];
+    uint8_t size;
+    int32_t min, max; /* of an integer type, as far as they fit */
+} tw_type_info;
+
+typedef struct tw_isa_info {
+    const char *name, *core; /* that stands for its CPUs */
+    uint32_t with_fallbacks; /* its own bit, and those of the ISAs that every CPU with it has too */
+} tw_isa_info;
+
+extern const tw_type_info tw_types[TW_F64 + 1];
+extern const tw_isa_info tw_isas[]; /* by the position of their bits, and then a NULL name */
+
+#endif

@@ -1,0 +1,211 @@
+/* The public functions that serve the plans of every op. */
+#include "fixed/fixed.h"
+#include "plan.h"
+
+TW_INLINE void run_either(const tw_job *job)
+{
+    const tw_plan_head *plan = job->plan;
+#ifdef TW_HAS_ORDERS
+    if (plan->order != NULL && (job->slices == 1 || plan->is_one_slice)) {
+        tw_operands operands = *job->operands;
+        operands.b = plan->packed_size != 0 ? plan->op->unwrap(operands.b) : operands.b;
+        if (plan->packed_size == 0 || operands.b != NULL) {
+            if (job->slice == 0)
+                plan->order->call(plan->ordered->function, &operands, plan->order_size, job->workspace);
+            return;
+        }
+    }
+#endif
+    plan->op->run(job);
+}
+
+#ifdef TW_EMULATED
+#include <c7x.h>
+
+/* Lets the emulator stop a stream that leaves its operand. */
+static void run_job(const tw_job *job)
+{
+    const tw_plan_head *plan = job->plan;
+    const size_t first = tw_c7x_declare(job->workspace, plan->slice_workspace);
+    tw_c7x_declare((const char *)job->operands->out - plan->out.below, plan->out.span);
+    for (const tw_footprint *input = plan->inputs; input < plan->inputs + plan->input_count; input++)
+        if (input->span != 0)
+            tw_c7x_declare((const char *)tw_operand(job->operands, input->field) - input->below, input->span);
+    run_either(job);
+    tw_c7x_forget(first);
+}
+#else
+TW_INLINE void run_job(const tw_job *job)
+{
+    run_either(job);
+}
+#endif
+
+TW_INLINE size_t workspace_for(const tw_plan_head *plan, size_t slices)
+{
+    if (plan->slice_workspace == 0)
+        return 0;
+    return tw_size_sum(slices > 1 ? tw_size_product(plan->slice_workspace, slices) : plan->slice_workspace,
+                       TW_CACHE_LINE - 1);
+}
+
+static tw_status fail_unplanned(tw_error *error)
+{
+    const tw_report report = {"tilewright", error};
+    return TW_FAIL(&report, TW_INVALID, "plan is not the result of a successful init");
+}
+
+static tw_status check_workspace(const tw_report *report, const tw_plan_head *plan, const tw_operands *operands,
+                                 const void *workspace, size_t workspace_size, size_t slices)
+{
+    tw_footprint scratch;
+    tw_cover_bytes(&scratch, "workspace", 0, workspace_for(plan, slices));
+    if (workspace_size < scratch.span || scratch.span == SIZE_MAX)
+        return TW_FAIL(report, TW_TOO_SMALL, "workspace_size (%zu) is smaller than the plan needs (%zu for %zu %s)",
+                       workspace_size, scratch.span, slices, slices == 1 ? "slice" : "slices");
+    TW_TRY(tw_check_pointer(report, &scratch, workspace));
+    TW_TRY(tw_check_apart(report, &scratch, workspace, &plan->out, operands->out));
+    for (const tw_footprint *input = plan->inputs; input < plan->inputs + plan->input_count; input++)
+        TW_TRY(tw_check_apart(report, &scratch, workspace, input, tw_operand(operands, input->field)));
+    return TW_OK;
+}
+
+/* A small run takes tens of nanoseconds, and would notice the whole of the checks. */
+TW_INLINE bool passes_screen(const tw_plan_head *plan, const tw_operands *operands, const void *workspace,
+                             size_t workspace_size, size_t slices)
+{
+    const tw_screen *screen = &plan->screen;
+    uintptr_t forbidden = 0;
+    for (size_t i = 0; i < sizeof screen->forbidden / sizeof *screen->forbidden; i++)
+        forbidden |= (uintptr_t)tw_operand(operands, (uint8_t)(i * sizeof(void *))) & screen->forbidden[i];
+    const uintptr_t out = (uintptr_t)operands->out - plan->out.below, scratch = (uintptr_t)workspace;
+    const size_t needed = workspace_for(plan, slices);
+    if (forbidden != 0 || operands->out == NULL ||
+        (needed != 0 && (workspace == NULL || workspace_size < needed || needed == SIZE_MAX ||
+                         tw_spans_meet(scratch, needed, out, plan->out.span))))
+        return false;
+    for (size_t i = 0; i < screen->read_count; i++) {
+        const tw_footprint *input = &plan->inputs[screen->read[i]];
+        const void *data = tw_operand(operands, input->field);
+        const uintptr_t first = (uintptr_t)data - input->below;
+        if (data == NULL || (needed != 0 && tw_spans_meet(scratch, needed, first, input->span)) ||
+            (tw_spans_meet(out, plan->out.span, first, input->span) && !(input->may_be_out && data == operands->out)))
+            return false;
+    }
+    return true;
+}
+
+static tw_status check_each_pointer(const tw_report *report, const tw_plan_head *plan, const tw_operands *operands,
+                                    const void *workspace, size_t workspace_size, size_t slices)
+{
+    uintptr_t reserved = 0;
+    for (size_t i = 0; i < sizeof operands->reserved / sizeof *operands->reserved; i++)
+        reserved |= (uintptr_t)operands->reserved[i];
+    if (reserved != 0)
+        return TW_FAIL(report, TW_INVALID, "operands.reserved must be all NULL");
+    TW_TRY(tw_check_pointer(report, &plan->out, operands->out));
+    for (const tw_footprint *input = plan->inputs; input < plan->inputs + plan->input_count; input++) {
+        const void *data = tw_operand(operands, input->field);
+        TW_TRY(tw_check_pointer(report, input, data));
+        if (!input->may_be_out || data != operands->out)
+            TW_TRY(tw_check_apart(report, &plan->out, operands->out, input, data));
+    }
+    return plan->slice_workspace != 0 ? check_workspace(report, plan, operands, workspace, workspace_size, slices)
+                                      : TW_OK;
+}
+
+TW_INLINE tw_status check_run(const tw_plan_head *plan, const tw_operands *operands, const void *workspace,
+                              size_t workspace_size, size_t slice, size_t slices, tw_error *error)
+{
+    if (plan == NULL)
+        return fail_unplanned(error);
+    const tw_report report = {plan->op->name, error};
+    if (slice >= slices)
+        return TW_FAIL(&report, TW_INVALID, "slice (%zu) is not below slices (%zu)", slice, slices);
+    if (operands == NULL)
+        return TW_FAIL(&report, TW_INVALID, "operands is NULL");
+    if (TW_IS_SMALL || !passes_screen(plan, operands, workspace, workspace_size, slices))
+        TW_TRY(check_each_pointer(&report, plan, operands, workspace, workspace_size, slices));
+    return plan->op->check != NULL && plan->out.span != 0 ? plan->op->check(&report, plan, operands) : TW_OK;
+}
+
+TW_PRIVATE tw_status tw_check_run(const tw_plan *plan, const tw_operands *operands, const void *workspace,
+                                  size_t workspace_size, tw_error *error)
+{
+    return check_run(tw_sealed_plan(plan), operands, workspace, workspace_size, 0, 1, error);
+}
+
+TW_PRIVATE void tw_run_unchecked(const tw_plan_head *plan, const tw_operands *operands, char *workspace, size_t slice,
+                                 size_t slices)
+{
+    if (plan->out.span == 0)
+        return;
+    if (plan->slice_workspace != 0)
+        workspace += tw_misalignment(workspace) + slice * plan->slice_workspace;
+    run_job(&(tw_job){plan, operands, workspace, slice, slices});
+}
+
+size_t tw_workspace_size(const tw_plan *plan, size_t slices)
+{
+    const tw_plan_head *head = tw_sealed_plan(plan);
+    return head != NULL ? workspace_for(head, slices) : 0;
+}
+
+tw_status tw_run(const tw_plan *plan, const tw_operands *operands, void *workspace, size_t workspace_size,
+                 tw_error *error)
+{
+    return tw_run_slice(plan, operands, workspace, workspace_size, 0, 1, error);
+}
+
+tw_status tw_run_slice(const tw_plan *plan, const tw_operands *operands, void *workspace, size_t workspace_size,
+                       size_t slice, size_t slices, tw_error *error)
+{
+    const tw_plan_head *head = tw_sealed_plan(plan);
+    TW_TRY(check_run(head, operands, workspace, workspace_size, slice, slices, error));
+    tw_run_unchecked(head, operands, workspace, slice, slices);
+    return TW_OK;
+}
+
+#ifdef TW_OPENMP
+tw_status tw_run_parallel(const tw_plan *plan, const tw_operands *operands, void *workspace, size_t workspace_size,
+                          size_t slices, tw_error *error)
+{
+    const tw_plan_head *head = tw_sealed_plan(plan);
+    TW_TRY(check_run(head, operands, workspace, workspace_size, 0, slices, error));
+#ifdef _OPENMP
+#pragma omp parallel for schedule(static) if (slices > 1)
+#endif
+    for (size_t slice = 0; slice < slices; slice++)
+        tw_run_unchecked(head, operands, workspace, slice, slices);
+    return TW_OK;
+}
+#endif
+
+size_t tw_packed_size(const tw_plan *plan)
+{
+    const tw_plan_head *head = tw_sealed_plan(plan);
+    return head != NULL ? head->packed_size : 0;
+}
+
+tw_status tw_pack_weights(const tw_plan *plan, const tw_operands *weights, void *packed, size_t packed_size,
+                          tw_error *error)
+{
+    const tw_plan_head *head = tw_sealed_plan(plan);
+    if (head == NULL)
+        return fail_unplanned(error);
+    const tw_report report = {head->op->name, error};
+    if (head->packed_size == 0)
+        return TW_FAIL(&report, TW_INVALID, "this plan takes no packed weights: its flags lack TW_PACKED_B");
+    if (packed_size < head->packed_size)
+        return TW_FAIL(&report, TW_TOO_SMALL, "packed_size (%zu) is smaller than the plan needs (%zu)", packed_size,
+                       head->packed_size);
+    if (weights == NULL)
+        return TW_FAIL(&report, TW_INVALID, "weights is NULL");
+    return head->op->pack(&report, head, weights, packed);
+}
+
+const char *tw_kernel_name(const tw_plan *plan)
+{
+    const tw_plan_head *head = tw_sealed_plan(plan);
+    return head == NULL ? "" : head->order != NULL ? head->ordered->kernel.name : head->kernel->name;
+}

@@ -1,0 +1,271 @@
+/* Prices a plan on a C7x, by following the loops that it would run there. */
+#include "estimate.h"
+
+#include "backends/c7x/blocking.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/layout/plans.h"
+#include "ops/matmul/strategy.h"
+
+/* From TI's model of its own product: start-up 32, the unit's latency 24, tear-down 5. */
+#define TW_MMA_FIXED 61.0
+#define TW_LOOP_FIXED 37.0
+/* With TW_LOOP_FIXED, what TI's published vector loops take beyond their turns. */
+#define TW_CALL 35.0
+/* Guesses, for the code that a compiler schedules: filling and draining a tile's loop, and plain C for an element. */
+#define TW_TILE_FIXED 20.0
+#define TW_SCALAR_MOVE 2.0
+#define TW_SCALAR_WIDE_STORE 30.0
+
+typedef struct tw_c7x_tally {
+    const tw_priced_core *priced;
+    const tw_core *core;
+    double ideal, arch, overhead;
+} tw_c7x_tally;
+
+/* A software-pipelined loop takes whole cycles, and its counting and branching are free. */
+static double pipelined(const tw_c7x_tally *x, const float counts[TW_CLASSES])
+{
+    return tw_larger((double)(uint32_t)(tw_busiest(x->core, counts) + 0.99), 1);
+}
+
+/* `times` calls of TI's schedule, in tiles of `side`. */
+static void price_sweep(tw_c7x_tally *x, double times, size_t side, size_t tiles, size_t passes, bool has_c)
+{
+    const double count = (double)tiles,
+                 branches[] = {2, 7, tiles == 2 ? 6 : 8, passes == 2 ? count + 6 : 3 * count + 7};
+    x->arch += times * ((double)side * (count * (double)(passes + has_c) + 2) + TW_MMA_FIXED);
+    x->overhead += times * branches[tw_mma_case(tiles, passes) - 1];
+}
+
+static void price_transpose(tw_c7x_tally *x, double times, size_t rows, size_t cols, size_t element)
+{
+    const size_t side = x->core->vector_bytes / element;
+    if (tw_min(rows, cols) < TW_MMA_LEAST_TRANSPOSE) {
+        x->arch += times * (double)rows * (double)cols * TW_SCALAR_MOVE;
+    } else if (element < sizeof(uint64_t)) {
+        price_sweep(x, times, side, tw_divide_up(rows, side) * tw_divide_up(cols, side), 1, false);
+    } else {
+        const tw_loop *loop = tw_find_loop(x->priced, "transpose", tw_form_that_moves(element), SIZE_MAX, SIZE_MAX);
+        x->arch += times * (tw_turns(rows, side) * (double)cols * pipelined(x, loop->counts) +
+                            (rows % side != 0 ? 2 : 1) * TW_LOOP_FIXED);
+    }
+}
+
+/* tw_copy between a dense matrix and one with these strides. */
+static void price_c7x_copy(tw_c7x_tally *x, double times, size_t rows, size_t cols, tw_view other, size_t element)
+{
+    if (other.col == (ptrdiff_t)element)
+        x->arch += times * (double)rows * tw_turns(cols * element, x->core->vector_bytes);
+    else if (other.row == (ptrdiff_t)element && other.col > 0)
+        price_transpose(x, times, rows, cols, element);
+    else
+        x->arch += times * (double)rows * (double)cols * TW_SCALAR_MOVE;
+}
+
+static void price_sums(tw_c7x_tally *x, double times, size_t rows, size_t cols, size_t k, size_t element)
+{
+    const size_t side = x->core->vector_bytes / element, across = tw_divide_up(cols, side),
+                 passes = tw_divide_up(k, side);
+    if (element != 1) {
+        price_sweep(x, 4 * times, side, across, passes, false);
+        return;
+    }
+    x->arch += times * ((double)(side + across * (passes * side + 4 * rows)) + TW_MMA_FIXED);
+    x->overhead += times * (double)(across * (2 * passes + 3));
+}
+
+static void price_stage(tw_c7x_tally *x, const tw_matmul_plan *plan, double rows)
+{
+    if (!tw_multiplies_bytes(plan)) {
+        x->overhead += rows * (double)plan->n * TW_SCALAR_WIDE_STORE;
+        return;
+    }
+    const tw_loop *loop = tw_store_loop(x->priced, plan);
+    x->arch += rows * tw_turns(plan->n, loop->elements) * pipelined(x, loop->counts);
+}
+
+/* One strip of rows by one block of columns, `times` over. */
+static void price_unit_strip(tw_c7x_tally *x, const tw_matmul_plan *plan, const tw_blocking *blocking, double times,
+                             size_t rows, size_t cols)
+{
+    const size_t element = tw_types[plan->head.kernel->type].size, out_size = tw_types[plan->output->type].size;
+    const double on_b = blocking->keeps_sums ? times : times / tw_turns(plan->m, blocking->ma);
+    const tw_split depths = tw_split_by(plan->k, tw_min(blocking->kc, TW_MMA_DEPTH));
+    for (size_t p = 0; p < 2; p++) {
+        const size_t k = depths.size[p];
+        const double count = (double)depths.count[p];
+        price_sums(x, times * count, rows, cols, k, element);
+        if (plan->b_zero_point != 0)
+            price_sums(x, times * count, rows, 1, k, element);
+        if (plan->a_zero_point != 0 && blocking->b_route != TW_B_PREPACKED)
+            price_sums(x, on_b * count, 1, cols, k, element);
+        if (blocking->gather_a)
+            price_c7x_copy(x, times * count, rows, k, tw_strides_as_view(&plan->a), element);
+        if (blocking->b_route == TW_B_PACKED)
+            price_c7x_copy(x, on_b * count, k, cols, tw_strides_as_view(&plan->b), element);
+    }
+    if (blocking->gather_c)
+        price_c7x_copy(x, times, rows, cols, tw_strides_as_view(&plan->c), out_size);
+    if (blocking->scatter_out)
+        price_c7x_copy(x, times, rows, cols, tw_strides_as_view(&plan->out), out_size);
+    x->overhead += times * (TW_CALL + tw_turns(cols, x->core->vector_bytes / 4U) * TW_TILE_FIXED);
+}
+
+static void price_on_unit(tw_c7x_tally *x, const tw_matmul_plan *plan, double matrices)
+{
+    const size_t side = x->core->vector_bytes / tw_types[plan->head.kernel->type].size;
+    const tw_blocking blocking = tw_mma_blocking(plan, x->core->vector_bytes);
+    x->ideal = matrices * (double)plan->m * (double)plan->n * (double)plan->k / (double)(side * side);
+    if (blocking.is_one_call) {
+        price_sweep(x, matrices, side, tw_divide_up(plan->m, side) * tw_divide_up(plan->n, side),
+                    tw_divide_up(plan->k, side), plan->has_c);
+        return;
+    }
+    const tw_split rows = tw_split_by(plan->m, blocking.ma), cols = tw_split_by(plan->n, blocking.nc);
+    for (size_t i = 0; i < 2; i++)
+        for (size_t j = 0; j < 2; j++)
+            price_unit_strip(x, plan, &blocking, matrices * (double)rows.count[i] * (double)cols.count[j], rows.size[i],
+                             cols.size[j]);
+    price_stage(x, plan, matrices * (double)plan->m);
+}
+
+/* `times` sweeps along `rows` rows of `length`, by a loop over several of them and a loop over one. */
+static void price_rows(tw_c7x_tally *x, const char *name, tw_map_form form, double times, size_t rows, size_t length)
+{
+    const tw_loop *several = tw_find_loop(x->priced, name, form, SIZE_MAX, SIZE_MAX),
+                  *one = tw_find_loop(x->priced, name, form, 1, SIZE_MAX);
+    const tw_split groups = tw_split_by(rows, several->rows);
+    const double turns = tw_turns(length, one->elements);
+    x->arch += times * (double)groups.count[0] * (turns * pipelined(x, several->counts) + TW_TILE_FIXED);
+    x->arch += times * (double)groups.size[1] * (turns * pipelined(x, one->counts) + TW_TILE_FIXED);
+}
+
+static double step_of(const tw_c7x_tally *x, const tw_matmul_kernel *kernel, size_t rows)
+{
+    const tw_tile *tile = tw_tile_for(kernel, rows);
+    float counts[TW_CLASSES];
+    while (tile->cols != kernel->kernel.cols)
+        tile++;
+    for (size_t kind = 0; kind < TW_CLASSES; kind++)
+        counts[kind] = tile->step[kind];
+    return tw_turns(rows, tile->rows) * pipelined(x, counts);
+}
+
+/* Every tile is taken to be a panel wide. */
+static void price_on_tiles(tw_c7x_tally *x, const tw_matmul_plan *plan, double matrices)
+{
+    const tw_map_form form = {.a = plan->head.kernel->type};
+    const size_t element = tw_types[form.a].size, lanes = x->core->vector_bytes / element;
+    const size_t mr = plan->head.kernel->rows, nr = plan->head.kernel->cols;
+    const tw_b_route route = plan->blocking.b_route;
+    const size_t depth = route >= TW_B_DOTTED ? 0 : plan->k;
+    if (route == TW_B_DOTTED) {
+        price_rows(x, "dot", form, matrices * (double)tw_min(plan->m, plan->n), tw_max(plan->m, plan->n), plan->k);
+        x->arch += matrices * (double)plan->m * (double)plan->n * (double)lanes; /* to total each sum's lanes */
+    } else if (route == TW_B_COMBINED) {
+        price_rows(x, "combine", form, matrices, plan->k, plan->n);
+    }
+    /* Between passes over K a tile stores its sums, starts again and loads them. */
+    const double resumptions = tw_streams_b(plan, route) ? tw_turns(plan->k, TW_STREAM_ROWS) - 1 : 0;
+    const tw_split strips = tw_split_by(plan->m, mr);
+    for (size_t i = 0; i < 2 && strips.size[i] != 0; i++) {
+        const double sums = (double)(strips.size[i] * nr) / (double)lanes,
+                     tiles = matrices * (double)strips.count[i] * tw_turns(plan->n, nr);
+        x->arch += tiles * ((double)depth * step_of(x, tw_matmul_kernel_of(plan), strips.size[i]) +
+                            (1.5 + plan->has_c + resumptions) * sums + TW_TILE_FIXED);
+        x->overhead += tiles * resumptions * (sums + TW_TILE_FIXED);
+    }
+    if (route == TW_B_PACKED)
+        price_c7x_copy(x, matrices, plan->k, plan->n, tw_strides_as_view(&plan->b), element);
+    if (plan->k > 1 && plan->a.col != (ptrdiff_t)element)
+        price_c7x_copy(x, matrices, plan->m, plan->k, tw_strides_as_view(&plan->a), element);
+    if (tw_scatters_out(plan))
+        price_c7x_copy(x, matrices, plan->m, plan->n, tw_strides_as_view(&plan->out), element);
+    x->ideal = matrices * (double)plan->m * (double)plan->n * (double)plan->k / (double)lanes *
+               tw_busiest(x->core, (float[TW_CLASSES]){[TW_MULTIPLIES] = 1});
+    x->overhead += matrices * tw_turns(plan->m, TW_STRIPS_AT_ONCE * mr) * 2 * TW_CALL;
+}
+
+/* As move/transpose.c cuts it: a last block takes in a short remainder. */
+static tw_split transposed_blocks(size_t length, size_t element)
+{
+    const size_t side = TW_TRANSPOSE_BLOCK_BYTES / element, whole = length < side / 2 ? 0 : (length - side / 2) / side;
+    return (tw_split){{whole, 1}, {side, length - whole * side}};
+}
+
+static void price_transposes(tw_c7x_tally *x, const tw_transpose_plan *plan)
+{
+    const size_t element = plan->movers.element, *shape = plan->nest.shape;
+    const ptrdiff_t *a = plan->nest.stride[TW_MOVED_A], *out = plan->nest.stride[TW_MOVED_OUT];
+    const tw_split rows = transposed_blocks(shape[TW_ROW], element), cols = transposed_blocks(shape[TW_COL], element);
+    const tw_view source = {NULL, out[TW_COL] == (ptrdiff_t)element ? a[TW_ROW] : 0,
+                            out[TW_COL] == (ptrdiff_t)element ? a[TW_COL] : 0};
+    const double matrices = (double)tw_batch_count(shape);
+    for (size_t i = 0; i < 2; i++)
+        for (size_t j = 0; j < 2; j++)
+            price_c7x_copy(x, matrices * (double)rows.count[i] * (double)cols.count[j], rows.size[i], cols.size[j],
+                           source, element);
+    x->overhead += matrices * TW_CALL;
+    x->ideal = matrices * (double)shape[TW_ROW] * (double)shape[TW_COL] * (double)element / x->core->vector_bytes;
+}
+
+static void price_panels(tw_c7x_tally *x, const tw_panel_plan *plan)
+{
+    const size_t element = plan->a.element, rows = plan->a.shape[TW_ROW], lanes = x->core->vector_bytes / element;
+    const double matrices = (double)tw_batch_count(plan->a.shape),
+                 panels = matrices * tw_turns(plan->a.shape[TW_COL], plan->width);
+    const tw_loop *loop = tw_panel_loop(x->priced, plan);
+    const double elements = panels * (double)rows * (double)plan->width;
+    x->ideal = elements / (double)lanes;
+    x->arch = matrices * TW_LOOP_FIXED +
+              (loop != NULL ? panels * tw_turns(rows * plan->width, loop->elements) * pipelined(x, loop->counts)
+                            : elements * TW_SCALAR_MOVE);
+    x->overhead = matrices * TW_CALL;
+}
+
+static void price_map(tw_c7x_tally *x, const tw_map_plan *plan)
+{
+    if (plan->run == NULL)
+        return;
+    const tw_loop *loop = tw_find_loop(x->priced, plan->head.op->name, *plan->form, SIZE_MAX, SIZE_MAX);
+    const tw_split rows = tw_split_by(plan->grid.rows, plan->chunk_rows),
+                   cols = tw_split_by(plan->grid.cols, plan->chunk_cols);
+    const double elements = (double)plan->grid.matrices * (double)plan->grid.rows * (double)plan->grid.cols;
+    for (size_t i = 0; i < 2; i++) {
+        for (size_t j = 0; j < 2; j++) {
+            const double calls = (double)plan->grid.matrices * (double)rows.count[i] * (double)cols.count[j];
+            x->arch += calls * (tw_turns(rows.size[i] * cols.size[j], loop->elements) * pipelined(x, loop->counts) +
+                                TW_LOOP_FIXED);
+            x->overhead += calls * TW_CALL;
+        }
+    }
+    for (size_t operand = 0; operand < plan->operand_count; operand++)
+        if (plan->operands[operand].route == TW_MAP_STAGED &&
+            (plan->nest.stride[operand][TW_ROW] != 0 || plan->grid.rows == 1))
+            x->arch += elements * TW_SCALAR_MOVE;
+    x->ideal = elements / loop->elements;
+}
+
+TW_PRIVATE void tw_price_on_c7x(tw_tally *total, const tw_priced_core *core, tw_plan_head *plan)
+{
+    tw_c7x_tally x = {core, &core->core, 0, 0, 0};
+    tw_matmul_plan *product = (tw_matmul_plan *)plan;
+    const char *op = plan->op->name;
+    if (tw_same_text(op, "matmul") && plan->kernel->type == TW_F16) {
+        tw_price_on_cpu(total, core, plan);
+        return;
+    }
+    if (tw_same_text(op, "matmul") && plan->kernel->type < TW_F16) {
+        price_on_unit(&x, product, (double)tw_batch_count(product->batch));
+    } else if (tw_same_text(op, "matmul")) {
+        tw_replan(core, product);
+        price_on_tiles(&x, product, (double)tw_batch_count(product->batch));
+    } else if (tw_same_text(op, "transpose")) {
+        price_transposes(&x, (const tw_transpose_plan *)plan);
+    } else if (tw_same_text(op, "interleave") || tw_same_text(op, "transpose1xw")) {
+        price_panels(&x, (const tw_panel_plan *)plan);
+    } else {
+        price_map(&x, (const tw_map_plan *)plan);
+    }
+    *total = (tw_tally){x.core, x.ideal, x.arch, x.overhead};
+}

@@ -1,0 +1,139 @@
+/* Prices a plan on a CPU. */
+#include "estimate.h"
+#include "ops/elementwise/elementwise.h"
+
+/* Plain C that moves an element, and that finishes a sum of over 32 bits. */
+static const float scalar_move[TW_CLASSES] = {[TW_LOADS] = 1, [TW_STORES] = 1, [TW_TURNS] = 1};
+static const float wide_store[TW_CLASSES] = {[TW_LOADS] = 8, [TW_STORES] = 1, [TW_ALUS] = 30, [TW_TURNS] = 6};
+
+static double with_its_turn(const tw_core *core, const tw_loop *loop)
+{
+    float counts[TW_CLASSES];
+    memcpy(counts, loop->counts, sizeof counts);
+    counts[TW_TURNS]++;
+    return tw_busiest(core, counts);
+}
+
+/* Only to store its bytes. */
+static double least_for(const tw_core *core, double bytes)
+{
+    return bytes / core->vector_bytes * tw_busiest(core, (float[TW_CLASSES]){[TW_STORES] = 1});
+}
+
+static void price_product(tw_tally *x, const tw_priced_core *core, tw_matmul_plan *plan)
+{
+    tw_replan(core, plan);
+    tw_price_matmul(x, plan);
+    const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
+    const double rows = (double)tw_batch_count(plan->batch) * (double)plan->m;
+    if (tw_multiplies_bytes(plan)) {
+        const tw_loop *loop = tw_store_loop(core, plan);
+        const double vectors = tw_turns(plan->n, loop->elements);
+        tw_add_phase(x, rows * vectors * with_its_turn(x->core, loop), x->core->integer_slack, 0);
+        x->overhead += rows / (double)plan->blocking.ma * vectors * x->core->edge;
+    } else if (kernel->kernel.type < TW_F16) {
+        tw_add_phase(x, rows * (double)plan->n * tw_busiest(x->core, wide_store), 0, 0);
+    }
+
+    /* With few rows nothing hides the loads of B, which straddle lines where it is read in place at an odd stride. */
+    const size_t b_stride = tw_max(tw_magnitude(plan->b.row), tw_magnitude(plan->b.col));
+    const double b_bytes = (double)plan->n * (double)plan->k * tw_types[kernel->kernel.type].size;
+    const bool is_in_place = plan->blocking.b_route != TW_B_PACKED && plan->blocking.b_route != TW_B_PREPACKED;
+    if (is_in_place && plan->m < kernel->kernel.rows && b_stride % x->core->vector_bytes != 0 &&
+        b_bytes > x->core->l1_bytes)
+        x->overhead += rows / (double)plan->m * b_bytes / (double)TW_CACHE_LINE * x->core->straddle / 2;
+
+    /* The peak is the main tile's arithmetic alone. */
+    const uint8_t *turn = kernel->packed_turn;
+    const float arithmetic[TW_CLASSES] = {[TW_MULTIPLIES] = turn[TW_MULTIPLIES],
+                                          [TW_INTEGERS] = turn[TW_INTEGERS],
+                                          [TW_DOTS] = turn[TW_DOTS],
+                                          [TW_ALUS] = turn[TW_INTEGERS]};
+    x->ideal = rows * (double)plan->n * (double)plan->k * tw_busiest(x->core, arithmetic) /
+               ((double)kernel->kernel.rows * kernel->kernel.cols * kernel->depth * kernel->packed_steps);
+}
+
+/* Each matrix is `rows` x `cols` as its loop takes it. */
+static void price_move(tw_tally *x, const tw_loop *loop, double matrices, size_t rows, size_t cols, size_t element,
+                       ptrdiff_t out_stride, bool is_scattered)
+{
+    const double elements = matrices * (double)rows * (double)cols, bytes = elements * (double)element;
+    const double cycles = loop == NULL ? elements * tw_busiest(x->core, scalar_move)
+                                       : matrices * tw_turns(rows, loop->rows) *
+                                             tw_turns(cols, loop->elements / loop->rows) * with_its_turn(x->core, loop);
+    const size_t stored = loop != NULL && loop->counts[TW_STORES] != 0
+                              ? loop->elements * element / (size_t)loop->counts[TW_STORES]
+                              : element;
+    const double straddling = stored > element && tw_magnitude(out_stride) % stored != 0
+                                  ? bytes / (double)TW_CACHE_LINE * (is_scattered ? 1 : 0.25)
+                                  : 0;
+    tw_add_phase(x, cycles, loop != NULL && loop->counts[TW_SHUFFLES] == 0 ? x->core->map_slack : x->core->move_slack,
+                 straddling * x->core->straddle + (is_scattered ? tw_scattered_traffic : tw_traffic)(
+                                                      x->core, (1 + x->core->fill) * bytes, 2 * bytes));
+    x->overhead += matrices * x->core->pass / 2;
+    x->ideal = least_for(x->core, bytes);
+}
+
+static void price_transposition(tw_tally *x, const tw_priced_core *core, const tw_transpose_plan *plan)
+{
+    const size_t element = plan->movers.element, *shape = plan->nest.shape;
+    const ptrdiff_t *a = plan->nest.stride[TW_MOVED_A], *out = plan->nest.stride[TW_MOVED_OUT],
+                    dense = (ptrdiff_t)element;
+    const tw_loop copy = {
+        .rows = 1, .elements = x->core->vector_bytes / (uint32_t)element, .counts = {[TW_LOADS] = 1, [TW_STORES] = 1}};
+    const double matrices = (double)tw_batch_count(shape);
+    if (out[TW_COL] == dense && a[TW_COL] == dense) {
+        price_move(x, &copy, matrices, shape[TW_ROW], shape[TW_COL], element, out[TW_ROW], false);
+        return;
+    }
+    const tw_loop *loop = tw_find_loop(core, "transpose", tw_form_that_moves(element), shape[TW_COL], shape[TW_ROW]);
+    price_move(x, out[TW_COL] == dense && a[TW_ROW] == dense ? loop : NULL, matrices, shape[TW_COL], shape[TW_ROW],
+               element, out[TW_ROW], true);
+}
+
+static void price_cutting(tw_tally *x, const tw_priced_core *core, const tw_panel_plan *plan)
+{
+    const size_t length = plan->a.shape[TW_ROW], across = tw_round_up(plan->a.shape[TW_COL], plan->width);
+    price_move(x, tw_panel_loop(core, plan), (double)tw_batch_count(plan->a.shape),
+               plan->of_transpose ? across : length, plan->of_transpose ? length : across, plan->a.element,
+               plan->out.stride[TW_ROW] * plan->a.element, !plan->of_transpose);
+    if (across != plan->a.shape[TW_COL])
+        x->overhead +=
+            (double)tw_batch_count(plan->a.shape) * (double)length * x->core->edge / (plan->of_transpose ? 4 : 1);
+}
+
+static void price_pointwise(tw_tally *x, const tw_priced_core *core, const tw_map_plan *plan)
+{
+    if (plan->run == NULL)
+        return;
+    const tw_loop *loop = tw_find_loop(core, plan->head.op->name, *plan->form, SIZE_MAX, SIZE_MAX);
+    const double elements = (double)plan->grid.matrices * (double)plan->grid.rows * (double)plan->grid.cols;
+    const double calls = (double)plan->grid.matrices * tw_turns(plan->grid.rows, plan->chunk_rows) *
+                         tw_turns(plan->grid.cols, plan->chunk_cols);
+    const double out = elements * plan->operands[0].element;
+    double cycles = (elements / loop->elements + calls / 2) * with_its_turn(x->core, loop), inputs = 0;
+    for (size_t i = 0; i < plan->head.input_count; i++)
+        inputs += (double)plan->head.inputs[i].span;
+    for (size_t i = 0; i < plan->operand_count; i++)
+        if (plan->operands[i].route == TW_MAP_STAGED && (plan->nest.stride[i][TW_ROW] != 0 || plan->grid.rows == 1))
+            cycles += elements * tw_busiest(x->core, scalar_move);
+    tw_add_phase(x, cycles, x->core->map_slack,
+                 tw_traffic(x->core, inputs + (plan->operands[1].field == TW_FIELD(out) ? 1 : x->core->fill) * out,
+                            inputs + out));
+    x->overhead += plan->is_one_run ? 0 : calls * x->core->pass / 2;
+    x->ideal = least_for(x->core, out);
+}
+
+TW_PRIVATE void tw_price_on_cpu(tw_tally *x, const tw_priced_core *core, tw_plan_head *plan)
+{
+    const char *op = plan->op->name;
+    if (tw_same_text(op, "matmul"))
+        price_product(x, core, (tw_matmul_plan *)plan);
+    else if (tw_same_text(op, "transpose"))
+        price_transposition(x, core, (const tw_transpose_plan *)plan);
+    else if (tw_same_text(op, "interleave") || tw_same_text(op, "transpose1xw"))
+        price_cutting(x, core, (const tw_panel_plan *)plan);
+    else
+        price_pointwise(x, core, (const tw_map_plan *)plan);
+    x->overhead += x->core->call;
+}

@@ -1,0 +1,156 @@
+/* tw_estimate: finds what a core would run for a plan, and has it priced. */
+#include "estimate.h"
+
+#include "fixed/fixed.h"
+
+/* The least side of a device's tile, to which a product is padded. */
+enum { TW_DEVICE_TILE = 32 };
+
+TW_PRIVATE const tw_priced_core *tw_core_named(const char *name)
+{
+    const tw_priced_core *x = tw_cores;
+    while (x->core.name != NULL && !tw_same_text(x->core.name, name))
+        x++;
+    return x;
+}
+
+TW_PRIVATE const tw_loop *tw_find_loop(const tw_priced_core *core, const char *name, tw_map_form form, size_t rows,
+                                       size_t cols)
+{
+    for (const tw_isa_costs *const *isa = core->isas; *isa != NULL; isa++)
+        for (const tw_loop *loop = (*isa)->loops; loop->name != NULL; loop++)
+            if (tw_same_text(loop->name, name) && tw_same_form(&loop->form, &form) && loop->rows <= rows &&
+                loop->elements / loop->rows <= cols)
+                return loop;
+    return NULL;
+}
+
+TW_PRIVATE const tw_loop *tw_store_loop(const tw_priced_core *core, const tw_matmul_plan *plan)
+{
+    const tw_stage *stage = &plan->constants.stage;
+    const bool is_usual = stage->rounding == TW_ROUND_DOUBLE && plan->b_zero_point == 0 && !plan->has_c &&
+                          (stage->has_shifts || !stage->shifts_left);
+    const uint8_t out = plan->output->type == TW_U8 ? TW_S8 : plan->output->type;
+    const char *mode = out == TW_S32                      ? "sums"
+                       : stage->rounding == TW_ROUND_FP32 ? "floats"
+                       : is_usual                         ? "usual"
+                                                          : "fixed";
+    return tw_find_loop(core, mode, (tw_map_form){.out = out}, SIZE_MAX, SIZE_MAX);
+}
+
+TW_PRIVATE const tw_loop *tw_panel_loop(const tw_priced_core *core, const tw_panel_plan *plan)
+{
+    const bool cuts = !plan->of_transpose;
+    const tw_loop *loop = tw_find_loop(core, plan->head.op->name, tw_form_that_moves(plan->a.element),
+                                       cuts ? SIZE_MAX : plan->width, cuts ? plan->width : plan->a.shape[TW_ROW]);
+    const bool fits = loop != NULL && (cuts ? loop->elements / loop->rows : loop->rows) == plan->width;
+    return fits && plan->out.stride[TW_COL] == 1 && plan->a.stride[cuts ? TW_COL : TW_ROW] == 1 ? loop : NULL;
+}
+
+TW_PRIVATE void tw_replan(const tw_priced_core *core, tw_matmul_plan *plan)
+{
+    for (const tw_isa_costs *const *isa = core->isas; *isa != NULL; isa++) {
+        for (const tw_kernel *const *kernel = (*isa)->products; *kernel != NULL; kernel++) {
+            if ((*kernel)->type == plan->head.kernel->type) {
+                plan->head.kernel = *kernel;
+                tw_choose_matmul(plan, (*isa)->products, &core->core);
+                return;
+            }
+        }
+    }
+}
+
+static double bytes_of(const tw_plan_head *plan)
+{
+    double bytes = (double)plan->out.span;
+    for (size_t i = 0; i < plan->input_count; i++)
+        bytes += (double)plan->inputs[i].span;
+    return bytes;
+}
+
+/* The slower of the arithmetic and the memory. Lanes of 64 bits and of integers have half the rate of f32. */
+static void price_on_device(tw_tally *x, const tw_plan_head *plan)
+{
+    const uint8_t type = plan->kernel->type;
+    const double lanes = x->core->vector_bytes / (type == TW_F16 || type == TW_F32 ? 4.0 : 8.0);
+    const bool accumulates = tw_same_text(plan->op->name, "add");
+    x->ideal = x->arch = (double)plan->out.span / plan->out.alignment / lanes;
+    if (tw_same_text(plan->op->name, "matmul")) {
+        const tw_matmul_plan *product = (const tw_matmul_plan *)plan;
+        const double sum = (double)tw_batch_count(product->batch) * (double)product->k / lanes;
+        const size_t side = tw_min(product->m, product->n) > TW_DEVICE_TILE / 8 ? TW_DEVICE_TILE : 1;
+        x->ideal = sum * (double)product->m * (double)product->n;
+        x->arch = sum * tw_turns(product->m, side) * tw_turns(product->n, side) * (double)(side * side);
+    }
+    const double traffic = (bytes_of(plan) + (accumulates ? (double)plan->out.span : 0)) * x->core->l3_miss;
+    x->overhead = x->core->call +
+                  tw_larger(x->arch * (1 + (type >= TW_F16 ? x->core->float_slack : x->core->integer_slack)), traffic) -
+                  x->arch;
+}
+
+/* Puts the instructions of the spec's kernel in the place of the general ones, if the core would run it. */
+static void price_order(tw_tally *x, const tw_priced_core *core, const tw_plan_head *plan, size_t order)
+{
+    const bool is_product = tw_same_text(plan->op->name, "matmul");
+    const double slack = !is_product                    ? x->core->map_slack
+                         : plan->kernel->type >= TW_F16 ? x->core->float_slack
+                                                        : x->core->integer_slack;
+    for (const tw_isa_costs *const *isa = core->isas; *isa != NULL; isa++) {
+        double cycles = -1;
+        size_t left = plan->order_size;
+        for (const tw_order_cost *part = (*isa)->orders; part->order != 0; part++) {
+            if (part->order != order)
+                continue;
+            const size_t times = part->rows != 0 ? left / part->rows : 1;
+            cycles = tw_larger(cycles, 0) + (double)times * tw_busiest(x->core, part->counts);
+            left -= times * part->rows;
+        }
+        if (cycles >= 0) {
+            *x = (tw_tally){x->core, x->ideal, 0, x->core->call};
+            tw_add_phase(x, cycles, slack, tw_traffic(x->core, bytes_of(plan), bytes_of(plan)));
+            return;
+        }
+    }
+}
+
+static uint64_t whole_cycles(double cycles, uint64_t least)
+{
+    return cycles >= 0x1p64 ? UINT64_MAX : cycles > (double)least ? (uint64_t)(cycles + 0.001) : least;
+}
+
+TW_PRIVATE tw_cycles tw_estimate_on(const tw_priced_core *core, const tw_plan *plan)
+{
+    tw_plan copy = *plan;
+    tw_plan_head *head = (tw_plan_head *)&copy;
+    tw_tally tally = {.core = &core->core};
+    if (head->out.span != 0 && core->core.kind == TW_DEVICE_CORE)
+        price_on_device(&tally, head);
+    else if (head->out.span != 0)
+        (core->core.kind == TW_C7X_CORE ? tw_price_on_c7x : tw_price_on_cpu)(&tally, core, head);
+    if (head->order != NULL)
+        price_order(&tally, core, head, head->order->number);
+
+    tw_cycles cycles = {.ideal = whole_cycles(tally.ideal, tally.arch != 0),
+                        .megahertz = whole_cycles(core->core.megahertz, 1)};
+    cycles.arch = whole_cycles(tally.arch, cycles.ideal);
+    cycles.est = whole_cycles(tally.arch + tally.overhead, cycles.arch);
+    return cycles;
+}
+
+tw_status tw_estimate(const tw_plan *plan, const char *core, tw_cycles *cycles, tw_error *error)
+{
+    const tw_report report = {"estimate", error};
+    if (tw_sealed_plan(plan) == NULL)
+        return TW_FAIL(&report, TW_INVALID, "plan is not the result of a successful init");
+    if (core == NULL || cycles == NULL)
+        return TW_FAIL(&report, TW_INVALID, "%s is NULL", core == NULL ? "core" : "cycles");
+    const tw_priced_core *named = tw_core_named(core);
+    if (named->core.name == NULL) {
+        tw_begin_message(&report, TW_UNSUPPORTED, "core (%s) is none of", core);
+        for (const tw_priced_core *known = tw_cores; known->core.name != NULL; known++)
+            tw_extend_message(&report, " %s", known->core.name);
+        return TW_UNSUPPORTED;
+    }
+    *cycles = tw_estimate_on(named, plan);
+    return TW_OK;
+}

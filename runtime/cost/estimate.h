@@ -1,0 +1,78 @@
+/* What tw_estimate knows of each core, and of the kernels that each would run. */
+#ifndef TW_ESTIMATE_H
+#define TW_ESTIMATE_H
+
+#include "ops/layout/plans.h"
+#include "ops/matmul/matmul.h"
+
+/* One turn of an inner loop. */
+typedef struct tw_loop {
+    const char *name; /* an op's; or matmul's "dot" or "combine", or a mode of its store of bytes */
+    tw_map_form form;
+    uint32_t rows, elements;
+    float counts[TW_CLASSES];
+} tw_loop;
+
+/* Part of a spec's kernel: what it does for each `rows` of the size that a run gives, or once if that is 0. */
+typedef struct tw_order_cost {
+    uint16_t order; /* a tw_order's number */
+    uint32_t rows;  /* an order's parts go from the most down */
+    float counts[TW_CLASSES];
+} tw_order_cost;
+
+/* Each list ends with a zero. */
+typedef struct tw_isa_costs {
+    const tw_kernel *const *products; /* records without functions */
+    const tw_loop *loops;
+    const tw_order_cost *orders;
+} tw_isa_costs;
+
+enum { TW_MOST_CORE_ISAS = 5 };
+
+typedef struct tw_priced_core {
+    tw_core core;
+    const tw_isa_costs *isas[TW_MOST_CORE_ISAS + 1]; /* best first, and then NULL */
+} tw_priced_core;
+
+extern const tw_priced_core tw_cores[]; /* ends with a NULL name */
+
+/* The end of the list if there is none. */
+TW_PRIVATE const tw_priced_core *tw_core_named(const char *name);
+
+TW_PRIVATE tw_cycles tw_estimate_on(const tw_priced_core *core, const tw_plan *plan);
+
+/* The first, on any of the core's ISAs, that makes at most `rows` x `cols`; or NULL. */
+TW_PRIVATE const tw_loop *tw_find_loop(const tw_priced_core *core, const char *name, tw_map_form form, size_t rows,
+                                       size_t cols);
+
+/* The loop of the output stage that a product of bytes takes. */
+TW_PRIVATE const tw_loop *tw_store_loop(const tw_priced_core *core, const tw_matmul_plan *plan);
+
+/* That of interleave or transpose1xw; NULL where the plan goes an element at a time. */
+TW_PRIVATE const tw_loop *tw_panel_loop(const tw_priced_core *core, const tw_panel_plan *plan);
+
+/* Makes a copy of a plan the one that the core would have. It can be priced, and not run. */
+TW_PRIVATE void tw_replan(const tw_priced_core *core, tw_matmul_plan *plan);
+
+/* Each adds a plan that is not empty, and that it may change. */
+TW_PRIVATE void tw_price_on_cpu(tw_tally *x, const tw_priced_core *core, tw_plan_head *plan);
+TW_PRIVATE void tw_price_on_c7x(tw_tally *total, const tw_priced_core *core, tw_plan_head *plan);
+
+/* A length as `count[0]` blocks of `size[0]`, and `count[1]`, which is 0 or 1, of `size[1]`. */
+typedef struct tw_split {
+    size_t count[2], size[2];
+} tw_split;
+
+TW_INLINE tw_split tw_split_by(size_t length, size_t most)
+{
+    const size_t block = tw_max(most, 1);
+    return (tw_split){{length / block, length % block != 0}, {block, length % block}};
+}
+
+/* TI numbers the four paths through its schedule, by whether there are several tiles and several passes for each. */
+TW_INLINE int32_t tw_mma_case(size_t tiles, size_t passes)
+{
+    return 1 + 2 * (tiles > 1) + (passes > 1);
+}
+
+#endif

@@ -1,0 +1,64 @@
+/* The plan and the loops of every pointwise op. */
+#ifndef TW_MAP_H
+#define TW_MAP_H
+
+#include "core/nest.h"
+#include "core/window.h"
+
+/* How a kernel gets a dense run of an operand. */
+typedef enum tw_map_route {
+    TW_MAP_DIRECT,
+    TW_MAP_REPEATED, /* one element, spread over a few vectors in the workspace */
+    TW_MAP_STAGED    /* copied to or from the workspace */
+} tw_map_route;
+
+typedef struct tw_map_operand {
+    uint8_t field, element, route;
+    size_t at; /* in the workspace */
+} tw_map_operand;
+
+typedef struct TW_MAY_ALIAS tw_map_plan {
+    tw_plan_head head;
+    const tw_map_form *form;
+    tw_map_fn *run; /* NULL if out is to stay as it is */
+    tw_map_constants constants;
+    tw_nest nest;
+    tw_map_operand operands[TW_NEST_OPERANDS]; /* out, and then the inputs */
+    size_t operand_count;
+    tw_grid grid;
+    size_t chunk_rows, chunk_cols; /* what one call of the kernel covers */
+    bool is_one_run;
+} tw_map_plan;
+
+_Static_assert(sizeof(tw_map_plan) <= sizeof(tw_plan), "a pointwise plan fits the caller's storage");
+
+TW_INLINE size_t tw_repeated_bytes(const tw_map_plan *plan)
+{
+    return (size_t)plan->head.kernel->cols * TW_WIDEST_VECTOR;
+}
+
+/* An input of the kernel: one of the caller's tensors, and where a run finds its data. */
+typedef struct tw_map_input {
+    const tw_layout *layout;
+    uint8_t field;
+} tw_map_input;
+
+/* Fails, with a list of the choices, unless the build has a form of these types. */
+TW_PRIVATE tw_status tw_check_map_types(const tw_report *report, const tw_op *op, const tw_map_form *wanted);
+
+/* Sets plan->head.kernel and plan->run. Only the `wanted` form's function is ignored. */
+TW_PRIVATE tw_status tw_choose_map(const tw_report *report, tw_map_plan *plan, const void *desc,
+                                   const tw_map_form *wanted);
+
+/* Lays out the loops, and seals the plan. The inputs broadcast to out. */
+TW_PRIVATE void tw_finish_map(tw_map_plan *plan, const tw_layout *out, const tw_map_input inputs[], size_t count);
+
+TW_PRIVATE void tw_run_map(const tw_job *job);
+
+/* Reads the tensors of a product, whose shapes must broadcast to exactly out's. */
+TW_PRIVATE tw_status tw_read_factors(const tw_report *report, const tw_tensor *const tensors[3], tw_layout layouts[3]);
+
+/* A descriptor's extra scale, as TW_SCALE defines it. */
+TW_PRIVATE tw_status tw_read_scale(const tw_report *report, uint32_t flags, double *scale);
+
+#endif

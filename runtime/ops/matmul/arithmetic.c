@@ -1,0 +1,123 @@
+/* Validates what a matmul descriptor says of types, scales and the epilogue, for floats and for integers. */
+#include "matmul.h"
+#include "ops/output_stage.h"
+
+static tw_stage_request stage_request_of(const tw_matmul_desc *desc, const tw_matmul_plan *plan)
+{
+    return (tw_stage_request){
+        TW_STAGE_FIELDS(desc), &desc->a, "b", &desc->b, &desc->out, 8U * tw_matmul_kernel_of(plan)->sum_size};
+}
+
+static tw_status check_float_types(const tw_report *report, const tw_matmul_desc *desc, const tw_matmul_layouts *x)
+{
+    TW_TRY(tw_check_same_type(report, &x->b, &x->a));
+    TW_TRY(tw_check_same_type(report, &x->c, &x->out));
+    TW_TRY(tw_check_same_type(report, &x->bias, &x->out));
+    TW_TRY(tw_check_unquantised(report, "a", &desc->a));
+    TW_TRY(tw_check_unquantised(report, "b", &desc->b));
+    TW_TRY(tw_check_unquantised(report, "c", &desc->c));
+    TW_TRY(tw_check_unquantised(report, "bias", &desc->bias));
+    return tw_check_unquantised(report, "out", &desc->out);
+}
+
+static tw_scalar in_sum_type(const tw_matmul_plan *plan, double value)
+{
+    return plan->head.kernel->type == TW_F64 ? (tw_scalar){.f64 = value} : (tw_scalar){.f32 = (float)value};
+}
+
+static tw_status read_float_epilogue(const tw_report *report, const tw_matmul_desc *desc, tw_matmul_plan *plan)
+{
+    const union {
+        uint64_t bits;
+        double value;
+    } infinity = {UINT64_C(0x7ff) << 52}; /* math.h is not freestanding */
+    double alpha = desc->alpha, beta = desc->beta, min = desc->min, max = desc->max;
+    TW_TRY(tw_read_flagged(report, "alpha", "TW_ALPHA", desc->flags & TW_ALPHA, &alpha, 1));
+    TW_TRY(tw_read_flagged(report, "beta", "TW_BETA", desc->flags & TW_BETA, &beta, desc->c.type != TW_NONE));
+    TW_TRY(tw_read_flagged(report, "min", "TW_MIN", desc->flags & TW_MIN, &min, -infinity.value));
+    TW_TRY(tw_read_flagged(report, "max", "TW_MAX", desc->flags & TW_MAX, &max, infinity.value));
+    if (!(min <= max))
+        return TW_FAIL(report, TW_INVALID, "min (%g) is not at or below max (%g)", min, max);
+    if (beta != 0 && desc->c.type == TW_NONE)
+        return TW_FAIL(report, TW_INVALID, "beta (%g) is set, but c is absent; to accumulate, describe out as c too",
+                       beta);
+
+    if (alpha == 0 || plan->k == 0) {
+        plan->k = 0;
+        alpha = 1;
+    }
+    plan->has_c = beta != 0;
+    plan->block.scaled = alpha != 1;
+    plan->block.clamped = (desc->flags & (TW_MIN | TW_MAX)) != 0;
+    plan->block.alpha = in_sum_type(plan, alpha);
+    plan->block.beta = in_sum_type(plan, beta);
+    plan->block.min = in_sum_type(plan, min);
+    plan->block.max = in_sum_type(plan, max);
+    return TW_OK;
+}
+
+static tw_status check_integer_types(const tw_report *report, const tw_matmul_desc *desc, const tw_matmul_layouts *x)
+{
+    if (x->a.element == 1 ? x->b.element != 1 : x->b.type != x->a.type)
+        return tw_check_same_type(report, &x->b, &x->a);
+    if (desc->flags & (TW_ALPHA | TW_BETA) || desc->alpha != 0 || desc->beta != 0)
+        return TW_FAIL(report, TW_INVALID, "alpha (%g) and beta (%g) do not apply to integers", desc->alpha,
+                       desc->beta);
+    TW_TRY(tw_check_same_type(report, &x->c, &x->out));
+    if (x->c.type == TW_U8)
+        return TW_FAIL(report, TW_UNSUPPORTED, "c.type (u8) must be signed: c is added to the sums as it is");
+    TW_TRY(tw_check_unquantised(report, "c", &desc->c));
+    if (x->bias.type != TW_NONE && x->bias.type != TW_S32)
+        return TW_FAIL(report, TW_INVALID, "bias.type (%s) must be s32 for integers", tw_types[x->bias.type].name);
+
+    const tw_tensor *const tensors[] = {&desc->a, &desc->b, &desc->bias, &desc->out};
+    const tw_layout *const layouts[] = {&x->a, &x->b, &x->bias, &x->out};
+    for (size_t t = 0; t < 4; t++) {
+        const bool takes_one = layouts[t]->element == 1 || (layouts[t] == &x->out && x->out.type == TW_S16);
+        if (!takes_one && tensors[t]->zero_point != 0)
+            return TW_FAIL(report, TW_INVALID, "%s.zero_point (%d) must be 0 for %s", layouts[t]->name,
+                           (int)tensors[t]->zero_point, tw_types[layouts[t]->type].name);
+        TW_TRY(tw_check_zero_point(report, layouts[t]->name, tensors[t]));
+    }
+    return TW_OK;
+}
+
+static tw_status read_integers(const tw_report *report, const tw_matmul_desc *desc, const tw_matmul_layouts *x,
+                               tw_matmul_plan *plan)
+{
+    const tw_stage_request request = stage_request_of(desc, plan);
+    TW_TRY(check_integer_types(report, desc, x));
+    plan->bias_size = sizeof(int32_t);
+    plan->has_c = x->c.type != TW_NONE;
+
+    plan->block.a_is_unsigned = x->a.type == TW_U8;
+    plan->block.b_is_unsigned = x->b.type == TW_U8;
+
+    if (!tw_multiplies_bytes(plan) || x->out.type != TW_S32)
+        return tw_read_stage(report, &request, &plan->head, &x->out, &plan->constants.stage, &(tw_stage_lists){0});
+    if (desc->flags & (TW_MIN | TW_MAX) || desc->min != 0 || desc->max != 0)
+        return TW_FAIL(report, TW_INVALID, "min (%g) and max (%g) do not apply: s32 gets the sums as they are",
+                       desc->min, desc->max);
+    return tw_check_no_stage(report, &request, "s32 gets the sums as they are");
+}
+
+TW_PRIVATE tw_status tw_read_arithmetic(const tw_report *report, const tw_matmul_desc *desc, const tw_matmul_layouts *x,
+                                        tw_matmul_plan *plan)
+{
+    plan->block = (tw_block){
+        .fused = plan->output == tw_matmul_kernel_of(plan)->outputs,
+        .store =
+            tw_builds(1 << TW_S16 | 1 << TW_S32) && plan->output->store == NULL ? tw_store_wide : plan->output->store,
+        .out_size = x->out.element,
+    };
+    plan->a_zero_point = desc->a.zero_point;
+    plan->b_zero_point = desc->b.zero_point;
+    plan->constants.stage = (tw_stage){0};
+    if (tw_multiplies_integers(plan))
+        return read_integers(report, desc, x, plan);
+    const tw_stage_request request = stage_request_of(desc, plan);
+    plan->bias_size = x->out.element;
+    TW_TRY(tw_check_no_stage(report, &request, "the inputs are floats"));
+    TW_TRY(check_float_types(report, desc, x));
+    return read_float_epilogue(report, desc, plan);
+}

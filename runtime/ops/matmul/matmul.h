@@ -1,0 +1,231 @@
+/* The plan of a matrix product, shared by its validation, its blocking, its loops and its packed weights. */
+#ifndef TW_MATMUL_H
+#define TW_MATMUL_H
+
+#include "core/window.h"
+#include "pack.h"
+
+/* Byte strides of an operand, with its transpose flag already applied. */
+typedef struct tw_matmul_strides {
+    ptrdiff_t batch[TW_BATCH_RANK], row, col;
+} tw_matmul_strides;
+
+TW_INLINE tw_view tw_strides_as_view(const tw_matmul_strides *x)
+{
+    return (tw_view){NULL, x->row, x->col};
+}
+
+/* How the tiles get at B. */
+typedef enum tw_b_route {
+    TW_B_PREPACKED, /* panels from tw_pack_weights */
+    TW_B_PACKED,    /* panels in the workspace, a cache block at a time */
+    TW_B_IN_PLACE,  /* its own dense rows; or columns, for a matrix unit */
+
+    /* Not at all: another kernel makes the whole sums, and the tiles only finish them. */
+    TW_B_DOTTED,  /* along B's dense columns */
+    TW_B_COMBINED /* from B's dense rows, for a single row of A */
+} tw_b_route;
+
+/* The loops of run.c, outermost first: mc rows, nc columns, kc of the depth, then ma rows. */
+typedef struct tw_blocking {
+    size_t nc, mc, kc, ma;
+    size_t a_row; /* elements between the rows of A in the workspace */
+    tw_b_route b_route;
+    bool gather_a, gather_bias, gather_c, scatter_out; /* rows that are not dense pass through the workspace */
+    bool widens_a, shifts_edge, keeps_sums;
+    bool is_one_call; /* a matrix unit does it all, the output stage too */
+    size_t b_at, gathered_a_at, widened_a_at, paired_a_at, sums_at, row_sums_at, bias_at, c_at, scratch_at,
+        out_at; /* offsets in a slice's workspace */
+} tw_blocking;
+
+typedef struct tw_weights_tag {
+    uint32_t magic;
+    uint16_t data_offset;
+    uint16_t is_bounded; /* laid out for the kernel for bounded weights */
+    /* From here on there is no padding, so that tags compare as bytes. */
+    uint32_t isa;
+    uint16_t nr;
+    uint8_t type, bias_type;
+    int16_t a_zero, b_zero;
+    int32_t b_was_unsigned;
+    uint64_t k, n, batch[TW_BATCH_RANK];
+} tw_weights_tag;
+
+/* What tw_pack_weights reads, and the layout that it writes; see weights.c. */
+typedef struct tw_weights {
+    tw_weights_tag tag;
+    tw_footprint b, bias;
+    size_t k, batch[TW_BATCH_RANK];
+    tw_matmul_strides source;
+    ptrdiff_t source_bias_step;
+    size_t bias_bytes, panel_bytes, matrix_bytes;
+    size_t outliers_at, most_outliers; /* see outliers.h; the first is 0 where there can be none */
+} tw_weights;
+
+/* How the caller's bytes become the kernel's, and their zero points after that. All 0 for other types. */
+typedef struct tw_byte_operands {
+    uint8_t a_flip;
+    bool flips_b;
+    int32_t a_zero, b_zero;
+} tw_byte_operands;
+
+typedef struct TW_MAY_ALIAS tw_matmul_plan {
+    tw_plan_head head;
+    const tw_matmul_output *output;
+    size_t m, n, k, batch[TW_BATCH_RANK]; /* k is 0 where alpha is */
+    tw_matmul_strides a, b, c, out;       /* for packed weights, b has the batch strides of the packed form */
+    ptrdiff_t bias_step;
+    bool has_c, has_bias, is_packed;
+    int32_t a_zero_point, b_zero_point; /* as the caller gave them */
+    tw_block block; /* what every block of a run starts from: the epilogue's constants, and no pointers to data */
+    uint8_t bias_size;
+    tw_byte_operands bytes;
+    tw_map_constants constants;
+    tw_blocking blocking;
+    tw_weights weights;
+} tw_matmul_plan;
+
+_Static_assert(sizeof(tw_matmul_plan) <= sizeof(tw_plan), "a matmul plan fits the caller's storage");
+
+TW_INLINE const tw_matmul_kernel *tw_matmul_kernel_of(const tw_matmul_plan *plan)
+{
+    return (const tw_matmul_kernel *)plan->head.kernel;
+}
+
+/* Whether the build has one of these types, as bits. It is a constant, so the code for the others is dropped. */
+#define tw_builds(types) ((TW_BUILT_TYPES & (types)) != 0)
+
+TW_INLINE bool tw_multiplies_bytes(const tw_matmul_plan *plan)
+{
+    return tw_builds(1 << TW_U8 | 1 << TW_S8) && plan->head.kernel->type == TW_S8;
+}
+
+TW_INLINE bool tw_multiplies_integers(const tw_matmul_plan *plan)
+{
+    return !tw_builds(1 << TW_F16 | 1 << TW_F32 | 1 << TW_F64) ||
+           (tw_builds((1 << TW_F16) - 1) && plan->head.kernel->type < TW_F16);
+}
+
+/* Register tiles of bytes always leave their sums in the block, so that the store sets up each column once for many
+ * rows. */
+TW_INLINE bool tw_stores_by_block(const tw_matmul_plan *plan)
+{
+    return tw_multiplies_bytes(plan) && tw_matmul_kernel_of(plan)->unit == NULL;
+}
+
+TW_INLINE bool tw_is_presummed(const tw_matmul_plan *plan)
+{
+    return !TW_IS_SMALL && !tw_multiplies_integers(plan) && plan->blocking.b_route >= TW_B_DOTTED;
+}
+
+/* What passes through the workspace, for register tiles and a matrix unit alike. The bias of bytes always does, since
+ * the zero points are folded into it, unless packing has done that. */
+TW_INLINE bool tw_gathers_bias(const tw_matmul_plan *plan, tw_b_route route)
+{
+    return route != TW_B_PREPACKED &&
+           (tw_multiplies_bytes(plan) || (plan->has_bias && plan->n > 1 && plan->bias_step != plan->bias_size));
+}
+
+TW_INLINE bool tw_gathers_c(const tw_matmul_plan *plan)
+{
+    return plan->has_c && plan->n > 1 && plan->c.col != (ptrdiff_t)tw_types[plan->output->type].size;
+}
+
+TW_INLINE bool tw_scatters_out(const tw_matmul_plan *plan)
+{
+    return plan->n > 1 && plan->out.col != (ptrdiff_t)tw_types[plan->output->type].size;
+}
+
+typedef struct tw_matmul_layouts {
+    tw_layout a, b, c, bias, out;
+} tw_matmul_layouts;
+
+/* Fills in the plan's epilogue, once it has its kernel and its sizes. */
+TW_PRIVATE tw_status tw_read_arithmetic(const tw_report *report, const tw_matmul_desc *desc, const tw_matmul_layouts *x,
+                                        tw_matmul_plan *plan);
+
+/* Fills in plan->blocking and reserves its workspace. A matrix unit has its own route. */
+TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_route route);
+
+/* Gives the plan a kernel of its type. */
+TW_PRIVATE void tw_adopt_kernel(tw_matmul_plan *plan, const tw_kernel *kernel);
+
+/* Takes the kernel and the route that cost the least on a core, and blocks the plan for them.
+ * The kernels are those of the list that have the ISA and the type of the plan's own; or just that, if there is no
+ * list. */
+TW_PRIVATE void tw_choose_matmul(tw_matmul_plan *plan, const tw_kernel *const *kernels, const tw_core *core);
+
+/* The cycles of register tiles over rows x cols, through `steps` groups of K and then the end of a pass. */
+TW_PRIVATE double tw_price_cover(const tw_core *core, const tw_matmul_kernel *kernel, size_t rows, size_t cols,
+                                 double steps, bool packed);
+
+/* A blocked plan with register tiles, but for the output stage of integers. */
+TW_PRIVATE void tw_price_matmul(tw_tally *x, const tw_matmul_plan *plan);
+
+/* The heights of the strips that cover some rows: so many rows in strips of mr, and then two that may be 0. A low tile
+ * has too few sums to hide the latency of its multiply-adds, so a short last strip takes rows from the one before it: 7
+ * rows are 4 and 3, not 6 and 1. A small build has few heights, and covers the last rows with its lowest. */
+typedef struct tw_strips {
+    size_t whole, longer, last;
+} tw_strips;
+
+TW_INLINE tw_strips tw_strips_of(const tw_matmul_kernel *kernel, size_t rows)
+{
+    const size_t mr = kernel->kernel.rows, spare = rows % mr;
+    if (TW_IS_SMALL)
+        return (tw_strips){rows - spare, spare - (spare & kernel->paired), spare & kernel->paired};
+    const bool shares = rows > mr && spare != 0 && 2 * spare <= mr;
+    const size_t whole = rows - spare - (shares ? mr : 0);
+    const size_t longer = shares ? tw_round_up((mr + spare + 1) / 2, 1U + kernel->paired) : 0;
+    return (tw_strips){whole, longer, rows - whole - longer};
+}
+
+/* The widest of the highest tiles that make up this height. */
+TW_INLINE const tw_tile *tw_tile_for(const tw_matmul_kernel *kernel, size_t height)
+{
+    const tw_tile *tile = kernel->tiles;
+    while (TW_IS_SMALL ? height % tile->rows != 0 : height != tile->rows)
+        tile++;
+    return tile;
+}
+
+TW_PRIVATE void tw_run_matmul(const tw_job *job);
+
+/* Both compute rows x cols of one block with the tiles that fit it best. The second is for a B whose rows end within
+ * a vector; it needs a vector's worth of columns in all, and block->sums. */
+TW_PRIVATE tw_cover_fn tw_cover_block, tw_cover_unpadded_block;
+
+TW_PRIVATE tw_store_fn tw_store_wide;
+
+/* For bytes. The first two add the block's A or B to 32-bit sums, or start those if the block does not resume. The last
+ * turns the columns' sums into the terms that stand in for the bias, which may be NULL. */
+TW_PRIVATE void tw_sum_rows(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, void *sums);
+TW_PRIVATE void tw_sum_columns(const tw_matmul_plan *plan, const tw_matmul_kernel *kernel, const tw_block *block,
+                               size_t cols, void *sums);
+TW_PRIVATE void tw_fold_columns(const tw_matmul_plan *plan, void *sums, const tw_view *bias, size_t cols);
+
+/* Turns a plan for the caller's b and bias into one for their packed form. */
+TW_PRIVATE tw_status tw_plan_weights(const tw_report *report, tw_matmul_plan *plan, const tw_layout *b,
+                                     const tw_layout *bias);
+TW_PRIVATE tw_status tw_pack_matmul(const tw_report *report, const tw_plan_head *head, const tw_operands *given,
+                                    void *packed);
+TW_PRIVATE tw_status tw_check_weights(const tw_report *report, const tw_matmul_plan *plan, const void *packed);
+
+/* For packed weights that have passed that check: their first matrix, and whether it is for the kernel for bounded
+ * ones.
+ */
+TW_INLINE const char *tw_weights_data(const void *packed)
+{
+    uint16_t data_offset;
+    memcpy(&data_offset, (const char *)packed + offsetof(tw_weights_tag, data_offset), sizeof data_offset);
+    return (const char *)packed + data_offset;
+}
+
+TW_INLINE bool tw_weights_are_bounded(const void *packed)
+{
+    uint16_t is_bounded;
+    memcpy(&is_bounded, (const char *)packed + offsetof(tw_weights_tag, is_bounded), sizeof is_bounded);
+    return is_bounded != 0;
+}
+
+#endif

@@ -1,0 +1,30 @@
+/* Some ISAs multiply bytes faster if the weights are bounded: if no two neighbouring weights sum to more than 128
+ * either way, since 255 times that sum fits 16 bits. Trained weights seldom do. So packing takes one weight out of each
+ * such pair and lists it, and its products join the sums on their way to the store. Where that would list too many, the
+ * usual kernel serves. */
+#ifndef TW_OUTLIERS_H
+#define TW_OUTLIERS_H
+
+#include "state.h"
+
+TW_INLINE bool tw_may_be_bounded(const tw_matmul_plan *plan)
+{
+    return !TW_IS_SMALL && tw_multiplies_bytes(plan) && plan->is_packed && plan->weights.outliers_at != 0;
+}
+
+TW_INLINE bool tw_runs_bounded(const tw_matmul_plan *plan, const tw_operands *operands)
+{
+    return tw_may_be_bounded(plan) && tw_weights_are_bounded(operands->b);
+}
+
+/* The list follows the panels, in the order of the columns. Before it, a uint64_t for each panel says
+ * where its outliers start, and one more where they all end. This returns the bytes of both. */
+TW_PRIVATE size_t tw_plan_outliers(tw_matmul_plan *plan);
+
+/* From a matrix that is packed for the kernel for bounded weights. Fails if there are too many, and spoils it. */
+TW_PRIVATE bool tw_take_outliers(const tw_matmul_plan *plan, char *matrix);
+
+/* To the block's sums, which are whole but for these. */
+TW_PRIVATE void tw_add_outliers(const tw_product *x, tw_window window);
+
+#endif

@@ -1,0 +1,115 @@
+/* Brings A, B and the per-column vectors into the form that the tiles read. */
+#include "state.h"
+
+enum { TW_STREAM_AHEAD_BYTES = 16 << 10 };
+
+/* A single strip reads packed weights once and in order. Several take long enough to fetch the next block meanwhile,
+ * which is further down the same panels, or else at the top of the next ones, if there are any. */
+static size_t bytes_to_prefetch_ahead(const tw_product *x, tw_window window)
+{
+    const size_t nr = x->kernel->kernel.cols, row_bytes = nr * (size_t)x->element;
+    if (x->plan->m <= x->kernel->kernel.rows)
+        return TW_STREAM_AHEAD_BYTES;
+    if (x->block.suspend)
+        return x->depth * row_bytes;
+    return window.j + window.cols < x->plan->n ? window.cols / nr * x->plan->weights.panel_bytes - x->p * row_bytes : 0;
+}
+
+TW_PRIVATE void tw_feed_b(tw_product *x, tw_window window)
+{
+    const tw_b_route route = x->plan->blocking.b_route;
+    const size_t nr = x->kernel->kernel.cols;
+    tw_block *block = &x->block;
+
+    block->b_step = (ptrdiff_t)(nr * x->kernel->depth);
+    if (route == TW_B_PREPACKED) {
+        const tw_weights *weights = &x->plan->weights;
+        block->b =
+            x->b.data + weights->bias_bytes + window.j / nr * weights->panel_bytes + tw_offset(x->p * nr, x->element);
+        block->b_panel = tw_elements((ptrdiff_t)weights->panel_bytes, x->element);
+        block->next_b = bytes_to_prefetch_ahead(x, window);
+    } else if (route == TW_B_IN_PLACE) {
+        block->b = tw_view_at(x->b, x->p, window.j).data;
+        block->b_step = tw_elements(x->b.row, x->element);
+        block->b_panel = (ptrdiff_t)nr;
+        block->b_col = x->b.col != x->element ? tw_elements(x->b.col, x->element) : 0;
+    } else {
+        char *panels = x->workspace + x->plan->blocking.b_at;
+        block->b = panels;
+        block->b_panel = tw_offset(block->k, block->b_step);
+        tw_pack_b(&x->kernel->packer, panels, (size_t)(block->b_panel * x->element), tw_view_at(x->b, x->p, window.j),
+                  x->depth, window.cols, x->plan->bytes.flips_b);
+    }
+}
+
+/* Each two rows become one that alternates their groups. An odd last row pairs with zeros. */
+static void pair_rows(tw_product *x, size_t rows)
+{
+    tw_block *block = &x->block;
+    const ptrdiff_t group = x->kernel->depth;
+    const tw_view pairs = {x->workspace + x->plan->blocking.paired_a_at, 2 * block->a_row, group};
+    tw_pack_panels(&(tw_movers){.element = (size_t)group}, pairs, 2, tw_view_of(block->a, group, block->a_row),
+                   block->k, rows);
+    block->a = pairs.data;
+    block->a_step = 2 * group;
+}
+
+TW_PRIVATE void tw_feed_a(tw_product *x, tw_window window)
+{
+    const tw_blocking *blocking = &x->plan->blocking;
+    const tw_matmul_kernel *kernel = x->kernel;
+    tw_block *block = &x->block;
+    tw_view a = tw_view_at(x->a, window.i, x->p);
+
+    /* The tiles prefetch the next strip, or the next rows to be rewritten, as one run of bytes. If the rows are far
+     * apart, that run is mostly not A, and a stride of 0 keeps it on the same few lines. */
+    const bool is_dense = a.col == x->element && (size_t)a.row <= 2 * x->plan->k * (size_t)x->element;
+    block->next_a_row = is_dense ? (uintptr_t)a.row : 0;
+    block->next_a = (uintptr_t)a.data + (blocking->widens_a ? window.rows : kernel->kernel.rows) * block->next_a_row;
+    if (blocking->gather_a) {
+        const tw_view gathered = tw_staged(x, blocking->gathered_a_at, blocking->a_row, x->element);
+        tw_copy(&kernel->packer.elements, gathered, a, window.rows, x->depth);
+        a = gathered;
+    }
+    block->a = a.data;
+    block->a_row = tw_elements(a.row, x->element);
+    block->a_step = kernel->depth > 1 ? kernel->depth : tw_elements(a.col, x->element);
+    if (!blocking->widens_a)
+        return;
+
+    const tw_view widened = tw_staged(x, blocking->widened_a_at, blocking->a_row, kernel->a_size);
+    const size_t padding = block->k * kernel->depth - x->depth;
+    for (size_t i = 0; i < window.rows && padding != 0; i++)
+        memset(tw_view_at(widened, i, x->depth).data, 0, padding * kernel->a_size);
+    kernel->widen(a.data, block->a_row, widened.data, blocking->a_row, window.rows, x->depth, x->plan->bytes.a_flip);
+    block->a = widened.data;
+    block->a_row = (ptrdiff_t)blocking->a_row;
+    block->a_step = kernel->depth;
+    if (tw_multiplies_bytes(x->plan) && kernel->paired)
+        pair_rows(x, window.rows);
+}
+
+TW_PRIVATE void tw_feed_columns(tw_product *x, tw_window window)
+{
+    const tw_matmul_plan *plan = x->plan;
+    const tw_stage *stage = &plan->constants.stage;
+    x->block.multipliers = stage->has_multipliers ? x->operands->multipliers + window.j : NULL;
+    x->block.shifts = stage->has_shifts ? x->operands->shifts + window.j : NULL;
+    x->block.scales = stage->has_scales ? x->operands->scales + window.j : NULL;
+    if (tw_multiplies_bytes(plan) && stage->has_multipliers && stage->has_shifts) {
+        int32_t least = INT32_MAX;
+        for (size_t j = 0; j < window.cols; j++)
+            least = x->block.shifts[j] < least ? x->block.shifts[j] : least;
+        x->constants = plan->constants;
+        x->constants.stage.shifts_left = least < (stage->rounding == TW_ROUND_SINGLE);
+        x->block.constants = &x->constants;
+    }
+    if (!plan->has_bias && (!tw_multiplies_bytes(plan) || plan->blocking.is_one_call))
+        return;
+
+    const tw_view gathered = plan->blocking.gather_bias ? tw_staged(x, plan->blocking.bias_at, 0, plan->bias_size)
+                                                        : tw_view_at(x->bias, 0, window.j);
+    if (plan->blocking.gather_bias && !tw_multiplies_bytes(plan))
+        tw_copy(&(tw_movers){.element = plan->bias_size}, gathered, tw_view_at(x->bias, 0, window.j), 1, window.cols);
+    x->block.bias = gathered.data;
+}

@@ -1,0 +1,198 @@
+/* Prices a product with register tiles, by following the loops of run.c. */
+#include "ops/matmul/strategy.h"
+
+static double turn_of(const tw_core *core, const uint8_t counts[TW_CLASSES], double chain)
+{
+    float widened[TW_CLASSES];
+    for (size_t kind = 0; kind < TW_CLASSES; kind++)
+        widened[kind] = counts[kind];
+    return tw_larger(tw_busiest(core, widened),
+                     counts[TW_MULTIPLIES] + counts[TW_DOTS] != 0 ? chain * core->latency : 0);
+}
+
+/* So many loads and stores of vectors, with shuffles or multiply-adds between them. */
+static double of_vectors(const tw_core *core, double loads, double stores, size_t kind, double others)
+{
+    float counts[TW_CLASSES] = {[TW_LOADS] = (float)loads, [TW_STORES] = (float)stores};
+    counts[kind] = (float)others;
+    return tw_busiest(core, counts);
+}
+
+static double price_strip(const tw_core *core, const tw_matmul_kernel *kernel, size_t height, size_t cols, double steps,
+                          bool packed)
+{
+    if (height == 0)
+        return 0;
+    const tw_tile *tile = tw_tile_for(kernel, height);
+    double cycles = 0;
+    for (size_t left = tw_round_up(cols, kernel->lanes); left != 0; left %= tile->cols, tile++) {
+        if (left < tile->cols)
+            continue;
+        const bool is_main = packed && height == kernel->kernel.rows && tile->cols == kernel->kernel.cols;
+        const double step = is_main ? turn_of(core, kernel->packed_turn, kernel->packed_steps) / kernel->packed_steps
+                                    : turn_of(core, tile->step, 1);
+        const size_t tiles = left / tile->cols * (height / tile->rows),
+                     sums = (size_t)tile->rows * tile->cols / kernel->lanes;
+        cycles += (double)tiles * (steps * step + (double)sums + core->tile);
+    }
+    return cycles;
+}
+
+TW_PRIVATE double tw_price_cover(const tw_core *core, const tw_matmul_kernel *kernel, size_t rows, size_t cols,
+                                 double steps, bool packed)
+{
+    const tw_strips strips = tw_strips_of(kernel, rows);
+    const size_t mr = kernel->kernel.rows;
+    return tw_turns(strips.whole, mr) * price_strip(core, kernel, strips.whole != 0 ? mr : 0, cols, steps, packed) +
+           price_strip(core, kernel, strips.longer, cols, steps, packed) +
+           price_strip(core, kernel, strips.last, cols, steps, packed);
+}
+
+/* The sizes of one matrix of a product: its bytes, and how often the loops come round. */
+typedef struct tw_extent {
+    double element, a, b, out, footprint;
+    double vector_bytes, slack;
+    double columns, rows, depths; /* blocks */
+} tw_extent;
+
+/* tw_copy between a dense matrix and `times` others of these strides, somewhere in the product's footprint. A transpose
+ * that is narrower than its tile goes an element at a time. */
+static void price_copy(tw_tally *x, const tw_extent *size, double times, size_t rows, size_t cols, tw_view other,
+                       ptrdiff_t element)
+{
+    const double elements = times * (double)rows * (double)cols, bytes = elements * (double)element;
+    const double vectors = bytes / size->vector_bytes, traffic = tw_traffic(x->core, bytes, size->footprint);
+    const size_t lanes = (size_t)size->vector_bytes / (size_t)element;
+    const size_t least_rows = lanes >= 32 ? 16 / (size_t)element : tw_max(lanes, 1);
+    const double zips = lanes >= 8 ? 4 : 2,
+                 tiles = times * tw_turns(rows, least_rows) * tw_turns(cols, tw_max(lanes, 1));
+    if (other.col == element)
+        tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_TURNS, vectors / 4), x->core->move_slack,
+                     traffic + tw_traffic(x->core, bytes, bytes / times));
+    else if (other.row == element && cols >= lanes && rows >= least_rows)
+        tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_SHUFFLES, zips * tiles * (double)least_rows),
+                     x->core->move_slack, tw_scattered_traffic(x->core, bytes, size->footprint));
+    else
+        tw_add_phase(x, of_vectors(x->core, elements, elements, TW_TURNS, 2 * elements), x->core->move_slack,
+                     tw_scattered_traffic(x->core, bytes, size->footprint));
+}
+
+/* Where the elements of a group lie together, it moves as one. Otherwise each group of rows is interleaved first. */
+static void price_packing(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
+{
+    const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
+    const ptrdiff_t element = (ptrdiff_t)size->element, group = element * kernel->depth;
+    const bool along_k = plan->b.row == element && plan->b.col != element, interleaves = kernel->depth > 1 && !along_k;
+    const size_t groups = tw_divide_up(plan->k, kernel->depth), rest = plan->n % kernel->kernel.cols;
+    const tw_view b = along_k ? (tw_view){NULL, group, plan->b.col}
+                              : (tw_view){NULL, plan->b.row, plan->b.col == element ? group : 0};
+    const double times = size->rows * (1 + interleaves);
+    price_copy(x, size, times, groups, plan->n - rest, b, group);
+    price_copy(x, size, times, groups, rest, b, group);
+    const double padded = (double)groups * (double)group * (double)tw_round_up(plan->n, kernel->kernel.cols);
+    x->arch += size->rows * padded * plan->bytes.flips_b * of_vectors(x->core, 1, 1, TW_TURNS, 3) / 8;
+    x->overhead += size->rows * x->core->edge *
+                   ((rest != 0 ? (double)groups * (along_k ? 0.5 : 2) : 0) +
+                    (plan->k % kernel->depth != 0 ? (double)plan->n / 5 : 0));
+    x->overhead +=
+        size->rows * x->core->pass *
+        (interleaves ? size->columns * (double)groups / 2
+                     : size->depths * (along_k ? tw_turns(plan->n, kernel->kernel.cols) / 2 : size->columns));
+}
+
+static void price_staging(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
+{
+    const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
+    const tw_blocking *blocking = &plan->blocking;
+    const ptrdiff_t out_size = tw_types[plan->output->type].size;
+    if (blocking->b_route == TW_B_PACKED)
+        price_packing(x, plan, size);
+    if (blocking->gather_a)
+        price_copy(x, size, size->columns, plan->m, plan->k, tw_strides_as_view(&plan->a), (ptrdiff_t)size->element);
+    if (blocking->widens_a) {
+        const double vectors =
+            size->columns * (double)plan->m * tw_turns(plan->k * kernel->a_size, (size_t)size->vector_bytes);
+        tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_TURNS, 2 * vectors) * (1 + 4 * kernel->paired),
+                     size->slack, tw_traffic(x->core, size->columns * size->a, size->footprint));
+    }
+    if (blocking->gather_c)
+        price_copy(x, size, 1, plan->m, plan->n, tw_strides_as_view(&plan->c), out_size);
+    if (blocking->scatter_out)
+        price_copy(x, size, 1, plan->m, plan->n, tw_strides_as_view(&plan->out), out_size);
+}
+
+/* Dot products, or a row of A against B's rows: B is read once for each row of A, and is then in some cache. */
+static void price_presums(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
+{
+    const size_t lanes = tw_matmul_kernel_of(plan)->lanes;
+    const bool dots = plan->blocking.b_route == TW_B_DOTTED;
+    const double outputs = (double)plan->m * (double)plan->n;
+    const double products = dots ? outputs * tw_turns(plan->k, lanes) : (double)plan->k * tw_turns(plan->n, lanes);
+    const double cycles = of_vectors(x->core, 1.25 * products, products / 8, TW_MULTIPLIES, products) +
+                          (dots ? outputs * 2 * x->core->latency : 0);
+    const double streamed = tw_larger(size->a, size->b), again = (double)tw_min(plan->m, plan->n) - 1;
+    const double block = streamed / (plan->m <= plan->n ? size->columns : tw_turns(plan->m, plan->blocking.ma));
+    tw_add_phase(x, cycles, size->slack,
+                 tw_traffic(x->core, size->a + size->b, size->footprint) +
+                     tw_traffic(x->core, again * streamed, block));
+    tw_add_phase(x, tw_price_cover(x->core, tw_matmul_kernel_of(plan), plan->m, plan->n, 0, false), 0, 0);
+}
+
+/* The first strip that meets a block of B waits for it alone. The others find it in the cache that it fits. */
+static void price_tiles(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
+{
+    const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
+    const tw_blocking *blocking = &plan->blocking;
+    const bool packed = blocking->b_route != TW_B_IN_PLACE;
+    const double steps = tw_turns(plan->k, kernel->depth) / size->depths,
+                 strips = tw_turns(plan->m, kernel->kernel.rows);
+    const size_t shifted = blocking->shifts_edge ? plan->n % kernel->lanes : 0;
+    double cycles = tw_price_cover(x->core, kernel, plan->m, plan->n - shifted, steps, packed) +
+                    tw_price_cover(x->core, kernel, plan->m, shifted, steps, packed);
+    if (plan->bytes.b_zero != 0)
+        cycles += size->columns * tw_price_cover(x->core, kernel, plan->m, kernel->lanes, steps, false);
+    if (plan->bytes.a_zero != 0 && !plan->is_packed)
+        cycles += size->rows * tw_price_cover(x->core, kernel, 1, plan->n, steps, false);
+    cycles *= size->depths;
+
+    const double block = size->b / size->columns / size->depths,
+                 first = blocking->b_route == TW_B_PACKED ? 0 : size->rows / strips;
+    const double sums = (double)plan->m * (double)plan->n * kernel->sum_size;
+    const double streamed =
+        (blocking->widens_a || blocking->gather_a ? 0 : size->columns * size->a) + (1 + plan->has_c) * size->out;
+    const double others = tw_traffic(x->core, streamed, size->footprint) +
+                          tw_traffic(x->core, 2 * (size->depths - 1) * sums, sums / size->columns / size->rows + block);
+    const double of_b = (tw_streams_b(plan, blocking->b_route) ? tw_scattered_traffic : tw_traffic)(
+        x->core, strips * size->b, size->footprint);
+    tw_add_phase(x, first * cycles, size->slack, first * (others + of_b));
+    tw_add_phase(x, (1 - first) * cycles, size->slack,
+                 (1 - first) * (others + tw_traffic(x->core, strips * size->b, block)));
+}
+
+TW_PRIVATE void tw_price_matmul(tw_tally *x, const tw_matmul_plan *plan)
+{
+    const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
+    const tw_blocking *blocking = &plan->blocking;
+    const double m = (double)plan->m, n = (double)plan->n, k = (double)plan->k,
+                 matrices = (double)tw_batch_count(plan->batch);
+    tw_extent size = {.element = tw_types[kernel->kernel.type].size, .vector_bytes = kernel->lanes * kernel->sum_size};
+    size.a = m * k * size.element;
+    size.b = k * n * size.element;
+    size.out = m * n * tw_types[plan->output->type].size;
+    size.footprint = matrices * (size.a + size.b + size.out) + (double)plan->head.slice_workspace;
+    size.slack = kernel->kernel.type >= TW_F16 ? x->core->float_slack : x->core->integer_slack;
+    size.columns = tw_turns(plan->n, blocking->nc);
+    size.rows = tw_turns(plan->m, blocking->mc);
+    size.depths = tw_larger(tw_turns(plan->k, blocking->kc), 1);
+
+    tw_tally one = {.core = x->core};
+    price_staging(&one, plan, &size);
+    (blocking->b_route >= TW_B_DOTTED ? price_presums : price_tiles)(&one, plan, &size);
+    one.overhead += x->core->pass * (1 + size.columns * size.depths * tw_turns(plan->m, blocking->ma));
+
+    /* The narrower tiles and a ragged last one leave through the store function, a row at a time. */
+    if (kernel->kernel.type >= TW_F16 && plan->n % kernel->kernel.cols != 0)
+        one.overhead += m * tw_turns(plan->n % kernel->kernel.cols, kernel->lanes) * x->core->edge / 2;
+    x->arch += matrices * one.arch;
+    x->overhead += matrices * one.overhead;
+}

@@ -1,0 +1,50 @@
+#include "ops/elementwise/elementwise.h"
+#include "output_stage.h"
+
+static tw_status check_requantize_data(const tw_report *report, const tw_plan_head *plan, const tw_operands *operands)
+{
+    return tw_check_stage_lists(report, &((const tw_map_plan *)plan)->constants.stage, operands);
+}
+
+static tw_status read_requantized(const tw_report *report, const tw_requantize_desc *desc, tw_layout *a, tw_layout *out)
+{
+    TW_TRY(tw_read_tensor(report, "a", &desc->a, a));
+    TW_TRY(tw_read_tensor(report, "out", &desc->out, out));
+    TW_TRY(tw_check_same_shape(report, a, out, TW_MAX_RANK));
+    if (a->type != TW_S32 || (out->type != TW_U8 && out->type != TW_S8 && out->type != TW_S16))
+        return TW_FAIL(report, TW_UNSUPPORTED, "the types %s -> %s are not s32 -> u8, s8 or s16",
+                       tw_types[a->type].name, tw_types[out->type].name);
+    if (desc->a.zero_point != 0)
+        return TW_FAIL(report, TW_INVALID, "a.zero_point (%d) must be 0 for s32", (int)desc->a.zero_point);
+    return tw_check_zero_point(report, "a", &desc->a);
+}
+
+tw_status tw_requantize_init(tw_plan *storage, const tw_requantize_desc *given, tw_error *error)
+{
+    static const tw_op op = {"requantize", tw_requantize_kernels, check_requantize_data, tw_run_map, NULL, NULL};
+    const tw_report report = {op.name, error};
+    tw_map_plan *plan = (tw_map_plan *)storage;
+    tw_stage *stage = &plan->constants.stage;
+    tw_requantize_desc desc;
+    tw_layout a, out;
+    tw_stage_lists lists;
+
+    TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_FORM(tw_requantize_desc, out, TW_MIN | TW_MAX), given, &desc));
+    TW_TRY(read_requantized(&report, &desc, &a, &out));
+    const tw_stage_request request = {TW_STAGE_FIELDS(&desc), NULL, "a", &desc.a, &desc.out, 32};
+    TW_TRY(tw_read_stage(&report, &request, &plan->head, &out, stage, &lists));
+
+    /* TW_ROUND_SHIFT has no multipliers, and its kernel ignores what it is given in their place. */
+    const tw_map_input shifts = {&lists.shifts, TW_FIELD(shifts)};
+    const tw_map_input first = stage->has_scales        ? (tw_map_input){&lists.scales, TW_FIELD(scales)}
+                               : stage->has_multipliers ? (tw_map_input){&lists.multipliers, TW_FIELD(multipliers)}
+                                                        : shifts;
+    const uint8_t family = stage->rounding == TW_ROUND_FP32 ? TW_ROUND_FP32 : TW_ROUND_DOUBLE;
+    TW_TRY(tw_choose_map(&report, plan, &desc,
+                         &(tw_map_form){.a = a.type, .b = first.layout->type, .out = out.type, .rounding = family}));
+    tw_finish_map(plan, &out, (const tw_map_input[]){{&a, TW_FIELD(a)}, first, shifts},
+                  stage->has_scales   ? 2
+                  : stage->has_shifts ? 3
+                                      : 1);
+    return tw_find_order(&report, &plan->head, &desc, &desc.out);
+}

@@ -1,0 +1,139 @@
+/* A transpose is a copy between two layouts of one shape, whose densest dimensions differ. */
+#include "ops/layout/plans.h"
+#include "ops/layout/tensors.h"
+
+enum {
+    TW_CROWDED_STRIDE = 2048, /* rows that lie a multiple of this apart fall in one or two sets of L1 */
+    TW_CACHED_BYTES = 4 << 20 /* a larger out is taken to lie in memory */
+};
+
+/* A last block takes in a remainder of under half a block, so that the kernel is not left with a sliver. */
+static size_t next_side(size_t left, size_t side)
+{
+    return left < side + side / 2 ? left : side;
+}
+
+static void transpose_window(const tw_job *job, size_t matrix, tw_window window)
+{
+    const tw_transpose_plan *plan = (const tw_transpose_plan *)job->plan;
+    const tw_view a = tw_nest_matrix(&plan->nest, TW_MOVED_A, job->operands->a, matrix);
+    const tw_view out = tw_nest_matrix(&plan->nest, TW_MOVED_OUT, job->operands->out, matrix);
+    for (size_t i = window.i, rows; i < window.i + window.rows; i += rows) {
+        rows = next_side(window.i + window.rows - i, plan->block_side);
+        for (size_t j = window.j, cols; j < window.j + window.cols; j += cols) {
+            cols = next_side(window.j + window.cols - j, plan->block_side);
+            tw_copy(&plan->movers, tw_view_at(out, i, j), tw_view_at(a, i, j), rows, cols);
+        }
+    }
+}
+
+static void prefetch_rows(tw_view x, size_t first, size_t end, size_t cols)
+{
+    for (size_t r = first; r < end; r++)
+        for (size_t at = 0; at < cols * (size_t)x.col; at += TW_CACHE_LINE)
+            TW_PREFETCH(2, tw_view_at(x, r, 0).data, at); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* The block at (i, j), which is empty past the window's last row. The last each way takes in the remainder. */
+static tw_window streamed_block(const tw_transpose_plan *plan, tw_window window, size_t i, size_t j)
+{
+    const size_t rows = window.i + window.rows - i, cols = window.j + window.cols - j;
+    const size_t width = tw_max(tw_min((size_t)2 * TW_CACHE_LINE / plan->movers.element, 64), plan->head.kernel->rows);
+    return (tw_window){i, next_side(rows, plan->block_side), j, cols < 2 * width ? cols : width};
+}
+
+/* No hardware prefetcher follows so many short rows from memory. So the blocks are narrow, and each band of one is
+ * preceded by prefetches for its share of the next: few enough to be in flight together, and in the order of memory. */
+static void stream_window(const tw_job *job, size_t matrix, tw_window window)
+{
+    const tw_transpose_plan *plan = (const tw_transpose_plan *)job->plan;
+    const tw_view a = tw_nest_matrix(&plan->nest, TW_MOVED_A, job->operands->a, matrix);
+    const tw_view out = tw_nest_matrix(&plan->nest, TW_MOVED_OUT, job->operands->out, matrix);
+    const size_t band = tw_max(TW_CACHE_LINE / plan->movers.element, plan->head.kernel->cols);
+    for (tw_window x = streamed_block(plan, window, window.i, window.j), next; x.rows != 0; x = next) {
+        next = x.j + x.cols < window.j + window.cols ? streamed_block(plan, window, x.i, x.j + x.cols)
+                                                     : streamed_block(plan, window, x.i + x.rows, window.j);
+        const size_t bands = tw_max(x.rows / band, 1);
+        const size_t out_share = tw_divide_up(next.rows, bands), a_share = tw_divide_up(next.cols, bands);
+        for (size_t b = 0; b < bands; b++) {
+            if (next.rows != 0) {
+                prefetch_rows(tw_flipped(tw_view_at(a, next.i, next.j)), b * a_share,
+                              tw_min((b + 1) * a_share, next.cols), next.rows);
+                prefetch_rows(tw_view_at(out, next.i, next.j), b * out_share, tw_min((b + 1) * out_share, next.rows),
+                              next.cols);
+            }
+            tw_copy(&plan->movers, tw_view_at(out, x.i + b * band, x.j), tw_view_at(a, x.i + b * band, x.j),
+                    b + 1 < bands ? band : x.rows - b * band, x.cols);
+        }
+    }
+}
+
+static void run_transpose(const tw_job *job)
+{
+    const tw_transpose_plan *plan = (const tw_transpose_plan *)job->plan;
+    tw_visit_slice(job, &plan->grid, plan->is_streamed ? stream_window : transpose_window);
+}
+
+static bool transposer_fits(const tw_kernel *kernel, const void *plan)
+{
+    return tw_types[kernel->type].size == ((const tw_transpose_plan *)plan)->movers.element;
+}
+
+static bool transposer_suits(const tw_kernel *kernel, const void *plan)
+{
+    const tw_nest *nest = &((const tw_transpose_plan *)plan)->nest;
+    const bool is_crowded = nest->stride[TW_MOVED_OUT][TW_ROW] % TW_CROWDED_STRIDE == 0;
+    return kernel->rows <= nest->shape[TW_COL] && kernel->cols <= nest->shape[TW_ROW] &&
+           (is_crowded || !((const tw_move_kernel *)kernel)->is_for_crowded_rows);
+}
+
+static void bring_densest_to_rows(tw_nest *nest)
+{
+    for (size_t d = 0; d < TW_ROW; d++)
+        if (nest->shape[d] > 1 &&
+            tw_magnitude(nest->stride[TW_MOVED_A][d]) < tw_magnitude(nest->stride[TW_MOVED_A][TW_ROW]))
+            tw_swap_dimensions(nest, d, TW_ROW);
+}
+
+/* The rows of a thin matrix lie close together, and the hardware follows them. A C7x has no prefetch. */
+static bool is_worth_streaming(const tw_transpose_plan *plan)
+{
+    const tw_nest *nest = &plan->nest;
+    const size_t element = plan->movers.element, rows = nest->shape[TW_ROW], cols = nest->shape[TW_COL];
+    return plan->head.kernel->isa != TW_ISA_C7X && nest->stride[TW_MOVED_A][TW_ROW] == (ptrdiff_t)element &&
+           nest->stride[TW_MOVED_OUT][TW_COL] == (ptrdiff_t)element && tw_min(rows, cols) >= plan->block_side &&
+           tw_size_product(rows, cols) > TW_CACHED_BYTES / element;
+}
+
+static void block_transpose(tw_transpose_plan *plan)
+{
+    const tw_kernel *tile = plan->head.kernel;
+    plan->block_side = tw_max(TW_TRANSPOSE_BLOCK_BYTES / plan->movers.element, 2 * tw_max(tile->rows, tile->cols));
+    plan->is_streamed = is_worth_streaming(plan);
+    plan->grid = (tw_grid){tw_batch_count(plan->nest.shape), plan->nest.shape[TW_ROW], plan->nest.shape[TW_COL],
+                           TW_CACHE_LINE, TW_CACHE_LINE};
+}
+
+tw_status tw_transpose_init(tw_plan *storage, const tw_transpose_desc *given, tw_error *error)
+{
+    static const tw_op op = {"transpose", tw_transpose_kernels, NULL, run_transpose, NULL, NULL};
+    const tw_report report = {op.name, error};
+    tw_transpose_plan *plan = (tw_transpose_plan *)storage;
+    tw_transpose_desc desc;
+    tw_layout a, out;
+
+    TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_FORM(tw_transpose_desc, out, 0), given, &desc));
+    TW_TRY(tw_read_moved(&report, &desc.a, &desc.out, &a, &out));
+    TW_TRY(tw_check_same_size(&report, &out, TW_ROW, &a, TW_COL, "C"));
+    TW_TRY(tw_check_same_size(&report, &out, TW_COL, &a, TW_ROW, "R"));
+    a = tw_transposed(a);
+    plan->nest = tw_nest_of((const tw_layout *const[]){&out, &a}, 2);
+    bring_densest_to_rows(&plan->nest);
+    plan->movers = (tw_movers){.element = a.element};
+    TW_TRY(tw_choose_kernel(&report, &plan->head, &desc, &(tw_need){transposer_fits, transposer_suits, plan, a.type}));
+    plan->movers.transpose = (const tw_move_kernel *)plan->head.kernel;
+    block_transpose(plan);
+    tw_add_input(&plan->head, tw_footprint_of(&a, TW_FIELD(a), &out, false));
+    tw_seal_plan(&plan->head, &out);
+    return tw_find_order(&report, &plan->head, &desc, &desc.out);
+}

@@ -1,0 +1,11 @@
+#include "ops/layout/panels.h"
+
+tw_status tw_transpose1xw_init(tw_plan *plan, const tw_transpose1xw_desc *given, tw_error *error)
+{
+    static const tw_op op = {"transpose1xw", tw_transpose1xw_kernels, NULL, tw_run_panels, NULL, NULL};
+    const tw_report report = {op.name, error};
+    tw_transpose1xw_desc desc;
+    TW_TRY(tw_begin_plan(&report, plan, &op, TW_DESC_FORM(tw_transpose1xw_desc, out, 0), given, &desc));
+    TW_TRY(tw_plan_panels(&report, plan, &desc, &(tw_panel_request){desc.kernel, &desc.a, &desc.out, desc.w, false}));
+    return tw_find_order(&report, (tw_plan_head *)plan, &desc, &desc.out);
+}

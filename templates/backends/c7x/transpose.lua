@@ -1,0 +1,110 @@
+-- A transpose on the matrix unit: rows are loaded as B's columns, and multiplied by the identity. It has no
+-- type of 64 bits, and there a streaming engine transposes by itself.
+local failure = require("gen.base.failure")
+local mma = require("templates.backends.c7x.mma")
+local move = require("templates.backends.cpu.layout")
+local text = require("gen.base.text")
+local types = require("gen.lang.types")
+local value = require("gen.lang.value")
+
+---Below this many rows or columns, starting the unit takes longer than moving each element.
+local LEAST = 8
+
+local UNSTREAMABLE = [[
+for (size_t r = 0; r < rows; r++)
+    for (size_t c = 0; c < cols; c++)
+        memcpy(out + tw_offset(c, out_stride) + ${r}, in + tw_offset(r, in_stride) + ${c}, ${size});
+return;
+]]
+
+---The engine has no mask for rows here, so the last strip overlaps the one before it.
+local BY_ENGINE = [[
+__SE_TEMPLATE_v1 from = __gen_SE_TEMPLATE_v1();
+from.ELETYPE = __SE_ELETYPE_64BIT, from.TRANSPOSE = __SE_TRANSPOSE_64BIT;
+from.DIMFMT = __SE_DIMFMT_3D;
+from.VECLEN = __SE_VECLEN_${T}ELEMS;
+from.ICNT0 = cols;
+from.ICNT1 = ${T}, from.DIM1 = in_stride / 8;
+from.DIM2 = ${T} * (in_stride / 8);
+]]
+
+---@param k Builder
+---@param type string
+local function move_unstreamable(k, type)
+  local unit = mma.of(k, type)
+  local test = "!tw_can_stream(rows, in_stride, $) || !tw_can_stream(cols, out_stride, $)"
+  k:when(text.format(test, mma.bytes(unit, "cols"), mma.bytes(unit, "rows")), function()
+    k:text(UNSTREAMABLE, { r = mma.bytes(unit, "r"), c = mma.bytes(unit, "c"), size = unit.size })
+  end)
+end
+
+---@param k Builder
+---@param type string
+local function by_engine(k, type)
+  local T = k.isa:lanes(type)
+  k:text(BY_ENGINE, { T = T })
+  k:loop("size_t r = 0; r < rows;", function()
+    k:line("r = tw_min(r, rows - $);", T)
+    k:line("from.ICNT2 = (rows - r) / $;", T)
+    k:line("__SE0_OPEN(in + r * in_stride, from);")
+    k:loop(text.format("; r + $ <= rows; r += $", T, T), function()
+      k:loop("size_t c = 0; c < cols; c++", function()
+        k:region("step", function()
+          local column = k:vector(type, k:spell("next_in_stream", type, "", {}))
+          k:store(value.pointer("out + c * out_stride + r * 8", type), column)
+        end)
+      end)
+    end)
+    k:line("__SE0_CLOSE();")
+  end)
+end
+
+---@param k Builder
+---@param type string
+---@param configuration string
+local function on_unit(k, type, configuration)
+  local unit = mma.of(k, type)
+  local T, row_bytes = unit.side, mma.bytes(unit, "cols")
+  k:line("const uint32_t down = tw_divide_up(cols, $), across = tw_divide_up(rows, $);", T, T)
+  k:blank()
+  k:comment("Each row of the identity starts one element earlier in this.")
+  k:line("static const $ one[$] = {$1};", types.get(type).ctype, 2 * T, ("0, "):rep(T))
+  mma.open(
+    unit,
+    { name = "identity", on = "SE0", from = "one + " .. T, height = T, stride = text.number(-unit.size) },
+    { { "down * across", 0 } }
+  )
+  mma.open(unit, { name = "from", on = "SE1", from = "in", height = T, stride = "in_stride" }, {
+    { "across", T .. " * in_stride", rows = "rows" },
+    { "down", unit.fields.V, columns = row_bytes },
+  })
+  mma.open_output(unit, { m = "cols", n = "rows", stride = "out_stride" })
+  k:blank()
+  k:line("__HWA_CONFIG_REG_v1 config = $($, 1);", configuration, T)
+  k:line("config.B_ORDER = __MMA_B_CONFIG_COL;")
+  k:line("config.X_SAT = 1;")
+  mma.sweep(unit)
+end
+
+---@type Schedule
+return {
+  types = { "x8", "x16", "x32", "x64" },
+  default_blocks = function()
+    return { { rows = LEAST, cols = LEAST } }
+  end,
+  describe = function(unit, variant)
+    if variant.block.rows ~= LEAST or variant.block.cols ~= LEAST then
+      failure.raise("the matrix unit transposes $x$ and anything larger, and has no other block", LEAST, LEAST)
+    end
+    local type = variant.type
+    local configuration = type ~= "x64" and mma.configuration(unit, type)
+    return move.describe(unit, variant, "Transposes a tile in as many steps as it has rows.", function(k)
+      move_unstreamable(k, type)
+      if configuration then
+        on_unit(k, type, configuration)
+      else
+        by_engine(k, type)
+      end
+    end, not configuration and unit.isa:lanes(type) or nil)
+  end,
+}

@@ -1,0 +1,40 @@
+-- What the ops that only move data have in common: their kernels depend on the element's size alone.
+local list = require("gen.base.list")
+local text = require("gen.base.text")
+local types = require("gen.lang.types")
+
+local move = {}
+
+move.types = list.names(types.public)
+move.case_tensors = { a = "required", out = "required" }
+
+---Defines a tw_move_fn, and returns the description of its record.
+---@param unit Unit
+---@param variant Variant
+---@param comment string
+---@param build fun(k: Builder)
+---@param turn? number the elements in one turn of its inner loop, whose region is named `step`
+---@return Description
+function move.describe(unit, variant, comment, build, turn)
+  local parameters = "const char *in, ptrdiff_t in_stride, char *out, ptrdiff_t out_stride, size_t rows, size_t cols"
+  local name, regions = unit:define(variant.name .. "_move", parameters, comment, build, variant.linkage)
+  local form = ".a = " .. types.get(variant.type).enum
+  return {
+    fields = { ".run = " .. name, variant.block.is_for_crowded_rows and ".is_for_crowded_rows = true" or nil },
+    facts = { instructions = regions },
+    loops = {
+      turn
+        and { name = variant.op.name, form = form, rows = variant.block.rows, elements = turn, counts = regions.step },
+    },
+  }
+end
+
+---The C for `count` elements in bytes.
+---@param count string
+---@param size number
+---@return string
+function move.bytes(count, size)
+  return size == 1 and count or text.format("$ * $", count, size)
+end
+
+return move

@@ -1,0 +1,127 @@
+-- An ordered move: the general kernel, inlined with constants for its parameters, and plain C for what that leaves.
+local Catalog = require("gen.emit.catalog")
+local list = require("gen.base.list")
+local operand = require("templates.problem.operand")
+local size = require("gen.lang.size")
+local text = require("gen.base.text")
+local types = require("gen.lang.types")
+
+---A move cuts a, or else its transpose, into panels of columns. A transpose is panels of one column.
+---@class Cutting
+---@field key? string of the panels' width in an entry
+---@field field? string and in the descriptor
+---@field default? fun(type: string): integer
+---@field of_transpose? boolean
+---@field blocks? fun(isa: Isa, width: integer): Block[] that the ISA can make; the op's default ones otherwise
+
+local LARGEST_WIDTH = 1024
+
+---The bytes of out up to which the saving of a run's fixed cost outweighs the general kernels' care for the cache.
+local PAYS_UP_TO_BYTES = { by_vector = 2048, by_element = 128 }
+
+---@param k Builder
+---@param order Order
+---@param of_transpose? boolean
+---@param first Size the first row of out
+local function by_element(k, order, of_transpose, first)
+  local a, out, width = order.parameters[1], order.parameters[2], assert(order.width)
+  k:loop(text.format("size_t j = $; j < $; j++", first, out.rows), function()
+    k:loop(text.format("size_t at = 0; at < $; at++", out.cols), function()
+      local across, along = width == 1 and "j" or text.format("j * $ + at % $", width, width), size.divide("at", width)
+      local from, to =
+        of_transpose and operand.at(a, across, along) or operand.at(a, along, across), operand.at(out, "j", "at")
+      k:when(width > 1 and text.format("$ >= $", across, of_transpose and a.rows or a.cols), function()
+        k:line("memset($, 0, sizeof *out);", to)
+      end, function()
+        k:line("memcpy($, $, sizeof *out);", to, from)
+      end)
+    end)
+  end)
+  local elements = size.known(out.rows) and size.known(out.cols) and (out.rows - first) * out.cols or 0
+  k:count({ load = elements, store = elements, turn = elements })
+end
+
+---@param k Builder
+---@param order Order
+---@param variant OrderedKernel
+---@param block Block
+---@param rows Size
+local function by_vector(k, order, variant, block, rows)
+  local a, out = order.parameters[1], order.parameters[2]
+  local function stride(x)
+    return text.format(size.known(x.stride) and "$" or "(ptrdiff_t)($)", size.times(x.stride, types.get(x.type).size))
+  end
+  local name, loop = variant.unit:inline(order.op, order.type, block)
+  k:line(
+    "$((const char *)($), $, (char *)($), $, $, $);",
+    name,
+    operand.at(a, 0, 0),
+    stride(a),
+    operand.at(out, 0, 0),
+    stride(out),
+    rows,
+    a.cols
+  )
+  k:repeated(size.known(rows) and 1 or rows, 1, function()
+    k:weigh((size.known(rows) or 1) * a.cols / loop.elements, function()
+      k:count(loop.counts)
+    end)
+  end)
+end
+
+---@param cutting Cutting
+---@param on_device fun(device: Device, order: Order): DeviceChoice[]
+---@return Ordering
+return function(cutting, on_device)
+  local ordering = { on_device = on_device }
+
+  function ordering.read(entry, order, type)
+    local rows, cols = operand.free_size(entry, order, "rows"), operand.size(entry, "cols")
+    local width = cutting.key and entry:integer(cutting.key, 1, LARGEST_WIDTH, cutting.default(type)) or 1
+    order.width, order.of_transpose = width, cutting.of_transpose
+    order.rows = size.divide_up(cutting.of_transpose and rows or cols, width)
+    order.cols = size.times(cutting.of_transpose and cols or rows, width)
+    local a = operand.matrix(entry, order, "a", type, rows, cols)
+    local out = operand.matrix(entry, order, "out", type, order.rows, order.cols)
+    local fields = { cutting.field and text.format(".$ = $", cutting.field, width) }
+    order.described = { op = order.op.name, tensors = { a = a, out = out }, fields = fields, flags = {} }
+    order.parameters, order.free_at = { a, out }, { "a", 2 }
+  end
+
+  ---@param isa Isa
+  ---@param order Order
+  ---@return Block?
+  local function block_for(isa, order)
+    local a, type = order.parameters[1], types.raw(order.type)
+    local blocks = cutting.blocks and cutting.blocks(isa, order.width)
+      or Catalog.maker(order.op, isa, type).default_blocks(isa, type)
+    local fitting = list.filter(blocks, function(block)
+      local least_cols = not cutting.key and block.cols or cutting.of_transpose and isa:lanes(type) or 1
+      return block.rows <= (size.known(a.rows) or math.huge) and least_cols <= a.cols
+    end)
+    return fitting[size.known(a.rows) and 1 or #fitting]
+  end
+
+  function ordering.serves(isa, order)
+    return not isa.fallback or block_for(isa, order) ~= nil
+  end
+
+  function ordering.print(k, order, variant)
+    local block, rows, width = block_for(k.isa, order), order.parameters[1].rows, order.width
+    local is_transpose = not cutting.key
+    local has_vectors = block and size.known(rows) and (not cutting.of_transpose or rows % width == 0)
+    variant.pays_up_to =
+      math.floor(PAYS_UP_TO_BYTES[has_vectors and "by_vector" or "by_element"] / types.get(order.type).size)
+    k:when(block ~= nil and (not is_transpose or size.known(rows) ~= nil or rows .. " >= " .. block.rows), function()
+      local groups = size.divide(rows, width)
+      by_vector(k, order, variant, assert(block), cutting.of_transpose and size.times(groups, width) or rows)
+      if cutting.of_transpose and width > 1 and groups ~= order.rows then
+        by_element(k, order, true, groups)
+      end
+    end, function()
+      by_element(k, order, cutting.of_transpose, 0)
+    end)
+  end
+
+  return ordering
+end

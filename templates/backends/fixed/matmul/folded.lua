@@ -1,0 +1,173 @@
+-- The last columns of a small product of floats, where they would fill half a vector or less. Each takes 2 or 4 lanes,
+-- one for each of as many consecutive k, so that one multiply-add does the work of several:
+--
+--     x  a[p]     a[p+1]     a[p]       a[p+1]       ...
+--     y  b[p][j]  b[p+1][j]  b[p][j+1]  b[p+1][j+1]  ...
+--
+-- At the end the neighbours are added up, into a narrower vector.
+local cores = require("gen.target.cores")
+local list = require("gen.base.list")
+local size = require("gen.lang.size")
+local text = require("gen.base.text")
+local tiling = require("templates.backends.fixed.matmul.tiling")
+
+local folded = {}
+
+---@class Folding
+---@field widths Isa[] from that of the sums down to that of the columns
+---@field depth integer lanes for a column
+---@field first integer column
+---@field cols integer
+---@field rows integer of the highest tile
+
+---@param job Job
+---@param folding Folding
+---@return number cycles for all the rows
+local function cycles_of(job, folding)
+  local m, k, type = job.order.rows, job.x.k, job.x.sum
+  local steps, rest = math.floor(k / folding.depth), k % folding.depth
+  local strips = math.ceil(m / folding.rows)
+  local counts = {
+    load = (m + strips * folding.depth) * steps + (m + strips) * rest,
+    multiply = m * (steps + rest),
+    shuffle = 0,
+    alu = 0,
+  }
+  for level = 1, #folding.widths - 1 do
+    local isa = folding.widths[level]
+    counts.shuffle = counts.shuffle
+      + strips * steps * 2 ^ (level - 1) * isa:cost("zip_narrow", type).shuffle
+      + m * isa:cost("add_pairs", type).shuffle
+    counts.alu = counts.alu + m
+  end
+  return math.max(cores.cycles(job.core, counts), strips * (steps + rest) * job.core.latency / 2)
+end
+
+---@param job Job
+---@return Folding? unless a whole vector for those columns costs no more
+function folded.choose(job)
+  local x, n, m = job.x, job.order.cols, job.order.rows --[[@as integer]]
+  local cols, widths = n % job.k.isa:lanes(x.sum), job.k.isa.widths
+  local best, least = nil, 0.9 * cores.cycles(job.core, { multiply = m * x.k, load = n == cols and (m + 1) * x.k or 0 })
+  for first = 1, cols > 0 and x.a.col == 1 and x.type ~= "f16" and #widths or 0 do
+    for last = first + 1, #widths do
+      local folding = { depth = math.floor(2 ^ (last - first)), first = n - cols, cols = cols, widths = {} }
+      for level = first, last do
+        folding.widths[#folding.widths + 1] = widths[level]
+      end
+      folding.rows = math.min(m, job.k.isa.registers - 4, 24)
+      local cycles = cols <= widths[last]:lanes(x.sum) and x.k >= 2 * folding.depth and cycles_of(job, folding)
+        or math.huge
+      if cycles <= least then
+        best, least = folding, cycles
+      end
+    end
+  end
+  return best
+end
+
+---@param job Job
+---@param folding Folding
+---@param p Size
+---@return Value
+local function row_of_b(job, folding, p)
+  local narrow, loaded = folding.widths[#folding.widths], nil
+  job.k:using(narrow, function()
+    loaded = job.k:load(
+      job.element(job.x.b, p, folding.first),
+      nil,
+      folding.cols < narrow:lanes(job.x.sum) and folding.cols or nil
+    )
+  end)
+  return assert(loaded)
+end
+
+---Rows of B from p + ahead on, in the width of a level: every one at the first, every other one at the second.
+---@param job Job
+---@param folding Folding
+---@param p Size
+---@param ahead integer
+---@param level integer
+---@return Value
+local function zipped(job, folding, p, ahead, level)
+  if level == #folding.widths then
+    return row_of_b(job, folding, size.plus(p, ahead))
+  end
+  local even, odd, both =
+    zipped(job, folding, p, ahead, level + 1), zipped(job, folding, p, ahead + 2 ^ (level - 1), level + 1), nil
+  job.k:using(folding.widths[level], function()
+    both = job.k:change_width("zip_narrow", folding.widths[level], even, odd)
+  end)
+  return assert(both)
+end
+
+---@param job Job
+---@param folding Folding
+---@param i Size
+---@param rows integer
+---@return Value[]
+local function folded_sums(job, folding, i, rows)
+  local k, type, depth = job.k, job.x.sum, folding.depth
+  local steps = math.floor(job.x.k / depth)
+  local sums = list.times(rows, function(r)
+    return k:var("folded" .. r, k:zero(type))
+  end)
+  k:count({ link = steps })
+  k:pieces("p", steps * depth, depth * tiling.unroll(job, rows, 1, steps), function(p, length)
+    for ahead = 0, length - depth, depth do
+      k:blank()
+      local y = k:let("y" .. ahead, zipped(job, folding, p, ahead, 1))
+      for r, sum in ipairs(sums) do
+        local from = job.element(job.x.a, size.plus(i, r - 1), size.plus(p, ahead))
+        local x = k:vector(type, k:spell("splat_" .. depth, type, y.ctype, { from }))
+        k:set(
+          sum,
+          k:apply(k.isa:pattern("multiply_add_into", type) and "multiply_add_into" or "multiply_add", y, x, sum)
+        )
+      end
+    end
+  end)
+  return sums
+end
+
+---@param job Job
+---@param folding Folding
+---@param i Size
+---@param rows integer
+local function one_tile(job, folding, i, rows)
+  local k, sums, narrow = job.k, {}, folding.widths[#folding.widths]
+  k:using(folding.widths[1], function()
+    sums = folded_sums(job, folding, i, rows)
+  end)
+  k:blank()
+  local spots = list.map(sums, function(sum, r)
+    for level = 2, #folding.widths do
+      k:using(folding.widths[level - 1], function()
+        sum = k:change_width("add_pairs", folding.widths[level], sum)
+      end)
+    end
+    local count = folding.cols < narrow:lanes(job.x.sum) and folding.cols or nil
+    return {
+      { value = k:var(text.format("c$_0", r - 1), sum), row = size.plus(i, r - 1), col = folding.first, count = count },
+    }
+  end)
+  k:using(narrow, function()
+    for p = job.x.k - job.x.k % folding.depth, job.x.k - 1 do
+      local y = k:let("y" .. p, row_of_b(job, folding, p))
+      for _, row in ipairs(spots) do
+        job.product:accumulate(k, row[1].value, job.product:splat(k, job.element(job.x.a, row[1].row, p)), y)
+      end
+    end
+    job:finish_in_registers(spots)
+  end)
+end
+
+---@param job Job
+---@param folding Folding
+function folded.print(job, folding)
+  tiling.each_even(job.k, job.order.rows --[[@as integer]], folding.rows, function(i, rows)
+    one_tile(job, folding, i, rows)
+  end)
+end
+
+return folded

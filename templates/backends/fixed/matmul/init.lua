@@ -1,0 +1,55 @@
+-- An ordered product, and which of the schedules makes it.
+local Job = require("templates.backends.fixed.matmul.job")
+local Product = require("templates.gemm.dot")
+local dots = require("templates.backends.fixed.matmul.gemv")
+local on_unit = require("templates.backends.fixed.matmul.matrix_unit")
+local size = require("gen.lang.size")
+local text = require("gen.base.text")
+local tiles = require("templates.backends.fixed.matmul.loops")
+
+---Multiply-adds. The fixed shape saves a run's fixed cost, but its loops lack the general ones' blocking and staging.
+---Within these bounds, a product is also too small to share among threads.
+local PAYS_UP_TO = { floats = 2 ^ 16, integers = 2 ^ 14, gathered = 2 ^ 10 }
+
+---Each row pays again for a last vector that is not whole, or for the totals of its dot products.
+local MOST_RAGGED_ROWS = 8
+
+---@param job Job before it has a schedule
+---@return integer elements of out
+local function pays_up_to(job)
+  local x, n, is_float = job.x, job.order.cols, job.product.float
+  if x.type == "f16" and n < job.lanes and not x.packed then
+    return 0
+  end
+  local gathers = x.type == "f16" and (x.a.col ~= 1 or x.b.col ~= 1) or not is_float and x.a.col ~= 1
+  local work = PAYS_UP_TO[gathers and "gathered" or is_float and "floats" or "integers"]
+  local is_ragged = is_float and dots.serve(job) == math.huge or not is_float and n % job.lanes ~= 0
+  return math.floor(math.min(work / x.k, is_ragged and MOST_RAGGED_ROWS * n or math.huge))
+end
+
+---@type Ordering
+return {
+  read = require("templates.ops.matmul.entry"),
+  serves = function(isa, order)
+    local product = assert(Product.of(isa, order.product.type))
+    return not (product.float and isa.flushes) and (not product.on_unit or on_unit.serves(order))
+  end,
+  print = function(k, order, variant)
+    local job = Job.new(k, order, variant)
+    variant.pays_up_to = pays_up_to(job)
+    if job.product.on_unit then
+      return on_unit.print(job)
+    end
+    local most, m = dots.serve(job), size.known(order.rows)
+    local depends = not m and most > 0 and most < math.huge
+    variant.reorders = depends or (m or 1) <= most
+    k:when(depends and text.format("m <= $", most) or (m or 1) <= most, function()
+      k:weigh(depends and 0 or 1, function()
+        dots.print(job)
+      end)
+    end, function()
+      tiles(job, variant.tuned)
+    end)
+  end,
+  on_device = require("templates.backends.fixed.opencl").matmul,
+}

@@ -1,0 +1,174 @@
+-- An ordered product of integers on the matrix unit. A bare shift is one job. Other bytes leave as whole sums, a strip
+-- at a time, and the vector unit takes them through the steps.
+local list = require("gen.base.list")
+local on_unit = require("templates.backends.c7x.matmul")
+local operand = require("templates.problem.operand")
+local size = require("gen.lang.size")
+local text = require("gen.base.text")
+local types = require("gen.lang.types")
+
+local ordered = {}
+
+---As in runtime/backends/c7x/blocking.h.
+local MOST_DEPTH, MOST_STRIDE, SUMS_BYTES = 4096, 2 ^ 18, 16 * 1024
+
+local STRIP_ROWS = 32
+
+---Rows in one job of a product whose height only a run knows. With MOST_STRIDE, they fit a stream's 32 bits.
+local MOST_ROWS = 4096
+
+---@param order Order
+---@return boolean
+local function is_bare_shift(order)
+  local x, out = assert(order.product), types.get(order.parameters[#order.parameters].type)
+  local stage = x.stage or {}
+  return stage.rounding == "shift"
+    and stage.shift ~= nil
+    and #order.following == 0
+    and not (x.bias or x.c)
+    and (x.a.operand.zero_point or 0) == 0
+    and (x.b.operand.zero_point or 0) == 0
+    and out.size == types.get(x.type).size
+    and stage.zero_point == 0
+    and (stage.min == out.min or stage.min == 0)
+    and stage.max == out.max
+end
+
+---@param order Order
+---@return boolean
+function ordered.serves(order)
+  local x, out = assert(order.product), order.parameters[#order.parameters]
+  local element = types.get(x.type).size
+  local widest = 0
+  for _, stride in ipairs({ x.a.row, x.b.row, x.b.col, out.stride }) do
+    widest = math.max(widest, (size.known(stride) or math.huge) * element)
+  end
+  local streams = x.a.col == 1 and widest <= MOST_STRIDE and x.k <= MOST_DEPTH and order.cols <= MOST_DEPTH
+  return streams and (x.type == "s8" or is_bare_shift(order))
+end
+
+---@param job Job
+---@param panels? Pointer
+---@param j Size
+---@return string[] fields
+local function b_fields(job, panels, j)
+  local x, element = job.x, types.get(job.x.type).size
+  local transposed = not panels and x.b.col ~= 1
+  local b = panels and panels:at(size.times(j, x.k)) or job.element(x.b, 0, j)
+  return {
+    text.format("mma.b = (const char *)($)", b),
+    text.format("mma.b_row = $", (panels and job.nr or transposed and x.b.col or x.b.row) * element),
+    text.format("mma.b_panel = $", (panels and job:panel() or job.nr * x.b.col) * element),
+    "mma.b_is_transposed = " .. tostring(transposed),
+    "mma.b_is_unsigned = " .. tostring(x.b.operand.type == "u8"),
+  }
+end
+
+---@param job Job
+---@param i Size
+---@return string[] fields
+local function a_fields(job, i)
+  return {
+    text.format("mma.a = (const char *)($)", job.element(job.x.a, i, 0)),
+    text.format("mma.a_row = $", job.x.a.row * types.get(job.x.type).size),
+    "mma.a_is_unsigned = " .. tostring(job.x.a.operand.type == "u8"),
+  }
+end
+
+---The fields are assigned, because TI's host emulation takes the kernels as C++.
+---@param job Job
+---@param which "narrow"|"wide"
+---@param to { first: Pointer, row: number, rows: Size, cols: integer }
+---@param fields string[][]
+local function run(job, which, to, fields)
+  local k, name = job.k, on_unit.define(job.variant.unit, job.x.type, which)
+  k:scope(function()
+    k:line("tw_mma_job mma;")
+    k:line("memset(&mma, 0, sizeof mma);")
+    k:line("mma.m = $, mma.n = $, mma.k = $;", to.rows, to.cols, job.x.k)
+    k:line("mma.out = (char *)($), mma.out_row = $;", to.first, to.row * types.get(to.first.type).size)
+    for _, field in ipairs(list.flatten(fields)) do
+      k:line("$;", field)
+    end
+    k:line("$(&mma);", name)
+  end)
+  local rows = size.known(to.rows)
+  local passes = math.ceil(to.cols / job.nr) * math.ceil(job.x.k / job.nr)
+  k:count({ dot = rows and math.ceil(rows / job.nr) * job.nr * passes + 2 * job.nr + 61 or passes })
+end
+
+---@param job Job
+---@param panels? Pointer
+local function through_the_steps(job, panels)
+  local k, n, ones = job.k, job.order.cols, "(const char *)tw_ones()->s8"
+  local width = math.min(size.round_up(n, job.nr), SUMS_BYTES / 4 / STRIP_ROWS)
+  local sums = job:scratch("sums", "s32", STRIP_ROWS * width)
+  local function make_terms(terms, vectors, term)
+    k:turns("v", 0, vectors, 1, function(v)
+      local place = terms:at(size.times(v, job.lanes))
+      k:store(place, term(job, k:let("sum", k:load(place))))
+    end)
+  end
+  k:pieces("j", n, width, function(j, cols)
+    local terms = { columns = job:packed_terms(j) }
+    if job.a_zero ~= 0 and not panels then
+      local columns = job:on_stack("column_terms", "s32", width)
+      run(
+        job,
+        "wide",
+        { first = columns, row = width, rows = 1, cols = cols },
+        { { "mma.a = " .. ones, "mma.a_repeats = true" }, b_fields(job, nil, j) }
+      )
+      make_terms(columns, math.ceil(cols / job.lanes), job.column_term)
+      terms.columns = function(column)
+        return columns:at(column)
+      end
+    end
+    job:strips(STRIP_ROWS, function(i, rows)
+      if job.b_zero ~= 0 then
+        terms.rows = job:on_stack("row_terms", "s32", STRIP_ROWS * job.lanes)
+        run(
+          job,
+          "wide",
+          { first = terms.rows, row = job.lanes, rows = rows, cols = job.lanes },
+          { a_fields(job, i), { "mma.b = " .. ones } }
+        )
+        make_terms(terms.rows, rows, job.row_term)
+      end
+      run(
+        job,
+        "wide",
+        { first = sums, row = width, rows = rows, cols = cols },
+        { a_fields(job, i), b_fields(job, panels, j) }
+      )
+      job:finish(sums, width, { i = i, rows = rows, j = j, cols = cols, is_padded = true }, terms)
+    end)
+  end)
+end
+
+---@param job Job
+function ordered.print(job)
+  local panels, stage = job.x.packed and job:open_weights() or nil, job.x.stage
+  if not (stage and is_bare_shift(job.order)) then
+    through_the_steps(job, panels)
+    return
+  end
+  job:strips(MOST_ROWS, function(i, rows)
+    run(job, "narrow", {
+      first = operand.at(job.out, i, 0),
+      row = assert(size.known(job.out.stride)),
+      rows = rows,
+      cols = job.order.cols,
+    }, {
+      a_fields(job, i),
+      b_fields(job, panels, 0),
+      {
+        text.format("mma.shift = $", stage.shift),
+        "mma.out_is_unsigned = " .. tostring(job.out.type == "u8"),
+        "mma.overflow = TW_MMA_" .. (stage.min == 0 and "RECTIFY" or "SATURATE"),
+      },
+    })
+  end)
+end
+
+return ordered

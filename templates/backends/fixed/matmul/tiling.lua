@@ -1,0 +1,137 @@
+-- Chooses the register tiles of an ordered product, by what they would cost on the ISA's core.
+local cores = require("gen.target.cores")
+local failure = require("gen.base.failure")
+local list = require("gen.base.list")
+
+local tiling = {}
+
+---Multiply-adds in the code of one tile: all of its steps up to the first, and one turn of its loop up to the second.
+local MOST_UNROLLED, MOST_IN_A_TURN = 256, 64
+
+---Kept, since every product of a spec asks for the same few hundred.
+---@type table<string, number>
+local step_cycles = {}
+
+---What a tuning file may say of one shape.
+---@class Tiling
+---@field rows integer of the highest tile
+---@field vectors? integer of the widest; otherwise the best for each height
+---@field unroll? integer
+---@field place? string in a tuning file
+
+---The fewest parts of at most `most`, as equal as they can be, and the larger ones last.
+---@param total integer
+---@param most integer
+---@return { size: integer, count: integer }[]
+function tiling.even(total, most)
+  local parts = math.ceil(total / most)
+  local size = math.floor(total / parts)
+  local larger = total - parts * size
+  return list.filter({ { size = size, count = parts - larger }, { size = size + 1, count = larger } }, function(group)
+    return group.count > 0
+  end)
+end
+
+---@param k Builder
+---@param total integer rows
+---@param most integer
+---@param body fun(i: Size, rows: integer)
+function tiling.each_even(k, total, most, body)
+  local first = 0
+  for _, group in ipairs(tiling.even(total, most)) do
+    k:turns("i", first, group.count, group.size, function(i)
+      body(i, group.size)
+    end)
+    first = first + group.count * group.size
+  end
+end
+
+---@param job Job
+---@param rows integer
+---@param vectors integer
+---@return number
+local function tile_cycles(job, rows, vectors)
+  local sums, key = rows * vectors, job.core.name .. " " .. rows .. " " .. vectors
+  local step = step_cycles[key] or cores.cycles(job.core, { load = rows + vectors, multiply = sums })
+  step_cycles[key] = step
+  -- Of two tiles that keep the multipliers as busy, the one with fewer loads has more slack.
+  return job.x.k * (math.max(step, job.core.latency) + (rows + vectors) / 16) + sums / 2 + 4
+end
+
+---@param job Job
+---@param rows integer
+---@param vectors integer
+---@return boolean
+function tiling.fits(job, rows, vectors)
+  -- A ragged last vector may move back over the one before it, which must then be of the same tile.
+  local is_lonely = vectors == 1 and job.shifts_back
+  return job.product:registers(rows, vectors) <= job.k.isa.registers and not is_lonely
+end
+
+---@param job Job
+---@param rows integer
+---@return integer? vectors of the best tile of this height, where B is read in place
+---@return number cycles for a strip of them
+function tiling.best_width(job, rows)
+  local total, best, least = math.ceil(job.cols / job.lanes), nil, math.huge
+  for vectors = 1, math.min(total, job.k.isa.registers) do
+    local cycles = tiling.fits(job, rows, vectors) and 0 or math.huge
+    for _, group in ipairs(tiling.even(total, vectors)) do
+      cycles = cycles + group.count * tile_cycles(job, rows, group.size)
+    end
+    if cycles < least then
+      best, least = vectors, cycles
+    end
+  end
+  return best, least
+end
+
+---@param job Job
+---@return integer
+local function best_height(job)
+  local m, best, least = job.order.rows, 1, math.huge
+  for rows = 1, math.min(type(m) == "number" and m or job.block.rows * 2, job.k.isa.registers) do
+    local cycles = 0
+    for _, group in ipairs(type(m) == "number" and tiling.even(m, rows) or { { size = rows, count = 1 / rows } }) do
+      cycles = cycles + group.count * select(2, tiling.best_width(job, group.size))
+    end
+    if cycles < least then
+      best, least = rows, cycles
+    end
+  end
+  return best
+end
+
+---@param job Job
+---@param tuned? Tiling
+---@return Tiling
+function tiling.choose(job, tuned)
+  local is_free = job.b_is == "in place" and job.product.float
+  local vectors = tuned and is_free and tuned.vectors or not is_free and math.floor(job.nr / job.lanes) or nil
+  local rows = tuned and tuned.rows or is_free and best_height(job) or job.block.rows
+  local fault = rows % job.product.rows ~= 0 and "its rows go in pairs"
+    or vectors == 1 and job.shifts_back and "a ragged row needs at least 2 vectors"
+    or not tiling.fits(job, rows, vectors or 2) and "it needs more registers than there are"
+  if tuned and fault then
+    failure.raise("$ does not suit $: $", tuned.place or "the tile", job.k.isa.name, fault)
+  end
+  return { rows = rows, vectors = vectors, unroll = tuned and tuned.unroll }
+end
+
+---@param job Job
+---@param rows integer
+---@param vectors integer
+---@param steps integer
+---@return integer
+function tiling.unroll(job, rows, vectors, steps)
+  local sums = rows * vectors
+  if job.tiling and job.tiling.unroll then
+    return job.tiling.unroll
+  elseif not job.product.float or job.lanes == 1 then
+    -- The lower tiles finish what the highest leaves, and seldom earn more code.
+    return sums < (rows == job.tiling.rows and 16 or 8) and 2 or 1
+  end
+  return sums * steps <= MOST_UNROLLED and steps or math.max(1, math.min(8, math.floor(MOST_IN_A_TURN / sums)))
+end
+
+return tiling

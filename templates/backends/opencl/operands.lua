@@ -1,0 +1,98 @@
+-- What every schedule of a product starts with: how an input becomes a factor, and how a sum becomes an output.
+local finish = require("templates.backends.opencl.epilogue")
+local text = require("gen.base.text")
+local types = require("gen.lang.types")
+
+local product = {}
+
+---@class DeviceArithmetic
+---@field factor string the OpenCL types of a converted input and of a sum
+---@field sum string
+---@field from string the factor of an input x
+---@field step string sum + a * b
+
+---Bytes are centred as they are loaded, so their zero points cost nothing later.
+---@type table<string, DeviceArithmetic>
+product.ARITHMETIC = {
+  s8 = { factor = "int", sum = "uint", from = "(char)(x ^ side->flip) - side->zero", step = "sum + (uint)(a * b)" },
+  s16 = { factor = "int", sum = "ulong", from = "x", step = "sum + (ulong)(long)(a * b)" },
+  f16 = { factor = "float", sum = "float", from = "tw_f32_from_f16(x)", step = "fma(a, b, sum)" },
+  f32 = { factor = "float", sum = "float", from = "x", step = "fma(a, b, sum)" },
+  f64 = { factor = "double", sum = "double", from = "x", step = "fma(a, b, sum)" },
+}
+
+local OPERANDS = [[
+typedef ${ctype} element;
+typedef ${factor} factor;
+typedef ${factor}4 factor4;
+typedef ${sum} sum_type;
+
+/* A or B, seen alike: lines (rows of A, columns of B) that run along K. */
+typedef struct side {
+    const global char *data;
+    long line_stride, k_stride, lines;
+    int flip, zero;
+} side;
+
+TW_VERB void see_a(side *rows, const tw_cl_product *x, const global char *a, long4 batch)
+{
+    *rows = (side){a + tw_at(&x->a, batch, 0, 0), x->a.row, x->a.col, x->shape.rows, x->a_flip, x->a_zero};
+}
+
+TW_VERB void see_b(side *cols, const tw_cl_product *x, const global char *b, long4 batch)
+{
+    *cols = (side){b + tw_at(&x->b, batch, 0, 0), x->b.col, x->b.row, x->shape.cols, x->b_flip, x->b_zero};
+}
+
+TW_VERB factor to_factor(const side *side, element x)
+{
+    return ${from};
+}
+
+/* 0 beyond the last line. */
+TW_VERB factor factor_at(const side *side, long line, long p)
+{
+    const long at = line * side->line_stride + p * side->k_stride;
+    return line < side->lines ? to_factor(side, *(const global element *)(side->data + at)) : 0;
+}
+
+TW_VERB sum_type accumulate(sum_type sum, factor a, factor b)
+{
+    return ${step};
+}
+]]
+
+---What tells a spec's kernel from a general one.
+---@class Frame
+---@field name string
+---@field opening string its signature and brace, and what has to be declared for the schedule
+---@field finish? fun(k: Builder, type: string) defines TW_FINISH
+---@field has_steps? boolean that the argument's flags do not show
+
+---@param name string
+---@return Frame
+function product.frame(name)
+  return {
+    name = name,
+    opening = text.format("kernel void $(TW_BUFFERS, const tw_cl_product product)\n{", name),
+    finish = finish,
+  }
+end
+
+---@param k Builder
+---@param type string
+---@param frame Frame
+function product.define(k, type, frame)
+  local arithmetic = product.ARITHMETIC[type]
+  k:text(OPERANDS, {
+    ctype = types.get(type).ctype,
+    factor = arithmetic.factor,
+    sum = arithmetic.sum,
+    from = arithmetic.from,
+    step = arithmetic.step,
+  })
+  k:blank()
+  frame.finish(k, type)
+end
+
+return product

@@ -1,0 +1,213 @@
+-- Runs steps one after another on values in registers. Where a step changes the size of a lane, the vectors do not
+-- line up with those of the next, and one row of a tile goes through the stack in between.
+local list = require("gen.base.list")
+local operand = require("templates.problem.operand")
+local size = require("gen.lang.size")
+local text = require("gen.base.text")
+local types = require("gen.lang.types")
+local value = require("gen.lang.value")
+
+local chain = {}
+
+---Of an element of out.
+---@class Position
+---@field row Size
+---@field col Size
+
+---A vector, and where it belongs.
+---@class Spot: Position
+---@field value Value
+---@field count? Size of lanes, if not all
+
+---An op as a descriptor gives it, for init to compare and for tw-check to compute.
+---@class Described
+---@field op string
+---@field tensors table<string, Operand|Flow>
+---@field fields string[] the C initialisers of the rest, but for the flags
+---@field flags string[]
+
+---@class Step
+---@field name? string as an entry lists it
+---@field operands Operand[] its further inputs
+---@field out Flow
+---@field loaded? string the type of its registers; it takes any that holds its input otherwise
+---@field apply? fun(k: Builder, spots: Spot[][]) by row, then by vector
+---@field by_element? fun(k: Builder, from: Pointer, to: Pointer, spot: Position) instead, for sums that no lane holds
+---@field described? Described
+---@field form? Form with its constants
+---@field comes_second? boolean if that takes the further input first
+
+---@class Pass
+---@field steps Step[]
+---@field loaded string
+---@field out string
+
+---@param type string
+---@return string
+local function register_for(type)
+  return type == "f16" and "f32" or type
+end
+
+---@param type string of the first input
+---@param steps Step[]
+---@return Pass[]
+function chain.passes(type, steps)
+  local passes, pass = {}, nil
+  for _, step in ipairs(steps) do
+    local holds = pass and not pass.steps[1].by_element and pass.loaded ~= "u16"
+    local was_narrowed = pass and pass.loaded == "s32" and type ~= "s32"
+    if not (holds and pass and (not step.loaded or step.loaded == pass.loaded and not was_narrowed)) then
+      pass = { steps = {}, loaded = step.loaded or register_for(type) }
+      passes[#passes + 1] = pass
+    end
+    type = step.out.type
+    pass.steps[#pass.steps + 1], pass.out = step, type
+  end
+  return passes[1] and passes or { { steps = {}, loaded = register_for(type), out = type } }
+end
+
+---@param k Builder
+---@param steps Step[]
+---@param spots Spot[][]
+function chain.apply(k, steps, spots)
+  for index, step in ipairs(steps) do
+    k:scope(function()
+      step.apply(k, spots)
+    end)
+    for _, spot in ipairs(step.out.type == "f16" and steps[index + 1] and list.flatten(spots) or {}) do
+      k:update(spot.value, "round_to_half")
+    end
+  end
+end
+
+---A run of consecutive elements of one row.
+---@class Run
+---@field row Size
+---@field col Size of its first element in out
+---@field length Size
+---@field from fun(column: Size): Pointer
+---@field is_padded? boolean if that can be read to a whole vector
+---@field begin? fun(sum: Value, column: Size) goes before the steps
+---@field unroll? integer
+---@field known_length? number of each row, where `length` joins a number of rows that only a run knows
+
+---@param k Builder
+---@param pass Pass
+---@param run Run
+---@param to fun(column: Size): Pointer
+local function one_pass(k, pass, run, to)
+  local by_element = (pass.steps[1] or {}).by_element
+  local lanes = by_element and 1 or k.isa:lanes(pass.loaded)
+  local function vectors(first, counts)
+    if by_element then
+      return by_element(k, run.from(first), to(first), { row = run.row, col = size.plus(run.col, first) })
+    end
+    local spots = list.map(counts, function(count, index)
+      local column, part = size.plus(first, (index - 1) * lanes), count ~= lanes and count or nil
+      local x = k:var("value" .. index - 1, k:load(run.from(column), pass.loaded, not run.is_padded and part or nil))
+      if run.begin then
+        run.begin(x, column)
+      end
+      return { value = x, row = run.row, col = size.plus(run.col, column), count = part, to = to(column) }
+    end)
+    chain.apply(k, pass.steps, { spots })
+    for _, spot in ipairs(spots) do
+      k:store(spot.to, spot.value, spot.count)
+    end
+  end
+  if run.known_length then
+    k:each_vector("column", run.length --[[@as string]], lanes, function(count)
+      k:weigh(count and 0 or run.known_length / lanes, function()
+        k:repeated(run.length, 1, function()
+          vectors("column", { count or lanes })
+        end)
+      end)
+    end)
+    return
+  end
+  k:pieces("column", run.length --[[@as number]], lanes * (run.unroll or 1), function(first, length)
+    vectors(
+      first,
+      list.times(math.ceil(length / lanes), function(index)
+        return math.min(lanes, length - index * lanes)
+      end)
+    )
+  end)
+end
+
+---Takes a run through the passes, and writes it to out.
+---@param k Builder
+---@param passes Pass[]
+---@param run Run
+---@param out Operand
+function chain.finish(k, passes, run, out)
+  local function in_out(column)
+    return operand.at(out, run.row, size.plus(run.col, column))
+  end
+  for index, pass in ipairs(passes) do
+    if index == #passes then
+      one_pass(k, pass, run, in_out)
+      return
+    end
+    local between = value.pointer(text.format("after$", index), pass.out, true)
+    local function in_between(column)
+      return between:at(column)
+    end
+    k:line("$ $[$];", types.get(pass.out).ctype, between, run.length)
+    k:block(nil, function()
+      one_pass(k, pass, run, in_between)
+    end)
+    run = { row = run.row, col = run.col, length = run.length, from = in_between }
+  end
+end
+
+---The limits of a clamp, as its registers hold them.
+---@param entry Entry
+---@param name string of the type
+---@return number? min
+---@return number? max
+function chain.read_limits(entry, name)
+  local type = types.get(name)
+  local function limit(key)
+    local is_given = entry:has(key) and entry:get(key) ~= (key == "min" and -math.huge or math.huge)
+    return is_given and (type.float and entry:real(key, register_for(name)) or entry:integer(key, type.min, type.max))
+      or nil
+  end
+  local min, max = limit("min"), limit("max")
+  entry:expect("max", not (min and max and min > max), "at or above min")
+  return min, max
+end
+
+---The step of a pointwise form.
+---@param form Form
+---@param known table<string, any> its constants
+---@param step Step without its `apply`
+---@param comes_second? boolean if the form takes the further input first
+---@return Step
+function chain.step_of(form, known, step, comes_second)
+  local settled = setmetatable({ known = known }, { __index = form })
+  local type = form.loaded or form.inputs[1]
+  step.loaded, step.form, step.comes_second = type, settled, comes_second
+  function step.apply(k, spots)
+    local body, all = form.prepare(k, settled), list.flatten(spots)
+    local function one(spot)
+      local x = list.map(step.operands, function(input, index)
+        local loaded = operand.load(k, input, spot, form.lists and input.type or type)
+        return types.get(type).float and loaded or k:let(("yz"):sub(index, index), loaded)
+      end)
+      k:set(spot.value, comes_second and body(x[1], spot.value) or body(spot.value, x[1], x[2] or x[1]))
+    end
+    for _, spot in ipairs(all) do
+      if #all == 1 then
+        one(spot)
+      else
+        k:scope(function()
+          one(spot)
+        end)
+      end
+    end
+  end
+  return step
+end
+
+return chain

@@ -1,0 +1,157 @@
+-- The step of a matrix product as an ISA offers it: a few rows of A by a vector's worth of columns of B, over a group
+-- of `depth` consecutive k. A multiply-add of floats is the case of one row and a depth of one.
+local interleave = require("templates.ops.interleave")
+local text = require("gen.base.text")
+local transpose = require("templates.ops.transpose")
+local transpose1xw = require("templates.ops.transpose1xw")
+local types = require("gen.lang.types")
+local value = require("gen.lang.value")
+
+---Independent sums that keep two multiply-add pipes with a latency of four busy.
+local SUMS_IN_FLIGHT = 8
+
+---@class Product
+---@field type string of B, in the caller's memory and packed
+---@field a string of A as the tiles read it
+---@field sum string
+---@field outputs string[] for floats, the first is the one whose epilogue is inline
+---@field depth integer kr
+---@field rows integer
+---@field scratch integer
+---@field vector? string
+---@field float boolean
+---@field on_unit? boolean
+---@field unroll integer
+---@field key string of its verbs
+---@field for_bounded_weights? Product
+---@field isa Isa
+local Product = {}
+Product.__index = Product
+
+---u8 is served by the s8 kernels: flipping the top bit of each byte only moves the zero point.
+Product.ARITHMETIC = {
+  s8 = { sum = "s32", outputs = { "s32", "s8", "u8", "s16" } },
+  s16 = { sum = "s64", outputs = { "s16", "s32" } },
+  s32 = { sum = "s128", outputs = { "s32" } },
+  f16 = { sum = "f32", outputs = { "f16", "f32" } },
+  f32 = { sum = "f32", outputs = { "f32" } },
+  f64 = { sum = "f64", outputs = { "f64" } },
+}
+
+---@param isa Isa
+---@param type string
+---@param entry? IsaProduct if not the ISA's own for this type
+---@return Product? unless the ISA has nothing of its own for this type
+function Product.of(isa, type, entry)
+  local arithmetic, float = Product.ARITHMETIC[type], types.get(type).float or false
+  entry = entry or isa.products[type] or float and not isa.extends and { a = arithmetic.sum, depth = 1 }
+  return entry
+      and setmetatable({
+        type = type,
+        a = entry.a,
+        sum = arithmetic.sum,
+        outputs = arithmetic.outputs,
+        depth = entry.depth,
+        rows = entry.rows or 1,
+        scratch = entry.scratch or 0,
+        vector = entry.vector,
+        float = float,
+        on_unit = entry.on_unit,
+        unroll = math.min(entry.unroll or isa.unroll, isa.unroll),
+        key = entry.key or type,
+        for_bounded_weights = entry.for_bounded_weights and Product.of(isa, type, entry.for_bounded_weights),
+        isa = isa,
+      }, Product)
+    or nil
+end
+
+---The sums, the shorter side's operands, one operand of the longer side at a time, and what the step itself needs.
+---@param rows number
+---@param vectors number
+---@return number
+function Product:registers(rows, vectors)
+  local pieces = math.ceil(rows / self.rows)
+  return pieces * self.rows * vectors + math.min(pieces, vectors * self.rows) + 1 + self.scratch
+end
+
+---A tw_packer follows from the product: B's rows are interleaved into groups, and the groups are cut into panels.
+---@param nr integer
+---@param unit? Unit to import kernels into; without one, the packer goes an element at a time
+---@return string
+function Product:packer(nr, unit)
+  local size = types.get(self.type).size
+  local group = "x" .. 8 * size * self.depth
+  local function kernel(op, type, block)
+    return unit and unit:import(op, type, block) or "NULL"
+  end
+  return text.format(
+    "{$, $, {$, $, NULL, $}, {$, $, $, NULL}}",
+    nr,
+    self.depth,
+    size,
+    kernel(transpose, self.type),
+    self.depth > 1 and kernel(interleave, self.type, { rows = self.depth, cols = 1 }) or "NULL",
+    size * self.depth,
+    kernel(transpose, group),
+    kernel(transpose1xw, group, { rows = 1, cols = nr })
+  )
+end
+
+---A low tile spans several panels, so as to have enough sums in flight.
+---@param rows integer
+---@param panel integer vectors
+---@return integer vectors
+function Product:widest(rows, panel)
+  local wider = rows * panel < SUMS_IN_FLIGHT and self:registers(rows, 2 * panel) < self.isa.registers
+  return wider and self:widest(rows, 2 * panel) or panel
+end
+
+---@param k Builder
+---@param verb string
+---@param from Pointer
+---@param stride? Value
+---@return Value
+function Product:operand(k, verb, from, stride)
+  local ctype = self.vector or k.isa:vector_ctype(self.sum)
+  return value.scalar(ctype, k:spell(verb, self.key, ctype, { from, stride }))
+end
+
+---One group of A, for every column.
+---@param k Builder
+---@param from Pointer
+---@return Value
+function Product:splat(k, from)
+  return self.float and k:splat(self.sum, from.element) or self:operand(k, "splat_group", from)
+end
+
+---A vector of consecutive groups: of B's columns, or along a row of A.
+---@param k Builder
+---@param from Pointer
+---@return Value
+function Product:load(k, from)
+  return self.float and k:load(from, self.sum) or self:operand(k, "load_groups", from)
+end
+
+---Whether a step can take its group of A from any lane of a vector.
+---@return boolean
+function Product:has_lanes()
+  local verb, key = self.float and "multiply_add_lane" or "dot_add_lane", self.float and self.sum or self.key
+  return self.isa:pattern(verb, key) ~= nil
+end
+
+---sum += a * b
+---@param k Builder
+---@param sum Value
+---@param a Value
+---@param b Value
+---@param lane? integer of a
+function Product:accumulate(k, sum, a, b, lane)
+  local suffix, index = lane and "_lane" or "", lane and value.scalar("int", lane)
+  if self.float then
+    k:set(sum, k:apply("multiply_add" .. suffix, b, a, sum, index))
+  else
+    k:set(sum, k:vector(self.sum, k:spell("dot_add" .. suffix, self.key, sum.ctype, { a, b, sum, index })))
+  end
+end
+
+return Product

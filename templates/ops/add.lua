@@ -1,0 +1,138 @@
+-- out += beta * c. The first input is out itself.
+local chain = require("templates.epilogue.chain")
+local failure = require("gen.base.failure")
+local operand = require("templates.problem.operand")
+local pointwise = require("templates.ops.elementwise")
+local types = require("gen.lang.types")
+
+---@param k Builder
+---@param form Form
+---@return Body
+local function floats(k, form)
+  local type = form.loaded or form.out
+  local is_one = form.known and form.known.is_one
+  local beta = not is_one and pointwise.constant(k, form, type, "add.beta." .. type, "beta")
+  return function(dst, c)
+    if not beta then
+      return k:apply("add", dst, c)
+    end
+    local product = k:apply("multiply_rounded", c, beta)
+    return k:apply("add", dst, form.out == "f16" and k:apply("round_to_half", product) or product)
+  end
+end
+
+---@param k Builder
+---@param form Form
+---@return Body
+local function fixed_point(k, form)
+  local wide = types.wider(form.out)
+  local beta, half =
+    pointwise.constant(k, form, form.out, "add.fixed_beta"), pointwise.constant(k, form, wide, "add.rounder")
+  local frac_bits = pointwise.count(k, form, "add.frac_bits")
+  return function(dst, c)
+    local products = k:parts("wide_product", "p", wide, c, beta)
+    for _, p in ipairs(products) do
+      k:set(p, k:shift_right(k:apply("add", p, half), frac_bits))
+    end
+    return k:apply("add_saturated", dst, k:narrow("saturated", form.out, products))
+  end
+end
+
+---With a beta of 1.
+---@param k Builder
+---@return Body
+local function unscaled(k)
+  return function(dst, c)
+    return k:apply("add_saturated", dst, c)
+  end
+end
+
+---@param type string
+---@return Form[]
+local function integers(type)
+  return {
+    { inputs = { type, type }, out = type, prepare = fixed_point },
+    { inputs = { type, type }, out = type, rounding = "none", prepare = unscaled },
+  }
+end
+
+---@param type string
+---@param loaded? string
+---@return Form[]
+local function of_floats(type, loaded)
+  return { { inputs = { type, type }, out = type, loaded = loaded, prepare = floats } }
+end
+
+local FORMS = {
+  s8 = integers("s8"),
+  s16 = integers("s16"),
+  -- An f32 holds the product of two halves exactly, and rounds their sum without disturbing the later rounding.
+  f16 = of_floats("f16", "f32"),
+  f32 = of_floats("f32"),
+  f64 = of_floats("f64"),
+}
+
+---The sums of a product wrap, as they do with matmul's own c.
+local ON_SUMS = of_floats("s32")[1]
+
+---@param entry Entry
+---@param first Flow
+---@param beta number
+---@return Form form
+---@return table known
+local function in_fixed_point(entry, first, beta)
+  local type = types.get(first.type)
+  local frac_bits = entry:integer("frac_bits", 0, 8 * type.size - 1, 0)
+  local nearest = (beta < 0 and -1 or 1)
+    * math.floor(math.floor(math.min(math.abs(beta), 2 ^ 20) * 2 ^ (frac_bits + 1)) / 2 + 0.5)
+  local fixed_beta = math.max(type.min, math.min(type.max, nearest + 0))
+  local known = { fixed_beta = fixed_beta, frac_bits = frac_bits, rounder = math.floor(2 ^ (frac_bits - 1)) }
+  return FORMS[first.type][fixed_beta == 2 ^ frac_bits and 2 or 1], known
+end
+
+---@param entry Entry
+---@param order Order
+---@param first Flow
+---@param is_bias? boolean
+---@return Step
+local function step(entry, order, first, is_bias)
+  local type = types.get(first.type)
+  local takes_beta = not is_bias and type.name ~= "s32"
+  local beta = takes_beta and (type.float and entry:real("beta", type.name, 1) or entry:number("beta", 1)) or 1
+  if beta == 0 then
+    failure.raise("beta is 0 as an $, which leaves nothing to do", type.name)
+  end
+  local form, known = ON_SUMS, { is_one = beta == 1, beta = type.float and types.literal(type.name, beta) }
+  if type.float then
+    form = FORMS[type.name][1]
+  elseif FORMS[type.name] then
+    form, known = in_fixed_point(entry, first, beta)
+  elseif type.name ~= "s32" then
+    failure.raise("nothing can be added to $: add before requantising, or requantise to s8 or s16", type.name)
+  end
+  local numbers = { type = type.name, frac_bits = known.frac_bits }
+  local c = is_bias and operand.vector("c", type.name, order.cols) or operand.broadcasting(entry, order, "c", type.name)
+  c.name = is_bias and "bias" or "c"
+  return chain.step_of(form, known, {
+    operands = { operand.holding(c, numbers) },
+    out = known.frac_bits and not first.scale and numbers or first,
+    described = {
+      op = "add",
+      tensors = { c = c, out = numbers },
+      fields = { ".beta = " .. types.literal("f64", beta) },
+      flags = { "TW_BETA" },
+    },
+  })
+end
+
+return pointwise.op({
+  name = "add",
+  forms = FORMS,
+  unroll = { f32 = 4, f64 = 4 },
+  case = { tensors = { dst = "required", c = "required", out = "required" }, params = { beta = "number" } },
+  read_first = function(_, type)
+    return { type = type }
+  end,
+  step = step,
+  accumulates = true,
+})

@@ -1,0 +1,251 @@
+-- The loop that every pointwise op runs in. An op gives only its forms: what it does to one vector of each input.
+local failure = require("gen.base.failure")
+local list = require("gen.base.list")
+local on_device = require("templates.backends.opencl.elementwise")
+local ordered = require("templates.backends.fixed.elementwise")
+local text = require("gen.base.text")
+local types = require("gen.lang.types")
+local value = require("gen.lang.value")
+
+local pointwise = {}
+
+local MOST_UNROLLED = 8
+
+---@alias Body fun(...: Value): Value
+
+---One function of a kernel; tw_map_form in runtime/core/kernel.h.
+---@class Form
+---@field inputs string[] their types in memory
+---@field lists? string[] the types of further inputs that hold parameters
+---@field out string
+---@field loaded? string the type that the inputs are loaded as, if not the first one's
+---@field rounding? string
+---@field wraps? boolean
+---@field known? table<string, any> its constants as C, by their last words, where they are known while generating
+---@field prepare fun(k: Builder, form: Form): Body names the constants, ahead of the loop
+
+---The vector of one of an op's tw_map_constants.
+---@param k Builder
+---@param form Form
+---@param type string
+---@param field string
+---@param name? string the field's last word by default
+---@return Value
+function pointwise.constant(k, form, type, field, name)
+  name = name or field:match("[%w_]+$")
+  return k:let(name, k:splat(type, form.known and form.known[name] or "constants->" .. field))
+end
+
+---One of them that is the count of a shift.
+---@param k Builder
+---@param form Form
+---@param field string
+---@return number|string
+function pointwise.count(k, form, field)
+  local name = field:match("[%w_]+$")
+  if form.known then
+    return form.known[name]
+  end
+  k:line("const int $ = constants->$;", name, field)
+  return name
+end
+
+---@param forms Form[]
+---@param wanted table the fields that tell it from the others, and its `second` input
+---@return Form?
+function pointwise.find(forms, wanted)
+  return list.filter(forms, function(form)
+    return (form.inputs[2] or (form.lists or {})[1]) == wanted.second
+      and form.out == wanted.out
+      and form.rounding == wanted.rounding
+      and (form.wraps or false) == (wanted.wraps or false)
+  end)[1]
+end
+
+---@param k Builder
+---@param form Form
+---@param unroll integer
+local function map_loop(k, form, unroll)
+  local loaded = form.loaded or form.inputs[1]
+  local lanes = k.isa:lanes(loaded)
+  local inputs = list.map(list.flatten({ form.inputs, form.lists or {} }), function(type, index)
+    k:line("const size_t mask$ = map->mask[$];", index - 1, index - 1)
+    return k:input_at("in" .. index - 1, type, text.format("map->in[$]", index - 1))
+  end)
+  local out = k:output_at("out", form.out, "map->out")
+  local body = form.prepare(k, form)
+
+  local function step(ahead, count, streamed)
+    local x = list.map(inputs, function(input, index)
+      local place = input:at(text.format("(i & mask$)", index - 1)):at(ahead)
+      local vector = streamed and index == 2 and k:vector(loaded, k:spell("next_in_stream", loaded, "", {}))
+        or k:load(place, index <= #form.inputs and loaded or nil, count)
+      return k:let(("xyz"):sub(index, index), vector)
+    end)
+    k:store(out:at("i"):at(ahead), body(x[1], x[2], x[3]), count)
+  end
+  local turn = unroll * lanes
+  local function unrolled(streamed)
+    k:loop(text.format("; i + $ <= count; i += $", turn, turn), function()
+      for ahead = 0, turn - lanes, lanes do
+        local function one()
+          k:region(streamed and "streamed" or "unrolled", function()
+            step(ahead, nil, streamed)
+          end)
+        end
+        if unroll > 1 then
+          k:block(nil, one)
+        else
+          one()
+        end
+      end
+    end)
+  end
+
+  k:blank()
+  k:line("size_t i = 0;")
+  if form.inputs[2] == loaded and k.isa:pattern("open_stream", loaded) then
+    k:when(text.format("count >= $ && count <= UINT32_MAX && map->in[1] != map->out", turn), function()
+      local vectors = value.scalar("size_t", text.format("count / $", turn) .. (unroll > 1 and " * " .. unroll or ""))
+      k:perform("open_stream", loaded, inputs[2], vectors, value.scalar("size_t", "mask1"))
+      unrolled(true)
+      k:perform("close_stream", loaded)
+    end)
+  elseif unroll > 1 then
+    unrolled()
+  end
+  k:each_vector("i", "count", lanes, function(count)
+    k:region(count and "edge" or "step", function()
+      step(0, count)
+    end)
+  end, true)
+end
+
+---@param form Form
+---@return string
+local function form_name(form)
+  local lists, wrap = (form.lists or {})[1] and "lists" or nil, form.wraps and "wrap" or nil
+  return text.join(list.flatten({ form.inputs, { form.out }, { form.rounding }, { lists }, { wrap } }), "_")
+end
+
+---The initialisers of a tw_map_form, up to its function.
+---@param form Form
+---@return string
+local function form_fields(form)
+  local second = form.inputs[2] or (form.lists or {})[1]
+  return text.join({
+    types.get(form.inputs[1]).enum,
+    second and types.get(second).enum or "TW_NONE",
+    types.get(form.out).enum,
+    "TW_ROUND_" .. (form.rounding or "default"):upper(),
+    tostring(form.wraps or false),
+  })
+end
+
+---@param forms Form[]
+---@param wanted string[] types
+---@return Form[]
+local function wanted_forms(forms, wanted)
+  return list.filter(forms, function(form)
+    return list.has(wanted, form.inputs[#form.inputs]) and list.has(wanted, form.out)
+  end)
+end
+
+---@param unit Unit
+---@param variant Variant
+---@param form Form
+---@return string entry for the table of forms
+---@return table facts
+---@return Loop loop
+local function define_form(unit, variant, form)
+  local comment = text.format(
+    "$ to $$$.",
+    text.join(form.inputs, " and "),
+    form.out,
+    form.rounding and ", rounding " .. form.rounding or "",
+    form.wraps and ", wrapping" or ""
+  )
+  local parameters = "const tw_map *map, TW_MAYBE_UNUSED const tw_map_constants *constants, size_t count"
+  local name, regions = unit:define(variant.name .. "_" .. form_name(form), parameters, comment, function(k)
+    map_loop(k, form, variant.block.cols)
+  end)
+  local entry = text.format("{$, $}", form_fields(form), name)
+  return entry,
+    { inputs = form.inputs, out = form.out, rounding = form.rounding, wraps = form.wraps, instructions = regions },
+    {
+      name = unit.op.name,
+      form = form_fields(form) .. ", NULL",
+      elements = unit.isa:lanes(form.loaded or form.inputs[1]) * (regions.streamed and variant.block.cols or 1),
+      counts = regions.streamed or regions.step,
+    }
+end
+
+---@class PointwiseOp
+---@field name string
+---@field forms table<string, Form[]> by the type of the first input
+---@field unroll table<string, integer> the default by type, where it is not 1
+---@field case CaseForm
+---@field read_first fun(entry: Entry, type: string): Flow what an entry says of the first input
+---@field step fun(entry: Entry, order: Order, first: Flow): Step reads the rest
+---@field accumulates? boolean if the first input is out
+
+---@param description PointwiseOp
+---@return Op
+function pointwise.op(description)
+  local forms = list.flatten(list.map(types.public, function(type)
+    return description.forms[type.name] or {}
+  end))
+  return {
+    name = description.name,
+    source = "templates/ops/" .. description.name .. ".lua",
+    record = "tw_map_kernel",
+    types = list.filter(list.names(types.public), function(type)
+      return description.forms[type]
+    end),
+    type_sets = list.map(forms, function(form)
+      return list.unique(list.flatten({ form.inputs, { form.out } }))
+    end),
+    block_form = "UNROLL",
+    kind = "elementwise",
+    case = description.case,
+    order = ordered(description),
+    step = description.step,
+    runs_on = function(isa, type)
+      return not isa.extends and not (isa.flushes and types.get(type).float)
+    end,
+
+    on_device = function(device, type)
+      for _, form in ipairs(wanted_forms(description.forms[type], device.config.types)) do
+        local name = text.format("tw_$_$", description.name, form_name(form))
+        local record = {
+          name = name,
+          role = description.name,
+          type = type,
+          form = form_fields(form) .. ", NULL",
+          block = { rows = 1, cols = 1 },
+        }
+        device:add(on_device(record, form))
+      end
+    end,
+
+    default_blocks = function(isa, type)
+      local gains_nothing = isa:lanes(type) == 1 or isa:pattern("open_stream", type)
+      return { { rows = 1, cols = not gains_nothing and description.unroll[type] or 1 } }
+    end,
+
+    describe = function(unit, variant)
+      if variant.block.cols > MOST_UNROLLED then
+        failure.raise("a pointwise loop unrolls up to $ vectors, not $", MOST_UNROLLED, variant.block.cols)
+      end
+      local entries, facts, loops = {}, {}, {}
+      for _, form in ipairs(wanted_forms(description.forms[variant.type], unit.catalog.types)) do
+        entries[#entries + 1], facts[#facts + 1], loops[#loops + 1] = define_form(unit, variant, form)
+      end
+      entries[#entries + 1] = "{0}"
+      unit.body:initialise(text.format("static const tw_map_form $_forms[]", variant.name), entries)
+      return { fields = { text.format(".forms = $_forms", variant.name) }, facts = { forms = facts }, loops = loops }
+    end,
+  }
+end
+
+return pointwise

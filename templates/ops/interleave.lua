@@ -1,0 +1,87 @@
+-- Interleaves each H rows: out[i][H * c + k] = in[H * i + k][c].
+local failure = require("gen.base.failure")
+local list = require("gen.base.list")
+local move = require("templates.backends.cpu.layout")
+local text = require("gen.base.text")
+local types = require("gen.lang.types")
+local zip = require("templates.backends.cpu.zip")
+
+local DEFAULT_HEIGHT = 4
+
+---@param isa Isa
+---@param height integer
+---@return boolean
+local function can_interleave(isa, height)
+  return height <= 32 and (not isa.vector_bytes or list.has({ 1, 2, 4, 8, 16, 32 }, height))
+end
+
+---@param k Builder
+---@param type string
+---@param height integer
+local function interleave_rows(k, type, height)
+  local size, lanes = types.get(type).size, k.isa:lanes(type)
+  k:loop(text.format("size_t c = 0; c < cols; c += $", lanes), function()
+    if lanes > 1 then
+      k:line("c = tw_min(c, cols - $);", lanes)
+    end
+    local from = k:input("from", type, "in + tw_offset(r, in_stride) + " .. move.bytes("c", size))
+    local to = k:output("to", type, text.format("out + tw_offset(r / $, out_stride) + c * $", height, height * size))
+    local rows = list.times(height, function(r)
+      return k:let("r" .. r, k:load(from:at(r, "in_stride")))
+    end)
+    for index, vector in ipairs(lanes > 1 and zip.interleave(k, "", rows) or rows) do
+      k:store(to:at((index - 1) * lanes * size), vector)
+    end
+  end)
+end
+
+---@type Op
+return {
+  name = "interleave",
+  source = "templates/ops/interleave.lua",
+  record = "tw_move_kernel",
+  types = move.types,
+  kernel_type = types.raw,
+  block_form = "ROWS",
+  kind = "layout",
+  on_device = require("templates.backends.opencl.layout").cut,
+  order = require("templates.backends.fixed.layout")({
+    key = "height",
+    field = "rows",
+    of_transpose = true,
+    default = function()
+      return DEFAULT_HEIGHT
+    end,
+    blocks = function(isa, height)
+      return { can_interleave(isa, height) and { rows = height, cols = 1 } or nil }
+    end,
+  }, require("templates.backends.fixed.opencl").cut),
+  case = { tensors = move.case_tensors, params = { rows = "size" } },
+
+  default_blocks = function()
+    return { { rows = DEFAULT_HEIGHT, cols = 1 } }
+  end,
+
+  describe = function(unit, variant)
+    local height, lanes = variant.block.rows, unit.isa:lanes(variant.type)
+    if not can_interleave(unit.isa, height) then
+      failure.raise(
+        "$ interleaves $ up to 32 rows, not $",
+        unit.isa.name,
+        lanes > 1 and "a power of two" or "any",
+        height
+      )
+    end
+    local comment =
+      text.format("Interleaves groups of $ rows. The last vector of a row overlaps the one before it.", height)
+    local description = move.describe(unit, variant, comment, function(k)
+      k:loop(text.format("size_t r = 0; r < rows; r += $", height), function()
+        k:region("step", function()
+          interleave_rows(k, variant.type, height)
+        end)
+      end)
+    end, height * lanes)
+    description.block = { rows = height, cols = lanes }
+    return description
+  end,
+}

@@ -1,0 +1,233 @@
+-- The pointwise product. Integers multiply exactly, in lanes of twice the size, and are then scaled down.
+local chain = require("templates.epilogue.chain")
+local failure = require("gen.base.failure")
+local list = require("gen.base.list")
+local operand = require("templates.problem.operand")
+local pointwise = require("templates.ops.elementwise")
+local text = require("gen.base.text")
+local types = require("gen.lang.types")
+
+---All ones in the negative lanes.
+---@param k Builder
+---@param p Value
+---@return Value
+local function sign_of(k, p)
+  return k:shift_right(p, 8 * types.get(p.type).size - 1)
+end
+
+---Each names its constants, and returns what scales a product in place.
+---@type table<string, fun(k: Builder, form: Form, type: string, signed: boolean): fun(p: Value)>
+local ROUNDINGS = {}
+
+function ROUNDINGS.trunc(k, form, type, signed)
+  local toward_zero = signed
+    and (form.known or {}).toward_zero ~= 0
+    and pointwise.constant(k, form, type, "mul.toward_zero")
+  local shift = pointwise.count(k, form, "mul.shift")
+  return function(p)
+    if toward_zero then
+      k:update(p, "add", k:apply("bit_and", sign_of(k, p), toward_zero))
+    end
+    if shift ~= 0 then
+      k:set(p, k:shift_right(p, shift))
+    end
+  end
+end
+
+---Adding the half just before the last bit goes cannot overflow, as adding it first could.
+function ROUNDINGS.shift(k, form, type)
+  local one = k:let("one", k:splat(type, 1))
+  local shift = pointwise.count(k, form, "mul.shift")
+  return function(p)
+    k:set(p, k:shift_right(k:apply("add", k:shift_right(p, shift), one), 1))
+  end
+end
+
+---255 is odd, so there are no ties and the result is q = floor((|p| + 127) / 255) with p's sign. That q is the fixed
+---point of q = (|p| + 128 + q) >> 8, which from 0 gains a byte of it at each turn. Two turns are one multiply by 257.
+function ROUNDINGS.div255(k, _, type, signed)
+  local half = k:let("rounder", k:splat(type, 128))
+  if k.isa:pattern("multiply_high", type) then
+    local two_turns = k:let("two_turns", k:splat(type, 257))
+    return function(p)
+      k:set(p, k:apply("multiply_high", k:apply("add", p, half), two_turns))
+    end
+  end
+  return function(p)
+    local sign = signed and k:let(p.text .. "_sign", sign_of(k, p))
+    local function apply_sign()
+      if sign then
+        k:set(p, k:apply("subtract", k:apply("bit_xor", p, sign), sign))
+      end
+    end
+    apply_sign()
+    local biased = k:let(p.text .. "_biased", k:apply("add", p, half))
+    k:set(p, k:shift_right(biased, 8))
+    for _ = 2, types.get(type).size do
+      k:set(p, k:shift_right(k:apply("add", biased, p), 8))
+    end
+    apply_sign()
+  end
+end
+
+---@param k Builder
+---@param form Form
+---@return Body
+local function narrowing(k, form)
+  local wide = types.wider(form.out)
+  local scale_down = ROUNDINGS[form.rounding](k, form, wide, types.get(wide).min < 0)
+  return function(x, y)
+    local products = k:parts("wide_product", "p", wide, x, y)
+    for _, p in ipairs(products) do
+      scale_down(p)
+    end
+    local fits = form.out == "u8" and form.rounding == "div255"
+    return k:narrow(fits and "fitting" or form.wraps and "wrapped" or "saturated", form.out, products)
+  end
+end
+
+---The low bits of the product, with no shift.
+---@param k Builder
+---@param form Form
+---@return Body
+local function unscaled(k, form)
+  return function(x, y)
+    return k.isa:pattern("multiply", form.out) and k:apply("multiply", x, y)
+      or k:narrow("wrapped", form.out, k:parts("wide_product", "p", types.wider(form.out), x, y))
+  end
+end
+
+---Bytes that are loaded as u16 have their exact product in a lane of the output's size.
+---@param k Builder
+---@param form Form
+---@return Body
+local function widening(k, form)
+  local scale_down = ROUNDINGS[form.rounding](k, form, "u16", false)
+  return function(x, y)
+    local p = k:var("p", k:apply("multiply", x, y))
+    scale_down(p)
+    return form.wraps and p or k:apply("at_most", p, k:splat("u16", types.get(form.out).max))
+  end
+end
+
+---@param k Builder
+---@param form Form
+---@return Body
+local function floats(k, form)
+  local scale = not (form.known or {}).is_one and pointwise.constant(k, form, form.loaded or form.out, "mul.scale")
+  return function(x, y)
+    if not scale then
+      return k:apply("multiply_rounded", x, y)
+    end
+    local product = k:apply("multiply", x, y)
+    return k:apply("multiply_rounded", form.out == "f16" and k:apply("round_to_half", product) or product, scale)
+  end
+end
+
+---Every rounding and overflow policy for one combination of types. `floor` is `trunc` with other constants.
+---@param a string
+---@param b string
+---@param out string
+---@return Form[]
+local function integers(a, b, out)
+  local forms = {}
+  for _, rounding in ipairs({ "trunc", "shift", "div255" }) do
+    for _, wraps in ipairs({ false, true }) do
+      forms[#forms + 1] = {
+        inputs = { a, b },
+        out = out,
+        loaded = a == out and a or "u16",
+        rounding = rounding,
+        wraps = wraps,
+        prepare = a == out and narrowing or widening,
+      }
+    end
+  end
+  if a == b and a == out then
+    forms[#forms + 1] = { inputs = { a, b }, out = out, rounding = "none", wraps = true, prepare = unscaled }
+  end
+  return forms
+end
+
+local FORMS = {
+  u8 = list.flatten({ integers("u8", "u8", "u8"), integers("u8", "u8", "s16") }),
+  s8 = integers("s8", "s8", "s8"),
+  s16 = list.flatten({ integers("s16", "u8", "s16"), integers("s16", "s16", "s16") }),
+  s32 = integers("s32", "s32", "s32"),
+  f16 = { { inputs = { "f16", "f16" }, out = "f16", loaded = "f32", prepare = floats } },
+  f32 = { { inputs = { "f32", "f32" }, out = "f32", prepare = floats } },
+}
+
+local ROUNDING_NAMES, OVERFLOWS = { "trunc", "floor", "shift", "div255" }, { "saturate", "wrap" }
+
+---@param entry Entry
+---@param type string
+---@param described Described
+---@return Form form
+---@return table known
+local function settle_floats(entry, type, described)
+  local scale = entry:positive("scale", type, 1)
+  described.fields, described.flags = { ".scale = " .. types.literal("f64", scale) }, { "TW_SCALE" }
+  local form = FORMS[type] and FORMS[type][1] or { inputs = { type, type }, out = type, prepare = floats }
+  return form, { is_one = scale == 1, scale = types.literal(type, scale) }
+end
+
+---@param entry Entry
+---@param wider string
+---@param narrower string
+---@param described Described
+---@return Form form
+---@return table known
+local function settle_integers(entry, wider, narrower, described)
+  local out, rounding = described.tensors.out.type, entry:choice("rounding", ROUNDING_NAMES, "trunc")
+  local shift = entry:integer("shift", 0, rounding == "div255" and 0 or 16 * types.get(wider).size - 1, 0)
+  local wraps, rounds_up = entry:choice("overflow", OVERFLOWS, "saturate") == "wrap", rounding == "shift" and shift > 0
+  local is_plain = wraps and rounding ~= "div255" and shift == 0 and wider == narrower and wider == out
+  local family = is_plain and "none" or (rounds_up or rounding == "div255") and rounding or "trunc"
+  local form = pointwise.find(FORMS[wider], { second = narrower, out = out, rounding = family, wraps = wraps })
+    or failure.raise("mul does not take $ and $ to $", wider, narrower, out) --[[@as Form]]
+  described.fields = { text.format(".rounding = TW_ROUND_$, .shift = $", rounding:upper(), shift) }
+  described.flags = { wraps and "TW_WRAP" or nil }
+  local low_bits = text.format("0x$$", 2 ^ (shift % 4) - 1, ("f"):rep(math.floor(shift / 4)))
+  return form,
+    { shift = rounds_up and shift - 1 or shift, toward_zero = rounding == "trunc" and shift > 0 and low_bits or 0 }
+end
+
+---@param entry Entry
+---@param order Order
+---@param first Flow
+---@return Step
+local function step(entry, order, first)
+  local a = types.get(first.type)
+  local choices = a.name == "u8" and { "u8", "s16" } or a.name == "s16" and { "s16", "u8" } or { a.name }
+  local b = operand.broadcasting(entry, order, "b", entry:type("b_type", choices, a.name))
+  local b_is_wider = types.get(b.type).size > a.size
+  local out = { type = entry:type("out_type", choices, b_is_wider and b.type or a.name) }
+  local described = { op = "mul", tensors = { a = { type = a.name }, b = b, out = out } }
+  local form, known
+  if a.float then
+    form, known = settle_floats(entry, a.name, described)
+  else
+    form, known = settle_integers(entry, b_is_wider and b.type or a.name, b_is_wider and a.name or b.type, described)
+  end
+  return chain.step_of(
+    form,
+    known,
+    { operands = { b }, out = a.name == "s32" and first or out, described = described },
+    b_is_wider
+  )
+end
+
+return pointwise.op({
+  name = "mul",
+  forms = FORMS,
+  unroll = { u8 = 2, s16 = 2, f32 = 2 },
+  case = {
+    tensors = { a = "required", b = "required", out = "required" },
+    params = { rounding = ROUNDING_NAMES, shift = "integer", overflow = OVERFLOWS, scale = "number" },
+  },
+  read_first = function(_, type)
+    return { type = type }
+  end,
+  step = step,
+})

@@ -1,0 +1,146 @@
+-- out[c][r] = in[r][c], a tile at a time.
+local failure = require("gen.base.failure")
+local list = require("gen.base.list")
+local move = require("templates.backends.cpu.layout")
+local text = require("gen.base.text")
+local types = require("gen.lang.types")
+local zip = require("templates.backends.cpu.zip")
+
+local CACHE_LINE = 64
+
+---A square of whole vectors touches each cache line once, but needs a register for every row, and as many again.
+---@param isa Isa
+---@param type string
+---@return boolean
+local function square_fits(isa, type)
+  return 2 * isa:lanes(type) <= isa.registers
+end
+
+---@param k Builder
+---@param from Pointer
+---@param prefix string
+---@return Value[] columns
+local function square(k, from, prefix)
+  return zip.interleave(
+    k,
+    prefix,
+    list.times(k.isa:lanes(from.type), function(r)
+      return k:let(prefix .. "r" .. r, k:load(from:at(r, "in_stride")))
+    end)
+  )
+end
+
+---As tall as a vector and as wide as a block. The loads put each row in its block, so no shuffle crosses one.
+---@param k Builder
+---@param from Pointer
+---@param prefix string
+---@return Value[] columns
+local function column_of_blocks(k, from, prefix)
+  local block_lanes = k.isa:block_lanes(from.type)
+  local rows = list.times(block_lanes, function(r)
+    return k:let(prefix .. "r" .. r, k:load_blocks(from:at(r, "in_stride"), text.format("$ * in_stride", block_lanes)))
+  end)
+  return zip.network(k, "zip", prefix .. "x", rows)
+end
+
+---@param k Builder
+---@param type string
+---@param tile Block
+local function transpose_tile(k, type, tile)
+  local size, lanes, block_lanes = types.get(type).size, k.isa:lanes(type), k.isa:block_lanes(type)
+  local squares = lanes == block_lanes or (square_fits(k.isa, type) and tile.cols % lanes == 0)
+  local width = squares and lanes or block_lanes
+  local from = k:input("from", type, text.format("in + tw_offset(r, in_stride) + $", move.bytes("c", size)))
+  local to = k:output("to", type, text.format("out + tw_offset(c, out_stride) + $", move.bytes("r", size)))
+
+  -- All of a column's vectors are stored together, so that they can fill a cache line at one go.
+  local function columns_from(c)
+    local parts = list.times(tile.rows / lanes, function(part)
+      local source = from:at(part * lanes, "in_stride"):at(c * size)
+      return lanes == 1 and { k:load(source) }
+        or (squares and square or column_of_blocks)(k, source, "p" .. part .. "_")
+    end)
+    for column = 1, width do
+      for part, columns in ipairs(parts) do
+        k:store(to:at(c + column - 1, "out_stride"):at((part - 1) * lanes * size), columns[column])
+      end
+    end
+  end
+  for c = 0, tile.cols - 1, width do
+    if width == tile.cols or lanes == 1 then
+      columns_from(c)
+    else
+      k:block(nil, function()
+        columns_from(c)
+      end)
+    end
+  end
+end
+
+---Goes down a band of the input that is a cache line wide, so that each of its lines is used up while it is at hand.
+---@param k Builder
+---@param type string
+---@param tile Block
+local function sweep(k, type, tile)
+  local band = tile.cols * math.ceil(CACHE_LINE / types.get(type).size / tile.cols)
+  local function at_column(column)
+    k:line("const size_t c = tw_min($, cols - $);", column, tile.cols)
+    k:region("step", function()
+      transpose_tile(k, type, tile)
+    end)
+  end
+  k:loop(text.format("size_t band = 0; band < cols; band += $", band), function()
+    k:loop(text.format("size_t r = 0; r < rows; r += $", tile.rows), function()
+      k:line("r = tw_min(r, rows - $);", tile.rows)
+      if band == tile.cols then
+        at_column("band")
+        return
+      end
+      k:loop(text.format("size_t next = band; next < tw_min(band + $, cols); next += $", band, tile.cols), function()
+        at_column("next")
+      end)
+    end)
+  end)
+end
+
+---@type Op
+return {
+  name = "transpose",
+  source = "templates/ops/transpose.lua",
+  record = "tw_move_kernel",
+  types = move.types,
+  kernel_type = types.raw,
+  block_form = "ROWSxCOLS",
+  kind = "layout",
+  on_matrix_unit = require("templates.backends.c7x.transpose"),
+  on_device = require("templates.backends.opencl.layout").transpose,
+  order = require("templates.backends.fixed.layout")({}, require("templates.backends.fixed.opencl").transpose),
+  case = { tensors = move.case_tensors, params = { perm = "integers" } },
+
+  default_blocks = function(isa, type)
+    local lanes, block_lanes = isa:lanes(type), isa:block_lanes(type)
+    local least = { rows = math.max(lanes, 4), cols = math.max(block_lanes, 4) }
+    -- Where rows share the sets of the cache, a line is evicted between its parts. Elsewhere the least tile is faster.
+    local whole_lines = {
+      rows = 2 * lanes * types.get(type).size == CACHE_LINE and 2 * lanes or least.rows,
+      cols = square_fits(isa, type) and math.max(lanes, least.cols) or least.cols,
+      is_for_crowded_rows = true,
+    }
+    return whole_lines.rows * whole_lines.cols > least.rows * least.cols and { whole_lines, least } or { least }
+  end,
+
+  describe = function(unit, variant)
+    local type, tile = variant.type, variant.block
+    local lanes, block_lanes = unit.isa:lanes(type), unit.isa:block_lanes(type)
+    if tile.rows % lanes ~= 0 or tile.cols % block_lanes ~= 0 then
+      failure.raise("$ needs a tile that is a multiple of $x$", unit.isa.name, lanes, block_lanes)
+    end
+    if tile.rows * tile.cols > 256 * lanes then
+      failure.raise("a tile of $x$ is more than the limit of 256 vectors", tile.rows, tile.cols)
+    end
+    local comment = "Transposes at least $ rows and $ columns. The last tile each way overlaps the one before it."
+    return move.describe(unit, variant, text.format(comment, tile.rows, tile.cols), function(k)
+      sweep(k, type, tile)
+    end, tile.rows * tile.cols)
+  end,
+}

@@ -1,0 +1,117 @@
+-- Cuts a matrix into panels of W columns, each of them dense: out[j][W * r + k] = in[r][W * j + k]. It is also how
+-- matmul packs B.
+local move = require("templates.backends.cpu.layout")
+local text = require("gen.base.text")
+local types = require("gen.lang.types")
+
+---Rows that are read side by side: enough to write whole cache lines, and few enough for the prefetchers to follow.
+local ROWS_AT_ONCE = 4
+
+---Copies `rows` rows of one panel.
+---@param k Builder
+---@param from Pointer
+---@param to Pointer
+---@param rows integer
+---@param bytes integer in a row of the panel
+local function copy_rows(k, from, to, rows, bytes)
+  local isa = k.isa
+  local vector_bytes = isa.vector_bytes or math.huge
+  if bytes == isa.block_bytes and bytes < vector_bytes and rows * bytes % vector_bytes == 0 then
+    for r = 0, rows - 1, vector_bytes / bytes do
+      k:store(to:at(r * bytes), k:load_blocks(from:at(r, "in_stride"), "in_stride"))
+    end
+    return
+  end
+  for r = 0, rows - 1 do
+    local source, done = from:at(r, "in_stride"), 0
+    while done + vector_bytes <= bytes do
+      k:store(to:at(r * bytes + done), k:load(source:at(done)))
+      done = done + vector_bytes
+    end
+    while done + 16 <= bytes and isa:pattern("copy_16_bytes", from.type) do
+      k:perform("copy_16_bytes", from.type, to:at(r * bytes + done), source:at(done))
+      done = done + 16
+    end
+    if done < bytes then
+      k:line("memcpy($, $, $);", to:at(r * bytes + done), source:at(done), bytes - done)
+      k:count({ load = math.ceil((bytes - done) / 16), store = math.ceil((bytes - done) / 16) })
+    end
+  end
+end
+
+---@param k Builder
+---@param type string
+---@param width integer
+local function cut_panels(k, type, width)
+  local size = types.get(type).size
+  local bytes = width * size
+  local function whole_panels(rows)
+    local from = k:input("from", type, "in + tw_offset(r, in_stride)")
+    k:loop(text.format("size_t panel = 0; panel < panels; panel++, from += $", bytes), function()
+      copy_rows(
+        k,
+        from,
+        k:output("to", type, text.format("out + tw_offset(panel, out_stride) + r * $", bytes)),
+        rows,
+        bytes
+      )
+    end)
+  end
+
+  k:line("const size_t panels = cols / $, rest = $;", width, move.bytes("cols % " .. width, size))
+  k:line("size_t r = 0;")
+  k:loop(text.format("; r < rows / $ * $; r += $", ROWS_AT_ONCE, ROWS_AT_ONCE, ROWS_AT_ONCE), function()
+    k:region("step", function()
+      whole_panels(ROWS_AT_ONCE)
+    end)
+  end)
+  k:loop("; r < rows; r++", function()
+    whole_panels(1)
+  end)
+  k:when("rest != 0", function()
+    k:line("char *last = (char *)memset(out + tw_offset(panels, out_stride), 0, rows * $);", bytes)
+    k:loop("r = 0; r < rows; r++", function()
+      k:line("memcpy(last + r * $, in + tw_offset(r, in_stride) + panels * $, rest);", bytes, bytes)
+    end)
+  end)
+end
+
+---@param type string
+---@return integer
+local function default_width(type)
+  return math.floor(16 / types.get(type).size)
+end
+
+---@type Op
+return {
+  name = "transpose1xw",
+  source = "templates/ops/transpose1xw.lua",
+  record = "tw_move_kernel",
+  types = move.types,
+  kernel_type = types.raw,
+  block_form = "COLS",
+  kind = "layout",
+  on_device = require("templates.backends.opencl.layout").cut,
+  order = require("templates.backends.fixed.layout")({
+    key = "w",
+    field = "w",
+    default = default_width,
+    blocks = function(_, width)
+      return { { rows = 1, cols = width } }
+    end,
+  }, require("templates.backends.fixed.opencl").cut),
+  case = { tensors = move.case_tensors, params = { w = "size" } },
+
+  default_blocks = function(_, type)
+    return { { rows = 1, cols = default_width(type) } }
+  end,
+
+  describe = function(unit, variant)
+    local comment = "Writes panels of $ columns, out_stride apart, and pads the last one with zeros."
+    local description = move.describe(unit, variant, text.format(comment, variant.block.cols), function(k)
+      cut_panels(k, variant.type, variant.block.cols)
+    end, ROWS_AT_ONCE * variant.block.cols)
+    description.loops[1].rows = ROWS_AT_ONCE
+    return description
+  end,
+}

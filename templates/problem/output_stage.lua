@@ -1,0 +1,121 @@
+-- Reads an entry's output stage, and works out the constants that runtime/ops/output_stage.c would.
+local failure = require("gen.base.failure")
+local list = require("gen.base.list")
+local operand = require("templates.problem.operand")
+local stage = require("templates.epilogue.stage")
+local text = require("gen.base.text")
+local types = require("gen.lang.types")
+
+local LEAST_SHIFT, DEAD_SHIFT = -30, 31
+
+---As tw_multiplier_for.
+---@param scale number
+---@return number multiplier
+---@return integer shift
+local function multiplier_for(scale)
+  if scale >= 2 ^ 30 - 0.25 then
+    failure.raise("the scales come to $, which is not below 2^30", ("%.6g"):format(scale))
+  elseif scale < 2 ^ -32 then
+    return 0, DEAD_SHIFT
+  end
+  local shift = 0
+  while scale >= 1 or scale < 0.5 do
+    scale, shift = scale >= 1 and scale / 2 or scale * 2, shift + (scale >= 1 and -1 or 1)
+  end
+  local rounded = math.floor(scale * 2 ^ 31 + 0.5)
+  return rounded < 2 ^ 31 and rounded or 2 ^ 30, rounded < 2 ^ 31 and shift or shift - 1
+end
+
+---@class SettledStage
+---@field known KnownStage
+---@field lists Operand[]
+---@field out Flow
+---@field fields string[] of the descriptor
+---@field flags string[]
+
+---@param sums Flow
+---@param x SettledStage
+---@param has_lists boolean
+local function read_scales(sums, x, has_lists)
+  local known, row_scale = x.known, sums.row_scale
+  if not (row_scale and x.out.scale and (sums.scale or has_lists)) then
+    failure.raise(
+      "the output stage needs the scale of each input and of out$",
+      known.rounding == "fp32" and "" or ", or a multiplier and a shift"
+    )
+  end
+  if known.rounding ~= "fp32" then
+    known.multiplier, known.shift = multiplier_for(row_scale * sums.scale / x.out.scale)
+    return
+  end
+  local scale = types.round("f32", types.round("f32", row_scale * (sums.scale or 0)) / x.out.scale)
+  if scale == math.huge then
+    failure.raise("the scales come to more than a float holds")
+  end
+  known.scale, known.row_scale = types.literal("f32", scale), types.literal("f32", row_scale --[[@as number]])
+  known.out_scale = types.literal("f32", x.out.scale)
+end
+
+---@param entry Entry
+---@param sums Flow
+---@param x SettledStage
+---@param sum_bits integer
+local function read_scaling(entry, sums, x, sum_bits)
+  local known = x.known
+  if known.rounding == "shift" then
+    known.shift = entry:integer("shift", 0, sum_bits - 1, 0)
+    x.fields[2] = text.format(".shift = $", known.shift)
+    local sums_scale = (sums.row_scale or 0) * (sums.scale or 0)
+    if known.shift == 0 and sums_scale ~= 0 and (x.out.scale or sums_scale) ~= sums_scale then
+      failure.raise("the scales differ, but the rounding `shift` goes by shift alone, and that is 0")
+    end
+  elseif known.rounding ~= "fp32" and list.has({ entry:has("multiplier"), entry:has("shift") }, true) then
+    known.multiplier = entry:integer("multiplier", 0, 2 ^ 31 - 1)
+    known.shift = entry:integer("shift", LEAST_SHIFT, sum_bits - 1, 0)
+    -- To a descriptor, (0, 0) would mean that the scales apply.
+    known.shift = known.multiplier == 0 and DEAD_SHIFT or known.shift
+    x.fields[2] = text.format(".multiplier = $, .shift = $", known.multiplier, known.shift)
+  else
+    read_scales(sums, x, false)
+  end
+  known.shifts_left = (known.shift or 1) < (known.rounding == "single" and 1 or 0)
+end
+
+---@param entry Entry
+---@param order Order
+---@param sums Flow
+---@param out_type string
+---@param sum_bits integer
+---@return SettledStage
+return function(entry, order, sums, out_type, sum_bits)
+  local type, roundings = types.get(out_type), sum_bits > 32 and { "shift" } or stage.ROUNDINGS
+  local rounding, out = entry:choice("rounding", roundings, roundings[1]), { type = out_type }
+  out.scale = entry:has("out_scale") and entry:positive("out_scale", "f32") or nil
+  out.zero_point = type.size < 4 and entry:integer("out_zero_point", type.min, type.max, 0) or 0
+  local min = entry:integer("min", type.min, type.max, type.min)
+  local max = entry:integer("max", min, type.max, type.max)
+  local x = {
+    known = {
+      rounding = rounding,
+      min = min - out.zero_point,
+      max = max - out.zero_point,
+      zero_point = out.zero_point,
+    },
+    lists = {},
+    out = out,
+    fields = { text.format(".min = $, .max = $, .rounding = TW_ROUND_$", min, max, rounding:upper()) },
+    flags = { "TW_MIN", "TW_MAX" },
+  }
+  if not entry:flag("per_column") then
+    read_scaling(entry, sums, x, sum_bits)
+  elseif rounding == "fp32" then
+    read_scales(sums, x, true)
+    x.lists = { operand.vector("scales", "f32", order.cols) }
+  else
+    x.known.shifts_left = rounding ~= "shift"
+    x.lists = list.map(rounding == "shift" and { "shifts" } or { "multipliers", "shifts" }, function(name)
+      return operand.vector(name, "s32", order.cols)
+    end)
+  end
+  return x
+end

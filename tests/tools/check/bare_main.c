@@ -1,0 +1,39 @@
+/* tw-check for a target without POSIX: the cases, the digest and then the regression, with no options. */
+#include "fixed.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static unsigned counts[SKIPPED + 1];
+
+static void record(const char *name, const char *group, outcome result)
+{
+    counts[result]++;
+    printf("%s %s/%s%s%s\n",
+           result == PASSED   ? "ok  "
+           : result == FAILED ? "FAIL"
+                              : "skip",
+           name, group, result == PASSED ? "" : ": ", result == PASSED ? "" : last_reason());
+    fflush(stdout);
+}
+
+int main(void)
+{
+    for (const test_case *given = compiled_cases; given->name != NULL; given++)
+        record("cases", given->name, run_case(given, UINT32_MAX));
+    uint64_t digest;
+    if (compute_digest(UINT32_MAX, &digest))
+        printf("digest %016" PRIx64 "\n", digest);
+    else
+        printf("no digest: %s\n", last_reason());
+    for (const op_suite *const *suite = op_suites; *suite != NULL; suite++)
+        for (const tw_kernel *const *kernel = (*suite)->kernels; *kernel != NULL; kernel++)
+            for (const trial_group *group = (*suite)->groups; group->name != NULL; group++)
+                record((*kernel)->name, group->name, run_group(group, *kernel, 1));
+    for (const test_order *order = test_orders; order->name != NULL; order++)
+        for (const tw_ordered_kernel *x = order->kernels; x->function != NULL; x++)
+            record(x->kernel.name, "ordered", run_order(order, x, 1));
+    printf("%u passed, %u failed, %u skipped\n", counts[PASSED], counts[FAILED], counts[SKIPPED]);
+    return counts[FAILED] == 0 && counts[PASSED] != 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

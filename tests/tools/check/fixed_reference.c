@@ -1,0 +1,120 @@
+/* The ops of an order, one after another and an element at a time. */
+#include "../support/formulas.h"
+#include "fixed.h"
+
+static bool is(const ordered_call *x, size_t step, const char *op)
+{
+    return strcmp(x->order->ops[step], op) == 0;
+}
+
+const operand *step_operand(const ordered_call *x, size_t step, const char *name)
+{
+    for (size_t i = 0; i + 1 < x->count; i++)
+        if (x->order->operands[i].step == step && strcmp(x->order->operands[i].name, name) == 0)
+            return &x->operands[i];
+    return NULL;
+}
+
+/* What broadcasts to out[index]; 0 if there is no such operand. */
+static double input_at(const ordered_call *x, size_t step, const char *name, size_t index)
+{
+    const operand *input = step_operand(x, step, name);
+    return input == NULL ? 0
+                         : input->values[broadcast_index(&input->tensor, &x->operands[x->count - 1].tensor, index, 0)];
+}
+
+static double within(uint32_t flags, double min, double max, double value)
+{
+    return flags & TW_MIN && value < min ? min : flags & TW_MAX && value > max ? max : value;
+}
+
+static double staged(const ordered_call *x, size_t step, tw_requantize_desc desc, wide_int sum, size_t index)
+{
+    const double row_scale = is(x, 0, "matmul") ? x->descs[0].matmul.a.scale : 1;
+    const double scale = row_scale * (desc.scales.type != TW_NONE ? input_at(x, step, "scales", index) : desc.a.scale);
+    desc.a.scale = (float)scale;
+    if (desc.shifts.type != TW_NONE) {
+        desc.multiplier = (int32_t)input_at(x, step, "multipliers", index);
+        desc.shift = (int32_t)input_at(x, step, "shifts", index);
+    } else if (desc.multiplier == 0 && desc.rounding >= TW_ROUND_DOUBLE) {
+        tw_multiplier_for(scale / desc.out.scale, &desc.multiplier, &desc.shift, NULL);
+    }
+    return stage_formula(&desc, sum);
+}
+
+static double product_at(const ordered_call *x, size_t index)
+{
+    const tw_matmul_desc *desc = &x->descs[0].matmul;
+    const size_t m = desc->out.shape[1], n = desc->out.shape[2],
+                 k = desc->a.shape[desc->flags & TW_TRANSPOSE_A ? 1 : 2];
+    const size_t i = index / n % m, j = index % n, matrix = index / n / m;
+    const double *a = x->operands[0].values + matrix * m * k,
+                 *b = x->operands[1].values + matrix % desc->b.shape[0] * k * n;
+    const double bias = input_at(x, 0, "bias", index), c = input_at(x, 0, "c", index);
+    wide_int sum = {0};
+    for (size_t p = 0; p < k; p++)
+        sum =
+            wide_sum(sum, ((int64_t)a[desc->flags & TW_TRANSPOSE_A ? p * m + i : i * k + p] - desc->a.zero_point) *
+                              ((int64_t)b[desc->flags & TW_TRANSPOSE_B ? j * k + p : p * n + j] - desc->b.zero_point));
+    if (is_float(desc->a.type)) {
+        const uint32_t type = desc->a.type == TW_F64 ? TW_F64 : TW_F32;
+        volatile double value =
+            rounded_to(type, (int32_t)(uint32_t)sum.low * (desc->flags & TW_ALPHA ? desc->alpha : 1));
+        value = desc->bias.type != TW_NONE ? rounded_to(type, value + bias) : value;
+        value = desc->c.type != TW_NONE ? rounded_to(type, value + desc->beta * c) : value;
+        return rounded_to(desc->out.type, within(desc->flags, desc->min, desc->max, value));
+    }
+    sum = wide_sum(sum, (int64_t)bias + (int64_t)c);
+    sum = size_of(desc->a.type) == 1 ? wide_sum((wide_int){0}, (int32_t)(uint32_t)sum.low) : sum;
+    const tw_requantize_desc stage = {.flags = desc->flags,
+                                      .a = desc->b,
+                                      .out = desc->out,
+                                      .min = desc->min,
+                                      .max = desc->max,
+                                      .rounding = desc->rounding,
+                                      .multiplier = desc->multiplier,
+                                      .shift = desc->shift,
+                                      .shifts = desc->shifts,
+                                      .scales = desc->scales};
+    return desc->rounding == TW_ROUND_DEFAULT ? (int32_t)(uint32_t)sum.low : staged(x, 0, stage, sum, index);
+}
+
+static double moved_to(const ordered_call *x, size_t index)
+{
+    const tw_tensor *a = &x->operands[0].tensor, *out = &x->operands[1].tensor;
+    const bool interleaves = is(x, 0, "interleave");
+    const size_t w = interleaves ? x->descs[0].interleave.rows : is(x, 0, "transpose") ? 1 : x->descs[0].transpose1xw.w;
+    const size_t j = index % out->shape[2], i = index / out->shape[2] % out->shape[1],
+                 matrix = index / out->shape[2] / out->shape[1];
+    const size_t r = interleaves ? w * i + j % w : j / w, c = interleaves ? j / w : w * i + j % w;
+    return r < a->shape[1] && c < a->shape[2] ? x->operands[0].values[(matrix * a->shape[1] + r) * a->shape[2] + c] : 0;
+}
+
+static double step_at(const ordered_call *x, size_t step, double value, size_t index)
+{
+    const tw_any_desc *desc = &x->descs[step];
+    if (is(x, step, "add") && desc->add.out.type == TW_S32)
+        return (int32_t)(uint32_t)(int64_t)(value + input_at(x, step, "c", index));
+    if (is(x, step, "add"))
+        return add_formula(&desc->add, value, input_at(x, step, "c", index));
+    if (is(x, step, "mul"))
+        return mul_formula(&desc->mul, value, input_at(x, step, "b", index));
+    if (is(x, step, "qmul"))
+        return qmul_formula(&desc->qmul, value, input_at(x, step, "b", index));
+    const tw_requantize_desc *stage = &desc->requantize;
+    if (is(x, step, "clamp"))
+        return rounded_to(stage->out.type, within(stage->flags, stage->min, stage->max, value));
+    return staged(x, step, *stage, wide_sum((wide_int){0}, (int64_t)value), index);
+}
+
+double ordered_reference(const ordered_call *x, size_t index)
+{
+    if (is(x, 0, "transpose") || is(x, 0, "interleave") || is(x, 0, "transpose1xw"))
+        return moved_to(x, index);
+    double value = is(x, 0, "matmul")
+                       ? product_at(x, index)
+                       : step_at(x, 0, is(x, 0, "add") ? x->out_before[index] : input_at(x, 0, "a", index), index);
+    for (size_t step = 1; x->order->ops[step] != NULL; step++)
+        value = step_at(x, step, value, index);
+    return value;
+}

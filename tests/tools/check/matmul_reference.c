@@ -1,0 +1,99 @@
+/* Slow and obvious, and written from the formulas alone. */
+#include "matmul.h"
+
+#include <math.h>
+
+/* Beyond this many multiply-adds, a sample of the elements is computed, with those that still look poisoned. */
+enum { REFERENCE_BUDGET = 1 << 20 };
+
+typedef struct line {
+    const double *first;
+    size_t step;
+} line;
+
+static line row_of_a(const product *x, size_t index)
+{
+    const size_t i = index / x->n % x->m,
+                 matrix = broadcast_index(&x->a.tensor, &x->out.tensor, index / x->n / x->m, 2);
+    const double *a = x->a.values + matrix * x->m * x->k;
+    return x->desc.flags & TW_TRANSPOSE_A ? (line){a + i, x->m} : (line){a + i * x->k, 1};
+}
+
+static line column_of_b(const product *x, size_t index)
+{
+    const size_t j = index % x->n, matrix = broadcast_index(&x->b.tensor, &x->out.tensor, index / x->n / x->m, 2);
+    const double *b = x->b.values + matrix * x->k * x->n;
+    return x->desc.flags & TW_TRANSPOSE_B ? (line){b + j * x->k, 1} : (line){b + j, x->n};
+}
+
+static double clamped(const tw_matmul_desc *desc, double value)
+{
+    return desc->flags & TW_MIN && value < desc->min   ? desc->min
+           : desc->flags & TW_MAX && value > desc->max ? desc->max
+                                                       : value;
+}
+
+static bool float_element_is_right(const product *x, size_t index)
+{
+    const double alpha = x->desc.flags & TW_ALPHA ? x->desc.alpha : 1;
+    const line a = row_of_a(x, index), b = column_of_b(x, index);
+    long double sum = 0;
+    double size = 0;
+    for (size_t p = 0; p < x->k && alpha != 0; p++) {
+        sum += (long double)a.first[p * a.step] * b.first[p * b.step];
+        size += magnitude(a.first[p * a.step] * b.first[p * b.step]);
+    }
+    const double c = x->desc.beta != 0 ? x->c.values[broadcast_index(&x->c.tensor, &x->out.tensor, index, 0)] : 0;
+    const double bias = x->bias.data != NULL ? x->bias.values[index % x->n] : 0;
+    const double exact = clamped(&x->desc, (double)(alpha * sum + (long double)x->desc.beta * c + bias));
+
+    const double unit = x->a.tensor.type == TW_F64 ? 0x1p-53 : 0x1p-24;
+    double bound =
+        (double)(x->k + 3) * unit * (magnitude(alpha) * size + magnitude(x->desc.beta * c) + magnitude(bias));
+    bound += x->out.tensor.type == TW_F16 ? 0x1p-11 * magnitude(exact) + 0x1p-25 : 0;
+    bound *= x->expected != NULL ? 2 : 1;
+
+    const double got = x->out.values[index], wanted = x->expected != NULL ? x->expected[index] : exact;
+    /* An infinite input or an overflow makes the bound infinite, and that would excuse any result. */
+    bound = is_finite(bound) ? bound : 0;
+    if (got == wanted || (is_nan(got) && is_nan(wanted)) || magnitude(got - wanted) <= bound ||
+        (x->given != NULL && is_within_tolerance(x->given, got, wanted)))
+        return true;
+    return trial_fails("out[%zu][%zu] of matrix %zu is %.17g, not %.17g within %.3g", index / x->n % x->m, index % x->n,
+                       index / x->n / x->m, got, wanted, bound);
+}
+
+static bool integer_element_is_right(const product *x, size_t index)
+{
+    const line a = row_of_a(x, index), b = column_of_b(x, index);
+    wide_int sum = wide_sum((wide_int){0}, x->bias.data != NULL ? (int64_t)x->bias.values[index % x->n] : 0);
+    if (x->c.data != NULL)
+        sum = wide_sum(sum, (int64_t)x->c.values[broadcast_index(&x->c.tensor, &x->out.tensor, index, 0)]);
+    for (size_t p = 0; p < x->k; p++)
+        sum = wide_sum(sum, ((int64_t)a.first[p * a.step] - x->a.tensor.zero_point) *
+                                ((int64_t)b.first[p * b.step] - x->b.tensor.zero_point));
+    const bool bytes = size_of(x->a.tensor.type) == 1;
+    const int32_t wrapped = (int32_t)(uint32_t)sum.low;
+    const double wanted = bytes && x->out.tensor.type == TW_S32
+                              ? wrapped
+                              : staged_value(&x->stage, bytes ? wide_sum((wide_int){0}, wrapped) : sum, index % x->n);
+    return x->out.values[index] == wanted ||
+           trial_fails("out[%zu][%zu] of matrix %zu is %.0f, not %.0f", index / x->n % x->m, index % x->n,
+                       index / x->n / x->m, x->out.values[index], wanted);
+}
+
+bool product_is_right(const product *x)
+{
+    const bool floats = is_float(x->a.tensor.type);
+    if (x->given != NULL && !floats)
+        return matches_case(&x->out, x->given);
+    const size_t odds = x->given != NULL ? 1 : 1 + x->out.count * x->k / REFERENCE_BUDGET;
+    for (size_t index = 0; index < x->out.count; index++) {
+        const bool looks_unwritten = element_address(&x->out, index)[size_of(x->out.tensor.type) - 1] == (char)POISON &&
+                                     (floats || one_in(odds / 8 + 1));
+        if ((one_in(odds) || looks_unwritten) &&
+            !(floats ? float_element_is_right : integer_element_is_right)(x, index))
+            return false;
+    }
+    return true;
+}

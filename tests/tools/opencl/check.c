@@ -1,0 +1,125 @@
+/* Runs a trial on the device. Each operand goes into a buffer of its own at a random offset, and ends where that does;
+ * out has poison on both sides. */
+#include "check.h"
+
+#include "../check/fixed.h"
+#include "backends/opencl/device.h"
+#include "device.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static test_device device;
+static tw_cl *runtime, *cramped; /* the second has room only for the last of an order's kernels */
+
+enum { TAIL = 64 };
+
+typedef struct upload {
+    tw_cl_buffer buffer;
+    char *copy;
+    size_t front, size;
+} upload;
+
+static upload upload_operand(const tw_footprint *operand, const void *data, size_t tail)
+{
+    upload x = {.front = one_in(2) ? 0 : operand->alignment * random_below(20)};
+    x.size = x.front + operand->span + tail;
+    x.copy = memset(malloc(x.size), POISON, x.size);
+    memcpy(x.copy + x.front, (const char *)data - operand->below, operand->span);
+    x.buffer = (tw_cl_buffer){device_buffer(&device, x.copy, x.size), (x.front + operand->below) / operand->alignment};
+    return x;
+}
+
+static bool download(const upload *x, const tw_footprint *out, void *data)
+{
+    read_buffer(&device, x->buffer.memory, x->copy, x->size);
+    memcpy((char *)data - out->below, x->copy + x->front, out->span);
+    for (size_t at = 0; at < x->size; at = at + 1 == x->front ? x->front + out->span : at + 1)
+        if ((at < x->front || at >= x->front + out->span) && x->copy[at] != (char)POISON)
+            return trial_fails("wrote outside out");
+    return true;
+}
+
+static bool run_on_device(const tw_plan *plan, const tw_operands *operands)
+{
+    const tw_plan_head *head = tw_sealed_plan(plan);
+    upload uploads[TW_MAX_INPUTS + 1] = {0};
+    tw_cl_operands buffers = {0};
+    if (head->out.span != 0)
+        buffers.out = (uploads[0] = upload_operand(&head->out, operands->out, TAIL)).buffer;
+    for (size_t i = 0; i < head->input_count; i++) {
+        const tw_footprint *input = &head->inputs[i];
+        const void *data = tw_operand(operands, input->field);
+        if (input->span == 0)
+            continue;
+        const tw_cl_buffer buffer =
+            data == operands->out ? buffers.out : (uploads[i + 1] = upload_operand(input, data, 0)).buffer;
+        memcpy((char *)&buffers + input->field / sizeof(void *) * sizeof buffer, &buffer, sizeof buffer);
+    }
+    const size_t workspace_size = tw_cl_workspace_size(runtime, plan), offset = random_below(70);
+    if (workspace_size != 0) {
+        void *poison = memset(malloc(offset + workspace_size), POISON, offset + workspace_size);
+        buffers.workspace = (tw_cl_buffer){device_buffer(&device, poison, offset + workspace_size), offset};
+        free(poison);
+    }
+
+    tw_error error;
+    const bool right = planned(tw_cl_run(runtime, plan, &buffers, device.queue, 0, NULL, NULL, &error), &error) &&
+                       (uploads[0].copy == NULL || download(&uploads[0], &head->out, operands->out));
+    for (size_t i = 0; i < COUNT(uploads); i++) {
+        if (uploads[i].copy != NULL)
+            clReleaseMemObject(uploads[i].buffer.memory);
+        free(uploads[i].copy);
+    }
+    if (workspace_size != 0)
+        clReleaseMemObject(buffers.workspace.memory);
+    return right;
+}
+
+static bool run_order_on_device(const ordered_call *x)
+{
+    static size_t calls;
+    upload uploads[MOST_ORDER_OPERANDS] = {0};
+    tw_cl_buffer buffers[MOST_ORDER_OPERANDS];
+    tw_footprint footprint = {0};
+    for (size_t i = 0; i < x->count; i++) {
+        footprint = (tw_footprint){.alignment = (uint8_t)size_of(x->operands[i].tensor.type),
+                                   .span = x->operands[i].memory.size};
+        uploads[i] =
+            upload_operand(&footprint, x->operands[i].data, i + 1 == x->count || footprint.span == 0 ? TAIL : 0);
+        buffers[i] = uploads[i].buffer;
+    }
+    tw_error error;
+    const bool right =
+        planned(x->order->enqueue(calls++ % 2 ? cramped : runtime, buffers, x->size, device.queue, &error), &error) &&
+        x->count != 0 && download(&uploads[x->count - 1], &footprint, x->operands[x->count - 1].data);
+    for (size_t i = 0; i < x->count; i++) {
+        clReleaseMemObject(buffers[i].memory);
+        free(uploads[i].copy);
+    }
+    return right;
+}
+
+void check_on_device(const char *wanted)
+{
+    device = open_device(wanted);
+    runtime = open_runtime(&device, (tw_cl_desc){0});
+    cramped = open_runtime(&device, (tw_cl_desc){.max_work_group_size = 16, .max_local_bytes = 2048});
+    device_runner = run_on_device;
+    device_order_runner = run_order_on_device;
+    fprintf(stderr, "OpenCL device: %s\n", device.name);
+}
+
+const char *force_next_schedule(const char *after, uint8_t type)
+{
+    const tw_cl_kernel *kernel = tw_cl_kernels;
+    while (after != NULL && kernel++->name != after)
+        ;
+    while (kernel->name != NULL &&
+           (kernel->form.a != type || strncmp(kernel->name, "tw_matmul", strlen("tw_matmul")) != 0 ||
+            strcmp(kernel->role, "pack") == 0 || strcmp(kernel->role, "line_up") == 0))
+        kernel++;
+    tw_cl_release(runtime);
+    runtime = open_runtime(&device, (tw_cl_desc){.schedule = kernel->name});
+    return kernel->name;
+}

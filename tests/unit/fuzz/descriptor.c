@@ -1,0 +1,228 @@
+#include "descriptor.h"
+
+#include "../../tools/support/random.h"
+
+#include <math.h>
+
+#define NEXT_OF(bytes, array) (array)[next_below(bytes, COUNT(array))]
+
+size_t next_below(byte_stream *bytes, size_t limit)
+{
+    size_t value = 0;
+    for (size_t range = 1; range < limit; range *= 256)
+        value = value * 256 + (bytes->at < bytes->end ? *bytes->at++ : 0);
+    return value % limit;
+}
+
+static bool rarely(byte_stream *bytes)
+{
+    return next_below(bytes, 4) == 3;
+}
+
+static size_t next_size(byte_stream *bytes)
+{
+    return next_below(bytes, 16) == 15 ? next_below(bytes, 1200) : next_below(bytes, rarely(bytes) ? 70 : 10);
+}
+
+/* With gaps, either dimension innermost, and either direction. */
+static tw_tensor next_matrices(byte_stream *bytes, uint32_t type, size_t batch, size_t rows, size_t cols)
+{
+    tw_tensor x = {.type = type, .rank = 3, .shape = {batch, rows, cols}};
+    if (!rarely(bytes))
+        return x;
+    const size_t inner = 1 + next_below(bytes, 2), order[] = {inner, 3 - inner, 0};
+    size_t step = 1 + next_below(bytes, 2);
+    for (size_t i = 0; i < COUNT(order); i++) {
+        x.stride[order[i]] = rarely(bytes) ? -(ptrdiff_t)step : (ptrdiff_t)step;
+        step = step * tw_max(x.shape[order[i]], 1) + next_below(bytes, 3);
+    }
+    return x;
+}
+
+static tw_tensor next_broadcast(byte_stream *bytes, uint32_t type, const tw_tensor *out)
+{
+    size_t shape[3];
+    for (size_t d = 0; d < COUNT(shape); d++)
+        shape[d] = rarely(bytes) ? 1 : out->shape[d];
+    return next_matrices(bytes, type, shape[0], shape[1], shape[2]);
+}
+
+static void quantise(byte_stream *bytes, tw_tensor *x)
+{
+    static const float scales[] = {0.5F, 1, 0.003F, 77, 1e-20F, 1e-40F, 3e38F};
+    x->scale = NEXT_OF(bytes, scales);
+    x->zero_point = tw_types[x->type].size == 1 ? tw_types[x->type].min + (int32_t)next_below(bytes, 256) : 0;
+}
+
+/* The fields of the output stage have the same names in two descriptors. */
+#define NEXT_STAGE(bytes, d, columns)                                                                        \
+    do {                                                                                                     \
+        (d)->rounding = next_rounding(bytes);                                                                \
+        const bool floats = (d)->rounding == TW_ROUND_FP32, by_column = rarely(bytes);                       \
+        (d)->scales = floats && by_column ? tw_vector(TW_F32, columns) : (tw_tensor){0};                     \
+        (d)->shifts = !floats && by_column ? tw_vector(TW_S32, columns) : (tw_tensor){0};                    \
+        (d)->multipliers = (d)->rounding != TW_ROUND_SHIFT ? (d)->shifts : (tw_tensor){0};                   \
+        (d)->shift = (d)->rounding == TW_ROUND_SHIFT && !by_column ? 1 + (int32_t)next_below(bytes, 31) : 0; \
+    } while (0)
+
+static uint32_t next_rounding(byte_stream *bytes)
+{
+    static const uint32_t modes[] = {TW_ROUND_DOUBLE, TW_ROUND_DOUBLE_UP, TW_ROUND_SINGLE, TW_ROUND_FP32,
+                                     TW_ROUND_SHIFT};
+    return NEXT_OF(bytes, modes);
+}
+
+static void describe_product(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t m, size_t n)
+{
+    static const uint8_t types[][3] = {{TW_F32, TW_F32, TW_F32}, {TW_F64, TW_F64, TW_F64}, {TW_F16, TW_F16, TW_F16},
+                                       {TW_F16, TW_F16, TW_F32}, {TW_S8, TW_S8, TW_S8},    {TW_U8, TW_S8, TW_S32},
+                                       {TW_U8, TW_U8, TW_U8},    {TW_S8, TW_U8, TW_S16},   {TW_S16, TW_S16, TW_S16},
+                                       {TW_S32, TW_S32, TW_S32}};
+    const uint8_t *type = NEXT_OF(bytes, types);
+    const size_t k = next_size(bytes);
+    const bool floats = type[0] >= TW_F16;
+    tw_matmul_desc *d = &x->desc.matmul;
+    d->flags = (uint32_t)next_below(bytes, 8);
+    d->a = next_matrices(bytes, type[0], batch, d->flags & TW_TRANSPOSE_A ? k : m, d->flags & TW_TRANSPOSE_A ? m : k);
+    const size_t b_batch = rarely(bytes) ? 1 : batch;
+    d->b = next_matrices(bytes, type[1], b_batch, d->flags & TW_TRANSPOSE_B ? n : k, d->flags & TW_TRANSPOSE_B ? k : n);
+    d->out = next_matrices(bytes, type[2], batch, m, n);
+    d->c = rarely(bytes) ? next_broadcast(bytes, type[2], &d->out) : d->c;
+    d->bias = rarely(bytes) ? tw_vector(floats ? type[2] : TW_S32, n) : d->bias;
+    if (floats && rarely(bytes)) {
+        d->flags |= TW_ALPHA | TW_MAX;
+        d->max = d->alpha = (double)next_below(bytes, 3);
+    } else if (tw_types[type[0]].size == 1) {
+        quantise(bytes, &d->a);
+        quantise(bytes, &d->b);
+    }
+    if (tw_types[type[0]].size == 1 && type[2] != TW_S32) {
+        quantise(bytes, &d->out);
+        NEXT_STAGE(bytes, d, n);
+    }
+    x->a = &d->a, x->b = &d->b, x->c = &d->c, x->bias = &d->bias, x->out = &d->out;
+    x->multipliers = &d->multipliers, x->shifts = &d->shifts, x->scales = &d->scales;
+}
+
+static void describe_requantize(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t rows, size_t cols)
+{
+    static const uint8_t types[] = {TW_U8, TW_S8, TW_S16};
+    tw_requantize_desc *d = &x->desc.requantize;
+    d->a = next_matrices(bytes, TW_S32, batch, rows, cols);
+    const uint8_t type = NEXT_OF(bytes, types);
+    d->out = next_matrices(bytes, type, batch, rows, cols);
+    quantise(bytes, &d->a);
+    quantise(bytes, &d->out);
+    NEXT_STAGE(bytes, d, cols);
+    x->a = &d->a, x->out = &d->out, x->multipliers = &d->multipliers, x->shifts = &d->shifts, x->scales = &d->scales;
+}
+
+/* The three descriptors begin alike. */
+static void describe_move(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t rows, size_t cols)
+{
+    tw_interleave_desc *d = &x->desc.interleave;
+    const uint32_t type = TW_U8 + (uint32_t)next_below(bytes, TW_F64);
+    const bool transposes = strcmp(x->name, "transpose") == 0, interleaves = strcmp(x->name, "interleave") == 0;
+    const size_t width = (size_t)1 << next_below(bytes, 5) | rarely(bytes);
+    d->rows = transposes ? 0 : width;
+    d->a = next_matrices(bytes, type, batch, rows, cols);
+    d->out = transposes ? next_matrices(bytes, type, batch, cols, rows)
+                        : next_matrices(bytes, type, batch, tw_divide_up(interleaves ? rows : cols, width),
+                                        width * (interleaves ? cols : rows));
+    x->a = &d->a, x->out = &d->out;
+}
+
+static void describe_add(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t rows, size_t cols)
+{
+    static const uint8_t types[] = {TW_F32, TW_F64, TW_F16, TW_S8, TW_S16};
+    tw_add_desc *d = &x->desc.add;
+    const uint8_t type = NEXT_OF(bytes, types);
+    d->out = next_matrices(bytes, type, batch, rows, cols);
+    d->c = next_broadcast(bytes, type, &d->out);
+    d->out.frac_bits = d->c.frac_bits = type < TW_F16 ? (uint32_t)next_below(bytes, 8) : 0;
+    d->flags = TW_BETA;
+    d->beta = (double)next_below(bytes, 9) / 4 - 1;
+    x->c = &d->c, x->out = &d->out;
+}
+
+/* These two begin alike too. */
+static void describe_mul(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t rows, size_t cols)
+{
+    static const uint8_t types[][3] = {{TW_U8, TW_U8, TW_U8},    {TW_S8, TW_S8, TW_S8},    {TW_S16, TW_S16, TW_S16},
+                                       {TW_U8, TW_U8, TW_S16},   {TW_S16, TW_U8, TW_S16},  {TW_U8, TW_S16, TW_S16},
+                                       {TW_S32, TW_S32, TW_S32}, {TW_F16, TW_F16, TW_F16}, {TW_F32, TW_F32, TW_F32}};
+    const bool quantised = strcmp(x->name, "qmul") == 0;
+    const uint8_t *type = types[next_below(bytes, quantised ? 3 : COUNT(types))];
+    tw_mul_desc *d = &x->desc.mul;
+    d->out = next_matrices(bytes, type[2], batch, rows, cols);
+    const bool repeats_a = rarely(bytes);
+    d->a = repeats_a ? next_broadcast(bytes, type[0], &d->out) : next_matrices(bytes, type[0], batch, rows, cols);
+    d->b = repeats_a ? next_matrices(bytes, type[1], batch, rows, cols) : next_broadcast(bytes, type[1], &d->out);
+    if (quantised) {
+        quantise(bytes, &d->a);
+        quantise(bytes, &d->b);
+        quantise(bytes, &d->out);
+        d->rounding = TW_ROUND_FP32 + rarely(bytes);
+    } else if (type[0] < TW_F16) {
+        d->rounding = (uint32_t)next_below(bytes, TW_ROUND_DIV255 + 1);
+        d->shift = d->rounding != TW_ROUND_DIV255 ? (int32_t)next_below(bytes, (size_t)16 * tw_types[type[0]].size) : 0;
+        d->flags = rarely(bytes) ? TW_WRAP : 0;
+    }
+    x->a = &d->a, x->b = &d->b, x->out = &d->out;
+}
+
+/* Overwrites any field but the kernel's name, which has to be a pointer. */
+static void spoil(byte_stream *bytes, fuzzed_op *x, size_t size)
+{
+    static const uint64_t integers[] = {0,          1,          2,         7,          64,
+                                        0x7f800000, 0x7fc00000, INT32_MAX, 1U << 31,   UINT32_MAX,
+                                        1ULL << 32, 1ULL << 61, INT64_MAX, 1ULL << 63, UINT64_MAX};
+    static const double reals[] = {-0.0, 0.5, -1e300, 1e-320, 0x1p31, INFINITY, NAN};
+    const size_t first = offsetof(tw_matmul_desc, isas), width = (size_t)4 << next_below(bytes, 2);
+    unsigned char *field = (unsigned char *)x->room + first + next_below(bytes, (size - first) / width) * width;
+    switch (next_below(bytes, 4)) {
+    case 0: memcpy(field, &NEXT_OF(bytes, integers), width); break;
+    case 1: memcpy(field, &NEXT_OF(bytes, reals), width); break;
+    case 2: field[next_below(bytes, width)] ^= (unsigned char)(1 + next_below(bytes, 255)); break;
+    default: x->desc.matmul.size = next_below(bytes, size + 32);
+    }
+}
+
+/* A whole dimension, wherever its size stands, so that the tensors still agree. */
+static void enlarge(byte_stream *bytes, fuzzed_op *x, size_t size, size_t dimension)
+{
+    const size_t huge = ((size_t)1 << next_below(bytes, 8 * sizeof huge)) - next_below(bytes, 2);
+    for (char *field = x->room + offsetof(tw_matmul_desc, a); field < x->room + size; field += sizeof huge)
+        if (dimension > 1 && memcmp(field, &dimension, sizeof dimension) == 0)
+            memcpy(field, &huge, sizeof huge);
+}
+
+size_t describe_op(byte_stream *bytes, fuzzed_op *x)
+{
+    static const struct {
+        const char *name;
+        size_t size;
+        void (*describe)(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t rows, size_t cols);
+    } ops[FUZZED_OPS] = {
+#define OP(name, describe) {#name, sizeof(tw_##name##_desc), describe}
+        OP(matmul, describe_product),    OP(requantize, describe_requantize),
+        OP(transpose, describe_move),    OP(interleave, describe_move),
+        OP(transpose1xw, describe_move), OP(add, describe_add),
+        OP(mul, describe_mul),           OP(qmul, describe_mul),
+    };
+    const size_t drawn = next_below(bytes, 2 * COUNT(ops)), op = drawn < COUNT(ops) ? drawn : 0;
+    const size_t batch = rarely(bytes) ? next_below(bytes, 4) : 1, rows = next_size(bytes), cols = next_size(bytes);
+    memset(x, 0, sizeof *x);
+    x->name = ops[op].name;
+    x->desc.matmul.size = ops[op].size;
+    ops[op].describe(bytes, x, batch, rows, cols);
+    x->desc.matmul.isas = rarely(bytes) ? (uint32_t)next_below(bytes, 256) | TW_ISA_SCALAR : 0;
+    if (rarely(bytes))
+        enlarge(bytes, x, ops[op].size, rarely(bytes) ? rows : rarely(bytes) ? batch : cols);
+    while (rarely(bytes))
+        spoil(bytes, x, ops[op].size);
+    /* What lies past a descriptor's size counts as zero. */
+    if (x->desc.matmul.size >= sizeof(size_t) && x->desc.matmul.size < ops[op].size)
+        memset(x->room + x->desc.matmul.size, 0, ops[op].size - x->desc.matmul.size);
+    return op;
+}

@@ -1,0 +1,28 @@
+/* Makes descriptors out of a fuzzer's bytes. */
+#ifndef TESTS_FUZZ_DESCRIPTOR_H
+#define TESTS_FUZZ_DESCRIPTOR_H
+
+#include "fixed/fixed.h"
+
+enum { FUZZED_OPS = 8 };
+
+/* It reads as zeros past its end. */
+typedef struct byte_stream {
+    const uint8_t *at, *end;
+} byte_stream;
+
+size_t next_below(byte_stream *bytes, size_t limit);
+
+typedef struct fuzzed_op {
+    const char *name;
+    union {
+        tw_any_desc desc;
+        char room[8192]; /* for any size that it may claim */
+    };
+    const tw_tensor *a, *b, *c, *bias, *out, *multipliers, *shifts, *scales; /* in desc; NULL if the op has none */
+} fuzzed_op;
+
+/* Mostly a sound one, so that runs are reached, and then spoilt in a few places. Returns the op's number. */
+size_t describe_op(byte_stream *bytes, fuzzed_op *x);
+
+#endif
