@@ -90,6 +90,17 @@ function text.c_string(value)
   return '"' .. escaped .. '"'
 end
 
+---Both Luas compute it exactly, since it stays below 2^53.
+---@param texts string[]
+---@return string
+function text.hash(texts)
+  local sum, whole = 0, table.concat(texts, "\0")
+  for at = 1, #whole do
+    sum = (sum * 65599 + whole:byte(at)) % 2147483647
+  end
+  return ("0x%08x"):format(sum)
+end
+
 ---One word of a POSIX shell command.
 ---@param value string
 ---@return string

@@ -83,6 +83,10 @@ return function(checkout, config)
   end
   local out = system.absolute(root .. "/out") .. "/"
   local is_current = builddir:sub(1, #out) == out and builddir ~= out .. "current"
+  is_current = is_current
+    and system.run(
+      text.format("test -L $ || test ! -e $", text.shell_word(out .. "current"), text.shell_word(out .. "current"))
+    )
   if is_current then
     system.must("ln -sfn -- $ $", builddir:sub(#out + 1), out .. "current")
   end

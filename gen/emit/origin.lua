@@ -19,17 +19,6 @@ function origin.version(root)
   return table.concat(numbers, "."), numbers
 end
 
----Both Luas compute it exactly, since it stays below 2^53.
----@param texts string[]
----@return string
-local function hash(texts)
-  local sum, whole = 0, table.concat(texts, "\0")
-  for at = 1, #whole do
-    sum = (sum * 65599 + whole:byte(at)) % 2147483647
-  end
-  return ("0x%08x"):format(sum)
-end
-
 ---What a build's files depend on beside the version. Their own text is not in it, or any edit
 ---would compile them all again.
 ---@param config Config
@@ -55,7 +44,7 @@ Origin.__index = Origin
 ---@return Origin
 function origin.new(root, texts)
   local version, numbers = origin.version(root)
-  local generation = hash(list.flatten({ { version }, texts }))
+  local generation = text.hash(list.flatten({ { version }, texts }))
   local name = text.format("$ (generation $)", version, generation)
   return setmetatable({ name = name, generation = generation, numbers = numbers }, Origin)
 end

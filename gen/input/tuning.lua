@@ -155,13 +155,22 @@ local function fields_of(core)
   return list.flatten({ assignments(core, { "name", "like" }), assignments(core.figures, own), { lanes } })
 end
 
----@param x Tuning
+---The comment by which the tuner knows a core that it has calibrated, and that no one has edited since.
+---@param core Core
 ---@return string
-function tuning.source(x)
+function tuning.calibration_mark(core)
+  return "-- calibrated " .. text.hash(fields_of(core))
+end
+
+---@param x Tuning
+---@param is_calibrated? boolean
+---@return string
+function tuning.source(x, is_calibrated)
   local lines = { "-- Written by `ninja tune`, for `configure --tuning`.", "return {", "  version = 1," }
   local function section(name, entries)
     lines[#lines + 1] = entries[1] and text.format("  $ = {\n    $,\n  },", name, table.concat(entries, ",\n    "))
   end
+  lines[#lines + 1] = is_calibrated and "  " .. tuning.calibration_mark(x.core) or nil
   section("core", x.core and fields_of(x.core) or {})
   section(
     "blocks",
@@ -178,13 +187,6 @@ function tuning.source(x)
     end)
   )
   return table.concat(lines, "\n") .. "\n}\n"
-end
-
----Whether a file is as tuning.source wrote it, and so has no edit by hand that shows.
----@param path string
----@return boolean
-function tuning.is_as_written(path)
-  return select(2, sandbox(path)) == tuning.source(tuning.load(path))
 end
 
 return tuning

@@ -12,7 +12,7 @@ local targets = {}
 ---@param word string
 ---@param known Core[]
 local function fail_unknown_target(word, known)
-  local respelled = word:lower():gsub("^x86%-64", "x86_64"):gsub("^x64", "x86_64")
+  local respelled = word:lower():gsub("^x86%-64", "x86_64"):gsub("^x64", "x86_64"):gsub("^armv[89][%d.]*%-a", "aarch64")
   local rest, architectures =
     respelled:match("^[^-]*(%-.*)") or "", list.map(triples.COMMON, function(triple)
       return triple:match("^[^-]*")
@@ -123,7 +123,10 @@ function targets.choose(config, is_native, objection)
     local is_named, is_here = list.has(named or {}, isa.name), list.has(native, isa)
     local reason = not is_here and not is_named and "for another architecture"
       or isa.fallback and named and not is_named and "not in --isa"
-      or not is_named and config.target_core and not targets.has(config, isa) and config.target .. " lacks it"
+      or (not is_named or is_here and config.dispatch == "static") and config.target_core and not targets.has(
+        config,
+        isa
+      ) and config.target .. " lacks it"
       or isa.fallback and is_here and objection(isa, is_named)
     if reason and is_named then
       failure.raise("--isa=$: $; this target has $", isa.name, reason, offer)

@@ -216,7 +216,12 @@ local function from_the_system(config, root)
     return peer.header and "__has_include(" .. peer.header .. ")" or "1"
   end
   local holds = evaluate(tools, list.flatten({ conditions, list.map(peers, has_library) }))
-  if not holds[right_machine] then
+  local has_other_vectors = config.triple
+    and not machine
+    and list.filter(targets.candidates(config), function(isa)
+      return holds[isa.guard]
+    end)[1]
+  if not holds[right_machine] or has_other_vectors then
     failure.raise("CC ($) does not compile for $; set it to a cross compiler, or unset it", tools.cc, config.target)
   end
   tools.hosted, tools.is_apple, tools.is_32_bit = holds[hosted] or false, holds[apple], holds[narrow]

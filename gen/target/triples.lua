@@ -28,6 +28,12 @@ local SCALAR = [[
   sparc%w* spirv%w* sw_64 systemz thumbeb%w* tic6x tricore v850%w* vax ve wasm32 wasm64 x86 xcore xstormy16 xtensa%w*
 ]]
 
+---How the names of systems and of bare-metal ABIs begin.
+local SYSTEMS = [[
+  aix amdhsa android cuda cygwin darwin dragonfly eabi elf emscripten freebsd fuchsia haiku hurd ios linux macos mingw
+  netbsd none nto nuttx openbsd qnx rtems solaris tvos ultrix unknown vxworks wasi watchos windows zephyr
+]]
+
 ---The usual one of each machine first; the others are only for suggestions.
 triples.COMMON = {
   "x86_64-linux-gnu",
@@ -73,11 +79,17 @@ function triples.usual(machine)
   end)[1]
 end
 
+---A system tells a triple from what -march and -mcpu take, such as armv8-a, and from x86-64.
 ---@param word string
 ---@return boolean
 function triples.is_real(word)
-  -- A vendor is never a number, as it would be in x86-64.
-  return word:find("^[%w_.]+%-%a[%w_.-]*$") ~= nil and (triples.machine_of(word) ~= nil or is_scalar(word))
+  local has_system = false
+  for system in SYSTEMS:gmatch("%S+") do
+    has_system = has_system or word:lower():find("%-" .. system) ~= nil
+  end
+  return has_system
+    and word:find("^[%w_.]+%-%a[%w_.-]*$") ~= nil
+    and (triples.machine_of(word) ~= nil or is_scalar(word))
 end
 
 return triples

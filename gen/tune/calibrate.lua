@@ -181,7 +181,7 @@ return function(session, seconds)
     return math.floor(1000 * math.abs(ratio - 1) + 0.5) / 10
   end)
   table.sort(errors)
-  session.tuning.core = cores.like(best.like, "host", best.figures)
+  session.tuning.core, session.is_calibrated = cores.like(best.like, "host", best.figures), true
   session:keep(
     "calibrated like $ on $ problems; on $ others, est is off by $% at the median and $% at the 90th percentile",
     best.like.name,

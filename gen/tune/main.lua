@@ -51,7 +51,7 @@ local function tune(session)
     session:say("this target does not run here, so it is tuned by estimate")
   elseif not session:may_calibrate() then
     session:say(
-      "the file's core, $, is not from a calibration on a CPU like this one, and stays",
+      "the file's core, $, was edited or is for another CPU, and stays; delete it to calibrate",
       session.tuning.core.name
     )
   elseif not session.config.spec_only then

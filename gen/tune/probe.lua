@@ -67,14 +67,13 @@ end
 ---@param declarations string
 ---@return any library
 function Probe:load(files, addresses, declarations)
-  local folder = "tuner/" .. #self.loaded
+  local folder = system.must("mktemp -d tuner/XXXXXX"):sub(1, -2)
   local index = text.format(
     "#include <stddef.h>\n$\nconst void *candidate(size_t index)\n{\n    return (const void *[]){$}[index];\n}\n",
     declarations,
     text.join(addresses)
   )
   files = list.flatten({ files, { { path = "generated/candidates.c", content = index } } })
-  system.must("rm -rf $", folder)
   system.write_changed(folder, files)
   local built, output =
     system.run(text.format("$ $/generated/*.c libtilewright.a -o $/library.so", self.compiler, folder, folder))

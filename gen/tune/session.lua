@@ -14,6 +14,7 @@ local LEAST_GAIN = 0.03
 ---@field probe? Probe absent for a cross target
 ---@field isas Isa[] of the build that run here or, without a probe, on its core; best first
 ---@field tuning Tuning
+---@field is_calibrated boolean if the tuning's core is the tuner's own work
 ---@field path string
 ---@field saved? string what this run last wrote there
 ---@field seconds number
@@ -42,6 +43,8 @@ function Session.new(config, built, seconds, probe)
     return { list.has(runnable, isa.bit or name) and isa or nil }
   end))
   session.tuning, session.path = tuning.load(config.tuning_file), config.tuning_file or system.absolute("tuning.lua")
+  local core = session.tuning.core
+  session.is_calibrated = core ~= nil and system.read(session.path):find(tuning.calibration_mark(core), 1, true) ~= nil
   session.started = session:now()
   return session
 end
@@ -73,19 +76,18 @@ function Session:progress(pattern, ...)
   end
 end
 
----A core that was written by hand, renamed or calibrated on another kind of CPU describes some other machine.
+---A core that was written or edited by hand, or calibrated on another kind of CPU, describes some other machine.
 ---@return boolean
 function Session:may_calibrate()
   local core = self.tuning.core
-  return not core
-    or core.name == "host" and list.named(self:cores_at_hand(), core.like) ~= nil and tuning.is_as_written(self.path)
+  return not core or self.is_calibrated and list.named(self:cores_at_hand(), core.like) ~= nil
 end
 
 ---Whatever this run did not write itself is first copied to a numbered file beside it.
 function Session:save()
   local path = system.exists(self.path) and system.must("readlink -f -- $", self.path):sub(1, -2) or self.path
   local folder, name = path:match("^(.*)/(.*)$")
-  local before, content = system.try_read(path), tuning.source(self.tuning)
+  local before, content = system.try_read(path), tuning.source(self.tuning, self.is_calibrated)
   if before and before ~= self.saved and before ~= content then
     local number = 1
     while system.exists(text.format("$.$.bak", path, number)) do

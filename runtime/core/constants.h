@@ -14,7 +14,7 @@ typedef struct tw_stage {
     uint8_t rounding;
     uint8_t shifts_left; /* whether any column may have to */
     uint8_t has_multipliers, has_shifts, has_scales;
-    uint64_t columns; /* in each of those lists */
+    uint64_t channels; /* in each of those lists */
     int32_t multiplier, shift, most_shift;
     float scale; /* or else row_scale * scales[j] / out_scale */
     float row_scale, out_scale;

@@ -11,11 +11,11 @@ static size_t share(size_t count, size_t part, size_t parts)
 static size_t cell_columns(size_t strips, size_t panels, size_t slices)
 {
     size_t best = 1, least = SIZE_MAX;
-    for (size_t columns = 1; columns <= tw_min(slices, panels); columns++) {
+    for (size_t across = 1; across <= tw_min(slices, panels); across++) {
         const size_t cost =
-            tw_size_product(tw_divide_up(strips, slices / columns) + 2, tw_divide_up(panels, columns) + 2);
+            tw_size_product(tw_divide_up(strips, slices / across) + 2, tw_divide_up(panels, across) + 2);
         if (cost < least) {
-            best = columns;
+            best = across;
             least = cost;
         }
     }
@@ -32,11 +32,11 @@ TW_PRIVATE void tw_visit_slice(const tw_job *job, const tw_grid *grid, tw_window
     }
     const size_t matrix_strips = tw_divide_up(grid->rows, grid->strip_rows), strips = matrix_strips * grid->matrices;
     const size_t panels = tw_divide_up(grid->cols, grid->panel_cols);
-    const size_t columns = cell_columns(strips, panels, slices), row = slice / columns, rows = slices / columns;
+    const size_t across = cell_columns(strips, panels, slices), row = slice / across, rows = slices / across;
     if (row >= rows)
         return;
-    const size_t j = share(panels, slice % columns, columns) * grid->panel_cols;
-    const size_t j_end = tw_min(share(panels, slice % columns + 1, columns) * grid->panel_cols, grid->cols);
+    const size_t j = share(panels, slice % across, across) * grid->panel_cols;
+    const size_t j_end = tw_min(share(panels, slice % across + 1, across) * grid->panel_cols, grid->cols);
     for (size_t strip = share(strips, row, rows), end = share(strips, row + 1, rows); strip < end;) {
         const size_t first = strip % matrix_strips, count = tw_min(matrix_strips - first, end - strip);
         const size_t i = first * grid->strip_rows;

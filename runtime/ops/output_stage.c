@@ -65,7 +65,7 @@ static tw_status read_lists(const tw_report *report, const tw_stage_request *req
     stage->has_multipliers = tw_is_present(request->multipliers);
     stage->has_shifts = tw_is_present(request->shifts);
     stage->has_scales = tw_is_present(request->scales);
-    stage->columns = out->shape[TW_COL];
+    stage->channels = out->shape[TW_COL];
     TW_TRY(read_list(report, "multipliers", request->multipliers, TW_S32,
                      !multiplies          ? "do not go with TW_ROUND_FP32 or SHIFT"
                      : !stage->has_shifts ? "need shifts beside them"
@@ -116,14 +116,14 @@ static tw_status read_scales(const tw_report *report, const tw_stage_request *re
     if (request->rows != NULL)
         TW_TRY(tw_check_quantised(report, "a", request->rows));
     if (!stage->has_scales)
-        TW_TRY(tw_check_quantised(report, request->columns_name, request->columns));
+        TW_TRY(tw_check_quantised(report, request->weights_name, request->weights));
     TW_TRY(tw_check_quantised(report, "out", request->out));
     stage->row_scale = request->rows != NULL ? request->rows->scale : 1;
     stage->out_scale = request->out->scale;
-    stage->scale = combined_scale(stage, request->columns->scale);
+    stage->scale = combined_scale(stage, request->weights->scale);
     if (stage->rounding == TW_ROUND_FP32 && stage->scale <= FLT_MAX)
         return TW_OK;
-    const double sums_scale = (double)stage->row_scale * request->columns->scale;
+    const double sums_scale = (double)stage->row_scale * request->weights->scale;
     if (stage->rounding == TW_ROUND_FP32 ||
         !split_scale(sums_scale, stage->out_scale, &stage->multiplier, &stage->shift))
         return TW_FAIL(report, TW_INVALID, "the scales come to %g, which is %s", sums_scale / stage->out_scale,
@@ -143,7 +143,7 @@ static tw_status check_multiplier(const tw_report *report, const tw_stage_reques
 /* A shift cannot come from scales, and to ignore them would give a result that they contradict. */
 static tw_status check_unscaled(const tw_report *report, const tw_stage_request *request)
 {
-    const double sums_scale = (request->rows != NULL ? (double)request->rows->scale : 1) * request->columns->scale;
+    const double sums_scale = (request->rows != NULL ? (double)request->rows->scale : 1) * request->weights->scale;
     if (sums_scale == 0 || request->out->scale == 0 || sums_scale == request->out->scale)
         return TW_OK;
     return TW_FAIL(report, TW_INVALID, "the scales come to %g, but TW_ROUND_SHIFT goes by shift alone, and that is 0",
@@ -223,12 +223,12 @@ static tw_status check_list(const tw_report *report, const char *name, const int
 TW_PRIVATE tw_status tw_check_stage_lists(const tw_report *report, const tw_stage *stage, const tw_operands *operands)
 {
     if (stage->has_multipliers)
-        TW_TRY(check_list(report, "multiplier", operands->multipliers, (size_t)stage->columns, 0, INT32_MAX));
+        TW_TRY(check_list(report, "multiplier", operands->multipliers, (size_t)stage->channels, 0, INT32_MAX));
     if (stage->has_shifts)
-        TW_TRY(check_list(report, "shift", operands->shifts, (size_t)stage->columns, least_shift(stage),
+        TW_TRY(check_list(report, "shift", operands->shifts, (size_t)stage->channels, least_shift(stage),
                           stage->most_shift));
     float largest = 0;
-    for (size_t j = 0; stage->has_scales && j < stage->columns; j++) {
+    for (size_t j = 0; stage->has_scales && j < stage->channels; j++) {
         if (!(operands->scales[j] >= 0))
             return TW_FAIL(report, TW_INVALID, "scales[%zu] (%g) is not 0 or more", j, (double)operands->scales[j]);
         largest = operands->scales[j] > largest ? operands->scales[j] : largest;

@@ -10,8 +10,8 @@ typedef struct tw_stage_request {
     const tw_tensor *multipliers, *shifts, *scales;
     double min, max;
     const tw_tensor *rows; /* whose scale is the other factor of the sums'; or NULL */
-    const char *columns_name;
-    const tw_tensor *columns; /* whose scale `scales` replaces */
+    const char *weights_name;
+    const tw_tensor *weights; /* whose scale `scales` replaces */
     const tw_tensor *out;
     unsigned sum_bits;
 } tw_stage_request;

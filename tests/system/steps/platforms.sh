@@ -75,7 +75,7 @@ check 'platforms: bundles' eval "bundle everything --spec='$root/examples/kernel
 
 for compiler in gcc clang-19; do
     have "unity build by $compiler" "$compiler" && check "unity build by $compiler, after the headers of C, POSIX and CBLAS" compiles_after \
-        "$c_headers $posix_headers cblas curses sys/auxv ${x86_host:+cpuid x86intrin}" "$compiler" -D_GNU_SOURCE
+        "$c_headers $posix_headers cblas curses term sys/auxv ${x86_host:+cpuid x86intrin}" "$compiler" -D_GNU_SOURCE
 done
 
 if have Windows x86_64-w64-mingw32-gcc; then

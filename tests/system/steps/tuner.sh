@@ -55,6 +55,12 @@ keeps_an_earlier_result() {
     kill -INT $! && ! wait $! && grep megahertz "$work/keeping/tuning.lua"
 }
 
+calibrates_again_unless_edited() {
+    export TW_TUNE_SECONDS=1
+    ninja -C "$work/keeping" tune | grep 'calibrated like' && sed -i 's/megahertz = .*/megahertz = 1234,/' "$work/keeping/tuning.lua" &&
+        ninja -C "$work/keeping" tune && ninja -C "$work/keeping" tune && grep 'megahertz = 1234,' "$work/keeping/tuning.lua"
+}
+
 writes_a_page() {
     "$work/host/tw-bench" --html="$work/bench.html" matmul f32 9x9x9 && [ "$(grep -o '<svg' "$work/bench.html" | wc -l)" -ge 2 ] &&
         grep -q 9x9x9 "$work/bench.html" && ! grep -Ei '<script|<link|src=|href=' "$work/bench.html"
@@ -67,7 +73,8 @@ if have tuner luajit; then
         check 'tuner: Ctrl-C leaves a file that configure reads' survives_an_interruption
     fi
     check 'tuner: keeps a core that was written by hand' keeps_a_written_core
-    check 'tuner: a second run that is interrupted keeps the first result' keeps_an_earlier_result
+    check 'tuner: a second run that is interrupted keeps the first result' keeps_an_earlier_result &&
+        check 'tuner: calibrates its own core again, until that is edited' calibrates_again_unless_edited
     check "tuner: a spec's tile, by time" by_time
     have 'tuner for aarch64' aarch64-linux-gnu-gcc qemu-aarch64 && check "tuner: a spec's tile for another target, by estimate" by_estimate
 fi

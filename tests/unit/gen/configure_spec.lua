@@ -90,6 +90,8 @@ describe("configure", function()
       { "--target=$(reboot)", "--target is a triple" },
       { "--target=vax-dec-ultrix", "the C compiler (vax-dec-ultrix-gcc) is not found" },
       { "--target=arch64-linux-gnu", "did you mean 'aarch64-linux-gnu'?" },
+      { "--target=armv8-a", "did you mean 'aarch64-linux-gnu'?" },
+      { "--target=aarch64-linx-gnu", "did you mean 'aarch64-linux-gnu'?" },
       { "--target=cortex-a67", "did you mean 'cortex-a" },
       { "--cases=absent.jsonl", "absent.jsonl: No such file" },
       { "--builddir=.", "in use for something else" },
@@ -136,6 +138,15 @@ describe("configure", function()
     assert.matches("for neondot, neon, neon32, scalar\n", said["cortex-a76"])
     assert.matches("for avx2, scalar\n", said.haswell)
     assert.matches("for c7x, scalar\n", said.c7100)
+  end)
+
+  it("refuses a compiler or a static ISA that the target contradicts", function()
+    local builddir = "--builddir=" .. helpers.scratch(finally)
+    local _, said = helpers.run("env", LUA, "./configure", builddir, "--target=riscv64-linux-gnu", "CC=cc", "AR=ar")
+    assert.matches("does not compile for riscv64-linux-gnu", said, 1, true)
+    _, said =
+      helpers.run("env", LUA, "./configure", builddir, "--target=cortex-a53", "--isa=neondot", "--dispatch=static")
+    assert.matches("--isa=neondot: cortex-a53 lacks it", said, 1, true)
   end)
 
   it("says that a real architecture without vector kernels gets plain C", function()

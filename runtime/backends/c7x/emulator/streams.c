@@ -144,9 +144,9 @@ static void transpose_loops(unsigned engine, tw_c7x_stream *x, const __SE_TEMPLA
     TW_C7X_REQUIRE(
         given->TRANSPOSE == given->ELETYPE + 1 && x->count[1] <= x->lanes && (given->DECDIM1 | given->DECDIM2) == 0,
         "SE%u: TRANSPOSE is emulated only for granules of one element, one vector of rows and no DECDIM", engine);
-    const int64_t columns = x->count[0];
+    const int64_t cols = x->count[0];
     x->count[0] = x->count[1];
-    x->count[1] = columns;
+    x->count[1] = cols;
     x->lane_step = x->step[1];
     x->step[1] = 1;
 }

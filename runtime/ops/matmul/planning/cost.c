@@ -52,7 +52,7 @@ TW_PRIVATE double tw_price_cover(const tw_core *core, const tw_matmul_kernel *ke
 typedef struct tw_extent {
     double element, a, b, out, footprint;
     double vector_bytes, slack;
-    double columns, rows, depths; /* blocks */
+    double widths, rows, depths; /* blocks */
 } tw_extent;
 
 /* tw_copy between a dense matrix and `times` others of these strides, somewhere in the product's footprint. A transpose
@@ -94,10 +94,9 @@ static void price_packing(tw_tally *x, const tw_matmul_plan *plan, const tw_exte
     x->overhead += size->rows * x->core->edge *
                    ((rest != 0 ? (double)groups * (along_k ? 0.5 : 2) : 0) +
                     (plan->k % kernel->depth != 0 ? (double)plan->n / 5 : 0));
-    x->overhead +=
-        size->rows * x->core->pass *
-        (interleaves ? size->columns * (double)groups / 2
-                     : size->depths * (along_k ? tw_turns(plan->n, kernel->kernel.cols) / 2 : size->columns));
+    x->overhead += size->rows * x->core->pass *
+                   (interleaves ? size->widths * (double)groups / 2
+                                : size->depths * (along_k ? tw_turns(plan->n, kernel->kernel.cols) / 2 : size->widths));
 }
 
 static void price_staging(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
@@ -108,12 +107,12 @@ static void price_staging(tw_tally *x, const tw_matmul_plan *plan, const tw_exte
     if (blocking->b_route == TW_B_PACKED)
         price_packing(x, plan, size);
     if (blocking->gather_a)
-        price_copy(x, size, size->columns, plan->m, plan->k, tw_strides_as_view(&plan->a), (ptrdiff_t)size->element);
+        price_copy(x, size, size->widths, plan->m, plan->k, tw_strides_as_view(&plan->a), (ptrdiff_t)size->element);
     if (blocking->widens_a) {
         const double vectors =
-            size->columns * (double)plan->m * tw_turns(plan->k * kernel->a_size, (size_t)size->vector_bytes);
+            size->widths * (double)plan->m * tw_turns(plan->k * kernel->a_size, (size_t)size->vector_bytes);
         tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_TURNS, 2 * vectors) * (1 + 4 * kernel->paired),
-                     size->slack, tw_traffic(x->core, size->columns * size->a, size->footprint));
+                     size->slack, tw_traffic(x->core, size->widths * size->a, size->footprint));
     }
     if (blocking->gather_c)
         price_copy(x, size, 1, plan->m, plan->n, tw_strides_as_view(&plan->c), out_size);
@@ -131,7 +130,7 @@ static void price_presums(tw_tally *x, const tw_matmul_plan *plan, const tw_exte
     const double cycles = of_vectors(x->core, 1.25 * products, products / 8, TW_MULTIPLIES, products) +
                           (dots ? outputs * 2 * x->core->latency : 0);
     const double streamed = tw_larger(size->a, size->b), again = (double)tw_min(plan->m, plan->n) - 1;
-    const double block = streamed / (plan->m <= plan->n ? size->columns : tw_turns(plan->m, plan->blocking.ma));
+    const double block = streamed / (plan->m <= plan->n ? size->widths : tw_turns(plan->m, plan->blocking.ma));
     tw_add_phase(x, cycles, size->slack,
                  tw_traffic(x->core, size->a + size->b, size->footprint) +
                      tw_traffic(x->core, again * streamed, block));
@@ -150,18 +149,18 @@ static void price_tiles(tw_tally *x, const tw_matmul_plan *plan, const tw_extent
     double cycles = tw_price_cover(x->core, kernel, plan->m, plan->n - shifted, steps, packed) +
                     tw_price_cover(x->core, kernel, plan->m, shifted, steps, packed);
     if (plan->bytes.b_zero != 0)
-        cycles += size->columns * tw_price_cover(x->core, kernel, plan->m, kernel->lanes, steps, false);
+        cycles += size->widths * tw_price_cover(x->core, kernel, plan->m, kernel->lanes, steps, false);
     if (plan->bytes.a_zero != 0 && !plan->is_packed)
         cycles += size->rows * tw_price_cover(x->core, kernel, 1, plan->n, steps, false);
     cycles *= size->depths;
 
-    const double block = size->b / size->columns / size->depths,
+    const double block = size->b / size->widths / size->depths,
                  first = blocking->b_route == TW_B_PACKED ? 0 : size->rows / strips;
     const double sums = (double)plan->m * (double)plan->n * kernel->sum_size;
     const double streamed =
-        (blocking->widens_a || blocking->gather_a ? 0 : size->columns * size->a) + (1 + plan->has_c) * size->out;
+        (blocking->widens_a || blocking->gather_a ? 0 : size->widths * size->a) + (1 + plan->has_c) * size->out;
     const double others = tw_traffic(x->core, streamed, size->footprint) +
-                          tw_traffic(x->core, 2 * (size->depths - 1) * sums, sums / size->columns / size->rows + block);
+                          tw_traffic(x->core, 2 * (size->depths - 1) * sums, sums / size->widths / size->rows + block);
     const double of_b = (tw_streams_b(plan, blocking->b_route) ? tw_scattered_traffic : tw_traffic)(
         x->core, strips * size->b, size->footprint);
     tw_add_phase(x, first * cycles, size->slack, first * (others + of_b));
@@ -181,14 +180,14 @@ TW_PRIVATE void tw_price_matmul(tw_tally *x, const tw_matmul_plan *plan)
     size.out = m * n * tw_types[plan->output->type].size;
     size.footprint = matrices * (size.a + size.b + size.out) + (double)plan->head.slice_workspace;
     size.slack = kernel->kernel.type >= TW_F16 ? x->core->float_slack : x->core->integer_slack;
-    size.columns = tw_turns(plan->n, blocking->nc);
+    size.widths = tw_turns(plan->n, blocking->nc);
     size.rows = tw_turns(plan->m, blocking->mc);
     size.depths = tw_larger(tw_turns(plan->k, blocking->kc), 1);
 
     tw_tally one = {.core = x->core};
     price_staging(&one, plan, &size);
     (blocking->b_route >= TW_B_DOTTED ? price_presums : price_tiles)(&one, plan, &size);
-    one.overhead += x->core->pass * (1 + size.columns * size.depths * tw_turns(plan->m, blocking->ma));
+    one.overhead += x->core->pass * (1 + size.widths * size.depths * tw_turns(plan->m, blocking->ma));
 
     /* The narrower tiles and a ragged last one leave through the store function, a row at a time. */
     if (kernel->kernel.type >= TW_F16 && plan->n % kernel->kernel.cols != 0)
