@@ -4,7 +4,6 @@ local bundle = require("gen.bundle")
 local list = require("gen.base.list")
 local options = require("gen.input.options")
 local origin = require("gen.emit.origin")
-local records = require("gen.emit.records")
 local system = require("gen.base.system")
 
 local library = {}
@@ -120,7 +119,7 @@ end
 ---@return string[]
 function library.shared(build, objects)
   local made = versioned(build, "libtilewright", { objects }, "")
-  if #records.cblas_types(build.plan) == 0 then
+  if #build.plan.cblas_types == 0 then
     return made
   end
   local own = build:compile(build:sources_in("runtime/compat/cblas", ".c"))

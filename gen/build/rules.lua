@@ -1,6 +1,5 @@
 -- The commands of a build folder's toolchain.
 local Ninja = require("gen.build.ninja")
-local headers = require("gen.emit.headers")
 
 local rules = {}
 
@@ -66,7 +65,6 @@ function rules.write(build)
         and (tools.is_apple and "" or "-Wl,--as-needed ") .. tools.opencl_library .. " -pthread"
       or nil,
     includes = Ninja.command({ "-Iinclude", "-Igenerated", "-I" .. build:source("runtime") })
-      .. (build.plan.config.spec_only and (tools.ti and " --preinclude=" or " -include ") .. headers.FOR_TOOLS or "")
       .. (build.plan.device and " -DCL_TARGET_OPENCL_VERSION=120" or ""),
   }, "")
   if tools.ti then

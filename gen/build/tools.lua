@@ -1,6 +1,5 @@
 -- The programs beside the library: the regression, the benchmark, the Check suites, the fuzzer and the tuner.
 local Ninja = require("gen.build.ninja")
-local headers = require("gen.emit.headers")
 local list = require("gen.base.list")
 local text = require("gen.base.text")
 
@@ -90,9 +89,8 @@ function tools.tuner(build)
   local words = build:generator("gen/tune/main.lua", { table.concat(list.names(build.tools.native), ",") })
   words[1] = "luajit"
   local compiler = text.format(
-    "$ -std=c11 -O2 -Iinclude -Igenerated$ $ $ $ $ -fPIC -fno-fast-math -shared $",
+    "$ -std=c11 -O2 -Iinclude -Igenerated $ $ $ $ -fPIC -fno-fast-math -shared $",
     build.tools.cc,
-    config.spec_only and " -include " .. headers.FOR_TOOLS or "",
     text.shell_word("-I" .. build:source("runtime")),
     text.shell_word("-I" .. build:source("tests/tools/support")),
     build.tools.cflags,

@@ -5,7 +5,6 @@ local list = require("gen.base.list")
 local namespace = require("gen.bundle.namespace")
 local options = require("gen.input.options")
 local origin = require("gen.emit.origin")
-local public = require("gen.emit.headers")
 local sources = require("gen.emit.sources")
 local system = require("gen.base.system")
 local text = require("gen.base.text")
@@ -127,12 +126,7 @@ local function content_of(plan, made, path)
         return test ~= "tests/tools/check/main.c" and test ~= "tests/tools/support/command_line.c"
       end
     )
-    local paths = list.flatten({
-      { plan.config.spec_only and public.FOR_TOOLS or nil },
-      made.for_tools,
-      { "generated/test_orders.c", "generated/cases.c" },
-      tests,
-    })
+    local paths = list.flatten({ made.for_tools, { "generated/test_orders.c", "generated/cases.c" }, tests })
     return SELFTEST .. headers .. PUSH_SETTINGS .. join(plan.root, made.files, paths, false) .. POP_SETTINGS
   end
   local paths, is_static = made.library, not list.has(extras, "selftest")
@@ -147,6 +141,7 @@ local function content_of(plan, made, path)
     .. (is_static and STATIC or LINKABLE)
     .. PUSH_SETTINGS
     .. join(plan.root, made.files, paths, is_static)
+    .. made.ending
     .. POP_SETTINGS
 end
 

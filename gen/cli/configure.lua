@@ -6,7 +6,7 @@ local list = require("gen.base.list")
 local origin = require("gen.emit.origin")
 local packaging = require("gen.build.package_files")
 local read_inputs = require("gen.input.resolve")
-local records = require("gen.emit.records")
+local kernels_json = require("gen.emit.kernels_json")
 local sources = require("gen.emit.sources")
 local summarise = require("gen.cli.summary")
 local system = require("gen.base.system")
@@ -61,7 +61,7 @@ local function generate(plan, tools, builddir)
     local is_stamped = file.path:find("^generated/") or file.path:find("^include/tilewright")
     return is_stamped and stamps:stamp(file) or file
   end)
-  files = list.flatten({ files, packaging(plan, tools), { { path = "kernels.json", content = records.json(plan) } } })
+  files = list.flatten({ files, packaging(plan, tools), { { path = "kernels.json", content = kernels_json(plan) } } })
   local ninja = build(plan, tools, builddir, made, list.flatten({ system.paths(files), { folder.FINISHED } }))
   files[#files + 1] = { path = "build.ninja", content = ninja:result("all") }
   return files, ninja.outputs

@@ -1,5 +1,4 @@
 -- Tells the user what configure chose, and what it left out.
-local Catalog = require("gen.emit.catalog")
 local list = require("gen.base.list")
 local targets = require("gen.target.select")
 local text = require("gen.base.text")
@@ -28,15 +27,15 @@ end
 ---@param best Isa
 local function of_op(plan, op, best)
   local types = list.filter(op.types, function(type)
-    return Catalog.is_wanted(op, type, plan.config.types)
+    return op:is_wanted(type, plan.config.types)
   end)
   if not plan.offered[op] then
-    row("left out", "$: --types has none of $", op.name, Catalog.needs(op))
+    row("left out", "$: --types has none of $", op.name, op:needs())
     return
   end
   row("op", "$: $ kernels for $", op.name, #plan.offered[op], text.join(types))
   local slow = list.filter(types, function(type)
-    return best.lacks and not Catalog.runs(op, best, type)
+    return best.lacks and not op:runs(best, type)
   end)
   if #slow > 0 then
     row("fallback", "$: $ runs on scalar", op.name, text.join(slow))

@@ -60,7 +60,7 @@ local function isa_costs(c, config, isa, name)
       for _, loop in ipairs(kernel.loops) do
         local counts = cores.by_class(loop.counts, "f32")
         loops[#loops + 1] =
-          text.format('{"$", {$}, $, $, $}', loop.name, loop.form, loop.rows or 1, loop.elements, counts)
+          text.format("{$, {$}, $, $, $}", loop.name, loop.form, loop.rows or 1, loop.elements, counts)
       end
       if kernel.model then
         models[#models + 1] = text.format("&$_$.kernel", name, #models)
@@ -68,12 +68,9 @@ local function isa_costs(c, config, isa, name)
       end
     end
   end
-  c:initialise(text.format("static const tw_kernel *const $_products[]", name), list.flatten({ models, { "NULL" } }))
-  c:initialise(text.format("static const tw_loop $_loops[]", name), list.flatten({ loops, { "{0}" } }))
-  c:initialise(
-    text.format("static const tw_order_cost $_orders[]", name),
-    list.flatten({ order_costs(catalog, config, isa), { "{0}" } })
-  )
+  c:initialise(text.format("static const tw_kernel *const $_products[]", name), models, "NULL")
+  c:initialise(text.format("static const tw_loop $_loops[]", name), loops, "{0}")
+  c:initialise(text.format("static const tw_order_cost $_orders[]", name), order_costs(catalog, config, isa), "{0}")
   c:line("static const tw_isa_costs $ = {$_products, $_loops, $_orders};", name, name, name, name)
   c:blank()
 end
@@ -97,6 +94,6 @@ return function(config)
     end)
     return text.format("{{$}, {$}}", text.join(cores.fields(core)), costs[1] and text.join(costs) or "NULL")
   end)
-  c:initialise("TW_PRIVATE const tw_priced_core tw_cores[]", list.flatten({ entries, { "{.core.name = NULL}" } }))
+  c:initialise("TW_PRIVATE const tw_priced_core tw_cores[]", entries, "{.core.name = NULL}")
   return { path = "generated/cores.c", content = c:result() }
 end

@@ -1,4 +1,5 @@
 -- The public headers. Each is a file of runtime/include, whose `/* configure: NAME */` lines say where a build differs.
+local Writer = require("gen.lang.writer")
 local cores = require("gen.target.cores")
 local list = require("gen.base.list")
 local system = require("gen.base.system")
@@ -7,9 +8,6 @@ local text = require("gen.base.text")
 local headers = {}
 
 local FOLDER, EMULATOR = "runtime/include/", "runtime/backends/c7x/emulator/include/"
-
----With --spec-only, this declares the functions of plans, which then only the tools and the self-test have.
-headers.FOR_TOOLS = "generated/plans.h"
 
 ---@param plan Plan
 ---@return string[] paths in the checkout
@@ -54,10 +52,9 @@ function headers.generate(plan, for_spec)
   if plan.device then
     add("tilewright_opencl.h", { spec = for_spec.device_declarations })
   end
-  if config.spec_only then
-    local opening = "/* What --spec-only takes out of the public headers. Generated. */\n"
-    files[#files + 1] = { path = headers.FOR_TOOLS, content = opening .. table.concat(for_tools, "\n") }
-  else
+  local about = "What --spec-only takes out of the public headers, and the tools still need."
+  files[#files + 1] = Writer.header("plan_api", about, config.spec_only and table.concat(for_tools, "\n") or "")
+  if not config.spec_only then
     local mmalib, tile =
       system.read(plan.root .. "/" .. FOLDER .. "mmalib.h"), (config.core or cores.c7x[1]).vector_bytes
     files[#files + 1] =

@@ -4,6 +4,8 @@ local Helpers = require("gen.lang.helpers")
 local Writer = require("gen.lang.writer")
 local isas = require("gen.target.isa")
 local list = require("gen.base.list")
+local ops = require("templates.ops")
+local registry = require("gen.emit.registry")
 local system = require("gen.base.system")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
@@ -56,11 +58,13 @@ end
 ---@param root string
 ---@return string
 local function prelude(root)
-  local shared =
-    { system.read(root .. "/runtime/include/tilewright.h"):match("typedef enum tw_rounding.-tw_rounding;\n") }
-  for index = 2, 3 do
-    shared[index] = system.read(root .. "/" .. Device.INPUTS[index]):match("#include [^\n]*\n\n(.*)\n#endif")
+  local function body_of(path)
+    return system.read(root .. "/" .. path):match("#include [^\n]*\n\n(.*)\n#endif")
   end
+  local rounding =
+    system.read(root .. "/runtime/include/tilewright.h"):match("typedef enum tw_rounding.-tw_rounding;\n")
+  local shared =
+    { rounding, registry.thresholds(), body_of(Device.INPUTS[2]), registry.constants(), body_of(Device.INPUTS[3]) }
   return (
     system.read(root .. "/" .. Device.INPUTS[1]):gsub("/%* shared with the host %*/\n", function()
       return table.concat(shared, "\n")
@@ -95,11 +99,12 @@ function Device:files(root)
     files[#files + 1] =
       { path = "opencl/" .. kernel.name .. ".cl", content = opening .. shared .. "\n" .. kernel.source }
     embed(c, text.format("static const char *const tw_cl_source_$", index), kernel.source)
-    local form = kernel.role == "ordered" and "0" or kernel.form or (".a = " .. types.get(kernel.type).enum)
+    local form = kernel.role == "fixed" and "0" or kernel.form or (".a = " .. types.get(kernel.type).enum)
     local limits = text.join({ kernel.block.rows, kernel.block.cols, kernel.group_size or 0, kernel.local_bytes or 0 })
-    return text.format('{"$", "$", {$}, $, tw_cl_source_$}', kernel.name, kernel.role, form, limits, index)
+    local role = (list.named(ops, kernel.role) or {}).id or "TW_CL_" .. kernel.role:upper()
+    return text.format('{"$", $, {$}, $, tw_cl_source_$}', kernel.name, role, form, limits, index)
   end)
-  c:initialise("TW_PRIVATE const tw_cl_kernel tw_cl_kernels[]", list.flatten({ records, { "{0}" } }))
+  c:initialise("TW_PRIVATE const tw_cl_kernel tw_cl_kernels[]", records, "{0}")
   return { path = "generated/opencl.c", content = c:result() }, files
 end
 

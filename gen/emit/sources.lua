@@ -7,7 +7,8 @@ local headers = require("gen.emit.headers")
 local list = require("gen.base.list")
 local ordered = require("gen.emit.fixed.kernels")
 local orders = require("gen.emit.fixed")
-local records = require("gen.emit.records")
+local config_header = require("gen.emit.config_header")
+local registry = require("gen.emit.registry")
 local system = require("gen.base.system")
 local text = require("gen.base.text")
 
@@ -20,12 +21,14 @@ local sources = {}
 ---@field catalog Catalog
 ---@field offered table<Op, Kernel[]?> best first; absent for an op that is left out
 ---@field device? Device
+---@field cblas_types string[]
 ---@field case_files string[]
 
 ---Each list of C files has those that others refer to first. A path is in generated/ or in runtime/.
 ---@class Sources
 ---@field files File[] with no origin yet
 ---@field library string[]
+---@field ending string for a bundle
 ---@field for_tools string[] the rest of what plans need, where the library has only a spec
 
 ---@param root string
@@ -79,7 +82,7 @@ local function device_kernels(config)
   for _, op in ipairs(config.ops) do
     for _, type in ipairs(op.types) do
       if list.has(config.types, type) then
-        op.on_device(device, (op.kernel_type or tostring)(type))
+        op.on_device(device, op.kernel_type(type))
       end
     end
   end
@@ -96,10 +99,13 @@ function sources.plan(root, config, isas)
     local kernels = plan.catalog:offer(config.tuning.blocks, op, isas)
     plan.offered[op] = #kernels > 0 and kernels or nil
     if #kernels == 0 and config.names_ops then
-      failure.raise("--ops asks for $, but --types leaves it no kernel; it needs one of: $", op.name, Catalog.needs(op))
+      failure.raise("--ops asks for $, but --types leaves it no kernel; it needs one of: $", op.name, op:needs())
     end
   end
-  if list.has(config.extras, "cblas") and #records.cblas_types(plan) == 0 then
+  plan.cblas_types = list.filter({ "f32", "f64" }, function(type)
+    return list.has(config.types, type) and list.named(config.ops, "matmul")
+  end)
+  if list.has(config.extras, "cblas") and #plan.cblas_types == 0 then
     failure.raise("--bundle-with=cblas needs matmul in f32 or f64")
   end
   plan.case_files = cases.find(config.cases)
@@ -113,7 +119,7 @@ end
 function sources.generate(plan)
   local for_spec = orders(plan)
   local kernels = list.flatten({ plan.catalog:files(), for_spec.library })
-  local tables = { { path = "generated/records.c", content = records.source(plan) }, for_spec.records }
+  local tables = { registry.source(plan), for_spec.records }
   local device_files = {}
   if plan.device then
     kernels[#kernels + 1], device_files = plan.device:files(plan.root)
@@ -126,10 +132,8 @@ function sources.generate(plan)
     device_files,
     headers.generate(plan, for_spec),
     plan.catalog:header_files(),
-    {
-      { path = "generated/config.h", content = records.config_header(plan) },
-      { path = "generated/cases.c", content = cases.source(plan.case_files) },
-    },
+    registry.headers(),
+    { config_header(plan), { path = "generated/cases.c", content = cases.source(plan.case_files) } },
   })
   local whole = list.unique(list.flatten({
     system.paths(kernels),
@@ -142,6 +146,7 @@ function sources.generate(plan)
   return {
     files = files,
     library = library,
+    ending = for_spec.public_names,
     for_tools = list.filter(whole, function(path)
       return not list.has(library, path)
     end),

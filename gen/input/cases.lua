@@ -13,12 +13,6 @@ local cases = {}
 
 local MAX_RANK, LARGEST_FILE, DEEPEST_NESTING = 6, 64 * 2 ^ 20, 16
 
----What an op's cases may hold. A list of strings gives the values that a parameter can take.
----@class CaseForm
----@field per_column? string the tensor whose scale may be a list
----@field tensors table<string, "required"|"optional">
----@field params table<string, "boolean"|"number"|"size"|"integer"|"integers"|string[]>
-
 ---@param node any
 ---@return string
 local function kind_of(node)
@@ -132,11 +126,12 @@ end
 
 ---@param name string
 ---@param given any
----@param kind string|string[]
+---@param field Field
 ---@return string a `case_param`
-local function c_param(name, given, kind)
-  if type(kind) == "table" then
-    failure.unless_among(name, expect(given, "string", name):lower(), kind)
+local function c_param(name, given, field)
+  local kind = field.kind
+  if field.choices then
+    failure.unless_among(name, expect(given, "string", name):lower(), field.choices)
     return text.format('{"$", "$", {0, NULL}}', name, given:lower())
   end
   local numbers = kind == "boolean" and { expect(given, "boolean", name) and 1 or 0 }
@@ -180,16 +175,19 @@ local function write_case(c, line, place)
   local case = expect_object(decode(line), "the case", { "name", "op", "source", "params", "tensors", "tolerance" })
   failure.unless_among("op", expect(case.op, "string", "op"):lower(), list.names(ops))
   local op = list.named(ops, case.op:lower()) --[[@as Op]]
-  local tensors = expect_object(case.tensors, "tensors", list.sorted_keys(op.case.tensors))
-  local params = case.params == nil and {} or expect_object(case.params, "params", list.sorted_keys(op.case.params))
+  local tensors = expect_object(case.tensors, "tensors", list.sorted_keys(op.tensors))
+  local keys = list.filter(list.sorted_keys(op.fields), function(name)
+    return not op.fields[name].is_spec_only
+  end)
+  local params = case.params == nil and {} or expect_object(case.params, "params", keys)
   local tolerance = expect_number(case.tolerance == nil and 0 or case.tolerance, "tolerance", 0, INT32_MAX)
 
   c:line('{$, $, "$", $,', text.c_string(expect(case.name, "string", "name")), text.c_string(place), op.name, tolerance)
   c:block("(const case_tensor[])", function()
-    for _, name in ipairs(list.sorted_keys(op.case.tensors)) do
-      if tensors[name] ~= nil or op.case.tensors[name] == "required" then
+    for _, name in ipairs(list.sorted_keys(op.tensors)) do
+      if tensors[name] ~= nil or op.tensors[name] ~= "optional" then
         c:line("$,", c_tensor(name, tensors[name]))
-        if name ~= op.case.per_column and type(tensors[name].scale) == "table" and #tensors[name].scale > 1 then
+        if op.tensors[name] ~= "per_channel" and type(tensors[name].scale) == "table" and #tensors[name].scale > 1 then
           failure.raise("$.scale is a list, and $ takes one value there", name, op.name)
         end
       end
@@ -198,7 +196,7 @@ local function write_case(c, line, place)
   end, ",")
   c:block("(const case_param[])", function()
     for _, name in ipairs(list.sorted_keys(params)) do
-      c:line("$,", c_param(name, params[name], op.case.params[name]))
+      c:line("$,", c_param(name, params[name], op.fields[name]))
     end
     c:line("{0},")
   end, "},")

@@ -16,11 +16,7 @@ return function(config)
   end
   local tuned = tuning.load(config.tuning_file)
   local kept = list.filter(tuned.blocks, function(block)
-    return #list.filter(config.blocks, function(named)
-      return named.op == block.op
-        and named.isa == block.isa
-        and block.op.kernel_type(named.type) == block.op.kernel_type(block.type)
-    end) == 0
+    return #block.op:blocks_among(config.blocks, block.isa, block.type) == 0
   end)
   config.tuning = { core = tuned.core, tiles = tuned.tiles, blocks = list.flatten({ config.blocks, kept }) }
 

@@ -1,9 +1,11 @@
 -- Reads spec files (docs/spec.md has the format) into orders.
+local Descriptor = require("templates.problem.descriptor")
 local Entry = require("gen.input.entry")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
 local ops = require("templates.ops")
+local read_steps = require("gen.input.steps")
 local sandbox = require("gen.input.sandbox")
 local text = require("gen.base.text")
 
@@ -29,7 +31,7 @@ local VERSION, MOST_KERNELS, LONGEST_NAME = 1, 10000, 48
 ---@field has_workspace boolean
 ---@field parameters Operand[] the inputs, and then out
 ---@field weights? Operand[] those of them that are packed ahead
----@field described Described
+---@field descriptor Descriptor
 ---@field steps Step[]
 ---@field following Step[] those of them that the entry lists
 ---@field product? OrderedProduct
@@ -38,13 +40,6 @@ local VERSION, MOST_KERNELS, LONGEST_NAME = 1, 10000, 48
 ---@field of_transpose? boolean
 ---@field kernels OrderedKernel[] best first
 ---@field on_device? boolean
-
----How an op is made to order.
----@class Ordering
----@field read fun(entry: Entry, order: Order, type: string) fills in the order
----@field serves? fun(isa: Isa, order: Order): boolean by default, every ISA that runs the op does
----@field print fun(k: Builder, order: Order, kernel: OrderedKernel) for one matrix of the batch
----@field on_device fun(device: Device, order: Order): DeviceChoice[]
 
 ---@param entry Entry
 ---@return string
@@ -64,7 +59,10 @@ local function read_order(entry, prefix)
   order.op = assert(list.named(ops, entry:choice("op", list.names(ops), nil, spec.OP_ALIASES)))
   order.type = entry:type("type", order.op.types, #order.op.types == 1 and order.op.types[1] or nil)
   order.batch, order.has_workspace = operand.free_size(entry, order, "batch", 1), entry:flag("workspace")
-  order.op.order.read(entry, order, order.type)
+  order.descriptor = Descriptor.new(order.op)
+  order.op.fixed.read(entry, order, function(flow)
+    return read_steps(entry, order, flow)
+  end)
   return order
 end
 

@@ -1,48 +1,39 @@
 -- The steps that an entry can list after its product.
+local Descriptor = require("templates.problem.descriptor")
 local Entry = require("gen.input.entry")
-local add = require("templates.ops.add")
 local chain = require("templates.epilogue.chain")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
+local ops = require("templates.ops")
+local steps = require("templates.epilogue.steps")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
 
 local MOST_STEPS = 16
 
+---A clamp has no descriptor of its own, and borrows that of requantize.
 ---@param flow Flow
 ---@param min? number
 ---@param max? number
 ---@return Step
 local function clamp_between(flow, min, max)
-  local limits = list.filter({ { "min", "at_least", min }, { "max", "at_most", max } }, function(limit)
-    return limit[3]
-  end)
-  local described = { op = "clamp", tensors = { out = { type = flow.type } }, fields = {}, flags = {} }
-  for index, limit in ipairs(limits) do
-    described.fields[index] = text.format(".$ = $", limit[1], types.literal("f64", limit[3]))
-    described.flags[index] = "TW_" .. limit[1]:upper()
+  local descriptor = Descriptor.new(assert(list.named(ops, "requantize")))
+  descriptor.values, descriptor.tensors = { min = min, max = max }, { out = { type = flow.type } }
+  local limits = { min = min and types.literal(flow.type, min), max = max and types.literal(flow.type, max) }
+  local function prepare(k, columns)
+    return steps.clamp(limits, columns[1].value.type).prepare(k, columns)
   end
-  local function apply(k, spots)
-    for _, limit in ipairs(limits) do
-      local bound = k:let(limit[2], k:splat(spots[1][1].value.type, types.literal(flow.type, limit[3])))
-      for _, spot in ipairs(list.flatten(spots)) do
-        k:update(spot.value, limit[2], bound)
-      end
-    end
-  end
-  return { operands = {}, out = flow, apply = apply, described = described }
+  return { operands = {}, out = flow, prepare = prepare, descriptor = descriptor, is_clamp = true }
 end
 
----@type table<string, fun(entry: Entry, order: Order, flow: Flow): Step>
-local STEPS = {
-  add = add.step,
-  mul = require("templates.ops.mul").step,
-  qmul = require("templates.ops.qmul").step,
-  requantize = require("templates.ops.requantize").step,
-}
+---@type table<string, fun(entry: Entry, order: Order, flow: Flow, is_bias?: boolean): Step>
+local STEPS = {}
+for _, op in ipairs(ops) do
+  STEPS[op.name] = op.step
+end
 
 function STEPS.bias(entry, order, flow)
-  return add.step(entry, order, flow, true)
+  return STEPS.add(entry, order, flow, true)
 end
 
 function STEPS.relu(_, _, flow)
@@ -78,7 +69,8 @@ return function(entry, order, flow)
   return list.map(entry:list("steps", MOST_STEPS), function(given, index)
     return Entry.read("step " .. index, as_table(given), function(own)
       local name = own:choice("op", list.sorted_keys(STEPS), nil, { requantise = "requantize" })
-      if (flow.zero_point or 0) ~= 0 and list.has({ "add", "bias", "mul" }, name) then
+      local op = list.named(ops, name == "bias" and "add" or name)
+      if (flow.zero_point or 0) ~= 0 and op and not op.is_quantised then
         failure.raise(
           "$ would ignore the zero point ($): put it before requantising$",
           name,

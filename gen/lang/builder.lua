@@ -27,9 +27,12 @@ function Builder.new(helpers)
 end
 
 ---Counts the verbs of `body` under a name of their own.
----@param name string
+---@param name? string without one, they stay in the present region
 ---@param body fun()
 function Builder:region(name, body)
+  if not name then
+    return body()
+  end
   local outer = self.counts
   self.regions[name] = self.regions[name] or {}
   self.counts = self.regions[name]

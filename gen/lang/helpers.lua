@@ -56,11 +56,8 @@ end
 
 ---@return File
 function Helpers:file()
-  local name, guard = self.isa.name, self.isa:macro("VERBS")
-  local layout =
-    '/* What the $ kernels share. Generated. */\n#ifndef $_H\n#define $_H\n\n#include "core/kernel.h"\n\n$\n#endif\n'
-  local content = text.format(layout, name, guard, guard, self.isa:guarded(self.code:result()))
-  return { path = "generated/verbs_" .. name .. ".h", content = content }
+  local body = '#include "core/kernel.h"\n\n' .. self.isa:guarded(self.code:result())
+  return Writer.header("verbs_" .. self.isa.name, "What the " .. self.isa.name .. " kernels share.", body)
 end
 
 return Helpers

@@ -2,6 +2,7 @@
 local Builder = require("gen.lang.builder")
 local Writer = require("gen.lang.writer")
 local isas = require("gen.target.isa")
+local list = require("gen.base.list")
 local text = require("gen.base.text")
 
 ---What a file holds: an op's kernels, or those of a spec.
@@ -55,7 +56,7 @@ end
 ---Defines a kernel function, unless another variant has already.
 ---@param name string
 ---@param parameters string
----@param comment string
+---@param comment string|fun(regions: table<string, Counts>): string
 ---@param build fun(k: Builder)
 ---@param linkage? string `static` by default
 ---@return string name
@@ -64,7 +65,6 @@ end
 function Unit:define(name, parameters, comment, build, linkage)
   local k = self:builder()
   if self:claim(name) then
-    k:comment("$", comment)
     k:define(
       text.format("$ $void $($)", linkage or "static", self.isa:function_attributes(), name, parameters),
       function()
@@ -74,6 +74,7 @@ function Unit:define(name, parameters, comment, build, linkage)
         end
       end
     )
+    self.body:comment("$", type(comment) == "string" and comment or comment(k.regions))
     -- As one string: the collector would slow down among the millions of lines of a large spec.
     self.body.lines[#self.body.lines + 1] = k:result():sub(1, -2)
     self.body:blank()
@@ -92,17 +93,18 @@ function Unit:inline(op, type, block)
   local name = self:symbol(op.name, type, text.format("$x$", block.rows, block.cols))
   local variant = { name = name, op = op, type = type, block = block, linkage = "TW_VERB" }
   self.inlined[name] = self.inlined[name]
-    or self.catalog.maker(op, self.isa, type).describe(self, variant).loops[1]
+    or op:maker(self.isa, type).describe(self, variant).loops[1]
     or { elements = self.isa:lanes(type), counts = { turn = 1 } }
   return name .. "_move", self.inlined[name]
 end
 
 ---The address of another op's kernel for the same ISA or the one that it extends, generated if need be.
----@param op Op
+---@param op_name string
 ---@param type string
 ---@param block? Block the default one otherwise
 ---@return string
-function Unit:import(op, type, block)
+function Unit:import(op_name, type, block)
+  local op = assert(list.named(self.catalog.ops, op_name))
   local name = self.catalog:kernel(op, self.isa.extends and isas.load(self.isa.extends) or self.isa, type, block).name
   if self:claim(name) then
     self.imports:line("extern const $ $;", op.record, name)

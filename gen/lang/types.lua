@@ -80,6 +80,19 @@ function types.get(name)
   return by_name[name] or error("no type is named " .. name)
 end
 
+---@param names string[]
+---@return string bits as C, one at the position of each type
+function types.mask(names)
+  return "("
+    .. text.join(
+      list.map(names, function(name)
+        return "1 << " .. types.get(name).enum
+      end),
+      " | "
+    )
+    .. ")"
+end
+
 ---The integer type of twice the size and the same sign.
 ---@param name string
 ---@return string

@@ -16,6 +16,8 @@ local type_of = type
 ---@field type string
 ---@field base string
 ---@field offsets Printable[]
+---@field repeats? boolean if its one element serves every lane
+---@field is_padded? boolean if it can be read to a whole vector
 local Pointer = {}
 Pointer.__index = Pointer
 

@@ -82,7 +82,11 @@ end
 
 ---A block that keeps its names to itself. Where it declares none, its lines stand without it.
 ---@param body fun()
-function Writer:scope(body)
+---@param is_scoped? boolean if it is all of a block already
+function Writer:scope(body, is_scoped)
+  if is_scoped then
+    return body()
+  end
   local first, indent, declares = #self.lines + 1, ("    "):rep(self.depth + 1), false
   self:block(nil, body)
   for index = first + 1, #self.lines - 1 do
@@ -161,9 +165,10 @@ end
 ---A table or a struct, one entry a line.
 ---@param declaration string
 ---@param entries string[]
-function Writer:initialise(declaration, entries)
+---@param last? string one more, which marks the end
+function Writer:initialise(declaration, entries, last)
   self:block(declaration .. " =", function()
-    for _, entry in ipairs(entries) do
+    for _, entry in ipairs(list.flatten({ entries, { last } })) do
       self:line("$,", entry)
     end
   end, ";")
@@ -174,6 +179,24 @@ end
 function Writer:result()
   self:blank()
   return table.concat(self.lines, "\n")
+end
+
+---@param body fun(c: Writer)
+---@return string
+function Writer.print(body)
+  local c = Writer.new()
+  body(c)
+  return c:result()
+end
+
+---@param name string
+---@param about string a sentence
+---@param body string
+---@return File
+function Writer.header(name, about, body)
+  local guard = "TW_GENERATED_" .. name:upper() .. "_H"
+  local content = text.format("/* $ Generated. */\n#ifndef $\n#define $\n\n$\n#endif\n", about, guard, guard, body)
+  return { path = "generated/" .. name .. ".h", content = content }
 end
 
 return Writer

@@ -140,7 +140,7 @@ end
 ---@param isa Isa
 ---@param type string
 return function(session, isa, type)
-  local own = Catalog.first_block(session.config.tuning.blocks, matmul, isa, type)
+  local own = matmul:first_block(session.config.tuning.blocks, isa, type)
   local block, gain = (session.probe and by_time or by_estimate)(session, isa, type, own)
   if gain == 0 then
     session:say("matmul of $ on $: nothing is better than $x$", type, isa.name, own.rows, own.cols)

@@ -13,26 +13,6 @@ local REACH = setmetatable({ megahertz = 1, l1_bytes = 1.25, l2_bytes = 1.5 }, {
   end,
 })
 
----@type { op: string, type: string, transposed?: boolean, packed?: boolean, shift?: integer }[]
-local KINDS = {
-  { op = "matmul", type = "f32" },
-  { op = "transpose", type = "u8" },
-  { op = "matmul", type = "s8", transposed = true, packed = true },
-  { op = "add", type = "f32" },
-  { op = "matmul", type = "f32", transposed = true },
-  { op = "mul", type = "u8" },
-  { op = "matmul", type = "f64" },
-  { op = "transpose", type = "f32" },
-  { op = "matmul", type = "f32", transposed = true, packed = true },
-  { op = "qmul", type = "s8" },
-  { op = "matmul", type = "f16", transposed = true, packed = true },
-  { op = "interleave", type = "u16" },
-  { op = "matmul", type = "u8", transposed = true },
-  { op = "mul", type = "s16", shift = 8 },
-  { op = "transpose1xw", type = "f32" },
-  { op = "transpose", type = "u16" },
-}
-
 ---@class Timed
 ---@field problem Problem
 ---@field ns number
@@ -63,9 +43,13 @@ end
 ---@return Timed[]
 local function measure(session, seconds)
   local probe, config, timed = assert(session.probe), session.config, {}
-  local kinds = list.filter(KINDS, function(kind)
-    return list.named(config.ops, kind.op) and list.has(config.types, kind.type)
-  end)
+  local kinds = {}
+  for _, op in ipairs(config.ops) do
+    for _, kind in ipairs(op.calibration or {}) do
+      kinds[#kinds + 1] = list.has(config.types, kind.type) and setmetatable({ op = op.name }, { __index = kind })
+        or nil
+    end
+  end
   local started = session:now()
   local function sample(x)
     probe:open(x.problem)

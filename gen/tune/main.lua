@@ -4,7 +4,6 @@
 local root = arg[0]:match("^(.*)/gen/tune/main%.lua$")
 package.path = root .. "/?.lua;" .. root .. "/?/init.lua;" .. package.path
 
-local Catalog = require("gen.emit.catalog")
 local Product = require("templates.gemm.dot")
 local Session = require("gen.tune.session")
 local failure = require("gen.base.failure")
@@ -33,7 +32,7 @@ local function jobs_of(session)
   end
   for _, type in ipairs(#jobs == 0 and list.has(config.ops, matmul) and { "f32", "s8", "f16", "f64" } or {}) do
     local isa = list.filter(session.isas, function(x)
-      return Catalog.runs(matmul, x, type)
+      return matmul:runs(x, type)
     end)[1]
     jobs[#jobs + 1] = list.has(config.types, type)
         and not assert(Product.of(isa, type)).on_unit

@@ -4,10 +4,9 @@ local ffi = require("ffi")
 local list = require("gen.base.list")
 local system = require("gen.base.system")
 local text = require("gen.base.text")
-local types = require("gen.lang.types")
 
 ffi.cdef([[
-bool probe_open(int op, int type, size_t rows, size_t cols, size_t depth, bool transposed, bool packed,
+bool probe_open(const char *op, const char *type, size_t rows, size_t cols, size_t depth, bool transposed, bool packed,
                 int rounding, int shift);
 bool probe_add_kernel(const void *kernel, size_t strip_bytes, uint32_t b_bytes);
 const char *probe_open_order(const void *order, size_t size);
@@ -20,9 +19,6 @@ double probe_seconds(void);
 uint32_t tw_available_isas(void);
 const void *candidate(size_t index);
 ]])
-
----As bench_op in tests/tools/bench/peer.h.
-local OPS = { matmul = 0, transpose = 1, interleave = 2, transpose1xw = 3, add = 4, mul = 5, qmul = 6 }
 
 ---@class Problem
 ---@field op string
@@ -49,14 +45,8 @@ end
 
 ---@param problem Problem
 function Probe:open(problem)
-  local type_number = 1
-  while types.public[type_number].name ~= problem.type do
-    type_number = type_number + 1
-  end
   local x, transposed, packed = problem, problem.transposed or false, problem.packed or false
-  if
-    not self.c.probe_open(OPS[x.op], type_number, x.rows, x.cols, x.depth or 1, transposed, packed, 0, x.shift or 0)
-  then
+  if not self.c.probe_open(x.op, x.type, x.rows, x.cols, x.depth or 1, transposed, packed, 0, x.shift or 0) then
     failure.raise("the build's own $ of $ is refused at $x$", x.op, x.type, x.rows, x.cols)
   end
 end

@@ -4,10 +4,9 @@
 
 #include "compiler.h"
 #include "rounding.h"
+#include "thresholds.h"
 
 #include <stdbool.h>
-
-enum { TW_CACHE_LINE = 64 };
 
 #ifdef __cplusplus
 #define TW_ALIGNED alignas(TW_CACHE_LINE)
@@ -40,6 +39,12 @@ TW_INLINE tw_int128 tw_int128_add(tw_int128 x, int64_t y)
 {
     const uint64_t low = x.low + (uint64_t)y;
     return (tw_int128){low, x.high + (y >> 63) + (low < x.low)};
+}
+
+/* With ties up. */
+TW_INLINE int64_t tw_shift_s64_to_nearest(int64_t x, unsigned count)
+{
+    return count == 0 ? x : (x >> count) + (x >> (count - 1) & 1);
 }
 
 /* With ties up, and then saturated to 64 bits. */

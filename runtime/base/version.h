@@ -4,6 +4,11 @@
 
 #include <tilewright.h>
 
+#include "plan_api.h"
+
+/* Last, because it renames what comes after it. */
+#include "names.h"
+
 #define TW_RUNTIME_MAJOR 1
 #define TW_RUNTIME_MINOR 0
 #define TW_RUNTIME_PATCH 0

@@ -10,33 +10,23 @@ typedef union tw_scalar {
     double f64;
 } tw_scalar;
 
+/* Neither of these has padding, because problems are compared as bytes. */
 typedef struct tw_stage {
+    uint64_t channels; /* in each per-channel parameter */
     uint8_t rounding;
     uint8_t shifts_left; /* whether any column may have to */
     uint8_t has_multipliers, has_shifts, has_scales;
-    uint64_t channels; /* in each of those lists */
-    int32_t multiplier, shift, most_shift;
+    uint8_t most_shift, unused[2];
+    int32_t multiplier, shift;
     float scale; /* or else row_scale * scales[j] / out_scale */
     float row_scale, out_scale;
     int32_t min, max, zero_point; /* the limits are for the value before the zero point is added */
 } tw_stage;
 
-/* The constants of each pointwise op, as its kernels take them. */
-typedef union tw_map_constants {
-    struct {
-        tw_scalar beta;
-        int32_t fixed_beta, rounder, frac_bits;
-    } add;
-    struct {
-        float scale;
-        int32_t shift;       /* one less for TW_ROUND_SHIFT */
-        int64_t toward_zero; /* what a negative product gains before the shift: 0 makes TW_ROUND_TRUNC floor */
-    } mul;
-    struct {
-        int32_t a_zero, b_zero, out_zero;
-        float a_scale, b_scale, out_scale, scale, combined;
-    } qmul;
-    tw_stage stage;
-} tw_map_constants;
+typedef struct tw_epilogue_constants {
+    tw_scalar alpha, beta, min, max; /* of floats */
+    uint32_t scaled, clamped;
+    tw_stage stage; /* of integers */
+} tw_epilogue_constants;
 
 #endif

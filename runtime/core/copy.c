@@ -11,7 +11,7 @@ TW_INLINE void copy_elements(tw_view to, tw_view from, size_t rows, size_t cols,
 
 TW_PRIVATE void tw_copy(const tw_movers *movers, tw_view to, tw_view from, size_t rows, size_t cols)
 {
-    const tw_move_kernel *transpose = movers->transpose;
+    const tw_layout_kernel *transpose = movers->transpose;
     const size_t element = movers->element;
     const ptrdiff_t dense = (ptrdiff_t)element;
 

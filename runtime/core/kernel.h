@@ -2,10 +2,10 @@
 #ifndef TW_KERNEL_H
 #define TW_KERNEL_H
 
-#include "constants.h"
 #include "cost.h"
+#include "registry.h"
 
-/* What every record starts with. An op's list of them is ordered best first and ends with NULL. */
+/* What every record starts with. */
 typedef struct tw_kernel {
     const char *name;
     uint32_t isa;
@@ -18,16 +18,16 @@ typedef struct tw_kernel {
  * least its columns. */
 typedef void tw_move_fn(const char *in, ptrdiff_t in_stride, char *out, ptrdiff_t out_stride, size_t rows, size_t cols);
 
-typedef struct tw_move_kernel {
+typedef struct tw_layout_kernel {
     tw_kernel kernel;
     tw_move_fn *run;
     bool is_for_crowded_rows; /* it beats the next kernel only where the rows of out share the sets of the cache */
-} tw_move_kernel;
+} tw_layout_kernel;
 
 /* The kernels that a copy may use where the layouts suit them. Each may be NULL. */
 typedef struct tw_movers {
     size_t element; /* bytes */
-    const tw_move_kernel *transpose, *transpose1xw, *interleave;
+    const tw_layout_kernel *transpose, *transpose1xw, *interleave;
 } tw_movers;
 
 /* Writes B as panels of nr columns, a group of `depth` consecutive rows at a time. */
@@ -57,24 +57,41 @@ typedef struct tw_map_form {
     uint8_t a, b, out; /* the types of the first two inputs and of the result */
     uint8_t rounding;
     bool wraps;
-    tw_map_fn *run;
 } tw_map_form;
 
 TW_INLINE bool tw_same_form(const tw_map_form *x, const tw_map_form *y)
 {
-    return x->a == y->a && x->b == y->b && x->out == y->out && x->rounding == y->rounding && x->wraps == y->wraps;
+    return tw_same_bytes(x, y, sizeof *x);
 }
 
-typedef struct tw_map_kernel {
+typedef struct tw_elementwise_kernel {
     tw_kernel kernel;         /* its type is the first input's, and its columns are the vectors that it unrolls */
-    const tw_map_form *forms; /* ends with a NULL function */
-} tw_map_kernel;
+    const tw_map_form *forms; /* ends with TW_NONE */
+    tw_map_fn *const *functions;
+} tw_elementwise_kernel;
 
-typedef struct tw_block tw_block;
+typedef struct tw_epilogue tw_epilogue;
 
-/* Applies the epilogue to rows x cols sums and writes them to the block's out at (i, j). */
-typedef void tw_store_fn(const tw_block *block, const void *sums, size_t sums_row, size_t i, size_t j, size_t rows,
-                         size_t cols);
+/* Applies the epilogue to rows x cols sums and writes them to its out at (i, j). */
+typedef void tw_store_fn(const tw_epilogue *epilogue, const void *sums, size_t sums_row, size_t i, size_t j,
+                         size_t rows, size_t cols);
+
+/* What becomes of the sums of one block. Strides count elements. */
+struct tw_epilogue {
+    const tw_epilogue_constants *constants;
+    tw_store_fn *store;
+    bool is_inline;       /* the main tiles, or a matrix unit, can apply it themselves */
+    const void *bias, *c; /* or NULL */
+    void *out;
+    ptrdiff_t c_row, out_row;
+
+    /* Integers. For bytes there is always a bias, padded to whole vectors; and row i's sums gain
+     * row_factor * row_sums[i * lanes] unless that factor is 0. */
+    const int32_t *multipliers, *shifts; /* each list may be NULL */
+    const float *scales;
+    const uint32_t *row_sums;
+    uint32_t row_factor;
+};
 
 /* One cache block of a product, as the tile kernels see it. It is k groups deep, each of the kernel's `depth`
  * consecutive elements. Strides count elements, and group p starts at
@@ -84,7 +101,7 @@ typedef void tw_store_fn(const tw_block *block, const void *sums, size_t sums_ro
  *
  * so packed panels (b_step = nr * depth) and a row-major B in the caller's memory (b_panel = nr) are the same to a
  * kernel. */
-struct tw_block {
+typedef struct tw_block {
     size_t k;
     const void *a, *b;
     ptrdiff_t a_row, a_step, b_step, b_panel;
@@ -94,10 +111,11 @@ struct tw_block {
     size_t next_b;
     uintptr_t next_a, next_a_row;
 
-    /* For a matrix unit. Unless b_col is 0, B is read along its columns, which lie that far apart. */
-    ptrdiff_t b_col;
-    bool a_is_unsigned, b_is_unsigned;
-    void *scratch;
+    struct {
+        ptrdiff_t b_col; /* unless it is 0, B is read along its columns, which lie this far apart */
+        bool a_is_unsigned, b_is_unsigned;
+        void *scratch;
+    } for_matrix_unit;
 
     /* Where K is cut into blocks, the sums wait here in between. Each stays one unbroken chain of multiply-adds, so
      * no blocking changes a bit of the result. Register tiles of bytes always leave them here. */
@@ -105,23 +123,8 @@ struct tw_block {
     size_t sums_row;
     bool resume, suspend;
 
-    bool fused; /* out has the kernel's first output type, whose epilogue the main tiles carry inline */
-    bool scaled, clamped;
-    tw_scalar alpha, beta, min, max;
-    tw_store_fn *store;
-    const void *bias, *c; /* or NULL */
-    void *out;
-    ptrdiff_t c_row, out_row;
-    size_t out_size;
-
-    /* Integers. For bytes there is always a bias, padded to whole vectors; and row i's sums gain
-     * row_factor * row_sums[i * lanes] unless that factor is 0. */
-    const tw_map_constants *constants;
-    const int32_t *multipliers, *shifts; /* each list may be NULL */
-    const float *scales;
-    const uint32_t *row_sums;
-    uint32_t row_factor;
-};
+    tw_epilogue epilogue;
+} tw_block;
 
 /* Computes rows [i, i_end) and columns [j, j_end) of a block. The rows are whole tiles. The last column of tiles
  * may be ragged, but B is read to the tile's full width. */
@@ -147,8 +150,8 @@ typedef void tw_widen_fn(const void *in, ptrdiff_t in_row, void *out, size_t out
 
 typedef struct tw_matmul_output {
     uint8_t type;
-    tw_store_fn *store; /* NULL for sums of over 32 bits, which the runtime finishes */
-    tw_movers movers;   /* for a c or an out whose rows are not dense */
+    tw_store_fn *store;
+    tw_movers movers; /* for a c or an out whose rows are not dense */
 } tw_matmul_output;
 
 typedef struct tw_matmul_kernel tw_matmul_kernel;
@@ -165,7 +168,8 @@ typedef struct tw_matrix_unit {
 } tw_matrix_unit;
 
 struct tw_matmul_kernel {
-    tw_kernel kernel; /* rows is mr and cols is nr */
+    tw_kernel kernel;          /* rows is mr and cols is nr */
+    uint16_t a_types, b_types; /* as bits */
     uint8_t sum_size;
     uint8_t depth;              /* kr */
     bool paired;                /* the tiles read two rows of A as one, which alternates their groups */
@@ -189,27 +193,23 @@ struct tw_matmul_kernel {
     const tw_matmul_kernel *for_bounded_weights; /* with the same nr, or NULL; see matmul/outliers.h */
 };
 
-extern const tw_kernel *const tw_matmul_kernels[];
-extern const tw_kernel *const tw_requantize_kernels[];
-extern const tw_kernel *const tw_transpose_kernels[];
-extern const tw_kernel *const tw_interleave_kernels[];
-extern const tw_kernel *const tw_transpose1xw_kernels[];
-extern const tw_kernel *const tw_add_kernels[];
-extern const tw_kernel *const tw_mul_kernels[];
-extern const tw_kernel *const tw_qmul_kernels[];
-
 typedef struct tw_type_info {
     char name[7];
     uint8_t size;
     int32_t min, max; /* of an integer type, as far as they fit */
 } tw_type_info;
 
+TW_INLINE bool tw_is_float(uint32_t type)
+{
+    return (TW_FLOAT_TYPES >> type & 1) != 0;
+}
+
 typedef struct tw_isa_info {
     const char *name, *core; /* that stands for its CPUs */
     uint32_t with_fallbacks; /* its own bit, and those of the ISAs that every CPU with it has too */
 } tw_isa_info;
 
-extern const tw_type_info tw_types[TW_F64 + 1];
+extern const tw_type_info tw_types[TW_TYPE_COUNT];
 extern const tw_isa_info tw_isas[]; /* by the position of their bits, and then a NULL name */
 
 #endif

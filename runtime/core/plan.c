@@ -1,7 +1,5 @@
 #include "plan.h"
 
-#include "fixed/fixed.h"
-
 TW_PRIVATE tw_status tw_begin_plan(const tw_report *report, tw_plan *plan, const tw_op *op, const tw_desc_form *form,
                                    const void *desc, void *copy)
 {
@@ -12,6 +10,8 @@ TW_PRIVATE tw_status tw_begin_plan(const tw_report *report, tw_plan *plan, const
     head->op = op;
     head->slice_workspace = head->packed_size = 0;
     head->order = NULL;
+    head->reorders = head->shuns_orders = false;
+    memset(head + 1, 0, op->problem_size);
     TW_TRY(tw_copy_desc(report, form, desc, copy));
 
     tw_request request;
@@ -90,7 +90,7 @@ static tw_status fail_no_kernel(const tw_report *report, const tw_op *op, const 
         return TW_UNSUPPORTED;
     }
     tw_begin_message(report, TW_UNSUPPORTED, "this build has no kernel for %s; it has", tw_types[need->type].name);
-    for (unsigned type = TW_U8; type <= TW_F64; type++)
+    for (unsigned type = TW_U8; type < TW_TYPE_COUNT; type++)
         if (types >> type & 1)
             tw_extend_message(report, " %s", tw_types[type].name);
     tw_extend_message(report, "%s", types == 0 ? " none" : "");

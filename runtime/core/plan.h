@@ -4,6 +4,7 @@
 
 #include "config.h"
 #include "desc.h"
+#include "fixed_records.h"
 #include "footprint.h"
 
 typedef struct tw_plan_head tw_plan_head;
@@ -16,9 +17,16 @@ typedef struct tw_job {
     size_t slice, slices;
 } tw_job;
 
+/* Which struct a plan is. A switch on it has no default, so that the compiler names each place that a new kind needs.
+ */
+typedef enum tw_plan_kind { TW_MATMUL_PLAN, TW_TRANSPOSE_PLAN, TW_PANEL_PLAN, TW_ELEMENTWISE_PLAN } tw_plan_kind;
+
 typedef struct tw_op {
     const char *name;
+    tw_op_id id;
     const tw_kernel *const *kernels;
+    tw_plan_kind kind;
+    size_t problem_size;
     /* Checks what only the data shows, once the pointers are known to be sound. May be NULL. */
     tw_status (*check)(const tw_report *report, const tw_plan_head *plan, const tw_operands *operands);
     void (*run)(const tw_job *job);
@@ -36,17 +44,20 @@ typedef struct tw_screen {
     uint8_t read[TW_MAX_INPUTS]; /* the inputs that have a span */
 } tw_screen;
 
-/* Each op's plan starts with this, and lives in the caller's tw_plan. */
+/* A plan lives in the caller's tw_plan, and has three parts: this head, the problem and the schedule. The problem says
+ * what to compute and nothing of how. It starts as zeros, and descriptors that mean the same give it the same bytes. */
 struct TW_MAY_ALIAS tw_plan_head {
-    uint32_t seal; /* set last, by tw_seal_plan */
+    _Alignas(8) uint32_t seal; /* set last, by tw_seal_plan */
     uint32_t input_count;
     const tw_op *op;
     const tw_kernel *kernel;
     size_t slice_workspace; /* a whole number of cache lines */
     size_t packed_size;
-    const struct tw_order *order; /* or NULL; a run in one slice then calls `ordered`, with this size */
-    const struct tw_ordered_kernel *ordered;
+    const tw_order *order; /* or NULL; a run in one slice then calls `ordered`, with this size */
+    const tw_ordered_kernel *ordered;
     size_t order_size;
+    bool reorders;     /* the schedule adds floats in another order than the tiles do */
+    bool shuns_orders; /* the schedule has a fast path that a spec's kernel would cost it */
     bool is_one_slice; /* the general kernels would give other bits, so the first of several slices does it all */
     tw_screen screen;  /* not in a small build */
     tw_footprint out, inputs[TW_MAX_INPUTS];
@@ -101,7 +112,7 @@ TW_PRIVATE void tw_seal_plan(tw_plan_head *plan, const tw_layout *out);
 #ifdef TW_HAS_ORDERS
 /* The last step of an init function. It fails if the descriptor names an ordered kernel that does not fit. */
 TW_PRIVATE tw_status tw_find_order(const tw_report *report, tw_plan_head *plan, const void *desc, const tw_tensor *out);
-TW_PRIVATE const struct tw_ordered_kernel *tw_ordered_named(const char *name);
+TW_PRIVATE const tw_ordered_kernel *tw_ordered_named(const char *name);
 #else
 #define tw_find_order(report, plan, desc, out) TW_OK
 #define tw_ordered_named(name) NULL

@@ -1,5 +1,4 @@
 /* The public functions that serve the plans of every op. */
-#include "fixed/fixed.h"
 #include "plan.h"
 
 TW_INLINE void run_either(const tw_job *job)

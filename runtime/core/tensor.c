@@ -60,7 +60,7 @@ static tw_status measure(const tw_report *report, tw_layout *layout)
 
 static tw_status check_fields(const tw_report *report, const char *name, const tw_tensor *tensor)
 {
-    if (tensor->type < TW_U8 || tensor->type > TW_F64)
+    if (tensor->type < TW_U8 || tensor->type >= TW_TYPE_COUNT)
         return TW_FAIL(report, TW_INVALID, "%s.type (%u) is not a type from TW_U8 (%d) to TW_F64 (%d)", name,
                        (unsigned)tensor->type, TW_U8, TW_F64);
     if (tensor->rank > TW_MAX_RANK)

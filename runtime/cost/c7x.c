@@ -2,9 +2,8 @@
 #include "estimate.h"
 
 #include "backends/c7x/blocking.h"
-#include "ops/elementwise/elementwise.h"
 #include "ops/layout/plans.h"
-#include "ops/matmul/strategy.h"
+#include "ops/matmul/matmul.h"
 
 /* From TI's model of its own product: start-up 32, the unit's latency 24, tear-down 5. */
 #define TW_MMA_FIXED 61.0
@@ -45,7 +44,7 @@ static void price_transpose(tw_c7x_tally *x, double times, size_t rows, size_t c
     } else if (element < sizeof(uint64_t)) {
         price_sweep(x, times, side, tw_divide_up(rows, side) * tw_divide_up(cols, side), 1, false);
     } else {
-        const tw_loop *loop = tw_find_loop(x->priced, "transpose", tw_form_that_moves(element), SIZE_MAX, SIZE_MAX);
+        const tw_loop *loop = tw_find_loop(x->priced, TW_OP_TRANSPOSE, tw_form_that_moves(element), SIZE_MAX, SIZE_MAX);
         x->arch += times * (tw_turns(rows, side) * (double)cols * pipelined(x, loop->counts) +
                             (rows % side != 0 ? 2 : 1) * TW_LOOP_FIXED);
     }
@@ -77,37 +76,37 @@ static void price_sums(tw_c7x_tally *x, double times, size_t rows, size_t cols, 
 static void price_stage(tw_c7x_tally *x, const tw_matmul_plan *plan, double rows)
 {
     if (!tw_multiplies_bytes(plan)) {
-        x->overhead += rows * (double)plan->n * TW_SCALAR_WIDE_STORE;
+        x->overhead += rows * (double)plan->problem.n * TW_SCALAR_WIDE_STORE;
         return;
     }
     const tw_loop *loop = tw_store_loop(x->priced, plan);
-    x->arch += rows * tw_turns(plan->n, loop->elements) * pipelined(x, loop->counts);
+    x->arch += rows * tw_turns(plan->problem.n, loop->elements) * pipelined(x, loop->counts);
 }
 
 /* One strip of rows by one block of columns, `times` over. */
 static void price_unit_strip(tw_c7x_tally *x, const tw_matmul_plan *plan, const tw_blocking *blocking, double times,
                              size_t rows, size_t cols)
 {
-    const size_t element = tw_types[plan->head.kernel->type].size, out_size = tw_types[plan->output->type].size;
-    const double on_b = blocking->keeps_sums ? times : times / tw_turns(plan->m, blocking->ma);
-    const tw_split depths = tw_split_by(plan->k, tw_min(blocking->kc, TW_MMA_DEPTH));
+    const size_t element = tw_types[plan->head.kernel->type].size, out_size = tw_types[plan->problem.out_type].size;
+    const double on_b = blocking->keeps_sums ? times : times / tw_turns(plan->problem.m, blocking->ma);
+    const tw_split depths = tw_split_by(plan->problem.k, tw_min(blocking->kc, TW_MMA_DEPTH));
     for (size_t p = 0; p < 2; p++) {
         const size_t k = depths.size[p];
         const double count = (double)depths.count[p];
         price_sums(x, times * count, rows, cols, k, element);
-        if (plan->b_zero_point != 0)
+        if (plan->problem.b_zero_point != 0)
             price_sums(x, times * count, rows, 1, k, element);
-        if (plan->a_zero_point != 0 && blocking->b_route != TW_B_PREPACKED)
+        if (plan->problem.a_zero_point != 0 && blocking->b_route != TW_B_PREPACKED)
             price_sums(x, on_b * count, 1, cols, k, element);
         if (blocking->gather_a)
-            price_c7x_copy(x, times * count, rows, k, tw_strides_as_view(&plan->a), element);
+            price_c7x_copy(x, times * count, rows, k, tw_strides_as_view(&plan->problem.a), element);
         if (blocking->b_route == TW_B_PACKED)
-            price_c7x_copy(x, on_b * count, k, cols, tw_strides_as_view(&plan->b), element);
+            price_c7x_copy(x, on_b * count, k, cols, tw_strides_as_view(&plan->problem.b), element);
     }
     if (blocking->gather_c)
-        price_c7x_copy(x, times, rows, cols, tw_strides_as_view(&plan->c), out_size);
+        price_c7x_copy(x, times, rows, cols, tw_strides_as_view(&plan->problem.c), out_size);
     if (blocking->scatter_out)
-        price_c7x_copy(x, times, rows, cols, tw_strides_as_view(&plan->out), out_size);
+        price_c7x_copy(x, times, rows, cols, tw_strides_as_view(&plan->problem.out), out_size);
     x->overhead += times * (TW_CALL + tw_turns(cols, x->core->vector_bytes / 4U) * TW_TILE_FIXED);
 }
 
@@ -115,25 +114,26 @@ static void price_on_unit(tw_c7x_tally *x, const tw_matmul_plan *plan, double ma
 {
     const size_t side = x->core->vector_bytes / tw_types[plan->head.kernel->type].size;
     const tw_blocking blocking = tw_mma_blocking(plan, x->core->vector_bytes);
-    x->ideal = matrices * (double)plan->m * (double)plan->n * (double)plan->k / (double)(side * side);
+    x->ideal =
+        matrices * (double)plan->problem.m * (double)plan->problem.n * (double)plan->problem.k / (double)(side * side);
     if (blocking.is_one_call) {
-        price_sweep(x, matrices, side, tw_divide_up(plan->m, side) * tw_divide_up(plan->n, side),
-                    tw_divide_up(plan->k, side), plan->has_c);
+        price_sweep(x, matrices, side, tw_divide_up(plan->problem.m, side) * tw_divide_up(plan->problem.n, side),
+                    tw_divide_up(plan->problem.k, side), plan->problem.has_c);
         return;
     }
-    const tw_split rows = tw_split_by(plan->m, blocking.ma), cols = tw_split_by(plan->n, blocking.nc);
+    const tw_split rows = tw_split_by(plan->problem.m, blocking.ma), cols = tw_split_by(plan->problem.n, blocking.nc);
     for (size_t i = 0; i < 2; i++)
         for (size_t j = 0; j < 2; j++)
             price_unit_strip(x, plan, &blocking, matrices * (double)rows.count[i] * (double)cols.count[j], rows.size[i],
                              cols.size[j]);
-    price_stage(x, plan, matrices * (double)plan->m);
+    price_stage(x, plan, matrices * (double)plan->problem.m);
 }
 
 /* `times` sweeps along `rows` rows of `length`, by a loop over several of them and a loop over one. */
-static void price_rows(tw_c7x_tally *x, const char *name, tw_map_form form, double times, size_t rows, size_t length)
+static void price_rows(tw_c7x_tally *x, unsigned id, tw_map_form form, double times, size_t rows, size_t length)
 {
-    const tw_loop *several = tw_find_loop(x->priced, name, form, SIZE_MAX, SIZE_MAX),
-                  *one = tw_find_loop(x->priced, name, form, 1, SIZE_MAX);
+    const tw_loop *several = tw_find_loop(x->priced, id, form, SIZE_MAX, SIZE_MAX),
+                  *one = tw_find_loop(x->priced, id, form, 1, SIZE_MAX);
     const tw_split groups = tw_split_by(rows, several->rows);
     const double turns = tw_turns(length, one->elements);
     x->arch += times * (double)groups.count[0] * (turns * pipelined(x, several->counts) + TW_TILE_FIXED);
@@ -158,32 +158,34 @@ static void price_on_tiles(tw_c7x_tally *x, const tw_matmul_plan *plan, double m
     const size_t element = tw_types[form.a].size, lanes = x->core->vector_bytes / element;
     const size_t mr = plan->head.kernel->rows, nr = plan->head.kernel->cols;
     const tw_b_route route = plan->blocking.b_route;
-    const size_t depth = route >= TW_B_DOTTED ? 0 : plan->k;
+    const size_t depth = route >= TW_B_DOTTED ? 0 : plan->problem.k;
     if (route == TW_B_DOTTED) {
-        price_rows(x, "dot", form, matrices * (double)tw_min(plan->m, plan->n), tw_max(plan->m, plan->n), plan->k);
-        x->arch += matrices * (double)plan->m * (double)plan->n * (double)lanes; /* to total each sum's lanes */
+        price_rows(x, TW_GEMV_DOT_LOOP, form, matrices * (double)tw_min(plan->problem.m, plan->problem.n),
+                   tw_max(plan->problem.m, plan->problem.n), plan->problem.k);
+        x->arch += matrices * (double)plan->problem.m * (double)plan->problem.n *
+                   (double)lanes; /* to total each sum's lanes */
     } else if (route == TW_B_COMBINED) {
-        price_rows(x, "combine", form, matrices, plan->k, plan->n);
+        price_rows(x, TW_GEMV_AXPY_LOOP, form, matrices, plan->problem.k, plan->problem.n);
     }
     /* Between passes over K a tile stores its sums, starts again and loads them. */
-    const double resumptions = tw_streams_b(plan, route) ? tw_turns(plan->k, TW_STREAM_ROWS) - 1 : 0;
-    const tw_split strips = tw_split_by(plan->m, mr);
+    const double resumptions = tw_streams_b(plan, route) ? tw_turns(plan->problem.k, TW_STREAM_ROWS) - 1 : 0;
+    const tw_split strips = tw_split_by(plan->problem.m, mr);
     for (size_t i = 0; i < 2 && strips.size[i] != 0; i++) {
         const double sums = (double)(strips.size[i] * nr) / (double)lanes,
-                     tiles = matrices * (double)strips.count[i] * tw_turns(plan->n, nr);
+                     tiles = matrices * (double)strips.count[i] * tw_turns(plan->problem.n, nr);
         x->arch += tiles * ((double)depth * step_of(x, tw_matmul_kernel_of(plan), strips.size[i]) +
-                            (1.5 + plan->has_c + resumptions) * sums + TW_TILE_FIXED);
+                            (1.5 + plan->problem.has_c + resumptions) * sums + TW_TILE_FIXED);
         x->overhead += tiles * resumptions * (sums + TW_TILE_FIXED);
     }
     if (route == TW_B_PACKED)
-        price_c7x_copy(x, matrices, plan->k, plan->n, tw_strides_as_view(&plan->b), element);
-    if (plan->k > 1 && plan->a.col != (ptrdiff_t)element)
-        price_c7x_copy(x, matrices, plan->m, plan->k, tw_strides_as_view(&plan->a), element);
+        price_c7x_copy(x, matrices, plan->problem.k, plan->problem.n, tw_strides_as_view(&plan->problem.b), element);
+    if (plan->problem.k > 1 && plan->problem.a.col != (ptrdiff_t)element)
+        price_c7x_copy(x, matrices, plan->problem.m, plan->problem.k, tw_strides_as_view(&plan->problem.a), element);
     if (tw_scatters_out(plan))
-        price_c7x_copy(x, matrices, plan->m, plan->n, tw_strides_as_view(&plan->out), element);
-    x->ideal = matrices * (double)plan->m * (double)plan->n * (double)plan->k / (double)lanes *
+        price_c7x_copy(x, matrices, plan->problem.m, plan->problem.n, tw_strides_as_view(&plan->problem.out), element);
+    x->ideal = matrices * (double)plan->problem.m * (double)plan->problem.n * (double)plan->problem.k / (double)lanes *
                tw_busiest(x->core, (float[TW_CLASSES]){[TW_MULTIPLIES] = 1});
-    x->overhead += matrices * tw_turns(plan->m, TW_STRIPS_AT_ONCE * mr) * 2 * TW_CALL;
+    x->overhead += matrices * tw_turns(plan->problem.m, TW_PANELS_AT_ONCE * mr) * 2 * TW_CALL;
 }
 
 /* As move/transpose.c cuts it: a last block takes in a short remainder. */
@@ -195,8 +197,8 @@ static tw_split transposed_blocks(size_t length, size_t element)
 
 static void price_transposes(tw_c7x_tally *x, const tw_transpose_plan *plan)
 {
-    const size_t element = plan->movers.element, *shape = plan->nest.shape;
-    const ptrdiff_t *a = plan->nest.stride[TW_MOVED_A], *out = plan->nest.stride[TW_MOVED_OUT];
+    const size_t element = plan->problem.element, *shape = plan->problem.nest.shape;
+    const ptrdiff_t *a = plan->problem.nest.stride[TW_MOVED_A], *out = plan->problem.nest.stride[TW_MOVED_OUT];
     const tw_split rows = transposed_blocks(shape[TW_ROW], element), cols = transposed_blocks(shape[TW_COL], element);
     const tw_view source = {NULL, out[TW_COL] == (ptrdiff_t)element ? a[TW_ROW] : 0,
                             out[TW_COL] == (ptrdiff_t)element ? a[TW_COL] : 0};
@@ -211,14 +213,15 @@ static void price_transposes(tw_c7x_tally *x, const tw_transpose_plan *plan)
 
 static void price_panels(tw_c7x_tally *x, const tw_panel_plan *plan)
 {
-    const size_t element = plan->a.element, rows = plan->a.shape[TW_ROW], lanes = x->core->vector_bytes / element;
-    const double matrices = (double)tw_batch_count(plan->a.shape),
-                 panels = matrices * tw_turns(plan->a.shape[TW_COL], plan->width);
+    const size_t element = plan->problem.element, rows = plan->problem.shape[TW_ROW],
+                 lanes = x->core->vector_bytes / element;
+    const double matrices = (double)tw_batch_count(plan->problem.shape),
+                 panels = matrices * tw_turns(plan->problem.shape[TW_COL], plan->problem.width);
     const tw_loop *loop = tw_panel_loop(x->priced, plan);
-    const double elements = panels * (double)rows * (double)plan->width;
+    const double elements = panels * (double)rows * (double)plan->problem.width;
     x->ideal = elements / (double)lanes;
     x->arch = matrices * TW_LOOP_FIXED +
-              (loop != NULL ? panels * tw_turns(rows * plan->width, loop->elements) * pipelined(x, loop->counts)
+              (loop != NULL ? panels * tw_turns(rows * plan->problem.width, loop->elements) * pipelined(x, loop->counts)
                             : elements * TW_SCALAR_MOVE);
     x->overhead = matrices * TW_CALL;
 }
@@ -227,7 +230,7 @@ static void price_map(tw_c7x_tally *x, const tw_map_plan *plan)
 {
     if (plan->run == NULL)
         return;
-    const tw_loop *loop = tw_find_loop(x->priced, plan->head.op->name, *plan->form, SIZE_MAX, SIZE_MAX);
+    const tw_loop *loop = tw_find_loop(x->priced, plan->head.op->id, plan->problem.form, SIZE_MAX, SIZE_MAX);
     const tw_split rows = tw_split_by(plan->grid.rows, plan->chunk_rows),
                    cols = tw_split_by(plan->grid.cols, plan->chunk_cols);
     const double elements = (double)plan->grid.matrices * (double)plan->grid.rows * (double)plan->grid.cols;
@@ -241,7 +244,7 @@ static void price_map(tw_c7x_tally *x, const tw_map_plan *plan)
     }
     for (size_t operand = 0; operand < plan->operand_count; operand++)
         if (plan->operands[operand].route == TW_MAP_STAGED &&
-            (plan->nest.stride[operand][TW_ROW] != 0 || plan->grid.rows == 1))
+            (plan->problem.nest.stride[operand][TW_ROW] != 0 || plan->grid.rows == 1))
             x->arch += elements * TW_SCALAR_MOVE;
     x->ideal = elements / loop->elements;
 }
@@ -250,22 +253,20 @@ TW_PRIVATE void tw_price_on_c7x(tw_tally *total, const tw_priced_core *core, tw_
 {
     tw_c7x_tally x = {core, &core->core, 0, 0, 0};
     tw_matmul_plan *product = (tw_matmul_plan *)plan;
-    const char *op = plan->op->name;
-    if (tw_same_text(op, "matmul") && plan->kernel->type == TW_F16) {
-        tw_price_on_cpu(total, core, plan);
-        return;
-    }
-    if (tw_same_text(op, "matmul") && plan->kernel->type < TW_F16) {
-        price_on_unit(&x, product, (double)tw_batch_count(product->batch));
-    } else if (tw_same_text(op, "matmul")) {
-        tw_replan(core, product);
-        price_on_tiles(&x, product, (double)tw_batch_count(product->batch));
-    } else if (tw_same_text(op, "transpose")) {
-        price_transposes(&x, (const tw_transpose_plan *)plan);
-    } else if (tw_same_text(op, "interleave") || tw_same_text(op, "transpose1xw")) {
-        price_panels(&x, (const tw_panel_plan *)plan);
-    } else {
-        price_map(&x, (const tw_map_plan *)plan);
+    switch (plan->op->kind) {
+    case TW_MATMUL_PLAN:
+        if (plan->kernel->type == TW_F16) { /* it runs on the scalar kernels */
+            tw_price_on_cpu(total, core, plan);
+            return;
+        }
+        if (!tw_multiplies_integers(product))
+            tw_replan(core, product);
+        (tw_multiplies_integers(product) ? price_on_unit
+                                         : price_on_tiles)(&x, product, (double)tw_batch_count(product->problem.batch));
+        break;
+    case TW_TRANSPOSE_PLAN: price_transposes(&x, (const tw_transpose_plan *)plan); break;
+    case TW_PANEL_PLAN: price_panels(&x, (const tw_panel_plan *)plan); break;
+    case TW_ELEMENTWISE_PLAN: price_map(&x, (const tw_map_plan *)plan); break;
     }
     *total = (tw_tally){x.core, x.ideal, x.arch, x.overhead};
 }

@@ -1,6 +1,5 @@
 /* Prices a plan on a CPU. */
 #include "estimate.h"
-#include "ops/elementwise/elementwise.h"
 
 /* Plain C that moves an element, and that finishes a sum of over 32 bits. */
 static const float scalar_move[TW_CLASSES] = {[TW_LOADS] = 1, [TW_STORES] = 1, [TW_TURNS] = 1};
@@ -25,23 +24,23 @@ static void price_product(tw_tally *x, const tw_priced_core *core, tw_matmul_pla
     tw_replan(core, plan);
     tw_price_matmul(x, plan);
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
-    const double rows = (double)tw_batch_count(plan->batch) * (double)plan->m;
+    const double rows = (double)tw_batch_count(plan->problem.batch) * (double)plan->problem.m;
     if (tw_multiplies_bytes(plan)) {
         const tw_loop *loop = tw_store_loop(core, plan);
-        const double vectors = tw_turns(plan->n, loop->elements);
+        const double vectors = tw_turns(plan->problem.n, loop->elements);
         tw_add_phase(x, rows * vectors * with_its_turn(x->core, loop), x->core->integer_slack, 0);
         x->overhead += rows / (double)plan->blocking.ma * vectors * x->core->edge;
-    } else if (kernel->kernel.type < TW_F16) {
-        tw_add_phase(x, rows * (double)plan->n * tw_busiest(x->core, wide_store), 0, 0);
+    } else if (!tw_is_float(kernel->kernel.type)) {
+        tw_add_phase(x, rows * (double)plan->problem.n * tw_busiest(x->core, wide_store), 0, 0);
     }
 
     /* With few rows nothing hides the loads of B, which straddle lines where it is read in place at an odd stride. */
-    const size_t b_stride = tw_max(tw_magnitude(plan->b.row), tw_magnitude(plan->b.col));
-    const double b_bytes = (double)plan->n * (double)plan->k * tw_types[kernel->kernel.type].size;
+    const size_t b_stride = tw_max(tw_magnitude(plan->problem.b.row), tw_magnitude(plan->problem.b.col));
+    const double b_bytes = (double)plan->problem.n * (double)plan->problem.k * tw_types[kernel->kernel.type].size;
     const bool is_in_place = plan->blocking.b_route != TW_B_PACKED && plan->blocking.b_route != TW_B_PREPACKED;
-    if (is_in_place && plan->m < kernel->kernel.rows && b_stride % x->core->vector_bytes != 0 &&
+    if (is_in_place && plan->problem.m < kernel->kernel.rows && b_stride % x->core->vector_bytes != 0 &&
         b_bytes > x->core->l1_bytes)
-        x->overhead += rows / (double)plan->m * b_bytes / (double)TW_CACHE_LINE * x->core->straddle / 2;
+        x->overhead += rows / (double)plan->problem.m * b_bytes / (double)TW_CACHE_LINE * x->core->straddle / 2;
 
     /* The peak is the main tile's arithmetic alone. */
     const uint8_t *turn = kernel->packed_turn;
@@ -49,7 +48,7 @@ static void price_product(tw_tally *x, const tw_priced_core *core, tw_matmul_pla
                                           [TW_INTEGERS] = turn[TW_INTEGERS],
                                           [TW_DOTS] = turn[TW_DOTS],
                                           [TW_ALUS] = turn[TW_INTEGERS]};
-    x->ideal = rows * (double)plan->n * (double)plan->k * tw_busiest(x->core, arithmetic) /
+    x->ideal = rows * (double)plan->problem.n * (double)plan->problem.k * tw_busiest(x->core, arithmetic) /
                ((double)kernel->kernel.rows * kernel->kernel.cols * kernel->depth * kernel->packed_steps);
 }
 
@@ -76,8 +75,8 @@ static void price_move(tw_tally *x, const tw_loop *loop, double matrices, size_t
 
 static void price_transposition(tw_tally *x, const tw_priced_core *core, const tw_transpose_plan *plan)
 {
-    const size_t element = plan->movers.element, *shape = plan->nest.shape;
-    const ptrdiff_t *a = plan->nest.stride[TW_MOVED_A], *out = plan->nest.stride[TW_MOVED_OUT],
+    const size_t element = plan->problem.element, *shape = plan->problem.nest.shape;
+    const ptrdiff_t *a = plan->problem.nest.stride[TW_MOVED_A], *out = plan->problem.nest.stride[TW_MOVED_OUT],
                     dense = (ptrdiff_t)element;
     const tw_loop copy = {
         .rows = 1, .elements = x->core->vector_bytes / (uint32_t)element, .counts = {[TW_LOADS] = 1, [TW_STORES] = 1}};
@@ -86,27 +85,29 @@ static void price_transposition(tw_tally *x, const tw_priced_core *core, const t
         price_move(x, &copy, matrices, shape[TW_ROW], shape[TW_COL], element, out[TW_ROW], false);
         return;
     }
-    const tw_loop *loop = tw_find_loop(core, "transpose", tw_form_that_moves(element), shape[TW_COL], shape[TW_ROW]);
+    const tw_loop *loop =
+        tw_find_loop(core, TW_OP_TRANSPOSE, tw_form_that_moves(element), shape[TW_COL], shape[TW_ROW]);
     price_move(x, out[TW_COL] == dense && a[TW_ROW] == dense ? loop : NULL, matrices, shape[TW_COL], shape[TW_ROW],
                element, out[TW_ROW], true);
 }
 
 static void price_cutting(tw_tally *x, const tw_priced_core *core, const tw_panel_plan *plan)
 {
-    const size_t length = plan->a.shape[TW_ROW], across = tw_round_up(plan->a.shape[TW_COL], plan->width);
-    price_move(x, tw_panel_loop(core, plan), (double)tw_batch_count(plan->a.shape),
-               plan->of_transpose ? across : length, plan->of_transpose ? length : across, plan->a.element,
-               plan->out.stride[TW_ROW] * plan->a.element, !plan->of_transpose);
-    if (across != plan->a.shape[TW_COL])
+    const size_t length = plan->problem.shape[TW_ROW],
+                 across = tw_round_up(plan->problem.shape[TW_COL], plan->problem.width);
+    price_move(x, tw_panel_loop(core, plan), (double)tw_batch_count(plan->problem.shape),
+               plan->of_transpose ? across : length, plan->of_transpose ? length : across, plan->problem.element,
+               plan->problem.out[TW_ROW] * plan->problem.element, !plan->of_transpose);
+    if (across != plan->problem.shape[TW_COL])
         x->overhead +=
-            (double)tw_batch_count(plan->a.shape) * (double)length * x->core->edge / (plan->of_transpose ? 4 : 1);
+            (double)tw_batch_count(plan->problem.shape) * (double)length * x->core->edge / (plan->of_transpose ? 4 : 1);
 }
 
 static void price_pointwise(tw_tally *x, const tw_priced_core *core, const tw_map_plan *plan)
 {
     if (plan->run == NULL)
         return;
-    const tw_loop *loop = tw_find_loop(core, plan->head.op->name, *plan->form, SIZE_MAX, SIZE_MAX);
+    const tw_loop *loop = tw_find_loop(core, plan->head.op->id, plan->problem.form, SIZE_MAX, SIZE_MAX);
     const double elements = (double)plan->grid.matrices * (double)plan->grid.rows * (double)plan->grid.cols;
     const double calls = (double)plan->grid.matrices * tw_turns(plan->grid.rows, plan->chunk_rows) *
                          tw_turns(plan->grid.cols, plan->chunk_cols);
@@ -115,7 +116,8 @@ static void price_pointwise(tw_tally *x, const tw_priced_core *core, const tw_ma
     for (size_t i = 0; i < plan->head.input_count; i++)
         inputs += (double)plan->head.inputs[i].span;
     for (size_t i = 0; i < plan->operand_count; i++)
-        if (plan->operands[i].route == TW_MAP_STAGED && (plan->nest.stride[i][TW_ROW] != 0 || plan->grid.rows == 1))
+        if (plan->operands[i].route == TW_MAP_STAGED &&
+            (plan->problem.nest.stride[i][TW_ROW] != 0 || plan->grid.rows == 1))
             cycles += elements * tw_busiest(x->core, scalar_move);
     tw_add_phase(x, cycles, x->core->map_slack,
                  tw_traffic(x->core, inputs + (plan->operands[1].field == TW_FIELD(out) ? 1 : x->core->fill) * out,
@@ -126,14 +128,11 @@ static void price_pointwise(tw_tally *x, const tw_priced_core *core, const tw_ma
 
 TW_PRIVATE void tw_price_on_cpu(tw_tally *x, const tw_priced_core *core, tw_plan_head *plan)
 {
-    const char *op = plan->op->name;
-    if (tw_same_text(op, "matmul"))
-        price_product(x, core, (tw_matmul_plan *)plan);
-    else if (tw_same_text(op, "transpose"))
-        price_transposition(x, core, (const tw_transpose_plan *)plan);
-    else if (tw_same_text(op, "interleave") || tw_same_text(op, "transpose1xw"))
-        price_cutting(x, core, (const tw_panel_plan *)plan);
-    else
-        price_pointwise(x, core, (const tw_map_plan *)plan);
+    switch (plan->op->kind) {
+    case TW_MATMUL_PLAN: price_product(x, core, (tw_matmul_plan *)plan); break;
+    case TW_TRANSPOSE_PLAN: price_transposition(x, core, (const tw_transpose_plan *)plan); break;
+    case TW_PANEL_PLAN: price_cutting(x, core, (const tw_panel_plan *)plan); break;
+    case TW_ELEMENTWISE_PLAN: price_pointwise(x, core, (const tw_map_plan *)plan); break;
+    }
     x->overhead += x->core->call;
 }

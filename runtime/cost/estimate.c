@@ -1,11 +1,6 @@
 /* tw_estimate: finds what a core would run for a plan, and has it priced. */
 #include "estimate.h"
 
-#include "fixed/fixed.h"
-
-/* The least side of a device's tile, to which a product is padded. */
-enum { TW_DEVICE_TILE = 32 };
-
 TW_PRIVATE const tw_priced_core *tw_core_named(const char *name)
 {
     const tw_priced_core *x = tw_cores;
@@ -14,12 +9,12 @@ TW_PRIVATE const tw_priced_core *tw_core_named(const char *name)
     return x;
 }
 
-TW_PRIVATE const tw_loop *tw_find_loop(const tw_priced_core *core, const char *name, tw_map_form form, size_t rows,
+TW_PRIVATE const tw_loop *tw_find_loop(const tw_priced_core *core, unsigned id, tw_map_form form, size_t rows,
                                        size_t cols)
 {
     for (const tw_isa_costs *const *isa = core->isas; *isa != NULL; isa++)
-        for (const tw_loop *loop = (*isa)->loops; loop->name != NULL; loop++)
-            if (tw_same_text(loop->name, name) && tw_same_form(&loop->form, &form) && loop->rows <= rows &&
+        for (const tw_loop *loop = (*isa)->loops; loop->elements != 0; loop++)
+            if (loop->id == id && tw_same_form(&loop->form, &form) && loop->rows <= rows &&
                 loop->elements / loop->rows <= cols)
                 return loop;
     return NULL;
@@ -27,24 +22,25 @@ TW_PRIVATE const tw_loop *tw_find_loop(const tw_priced_core *core, const char *n
 
 TW_PRIVATE const tw_loop *tw_store_loop(const tw_priced_core *core, const tw_matmul_plan *plan)
 {
-    const tw_stage *stage = &plan->constants.stage;
-    const bool is_usual = stage->rounding == TW_ROUND_DOUBLE && plan->b_zero_point == 0 && !plan->has_c &&
-                          (stage->has_shifts || !stage->shifts_left);
-    const uint8_t out = plan->output->type == TW_U8 ? TW_S8 : plan->output->type;
-    const char *mode = out == TW_S32                      ? "sums"
-                       : stage->rounding == TW_ROUND_FP32 ? "floats"
-                       : is_usual                         ? "usual"
-                                                          : "fixed";
+    const tw_stage *stage = &plan->problem.epilogue.stage;
+    const bool is_usual = stage->rounding == TW_ROUND_DOUBLE && plan->problem.b_zero_point == 0 &&
+                          !plan->problem.has_c && (stage->has_shifts || !stage->shifts_left);
+    const uint8_t out = plan->problem.out_type == TW_U8 ? TW_S8 : plan->problem.out_type;
+    const unsigned mode = out == TW_S32                      ? TW_STORE_S32_LOOP
+                          : stage->rounding == TW_ROUND_FP32 ? TW_STORE_FP32_LOOP
+                          : is_usual                         ? TW_STORE_FAST_LOOP
+                                                             : TW_STORE_FIXED_POINT_LOOP;
     return tw_find_loop(core, mode, (tw_map_form){.out = out}, SIZE_MAX, SIZE_MAX);
 }
 
 TW_PRIVATE const tw_loop *tw_panel_loop(const tw_priced_core *core, const tw_panel_plan *plan)
 {
     const bool cuts = !plan->of_transpose;
-    const tw_loop *loop = tw_find_loop(core, plan->head.op->name, tw_form_that_moves(plan->a.element),
-                                       cuts ? SIZE_MAX : plan->width, cuts ? plan->width : plan->a.shape[TW_ROW]);
-    const bool fits = loop != NULL && (cuts ? loop->elements / loop->rows : loop->rows) == plan->width;
-    return fits && plan->out.stride[TW_COL] == 1 && plan->a.stride[cuts ? TW_COL : TW_ROW] == 1 ? loop : NULL;
+    const tw_loop *loop =
+        tw_find_loop(core, plan->head.op->id, tw_form_that_moves(plan->problem.element),
+                     cuts ? SIZE_MAX : plan->problem.width, cuts ? plan->problem.width : plan->problem.shape[TW_ROW]);
+    const bool fits = loop != NULL && (cuts ? loop->elements / loop->rows : loop->rows) == plan->problem.width;
+    return fits && plan->problem.out[TW_COL] == 1 && plan->problem.a[cuts ? TW_COL : TW_ROW] == 1 ? loop : NULL;
 }
 
 TW_PRIVATE void tw_replan(const tw_priced_core *core, tw_matmul_plan *plan)
@@ -72,29 +68,31 @@ static double bytes_of(const tw_plan_head *plan)
 static void price_on_device(tw_tally *x, const tw_plan_head *plan)
 {
     const uint8_t type = plan->kernel->type;
-    const double lanes = x->core->vector_bytes / (type == TW_F16 || type == TW_F32 ? 4.0 : 8.0);
-    const bool accumulates = tw_same_text(plan->op->name, "add");
+    const double lanes = x->core->vector_bytes / (tw_is_float(type) && tw_types[type].size <= 4 ? 4.0 : 8.0);
+    const bool accumulates =
+        plan->op->kind == TW_ELEMENTWISE_PLAN && ((const tw_map_plan *)plan)->problem.first_input == TW_FIELD(out);
     x->ideal = x->arch = (double)plan->out.span / plan->out.alignment / lanes;
-    if (tw_same_text(plan->op->name, "matmul")) {
+    if (plan->op->kind == TW_MATMUL_PLAN) {
         const tw_matmul_plan *product = (const tw_matmul_plan *)plan;
-        const double sum = (double)tw_batch_count(product->batch) * (double)product->k / lanes;
-        const size_t side = tw_min(product->m, product->n) > TW_DEVICE_TILE / 8 ? TW_DEVICE_TILE : 1;
-        x->ideal = sum * (double)product->m * (double)product->n;
-        x->arch = sum * tw_turns(product->m, side) * tw_turns(product->n, side) * (double)(side * side);
+        const double sum = (double)tw_batch_count(product->problem.batch) * (double)product->problem.k / lanes;
+        const size_t side = tw_min(product->problem.m, product->problem.n) > TW_CL_SKINNY_SIDE ? TW_CL_LEAST_TILE : 1;
+        x->ideal = sum * (double)product->problem.m * (double)product->problem.n;
+        x->arch = sum * tw_turns(product->problem.m, side) * tw_turns(product->problem.n, side) * (double)(side * side);
     }
     const double traffic = (bytes_of(plan) + (accumulates ? (double)plan->out.span : 0)) * x->core->l3_miss;
-    x->overhead = x->core->call +
-                  tw_larger(x->arch * (1 + (type >= TW_F16 ? x->core->float_slack : x->core->integer_slack)), traffic) -
-                  x->arch;
+    x->overhead =
+        x->core->call +
+        tw_larger(x->arch * (1 + (tw_is_float(type) ? x->core->float_slack : x->core->integer_slack)), traffic) -
+        x->arch;
 }
 
 /* Puts the instructions of the spec's kernel in the place of the general ones, if the core would run it. */
 static void price_order(tw_tally *x, const tw_priced_core *core, const tw_plan_head *plan, size_t order)
 {
-    const bool is_product = tw_same_text(plan->op->name, "matmul");
-    const double slack = !is_product                    ? x->core->map_slack
-                         : plan->kernel->type >= TW_F16 ? x->core->float_slack
-                                                        : x->core->integer_slack;
+    const bool is_product = plan->op->kind == TW_MATMUL_PLAN;
+    const double slack = !is_product                       ? x->core->map_slack
+                         : tw_is_float(plan->kernel->type) ? x->core->float_slack
+                                                           : x->core->integer_slack;
     for (const tw_isa_costs *const *isa = core->isas; *isa != NULL; isa++) {
         double cycles = -1;
         size_t left = plan->order_size;

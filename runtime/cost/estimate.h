@@ -2,12 +2,23 @@
 #ifndef TW_ESTIMATE_H
 #define TW_ESTIMATE_H
 
+#include "ops/elementwise/elementwise.h"
 #include "ops/layout/plans.h"
 #include "ops/matmul/matmul.h"
 
+/* What a loop is for: one of these parts of matmul, or the id of another op. */
+enum {
+    TW_GEMV_DOT_LOOP = TW_OP_COUNT,
+    TW_GEMV_AXPY_LOOP,
+    TW_STORE_S32_LOOP,
+    TW_STORE_FP32_LOOP,
+    TW_STORE_FIXED_POINT_LOOP,
+    TW_STORE_FAST_LOOP
+};
+
 /* One turn of an inner loop. */
 typedef struct tw_loop {
-    const char *name; /* an op's; or matmul's "dot" or "combine", or a mode of its store of bytes */
+    uint8_t id;
     tw_map_form form;
     uint32_t rows, elements;
     float counts[TW_CLASSES];
@@ -42,7 +53,7 @@ TW_PRIVATE const tw_priced_core *tw_core_named(const char *name);
 TW_PRIVATE tw_cycles tw_estimate_on(const tw_priced_core *core, const tw_plan *plan);
 
 /* The first, on any of the core's ISAs, that makes at most `rows` x `cols`; or NULL. */
-TW_PRIVATE const tw_loop *tw_find_loop(const tw_priced_core *core, const char *name, tw_map_form form, size_t rows,
+TW_PRIVATE const tw_loop *tw_find_loop(const tw_priced_core *core, unsigned id, tw_map_form form, size_t rows,
                                        size_t cols);
 
 /* The loop of the output stage that a product of bytes takes. */

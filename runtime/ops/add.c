@@ -47,22 +47,21 @@ static tw_status read_float_beta(const tw_report *report, const tw_add_desc *des
 
 tw_status tw_add_init(tw_plan *storage, const tw_add_desc *given, tw_error *error)
 {
-    static const tw_op op = {"add", tw_add_kernels, NULL, tw_run_map, NULL, NULL};
+    static const tw_op op = {"add", TW_OP_ADD, tw_add_kernels, TW_ELEMENTWISE_OP};
     const tw_report report = {op.name, error};
     tw_map_plan *plan = (tw_map_plan *)storage;
     tw_add_desc desc;
     tw_layout c, out;
 
     TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_FORM(tw_add_desc, out, TW_BETA), given, &desc));
-    memset(&plan->constants, 0, sizeof plan->constants);
     TW_TRY(tw_read_flagged(&report, "beta", "TW_BETA", desc.flags & TW_BETA, &desc.beta, 1));
     TW_TRY(tw_read_tensor(&report, "c", &desc.c, &c));
     TW_TRY(tw_read_tensor(&report, "out", &desc.out, &out));
     TW_TRY(tw_check_broadcasts(&report, &c, &out, TW_MAX_RANK));
     tw_map_form form = {.a = out.type, .b = c.type, .out = out.type};
     TW_TRY(tw_check_map_types(&report, &op, &form));
-    TW_TRY((out.type >= TW_F16 ? read_float_beta : read_fixed_beta)(&report, &desc, &plan->constants));
-    if (out.type < TW_F16 && plan->constants.add.fixed_beta == 1 << plan->constants.add.frac_bits)
+    TW_TRY((tw_is_float(out.type) ? read_float_beta : read_fixed_beta)(&report, &desc, &plan->problem.constants));
+    if (!tw_is_float(out.type) && plan->problem.constants.add.fixed_beta == 1 << plan->problem.constants.add.frac_bits)
         form.rounding = TW_ROUND_NONE;
     TW_TRY(tw_choose_map(&report, plan, &desc, &form));
     plan->run = desc.beta != 0 ? plan->run : NULL;

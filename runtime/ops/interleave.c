@@ -1,8 +1,8 @@
-#include "ops/layout/panels.h"
+#include "ops/layout/plans.h"
 
 tw_status tw_interleave_init(tw_plan *plan, const tw_interleave_desc *given, tw_error *error)
 {
-    static const tw_op op = {"interleave", tw_interleave_kernels, NULL, tw_run_panels, NULL, NULL};
+    static const tw_op op = {"interleave", TW_OP_INTERLEAVE, tw_interleave_kernels, TW_PANEL_OP};
     const tw_report report = {op.name, error};
     tw_interleave_desc desc;
     TW_TRY(tw_begin_plan(&report, plan, &op, TW_DESC_FORM(tw_interleave_desc, out, 0), given, &desc));

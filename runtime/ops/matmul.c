@@ -28,8 +28,13 @@ static tw_status read_matmul_shapes(const tw_report *report, const tw_matmul_des
 static bool can_multiply(const tw_kernel *kernel, const void *context)
 {
     const tw_matmul_desc *desc = context;
-    return kernel->type == (desc->a.type == TW_U8 ? TW_S8 : desc->a.type) &&
-           (!((const tw_matmul_kernel *)kernel)->flushes || desc->flags & TW_FLUSH || desc->kernel != NULL);
+    const tw_matmul_kernel *x = (const tw_matmul_kernel *)kernel;
+    return x->a_types >> desc->a.type & 1 && (!x->flushes || desc->flags & TW_FLUSH || desc->kernel != NULL);
+}
+
+static bool takes_b(const tw_kernel *kernel, const void *desc)
+{
+    return ((const tw_matmul_kernel *)kernel)->b_types >> ((const tw_matmul_desc *)desc)->b.type & 1;
 }
 
 static tw_status choose_output(const tw_report *report, tw_matmul_plan *plan, const tw_matmul_layouts *x)
@@ -55,6 +60,20 @@ static tw_matmul_strides strides_of(const tw_layout *layout, bool transposed)
     return strides;
 }
 
+static void read_geometry(tw_matmul_problem *problem, uint32_t flags, const tw_matmul_layouts *x)
+{
+    problem->m = x->out.shape[TW_ROW];
+    problem->n = x->out.shape[TW_COL];
+    problem->k = x->a.shape[flags & TW_TRANSPOSE_A ? TW_ROW : TW_COL];
+    memcpy(problem->batch, x->out.shape, sizeof problem->batch);
+    problem->a = strides_of(&x->a, (flags & TW_TRANSPOSE_A) != 0);
+    problem->b = strides_of(&x->b, (flags & TW_TRANSPOSE_B) != 0);
+    problem->out = strides_of(&x->out, false);
+    problem->has_bias = x->bias.type != TW_NONE;
+    problem->bias_step = x->bias.stride[TW_COL] * x->bias.element;
+    problem->is_packed = (flags & TW_PACKED_B) != 0;
+}
+
 /* Whether a batch dimension just carries on where the rows end. */
 static bool continues_rows(const tw_matmul_strides *x, size_t d, size_t m)
 {
@@ -62,19 +81,19 @@ static bool continues_rows(const tw_matmul_strides *x, size_t d, size_t m)
 }
 
 /* Matrices that share one B are better taken as one taller matrix: B is packed once, and fewer tiles are short. */
-static void fold_batches_into_rows(tw_matmul_plan *plan)
+static void fold_batches_into_rows(tw_matmul_problem *x)
 {
     for (size_t d = TW_BATCH_RANK; d-- > 0;) {
-        if (plan->batch[d] == 1 || plan->b.batch[d] != 0 || !continues_rows(&plan->a, d, plan->m) ||
-            !continues_rows(&plan->c, d, plan->m) || !continues_rows(&plan->out, d, plan->m))
+        if (x->batch[d] == 1 || x->b.batch[d] != 0 || !continues_rows(&x->a, d, x->m) ||
+            !continues_rows(&x->c, d, x->m) || !continues_rows(&x->out, d, x->m))
             continue;
-        if (plan->m == 1) {
-            plan->a.row = plan->a.batch[d];
-            plan->c.row = plan->c.batch[d];
-            plan->out.row = plan->out.batch[d];
+        if (x->m == 1) {
+            x->a.row = x->a.batch[d];
+            x->c.row = x->c.batch[d];
+            x->out.row = x->out.batch[d];
         }
-        plan->m *= plan->batch[d];
-        plan->batch[d] = 1;
+        x->m *= x->batch[d];
+        x->batch[d] = 1;
     }
 }
 
@@ -90,7 +109,7 @@ static tw_status check_matmul_data(const tw_report *report, const tw_plan_head *
 {
     const tw_matmul_plan *plan = (const tw_matmul_plan *)head;
     if (tw_multiplies_integers(plan))
-        TW_TRY(tw_check_stage_lists(report, &plan->constants.stage, operands));
+        TW_TRY(tw_check_stage_lists(report, &plan->problem.epilogue.stage, operands));
     return head->packed_size != 0 ? tw_check_weights(report, plan, operands->b) : TW_OK;
 }
 
@@ -101,8 +120,9 @@ static const char *weights_for_order(const void *packed)
 
 tw_status tw_matmul_init(tw_plan *storage, const tw_matmul_desc *given, tw_error *error)
 {
-    static const tw_op op = {"matmul",      tw_matmul_kernels, check_matmul_data,
-                             tw_run_matmul, tw_pack_matmul,    weights_for_order};
+    static const tw_op op = {
+        "matmul",          TW_OP_MATMUL,  tw_matmul_kernels, TW_MATMUL_PLAN,   sizeof(tw_matmul_problem),
+        check_matmul_data, tw_run_matmul, tw_pack_matmul,    weights_for_order};
     enum { FLAGS = TW_TRANSPOSE_A | TW_TRANSPOSE_B | TW_PACKED_B | TW_ALPHA | TW_BETA | TW_MIN | TW_MAX | TW_FLUSH };
     const tw_report report = {op.name, error};
     tw_matmul_plan *plan = (tw_matmul_plan *)storage;
@@ -111,32 +131,27 @@ tw_status tw_matmul_init(tw_plan *storage, const tw_matmul_desc *given, tw_error
 
     TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_FORM(tw_matmul_desc, out, FLAGS), given, &desc));
     TW_TRY(read_matmul_shapes(&report, &desc, &x));
-    TW_TRY(tw_choose_kernel(&report, &plan->head, &desc, &(tw_need){can_multiply, NULL, &desc, x.a.type}));
+    TW_TRY(tw_choose_kernel(&report, &plan->head, &desc, &(tw_need){can_multiply, takes_b, &desc, x.a.type}));
     TW_TRY(choose_output(&report, plan, &x));
+    if (!takes_b(plan->head.kernel, &desc))
+        return tw_check_same_type(&report, &x.b, &x.a);
 
-    plan->m = x.out.shape[TW_ROW];
-    plan->n = x.out.shape[TW_COL];
-    plan->k = plan->weights.k = x.a.shape[desc.flags & TW_TRANSPOSE_A ? TW_ROW : TW_COL];
-    memcpy(plan->batch, x.out.shape, sizeof plan->batch);
-    plan->a = strides_of(&x.a, (desc.flags & TW_TRANSPOSE_A) != 0);
-    plan->b = strides_of(&x.b, (desc.flags & TW_TRANSPOSE_B) != 0);
-    plan->c = strides_of(&x.c, false);
-    plan->out = strides_of(&x.out, false);
-    plan->has_bias = x.bias.type != TW_NONE;
-    plan->bias_step = x.bias.stride[TW_COL] * x.bias.element;
+    read_geometry(&plan->problem, desc.flags, &x);
+    plan->weights.layout.k = plan->problem.k;
     TW_TRY(tw_read_arithmetic(&report, &desc, &x, plan));
 
-    add_matmul_input(plan, &x.a, TW_FIELD(a), &x.out, plan->k != 0);
-    add_matmul_input(plan, &x.c, TW_FIELD(c), &x.out, plan->has_c);
-    plan->is_packed = (desc.flags & TW_PACKED_B) != 0;
+    add_matmul_input(plan, &x.a, TW_FIELD(a), &x.out, plan->problem.k != 0);
+    add_matmul_input(plan, &x.c, TW_FIELD(c), &x.out, plan->problem.has_c);
+    plan->problem.c = plan->problem.has_c ? strides_of(&x.c, false) : plan->problem.c;
     if (x.out.span != 0)
-        fold_batches_into_rows(plan);
+        fold_batches_into_rows(&plan->problem);
 
     tw_choose_matmul(plan, desc.kernel == NULL ? tw_matmul_kernels : NULL, tw_matmul_kernel_of(plan)->core);
-    if (plan->is_packed) {
+    plan->head.reorders = x.out.span != 0 && plan->blocking.b_route == TW_B_DOTTED;
+    if (plan->problem.is_packed) {
         TW_TRY(tw_plan_weights(&report, plan, &x.b, &x.bias));
     } else {
-        add_matmul_input(plan, &x.b, TW_FIELD(b), &x.out, plan->k != 0);
+        add_matmul_input(plan, &x.b, TW_FIELD(b), &x.out, plan->problem.k != 0);
         add_matmul_input(plan, &x.bias, TW_FIELD(bias), &x.out, true);
     }
     tw_seal_plan(&plan->head, &x.out);

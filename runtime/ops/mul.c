@@ -40,14 +40,13 @@ static tw_status read_integer_mode(const tw_report *report, const tw_mul_desc *d
 
 tw_status tw_mul_init(tw_plan *storage, const tw_mul_desc *given, tw_error *error)
 {
-    static const tw_op op = {"mul", tw_mul_kernels, NULL, tw_run_map, NULL, NULL};
+    static const tw_op op = {"mul", TW_OP_MUL, tw_mul_kernels, TW_ELEMENTWISE_OP};
     const tw_report report = {op.name, error};
     tw_map_plan *plan = (tw_map_plan *)storage;
     tw_mul_desc desc;
     tw_layout x[3];
 
     TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_FORM(tw_mul_desc, out, TW_SCALE | TW_WRAP), given, &desc));
-    memset(&plan->constants, 0, sizeof plan->constants);
     TW_TRY(tw_read_factors(&report, (const tw_tensor *const[]){&desc.a, &desc.b, &desc.out}, x));
     TW_TRY(tw_check_unquantised(&report, "a", &desc.a));
     TW_TRY(tw_check_unquantised(&report, "b", &desc.b));
@@ -58,8 +57,8 @@ tw_status tw_mul_init(tw_plan *storage, const tw_mul_desc *given, tw_error *erro
     const tw_map_input inputs[] = {{&x[0], TW_FIELD(a)}, {&x[1], TW_FIELD(b)}, {&x[0], TW_FIELD(a)}};
     tw_map_form form = {.a = x[first].type, .b = x[1 - first].type, .out = x[2].type};
     TW_TRY(tw_check_map_types(&report, &op, &form));
-    TW_TRY(form.a >= TW_F16 ? read_float_mode(&report, &desc, &plan->constants)
-                            : read_integer_mode(&report, &desc, &form, &plan->constants));
+    TW_TRY(tw_is_float(form.a) ? read_float_mode(&report, &desc, &plan->problem.constants)
+                               : read_integer_mode(&report, &desc, &form, &plan->problem.constants));
     TW_TRY(tw_choose_map(&report, plan, &desc, &form));
     tw_finish_map(plan, &x[2], inputs + first, 2);
     return tw_find_order(&report, &plan->head, &desc, &desc.out);

@@ -1,7 +1,5 @@
 #include "output_stage.h"
 
-enum { TW_LEAST_SHIFT = -30, TW_DEAD_SHIFT = 31 };
-
 /* The multiplier and shift for the double nearest to dividend / divisor; false if that is negative or too large. The
  * division is done by hand, in steps that are exact, because an x87 would round it twice. */
 static bool split_scale(double dividend, double divisor, int32_t *multiplier, int32_t *shift)
@@ -192,7 +190,7 @@ TW_PRIVATE tw_status tw_read_stage(const tw_report *report, const tw_stage_reque
     *stage = (tw_stage){.rounding = (uint8_t)rounding,
                         .multiplier = request->multiplier,
                         .shift = request->shift,
-                        .most_shift = (int32_t)request->sum_bits - 1};
+                        .most_shift = (uint8_t)(request->sum_bits - 1)};
     TW_TRY(read_limits(report, request, stage));
     TW_TRY(read_lists(report, request, out, stage, lists));
 
@@ -203,6 +201,10 @@ TW_PRIVATE tw_status tw_read_stage(const tw_report *report, const tw_stage_reque
     else if (!stage->has_shifts && request->shift == 0)
         TW_TRY(check_unscaled(report, request));
     TW_TRY(check_range(report, "shift", NULL, stage->shift, least_shift(stage), stage->most_shift));
+    /* Only what the kernels read may tell two problems apart. */
+    stage->scale = rounding == TW_ROUND_FP32 && !stage->has_scales ? stage->scale : 0;
+    stage->row_scale = stage->has_scales ? stage->row_scale : 0;
+    stage->out_scale = stage->has_scales ? stage->out_scale : 0;
     stage->shifts_left = stage->has_multipliers || stage->shift < (rounding == TW_ROUND_SINGLE);
 
     tw_add_input(plan, tw_footprint_of(&lists->multipliers, TW_FIELD(multipliers), out, false));

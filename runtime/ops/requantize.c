@@ -3,7 +3,7 @@
 
 static tw_status check_requantize_data(const tw_report *report, const tw_plan_head *plan, const tw_operands *operands)
 {
-    return tw_check_stage_lists(report, &((const tw_map_plan *)plan)->constants.stage, operands);
+    return tw_check_stage_lists(report, &((const tw_map_plan *)plan)->problem.constants.requantize.stage, operands);
 }
 
 static tw_status read_requantized(const tw_report *report, const tw_requantize_desc *desc, tw_layout *a, tw_layout *out)
@@ -21,10 +21,11 @@ static tw_status read_requantized(const tw_report *report, const tw_requantize_d
 
 tw_status tw_requantize_init(tw_plan *storage, const tw_requantize_desc *given, tw_error *error)
 {
-    static const tw_op op = {"requantize", tw_requantize_kernels, check_requantize_data, tw_run_map, NULL, NULL};
+    static const tw_op op = {"requantize", TW_OP_REQUANTIZE, tw_requantize_kernels, TW_ELEMENTWISE_OP,
+                             .check = check_requantize_data};
     const tw_report report = {op.name, error};
     tw_map_plan *plan = (tw_map_plan *)storage;
-    tw_stage *stage = &plan->constants.stage;
+    tw_stage *stage = &plan->problem.constants.requantize.stage;
     tw_requantize_desc desc;
     tw_layout a, out;
     tw_stage_lists lists;

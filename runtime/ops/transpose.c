@@ -1,6 +1,5 @@
 /* A transpose is a copy between two layouts of one shape, whose densest dimensions differ. */
 #include "ops/layout/plans.h"
-#include "ops/layout/tensors.h"
 
 enum {
     TW_CROWDED_STRIDE = 2048, /* rows that lie a multiple of this apart fall in one or two sets of L1 */
@@ -16,8 +15,8 @@ static size_t next_side(size_t left, size_t side)
 static void transpose_window(const tw_job *job, size_t matrix, tw_window window)
 {
     const tw_transpose_plan *plan = (const tw_transpose_plan *)job->plan;
-    const tw_view a = tw_nest_matrix(&plan->nest, TW_MOVED_A, job->operands->a, matrix);
-    const tw_view out = tw_nest_matrix(&plan->nest, TW_MOVED_OUT, job->operands->out, matrix);
+    const tw_view a = tw_nest_matrix(&plan->problem.nest, TW_MOVED_A, job->operands->a, matrix);
+    const tw_view out = tw_nest_matrix(&plan->problem.nest, TW_MOVED_OUT, job->operands->out, matrix);
     for (size_t i = window.i, rows; i < window.i + window.rows; i += rows) {
         rows = next_side(window.i + window.rows - i, plan->block_side);
         for (size_t j = window.j, cols; j < window.j + window.cols; j += cols) {
@@ -38,7 +37,7 @@ static void prefetch_rows(tw_view x, size_t first, size_t end, size_t cols)
 static tw_window streamed_block(const tw_transpose_plan *plan, tw_window window, size_t i, size_t j)
 {
     const size_t rows = window.i + window.rows - i, cols = window.j + window.cols - j;
-    const size_t width = tw_max(tw_min((size_t)2 * TW_CACHE_LINE / plan->movers.element, 64), plan->head.kernel->rows);
+    const size_t width = tw_max(tw_min((size_t)2 * TW_CACHE_LINE / plan->problem.element, 64), plan->head.kernel->rows);
     return (tw_window){i, next_side(rows, plan->block_side), j, cols < 2 * width ? cols : width};
 }
 
@@ -47,9 +46,9 @@ static tw_window streamed_block(const tw_transpose_plan *plan, tw_window window,
 static void stream_window(const tw_job *job, size_t matrix, tw_window window)
 {
     const tw_transpose_plan *plan = (const tw_transpose_plan *)job->plan;
-    const tw_view a = tw_nest_matrix(&plan->nest, TW_MOVED_A, job->operands->a, matrix);
-    const tw_view out = tw_nest_matrix(&plan->nest, TW_MOVED_OUT, job->operands->out, matrix);
-    const size_t band = tw_max(TW_CACHE_LINE / plan->movers.element, plan->head.kernel->cols);
+    const tw_view a = tw_nest_matrix(&plan->problem.nest, TW_MOVED_A, job->operands->a, matrix);
+    const tw_view out = tw_nest_matrix(&plan->problem.nest, TW_MOVED_OUT, job->operands->out, matrix);
+    const size_t band = tw_max(TW_CACHE_LINE / plan->problem.element, plan->head.kernel->cols);
     for (tw_window x = streamed_block(plan, window, window.i, window.j), next; x.rows != 0; x = next) {
         next = x.j + x.cols < window.j + window.cols ? streamed_block(plan, window, x.i, x.j + x.cols)
                                                      : streamed_block(plan, window, x.i + x.rows, window.j);
@@ -76,15 +75,15 @@ static void run_transpose(const tw_job *job)
 
 static bool transposer_fits(const tw_kernel *kernel, const void *plan)
 {
-    return tw_types[kernel->type].size == ((const tw_transpose_plan *)plan)->movers.element;
+    return tw_types[kernel->type].size == ((const tw_transpose_plan *)plan)->problem.element;
 }
 
 static bool transposer_suits(const tw_kernel *kernel, const void *plan)
 {
-    const tw_nest *nest = &((const tw_transpose_plan *)plan)->nest;
+    const tw_nest *nest = &((const tw_transpose_plan *)plan)->problem.nest;
     const bool is_crowded = nest->stride[TW_MOVED_OUT][TW_ROW] % TW_CROWDED_STRIDE == 0;
     return kernel->rows <= nest->shape[TW_COL] && kernel->cols <= nest->shape[TW_ROW] &&
-           (is_crowded || !((const tw_move_kernel *)kernel)->is_for_crowded_rows);
+           (is_crowded || !((const tw_layout_kernel *)kernel)->is_for_crowded_rows);
 }
 
 static void bring_densest_to_rows(tw_nest *nest)
@@ -98,8 +97,8 @@ static void bring_densest_to_rows(tw_nest *nest)
 /* The rows of a thin matrix lie close together, and the hardware follows them. A C7x has no prefetch. */
 static bool is_worth_streaming(const tw_transpose_plan *plan)
 {
-    const tw_nest *nest = &plan->nest;
-    const size_t element = plan->movers.element, rows = nest->shape[TW_ROW], cols = nest->shape[TW_COL];
+    const tw_nest *nest = &plan->problem.nest;
+    const size_t element = plan->problem.element, rows = nest->shape[TW_ROW], cols = nest->shape[TW_COL];
     return plan->head.kernel->isa != TW_ISA_C7X && nest->stride[TW_MOVED_A][TW_ROW] == (ptrdiff_t)element &&
            nest->stride[TW_MOVED_OUT][TW_COL] == (ptrdiff_t)element && tw_min(rows, cols) >= plan->block_side &&
            tw_size_product(rows, cols) > TW_CACHED_BYTES / element;
@@ -108,15 +107,17 @@ static bool is_worth_streaming(const tw_transpose_plan *plan)
 static void block_transpose(tw_transpose_plan *plan)
 {
     const tw_kernel *tile = plan->head.kernel;
-    plan->block_side = tw_max(TW_TRANSPOSE_BLOCK_BYTES / plan->movers.element, 2 * tw_max(tile->rows, tile->cols));
+    plan->block_side = tw_max(TW_TRANSPOSE_BLOCK_BYTES / plan->problem.element, 2 * tw_max(tile->rows, tile->cols));
     plan->is_streamed = is_worth_streaming(plan);
-    plan->grid = (tw_grid){tw_batch_count(plan->nest.shape), plan->nest.shape[TW_ROW], plan->nest.shape[TW_COL],
-                           TW_CACHE_LINE, TW_CACHE_LINE};
+    plan->grid = (tw_grid){tw_batch_count(plan->problem.nest.shape), plan->problem.nest.shape[TW_ROW],
+                           plan->problem.nest.shape[TW_COL], TW_CACHE_LINE, TW_CACHE_LINE};
 }
 
 tw_status tw_transpose_init(tw_plan *storage, const tw_transpose_desc *given, tw_error *error)
 {
-    static const tw_op op = {"transpose", tw_transpose_kernels, NULL, run_transpose, NULL, NULL};
+    static const tw_op op = {
+        "transpose",         TW_OP_TRANSPOSE, tw_transpose_kernels, TW_TRANSPOSE_PLAN, sizeof(tw_transpose_problem),
+        .run = run_transpose};
     const tw_report report = {op.name, error};
     tw_transpose_plan *plan = (tw_transpose_plan *)storage;
     tw_transpose_desc desc;
@@ -127,11 +128,11 @@ tw_status tw_transpose_init(tw_plan *storage, const tw_transpose_desc *given, tw
     TW_TRY(tw_check_same_size(&report, &out, TW_ROW, &a, TW_COL, "C"));
     TW_TRY(tw_check_same_size(&report, &out, TW_COL, &a, TW_ROW, "R"));
     a = tw_transposed(a);
-    plan->nest = tw_nest_of((const tw_layout *const[]){&out, &a}, 2);
-    bring_densest_to_rows(&plan->nest);
-    plan->movers = (tw_movers){.element = a.element};
+    plan->problem.nest = tw_nest_of((const tw_layout *const[]){&out, &a}, 2);
+    bring_densest_to_rows(&plan->problem.nest);
+    plan->problem.element = a.element;
     TW_TRY(tw_choose_kernel(&report, &plan->head, &desc, &(tw_need){transposer_fits, transposer_suits, plan, a.type}));
-    plan->movers.transpose = (const tw_move_kernel *)plan->head.kernel;
+    plan->movers = (tw_movers){.element = a.element, .transpose = (const tw_layout_kernel *)plan->head.kernel};
     block_transpose(plan);
     tw_add_input(&plan->head, tw_footprint_of(&a, TW_FIELD(a), &out, false));
     tw_seal_plan(&plan->head, &out);

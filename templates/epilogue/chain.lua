@@ -19,21 +19,16 @@ local chain = {}
 ---@field value Value
 ---@field count? Size of lanes, if not all
 
----An op as a descriptor gives it, for init to compare and for tw-check to compute.
----@class Described
----@field op string
----@field tensors table<string, Operand|Flow>
----@field fields string[] the C initialisers of the rest, but for the flags
----@field flags string[]
-
 ---@class Step
----@field name? string as an entry lists it
----@field operands Operand[] its further inputs
----@field out Flow
+---@field prepare? fun(k: Builder, columns: Spot[]): fun(spots: Spot[][]) names its constants, and returns what applies it
+---@field when? string|boolean unless it always applies
+---@field by_element? fun(k: Builder, sum: string, position: Position): string instead, for sums that no lane holds
+---@field name? string as an entry lists it; the fields from here on are for the steps of a spec
+---@field operands? Operand[] its further inputs
+---@field out? Flow
 ---@field loaded? string the type of its registers; it takes any that holds its input otherwise
----@field apply? fun(k: Builder, spots: Spot[][]) by row, then by vector
----@field by_element? fun(k: Builder, from: Pointer, to: Pointer, spot: Position) instead, for sums that no lane holds
----@field described? Described
+---@field descriptor? Descriptor
+---@field is_clamp? boolean
 ---@field form? Form with its constants
 ---@field comes_second? boolean if that takes the further input first
 
@@ -68,16 +63,61 @@ end
 
 ---@param k Builder
 ---@param steps Step[]
----@param spots Spot[][]
+---@param spots Spot[][] by row, then by vector
 function chain.apply(k, steps, spots)
   for index, step in ipairs(steps) do
-    k:scope(function()
-      step.apply(k, spots)
+    k:when(step.when == nil or step.when, function()
+      k:scope(function()
+        step.prepare(k, spots[1])(spots)
+      end, step.when ~= nil and step.when ~= true)
     end)
-    for _, spot in ipairs(step.out.type == "f16" and steps[index + 1] and list.flatten(spots) or {}) do
+    for _, spot in ipairs((step.out or {}).type == "f16" and steps[index + 1] and list.flatten(spots) or {}) do
       k:update(spot.value, "round_to_half")
     end
   end
+end
+
+---The same for a loop over rows: the steps that always apply name their constants here, ahead of it.
+---@param k Builder
+---@param steps Step[]
+---@param columns Spot[]
+---@return fun(spots: Spot[][])
+function chain.prepare(k, steps, columns)
+  local prepared = list.map(steps, function(step)
+    return (step.when == nil or step.when == true) and step.prepare(k, columns)
+      or function(spots)
+        chain.apply(k, { step }, spots)
+      end
+  end)
+  return function(spots)
+    for _, apply in ipairs(prepared) do
+      apply(spots)
+    end
+  end
+end
+
+---@param k Builder
+---@param step Step
+---@param from { element: string }
+---@param to Pointer
+---@param position Position
+function chain.apply_by_element(k, step, from, to, position)
+  k:line("$ = ($)($);", to.element, types.get(to.type).ctype, step.by_element(k, from.element, position))
+end
+
+---Several steps as one of a spec.
+---@param steps Step[]
+---@param loaded string
+---@param operands Operand[]
+---@param out Flow
+---@return Step
+function chain.join(steps, loaded, operands, out)
+  local function prepare(k)
+    return function(spots)
+      chain.apply(k, steps, spots)
+    end
+  end
+  return { prepare = prepare, loaded = loaded, operands = operands, out = out }
 end
 
 ---A run of consecutive elements of one row.
@@ -100,7 +140,13 @@ local function one_pass(k, pass, run, to)
   local lanes = by_element and 1 or k.isa:lanes(pass.loaded)
   local function vectors(first, counts)
     if by_element then
-      return by_element(k, run.from(first), to(first), { row = run.row, col = size.plus(run.col, first) })
+      return chain.apply_by_element(
+        k,
+        pass.steps[1],
+        run.from(first),
+        to(first),
+        { row = run.row, col = size.plus(run.col, first) }
+      )
     end
     local spots = list.map(counts, function(count, index)
       local column, part = size.plus(first, (index - 1) * lanes), count ~= lanes and count or nil
@@ -176,38 +222,6 @@ function chain.read_limits(entry, name)
   local min, max = limit("min"), limit("max")
   entry:expect("max", not (min and max and min > max), "at or above min")
   return min, max
-end
-
----The step of a pointwise form.
----@param form Form
----@param known table<string, any> its constants
----@param step Step without its `apply`
----@param comes_second? boolean if the form takes the further input first
----@return Step
-function chain.step_of(form, known, step, comes_second)
-  local settled = setmetatable({ known = known }, { __index = form })
-  local type = form.loaded or form.inputs[1]
-  step.loaded, step.form, step.comes_second = type, settled, comes_second
-  function step.apply(k, spots)
-    local body, all = form.prepare(k, settled), list.flatten(spots)
-    local function one(spot)
-      local x = list.map(step.operands, function(input, index)
-        local loaded = operand.load(k, input, spot, form.lists and input.type or type)
-        return types.get(type).float and loaded or k:let(("yz"):sub(index, index), loaded)
-      end)
-      k:set(spot.value, comes_second and body(x[1], spot.value) or body(spot.value, x[1], x[2] or x[1]))
-    end
-    for _, spot in ipairs(all) do
-      if #all == 1 then
-        one(spot)
-      else
-        k:scope(function()
-          one(spot)
-        end)
-      end
-    end
-  end
-  return step
 end
 
 return chain

@@ -1,5 +1,5 @@
--- The output stage, from s32 sums to quantised values: matmul's store and the op `requantize` both print it from here.
--- tw_stage in runtime/core/kernel.h has its constants.
+-- The output stage, from s32 sums to quantised values. Matmul's epilogue and the op `requantize` both print it from
+-- here. A constant that is not known while generating is read from a tw_stage named `stage`.
 local types = require("gen.lang.types")
 
 local stage = {}
@@ -7,19 +7,28 @@ local stage = {}
 ---Turns a variable into the integer that it scales to.
 ---@alias Scaling fun(sum: Value)
 
-stage.ROUNDINGS = { "double", "double_up", "single", "fp32", "shift" }
+---The fields of a tw_stage as C, as far as they are known while generating; and its `rounding` by name.
+---@alias KnownStage table<string, any>
 
----Most layers' stage, as a KnownStage and as a test.
-stage.USUAL = { rounding = "double", shifts_left = false }
-stage.IS_USUAL = "stage.rounding == TW_ROUND_DOUBLE && !stage.shifts_left"
+---The stage of most layers.
+stage.FAST_PATH = {
+  condition = "stage.rounding == TW_ROUND_DOUBLE && !stage.shifts_left",
+  known = { rounding = "double", shifts_left = false },
+}
 
----Adds the stage's parameters to those of an op's case files.
----@param params table<string, string|string[]>
----@return table<string, string|string[]>
-function stage.case_params(params)
-  params.rounding = stage.ROUNDINGS
-  params.multiplier, params.shift, params.min, params.max = "integers", "integers", "number", "number"
-  return params
+---Tests the rounding at run time, and builds the body for each case that needs other code.
+---@param k Builder
+---@param has_fast_path boolean
+---@param body fun(known: KnownStage)
+function stage.each_case(k, has_fast_path, body)
+  local function with(known)
+    return function()
+      body(known)
+    end
+  end
+  k:when("stage.rounding == TW_ROUND_FP32", with({ rounding = "fp32" }), function()
+    k:when(has_fast_path and stage.FAST_PATH.condition, with(stage.FAST_PATH.known), with({}))
+  end)
 end
 
 ---Rounds a float of any size, for a result that saturates to 16 bits or fewer.
@@ -30,31 +39,23 @@ function stage.to_integer(k, x)
   return k:change("convert", "s32", k:apply("at_most", x, k:splat("f32", types.literal("f32", 2 ^ 30))))
 end
 
----The fields of a tw_stage as C, where they are known while generating; and its `rounding` by name.
----@alias KnownStage table<string, any>
-
 ---@param k Builder
 ---@param type string
 ---@param field string
----@param known? KnownStage
+---@param known KnownStage
 ---@return Value
-function stage.constant(k, type, field, known)
-  return k:splat(type, known and known[field] or "stage." .. field)
+local function constant(k, type, field, known)
+  return k:splat(type, known[field] or "stage." .. field)
 end
 
----Names the constants that do not vary by column, and returns what clamps a scaled sum and adds the zero point.
+---Names the limits, and returns what clamps a scaled sum and adds the zero point.
 ---@param k Builder
----@param constants string a pointer to the tw_map_constants
----@param known? KnownStage
+---@param known KnownStage
 ---@return fun(sum: Value): Value
-function stage.finisher(k, constants, known)
-  if not known then
-    k:line("const tw_stage stage = $->stage;", constants)
-  end
-  local min = k:let("lowest", stage.constant(k, "s32", "min", known))
-  local max = k:let("highest", stage.constant(k, "s32", "max", known))
-  local has_zero_point = not known or known.zero_point ~= 0
-  local zero_point = has_zero_point and k:let("zero_point", stage.constant(k, "s32", "zero_point", known))
+function stage.finisher(k, known)
+  local min = k:let("lowest", constant(k, "s32", "min", known))
+  local max = k:let("highest", constant(k, "s32", "max", known))
+  local zero_point = known.zero_point ~= 0 and k:let("zero_point", constant(k, "s32", "zero_point", known))
   return function(sum)
     k:set(sum, k:apply("at_most", k:apply("at_least", sum, min), max))
     return zero_point and k:apply("add", sum, zero_point) or sum
@@ -68,24 +69,6 @@ end
 ---@return Value
 function stage.product(k, x, y)
   return k:apply(k.isa.flushes and "multiply_subnormal" or "multiply_rounded", x, y)
-end
-
----@param k Builder
----@param column_scales Value
----@param known? KnownStage
----@return Value
-function stage.combine_scales(k, column_scales, known)
-  local product = stage.product(k, stage.constant(k, "f32", "row_scale", known), column_scales)
-  return k:apply("divide", product, stage.constant(k, "f32", "out_scale", known))
-end
-
----@param k Builder
----@param scale Value
----@return Scaling
-function stage.in_floats(k, scale)
-  return function(sum)
-    k:set(sum, stage.to_integer(k, k:apply("multiply", k:change("convert", "f32", sum), scale)))
-  end
 end
 
 ---`single` must not saturate a sum unless the result saturates too, which is so for a multiplier of 2^18 or more. A
@@ -111,29 +94,28 @@ end
 ---@param k Builder
 ---@param multiplier Value
 ---@param shift Value
----@param known? KnownStage
----@param suffix? string keeps the names of several apart
+---@param known KnownStage
+---@param suffix string
 ---@return Scaling
-function stage.in_fixed_point(k, multiplier, shift, known, suffix)
+local function in_fixed_point(k, multiplier, shift, known, suffix)
   local function rounds(rounding)
-    return not known and "stage.rounding == TW_ROUND_" .. rounding:upper()
-      or known ~= nil and known.rounding == rounding
+    return not known.rounding and "stage.rounding == TW_ROUND_" .. rounding:upper() or known.rounding == rounding
   end
-  local shifts_left = not known and "stage.shifts_left" or known ~= nil and known.shifts_left
-  local least = not known and rounds("single") or rounds("single") and 1 or 0
-  local right = shifts_left and k:let("right_by", k:apply("at_least", shift, k:splat("s32", least --[[@as Printable]])))
+  local shifts_left = known.shifts_left == nil and "stage.shifts_left" or known.shifts_left
+  local least = not known.rounding and rounds("single") or rounds("single") and 1 or 0
+  local right = shifts_left
+      and k:let("right_by" .. suffix, k:apply("at_least", shift, k:splat("s32", least --[[@as Printable]])))
     or shift
-  local left = shifts_left and k:var("left_by", k:apply("subtract", right, shift)) or shift
-  if shifts_left and rounds("single") and (known and known.multiplier or 0) < 2 ^ 18 then
-    multiplier = k:var("factor", multiplier)
-    k:when(known ~= nil or rounds("single") .. " && " .. shifts_left, function()
+  local left = shifts_left and k:var("left_by" .. suffix, k:apply("subtract", right, shift)) or shift
+  if shifts_left and rounds("single") and (known.multiplier or 0) < 2 ^ 18 then
+    multiplier = k:var("factor" .. suffix, multiplier)
+    k:when(known.rounding ~= nil or rounds("single") .. " && " .. shifts_left, function()
       shift_small_multiplier(k, multiplier, left)
     end)
   end
-  local always_shifts = known and (known.shift or 0) > 0
   local shifts_right = rounds("double")
-    and not always_shifts
-    and k:let("shifts_right" .. (suffix or ""), k:shift_right(k:apply("subtract", k:zero("s32"), right), 31))
+    and (known.shift or 0) <= 0
+    and k:let("shifts_right" .. suffix, k:shift_right(k:apply("subtract", k:zero("s32"), right), 31))
   return function(sum)
     local function double()
       k:update(sum, "doubling_high_nearest", multiplier)
@@ -153,6 +135,39 @@ function stage.in_fixed_point(k, multiplier, shift, known, suffix)
     in_mode("single", "doubling_high")
     k:update(sum, "shift_right_nearest", right)
   end
+end
+
+---Names the multiplier and the shift, or the scale, of one vector of columns.
+---@param k Builder
+---@param known KnownStage it says at least whether the rounding is fp32
+---@param has table<string, string|boolean?> whether there are multipliers, shifts and scales for each channel
+---@param load fun(name: string): Value of those
+---@param suffix string keeps the names of several apart
+---@return Scaling
+function stage.scaling(k, known, has, load, suffix)
+  local function per_channel(name)
+    if name ~= "scale" then
+      return load(name .. "s")
+    end
+    local product = stage.product(k, constant(k, "f32", "row_scale", known), load("scales"))
+    return k:apply("divide", product, constant(k, "f32", "out_scale", known))
+  end
+  local function parameter(name, type)
+    local is_listed = has[name .. "s"] or false
+    local x = k:var(name .. suffix, is_listed == true and per_channel(name) or constant(k, type, name, known))
+    k:when(is_listed ~= true and is_listed, function()
+      k:set(x, per_channel(name))
+    end)
+    return x
+  end
+  if known.rounding == "fp32" then
+    local scale = parameter("scale", "f32")
+    return function(sum)
+      k:set(sum, stage.to_integer(k, k:apply("multiply", k:change("convert", "f32", sum), scale)))
+    end
+  end
+  local shift = parameter("shift", "s32")
+  return in_fixed_point(k, known.rounding == "shift" and shift or parameter("multiplier", "s32"), shift, known, suffix)
 end
 
 return stage

@@ -1,133 +1,171 @@
--- out = clamp(alpha * sums + bias + beta * c). The tiles carry it inline and the store functions loop over it, so an
--- element has the same bits whichever of them writes it.
+-- Matmul's epilogue, as steps of the chain. Plans, fixed-shape kernels and OpenCL all print it from here.
+--
+--     floats    out = clamp(alpha * sums + bias + beta * c)
+--     integers  out = clamp(requantised(sums + bias + the zero points' terms + c)) + zero_point
+local list = require("gen.base.list")
+local operand = require("templates.problem.operand")
+local stage = require("templates.epilogue.stage")
 local text = require("gen.base.text")
 
-local epilogue = {}
+local steps = {}
 
-epilogue.STORE_PARAMETERS =
-  "const tw_block *block, const void *sums, size_t sums_row, size_t i, size_t j, size_t rows, size_t cols"
+---How a back end gives the epilogue its inputs. A constant that is not `known` is read through a pointer named
+---`constants`, or from a tw_stage named `stage`.
+---@class Bindings
+---@field has table<string, string|boolean?> for each input, and for alpha, min and max: a C condition or the answer
+---@field open fun(k: Builder, name: string): fun(position: Position): Pointer declares what it needs to reach an input
 
----@class Place
----@field i string the row of the first sum in the block's out
----@field j string its column
----@field count? string of lanes, if the last vector is not whole
-
----Where the addends come from. Each function names what it needs, and returns what loads the vector for one sum.
----@class Addends
----@field has_bias string|boolean
----@field has_c string|boolean
----@field known? table<string, string?> alpha, beta, min and max as C, where they are known and apply
----@field bias fun(): fun(column: integer): Value
----@field c fun(): fun(r: integer, column: integer): Value
-
----@param k Builder
----@param sums Value[][]
----@param action fun(sum: Value, r: integer, column: integer)
-local function each_sum(k, sums, action)
-  for r, row in ipairs(sums) do
-    for v, sum in ipairs(row) do
-      action(sum, r - 1, (v - 1) * k.isa:lanes(sum.type))
-    end
-  end
-end
-
----Takes the sums to their final values. Constants that are not known are those of a struct named `block`.
----@param k Builder
----@param sums Value[][] by row, then by vector
----@param addends Addends
-function epilogue.apply(k, sums, addends)
-  local sum_type = assert(sums[1][1].type)
-  local known = addends.known
-  local function constant(name)
-    return k:let(name, k:splat(sum_type, known and known[name] or "block->" .. name .. "." .. sum_type))
-  end
-  local function applies(name, flag)
-    return not known and "block->" .. flag or known ~= nil and known[name] ~= nil
-  end
-  k:when(applies("alpha", "scaled"), function()
-    local alpha = constant("alpha")
-    each_sum(k, sums, function(sum)
-      k:update(sum, "multiply_rounded", alpha)
-    end)
-  end)
-  k:when(addends.has_bias, function()
-    local bias = addends.bias()
-    for v = 1, #sums[1] do
-      local addend = k:let("bias" .. v - 1, bias((v - 1) * k.isa:lanes(sum_type)))
-      for _, row in ipairs(sums) do
-        k:update(row[v], "add", addend)
+---@param action fun(spot: Spot, column: integer) the column counts vectors from 1
+---@return fun(spots: Spot[][])
+local function for_each(action)
+  return function(spots)
+    for _, row in ipairs(spots) do
+      for column, spot in ipairs(row) do
+        action(spot, column)
       end
     end
-  end)
-  k:when(addends.has_c, function()
-    local beta, c = constant("beta"), addends.c()
-    each_sum(k, sums, function(sum, r, column)
-      k:set(sum, k:apply("multiply_add", c(r, column), beta, sum))
-    end)
-  end)
-  k:when(applies("min", "clamped") or applies("max", "clamped"), function()
-    local min = applies("min", "clamped") and constant("min")
-    local max = applies("max", "clamped") and constant("max")
-    each_sum(k, sums, function(sum)
-      if min then
-        k:update(sum, "at_least", min)
-      end
-      if max then
-        k:update(sum, "at_most", max)
-      end
-    end)
-  end)
+  end
 end
 
----Applies the epilogue and stores the sums, as a tw_block says.
----@param k Builder
----@param type string of bias, c and out
----@param sums Value[][]
----@param place Place
-function epilogue.finish(k, type, sums, place)
-  local sum_type, count = sums[1][1].type, place.count
-  epilogue.apply(k, sums, {
-    has_bias = "block->bias != NULL",
-    has_c = "block->c != NULL",
-    bias = function()
-      local bias = k:input_at("bias", type, "block->bias", place.j)
-      return function(column)
-        return k:load(bias:at(column), sum_type, count)
-      end
-    end,
-    c = function()
-      k:line("const ptrdiff_t c_row = block->c_row;")
-      local c = k:input_at("c", type, "block->c", text.format("tw_offset($, c_row) + $", place.i, place.j))
-      return function(r, column)
-        return k:load(c:at(r, "c_row"):at(column), sum_type, count)
-      end
-    end,
-  })
-  k:line("const ptrdiff_t out_row = block->out_row;")
-  local out = k:output_at("out", type, "block->out", text.format("tw_offset($, out_row) + $", place.i, place.j))
-  each_sum(k, sums, function(sum, r, column)
-    k:store(out:at(r, "out_row"):at(column), sum, count)
-  end)
-end
-
----Defines a tw_store_fn, and returns its name.
----@param unit Unit
----@param sum_type string
+---@param limits { min?: string, max?: string } as C
 ---@param type string
----@return string
-function epilogue.store_function(unit, sum_type, type)
-  local comment = text.format("Finishes $ sums that lie in memory, as $.", sum_type, type)
-  return (
-    unit:define(unit:symbol("store", type), epilogue.STORE_PARAMETERS, comment, function(k)
-      k:loop("size_t r = 0; r < rows; r++", function()
-        local row = k:input_at("row", sum_type, "sums", "r * sums_row")
-        k:each_vector("column", "cols", k.isa:lanes(sum_type), function(count)
-          local sum = k:var("sum", k:load(row:at("column"), sum_type, count))
-          epilogue.finish(k, type, { { sum } }, { i = "i + r", j = "j + column", count = count })
-        end)
-      end)
+---@param when? string|boolean
+---@return Step
+function steps.clamp(limits, type, when)
+  local function prepare(k)
+    local min = limits.min and k:let("min", k:splat(type, limits.min))
+    local max = limits.max and k:let("max", k:splat(type, limits.max))
+    return for_each(function(spot)
+      local raised = min and k:apply("at_least", spot.value, min) or spot.value
+      k:set(spot.value, max and k:apply("at_most", raised, max) or raised)
     end)
-  )
+  end
+  return { when = when, prepare = prepare }
 end
 
-return epilogue
+---Adds a value for each column, which is loaded once for all the rows.
+---@param bindings Bindings
+---@param type string
+---@return Step
+local function add_bias(bindings, type)
+  local function prepare(k, columns)
+    local at = bindings.open(k, "bias")
+    local biases = list.map(columns, function(column, index)
+      return k:let("bias" .. index - 1, operand.load(k, at(column), type, column.count))
+    end)
+    return for_each(function(spot, column)
+      k:update(spot.value, "add", biases[column])
+    end)
+  end
+  return { when = bindings.has.bias or false, prepare = prepare }
+end
+
+---@param bindings Bindings
+---@param name string
+---@param type string
+---@param factor? string as C
+---@return Step
+local function add(bindings, name, type, factor)
+  local function prepare(k)
+    local beta, at = factor and k:let("beta", k:splat(type, factor)), bindings.open(k, name)
+    return for_each(function(spot)
+      local addend = operand.load(k, at(spot), type, spot.count)
+      k:set(
+        spot.value,
+        beta and k:apply("multiply_add", addend, beta, spot.value) or k:apply("add", spot.value, addend)
+      )
+    end)
+  end
+  return { when = bindings.has[name] or false, prepare = prepare }
+end
+
+---@param bindings Bindings
+---@param known table<string, string?> alpha, beta, min and max as C
+---@param type string of the sums
+---@return Step[]
+function steps.of_floats(bindings, known, type)
+  local function constant(name)
+    return known[name] or text.format("constants->$.$", name, type)
+  end
+  local function scale(k)
+    local alpha = k:let("alpha", k:splat(type, constant("alpha")))
+    return for_each(function(spot)
+      k:update(spot.value, "multiply_rounded", alpha)
+    end)
+  end
+  local has = bindings.has
+  return {
+    { when = has.alpha or false, prepare = scale },
+    add_bias(bindings, type),
+    add(bindings, "c", type, constant("beta")),
+    steps.clamp(
+      { min = has.min and constant("min"), max = has.max and constant("max") },
+      type,
+      has.min or has.max or false
+    ),
+  }
+end
+
+---All that the sums of bytes go through if out is s32.
+---@param bindings Bindings
+---@return Step[]
+function steps.addends(bindings)
+  return { add_bias(bindings, "s32"), add(bindings, "row_terms", "s32"), add(bindings, "c", "s32") }
+end
+
+---@param bindings Bindings
+---@param known KnownStage it says at least whether the rounding is fp32
+---@return Step
+function steps.scale(bindings, known)
+  local function prepare(k, columns)
+    local scalings = list.map(columns, function(column, index)
+      return stage.scaling(k, known, bindings.has, function(name)
+        return operand.load(k, bindings.open(k, name)(column), nil, column.count)
+      end, text.number(index - 1))
+    end)
+    return for_each(function(spot, column)
+      scalings[column](spot.value)
+    end)
+  end
+  return { prepare = prepare }
+end
+
+---Clamps the scaled sums, and adds the zero point.
+---@param known KnownStage
+---@return Step
+function steps.to_output(known)
+  local function prepare(k)
+    local finish = stage.finisher(k, known)
+    return for_each(function(spot)
+      k:set(spot.value, finish(spot.value))
+    end)
+  end
+  return { prepare = prepare }
+end
+
+---No lane holds a sum of 64 or 128 bits, and there is only one for every K multiplies, so this is plain C.
+---@param bindings Bindings
+---@param known KnownStage
+---@param type "s64"|"s128" of the sums
+---@return Step
+function steps.of_wide(bindings, known, type)
+  local function by_element(k, sum, position)
+    local function input(name, otherwise)
+      local has = bindings.has[name]
+      local element = has and bindings.open(k, name)(position).element
+      return has == true and element or has and text.format("($ ? $ : $)", has, element, otherwise)
+    end
+    for _, name in ipairs({ "bias", "c" }) do
+      local addend = input(name, 0)
+      sum = addend and text.format(type == "s64" and "$ + $" or "tw_int128_add($, $)", sum, addend) or sum
+    end
+    local shift = input("shifts", "stage.shift") or known.shift
+    k:line("const int64_t scaled = tw_shift_$to_nearest($, (unsigned)$);", type == "s64" and "s64_" or "", sum, shift)
+    k:count({ load = 2, alu = 10, store = 1 })
+    local min, max = known.min or "stage.min", known.max or "stage.max"
+    return text.format("tw_clamp(scaled, $, $) + $", min, max, known.zero_point or "stage.zero_point")
+  end
+  return { by_element = by_element }
+end
+
+return steps

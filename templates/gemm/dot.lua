@@ -1,20 +1,15 @@
 -- The step of a matrix product as an ISA offers it: a few rows of A by a vector's worth of columns of B, over a group
 -- of `depth` consecutive k. A multiply-add of floats is the case of one row and a depth of one.
-local interleave = require("templates.ops.interleave")
+local list = require("gen.base.list")
 local text = require("gen.base.text")
-local transpose = require("templates.ops.transpose")
-local transpose1xw = require("templates.ops.transpose1xw")
 local types = require("gen.lang.types")
 local value = require("gen.lang.value")
-
----Independent sums that keep two multiply-add pipes with a latency of four busy.
-local SUMS_IN_FLIGHT = 8
 
 ---@class Product
 ---@field type string of B, in the caller's memory and packed
 ---@field a string of A as the tiles read it
 ---@field sum string
----@field outputs string[] for floats, the first is the one whose epilogue is inline
+---@field outputs string[]
 ---@field depth integer kr
 ---@field rows integer
 ---@field scratch integer
@@ -28,22 +23,42 @@ local SUMS_IN_FLIGHT = 8
 local Product = {}
 Product.__index = Product
 
----u8 is served by the s8 kernels: flipping the top bit of each byte only moves the zero point.
-Product.ARITHMETIC = {
-  s8 = { sum = "s32", outputs = { "s32", "s8", "u8", "s16" } },
-  s16 = { sum = "s64", outputs = { "s16", "s32" } },
-  s32 = { sum = "s128", outputs = { "s32" } },
-  f16 = { sum = "f32", outputs = { "f16", "f32" } },
-  f32 = { sum = "f32", outputs = { "f32" } },
-  f64 = { sum = "f64", outputs = { "f64" } },
+---Independent sums that keep two multiply-add pipes with a latency of four busy.
+Product.SUMS_IN_FLIGHT = 8
+
+---The types of a matmul.
+---@class Signature
+---@field name string that its kernels go by
+---@field a string[] what A may be
+---@field b string[]
+---@field sum string
+---@field outputs string[] for floats, the first is the one whose epilogue is inline
+
+---One kernel serves bytes of either sign: flipping the top bit of each only moves the zero point.
+---@type Signature[]
+Product.SIGNATURES = {
+  { name = "s8", a = { "u8", "s8" }, b = { "u8", "s8" }, sum = "s32", outputs = { "s32", "s8", "u8", "s16" } },
+  { name = "s16", a = { "s16" }, b = { "s16" }, sum = "s64", outputs = { "s16", "s32" } },
+  { name = "s32", a = { "s32" }, b = { "s32" }, sum = "s128", outputs = { "s32" } },
+  { name = "f16", a = { "f16" }, b = { "f16" }, sum = "f32", outputs = { "f16", "f32" } },
+  { name = "f32", a = { "f32" }, b = { "f32" }, sum = "f32", outputs = { "f32" } },
+  { name = "f64", a = { "f64" }, b = { "f64" }, sum = "f64", outputs = { "f64" } },
 }
+
+---@param a string
+---@return Signature
+function Product.signature(a)
+  return list.filter(Product.SIGNATURES, function(signature)
+    return list.has(signature.a, a)
+  end)[1]
+end
 
 ---@param isa Isa
 ---@param type string
 ---@param entry? IsaProduct if not the ISA's own for this type
 ---@return Product? unless the ISA has nothing of its own for this type
 function Product.of(isa, type, entry)
-  local arithmetic, float = Product.ARITHMETIC[type], types.get(type).float or false
+  local arithmetic, float = Product.signature(type), types.get(type).float or false
   entry = entry or isa.products[type] or float and not isa.extends and { a = arithmetic.sum, depth = 1 }
   return entry
       and setmetatable({
@@ -89,11 +104,11 @@ function Product:packer(nr, unit)
     nr,
     self.depth,
     size,
-    kernel(transpose, self.type),
-    self.depth > 1 and kernel(interleave, self.type, { rows = self.depth, cols = 1 }) or "NULL",
+    kernel("transpose", self.type),
+    self.depth > 1 and kernel("interleave", self.type, { rows = self.depth, cols = 1 }) or "NULL",
     size * self.depth,
-    kernel(transpose, group),
-    kernel(transpose1xw, group, { rows = 1, cols = nr })
+    kernel("transpose", group),
+    kernel("transpose1xw", group, { rows = 1, cols = nr })
   )
 end
 
@@ -102,7 +117,7 @@ end
 ---@param panel integer vectors
 ---@return integer vectors
 function Product:widest(rows, panel)
-  local wider = rows * panel < SUMS_IN_FLIGHT and self:registers(rows, 2 * panel) < self.isa.registers
+  local wider = rows * panel < Product.SUMS_IN_FLIGHT and self:registers(rows, 2 * panel) < self.isa.registers
   return wider and self:widest(rows, 2 * panel) or panel
 end
 

@@ -1,11 +1,12 @@
 -- Products of one vector with a matrix that is read once, as it lies: to pack it would cost more than to multiply.
 local list = require("gen.base.list")
 local text = require("gen.base.text")
+local thresholds = require("templates.thresholds")
 local types = require("gen.lang.types")
 
 local vector = {}
 
-local ROWS_AT_ONCE, SUMS_PER_ROW, STREAMS = 4, 2, 8
+local ROWS_AT_ONCE, SUMS_PER_ROW, STREAMS = 4, 2, thresholds.STREAM_ROWS
 
 ---@param rows integer that a loop takes at once
 ---@return string
@@ -25,7 +26,7 @@ local function define(unit, product, about, loops, build)
   for _, rows in ipairs({ about.most, 1 }) do
     loops[#loops + 1] = regions[region_of(rows)]
       and {
-        name = about.name,
+        name = "TW_GEMV_" .. about.name:upper() .. "_LOOP",
         form = ".a = " .. types.get(product.type).enum,
         rows = rows,
         elements = rows * about.vectors * unit.isa:lanes(product.sum),
@@ -132,7 +133,7 @@ end
 function vector.combine(unit, product, loops)
   local parameters = "const void *vector, const void *rows, ptrdiff_t stride, size_t k, size_t n, void *sums"
   local comment = text.format("Reads $ rows side by side, each from end to end, and keeps the sums in L1.", STREAMS)
-  local about = { name = "combine", parameters = parameters, comment = comment, most = STREAMS, vectors = 1 }
+  local about = { name = "axpy", parameters = parameters, comment = comment, most = STREAMS, vectors = 1 }
   return define(unit, product, about, loops, function(k)
     local x, out = k:input_at("x", product.sum, "vector"), k:output_at("out", product.sum, "sums")
     k:each_group("p", "k", { STREAMS, 1 }, function(rows)

@@ -1,73 +1,109 @@
--- The loops of a tile over K.
+-- The microkernel: a tile of sums that stays in registers while it goes through K. Plans and fixed-shape kernels both
+-- print it from here, over views whose sizes are numbers or C expressions. K counts groups of the product's depth.
 local list = require("gen.base.list")
+local size = require("gen.lang.size")
 local text = require("gen.base.text")
+local thresholds = require("templates.thresholds")
 local types = require("gen.lang.types")
+local value = require("gen.lang.value")
 
-local step = {}
+local microkernel = {}
 
-local CACHE_LINE, PAGE, STRIPS_SHARING = 64, 4096, 8
+---Group p of a row of A is at rows[r] + p * step.
+---@class ViewOfA
+---@field rows Pointer[] one for each product.rows rows
+---@field step Size
+---@field partner? Size from the first row of a pair to the second, unless their groups have been interleaved
+
+---Group p of column c of B is at first + c / nr * panel + p * step + c % nr * depth. Without nr, the rows are dense.
+---@class ViewOfB
+---@field first Pointer
+---@field step Size
+---@field nr? integer
+---@field panel? Size
+---@field is_in_l2? boolean if it comes from there, and the tile has loads to spare for prefetching it
+
+---One stretch of the reduction. A matmul has one, or one for each part of K that it packs. A convolution has one for
+---each tap of its filter.
+---@class Tap
+---@field a ViewOfA
+---@field b ViewOfB
+---@field depth Size
+---@field unroll? integer
+---@field prefetch? fun(b: Pointer) opens each turn of the main loop
 
 ---@class Tile
 ---@field k Builder
----@field family Family
----@field shape Block
----@field a Pointer[] one for each product.rows rows
----@field b Pointer
----@field sums Value[][] by row, then by vector
+---@field product Product
+---@field rows integer
+---@field vectors { at: integer, count?: integer }[] their first columns, and their lanes if those are not all
+---@field sets? integer of sums, which take the steps in turn so as not to wait for each other
+---@field starts? boolean if the first step may set the sums, which loses the sign of a zero
+---@field resume? { when: string, at: fun(): fun(r: integer, column: integer): Pointer } partial sums to start from
 
----Whether the packed tile loads A a vector at a time along K, and multiplies by each lane in turn.
----@param family Family
----@return boolean
-local function uses_lanes(family)
-  local block = family.variant.block
-  return family.product:has_lanes() and block.rows * (block.cols / family.lanes + 1) + 1 <= family.unit.isa.registers
+---@param isa Isa
+---@param product Product
+---@param rows number
+---@param vectors number
+---@return integer steps that one load from each dense row of A can serve, where the ISA multiplies by a lane
+function microkernel.steps_per_load(isa, product, rows, vectors)
+  return product:has_lanes() and rows * (vectors + 1) + 1 <= isa.registers and isa:lanes(product.sum) or 1
 end
 
----@param family Family
----@return number
-function step.unroll(family)
-  local unit = family.unit
-  return uses_lanes(family) and family.lanes or math.min(family.product.unroll, unit.catalog.small and 2 or math.huge)
-end
-
----A tile that is wider than nr goes on into the next panels.
 ---@param t Tile
+---@param b ViewOfB
 ---@param row Pointer
----@param column number
----@return Pointer
-local function b_column(t, row, column)
-  local nr = t.family.variant.block.cols
-  return row:at(math.floor(column / nr), "b_panel"):at(column % nr * t.family.product.depth)
+---@param y integer counts vectors of columns, or halves of them for a product of two rows
+---@return Value
+local function load_b(t, b, row, y)
+  local product, vector = t.product, t.vectors[math.floor(y / t.product.rows) + 1]
+  local column = vector.at + y % product.rows * t.k.isa:lanes(product.sum) / product.rows
+  if b.nr then
+    return product:load(t.k, row:at(size.times(math.floor(column / b.nr), b.panel)):at(column % b.nr * product.depth))
+  end
+  return vector.count and t.k:load(row:at(column), product.sum, vector.count) or product:load(t.k, row:at(column))
 end
 
----@class Factors
+---@param t Tile
+---@param a ViewOfA
+---@param from Pointer
+---@param x integer counts the rows, or pairs of them
+---@return Value
+local function splat_a(t, a, from, x)
+  if t.product.rows == 1 or not a.partner then
+    return t.product:splat(t.k, from)
+  end
+  return t.product:operand(t.k, "splat_two_groups", from, value.scalar("size_t", 2 * x + 1 < t.rows and a.partner or 0))
+end
+
+---Where a step reads: an offset in each row of A, and a row of B.
+---@class Cursor
+---@field a Printable[]
+---@field b Pointer
 ---@field suffix string keeps the names of unrolled steps apart
----@field a fun(x: integer): Value for each product.rows rows, from 0
----@field b fun(y: integer): Value for each vector of columns, or half of one
----@field starts? boolean if the sums are to be set, and not added to
----@field is_unrolled? boolean many times over, which calls for an ISA's remedies against its compilers
 
 ---sums += a column of A times a row of B. A product of two rows covers half a vector's columns, and so the sums of the
 ---two rows hold the left and the right half of both.
----@param k Builder
----@param product Product
+---@param t Tile
 ---@param sums Value[][]
----@param factors Factors
-function step.multiply(k, product, sums, factors)
-  local a, b = {}, {}
-  local has_into = factors.is_unrolled and k.isa:pattern("multiply_add_into", product.sum)
-  -- For so few rows gcc loads B again in each multiply-add, and the loads then bound the step.
-  local holds = factors.is_unrolled and (#sums == 2 or #sums == 3) and k.isa:pattern("hold", product.sum)
+---@param tap Tap
+---@param at Cursor
+---@param starts? boolean if the sums are to be set, and not added to
+local function one_step(t, sums, tap, at, starts)
+  local k, product, a, b = t.k, t.product, {}, {}
+  -- Unrolled steps need an ISA's remedies against its compilers. For 2 or 3 rows, gcc would load B in each multiply-add.
+  local has_into = at.suffix ~= "" and k.isa:pattern("multiply_add_into", product.sum)
+  local holds = at.suffix ~= "" and (#sums == 2 or #sums == 3) and k.isa:pattern("hold", product.sum)
   local function multiply_add(x, y)
     if not b[y] then
-      b[y] = (holds and k.var or k.let)(k, "y" .. y .. factors.suffix, factors.b(y))
+      b[y] = (holds and k.var or k.let)(k, "b" .. y .. at.suffix, load_b(t, tap.b, at.b, y))
       if holds then
         k:perform("hold", product.sum, b[y])
       end
     end
-    a[x] = a[x] or k:let("x" .. x .. factors.suffix, factors.a(x))
+    a[x] = a[x] or k:let("a" .. x .. at.suffix, splat_a(t, tap.a, tap.a.rows[x + 1]:at(at.a[1]):at(at.a[2]), x))
     local sum = sums[x * product.rows + y % product.rows + 1][math.floor(y / product.rows) + 1]
-    if factors.starts then
+    if starts then
       k:set(sum, k:apply("multiply", b[y], a[x]))
     elseif has_into then
       k:set(sum, k:apply("multiply_add_into", b[y], a[x], sum))
@@ -83,164 +119,170 @@ function step.multiply(k, product, sums, factors)
   end
 end
 
----Turns the sums of a product of two rows into one row each, or back: the exchange is its own inverse.
----@param k Builder
----@param product Product
----@param sums Value[][]
-function step.exchange_halves(k, product, sums)
-  for r = 1, product.rows == 2 and #sums or 0, 2 do
-    for v, upper in ipairs(sums[r]) do
-      local lower, left = sums[r + 1][v], k:let("left_" .. upper.text, k:apply("low_halves", upper, sums[r + 1][v]))
-      k:set(lower, k:apply("high_halves", upper, lower))
-      k:set(upper, left)
-    end
-  end
-end
-
----@param t Tile
----@param suffix string
----@param a_at fun(row: Pointer): Pointer
----@param b_row Pointer
-local function one_step(t, suffix, a_at, b_row)
-  local k, product = t.k, t.family.product
-  step.multiply(k, product, t.sums, {
-    suffix = suffix,
-    is_unrolled = suffix ~= "",
-    a = function(x)
-      return product:splat(k, a_at(t.a[x + 1]))
-    end,
-    b = function(y)
-      return product:load(k, b_column(t, b_row, y * t.family.lanes / product.rows))
-    end,
-  })
-end
-
 ---As many steps as a vector has lanes, with one load from each row of A.
 ---@param t Tile
----@param p string the offset in A's rows
-local function lane_steps(t, p)
-  local k, family, product = t.k, t.family, t.family.product
-  local a = list.map(t.a, function(row, r)
-    return k:let("x" .. r - 1, product:load(k, row:at(p)))
+---@param sums Value[][]
+---@param tap Tap
+---@param at Cursor
+local function lane_steps(t, sums, tap, at)
+  local k, product = t.k, t.product
+  local a = list.map(tap.a.rows, function(row, r)
+    return k:let("a" .. r - 1 .. at.suffix, product:load(k, row:at(at.a[1]):at(at.a[2])))
   end)
-  for lane = 0, family.lanes - 1 do
+  for lane = 0, k.isa:lanes(product.sum) - 1 do
     k:blank()
-    local b_row = t.b:at(lane * family.variant.block.cols * product.depth)
-    for v = 1, #t.sums[1] do
-      local b = k:let(text.format("y$_$", v - 1, lane), product:load(k, b_column(t, b_row, (v - 1) * family.lanes)))
-      for r, sums in ipairs(t.sums) do
-        product:accumulate(k, sums[v], a[r], b, lane)
+    for v = 1, #sums[1] do
+      local b = k:let(text.format("b$$_$", v - 1, at.suffix, lane), load_b(t, tap.b, at.b:at(lane * tap.b.step), v - 1))
+      for r, row in ipairs(sums) do
+        product:accumulate(k, row[v], a[r], b, lane)
       end
     end
   end
 end
 
----The hardware prefetches only rows of A that go on for a page. Floats, with more bytes for their work, need help.
+---Steps `first` to `last` after the one at which the loop stands.
 ---@param t Tile
----@return string? arguments of TW_PREFETCH
-local function prefetch_short_rows(t)
-  local k, product, rows = t.k, t.family.product, t.shape.rows
-  if not product.float then
-    return nil
+---@param sets Value[][][]
+---@param tap Tap
+---@param loop { a: Size, b: Pointer, first: integer, last: integer, starts?: boolean }
+local function steps(t, sets, tap, loop)
+  local is_dense = tap.a.step == t.product.depth and #sets == 1 and not loop.starts
+  local per_load, ahead =
+    is_dense and microkernel.steps_per_load(t.k.isa, t.product, t.rows, #t.vectors) or 1, loop.first
+  while ahead <= loop.last do
+    local is_unrolled = loop.last > 0 or size.known(tap.depth)
+    local at = { a = { loop.a, size.times(ahead, tap.a.step) }, b = loop.b:at(size.times(ahead, tap.b.step)) }
+    at.suffix = is_unrolled and "_" .. ahead or ""
+    local by_lanes = per_load > 1 and ahead + per_load - 1 <= loop.last
+    t.k:blank();
+    (by_lanes and lane_steps or one_step)(t, sets[ahead % #sets + 1], tap, at, loop.starts)
+    ahead = ahead + (by_lanes and per_load or 1)
   end
-  k:comment("Each tile prefetches one row of the next strip: rows a power of two apart share a set of L1.")
-  k:line("const ptrdiff_t next_a = tw_offset($ + j / $ % $, block->a_row);", rows, t.shape.cols, rows)
-  return text.format("a0 + p, next_a * $", types.get(product.a).size)
 end
 
----What each turn prefetches: the next block of B, or where there is none, the next rows of A.
 ---@param t Tile
----@return string? arguments of TW_PREFETCH
-local function prefetch_ahead(t)
-  local k, product, rows, cols = t.k, t.family.product, t.shape.rows, t.shape.cols
-  if (t.family.variant.block.strip_bytes or k.isa.strip_bytes) < PAGE then
-    return prefetch_short_rows(t)
-  end
-  local group = product.depth * types.get(product.type).size
-  local share = math.ceil(cols * group / STRIPS_SHARING)
-  local panels = math.ceil(rows * group / share)
-  local part = panels > 1 and text.format(" + j / $ % $ * k * $", cols, panels, share) or ""
-  k:comment("Each of $ strips prefetches a part of this panel's successor, or else the next rows of A.", STRIPS_SHARING)
-  k:line("const uintptr_t next_b = (uintptr_t)b + block->next_b + i / $ % $ * k * $;", rows, STRIPS_SHARING, share)
-  k:line("const uintptr_t next_a = block->next_a + i * block->next_a_row$;", part)
-  k:line("const uintptr_t ahead = block->next_b != 0 ? next_b : next_a;")
-  return text.format("ahead, p * $", share)
-end
-
----A lower tile has no loads to spare for this.
----@param t Tile
----@param elements number of B, that a turn reads
-local function prefetch_from_l2(t, elements)
-  local distance, size = t.k.isa.b_prefetch_bytes, types.get(t.family.product.type).size
-  if distance and t.family.product.float and t.shape.rows == t.family.variant.block.rows then
-    for offset = 0, elements * size - 1, CACHE_LINE do
-      t.k:line("TW_PREFETCH(1, b, $);", distance + offset)
+---@param sets Value[][][]
+---@param tap Tap
+local function through(t, sets, tap)
+  local k, a_step, b_step, unroll = t.k, tap.a.step, tap.b.step, size.round_up(tap.unroll or 1, #sets)
+  local function turn(a, b, first, count)
+    if tap.prefetch then
+      tap.prefetch(b)
     end
-  end
-end
-
----@param t Tile
-function step.packed(t)
-  local k, product, unroll = t.k, t.family.product, step.unroll(t.family)
-  local a_step, b_step = product.depth * product.rows, product.depth * t.family.variant.block.cols
-  local p = a_step == 1 and "p" or "p * " .. a_step
-  local function plain_step(ahead, suffix)
-    one_step(t, suffix, function(row)
-      return row:at(p):at(ahead * a_step)
-    end, t.b:at(ahead * b_step))
-  end
-
-  local prefetch = prefetch_ahead(t)
-  k:line("size_t p = 0;")
-  k:loop(text.format("; p + $ <= k; p += $, b += $", unroll, unroll, unroll * b_step), function()
-    if prefetch then
-      k:line("TW_PREFETCH(1, $);", prefetch)
+    local distance, element = tap.b.is_in_l2 and t.product.float and k.isa.b_prefetch_bytes, types.get(b.type).size
+    for offset = 0, distance and count * b_step * element - 1 or -1, thresholds.CACHE_LINE do
+      k:line("TW_PREFETCH(1, $, $);", b, distance + offset)
     end
-    prefetch_from_l2(t, (unroll - 1) * b_step + t.shape.cols)
-    k:region("step", function()
-      if uses_lanes(t.family) then
-        lane_steps(t, p)
-        return
-      end
-      for ahead = 0, unroll - 1 do
-        k:blank()
-        plain_step(ahead, unroll > 1 and "_" .. ahead or "")
-      end
+    steps(t, sets, tap, { a = a, b = b, first = first, last = first + count - 1 })
+  end
+  local function counted(region, ...)
+    local a, b, count = ...
+    k:region(region, function()
+      turn(a, b, 0, count)
     end)
-  end)
-  if unroll > 1 then
-    k:loop(text.format("; p < k; p++, b += $", b_step), function()
-      k:region("last_steps", function()
-        plain_step(0, "")
+  end
+
+  if size.known(tap.depth) then
+    local started = t.starts and #sets or 0
+    k:count({ link = t.product.float and tap.depth / #sets or 0 })
+    steps(t, sets, tap, { a = 0, b = tap.b.first, first = 0, last = started - 1, starts = true })
+    k:pieces("p", tap.depth - started, unroll, function(p, count)
+      turn(size.times(p, a_step), tap.b.first:at(size.times(p, b_step)), started, count)
+    end)
+  elseif size.known(a_step) and size.known(b_step) then
+    local b, p = tap.b.first, size.times("p", a_step)
+    k:line("size_t p = 0;")
+    k:loop(text.format("; p + $ <= $; p += $, $ += $", unroll, tap.depth, unroll, b, unroll * b_step), function()
+      counted("step", p, b, unroll)
+    end)
+    k:when(unroll > 1, function()
+      k:loop(text.format("; p < $; p++, $ += $", tap.depth, b, b_step), function()
+        k:region("last_steps", function()
+          steps(t, sets, tap, { a = p, b = b, first = 0, last = 0 })
+        end)
       end)
     end)
+  else
+    k:line("ptrdiff_t p = 0, q = 0;")
+    k:loop(text.format("size_t left = $; left != 0; left--, p += $, q += $", tap.depth, a_step, b_step), function()
+      counted("step", "p", tap.b.first:at("q"), 1)
+    end)
   end
 end
 
----A low tile does too little with each line of B to hide the wait for it, and one panel is too few streams for the
----hardware to keep memory busy.
+---Turns the sums of a product of two rows into one row each, or back: the exchange is its own inverse.
 ---@param t Tile
-local function prefetch_panel(t)
-  local block, product = t.family.variant.block, t.family.product
-  if t.shape.rows == block.rows or t.shape.cols ~= block.cols then
-    return
-  end
-  for offset = 0, block.cols * product.depth - 1, CACHE_LINE / types.get(product.type).size do
-    t.k:line("TW_PREFETCH(2, $, block->next_b);", t.b:at("q"):at(offset))
+---@param sums Value[][]
+local function exchange_halves(t, sums)
+  for r = 1, t.product.rows == 2 and #sums or 0, 2 do
+    for v, upper in ipairs(sums[r]) do
+      local lower = sums[r + 1][v]
+      local left = t.k:let("left_" .. upper.text, t.k:apply("low_halves", upper, lower))
+      t.k:set(lower, t.k:apply("high_halves", upper, lower))
+      t.k:set(upper, left)
+    end
   end
 end
 
 ---@param t Tile
-function step.strided(t)
-  t.k:line("ptrdiff_t p = 0, q = 0;")
-  t.k:loop("size_t left = k; left != 0; left--, p += a_step, q += b_step", function()
-    prefetch_panel(t)
-    t.k:region("step", function()
-      one_step(t, "", function(row)
-        return row:at("p")
-      end, t.b:at("q"))
+---@param sums Value[][]
+local function start(t, sums)
+  local k = t.k
+  local function clear(first_row)
+    for r = first_row, t.starts and 0 or #sums do
+      k:line("$ = $;", text.join(sums[r], " = "), k:zero(t.product.sum))
+    end
+  end
+  k:when(t.resume and t.resume.when or false, function()
+    local at = t.resume.at()
+    for r = 1, t.rows do
+      for v, sum in ipairs(sums[r]) do
+        k:set(sum, k:load(at(r - 1, t.vectors[v].at)))
+      end
+    end
+    clear(t.rows + 1)
+    exchange_halves(t, sums)
+  end, function()
+    clear(1)
+  end)
+end
+
+---Declares the sums, and takes them through the reduction.
+---@param t Tile
+---@param each_tap fun(reduce: fun(tap: Tap)) prints the loop over the taps, if there is more than one
+---@return Spot[][] by row, then by vector, counted from the tile's corner
+function microkernel.print(t, each_tap)
+  local k, product = t.k, t.product
+  local sets = list.times(t.sets or 1, function(set)
+    return list.times(size.round_up(t.rows, product.rows), function(r)
+      return k:declare(
+        product.sum,
+        list.times(#t.vectors, function(v)
+          return text.format("$$_$", ("cdefghij"):sub(set + 1, set + 1), r, v)
+        end)
+      )
+    end)
+  end)
+  k:region(t.resume and "entry", function()
+    start(t, sets[1])
+  end)
+  k:blank()
+  each_tap(function(tap)
+    through(t, sets, tap)
+  end)
+  k:blank()
+  while #sets > 1 do
+    local others = list.flatten(table.remove(sets))
+    for index, sum in ipairs(list.flatten(sets[math.ceil(#sets / 2)])) do
+      k:update(sum, "add", others[index])
+    end
+  end
+  exchange_halves(t, sets[1])
+  return list.times(t.rows, function(r)
+    return list.map(sets[1][r + 1], function(sum, v)
+      return { value = sum, row = r, col = t.vectors[v].at, count = t.vectors[v].count }
     end)
   end)
 end
 
-return step
+return microkernel

@@ -1,5 +1,4 @@
 -- out += beta * c. The first input is out itself.
-local chain = require("templates.epilogue.chain")
 local failure = require("gen.base.failure")
 local operand = require("templates.problem.operand")
 local pointwise = require("templates.ops.elementwise")
@@ -11,7 +10,7 @@ local types = require("gen.lang.types")
 local function floats(k, form)
   local type = form.loaded or form.out
   local is_one = form.known and form.known.is_one
-  local beta = not is_one and pointwise.constant(k, form, type, "add.beta." .. type, "beta")
+  local beta = not is_one and pointwise.constant(k, form, type, "beta", type)
   return function(dst, c)
     if not beta then
       return k:apply("add", dst, c)
@@ -26,9 +25,8 @@ end
 ---@return Body
 local function fixed_point(k, form)
   local wide = types.wider(form.out)
-  local beta, half =
-    pointwise.constant(k, form, form.out, "add.fixed_beta"), pointwise.constant(k, form, wide, "add.rounder")
-  local frac_bits = pointwise.count(k, form, "add.frac_bits")
+  local beta, half = pointwise.constant(k, form, form.out, "fixed_beta"), pointwise.constant(k, form, wide, "rounder")
+  local frac_bits = pointwise.count(k, form, "frac_bits")
   return function(dst, c)
     local products = k:parts("wide_product", "p", wide, c, beta)
     for _, p in ipairs(products) do
@@ -93,9 +91,10 @@ end
 ---@param entry Entry
 ---@param order Order
 ---@param first Flow
+---@param descriptor Descriptor
 ---@param is_bias? boolean
----@return Step
-local function step(entry, order, first, is_bias)
+---@return Settled
+local function read(entry, order, first, descriptor, is_bias)
   local type = types.get(first.type)
   local takes_beta = not is_bias and type.name ~= "s32"
   local beta = takes_beta and (type.float and entry:real("beta", type.name, 1) or entry:number("beta", 1)) or 1
@@ -113,26 +112,18 @@ local function step(entry, order, first, is_bias)
   local numbers = { type = type.name, frac_bits = known.frac_bits }
   local c = is_bias and operand.vector("c", type.name, order.cols) or operand.broadcasting(entry, order, "c", type.name)
   c.name = is_bias and "bias" or "c"
-  return chain.step_of(form, known, {
-    operands = { operand.holding(c, numbers) },
-    out = known.frac_bits and not first.scale and numbers or first,
-    described = {
-      op = "add",
-      tensors = { c = c, out = numbers },
-      fields = { ".beta = " .. types.literal("f64", beta) },
-      flags = { "TW_BETA" },
-    },
-  })
+  descriptor.tensors, descriptor.values.beta = { c = operand.holding(c, numbers), out = numbers }, beta
+  return { form = form, known = known, operands = { c }, out = known.frac_bits and not first.scale and numbers or first }
 end
 
 return pointwise.op({
   name = "add",
   forms = FORMS,
   unroll = { f32 = 4, f64 = 4 },
-  case = { tensors = { dst = "required", c = "required", out = "required" }, params = { beta = "number" } },
-  read_first = function(_, type)
-    return { type = type }
-  end,
-  step = step,
+  tensors = { dst = "required", c = "required", out = "required" },
+  fields = { beta = { kind = "number", flag = "TW_BETA" } },
+  constants = { "tw_scalar beta", "int32_t fixed_beta, rounder, frac_bits" },
+  calibration = { { type = "f32" } },
+  read = read,
   accumulates = true,
 })

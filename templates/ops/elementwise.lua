@@ -1,7 +1,10 @@
 -- The loop that every pointwise op runs in. An op gives only its forms: what it does to one vector of each input.
+local Descriptor = require("templates.problem.descriptor")
+local Op = require("templates.problem.op")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local on_device = require("templates.backends.opencl.elementwise")
+local operand = require("templates.problem.operand")
 local ordered = require("templates.backends.fixed.elementwise")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
@@ -21,32 +24,32 @@ local MOST_UNROLLED = 8
 ---@field loaded? string the type that the inputs are loaded as, if not the first one's
 ---@field rounding? string
 ---@field wraps? boolean
----@field known? table<string, any> its constants as C, by their last words, where they are known while generating
+---@field op? string
+---@field known? table<string, any> its constants as C, where they are known while generating
 ---@field prepare fun(k: Builder, form: Form): Body names the constants, ahead of the loop
 
 ---The vector of one of an op's tw_map_constants.
 ---@param k Builder
 ---@param form Form
 ---@param type string
----@param field string
----@param name? string the field's last word by default
+---@param name string
+---@param member? string of a tw_scalar
 ---@return Value
-function pointwise.constant(k, form, type, field, name)
-  name = name or field:match("[%w_]+$")
-  return k:let(name, k:splat(type, form.known and form.known[name] or "constants->" .. field))
+function pointwise.constant(k, form, type, name, member)
+  local loaded = text.format("constants->$.$$", form.op or "", name, member and "." .. member or "")
+  return k:let(name, k:splat(type, form.known and form.known[name] or loaded))
 end
 
 ---One of them that is the count of a shift.
 ---@param k Builder
 ---@param form Form
----@param field string
+---@param name string
 ---@return number|string
-function pointwise.count(k, form, field)
-  local name = field:match("[%w_]+$")
+function pointwise.count(k, form, name)
   if form.known then
     return form.known[name]
   end
-  k:line("const int $ = constants->$;", name, field)
+  k:line("const int $ = constants->$.$;", name, form.op, name)
   return name
 end
 
@@ -128,7 +131,7 @@ local function form_name(form)
   return text.join(list.flatten({ form.inputs, { form.out }, { form.rounding }, { lists }, { wrap } }), "_")
 end
 
----The initialisers of a tw_map_form, up to its function.
+---The initialisers of a tw_map_form.
 ---@param form Form
 ---@return string
 local function form_fields(form)
@@ -154,7 +157,7 @@ end
 ---@param unit Unit
 ---@param variant Variant
 ---@param form Form
----@return string entry for the table of forms
+---@return string name
 ---@return table facts
 ---@return Loop loop
 local function define_form(unit, variant, form)
@@ -169,25 +172,67 @@ local function define_form(unit, variant, form)
   local name, regions = unit:define(variant.name .. "_" .. form_name(form), parameters, comment, function(k)
     map_loop(k, form, variant.block.cols)
   end)
-  local entry = text.format("{$, $}", form_fields(form), name)
-  return entry,
+  return name,
     { inputs = form.inputs, out = form.out, rounding = form.rounding, wraps = form.wraps, instructions = regions },
     {
-      name = unit.op.name,
-      form = form_fields(form) .. ", NULL",
+      name = variant.op.id,
+      form = form_fields(form),
       elements = unit.isa:lanes(form.loaded or form.inputs[1]) * (regions.streamed and variant.block.cols or 1),
       counts = regions.streamed or regions.step,
     }
 end
 
+---What an op reads from a spec's entry.
+---@class Settled
+---@field form Form
+---@field known table<string, any> its constants
+---@field operands Operand[] the inputs after the first
+---@field out Flow
+---@field comes_second? boolean if the form takes the further input first
+
 ---@class PointwiseOp
 ---@field name string
+---@field tensors table<string, string> these five as in an Op
+---@field fields table<string, Field>
+---@field constants? string[]
+---@field calibration? table[]
+---@field is_quantised? boolean
 ---@field forms table<string, Form[]> by the type of the first input
----@field unroll table<string, integer> the default by type, where it is not 1
----@field case CaseForm
----@field read_first fun(entry: Entry, type: string): Flow what an entry says of the first input
----@field step fun(entry: Entry, order: Order, first: Flow): Step reads the rest
+---@field unroll? table<string, integer> the default by type, where it is not 1
+---@field read_first? fun(entry: Entry, first: Flow) what an entry says of the first input, unless a step comes before
+---@field read fun(entry: Entry, order: Order, first: Flow, descriptor: Descriptor, is_bias?: boolean): Settled the rest
 ---@field accumulates? boolean if the first input is out
+
+---@param x Settled
+---@param descriptor Descriptor
+---@return Step
+local function step_of(x, descriptor)
+  local form, type = setmetatable({ known = x.known }, { __index = x.form }), x.form.loaded or x.form.inputs[1]
+  local function prepare(k)
+    local body = form.prepare(k, form)
+    return function(spots)
+      for _, spot in ipairs(list.flatten(spots)) do
+        k:scope(function()
+          local y = list.map(x.operands, function(input, index)
+            local loaded =
+              operand.load(k, operand.at(input, spot.row, spot.col), not form.lists and type or nil, spot.count)
+            return types.get(type).float and loaded or k:let(("yz"):sub(index, index), loaded)
+          end)
+          k:set(spot.value, x.comes_second and body(y[1], spot.value) or body(spot.value, y[1], y[2] or y[1]))
+        end, #list.flatten(spots) == 1)
+      end
+    end
+  end
+  return {
+    prepare = prepare,
+    operands = x.operands,
+    out = x.out,
+    loaded = type,
+    descriptor = descriptor,
+    form = form,
+    comes_second = x.comes_second,
+  }
+end
 
 ---@param description PointwiseOp
 ---@return Op
@@ -195,10 +240,16 @@ function pointwise.op(description)
   local forms = list.flatten(list.map(types.public, function(type)
     return description.forms[type.name] or {}
   end))
-  return {
+  for _, form in ipairs(forms) do
+    form.op = description.name
+  end
+  return Op.new({
     name = description.name,
-    source = "templates/ops/" .. description.name .. ".lua",
-    record = "tw_map_kernel",
+    tensors = description.tensors,
+    fields = description.fields,
+    constants = description.constants,
+    calibration = description.calibration,
+    is_quantised = description.is_quantised,
     types = list.filter(list.names(types.public), function(type)
       return description.forms[type]
     end),
@@ -207,9 +258,11 @@ function pointwise.op(description)
     end),
     block_form = "UNROLL",
     kind = "elementwise",
-    case = description.case,
-    order = ordered(description),
-    step = description.step,
+    fixed = ordered(description),
+    step = function(entry, order, first, is_bias)
+      local descriptor = Descriptor.new(description)
+      return step_of(description.read(entry, order, first, descriptor, is_bias), descriptor)
+    end,
     runs_on = function(isa, type)
       return not isa.extends and not (isa.flushes and types.get(type).float)
     end,
@@ -221,7 +274,7 @@ function pointwise.op(description)
           name = name,
           role = description.name,
           type = type,
-          form = form_fields(form) .. ", NULL",
+          form = form_fields(form),
           block = { rows = 1, cols = 1 },
         }
         device:add(on_device(record, form))
@@ -230,22 +283,24 @@ function pointwise.op(description)
 
     default_blocks = function(isa, type)
       local gains_nothing = isa:lanes(type) == 1 or isa:pattern("open_stream", type)
-      return { { rows = 1, cols = not gains_nothing and description.unroll[type] or 1 } }
+      return { { rows = 1, cols = not gains_nothing and (description.unroll or {})[type] or 1 } }
     end,
 
     describe = function(unit, variant)
       if variant.block.cols > MOST_UNROLLED then
         failure.raise("a pointwise loop unrolls up to $ vectors, not $", MOST_UNROLLED, variant.block.cols)
       end
-      local entries, facts, loops = {}, {}, {}
-      for _, form in ipairs(wanted_forms(description.forms[variant.type], unit.catalog.types)) do
-        entries[#entries + 1], facts[#facts + 1], loops[#loops + 1] = define_form(unit, variant, form)
+      local name, entries, functions, facts, loops = variant.name, {}, {}, {}, {}
+      for index, form in ipairs(wanted_forms(description.forms[variant.type], unit.catalog.types)) do
+        entries[index], functions[index], facts[index], loops[index] =
+          "{" .. form_fields(form) .. "}", define_form(unit, variant, form)
       end
-      entries[#entries + 1] = "{0}"
-      unit.body:initialise(text.format("static const tw_map_form $_forms[]", variant.name), entries)
-      return { fields = { text.format(".forms = $_forms", variant.name) }, facts = { forms = facts }, loops = loops }
+      unit.body:initialise(text.format("static const tw_map_form $_forms[]", name), entries, "{0}")
+      unit.body:initialise(text.format("static tw_map_fn *const $_functions[]", name), functions)
+      local fields = { text.format(".forms = $_forms, .functions = $_functions", name, name) }
+      return { fields = fields, facts = { forms = facts }, loops = loops }
     end,
-  }
+  })
 end
 
 return pointwise

@@ -1,16 +1,11 @@
--- Every op that configure offers.
-local list = require("gen.base.list")
-
----@type Op[]
-return list.map({
-  "matmul",
-  "requantize",
-  "transpose",
-  "interleave",
-  "transpose1xw",
-  "add",
-  "mul",
-  "qmul",
-}, function(module)
-  return (require("templates.ops." .. module))
-end)
+-- The registry of ops. Everything that lists them, in Lua or in C, comes from here.
+return {
+  (require("templates.ops.matmul")),
+  (require("templates.ops.requantize")),
+  (require("templates.ops.transpose")),
+  (require("templates.ops.interleave")),
+  (require("templates.ops.transpose1xw")),
+  (require("templates.ops.add")),
+  (require("templates.ops.mul")),
+  (require("templates.ops.qmul")),
+} --[=[@as Op[]]=]

@@ -6,7 +6,7 @@ local text = require("gen.base.text")
 local types = require("gen.lang.types")
 local zip = require("templates.backends.cpu.zip")
 
-local DEFAULT_HEIGHT = 4
+local DEFAULT_HEIGHT = require("templates.thresholds").DEFAULT_HEIGHT
 
 ---@param isa Isa
 ---@param height integer
@@ -35,18 +35,11 @@ local function interleave_rows(k, type, height)
   end)
 end
 
----@type Op
-return {
+return move.op({
   name = "interleave",
-  source = "templates/ops/interleave.lua",
-  record = "tw_move_kernel",
-  types = move.types,
-  kernel_type = types.raw,
   block_form = "ROWS",
-  kind = "layout",
   on_device = require("templates.backends.opencl.layout").cut,
-  order = require("templates.backends.fixed.layout")({
-    key = "height",
+  fixed = require("templates.backends.fixed.layout")({
     field = "rows",
     of_transpose = true,
     default = function()
@@ -56,7 +49,8 @@ return {
       return { can_interleave(isa, height) and { rows = height, cols = 1 } or nil }
     end,
   }, require("templates.backends.fixed.opencl").cut),
-  case = { tensors = move.case_tensors, params = { rows = "size" } },
+  fields = { rows = { kind = "size", spec_key = "height" } },
+  calibration = { { type = "u16" } },
 
   default_blocks = function()
     return { { rows = DEFAULT_HEIGHT, cols = 1 } }
@@ -84,4 +78,4 @@ return {
     description.block = { rows = height, cols = lanes }
     return description
   end,
-}
+})

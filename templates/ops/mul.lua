@@ -1,5 +1,4 @@
 -- The pointwise product. Integers multiply exactly, in lanes of twice the size, and are then scaled down.
-local chain = require("templates.epilogue.chain")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
@@ -22,8 +21,8 @@ local ROUNDINGS = {}
 function ROUNDINGS.trunc(k, form, type, signed)
   local toward_zero = signed
     and (form.known or {}).toward_zero ~= 0
-    and pointwise.constant(k, form, type, "mul.toward_zero")
-  local shift = pointwise.count(k, form, "mul.shift")
+    and pointwise.constant(k, form, type, "toward_zero")
+  local shift = pointwise.count(k, form, "shift")
   return function(p)
     if toward_zero then
       k:update(p, "add", k:apply("bit_and", sign_of(k, p), toward_zero))
@@ -37,7 +36,7 @@ end
 ---Adding the half just before the last bit goes cannot overflow, as adding it first could.
 function ROUNDINGS.shift(k, form, type)
   local one = k:let("one", k:splat(type, 1))
-  local shift = pointwise.count(k, form, "mul.shift")
+  local shift = pointwise.count(k, form, "shift")
   return function(p)
     k:set(p, k:shift_right(k:apply("add", k:shift_right(p, shift), one), 1))
   end
@@ -114,7 +113,7 @@ end
 ---@param form Form
 ---@return Body
 local function floats(k, form)
-  local scale = not (form.known or {}).is_one and pointwise.constant(k, form, form.loaded or form.out, "mul.scale")
+  local scale = not (form.known or {}).is_one and pointwise.constant(k, form, form.loaded or form.out, "scale")
   return function(x, y)
     if not scale then
       return k:apply("multiply_rounded", x, y)
@@ -158,16 +157,13 @@ local FORMS = {
   f32 = { { inputs = { "f32", "f32" }, out = "f32", prepare = floats } },
 }
 
-local ROUNDING_NAMES, OVERFLOWS = { "trunc", "floor", "shift", "div255" }, { "saturate", "wrap" }
-
 ---@param entry Entry
 ---@param type string
----@param described Described
+---@param descriptor Descriptor
 ---@return Form form
 ---@return table known
-local function settle_floats(entry, type, described)
-  local scale = entry:positive("scale", type, 1)
-  described.fields, described.flags = { ".scale = " .. types.literal("f64", scale) }, { "TW_SCALE" }
+local function settle_floats(entry, type, descriptor)
+  local scale = descriptor:read(entry, "scale", "positive", type, 1)
   local form = FORMS[type] and FORMS[type][1] or { inputs = { type, type }, out = type, prepare = floats }
   return form, { is_one = scale == 1, scale = types.literal(type, scale) }
 end
@@ -175,19 +171,19 @@ end
 ---@param entry Entry
 ---@param wider string
 ---@param narrower string
----@param described Described
+---@param descriptor Descriptor
 ---@return Form form
 ---@return table known
-local function settle_integers(entry, wider, narrower, described)
-  local out, rounding = described.tensors.out.type, entry:choice("rounding", ROUNDING_NAMES, "trunc")
-  local shift = entry:integer("shift", 0, rounding == "div255" and 0 or 16 * types.get(wider).size - 1, 0)
-  local wraps, rounds_up = entry:choice("overflow", OVERFLOWS, "saturate") == "wrap", rounding == "shift" and shift > 0
+local function settle_integers(entry, wider, narrower, descriptor)
+  local out, rounding = descriptor.tensors.out.type, descriptor:read(entry, "rounding", "choice", "trunc")
+  local shift =
+    descriptor:read(entry, "shift", "integer", 0, rounding == "div255" and 0 or 16 * types.get(wider).size - 1, 0)
+  local wraps, rounds_up =
+    descriptor:read(entry, "overflow", "choice", "saturate") == "wrap", rounding == "shift" and shift > 0
   local is_plain = wraps and rounding ~= "div255" and shift == 0 and wider == narrower and wider == out
   local family = is_plain and "none" or (rounds_up or rounding == "div255") and rounding or "trunc"
   local form = pointwise.find(FORMS[wider], { second = narrower, out = out, rounding = family, wraps = wraps })
     or failure.raise("mul does not take $ and $ to $", wider, narrower, out) --[[@as Form]]
-  described.fields = { text.format(".rounding = TW_ROUND_$, .shift = $", rounding:upper(), shift) }
-  described.flags = { wraps and "TW_WRAP" or nil }
   local low_bits = text.format("0x$$", 2 ^ (shift % 4) - 1, ("f"):rep(math.floor(shift / 4)))
   return form,
     { shift = rounds_up and shift - 1 or shift, toward_zero = rounding == "trunc" and shift > 0 and low_bits or 0 }
@@ -196,38 +192,46 @@ end
 ---@param entry Entry
 ---@param order Order
 ---@param first Flow
----@return Step
-local function step(entry, order, first)
+---@param descriptor Descriptor
+---@return Settled
+local function read(entry, order, first, descriptor)
   local a = types.get(first.type)
   local choices = a.name == "u8" and { "u8", "s16" } or a.name == "s16" and { "s16", "u8" } or { a.name }
   local b = operand.broadcasting(entry, order, "b", entry:type("b_type", choices, a.name))
   local b_is_wider = types.get(b.type).size > a.size
   local out = { type = entry:type("out_type", choices, b_is_wider and b.type or a.name) }
-  local described = { op = "mul", tensors = { a = { type = a.name }, b = b, out = out } }
+  descriptor.tensors = { a = { type = a.name }, b = b, out = out }
   local form, known
   if a.float then
-    form, known = settle_floats(entry, a.name, described)
+    form, known = settle_floats(entry, a.name, descriptor)
   else
-    form, known = settle_integers(entry, b_is_wider and b.type or a.name, b_is_wider and a.name or b.type, described)
+    form, known = settle_integers(entry, b_is_wider and b.type or a.name, b_is_wider and a.name or b.type, descriptor)
   end
-  return chain.step_of(
-    form,
-    known,
-    { operands = { b }, out = a.name == "s32" and first or out, described = described },
-    b_is_wider
-  )
+  return {
+    form = form,
+    known = known,
+    operands = { b },
+    out = a.name == "s32" and first or out,
+    comes_second = b_is_wider,
+  }
 end
 
 return pointwise.op({
   name = "mul",
   forms = FORMS,
   unroll = { u8 = 2, s16 = 2, f32 = 2 },
-  case = {
-    tensors = { a = "required", b = "required", out = "required" },
-    params = { rounding = ROUNDING_NAMES, shift = "integer", overflow = OVERFLOWS, scale = "number" },
+  tensors = { a = "required", b = "required", out = "required" },
+  fields = {
+    rounding = { kind = "choice", choices = { "trunc", "floor", "shift", "div255" } },
+    shift = { kind = "integer" },
+    overflow = { kind = "choice", choices = { "saturate", "wrap" }, flag = "TW_WRAP" },
+    scale = { kind = "number", flag = "TW_SCALE" },
   },
-  read_first = function(_, type)
-    return { type = type }
-  end,
-  step = step,
+  constants = {
+    "float scale",
+    "int32_t shift", -- one less for the rounding `shift`
+    "int64_t toward_zero", -- what a negative product gains before the shift; 0 makes `trunc` floor
+  },
+  calibration = { { type = "u8" }, { type = "s16", shift = 8 } },
+  read = read,
 })

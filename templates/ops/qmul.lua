@@ -1,5 +1,4 @@
 -- The product of quantised values. Bytes are centred on their zero points in s16, and scaled in f32.
-local chain = require("templates.epilogue.chain")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
@@ -16,8 +15,8 @@ local types = require("gen.lang.types")
 local ROUNDINGS = {}
 
 function ROUNDINGS.fp32(k, form, has_zero_points)
-  local combined = pointwise.constant(k, form, "f32", "qmul.combined")
-  local out_zero = has_zero_points and pointwise.constant(k, form, "s16", "qmul.out_zero")
+  local combined = pointwise.constant(k, form, "f32", "combined")
+  local out_zero = has_zero_points and pointwise.constant(k, form, "s16", "out_zero")
   return function(name, x, y)
     local products = k:parts("wide_product", name, "s32", x, y)
     for _, p in ipairs(products) do
@@ -31,10 +30,8 @@ function ROUNDINGS.fp32(k, form, has_zero_points)
 end
 
 function ROUNDINGS.stepwise(k, form)
-  local a_scale, b_scale =
-    pointwise.constant(k, form, "f32", "qmul.a_scale"), pointwise.constant(k, form, "f32", "qmul.b_scale")
-  local scale, out_scale =
-    pointwise.constant(k, form, "f32", "qmul.scale"), pointwise.constant(k, form, "f32", "qmul.out_scale")
+  local a_scale, b_scale = pointwise.constant(k, form, "f32", "a_scale"), pointwise.constant(k, form, "f32", "b_scale")
+  local scale, out_scale = pointwise.constant(k, form, "f32", "scale"), pointwise.constant(k, form, "f32", "out_scale")
   local out_zero = k:let(
     "out_zero",
     k:splat("f32", text.format("(float)$", (form.known or {}).out_zero or "constants->qmul.out_zero"))
@@ -66,7 +63,7 @@ end
 ---@return Body
 local function asymmetric(k, form)
   local a_zero, b_zero =
-    pointwise.constant(k, form, form.out, "qmul.a_zero"), pointwise.constant(k, form, form.out, "qmul.b_zero")
+    pointwise.constant(k, form, form.out, "a_zero"), pointwise.constant(k, form, form.out, "b_zero")
   local multiply = ROUNDINGS[form.rounding](k, form, true)
   return function(x, y)
     local xs, ys =
@@ -99,16 +96,17 @@ end
 ---@param entry Entry
 ---@param order Order
 ---@param a Flow
----@return Step
-local function step(entry, order, a)
+---@param descriptor Descriptor
+---@return Settled
+local function read(entry, order, a, descriptor)
   if not (FORMS[a.type] and a.scale and (a.type ~= "s16" or a.zero_point == 0)) then
     failure.raise("qmul takes u8, s8, or s16 with no zero point, from an output stage that gives its out_scale")
   end
   local b, out = operand.broadcasting(entry, order, "b", a.type), { type = a.type }
   operand.read_quantisation(entry, b, "b", true)
   operand.read_quantisation(entry, out, "out", true)
-  local rounding, scale =
-    entry:choice("rounding", list.sorted_keys(ROUNDINGS), "fp32"), entry:positive("scale", "f32", 1)
+  local rounding = descriptor:read(entry, "rounding", "choice", "fp32")
+  local scale = descriptor:read(entry, "scale", "positive", "f32", 1)
   local combined = fl(fl(fl(a.scale * b.scale) / out.scale) * scale)
   local largest = rounding == "fp32" and combined or fl((a.type == "s16" and 32768 or 255) * math.max(a.scale, b.scale))
   if largest == math.huge then
@@ -126,34 +124,24 @@ local function step(entry, order, a)
   }) do
     known[name] = types.literal("f32", real)
   end
-  return chain.step_of(
-    assert(pointwise.find(FORMS[a.type], { second = a.type, out = a.type, rounding = rounding })),
-    known,
-    {
-      operands = { b },
-      out = out,
-      described = {
-        op = "qmul",
-        tensors = { a = { type = a.type, scale = a.scale, zero_point = a.zero_point }, b = b, out = out },
-        fields = { text.format(".rounding = TW_ROUND_$, .scale = $", rounding:upper(), types.literal("f64", scale)) },
-        flags = { "TW_SCALE" },
-      },
-    }
-  )
+  descriptor.tensors = { a = { type = a.type, scale = a.scale, zero_point = a.zero_point }, b = b, out = out }
+  local form = assert(pointwise.find(FORMS[a.type], { second = a.type, out = a.type, rounding = rounding }))
+  return { form = form, known = known, operands = { b }, out = out }
 end
 
 return pointwise.op({
   name = "qmul",
   forms = FORMS,
-  unroll = {},
-  case = {
-    tensors = { a = "required", b = "required", out = "required" },
-    params = { rounding = list.sorted_keys(ROUNDINGS), scale = "number" },
+  tensors = { a = "required", b = "required", out = "required" },
+  fields = {
+    rounding = { kind = "choice", choices = list.sorted_keys(ROUNDINGS) },
+    scale = { kind = "number", flag = "TW_SCALE" },
   },
-  read_first = function(entry, type)
-    local a = { type = type }
+  constants = { "int32_t a_zero, b_zero, out_zero", "float a_scale, b_scale, out_scale, scale, combined" },
+  calibration = { { type = "s8" } },
+  is_quantised = true,
+  read_first = function(entry, a)
     operand.read_quantisation(entry, a, "a", true)
-    return a
   end,
-  step = step,
+  read = read,
 })

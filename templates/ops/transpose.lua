@@ -6,7 +6,7 @@ local text = require("gen.base.text")
 local types = require("gen.lang.types")
 local zip = require("templates.backends.cpu.zip")
 
-local CACHE_LINE = 64
+local CACHE_LINE = require("templates.thresholds").CACHE_LINE
 
 ---A square of whole vectors touches each cache line once, but needs a register for every row, and as many again.
 ---@param isa Isa
@@ -103,19 +103,14 @@ local function sweep(k, type, tile)
   end)
 end
 
----@type Op
-return {
+return move.op({
   name = "transpose",
-  source = "templates/ops/transpose.lua",
-  record = "tw_move_kernel",
-  types = move.types,
-  kernel_type = types.raw,
   block_form = "ROWSxCOLS",
-  kind = "layout",
   on_matrix_unit = require("templates.backends.c7x.transpose"),
   on_device = require("templates.backends.opencl.layout").transpose,
-  order = require("templates.backends.fixed.layout")({}, require("templates.backends.fixed.opencl").transpose),
-  case = { tensors = move.case_tensors, params = { perm = "integers" } },
+  fixed = require("templates.backends.fixed.layout")({}, require("templates.backends.fixed.opencl").transpose),
+  fields = { perm = { kind = "integers" } },
+  calibration = { { type = "u8" }, { type = "f32" }, { type = "u16" } },
 
   default_blocks = function(isa, type)
     local lanes, block_lanes = isa:lanes(type), isa:block_lanes(type)
@@ -143,4 +138,4 @@ return {
       sweep(k, type, tile)
     end, tile.rows * tile.cols)
   end,
-}
+})

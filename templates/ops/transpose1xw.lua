@@ -2,6 +2,7 @@
 -- matmul packs B.
 local move = require("templates.backends.cpu.layout")
 local text = require("gen.base.text")
+local thresholds = require("templates.thresholds")
 local types = require("gen.lang.types")
 
 ---Rows that are read side by side: enough to write whole cache lines, and few enough for the prefetchers to follow.
@@ -79,28 +80,22 @@ end
 ---@param type string
 ---@return integer
 local function default_width(type)
-  return math.floor(16 / types.get(type).size)
+  return math.floor(thresholds.DEFAULT_PANEL_BYTES / types.get(type).size)
 end
 
----@type Op
-return {
+return move.op({
   name = "transpose1xw",
-  source = "templates/ops/transpose1xw.lua",
-  record = "tw_move_kernel",
-  types = move.types,
-  kernel_type = types.raw,
   block_form = "COLS",
-  kind = "layout",
   on_device = require("templates.backends.opencl.layout").cut,
-  order = require("templates.backends.fixed.layout")({
-    key = "w",
+  fixed = require("templates.backends.fixed.layout")({
     field = "w",
     default = default_width,
     blocks = function(_, width)
       return { { rows = 1, cols = width } }
     end,
   }, require("templates.backends.fixed.opencl").cut),
-  case = { tensors = move.case_tensors, params = { w = "size" } },
+  fields = { w = { kind = "size" } },
+  calibration = { { type = "f32" } },
 
   default_blocks = function(_, type)
     return { { rows = 1, cols = default_width(type) } }
@@ -114,4 +109,4 @@ return {
     description.loops[1].rows = ROWS_AT_ONCE
     return description
   end,
-}
+})

@@ -139,21 +139,21 @@ end
 ---@return Pointer
 function operand.at(x, row, col)
   local offset = size.plus(size.times("matrix", x.matrix), size.plus(size.times(row, x.stride), x.repeats and 0 or col))
-  return value.pointer(x.name, x.type, x.field == "out"):at(offset)
+  local pointer = value.pointer(x.name, x.type, x.field == "out"):at(offset)
+  pointer.repeats = x.repeats
+  return pointer
 end
 
 ---@param k Builder
----@param x Operand
----@param spot Spot
----@param type string to load it as
+---@param from Pointer
+---@param type? string to load it as
+---@param count? Size of lanes, if not all
 ---@return Value
-function operand.load(k, x, spot, type)
-  local from = operand.at(x, spot.row, spot.col)
-  if x.repeats then
-    local element = assert(from.element)
-    return k:splat(type, x.type == "f16" and text.format("tw_f32_from_f16($)", element) or element)
+function operand.load(k, from, type, count)
+  if from.repeats then
+    return k:splat(type or from.type, text.format(from.type == "f16" and "tw_f32_from_f16($)" or "$", from.element))
   end
-  return k:load(from, type, spot.count)
+  return k:load(from, type, not from.is_padded and count or nil)
 end
 
 ---The initialiser of a tw_tensor.

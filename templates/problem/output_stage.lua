@@ -2,11 +2,20 @@
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
-local stage = require("templates.epilogue.stage")
-local text = require("gen.base.text")
+local thresholds = require("templates.thresholds")
 local types = require("gen.lang.types")
 
-local LEAST_SHIFT, DEAD_SHIFT = -30, 31
+local output_stage = {}
+
+---Adds the stage's fields to those of an op.
+---@param fields table<string, Field>
+---@return table<string, Field>
+function output_stage.with_fields(fields)
+  fields.rounding = { kind = "choice", choices = { "double", "double_up", "single", "fp32", "shift" } }
+  fields.multiplier, fields.shift = { kind = "integers" }, { kind = "integers" }
+  fields.min, fields.max = { kind = "number", flag = "TW_MIN" }, { kind = "number", flag = "TW_MAX" }
+  return fields
+end
 
 ---As tw_multiplier_for.
 ---@param scale number
@@ -16,7 +25,7 @@ local function multiplier_for(scale)
   if scale >= 2 ^ 30 - 0.25 then
     failure.raise("the scales come to $, which is not below 2^30", ("%.6g"):format(scale))
   elseif scale < 2 ^ -32 then
-    return 0, DEAD_SHIFT
+    return 0, thresholds.DEAD_SHIFT
   end
   local shift = 0
   while scale >= 1 or scale < 0.5 do
@@ -30,8 +39,7 @@ end
 ---@field known KnownStage
 ---@field lists Operand[]
 ---@field out Flow
----@field fields string[] of the descriptor
----@field flags string[]
+---@field descriptor Descriptor
 
 ---@param sums Flow
 ---@param x SettledStage
@@ -59,22 +67,20 @@ end
 ---@param entry Entry
 ---@param sums Flow
 ---@param x SettledStage
----@param sum_bits integer
-local function read_scaling(entry, sums, x, sum_bits)
-  local known = x.known
+local function read_scaling(entry, sums, x)
+  local known, sum_bits = x.known, 8 * types.get(sums.type).size
   if known.rounding == "shift" then
-    known.shift = entry:integer("shift", 0, sum_bits - 1, 0)
-    x.fields[2] = text.format(".shift = $", known.shift)
+    known.shift = x.descriptor:read(entry, "shift", "integer", 0, sum_bits - 1, 0)
     local sums_scale = (sums.row_scale or 0) * (sums.scale or 0)
     if known.shift == 0 and sums_scale ~= 0 and (x.out.scale or sums_scale) ~= sums_scale then
       failure.raise("the scales differ, but the rounding `shift` goes by shift alone, and that is 0")
     end
   elseif known.rounding ~= "fp32" and list.has({ entry:has("multiplier"), entry:has("shift") }, true) then
     known.multiplier = entry:integer("multiplier", 0, 2 ^ 31 - 1)
-    known.shift = entry:integer("shift", LEAST_SHIFT, sum_bits - 1, 0)
+    known.shift = entry:integer("shift", thresholds.LEAST_SHIFT, sum_bits - 1, 0)
     -- To a descriptor, (0, 0) would mean that the scales apply.
-    known.shift = known.multiplier == 0 and DEAD_SHIFT or known.shift
-    x.fields[2] = text.format(".multiplier = $, .shift = $", known.multiplier, known.shift)
+    known.shift = known.multiplier == 0 and thresholds.DEAD_SHIFT or known.shift
+    x.descriptor.values.multiplier, x.descriptor.values.shift = known.multiplier, known.shift
   else
     read_scales(sums, x, false)
   end
@@ -83,31 +89,23 @@ end
 
 ---@param entry Entry
 ---@param order Order
+---@param descriptor Descriptor
 ---@param sums Flow
 ---@param out_type string
----@param sum_bits integer
 ---@return SettledStage
-return function(entry, order, sums, out_type, sum_bits)
-  local type, roundings = types.get(out_type), sum_bits > 32 and { "shift" } or stage.ROUNDINGS
-  local rounding, out = entry:choice("rounding", roundings, roundings[1]), { type = out_type }
+function output_stage.read(entry, order, descriptor, sums, out_type)
+  local type, out = types.get(out_type), { type = out_type }
+  local rounding = sums.type == "s32" and descriptor:read(entry, "rounding", "choice", "double")
+    or entry:choice("rounding", { "shift" }, "shift")
   out.scale = entry:has("out_scale") and entry:positive("out_scale", "f32") or nil
   out.zero_point = type.size < 4 and entry:integer("out_zero_point", type.min, type.max, 0) or 0
-  local min = entry:integer("min", type.min, type.max, type.min)
-  local max = entry:integer("max", min, type.max, type.max)
-  local x = {
-    known = {
-      rounding = rounding,
-      min = min - out.zero_point,
-      max = max - out.zero_point,
-      zero_point = out.zero_point,
-    },
-    lists = {},
-    out = out,
-    fields = { text.format(".min = $, .max = $, .rounding = TW_ROUND_$", min, max, rounding:upper()) },
-    flags = { "TW_MIN", "TW_MAX" },
-  }
+  local min = descriptor:read(entry, "min", "integer", type.min, type.max, type.min) - out.zero_point
+  local max = descriptor:read(entry, "max", "integer", descriptor.values.min, type.max, type.max) - out.zero_point
+  local known = { rounding = rounding, min = min, max = max, zero_point = out.zero_point }
+  local x = { known = known, lists = {}, out = out, descriptor = descriptor }
+  descriptor.values.rounding = rounding
   if not entry:flag("per_column") then
-    read_scaling(entry, sums, x, sum_bits)
+    read_scaling(entry, sums, x)
   elseif rounding == "fp32" then
     read_scales(sums, x, true)
     x.lists = { operand.vector("scales", "f32", order.cols) }
@@ -119,3 +117,5 @@ return function(entry, order, sums, out_type, sum_bits)
   end
   return x
 end
+
+return output_stage

@@ -34,7 +34,10 @@ local function define(c, order, choices, positions)
     c:initialise(
       "const tw_cl_launch launches[]",
       list.map(choices, function(choice)
-        local extent = text.format(choice.groups and ".groups = $" or ".items = $", choice.groups or choice.items)
+        local extent = text.format(
+          choice.groups and ".groups = (size_t)($)" or ".items = (size_t)($)",
+          choice.groups or choice.items
+        )
         return text.format(
           "{.kernel = &tw_cl_kernels[$], $, .least_group = $}",
           positions[choice.kernel],
@@ -69,7 +72,7 @@ function device.generate(collected, orders)
   header:comment("The spec's kernels, enqueued as by tw_cl_run. They take no workspace, and their weights as they are.")
   for _, order in ipairs(orders) do
     local first = #collected.kernels
-    local choices = order.op.order.on_device(collected, order)
+    local choices = order.op.fixed.on_device(collected, order)
     for position = first, #collected.kernels - 1 do
       positions[collected.kernels[position + 1]] = position
     end

@@ -77,30 +77,23 @@ end
 ---@return File
 function functions.header(orders)
   local c = Writer.new()
-  c:text([[
-/* The spec's kernels, for each ISA. Generated. */
-#ifndef TW_ORDERED_H
-#define TW_ORDERED_H
-
-#include "fixed/fixed.h"
-]])
+  c:line('#include "fixed/fixed.h"')
   for _, order in ipairs(orders) do
     c:blank()
     c:each_guarded(order.kernels, function(kernel)
       c:line("TW_PRIVATE void $($);", kernel.name, signature.parameters(order))
     end)
   end
-  c:blank()
-  c:line("#endif")
-  return { path = "generated/ordered.h", content = c:result() }
+  return Writer.header("ordered", "The spec's kernels, for each ISA.", c:result())
 end
 
 ---@param orders Order[]
+---@param names PublicNames
 ---@return File
-function functions.source(orders)
+function functions.source(orders, names)
   local c = Writer.new()
   c:comment("The spec's functions, each of which goes on to the best kernel that the CPU runs. Generated.")
-  c:text('#include "base/cpu.h"\n#include "ordered.h"\n')
+  c:text('#include "base/cpu.h"\n#include "ordered.h"\n' .. names.reveal)
   c:blank()
   for _, order in ipairs(orders) do
     c:define(text.format("void $($)", order.symbol, signature.parameters(order)), function()
@@ -115,7 +108,7 @@ function functions.source(orders)
         end)
         choose(c, order, function(kernel)
           return text.format(
-            "tw_pack_ordered(&for_$, b, $, packed)",
+            "tw_pack_weight_matrix(&for_$, b, $, packed)",
             kernel.isa.name,
             order.weights[2] and "bias" or "NULL"
           )
@@ -123,7 +116,7 @@ function functions.source(orders)
       end)
     end
   end
-  return { path = "generated/ordered.c", content = c:result() }
+  return { path = "generated/ordered.c", content = c:result() .. names.hide }
 end
 
 return functions

@@ -1,4 +1,5 @@
 -- All the files that a spec adds to a build.
+local Writer = require("gen.lang.writer")
 local check_names = require("gen.emit.fixed.names")
 local device = require("gen.emit.fixed.device")
 local functions = require("gen.emit.fixed.functions")
@@ -11,6 +12,7 @@ local records = require("gen.emit.fixed.records")
 ---@field records? File for init
 ---@field on_device? File
 ---@field others File[]
+---@field public_names string see PublicNames.reveal
 ---@field declarations string for tilewright.h
 ---@field device_declarations string for tilewright_opencl.h
 
@@ -19,10 +21,11 @@ local records = require("gen.emit.fixed.records")
 return function(plan)
   local config, orders = plan.config, plan.config.orders
   local made = { library = {}, declarations = "", device_declarations = "" }
+  local names = orders[1] and check_names(orders, plan.root, plan.catalog:files()) or { hide = "", reveal = "" }
+  made.public_names = names.reveal
   if #orders > 0 then
-    check_names(orders, plan.root, plan.catalog:files())
     made.library =
-      list.flatten({ kernels.generate(plan.catalog, orders, plan.isas, config), { functions.source(orders) } })
+      list.flatten({ kernels.generate(plan.catalog, orders, plan.isas, config), { functions.source(orders, names) } })
     made.declarations = functions.declarations(orders)
     made.records = kernels.findable(config)[1] and records.for_init(kernels.findable(config))
   end
@@ -31,7 +34,11 @@ return function(plan)
   end
   made.others = {
     functions.header(orders),
-    { path = "generated/test_orders.c", content = records.for_tools(orders, "test_orders", kernels.findable(config)) },
+    {
+      path = "generated/test_orders.c",
+      content = records.for_tools(orders, "test_orders", kernels.findable(config), names),
+    },
+    Writer.header("names", "The runtime gives up the names that a spec takes.", names.hide),
   }
   return made
 end

@@ -1,5 +1,4 @@
 -- Generates each order's kernel for every ISA that serves it.
-local Catalog = require("gen.emit.catalog")
 local cores = require("gen.target.cores")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
@@ -32,7 +31,7 @@ local TOPIC = { name = "ordered", source = "a spec and templates/backends/fixed"
 ---@param isa Isa
 ---@return boolean
 function kernels.serves(order, isa)
-  return Catalog.runs(order.op, isa, order.type) and (not order.op.order.serves or order.op.order.serves(isa, order))
+  return order.op:runs(isa, order.type) and (not order.op.fixed.serves or order.op.fixed.serves(isa, order))
 end
 
 ---@param catalog Catalog
@@ -47,7 +46,7 @@ function kernels.define(catalog, order, isa, config, tuned)
     isa = isa,
     unit = catalog:unit(TOPIC, isa),
     core = cores.for_isa(isa, config.preferred_core),
-    block = Catalog.first_block(config.tuning.blocks, order.op, isa, order.type),
+    block = order.op:first_block(config.tuning.blocks, isa, order.type),
     tuned = tuned or order.product and config.tuning.tiles[kernels.shape(order, isa)],
     workspace = 0,
     pays_up_to = 0,
@@ -57,7 +56,7 @@ function kernels.define(catalog, order, isa, config, tuned)
       k:line("(void)workspace;")
     end
     local function matrix()
-      order.op.order.print(k, order, kernel)
+      order.op.fixed.print(k, order, kernel)
     end
     if order.batch == 1 then
       matrix()

@@ -26,16 +26,32 @@ local function names_of(order)
   return names
 end
 
+---@param source string
+---@return fun(): string
+local function identifiers(source)
+  return source:gsub("/%*.-%*/", ""):gmatch("%f[%w_][Tt][Ww]_[%w_]+")
+end
+
+---A spec may give a function the name of something that is private to the runtime, for instance in a later release.
+---The runtime's is then renamed.
+---@class PublicNames
+---@field hide string preprocessor lines, after which such a name means the runtime's
+---@field reveal string and after which it means the spec's again
+
 ---@param orders Order[]
 ---@param root string
 ---@param generated File[] the general kernels
+---@return PublicNames
 return function(orders, root, generated)
-  local owners = {}
-  local sources =
-    system.must("cd $ && find runtime -name '*.[ch]' -exec cat {} + && cat templates/backends/opencl/prelude.cl", root)
-  for _, file in ipairs(list.flatten({ generated, { { content = sources } } })) do
-    for name in file.content:gsub("/%*.-%*/", ""):gmatch("%f[%w_][Tt][Ww]_[%w_]+") do
-      owners[name] = "the library"
+  local owners, is_private, shared = {}, {}, {}
+  local runtime = system.must("cd $ && find runtime -name '*.[ch]' -exec cat {} +", root)
+  local fixed = system.must("cd $ && cat runtime/include/*.h runtime/fixed/*.h templates/backends/opencl/*.cl", root)
+  for name in identifiers(runtime) do
+    is_private[name] = true
+  end
+  for _, file in ipairs(list.flatten({ generated, { { content = fixed } } })) do
+    for name in identifiers(file.content) do
+      owners[name] = (file.content == fixed or not is_private[name]) and "the library" or owners[name]
     end
   end
   for _, order in ipairs(orders) do
@@ -50,6 +66,11 @@ return function(orders, root, generated)
         failure.raise("$: the name $ is taken by $", order.place, name, owners[name])
       end
       owners[name] = order.place:match(".*: (kernel %d+.*)")
+      shared[#shared + 1] = is_private[name] and name
     end
   end
+  return {
+    hide = table.concat(shared, "\n"):gsub("tw_(%S+)\n?", "#define tw_%1 tw_lib_%1\n"),
+    reveal = table.concat(shared, "\n"):gsub("(%S+)\n?", "#undef %1\n"),
+  }
 end

@@ -3,7 +3,6 @@ local Writer = require("gen.lang.writer")
 local device = require("gen.emit.fixed.device")
 local functions = require("gen.emit.fixed.functions")
 local list = require("gen.base.list")
-local operand = require("templates.problem.operand")
 local signature = require("gen.emit.fixed.signature")
 local size = require("gen.lang.size")
 local text = require("gen.base.text")
@@ -11,35 +10,10 @@ local types = require("gen.lang.types")
 
 local records = {}
 
----A clamp has no descriptor of its own.
----@param op string
----@return string
-local function descriptor_of(op)
-  return op == "clamp" and "requantize" or op
-end
-
----@param c Writer
----@param order Order
----@param target string
----@param described Described
-local function assign(c, order, target, described)
-  local ctype = text.format("tw_$_desc", descriptor_of(described.op))
-  local fields = { text.format(".size = sizeof($)", ctype) }
-  fields[2] = described.flags[1] and ".flags = " .. table.concat(described.flags, " | ")
-  for _, name in ipairs(list.sorted_keys(described.tensors)) do
-    fields[#fields + 1] = text.format(".$ = $", name, operand.tensor(described.tensors[name], order.batch))
-  end
-  c:block(text.format("$$ = ($)", target, descriptor_of(described.op), ctype), function()
-    for _, field in ipairs(list.flatten({ fields, described.fields })) do
-      c:line("$,", field)
-    end
-  end, ";")
-end
-
 ---@param c Writer
 ---@param order Order
 ---@param name string
----@param chain Described[]
+---@param chain Descriptor[]
 local function define_describe(c, order, name, chain)
   c:define(
     text.format(
@@ -48,8 +22,9 @@ local function define_describe(c, order, name, chain)
       order.free and "size_t " .. order.free or "TW_MAYBE_UNUSED size_t size"
     ),
     function()
-      for index, described in ipairs(chain) do
-        assign(c, order, text.format("desc[$].", index - 1), described)
+      for index, descriptor in ipairs(chain) do
+        local members = text.join(descriptor:initialisers(order.batch))
+        c:line("desc[$].$ = (tw_$_desc){$};", index - 1, descriptor.op, descriptor.op, members)
       end
     end
   )
@@ -123,26 +98,17 @@ function records.for_init(orders)
   end
   local entries = list.map(orders, function(order, index)
     local prefix = text.format("tw_ordered_$_", index)
-    define_describe(c, order, prefix .. "describe", { order.described })
+    define_describe(c, order, prefix .. "describe", { order.descriptor })
     define_call(c, order, prefix .. "call", "const tw_operands *x", function(parameter)
       return "x->" .. (parameter.operand and parameter.operand.field or "b")
     end)
     define_kernels(c, order, prefix .. "kernels")
     local sizes =
       text.format("$, $, $", size.known(order.rows) or 0, size.known(order.cols) or 0, free_dimension(order))
-    local name = order.op.name
-    return text.format(
-      '{"$", $, $, tw_ordered_$_init, $describe, $call, $kernels}',
-      name,
-      order.number,
-      sizes,
-      name,
-      prefix,
-      prefix,
-      prefix
-    )
+    local functions_of = text.fill("${p}describe, ${p}call, ${p}kernels", { p = prefix })
+    return text.format("{$, $, $, tw_ordered_$_init, $}", order.op.id, order.number, sizes, order.op.name, functions_of)
   end)
-  c:initialise("TW_PRIVATE const tw_order tw_orders[]", list.flatten({ entries, { "{0}" } }))
+  c:initialise("TW_PRIVATE const tw_order tw_orders[]", entries, "{0}")
   return { path = "generated/orders.c", content = c:result() }
 end
 
@@ -157,7 +123,7 @@ local function operands_of(order)
   end
   return list.map(order.parameters, function(x)
     local step = step_of[x] or 0
-    local op = step > 0 and order.following[step].described.op or order.op.name
+    local op = step > 0 and order.following[step].descriptor.op or order.op.name
     return text.format('{"$", $, offsetof(tw_$_desc, $)}', x.field, step, op, x.field)
   end)
 end
@@ -165,23 +131,22 @@ end
 ---@param orders Order[]
 ---@param name string of the list
 ---@param findable? Order[] by init; absent if they have only their kernels, and no functions
+---@param names? PublicNames
 ---@return string
-function records.for_tools(orders, name, findable)
+function records.for_tools(orders, name, findable, names)
   local c, is_findable = Writer.new(), {}
   for _, order in ipairs(findable or {}) do
     is_findable[order] = true
   end
   c:comment("A spec's kernels, for the tools. Generated.")
-  c:text('#include "ordered.h"\n#include "fixed_problems.h"\n')
+  c:text('#include "ordered.h"\n#include "fixed_problems.h"\n' .. (names and names.reveal or ""))
   c:blank()
   local entries = list.map(orders, function(order, index)
     local prefix, position = text.format("order$_", index), {}
-    local chain = list.flatten({
-      { order.described },
-      list.map(order.following, function(step)
-        return step.described
-      end),
-    })
+    local chain, names = { order.descriptor }, { text.c_string(order.op.name) }
+    for at, step in ipairs(order.following) do
+      chain[at + 1], names[at + 1] = step.descriptor, text.c_string(step.is_clamp and "clamp" or step.descriptor.op)
+    end
     for at, x in ipairs(order.parameters) do
       position[x] = at - 1
     end
@@ -190,24 +155,12 @@ function records.for_tools(orders, name, findable)
       return text.format("x[$]", position[parameter.operand or order.weights[1]])
     end)
     define_kernels(c, order, prefix .. "kernels", true)
-    c:initialise(
-      text.format("static const order_operand $operands[]", prefix),
-      list.flatten({ operands_of(order), { "{0}" } })
-    )
+    c:initialise(text.format("static const order_operand $operands[]", prefix), operands_of(order), "{0}")
     local fields = {
-      text.format(
-        '.name = "$", .ops = {$}',
-        order.symbol,
-        text.join(list.map(chain, function(described)
-          return '"' .. described.op .. '"'
-        end))
-      ),
-      text.format(
-        ".describe = $describe, .call = $call, .kernels = $kernels, .operands = $operands",
-        prefix,
-        prefix,
-        prefix,
-        prefix
+      text.format('.name = "$", .ops = {$}', order.symbol, text.join(names)),
+      text.fill(
+        ".describe = ${p}describe, .call = ${p}call, .kernels = ${p}kernels, .operands = ${p}operands",
+        { p = prefix }
       ),
       ".out_type = " .. types.get(order.parameters[#order.parameters].type).enum,
       text.format(
@@ -234,8 +187,8 @@ function records.for_tools(orders, name, findable)
     fields[#fields + 1] = findable and order.on_device and device.for_tools(c, order, prefix) or nil
     return "{" .. text.join(fields) .. "}"
   end)
-  c:initialise(text.format("const test_order $[]", name), list.flatten({ entries, { "{0}" } }))
-  return c:result()
+  c:initialise(text.format("const test_order $[]", name), entries, "{0}")
+  return c:result() .. (names and names.hide or "")
 end
 
 return records

@@ -105,7 +105,7 @@ function cores.by_class(counts, type)
   local entries = {}
   for _, class in ipairs(cores.CLASSES) do
     local count = type == "u8" and math.min(math.ceil(counts[class] or 0), 255) or types.round(type, counts[class] or 0)
-    entries[#entries + 1] = count ~= 0 and types.literal(type, count) or "0"
+    entries[#entries + 1] = count ~= 0 and text.format("/* $ */ $", class, types.literal(type, count)) or "0"
   end
   return "{" .. text.join(entries) .. "}"
 end

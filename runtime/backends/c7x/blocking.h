@@ -9,10 +9,7 @@
 #include "ops/matmul/matmul.h"
 
 enum {
-    TW_MMA_DEPTH = 4096,          /* of K in one call that makes whole sums; with TW_MMA_STRIDE, it fits a stream */
-    TW_MMA_STRIDE = 1 << 18,      /* bytes: rows that lie further apart pass through the workspace */
-    TW_MMA_STAGED_DEPTH = 512,    /* bytes of each row that then pass at once */
-    TW_MMA_SUMS_BYTES = 16 << 10, /* half of L1D */
+    TW_MMA_STAGED_DEPTH = 512, /* bytes of each row that then pass at once */
     TW_MMA_PANELS_BYTES = 32 << 10
 };
 
@@ -23,10 +20,11 @@ TW_INLINE bool tw_rows_stream(size_t rows, ptrdiff_t row, size_t cols, ptrdiff_t
 
 TW_INLINE bool tw_is_bare_shift(const tw_matmul_plan *plan)
 {
-    const tw_stage *stage = &plan->constants.stage;
-    const tw_type_info *out = &tw_types[plan->output->type];
-    return stage->rounding == TW_ROUND_SHIFT && !stage->has_shifts && !plan->has_bias && plan->a_zero_point == 0 &&
-           plan->b_zero_point == 0 && out->size == tw_types[plan->head.kernel->type].size && stage->zero_point == 0 &&
+    const tw_stage *stage = &plan->problem.epilogue.stage;
+    const tw_type_info *out = &tw_types[plan->problem.out_type];
+    return stage->rounding == TW_ROUND_SHIFT && !stage->has_shifts && !plan->problem.has_bias &&
+           plan->problem.a_zero_point == 0 && plan->problem.b_zero_point == 0 &&
+           out->size == tw_types[plan->head.kernel->type].size && stage->zero_point == 0 &&
            (stage->min == out->min || stage->min == 0) && stage->max == out->max;
 }
 
@@ -34,30 +32,33 @@ TW_INLINE bool tw_fits_one_call(const tw_matmul_plan *plan, const tw_blocking *b
 {
     const size_t b_span =
         blocking->b_route == TW_B_PREPACKED
-            ? tw_size_product(tw_round_up(plan->k, side), tw_round_up(plan->n, side) * sizeof(int32_t))
-            : tw_size_sum(tw_size_product(plan->k + side, tw_magnitude(plan->b.row)),
-                          tw_size_product(plan->n + side, tw_magnitude(plan->b.col)));
-    const size_t row = tw_max(tw_magnitude(plan->a.row), tw_magnitude(plan->out.row));
-    return plan->k != 0 && blocking->b_route != TW_B_PACKED && !blocking->gather_a && !blocking->gather_c &&
-           tw_rows_stream(plan->m, plan->out.row, plan->n, plan->out.col, tw_types[plan->output->type].size) &&
-           tw_max(b_span, tw_size_product(plan->m + side, row)) <= INT32_MAX;
+            ? tw_size_product(tw_round_up(plan->problem.k, side), tw_round_up(plan->problem.n, side) * sizeof(int32_t))
+            : tw_size_sum(tw_size_product(plan->problem.k + side, tw_magnitude(plan->problem.b.row)),
+                          tw_size_product(plan->problem.n + side, tw_magnitude(plan->problem.b.col)));
+    const size_t row = tw_max(tw_magnitude(plan->problem.a.row), tw_magnitude(plan->problem.out.row));
+    return plan->problem.k != 0 && blocking->b_route != TW_B_PACKED && !blocking->gather_a && !blocking->gather_c &&
+           tw_rows_stream(plan->problem.m, plan->problem.out.row, plan->problem.n, plan->problem.out.col,
+                          tw_types[plan->problem.out_type].size) &&
+           tw_max(b_span, tw_size_product(plan->problem.m + side, row)) <= INT32_MAX;
 }
 
 /* Everything but the workspace's offsets. */
 TW_INLINE tw_blocking tw_mma_blocking(const tw_matmul_plan *plan, size_t vector_bytes)
 {
     const size_t element = tw_types[plan->head.kernel->type].size, side = vector_bytes / element;
-    const bool b_streams = tw_rows_stream(plan->k, plan->b.row, plan->n, plan->b.col, element) ||
-                           tw_rows_stream(plan->n, plan->b.col, plan->k, plan->b.row, element);
+    const bool b_streams =
+        tw_rows_stream(plan->problem.k, plan->problem.b.row, plan->problem.n, plan->problem.b.col, element) ||
+        tw_rows_stream(plan->problem.n, plan->problem.b.col, plan->problem.k, plan->problem.b.row, element);
     tw_blocking blocking = {
-        .nc = tw_round_up(plan->n, side),
-        .mc = plan->m,
-        .kc = plan->k,
-        .ma = plan->m,
-        .b_route = plan->is_packed ? TW_B_PREPACKED
-                   : b_streams     ? TW_B_IN_PLACE
-                                   : TW_B_PACKED,
-        .gather_a = !tw_rows_stream(plan->m, plan->a.row, plan->k, plan->a.col, element),
+        .nc = tw_round_up(plan->problem.n, side),
+        .mc = plan->problem.m,
+        .kc = plan->problem.k,
+        .ma = plan->problem.m,
+        .b_route = plan->problem.is_packed ? TW_B_PREPACKED
+                   : b_streams             ? TW_B_IN_PLACE
+                                           : TW_B_PACKED,
+        .gather_a =
+            !tw_rows_stream(plan->problem.m, plan->problem.a.row, plan->problem.k, plan->problem.a.col, element),
         .gather_c = tw_gathers_c(plan),
         .scatter_out = tw_scatters_out(plan),
     };
@@ -65,16 +66,16 @@ TW_INLINE tw_blocking tw_mma_blocking(const tw_matmul_plan *plan, size_t vector_
     if (blocking.is_one_call)
         return blocking;
 
-    const size_t strips = tw_divide_up(plan->m, tw_min(side, TW_MMA_WIDE_ROWS));
-    blocking.ma = tw_divide_up(plan->m, strips);
+    const size_t strips = tw_divide_up(plan->problem.m, tw_min(side, TW_MMA_WIDE_ROWS));
+    blocking.ma = tw_divide_up(plan->problem.m, strips);
     size_t width = TW_MMA_SUMS_BYTES / (4 * element) / blocking.ma;
     if (blocking.gather_a || blocking.b_route == TW_B_PACKED)
-        blocking.kc = tw_min(plan->k, TW_MMA_STAGED_DEPTH / element);
+        blocking.kc = tw_min(plan->problem.k, TW_MMA_STAGED_DEPTH / element);
     if (blocking.b_route == TW_B_PACKED)
         width = tw_min(width, TW_MMA_PANELS_BYTES / TW_MMA_STAGED_DEPTH);
     blocking.nc = tw_min(blocking.nc, tw_max(width / side, 1) * side);
-    blocking.keeps_sums = blocking.kc < plan->k;
-    blocking.mc = blocking.keeps_sums ? blocking.ma : plan->m;
+    blocking.keeps_sums = blocking.kc < plan->problem.k;
+    blocking.mc = blocking.keeps_sums ? blocking.ma : plan->problem.m;
     blocking.gather_bias = tw_gathers_bias(plan, blocking.b_route);
     return blocking;
 }

@@ -11,7 +11,6 @@ TW_PRIVATE void tw_block_on_mma(tw_matmul_plan *plan)
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     tw_blocking *blocking = &plan->blocking;
     *blocking = tw_mma_blocking(plan, vector_bytes_of(kernel));
-    plan->block.fused = blocking->is_one_call;
     if (!blocking->is_one_call && !tw_multiplies_bytes(plan))
         blocking->scratch_at = tw_reserve(&plan->head, blocking->ma * blocking->nc * kernel->sum_size);
 }
@@ -26,22 +25,23 @@ static tw_mma_job job_of(const tw_matmul_kernel *kernel, const tw_block *block, 
         .a = block->a,
         .b = block->b,
         .a_row = rows > 1 ? block->a_row * element : 0,
-        .b_row = (block->b_col != 0 ? block->b_col : block->b_step) * element,
-        .b_panel = block->b_col != 0 ? kernel->kernel.cols * block->b_col * element : block->b_panel * element,
+        .b_row = (block->for_matrix_unit.b_col != 0 ? block->for_matrix_unit.b_col : block->b_step) * element,
+        .b_panel = block->for_matrix_unit.b_col != 0 ? kernel->kernel.cols * block->for_matrix_unit.b_col * element
+                                                     : block->b_panel * element,
         .a_repeats = block->a_step == 0,
-        .a_is_unsigned = block->a_is_unsigned,
-        .b_is_unsigned = block->b_is_unsigned,
-        .b_is_transposed = block->b_col != 0,
+        .a_is_unsigned = block->for_matrix_unit.a_is_unsigned,
+        .b_is_unsigned = block->for_matrix_unit.b_is_unsigned,
+        .b_is_transposed = block->for_matrix_unit.b_col != 0,
     };
 }
 
 static void finish_in_unit(const tw_matmul_kernel *kernel, const tw_block *block, tw_mma_job job)
 {
-    const tw_stage *stage = &block->constants->stage;
-    job.c = block->c;
-    job.c_row = block->c_row * kernel->a_size;
-    job.out = block->out;
-    job.out_row = job.m > 1 ? block->out_row * kernel->a_size : (ptrdiff_t)vector_bytes_of(kernel);
+    const tw_stage *stage = &block->epilogue.constants->stage;
+    job.c = block->epilogue.c;
+    job.c_row = block->epilogue.c_row * kernel->a_size;
+    job.out = block->epilogue.out;
+    job.out_row = job.m > 1 ? block->epilogue.out_row * kernel->a_size : (ptrdiff_t)vector_bytes_of(kernel);
     job.out_is_unsigned = stage->max == UINT8_MAX;
     job.shift = (unsigned)stage->shift;
     job.overflow = stage->min == 0 ? TW_MMA_RECTIFY : TW_MMA_SATURATE;
@@ -56,19 +56,19 @@ static void sum_by_quarters(const tw_matmul_kernel *kernel, const tw_block *bloc
     job.out_row = (ptrdiff_t)(row * size);
     job.overflow = TW_MMA_WRAP;
     for (size_t part = 0; part < 4; part++) {
-        job.out = (char *)block->scratch + part * quarter * size;
+        job.out = (char *)block->for_matrix_unit.scratch + part * quarter * size;
         job.shift = (unsigned)(8 * size * part);
         ((const tw_mma *)kernel->unit)->narrow(&job);
     }
     for (size_t r = 0; r < job.m; r++) {
         for (size_t at = r * row; at < r * row + job.n && size == sizeof(uint16_t); at++) {
-            const uint16_t *x = (const uint16_t *)block->scratch + at;
+            const uint16_t *x = (const uint16_t *)block->for_matrix_unit.scratch + at;
             const uint64_t sum =
                 x[0] | (uint64_t)x[quarter] << 16 | (uint64_t)x[2 * quarter] << 32 | (uint64_t)x[3 * quarter] << 48;
             ((uint64_t *)sums)[at] = sum + (job.resumes ? ((uint64_t *)sums)[at] : 0);
         }
         for (size_t at = r * row; at < r * row + job.n && size == sizeof(uint32_t); at++) {
-            const uint32_t *x = (const uint32_t *)block->scratch + at;
+            const uint32_t *x = (const uint32_t *)block->for_matrix_unit.scratch + at;
             const tw_int128 before = job.resumes ? ((tw_int128 *)sums)[at] : (tw_int128){0, 0};
             const uint64_t low = before.low + (x[0] | (uint64_t)x[quarter] << 32);
             const int64_t high = (int64_t)(x[2 * quarter] | (uint64_t)x[3 * quarter] << 32);
@@ -104,7 +104,7 @@ static void make_sums(const tw_matmul_kernel *kernel, const tw_block *block, tw_
 
 TW_PRIVATE void tw_cover_on_mma(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, size_t cols)
 {
-    if (block->fused) {
+    if (block->epilogue.is_inline) {
         finish_in_unit(kernel, block, job_of(kernel, block, rows, cols));
         return;
     }
@@ -112,5 +112,5 @@ TW_PRIVATE void tw_cover_on_mma(const tw_matmul_kernel *kernel, const tw_block *
         memset((char *)block->sums + r * block->sums_row * kernel->sum_size, 0, cols * kernel->sum_size);
     make_sums(kernel, block, job_of(kernel, block, rows, cols));
     if (!block->suspend)
-        block->store(block, block->sums, block->sums_row, 0, 0, rows, cols);
+        block->epilogue.store(&block->epilogue, block->sums, block->sums_row, 0, 0, rows, cols);
 }

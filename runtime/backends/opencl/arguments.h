@@ -2,11 +2,18 @@
 #ifndef TW_CL_ARGUMENTS_H
 #define TW_CL_ARGUMENTS_H
 
-#include "core/constants.h"
+#include "core/kernel.h"
 
 typedef struct tw_cl_shape {
     uint64_t batch[4], rows, cols;
 } tw_cl_shape;
+
+/* The launch geometry is worked out here, both for plans and for the constants of a spec's kernels. */
+TW_VERB uint64_t tw_cl_count_tiles(tw_cl_shape x, uint64_t rows, uint64_t cols)
+{
+    return x.batch[0] * x.batch[1] * x.batch[2] * x.batch[3] * ((x.rows + rows - 1) / rows) *
+           ((x.cols + cols - 1) / cols);
+}
 
 /* Where an operand lies in its buffer, in bytes. */
 typedef struct tw_cl_strides {
@@ -30,6 +37,20 @@ typedef struct tw_cl_move {
     uint64_t run, runs; /* `run` work-items write side by side, and the next ones take another panel */
 } tw_cl_move;
 
+/* Fills in the rest of a move that cuts a into panels. A work-item makes four pieces. Eight neighbours fill a cache
+ * line of one panel, and the next eight use the rest of the lines that those read. */
+TW_VERB tw_cl_move tw_cl_cut(tw_cl_move x, uint64_t element, uint64_t width)
+{
+    const uint64_t share = (uint64_t)4 * TW_CL_PIECE_BYTES,
+                   items = (x.shape.rows * width * element + share - 1) / share;
+    x.width = width;
+    x.panels = (x.shape.cols + width - 1) / width;
+    x.run = x.a.col == (int64_t)element && items > 8 ? 8 : items + (items == 0);
+    x.runs = (items + x.run - 1) / x.run;
+    x.items = tw_cl_count_tiles(x.shape, x.shape.rows + (items == 0), width) * x.run * x.runs;
+    return x;
+}
+
 /* A or B in the workspace.
  *
  *     panels   For each matrix, panels of K vectors. The strides count vectors.
@@ -49,10 +70,9 @@ typedef struct tw_cl_product {
     uint64_t k, items; /* line_up: the work-groups that are for A */
     tw_cl_packing packed_a, packed_b;
     uint64_t packed_vectors;
-    tw_scalar alpha, beta, min, max;
-    tw_map_constants constants;
+    tw_epilogue_constants epilogue;
     int32_t a_flip, a_zero, b_flip, b_zero; /* a byte x stands for (int8_t)(x ^ flip) - zero */
-    uint32_t out_size, has_c, has_bias, scaled, clamped;
+    uint32_t out_size, has_c, has_bias;
     uint32_t k_lanes; /* skinny: work-items that share one sum; a power of two that divides the group */
     uint32_t lanes_are_neighbours;
     uint32_t copied; /* tensor: bit 0 if A is read from its copy, and bit 1 for B */

@@ -8,10 +8,22 @@
 #include <pthread.h>
 #include <tilewright_opencl.h>
 
+/* What a kernel is for: one of these, or the id of a pointwise op or of transpose. The last four are matmul's
+ * schedules. */
+enum {
+    TW_CL_FIXED = TW_OP_COUNT,
+    TW_CL_CUT,
+    TW_CL_PACK,
+    TW_CL_LINE_UP,
+    TW_CL_TILED,
+    TW_CL_PANELS,
+    TW_CL_SKINNY,
+    TW_CL_TENSOR
+};
+
 typedef struct tw_cl_kernel {
     const char *name;
-    const char *role;    /* a pointwise op's name; "transpose" or "cut"; "ordered"; a schedule of matmul, or what
-                            prepares for one: "pack" or "line_up" */
+    uint8_t role;
     tw_map_form form;    /* only `a` is set, unless it is pointwise */
     uint16_t rows, cols; /* what a work-group makes; or a work-item, where the group's size is free */
     uint16_t group_size; /* 0 if any will do */
@@ -33,7 +45,9 @@ struct tw_cl {
     size_t max_group_size, local_bytes, compute_units;
     bool has_fast_local_memory, has_f64, divides_exactly, has_tensor_cores;
     uint64_t identity;    /* a hash of the device and its driver */
-    const char *schedule; /* in the records; or NULL */
+    const char *schedule; /* the name of the role or the kernel that matmul must take; or NULL */
+    uint8_t role;
+    const tw_cl_kernel *named; /* or NULL */
     char *cache_folder;
 
     pthread_mutex_t lock; /* over what follows, and over a kernel from its first argument until it is enqueued */
@@ -65,8 +79,8 @@ typedef struct tw_cl_task {
     } arguments;
 } tw_cl_task;
 
-/* The first after `after` that has this role or name and this form, and is within the device's limits. */
-TW_PRIVATE const tw_cl_kernel *tw_cl_next_kernel(const tw_cl *cl, const tw_cl_kernel *after, const char *role,
+/* The first after `after` that has this role and this form, and is within the device's limits. */
+TW_PRIVATE const tw_cl_kernel *tw_cl_next_kernel(const tw_cl *cl, const tw_cl_kernel *after, unsigned role,
                                                  tw_map_form form);
 
 /* Adds the buffer to the task, and returns the byte offset of its operand. */

@@ -2,22 +2,22 @@
 #include "ops/matmul/matmul.h"
 #include "device.h"
 
-enum { TW_CL_SKINNY = 4 };
-
 static size_t tile_count(const tw_matmul_plan *plan, const tw_cl_kernel *kernel)
 {
-    return tw_batch_count(plan->batch) * tw_divide_up(plan->m, kernel->rows) * tw_divide_up(plan->n, kernel->cols);
+    return (size_t)tw_cl_count_tiles(tw_cl_shape_of(plan->problem.batch, plan->problem.m, plan->problem.n),
+                                     kernel->rows, kernel->cols);
 }
 
 /* Ragged tiles and idle compute units waste time. A tile of half the side is about 0.7 times as fast. */
 static bool is_wasteful(const tw_cl *cl, const tw_matmul_plan *plan, const tw_cl_kernel *kernel)
 {
-    const double useful = (double)tw_batch_count(plan->batch) * (double)plan->m * (double)plan->n;
+    const double useful =
+        (double)tw_batch_count(plan->problem.batch) * (double)plan->problem.m * (double)plan->problem.n;
     return useful <
            0.7 * (double)tw_round_up(tile_count(plan, kernel), cl->compute_units) * kernel->rows * kernel->cols;
 }
 
-static const tw_cl_kernel *fitting_kernel(const tw_cl *cl, const tw_matmul_plan *plan, const char *role)
+static const tw_cl_kernel *fitting_kernel(const tw_cl *cl, const tw_matmul_plan *plan, unsigned role)
 {
     const tw_map_form form = {.a = plan->head.kernel->type};
     const tw_cl_kernel *kernel = tw_cl_next_kernel(cl, NULL, role, form), *smaller;
@@ -30,14 +30,14 @@ static const tw_cl_kernel *fitting_kernel(const tw_cl *cl, const tw_matmul_plan 
 static const tw_cl_kernel *choose_schedule(const tw_cl *cl, const tw_matmul_plan *plan)
 {
     if (cl->schedule != NULL)
-        return fitting_kernel(cl, plan, cl->schedule);
-    const bool is_skinny = tw_min(plan->m, plan->n) <= TW_CL_SKINNY;
-    const tw_cl_kernel *kernel = is_skinny              ? fitting_kernel(cl, plan, "skinny")
-                                 : cl->has_tensor_cores ? fitting_kernel(cl, plan, "tensor")
+        return fitting_kernel(cl, plan, cl->role);
+    const bool is_skinny = tw_min(plan->problem.m, plan->problem.n) <= TW_CL_SKINNY_SIDE;
+    const tw_cl_kernel *kernel = is_skinny              ? fitting_kernel(cl, plan, TW_CL_SKINNY)
+                                 : cl->has_tensor_cores ? fitting_kernel(cl, plan, TW_CL_TENSOR)
                                                         : NULL;
     if (kernel == NULL && !is_skinny && cl->has_fast_local_memory)
-        kernel = fitting_kernel(cl, plan, "tiled");
-    return kernel != NULL ? kernel : fitting_kernel(cl, plan, "panels");
+        kernel = fitting_kernel(cl, plan, TW_CL_TILED);
+    return kernel != NULL ? kernel : fitting_kernel(cl, plan, TW_CL_PANELS);
 }
 
 static tw_cl_strides take_matrix(tw_cl_task *task, tw_cl_buffer buffer, size_t element, const tw_matmul_strides *x)
@@ -48,32 +48,27 @@ static tw_cl_strides take_matrix(tw_cl_task *task, tw_cl_buffer buffer, size_t e
 
 static void describe_product(const tw_matmul_plan *plan, const tw_cl_operands *operands, tw_cl_task *task)
 {
-    const size_t element = tw_types[plan->head.kernel->type].size, out_size = plan->block.out_size;
-    const bool a_is_unsigned = tw_matmul_kernel_of(plan)->a_is_unsigned;
+    const size_t element = tw_types[plan->head.kernel->type].size, out_size = tw_types[plan->problem.out_type].size;
+    const int32_t a_flip = plan->problem.a_type == TW_U8 ? 0x80 : 0, b_flip = plan->problem.b_type == TW_U8 ? 0x80 : 0;
     tw_cl_product *x = &task->arguments.product;
     *x = (tw_cl_product){
-        .shape = tw_cl_shape_of(plan->batch, plan->m, plan->n),
-        .k = plan->k,
-        .alpha = plan->block.alpha,
-        .beta = plan->block.beta,
-        .min = plan->block.min,
-        .max = plan->block.max,
-        .constants = plan->constants,
-        .a_flip = plan->bytes.a_flip ^ (a_is_unsigned ? 0x80 : 0),
-        .a_zero = plan->bytes.a_zero - (a_is_unsigned ? 128 : 0),
-        .b_flip = plan->bytes.flips_b ? 0x80 : 0,
-        .b_zero = plan->bytes.b_zero,
+        .shape = tw_cl_shape_of(plan->problem.batch, plan->problem.m, plan->problem.n),
+        .k = plan->problem.k,
+        .epilogue = plan->problem.epilogue,
+        .a_flip = a_flip,
+        .a_zero = plan->problem.a_zero_point - a_flip,
+        .b_flip = b_flip,
+        .b_zero = plan->problem.b_zero_point - b_flip,
         .out_size = (uint32_t)out_size,
-        .has_c = plan->has_c,
-        .has_bias = plan->has_bias,
-        .scaled = plan->block.scaled,
-        .clamped = plan->block.clamped,
+        .has_c = plan->problem.has_c,
+        .has_bias = plan->problem.has_bias,
     };
-    x->out = take_matrix(task, operands->out, out_size, &plan->out);
-    x->a = take_matrix(task, operands->a, element, &plan->a);
-    x->b = take_matrix(task, operands->b, element, &plan->b);
-    x->c = take_matrix(task, operands->c, out_size, &plan->c);
-    x->bias = take_matrix(task, operands->bias, plan->bias_size, &(tw_matmul_strides){.col = plan->bias_step});
+    x->out = take_matrix(task, operands->out, out_size, &plan->problem.out);
+    x->a = take_matrix(task, operands->a, element, &plan->problem.a);
+    x->b = take_matrix(task, operands->b, element, &plan->problem.b);
+    x->c = take_matrix(task, operands->c, out_size, &plan->problem.c);
+    x->bias = take_matrix(task, operands->bias, plan->problem.bias_size,
+                          &(tw_matmul_strides){.col = plan->problem.bias_step});
     x->multipliers_at = tw_cl_take_buffer(task, operands->multipliers, sizeof(int32_t));
     x->shifts_at = tw_cl_take_buffer(task, operands->shifts, sizeof(int32_t));
     x->scales_at = tw_cl_take_buffer(task, operands->scales, sizeof(float));
@@ -86,7 +81,7 @@ static size_t stack_matrices(const tw_matmul_plan *plan, const tw_matmul_strides
 {
     size_t size = tw_size_product((size_t)packing->shape.rows, (size_t)packing->strides.row);
     for (size_t d = TW_BATCH_RANK; d-- > 0;) {
-        packing->shape.batch[d] = x->batch[d] != 0 ? plan->batch[d] : 1;
+        packing->shape.batch[d] = x->batch[d] != 0 ? plan->problem.batch[d] : 1;
         packing->strides.batch[d] = x->batch[d] != 0 ? (int64_t)size : 0;
         size = tw_size_product(size, (size_t)packing->shape.batch[d]);
     }
@@ -98,12 +93,13 @@ static void lay_out_panels_of(const tw_cl *cl, const tw_matmul_plan *plan, tw_cl
     const tw_cl_kernel *kernel = task->main.kernel;
     tw_cl_product *x = &task->arguments.product;
     const size_t vector_bytes = kernel->cols * (plan->head.kernel->type == TW_F64 ? sizeof(double) : sizeof(float));
-    x->packed_a = (tw_cl_packing){{.rows = tw_divide_up(plan->m, kernel->rows)}, {.row = (int64_t)plan->k}};
-    x->packed_b =
-        (tw_cl_packing){{.rows = tw_divide_up(plan->n, kernel->cols)},
-                        {.offset = (int64_t)stack_matrices(plan, &plan->a, &x->packed_a), .row = (int64_t)plan->k}};
-    const size_t vectors = stack_matrices(plan, &plan->b, &x->packed_b);
-    task->first = (tw_cl_launch){.kernel = tw_cl_next_kernel(cl, NULL, "pack", kernel->form), .items = vectors};
+    x->packed_a =
+        (tw_cl_packing){{.rows = tw_divide_up(plan->problem.m, kernel->rows)}, {.row = (int64_t)plan->problem.k}};
+    x->packed_b = (tw_cl_packing){
+        {.rows = tw_divide_up(plan->problem.n, kernel->cols)},
+        {.offset = (int64_t)stack_matrices(plan, &plan->problem.a, &x->packed_a), .row = (int64_t)plan->problem.k}};
+    const size_t vectors = stack_matrices(plan, &plan->problem.b, &x->packed_b);
+    task->first = (tw_cl_launch){.kernel = tw_cl_next_kernel(cl, NULL, TW_CL_PACK, kernel->form), .items = vectors};
     task->workspace_size = vectors != 0 ? tw_size_sum(tw_size_product(vectors, vector_bytes), TW_CACHE_LINE - 1) : 0;
     x->packed_vectors = vectors;
     x->items = task->main.items = tile_count(plan, kernel);
@@ -113,10 +109,12 @@ static void lay_out_panels_of(const tw_cl *cl, const tw_matmul_plan *plan, tw_cl
 static void lay_out_skinny(const tw_cl *cl, const tw_matmul_plan *plan, tw_cl_task *task)
 {
     tw_cl_product *x = &task->arguments.product;
-    const size_t sums = tw_batch_count(plan->batch) * plan->m * plan->n;
-    const bool dense_along_k = plan->n <= TW_CL_SKINNY ? tw_magnitude(plan->a.col) < tw_magnitude(plan->a.row)
-                                                       : tw_magnitude(plan->b.row) < tw_magnitude(plan->b.col);
-    for (x->k_lanes = 1; x->k_lanes < 32 && 2 * (size_t)x->k_lanes <= tw_min(cl->max_group_size, plan->k) &&
+    const size_t sums = tw_batch_count(plan->problem.batch) * plan->problem.m * plan->problem.n;
+    const bool dense_along_k = plan->problem.n <= TW_CL_SKINNY_SIDE
+                                   ? tw_magnitude(plan->problem.a.col) < tw_magnitude(plan->problem.a.row)
+                                   : tw_magnitude(plan->problem.b.row) < tw_magnitude(plan->problem.b.col);
+    for (x->k_lanes = 1; x->k_lanes < TW_CL_MOST_K_LANES &&
+                         2 * (size_t)x->k_lanes <= tw_min(cl->max_group_size, plan->problem.k) &&
                          (dense_along_k || sums * x->k_lanes < 1024 * cl->compute_units);)
         x->k_lanes *= 2;
     x->lanes_are_neighbours = dense_along_k;
@@ -143,14 +141,14 @@ static size_t line_up_groups(const tw_cl_shape *x)
 static void lay_out_tensor(const tw_cl *cl, const tw_matmul_plan *plan, tw_cl_task *task)
 {
     tw_cl_product *x = &task->arguments.product;
-    const size_t element = tw_types[plan->head.kernel->type].size, copy = tw_round_up(plan->k * element, 32);
+    const size_t element = tw_types[plan->head.kernel->type].size, copy = tw_round_up(plan->problem.k * element, 32);
     const size_t runs = tw_divide_up(copy, TW_CL_RUN_BYTES);
     const size_t record = tw_round_up(copy + (element == 1 ? runs * sizeof(int32_t) : 0), TW_CACHE_LINE);
     x->packed_a = x->packed_b =
-        (tw_cl_packing){{.rows = plan->m, .cols = runs}, {.row = (int64_t)record, .col = (int64_t)copy}};
-    x->packed_b.shape.rows = plan->n;
-    x->packed_b.strides.offset = (int64_t)stack_matrices(plan, &plan->a, &x->packed_a);
-    const size_t end = stack_matrices(plan, &plan->b, &x->packed_b);
+        (tw_cl_packing){{.rows = plan->problem.m, .cols = runs}, {.row = (int64_t)record, .col = (int64_t)copy}};
+    x->packed_b.shape.rows = plan->problem.n;
+    x->packed_b.strides.offset = (int64_t)stack_matrices(plan, &plan->problem.a, &x->packed_a);
+    const size_t end = stack_matrices(plan, &plan->problem.b, &x->packed_b);
     task->workspace_size = end != 0 ? tw_size_sum(end, TW_CACHE_LINE - 1) : 0;
 
     const bool copies_a = !is_lined_up(&x->a, x->a.row, x->a.col, element, x->a_flip);
@@ -159,7 +157,7 @@ static void lay_out_tensor(const tw_cl *cl, const tw_matmul_plan *plan, tw_cl_ta
     const size_t for_b = copies_b || x->a_zero != 0 ? line_up_groups(&x->packed_b.shape) : 0;
     x->copied = (copies_a ? 1U : 0) | (copies_b ? 2U : 0);
     x->items = for_a;
-    task->first = (tw_cl_launch){.kernel = tw_cl_next_kernel(cl, NULL, "line_up", task->main.kernel->form),
+    task->first = (tw_cl_launch){.kernel = tw_cl_next_kernel(cl, NULL, TW_CL_LINE_UP, task->main.kernel->form),
                                  .groups = for_a + for_b};
     task->main.groups = tile_count(plan, task->main.kernel);
 }
@@ -172,11 +170,11 @@ TW_PRIVATE void tw_cl_lay_out_product(const tw_cl *cl, const tw_plan_head *head,
     if (kernel == NULL)
         return;
     describe_product(plan, operands, task);
-    if (strcmp(kernel->role, "tiled") == 0)
+    if (kernel->role == TW_CL_TILED)
         task->main.groups = tile_count(plan, kernel);
-    else if (strcmp(kernel->role, "tensor") == 0)
+    else if (kernel->role == TW_CL_TENSOR)
         lay_out_tensor(cl, plan, task);
-    else if (strcmp(kernel->role, "skinny") == 0)
+    else if (kernel->role == TW_CL_SKINNY)
         lay_out_skinny(cl, plan, task);
     else
         lay_out_panels_of(cl, plan, task);

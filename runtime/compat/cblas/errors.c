@@ -20,7 +20,8 @@ tw_cblas_handler tw_cblas_xerbla TW_OPTIONAL(cblas_xerbla);
 tw_fortran_handler tw_xerbla_ TW_OPTIONAL(xerbla_);
 extern int tw_RowMajorStrg TW_OPTIONAL(RowMajorStrg);
 #if defined(__MINGW64__) && !defined(__clang__)
-__asm__(".weak cblas_xerbla, xerbla_, RowMajorStrg"); /* gcc 12 omits this where it takes only their addresses */
+__asm__(".weak cblas_xerbla\n.weak xerbla_\n.weak RowMajorStrg"); /* gcc 12 omits this where it takes only their
+                                                                     addresses */
 #endif
 #define TW_FIND(type, symbol) (&tw_##symbol)
 #endif

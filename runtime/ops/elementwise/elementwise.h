@@ -17,12 +17,17 @@ typedef struct tw_map_operand {
     size_t at; /* in the workspace */
 } tw_map_operand;
 
+typedef struct tw_map_problem {
+    tw_map_constants constants;
+    tw_nest nest; /* all 0 if out is to stay as it is */
+    tw_map_form form;
+    uint8_t first_input; /* its field */
+} tw_map_problem;
+
 typedef struct TW_MAY_ALIAS tw_map_plan {
     tw_plan_head head;
-    const tw_map_form *form;
-    tw_map_fn *run; /* NULL if out is to stay as it is */
-    tw_map_constants constants;
-    tw_nest nest;
+    tw_map_problem problem;
+    tw_map_fn *run;                            /* NULL if out is to stay as it is */
     tw_map_operand operands[TW_NEST_OPERANDS]; /* out, and then the inputs */
     size_t operand_count;
     tw_grid grid;
@@ -46,7 +51,7 @@ typedef struct tw_map_input {
 /* Fails, with a list of the choices, unless the build has a form of these types. */
 TW_PRIVATE tw_status tw_check_map_types(const tw_report *report, const tw_op *op, const tw_map_form *wanted);
 
-/* Sets plan->head.kernel and plan->run. Only the `wanted` form's function is ignored. */
+/* Sets plan->head.kernel and plan->run. */
 TW_PRIVATE tw_status tw_choose_map(const tw_report *report, tw_map_plan *plan, const void *desc,
                                    const tw_map_form *wanted);
 
@@ -54,6 +59,9 @@ TW_PRIVATE tw_status tw_choose_map(const tw_report *report, tw_map_plan *plan, c
 TW_PRIVATE void tw_finish_map(tw_map_plan *plan, const tw_layout *out, const tw_map_input inputs[], size_t count);
 
 TW_PRIVATE void tw_run_map(const tw_job *job);
+
+/* The rest of the initialiser of such an op's tw_op. */
+#define TW_ELEMENTWISE_OP TW_ELEMENTWISE_PLAN, sizeof(tw_map_problem), .run = tw_run_map
 
 /* Reads the tensors of a product, whose shapes must broadcast to exactly out's. */
 TW_PRIVATE tw_status tw_read_factors(const tw_report *report, const tw_tensor *const tensors[3], tw_layout layouts[3]);

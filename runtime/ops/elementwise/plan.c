@@ -11,7 +11,7 @@ enum {
 
 static const tw_map_form *find_form(const tw_kernel *kernel, const tw_map_form *wanted)
 {
-    for (const tw_map_form *form = ((const tw_map_kernel *)kernel)->forms; form->run != NULL; form++)
+    for (const tw_map_form *form = ((const tw_elementwise_kernel *)kernel)->forms; form->a != TW_NONE; form++)
         if (form->a == wanted->a && form->b == wanted->b && form->out == wanted->out &&
             (wanted->rounding == UINT8_MAX || (form->rounding == wanted->rounding && form->wraps == wanted->wraps)))
             return form;
@@ -47,7 +47,7 @@ TW_PRIVATE tw_status tw_check_map_types(const tw_report *report, const tw_op *op
     put_types(report, " ", wanted);
     const char *separator = " are not among those of this build: ";
     for (const tw_kernel *const *kernel = op->kernels; *kernel != NULL; kernel++) {
-        for (const tw_map_form *form = ((const tw_map_kernel *)*kernel)->forms; form->run != NULL; form++) {
+        for (const tw_map_form *form = ((const tw_elementwise_kernel *)*kernel)->forms; form->a != TW_NONE; form++) {
             if (first_with_types(op, *form) == *kernel && (form[1].b != form->b || form[1].out != form->out)) {
                 put_types(report, separator, form);
                 if (form->a == TW_S16 && form->b == TW_U8)
@@ -64,8 +64,9 @@ TW_PRIVATE tw_status tw_choose_map(const tw_report *report, tw_map_plan *plan, c
 {
     TW_TRY(tw_check_map_types(report, plan->head.op, wanted));
     TW_TRY(tw_choose_kernel(report, &plan->head, desc, &(tw_need){has_form, NULL, wanted, wanted->a}));
-    plan->form = find_form(plan->head.kernel, wanted);
-    plan->run = plan->form->run;
+    const tw_elementwise_kernel *kernel = (const tw_elementwise_kernel *)plan->head.kernel;
+    plan->problem.form = *wanted;
+    plan->run = kernel->functions[find_form(&kernel->kernel, wanted) - kernel->forms];
     return TW_OK;
 }
 
@@ -87,8 +88,8 @@ TW_PRIVATE tw_status tw_read_scale(const tw_report *report, uint32_t flags, doub
 
 static tw_map_route route_of(const tw_map_plan *plan, size_t operand, bool joins_rows)
 {
-    const ptrdiff_t *stride = plan->nest.stride[operand], element = plan->operands[operand].element;
-    const size_t cols = plan->nest.shape[TW_COL];
+    const ptrdiff_t *stride = plan->problem.nest.stride[operand], element = plan->operands[operand].element;
+    const size_t cols = plan->problem.nest.shape[TW_COL];
     if ((stride[TW_COL] == element || cols == 1) && (!joins_rows || stride[TW_ROW] == tw_offset(cols, element)))
         return TW_MAP_DIRECT;
     return stride[TW_COL] == 0 && (!joins_rows || stride[TW_ROW] == 0) ? TW_MAP_REPEATED : TW_MAP_STAGED;
@@ -97,18 +98,18 @@ static tw_map_route route_of(const tw_map_plan *plan, size_t operand, bool joins
 /* Short rows run as one long one, if they are very short or if only a row that repeats has to be copied for it. */
 static bool should_join_rows(const tw_map_plan *plan)
 {
-    const size_t cols = plan->nest.shape[TW_COL];
+    const size_t cols = plan->problem.nest.shape[TW_COL];
     bool is_free = true;
     for (size_t x = 0; x < plan->operand_count; x++)
-        is_free = is_free && (route_of(plan, x, true) != TW_MAP_STAGED || plan->nest.stride[x][TW_ROW] == 0);
-    return plan->nest.shape[TW_ROW] > 1 && cols < (is_free ? TW_CHUNK_ELEMENTS / 4 : TW_SHORT_ROW);
+        is_free = is_free && (route_of(plan, x, true) != TW_MAP_STAGED || plan->problem.nest.stride[x][TW_ROW] == 0);
+    return plan->problem.nest.shape[TW_ROW] > 1 && cols < (is_free ? TW_CHUNK_ELEMENTS / 4 : TW_SHORT_ROW);
 }
 
 static void route_operands(tw_map_plan *plan)
 {
     const bool joins_rows = should_join_rows(plan);
-    const size_t rows = plan->nest.shape[TW_ROW], cols = plan->nest.shape[TW_COL];
-    plan->grid = (tw_grid){tw_batch_count(plan->nest.shape), rows, cols, 1, joins_rows ? cols : TW_MAP_PANEL};
+    const size_t rows = plan->problem.nest.shape[TW_ROW], cols = plan->problem.nest.shape[TW_COL];
+    plan->grid = (tw_grid){tw_batch_count(plan->problem.nest.shape), rows, cols, 1, joins_rows ? cols : TW_MAP_PANEL};
     plan->chunk_rows = joins_rows ? TW_CHUNK_ELEMENTS / cols : 1;
     plan->chunk_cols = cols;
     for (size_t x = 0; x < plan->operand_count; x++) {
@@ -128,6 +129,7 @@ TW_PRIVATE void tw_finish_map(tw_map_plan *plan, const tw_layout *out, const tw_
 {
     const tw_layout *layouts[TW_NEST_OPERANDS] = {out};
     plan->operand_count = 1 + count;
+    plan->problem.first_input = inputs[0].field;
     plan->operands[0] = (tw_map_operand){.field = TW_FIELD(out), .element = out->element};
     for (size_t x = 0; x < count; x++) {
         layouts[1 + x] = inputs[x].layout;
@@ -136,7 +138,7 @@ TW_PRIVATE void tw_finish_map(tw_map_plan *plan, const tw_layout *out, const tw_
             tw_add_input(&plan->head, tw_footprint_of(inputs[x].layout, inputs[x].field, out, true));
     }
     if (out->span != 0 && plan->run != NULL) {
-        plan->nest = tw_nest_of(layouts, 1 + count);
+        plan->problem.nest = tw_nest_of(layouts, 1 + count);
         route_operands(plan);
     }
     tw_seal_plan(&plan->head, out);

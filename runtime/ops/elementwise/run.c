@@ -15,7 +15,7 @@ static void map_window(const tw_job *job, size_t matrix, tw_window window)
     const tw_map_plan *plan = (const tw_map_plan *)job->plan;
     tw_view views[TW_NEST_OPERANDS] = {0};
     for (size_t x = 0; x < plan->operand_count; x++)
-        views[x] = tw_nest_matrix(&plan->nest, x, tw_operand(job->operands, plan->operands[x].field), matrix);
+        views[x] = tw_nest_matrix(&plan->problem.nest, x, tw_operand(job->operands, plan->operands[x].field), matrix);
 
     /* Where each input in the workspace came from. No chunk from the same place is larger than the one before. */
     const char *held[TW_NEST_OPERANDS] = {0};
@@ -42,7 +42,7 @@ static void map_window(const tw_job *job, size_t matrix, tw_window window)
                 map.mask[x - 1] = operand->route == TW_MAP_REPEATED ? 0 : SIZE_MAX;
             }
             map.out = dense[0].data;
-            plan->run(&map, &plan->constants, rows * cols);
+            plan->run(&map, &plan->problem.constants, rows * cols);
             if (plan->operands[0].route == TW_MAP_STAGED)
                 tw_copy(&(tw_movers){.element = plan->operands[0].element}, tw_view_at(views[0], i, j), dense[0], rows,
                         cols);
@@ -62,5 +62,5 @@ TW_PRIVATE void tw_run_map(const tw_job *job)
     tw_map map = {.mask = {SIZE_MAX, SIZE_MAX, SIZE_MAX}, .out = job->operands->out};
     for (size_t x = 1; x < plan->operand_count; x++)
         map.in[x - 1] = tw_operand(job->operands, plan->operands[x].field);
-    plan->run(&map, &plan->constants, plan->grid.cols);
+    plan->run(&map, &plan->problem.constants, plan->grid.cols);
 }

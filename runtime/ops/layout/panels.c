@@ -1,78 +1,82 @@
 /* interleave and transpose1xw: matmul's packer, run over the caller's tensors. */
-#include "panels.h"
 #include "plans.h"
 
-enum { TW_DEFAULT_HEIGHT = 4, TW_DEFAULT_PANEL_BYTES = 16, TW_PANEL_STRIP_ROWS = 64 };
+enum { TW_PANEL_STRIP_ROWS = 64 };
 
 static bool has_width(const tw_kernel *kernel, const tw_panel_plan *plan)
 {
-    return (plan->of_transpose ? kernel->rows : kernel->cols) == plan->width;
+    return (plan->of_transpose ? kernel->rows : kernel->cols) == plan->problem.width;
 }
 
 /* Plain loops serve a width that has no kernel, but not in the name of one that the caller asked for. */
 static bool panel_kernel_fits(const tw_kernel *kernel, const void *context)
 {
     const tw_panel_plan *plan = context;
-    return tw_moves_size(kernel, &plan->a) && (!plan->is_named || has_width(kernel, plan));
+    return tw_types[kernel->type].size == plan->problem.element && (!plan->is_named || has_width(kernel, plan));
 }
 
 static bool panel_kernel_suits(const tw_kernel *kernel, const void *context)
 {
     const tw_panel_plan *plan = context;
-    return has_width(kernel, plan) && (!plan->of_transpose || kernel->cols <= plan->a.shape[TW_ROW]);
+    return has_width(kernel, plan) && (!plan->of_transpose || kernel->cols <= plan->problem.shape[TW_ROW]);
 }
 
-static tw_status check_panel_shape(const tw_report *report, const tw_panel_plan *plan)
+static tw_status check_panel_shape(const tw_report *report, const tw_panel_plan *plan, const tw_layout *out)
 {
-    const size_t rows = tw_divide_up(plan->a.shape[TW_COL], plan->width),
-                 cols = tw_size_product(plan->a.shape[TW_ROW], plan->width);
-    if (plan->out.shape[TW_ROW] == rows && plan->out.shape[TW_COL] == cols)
+    const size_t rows = tw_divide_up(plan->problem.shape[TW_COL], plan->problem.width),
+                 cols = tw_size_product(plan->problem.shape[TW_ROW], plan->problem.width);
+    if (out->shape[TW_ROW] == rows && out->shape[TW_COL] == cols)
         return TW_OK;
     return TW_FAIL(report, TW_INVALID, "out.shape ends in %zu x %zu, but with %s = %zu this a needs %zu x %zu",
-                   plan->out.shape[TW_ROW], plan->out.shape[TW_COL], plan->of_transpose ? "rows" : "w", plan->width,
-                   rows, cols);
+                   out->shape[TW_ROW], out->shape[TW_COL], plan->of_transpose ? "rows" : "w", plan->problem.width, rows,
+                   cols);
 }
 
 TW_PRIVATE tw_status tw_plan_panels(const tw_report *report, tw_plan *storage, const void *desc,
                                     const tw_panel_request *request)
 {
     tw_panel_plan *plan = (tw_panel_plan *)storage;
-    TW_TRY(tw_read_moved(report, request->a, request->out, &plan->a, &plan->out));
+    tw_layout a, out;
+    TW_TRY(tw_read_moved(report, request->a, request->out, &a, &out));
     plan->of_transpose = request->of_transpose;
     plan->is_named = request->kernel != NULL;
-    plan->width = request->width != 0  ? request->width
-                  : plan->of_transpose ? TW_DEFAULT_HEIGHT
-                                       : TW_DEFAULT_PANEL_BYTES / (size_t)plan->a.element;
-    plan->a = plan->of_transpose ? tw_transposed(plan->a) : plan->a;
-    TW_TRY(check_panel_shape(report, plan));
-    TW_TRY(tw_choose_kernel(report, &plan->head, desc,
-                            &(tw_need){panel_kernel_fits, panel_kernel_suits, plan, plan->a.type}));
+    plan->problem.width = request->width != 0  ? request->width
+                          : plan->of_transpose ? TW_DEFAULT_HEIGHT
+                                               : TW_DEFAULT_PANEL_BYTES / (size_t)a.element;
+    a = plan->of_transpose ? tw_transposed(a) : a;
+    plan->problem.element = a.element;
+    memcpy(plan->problem.shape, a.shape, sizeof a.shape);
+    memcpy(plan->problem.a, a.stride, sizeof a.stride);
+    memcpy(plan->problem.out, out.stride, sizeof out.stride);
+    TW_TRY(check_panel_shape(report, plan, &out));
+    TW_TRY(
+        tw_choose_kernel(report, &plan->head, desc, &(tw_need){panel_kernel_fits, panel_kernel_suits, plan, a.type}));
 
-    const tw_move_kernel *kernel =
-        panel_kernel_suits(plan->head.kernel, plan) ? (const tw_move_kernel *)plan->head.kernel : NULL;
-    plan->movers =
-        (tw_movers){plan->a.element, NULL, plan->of_transpose ? NULL : kernel, plan->of_transpose ? kernel : NULL};
-    plan->grid = (tw_grid){tw_batch_count(plan->a.shape), plan->a.shape[TW_ROW], plan->a.shape[TW_COL],
-                           TW_PANEL_STRIP_ROWS, plan->width};
-    tw_add_input(&plan->head, tw_footprint_of(&plan->a, TW_FIELD(a), &plan->out, false));
-    tw_seal_plan(&plan->head, &plan->out);
+    const tw_layout_kernel *kernel =
+        panel_kernel_suits(plan->head.kernel, plan) ? (const tw_layout_kernel *)plan->head.kernel : NULL;
+    plan->movers = (tw_movers){plan->problem.element, NULL, plan->of_transpose ? NULL : kernel,
+                               plan->of_transpose ? kernel : NULL};
+    plan->grid = (tw_grid){tw_batch_count(plan->problem.shape), plan->problem.shape[TW_ROW],
+                           plan->problem.shape[TW_COL], TW_PANEL_STRIP_ROWS, plan->problem.width};
+    tw_add_input(&plan->head, tw_footprint_of(&a, TW_FIELD(a), &out, false));
+    tw_seal_plan(&plan->head, &out);
     return TW_OK;
 }
 
-static tw_view matrix_in(const tw_layout *layout, const void *data, size_t index)
+static tw_view matrix_in(const tw_panel_problem *x, const ptrdiff_t stride[], const void *data, size_t index)
 {
-    const ptrdiff_t element = layout->element;
-    return tw_view_of((const char *)data + tw_batch_offset(layout->shape, layout->stride, index) * element,
-                      layout->stride[TW_ROW] * element, layout->stride[TW_COL] * element);
+    const ptrdiff_t element = (ptrdiff_t)x->element;
+    return tw_view_of((const char *)data + tw_batch_offset(x->shape, stride, index) * element, stride[TW_ROW] * element,
+                      stride[TW_COL] * element);
 }
 
 static void pack_window(const tw_job *job, size_t matrix, tw_window window)
 {
     const tw_panel_plan *plan = (const tw_panel_plan *)job->plan;
-    const tw_view a = matrix_in(&plan->a, job->operands->a, matrix),
-                  out = matrix_in(&plan->out, job->operands->out, matrix);
-    tw_pack_panels(&plan->movers, tw_view_at(out, window.j / plan->width, window.i * plan->width), plan->width,
-                   tw_view_at(a, window.i, window.j), window.rows, window.cols);
+    const tw_view a = matrix_in(&plan->problem, plan->problem.a, job->operands->a, matrix),
+                  out = matrix_in(&plan->problem, plan->problem.out, job->operands->out, matrix);
+    tw_pack_panels(&plan->movers, tw_view_at(out, window.j / plan->problem.width, window.i * plan->problem.width),
+                   plan->problem.width, tw_view_at(a, window.i, window.j), window.rows, window.cols);
 }
 
 TW_PRIVATE void tw_run_panels(const tw_job *job)

@@ -16,9 +16,14 @@ TW_INLINE tw_map_form tw_form_that_moves(size_t element)
     return (tw_map_form){.a = element == 1 ? TW_U8 : element == 2 ? TW_U16 : element == 4 ? TW_U32 : TW_F64};
 }
 
+typedef struct tw_transpose_problem {
+    size_t element;
+    tw_nest nest; /* out is densest along its columns, and a along its rows unless that is so of a too */
+} tw_transpose_problem;
+
 typedef struct TW_MAY_ALIAS tw_transpose_plan {
     tw_plan_head head;
-    tw_nest nest; /* out is densest along its columns, and a along its rows unless that is so of a too */
+    tw_transpose_problem problem;
     tw_movers movers;
     tw_grid grid;
     size_t block_side;
@@ -27,15 +32,45 @@ typedef struct TW_MAY_ALIAS tw_transpose_plan {
 
 _Static_assert(sizeof(tw_transpose_plan) <= sizeof(tw_plan), "a transpose plan fits the caller's storage");
 
+/* The matrices that are cut into panels of `width` columns. Strides count elements. */
+typedef struct tw_panel_problem {
+    size_t element, width, shape[TW_MAX_RANK];
+    ptrdiff_t a[TW_MAX_RANK], out[TW_MAX_RANK];
+} tw_panel_problem;
+
 typedef struct TW_MAY_ALIAS tw_panel_plan {
     tw_plan_head head;
-    tw_layout a, out; /* a is the matrix that is cut into panels of columns */
-    size_t width;
+    tw_panel_problem problem;
     bool of_transpose, is_named;
     tw_movers movers;
     tw_grid grid;
 } tw_panel_plan;
 
 _Static_assert(sizeof(tw_panel_plan) <= sizeof(tw_plan), "a panel plan fits the caller's storage");
+
+/* Reads a and out, which must have one type and the same batches. */
+TW_INLINE tw_status tw_read_moved(const tw_report *report, const tw_tensor *a_tensor, const tw_tensor *out_tensor,
+                                  tw_layout *a, tw_layout *out)
+{
+    TW_TRY(tw_read_matrix(report, "a", a_tensor, a));
+    TW_TRY(tw_read_matrix(report, "out", out_tensor, out));
+    TW_TRY(tw_check_same_type(report, out, a));
+    return tw_check_same_shape(report, a, out, TW_BATCH_RANK);
+}
+
+/* transpose1xw cuts a into panels of columns, and interleave does the same to a's transpose. */
+typedef struct tw_panel_request {
+    const char *kernel;
+    const tw_tensor *a, *out;
+    size_t width; /* 0 for the op's default */
+    bool of_transpose;
+} tw_panel_request;
+
+TW_PRIVATE tw_status tw_plan_panels(const tw_report *report, tw_plan *storage, const void *desc,
+                                    const tw_panel_request *request);
+TW_PRIVATE void tw_run_panels(const tw_job *job);
+
+/* The rest of the initialiser of their tw_op. */
+#define TW_PANEL_OP TW_PANEL_PLAN, sizeof(tw_panel_problem), .run = tw_run_panels
 
 #endif

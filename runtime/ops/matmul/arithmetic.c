@@ -10,7 +10,6 @@ static tw_stage_request stage_request_of(const tw_matmul_desc *desc, const tw_ma
 
 static tw_status check_float_types(const tw_report *report, const tw_matmul_desc *desc, const tw_matmul_layouts *x)
 {
-    TW_TRY(tw_check_same_type(report, &x->b, &x->a));
     TW_TRY(tw_check_same_type(report, &x->c, &x->out));
     TW_TRY(tw_check_same_type(report, &x->bias, &x->out));
     TW_TRY(tw_check_unquantised(report, "a", &desc->a));
@@ -20,9 +19,12 @@ static tw_status check_float_types(const tw_report *report, const tw_matmul_desc
     return tw_check_unquantised(report, "out", &desc->out);
 }
 
-static tw_scalar in_sum_type(const tw_matmul_plan *plan, double value)
+static void set_scalar(const tw_matmul_plan *plan, tw_scalar *scalar, double value)
 {
-    return plan->head.kernel->type == TW_F64 ? (tw_scalar){.f64 = value} : (tw_scalar){.f32 = (float)value};
+    if (tw_matmul_kernel_of(plan)->sum_size == sizeof(double))
+        scalar->f64 = value;
+    else
+        scalar->f32 = (float)value;
 }
 
 static tw_status read_float_epilogue(const tw_report *report, const tw_matmul_desc *desc, tw_matmul_plan *plan)
@@ -42,24 +44,22 @@ static tw_status read_float_epilogue(const tw_report *report, const tw_matmul_de
         return TW_FAIL(report, TW_INVALID, "beta (%g) is set, but c is absent; to accumulate, describe out as c too",
                        beta);
 
-    if (alpha == 0 || plan->k == 0) {
-        plan->k = 0;
+    if (alpha == 0 || plan->problem.k == 0) {
+        plan->problem.k = 0;
         alpha = 1;
     }
-    plan->has_c = beta != 0;
-    plan->block.scaled = alpha != 1;
-    plan->block.clamped = (desc->flags & (TW_MIN | TW_MAX)) != 0;
-    plan->block.alpha = in_sum_type(plan, alpha);
-    plan->block.beta = in_sum_type(plan, beta);
-    plan->block.min = in_sum_type(plan, min);
-    plan->block.max = in_sum_type(plan, max);
+    plan->problem.has_c = beta != 0;
+    plan->problem.epilogue.scaled = alpha != 1;
+    plan->problem.epilogue.clamped = min != -infinity.value || max != infinity.value;
+    set_scalar(plan, &plan->problem.epilogue.alpha, alpha);
+    set_scalar(plan, &plan->problem.epilogue.beta, beta);
+    set_scalar(plan, &plan->problem.epilogue.min, min);
+    set_scalar(plan, &plan->problem.epilogue.max, max);
     return TW_OK;
 }
 
 static tw_status check_integer_types(const tw_report *report, const tw_matmul_desc *desc, const tw_matmul_layouts *x)
 {
-    if (x->a.element == 1 ? x->b.element != 1 : x->b.type != x->a.type)
-        return tw_check_same_type(report, &x->b, &x->a);
     if (desc->flags & (TW_ALPHA | TW_BETA) || desc->alpha != 0 || desc->beta != 0)
         return TW_FAIL(report, TW_INVALID, "alpha (%g) and beta (%g) do not apply to integers", desc->alpha,
                        desc->beta);
@@ -87,14 +87,12 @@ static tw_status read_integers(const tw_report *report, const tw_matmul_desc *de
 {
     const tw_stage_request request = stage_request_of(desc, plan);
     TW_TRY(check_integer_types(report, desc, x));
-    plan->bias_size = sizeof(int32_t);
-    plan->has_c = x->c.type != TW_NONE;
-
-    plan->block.a_is_unsigned = x->a.type == TW_U8;
-    plan->block.b_is_unsigned = x->b.type == TW_U8;
+    plan->problem.bias_size = sizeof(int32_t);
+    plan->problem.has_c = x->c.type != TW_NONE;
 
     if (!tw_multiplies_bytes(plan) || x->out.type != TW_S32)
-        return tw_read_stage(report, &request, &plan->head, &x->out, &plan->constants.stage, &(tw_stage_lists){0});
+        return tw_read_stage(report, &request, &plan->head, &x->out, &plan->problem.epilogue.stage,
+                             &(tw_stage_lists){0});
     if (desc->flags & (TW_MIN | TW_MAX) || desc->min != 0 || desc->max != 0)
         return TW_FAIL(report, TW_INVALID, "min (%g) and max (%g) do not apply: s32 gets the sums as they are",
                        desc->min, desc->max);
@@ -104,19 +102,15 @@ static tw_status read_integers(const tw_report *report, const tw_matmul_desc *de
 TW_PRIVATE tw_status tw_read_arithmetic(const tw_report *report, const tw_matmul_desc *desc, const tw_matmul_layouts *x,
                                         tw_matmul_plan *plan)
 {
-    plan->block = (tw_block){
-        .fused = plan->output == tw_matmul_kernel_of(plan)->outputs,
-        .store =
-            tw_builds(1 << TW_S16 | 1 << TW_S32) && plan->output->store == NULL ? tw_store_wide : plan->output->store,
-        .out_size = x->out.element,
-    };
-    plan->a_zero_point = desc->a.zero_point;
-    plan->b_zero_point = desc->b.zero_point;
-    plan->constants.stage = (tw_stage){0};
+    plan->problem.a_type = x->a.type;
+    plan->problem.b_type = x->b.type;
+    plan->problem.out_type = x->out.type;
+    plan->problem.a_zero_point = desc->a.zero_point;
+    plan->problem.b_zero_point = desc->b.zero_point;
     if (tw_multiplies_integers(plan))
         return read_integers(report, desc, x, plan);
     const tw_stage_request request = stage_request_of(desc, plan);
-    plan->bias_size = x->out.element;
+    plan->problem.bias_size = x->out.element;
     TW_TRY(tw_check_no_stage(report, &request, "the inputs are floats"));
     TW_TRY(check_float_types(report, desc, x));
     return read_float_epilogue(report, desc, plan);

@@ -49,5 +49,6 @@ TW_PRIVATE void tw_cover_unpadded_block(const tw_matmul_kernel *kernel, const tw
     edge.suspend = true;
     tw_cover_block(kernel, &edge, rows, lanes);
     if (!block->suspend)
-        block->store(block, (char *)edge.sums + (lanes - rest) * sum_size, block->sums_row, 0, whole, rows, rest);
+        block->epilogue.store(&block->epilogue, (char *)edge.sums + (lanes - rest) * sum_size, block->sums_row, 0,
+                              whole, rows, rest);
 }

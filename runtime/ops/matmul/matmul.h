@@ -55,11 +55,10 @@ typedef struct tw_weights_tag {
 typedef struct tw_weights {
     tw_weights_tag tag;
     tw_footprint b, bias;
-    size_t k, batch[TW_BATCH_RANK];
-    tw_matmul_strides source;
-    ptrdiff_t source_bias_step;
-    size_t bias_bytes, panel_bytes, matrix_bytes;
-    size_t outliers_at, most_outliers; /* see outliers.h; the first is 0 where there can be none */
+    tw_weights_layout layout; /* of one matrix */
+    size_t batch[TW_BATCH_RANK], panel_bytes, matrix_bytes;
+    ptrdiff_t batch_strides[TW_BATCH_RANK]; /* of the caller's b */
+    size_t outliers_at, most_outliers;      /* see outliers.h; the first is 0 where there can be none */
 } tw_weights;
 
 /* How the caller's bytes become the kernel's, and their zero points after that. All 0 for other types. */
@@ -69,18 +68,21 @@ typedef struct tw_byte_operands {
     int32_t a_zero, b_zero;
 } tw_byte_operands;
 
+typedef struct tw_matmul_problem {
+    tw_epilogue_constants epilogue;
+    size_t m, n, k, batch[TW_BATCH_RANK]; /* k is 0 where alpha is */
+    tw_matmul_strides a, b, c, out;       /* for packed weights, b has only batch strides, which count matrices */
+    ptrdiff_t bias_step;
+    int32_t a_zero_point, b_zero_point;
+    uint8_t a_type, b_type, out_type, bias_size;
+    bool has_c, has_bias, is_packed;
+} tw_matmul_problem;
+
 typedef struct TW_MAY_ALIAS tw_matmul_plan {
     tw_plan_head head;
+    tw_matmul_problem problem;
     const tw_matmul_output *output;
-    size_t m, n, k, batch[TW_BATCH_RANK]; /* k is 0 where alpha is */
-    tw_matmul_strides a, b, c, out;       /* for packed weights, b has the batch strides of the packed form */
-    ptrdiff_t bias_step;
-    bool has_c, has_bias, is_packed;
-    int32_t a_zero_point, b_zero_point; /* as the caller gave them */
-    tw_block block; /* what every block of a run starts from: the epilogue's constants, and no pointers to data */
-    uint8_t bias_size;
     tw_byte_operands bytes;
-    tw_map_constants constants;
     tw_blocking blocking;
     tw_weights weights;
 } tw_matmul_plan;
@@ -97,13 +99,12 @@ TW_INLINE const tw_matmul_kernel *tw_matmul_kernel_of(const tw_matmul_plan *plan
 
 TW_INLINE bool tw_multiplies_bytes(const tw_matmul_plan *plan)
 {
-    return tw_builds(1 << TW_U8 | 1 << TW_S8) && plan->head.kernel->type == TW_S8;
+    return tw_builds(1 << TW_U8 | 1 << TW_S8) && tw_types[plan->problem.a_type].size == 1;
 }
 
 TW_INLINE bool tw_multiplies_integers(const tw_matmul_plan *plan)
 {
-    return !tw_builds(1 << TW_F16 | 1 << TW_F32 | 1 << TW_F64) ||
-           (tw_builds((1 << TW_F16) - 1) && plan->head.kernel->type < TW_F16);
+    return !tw_builds(TW_FLOAT_TYPES) || (tw_builds(~TW_FLOAT_TYPES) && !tw_is_float(plan->problem.a_type));
 }
 
 /* Register tiles of bytes always leave their sums in the block, so that the store sets up each column once for many
@@ -118,22 +119,34 @@ TW_INLINE bool tw_is_presummed(const tw_matmul_plan *plan)
     return !TW_IS_SMALL && !tw_multiplies_integers(plan) && plan->blocking.b_route >= TW_B_DOTTED;
 }
 
+TW_INLINE bool tw_is_small_b(const tw_matmul_plan *plan)
+{
+    return tw_size_product(plan->problem.k, tw_magnitude(plan->problem.b.row)) <= TW_SMALL_B_BYTES;
+}
+
+TW_INLINE bool tw_streams_b(const tw_matmul_plan *plan, tw_b_route route)
+{
+    return !TW_IS_SMALL && route == TW_B_IN_PLACE && !tw_is_small_b(plan);
+}
+
 /* What passes through the workspace, for register tiles and a matrix unit alike. The bias of bytes always does, since
  * the zero points are folded into it, unless packing has done that. */
 TW_INLINE bool tw_gathers_bias(const tw_matmul_plan *plan, tw_b_route route)
 {
     return route != TW_B_PREPACKED &&
-           (tw_multiplies_bytes(plan) || (plan->has_bias && plan->n > 1 && plan->bias_step != plan->bias_size));
+           (tw_multiplies_bytes(plan) ||
+            (plan->problem.has_bias && plan->problem.n > 1 && plan->problem.bias_step != plan->problem.bias_size));
 }
 
 TW_INLINE bool tw_gathers_c(const tw_matmul_plan *plan)
 {
-    return plan->has_c && plan->n > 1 && plan->c.col != (ptrdiff_t)tw_types[plan->output->type].size;
+    return plan->problem.has_c && plan->problem.n > 1 &&
+           plan->problem.c.col != (ptrdiff_t)tw_types[plan->problem.out_type].size;
 }
 
 TW_INLINE bool tw_scatters_out(const tw_matmul_plan *plan)
 {
-    return plan->n > 1 && plan->out.col != (ptrdiff_t)tw_types[plan->output->type].size;
+    return plan->problem.n > 1 && plan->problem.out.col != (ptrdiff_t)tw_types[plan->problem.out_type].size;
 }
 
 typedef struct tw_matmul_layouts {
@@ -194,8 +207,6 @@ TW_PRIVATE void tw_run_matmul(const tw_job *job);
 /* Both compute rows x cols of one block with the tiles that fit it best. The second is for a B whose rows end within
  * a vector; it needs a vector's worth of columns in all, and block->sums. */
 TW_PRIVATE tw_cover_fn tw_cover_block, tw_cover_unpadded_block;
-
-TW_PRIVATE tw_store_fn tw_store_wide;
 
 /* For bytes. The first two add the block's A or B to 32-bit sums, or start those if the block does not resume. The last
  * turns the columns' sums into the terms that stand in for the bias, which may be NULL. */

@@ -18,11 +18,11 @@ TW_PRIVATE size_t tw_plan_outliers(tw_matmul_plan *plan)
 
     /* With whole groups, the panels of both kernels have one size, and one blocking serves both. */
     weights->outliers_at = 0;
-    if (bounded == NULL || weights->k % bounded->depth != 0 || weights->k - 1 >= UINT32_MAX || plan->n == 0 ||
-        tw_batch_count(weights->batch) != 1)
+    if (bounded == NULL || weights->layout.k % bounded->depth != 0 || weights->layout.k - 1 >= UINT32_MAX ||
+        plan->problem.n == 0 || tw_batch_count(weights->batch) != 1)
         return 0;
-    weights->outliers_at = tw_size_product(tw_divide_up(plan->n, bounded->kernel.cols) + 1, sizeof(uint64_t));
-    weights->most_outliers = tw_size_product(weights->k, plan->n) / TW_WEIGHTS_PER_OUTLIER;
+    weights->outliers_at = tw_size_product(tw_divide_up(plan->problem.n, bounded->kernel.cols) + 1, sizeof(uint64_t));
+    weights->most_outliers = tw_size_product(weights->layout.k, plan->problem.n) / TW_WEIGHTS_PER_OUTLIER;
     return tw_size_sum(weights->outliers_at, weights->most_outliers * sizeof(tw_outlier));
 }
 
@@ -33,9 +33,9 @@ TW_PRIVATE bool tw_take_outliers(const tw_matmul_plan *plan, char *matrix)
     const size_t nr = kernel->kernel.cols, depth = kernel->depth;
     char *starts = matrix + weights->matrix_bytes, *list = starts + weights->outliers_at;
     uint64_t count = 0;
-    for (size_t j = 0; j < plan->n; j++) {
-        int8_t *group = (int8_t *)matrix + weights->bias_bytes + j / nr * weights->panel_bytes + j % nr * depth;
-        for (size_t k = 0; k < weights->k; k += depth) {
+    for (size_t j = 0; j < plan->problem.n; j++) {
+        int8_t *group = (int8_t *)matrix + weights->layout.bias_bytes + j / nr * weights->panel_bytes + j % nr * depth;
+        for (size_t k = 0; k < weights->layout.k; k += depth) {
             for (size_t second = 1; second < depth; second += 2) {
                 int8_t *weight = &group[k * nr + second];
                 if (tw_magnitude(weight[-1] + *weight) <= TW_LARGEST_PAIR)
@@ -70,7 +70,7 @@ TW_PRIVATE void tw_add_outliers(const tw_product *x, tw_window window)
         tw_outlier outlier;
         memcpy(&outlier, list + at * sizeof outlier, sizeof outlier);
         const size_t column = (uint16_t)(outlier.column - window.j);
-        if (column >= window.cols || outlier.k >= plan->k)
+        if (column >= window.cols || outlier.k >= plan->problem.k)
             continue;
         const tw_view a = tw_view_at(x->a, window.i, outlier.k);
         uint32_t *sums = (uint32_t *)x->block.sums + column;

@@ -9,7 +9,7 @@
 
 TW_INLINE bool tw_may_be_bounded(const tw_matmul_plan *plan)
 {
-    return !TW_IS_SMALL && tw_multiplies_bytes(plan) && plan->is_packed && plan->weights.outliers_at != 0;
+    return !TW_IS_SMALL && tw_multiplies_bytes(plan) && plan->problem.is_packed && plan->weights.outliers_at != 0;
 }
 
 TW_INLINE bool tw_runs_bounded(const tw_matmul_plan *plan, const tw_operands *operands)

@@ -41,3 +41,30 @@ TW_PRIVATE void tw_pack_b(const tw_packer *packer, char *to, size_t panel_bytes,
     if (flips)
         flip_top_bits(to, tw_divide_up(cols, nr) * panel_bytes);
 }
+
+/* Goes through B in the order of its memory. */
+static void subtract_column_terms(const tw_weights_layout *x, tw_view b, uint32_t *terms)
+{
+    const bool by_rows = tw_magnitude(b.col) < tw_magnitude(b.row);
+    const uint32_t a_zero = (uint32_t)x->a_zero, flip = x->is_unsigned ? 0 : 0x80, b_zero = (uint32_t)x->b_zero + flip;
+    for (size_t outer = 0; outer < (by_rows ? x->k : x->n); outer++) {
+        const tw_view line = tw_view_at(by_rows ? b : tw_flipped(b), outer, 0);
+        for (size_t inner = 0; inner < (by_rows ? x->n : x->k); inner++)
+            terms[by_rows ? inner : outer] -= a_zero * (((uint8_t)*tw_view_at(line, 0, inner).data ^ flip) - b_zero);
+    }
+}
+
+TW_PRIVATE void tw_pack_weight_matrix(const tw_weights_layout *x, const void *b, const void *bias, void *packed)
+{
+    const tw_view source = tw_view_of(b, x->row, x->col);
+    const size_t panel_bytes = tw_round_up(x->k, x->packer.depth) * x->packer.nr * x->packer.elements.element;
+    memset(packed, 0, x->bias_bytes);
+    if (bias != NULL && x->n != 0)
+        tw_copy(&(tw_movers){.element = x->bias_size}, (tw_view){packed, 0, (ptrdiff_t)x->bias_size},
+                tw_view_of(bias, 0, x->bias_step), 1, x->n);
+    if (x->k == 0 || x->n == 0)
+        return;
+    if (x->a_zero != 0)
+        subtract_column_terms(x, source, packed);
+    tw_pack_b(&x->packer, (char *)packed + x->bias_bytes, panel_bytes, source, x->k, x->n, x->flips);
+}

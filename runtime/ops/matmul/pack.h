@@ -26,4 +26,17 @@ TW_INLINE const tw_all_ones *tw_ones(void)
 TW_PRIVATE void tw_pack_b(const tw_packer *packer, char *to, size_t panel_bytes, tw_view from, size_t k, size_t cols,
                           bool flips);
 
+/* One matrix of packed weights: the bias, padded to bias_bytes, and then the panels. */
+typedef struct tw_weights_layout {
+    tw_packer packer;
+    size_t k, n;
+    ptrdiff_t row, col, bias_step; /* of the caller's b and bias, in bytes */
+    size_t bias_size, bias_bytes;
+    bool is_unsigned, flips;
+    int32_t a_zero, b_zero; /* the first as the kernel reads A, and the second as the caller has B */
+} tw_weights_layout;
+
+/* The bias, which may be NULL, gains the terms of A's zero point; see zero_points.c. */
+TW_PRIVATE void tw_pack_weight_matrix(const tw_weights_layout *layout, const void *b, const void *bias, void *packed);
+
 #endif

@@ -8,11 +8,13 @@ enum { TW_STREAM_AHEAD_BYTES = 16 << 10 };
 static size_t bytes_to_prefetch_ahead(const tw_product *x, tw_window window)
 {
     const size_t nr = x->kernel->kernel.cols, row_bytes = nr * (size_t)x->element;
-    if (x->plan->m <= x->kernel->kernel.rows)
+    if (x->plan->problem.m <= x->kernel->kernel.rows)
         return TW_STREAM_AHEAD_BYTES;
     if (x->block.suspend)
         return x->depth * row_bytes;
-    return window.j + window.cols < x->plan->n ? window.cols / nr * x->plan->weights.panel_bytes - x->p * row_bytes : 0;
+    return window.j + window.cols < x->plan->problem.n
+               ? window.cols / nr * x->plan->weights.panel_bytes - x->p * row_bytes
+               : 0;
 }
 
 TW_PRIVATE void tw_feed_b(tw_product *x, tw_window window)
@@ -24,15 +26,15 @@ TW_PRIVATE void tw_feed_b(tw_product *x, tw_window window)
     block->b_step = (ptrdiff_t)(nr * x->kernel->depth);
     if (route == TW_B_PREPACKED) {
         const tw_weights *weights = &x->plan->weights;
-        block->b =
-            x->b.data + weights->bias_bytes + window.j / nr * weights->panel_bytes + tw_offset(x->p * nr, x->element);
+        block->b = x->b.data + weights->layout.bias_bytes + window.j / nr * weights->panel_bytes +
+                   tw_offset(x->p * nr, x->element);
         block->b_panel = tw_elements((ptrdiff_t)weights->panel_bytes, x->element);
         block->next_b = bytes_to_prefetch_ahead(x, window);
     } else if (route == TW_B_IN_PLACE) {
         block->b = tw_view_at(x->b, x->p, window.j).data;
         block->b_step = tw_elements(x->b.row, x->element);
         block->b_panel = (ptrdiff_t)nr;
-        block->b_col = x->b.col != x->element ? tw_elements(x->b.col, x->element) : 0;
+        block->for_matrix_unit.b_col = x->b.col != x->element ? tw_elements(x->b.col, x->element) : 0;
     } else {
         char *panels = x->workspace + x->plan->blocking.b_at;
         block->b = panels;
@@ -63,7 +65,7 @@ TW_PRIVATE void tw_feed_a(tw_product *x, tw_window window)
 
     /* The tiles prefetch the next strip, or the next rows to be rewritten, as one run of bytes. If the rows are far
      * apart, that run is mostly not A, and a stride of 0 keeps it on the same few lines. */
-    const bool is_dense = a.col == x->element && (size_t)a.row <= 2 * x->plan->k * (size_t)x->element;
+    const bool is_dense = a.col == x->element && (size_t)a.row <= 2 * x->plan->problem.k * (size_t)x->element;
     block->next_a_row = is_dense ? (uintptr_t)a.row : 0;
     block->next_a = (uintptr_t)a.data + (blocking->widens_a ? window.rows : kernel->kernel.rows) * block->next_a_row;
     if (blocking->gather_a) {
@@ -92,24 +94,26 @@ TW_PRIVATE void tw_feed_a(tw_product *x, tw_window window)
 TW_PRIVATE void tw_feed_columns(tw_product *x, tw_window window)
 {
     const tw_matmul_plan *plan = x->plan;
-    const tw_stage *stage = &plan->constants.stage;
-    x->block.multipliers = stage->has_multipliers ? x->operands->multipliers + window.j : NULL;
-    x->block.shifts = stage->has_shifts ? x->operands->shifts + window.j : NULL;
-    x->block.scales = stage->has_scales ? x->operands->scales + window.j : NULL;
+    const tw_stage *stage = &plan->problem.epilogue.stage;
+    x->block.epilogue.multipliers = stage->has_multipliers ? x->operands->multipliers + window.j : NULL;
+    x->block.epilogue.shifts = stage->has_shifts ? x->operands->shifts + window.j : NULL;
+    x->block.epilogue.scales = stage->has_scales ? x->operands->scales + window.j : NULL;
     if (tw_multiplies_bytes(plan) && stage->has_multipliers && stage->has_shifts) {
         int32_t least = INT32_MAX;
         for (size_t j = 0; j < window.cols; j++)
-            least = x->block.shifts[j] < least ? x->block.shifts[j] : least;
-        x->constants = plan->constants;
+            least = x->block.epilogue.shifts[j] < least ? x->block.epilogue.shifts[j] : least;
+        x->constants = plan->problem.epilogue;
         x->constants.stage.shifts_left = least < (stage->rounding == TW_ROUND_SINGLE);
-        x->block.constants = &x->constants;
+        x->block.epilogue.constants = &x->constants;
     }
-    if (!plan->has_bias && (!tw_multiplies_bytes(plan) || plan->blocking.is_one_call))
+    if (!plan->problem.has_bias && (!tw_multiplies_bytes(plan) || plan->blocking.is_one_call))
         return;
 
-    const tw_view gathered = plan->blocking.gather_bias ? tw_staged(x, plan->blocking.bias_at, 0, plan->bias_size)
-                                                        : tw_view_at(x->bias, 0, window.j);
+    const tw_view gathered = plan->blocking.gather_bias
+                                 ? tw_staged(x, plan->blocking.bias_at, 0, plan->problem.bias_size)
+                                 : tw_view_at(x->bias, 0, window.j);
     if (plan->blocking.gather_bias && !tw_multiplies_bytes(plan))
-        tw_copy(&(tw_movers){.element = plan->bias_size}, gathered, tw_view_at(x->bias, 0, window.j), 1, window.cols);
-    x->block.bias = gathered.data;
+        tw_copy(&(tw_movers){.element = plan->problem.bias_size}, gathered, tw_view_at(x->bias, 0, window.j), 1,
+                window.cols);
+    x->block.epilogue.bias = gathered.data;
 }

@@ -4,7 +4,7 @@
 /* Makes the window's whole sums as dot products, leaving only the epilogue to the tiles. */
 static void dot_window(tw_product *x, tw_window window)
 {
-    const size_t k = x->plan->k, sums_row = x->block.sums_row, sum_size = x->kernel->sum_size;
+    const size_t k = x->plan->problem.k, sums_row = x->block.sums_row, sum_size = x->kernel->sum_size;
     const tw_view a = tw_view_at(x->a, window.i, 0), b = tw_view_at(x->b, 0, window.j);
     char *sums = x->block.sums;
 
@@ -28,8 +28,8 @@ static void select_depth(tw_product *x, size_t p, size_t k)
 
 static void combine_window(tw_product *x, tw_window window)
 {
-    for (size_t p = 0; p < x->plan->k; p += x->depth) {
-        select_depth(x, p, x->plan->k);
+    for (size_t p = 0; p < x->plan->problem.k; p += x->depth) {
+        select_depth(x, p, x->plan->problem.k);
         tw_feed_a(x, window);
         x->kernel->combine(x->block.a, tw_view_at(x->b, p, window.j).data, tw_elements(x->b.row, x->element), x->depth,
                            window.cols, x->block.sums);
@@ -44,25 +44,25 @@ static void finish_window(tw_product *x, tw_window window)
     const tw_movers *movers = &x->plan->output->movers;
     tw_block *block = &x->block;
 
-    if (x->plan->has_c) {
+    if (x->plan->problem.has_c) {
         tw_view c = tw_view_at(x->c, window.i, window.j);
         if (blocking->gather_c) {
             const tw_view gathered = tw_staged(x, blocking->c_at, blocking->nc, x->out_size);
             tw_copy(movers, gathered, c, window.rows, window.cols);
             c = gathered;
         }
-        block->c = c.data;
-        block->c_row = tw_elements(c.row, x->out_size);
+        block->epilogue.c = c.data;
+        block->epilogue.c_row = tw_elements(c.row, x->out_size);
     }
     const tw_view out = tw_view_at(x->out, window.i, window.j);
     const tw_view target = blocking->scatter_out ? tw_staged(x, blocking->out_at, blocking->nc, x->out_size) : out;
-    block->out = target.data;
-    block->out_row = tw_elements(target.row, x->out_size);
+    block->epilogue.out = target.data;
+    block->epilogue.out_row = tw_elements(target.row, x->out_size);
     x->cover(x->kernel, block, window.rows, window.cols);
     if (tw_stores_by_block(x->plan)) {
         if (tw_runs_bounded(x->plan, x->operands))
             tw_add_outliers(x, window);
-        block->store(block, block->sums, block->sums_row, 0, 0, window.rows, window.cols);
+        block->epilogue.store(&block->epilogue, block->sums, block->sums_row, 0, 0, window.rows, window.cols);
     }
     if (blocking->scatter_out)
         tw_copy(movers, out, target, window.rows, window.cols);
@@ -83,10 +83,10 @@ static void multiply_rows(tw_product *x, tw_window window, size_t done)
     } else if (x->depth != 0) {
         tw_feed_a(x, window);
     }
-    if (tw_multiplies_bytes(x->plan) && block->row_factor != 0) {
+    if (tw_multiplies_bytes(x->plan) && block->epilogue.row_factor != 0) {
         void *row_sums = x->workspace + blocking->row_sums_at + waiting * x->kernel->lanes * sum_size;
         tw_sum_rows(x->kernel, block, window.rows, row_sums);
-        block->row_sums = row_sums;
+        block->epilogue.row_sums = row_sums;
     }
     if (block->suspend)
         x->cover(x->kernel, block, window.rows, window.cols);
@@ -101,8 +101,8 @@ static void fold_zero_points(tw_product *x, tw_window window)
     tw_sum_columns(x->plan, x->kernel, &x->block, window.cols, terms);
     if (x->block.suspend)
         return;
-    const tw_view bias = x->plan->has_bias ? tw_view_at(x->bias, 0, window.j) : x->bias;
-    tw_fold_columns(x->plan, terms, x->plan->has_bias ? &bias : NULL, window.cols);
+    const tw_view bias = x->plan->problem.has_bias ? tw_view_at(x->bias, 0, window.j) : x->bias;
+    tw_fold_columns(x->plan, terms, x->plan->problem.has_bias ? &bias : NULL, window.cols);
 }
 
 /* At most mc x nc outputs, through the whole of K. */
@@ -110,7 +110,7 @@ static void multiply_block(tw_product *x, tw_window window)
 {
     const tw_blocking *blocking = &x->plan->blocking;
     const bool presummed = tw_is_presummed(x->plan);
-    const size_t k = presummed ? 0 : x->plan->k, mr = x->kernel->unit == NULL ? x->kernel->kernel.rows : 0;
+    const size_t k = presummed ? 0 : x->plan->problem.k, mr = x->kernel->unit == NULL ? x->kernel->kernel.rows : 0;
 
     size_t p = 0;
     do {
@@ -146,7 +146,7 @@ static void multiply_window(tw_product *x, tw_window whole)
 
 static tw_view matrix_of(const tw_matmul_plan *plan, const void *data, const tw_matmul_strides *strides, size_t index)
 {
-    return tw_view_of((const char *)data + tw_batch_offset(plan->batch, strides->batch, index), strides->row,
+    return tw_view_of((const char *)data + tw_batch_offset(plan->problem.batch, strides->batch, index), strides->row,
                       strides->col);
 }
 
@@ -154,14 +154,19 @@ static void select_product(tw_product *x, const tw_operands *operands, size_t in
 {
     const tw_matmul_plan *plan = x->plan;
     const bool prepacked = plan->blocking.b_route == TW_B_PREPACKED;
-    if (plan->k != 0)
-        x->a = matrix_of(plan, operands->a, &plan->a, index);
-    if (plan->k != 0 || prepacked)
-        x->b = matrix_of(plan, prepacked ? tw_weights_data(operands->b) : operands->b, &plan->b, index);
-    if (plan->has_c)
-        x->c = matrix_of(plan, operands->c, &plan->c, index);
-    x->bias = tw_view_of(prepacked ? x->b.data : operands->bias, 0, plan->bias_step);
-    x->out = matrix_of(plan, operands->out, &plan->out, index);
+    if (plan->problem.k != 0)
+        x->a = matrix_of(plan, operands->a, &plan->problem.a, index);
+    if (prepacked)
+        x->b = tw_view_of(tw_weights_data(operands->b) +
+                              (size_t)tw_batch_offset(plan->problem.batch, plan->problem.b.batch, index) *
+                                  plan->weights.matrix_bytes,
+                          0, 0);
+    else if (plan->problem.k != 0)
+        x->b = matrix_of(plan, operands->b, &plan->problem.b, index);
+    if (plan->problem.has_c)
+        x->c = matrix_of(plan, operands->c, &plan->problem.c, index);
+    x->bias = tw_view_of(prepacked ? x->b.data : operands->bias, 0, plan->problem.bias_step);
+    x->out = matrix_of(plan, operands->out, &plan->problem.out, index);
 }
 
 static void multiply_in_product(const tw_job *job, size_t index, tw_window window)
@@ -175,12 +180,17 @@ static void multiply_in_product(const tw_job *job, size_t index, tw_window windo
     x.operands = job->operands;
     x.workspace = plan->head.slice_workspace != 0 ? job->workspace : (char *)&x; /* offsets of 0 are added to it */
     x.element = tw_types[kernel->kernel.type].size;
-    x.out_size = tw_types[plan->output->type].size;
-    x.block = plan->block;
-    x.block.a = x.block.b = plan; /* with K = 0 the tiles still form addresses, though they read none */
-    x.block.scratch = x.workspace + plan->blocking.scratch_at;
-    x.block.sums_row = plan->blocking.nc;
-    x.block.constants = &plan->constants;
+    x.out_size = tw_types[plan->problem.out_type].size;
+    x.block = (tw_block){
+        .a = plan, /* with K = 0 the tiles still form addresses, though they read none */
+        .b = plan,
+        .for_matrix_unit = {0, plan->problem.a_type == TW_U8, plan->problem.b_type == TW_U8,
+                            x.workspace + plan->blocking.scratch_at},
+        .sums_row = plan->blocking.nc,
+        .epilogue = {.constants = &plan->problem.epilogue,
+                     .store = plan->output->store,
+                     .is_inline = kernel->unit != NULL ? plan->blocking.is_one_call : plan->output == kernel->outputs,
+                     .row_factor = 0 - (uint32_t)plan->bytes.b_zero}};
     select_product(&x, job->operands, index);
     multiply_window(&x, window);
 }
@@ -188,7 +198,7 @@ static void multiply_in_product(const tw_job *job, size_t index, tw_window windo
 TW_PRIVATE void tw_run_matmul(const tw_job *job)
 {
     const tw_matmul_plan *plan = (const tw_matmul_plan *)job->plan;
-    const tw_grid grid = {tw_batch_count(plan->batch), plan->m, plan->n, plan->head.kernel->rows,
-                          plan->head.kernel->cols};
+    const tw_grid grid = {tw_batch_count(plan->problem.batch), plan->problem.m, plan->problem.n,
+                          plan->head.kernel->rows, plan->head.kernel->cols};
     tw_visit_slice(job, &grid, multiply_in_product);
 }

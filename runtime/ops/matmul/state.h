@@ -12,8 +12,9 @@ typedef struct tw_product {
     char *workspace;
     ptrdiff_t element, out_size;
     tw_view a, b, c, bias, out;
-    size_t p, depth;            /* the current block of K, in elements */
-    tw_map_constants constants; /* for a stage with a list of shifts: the plan's, narrowed to the current columns */
+    size_t p, depth; /* the current block of K, in elements */
+    tw_epilogue_constants
+        constants; /* for a stage with a list of shifts: the plan's, narrowed to the current columns */
     tw_block block;
 } tw_product;
 

@@ -17,14 +17,14 @@ static tw_weights_tag tag_for(const tw_matmul_plan *plan)
         .isa = kernel->isa,
         .nr = kernel->cols,
         .type = kernel->type,
-        .bias_type = !plan->has_bias         ? (uint8_t)TW_NONE
-                     : kernel->type < TW_F16 ? (uint8_t)TW_S32
-                                             : plan->output->type,
+        .bias_type = !plan->problem.has_bias        ? (uint8_t)TW_NONE
+                     : tw_multiplies_integers(plan) ? (uint8_t)TW_S32
+                                                    : plan->problem.out_type,
         .a_zero = (int16_t)plan->bytes.a_zero,
         .b_zero = (int16_t)plan->bytes.b_zero,
-        .b_was_unsigned = plan->block.b_is_unsigned,
-        .k = plan->weights.k,
-        .n = plan->n,
+        .b_was_unsigned = (plan->problem.b_type == TW_U8),
+        .k = plan->weights.layout.k,
+        .n = plan->problem.n,
     };
     for (size_t d = 0; d < TW_BATCH_RANK; d++)
         tag.batch[d] = plan->weights.batch[d];
@@ -43,28 +43,41 @@ TW_PRIVATE tw_status tw_plan_weights(const tw_report *report, tw_matmul_plan *pl
     tw_weights *weights = &plan->weights;
     weights->b = tw_footprint_of(b, 0, b, false);
     weights->bias = tw_footprint_of(bias, 0, bias, false);
-    weights->source = plan->b;
-    weights->source_bias_step = plan->bias_step;
-    weights->bias_bytes =
-        plan->has_bias || tw_multiplies_bytes(plan) ? whole_lines(tw_size_product(plan->n, plan->bias_size)) : 0;
-    weights->panel_bytes = tw_size_product(tw_divide_up(weights->k, depth), nr * depth * b->element);
-    weights->matrix_bytes =
-        whole_lines(tw_size_sum(weights->bias_bytes, tw_size_product(tw_divide_up(plan->n, nr), weights->panel_bytes)));
+    tw_matmul_problem *x = &plan->problem;
+    weights->layout = (tw_weights_layout){
+        .k = weights->layout.k,
+        .n = x->n,
+        .row = x->b.row,
+        .col = x->b.col,
+        .bias_step = x->bias_step,
+        .bias_size = x->bias_size,
+        .bias_bytes = x->has_bias || tw_multiplies_bytes(plan) ? whole_lines(tw_size_product(x->n, x->bias_size)) : 0,
+        .is_unsigned = x->b_type == TW_U8,
+        .flips = plan->bytes.flips_b,
+        .a_zero = plan->bytes.a_zero,
+        .b_zero = x->b_zero_point};
+    weights->panel_bytes = tw_size_product(tw_divide_up(weights->layout.k, depth), nr * depth * b->element);
+    weights->matrix_bytes = whole_lines(tw_size_sum(
+        weights->layout.bias_bytes, tw_size_product(tw_divide_up(plan->problem.n, nr), weights->panel_bytes)));
 
-    size_t bytes = weights->matrix_bytes;
+    size_t matrices = 1;
     for (size_t d = TW_BATCH_RANK; d-- > 0;) {
         weights->batch[d] = b->shape[d];
-        plan->b.batch[d] = b->shape[d] > 1 ? (ptrdiff_t)tw_min(bytes, PTRDIFF_MAX) : 0;
-        bytes = tw_size_product(bytes, b->shape[d]);
+        weights->batch_strides[d] = x->b.batch[d];
+        x->b.batch[d] = b->shape[d] > 1 ? (ptrdiff_t)tw_min(matrices, PTRDIFF_MAX) : 0;
+        matrices = tw_size_product(matrices, b->shape[d]);
     }
+    x->b.row = x->b.col = 0;
+    size_t bytes = tw_size_product(weights->matrix_bytes, matrices);
     bytes = tw_size_sum(bytes, !TW_IS_SMALL && tw_multiplies_bytes(plan) ? tw_plan_outliers(plan) : 0);
     bytes = tw_size_sum(bytes, sizeof(tw_weights_tag) + TW_CACHE_LINE - 1);
     if (bytes > PTRDIFF_MAX)
         return TW_FAIL(report, TW_INVALID, "b (K %zu, N %zu) is larger than the limit (%td bytes) once it is packed",
-                       weights->k, plan->n, (ptrdiff_t)PTRDIFF_MAX);
+                       weights->layout.k, plan->problem.n, (ptrdiff_t)PTRDIFF_MAX);
 
     plan->head.packed_size = bytes;
-    plan->bias_step = plan->bias_size;
+    plan->head.shuns_orders = tw_may_be_bounded(plan); /* it could not read them, nor pack them for other plans */
+    x->bias_step = x->bias_size;
     weights->tag = tag_for(plan);
     tw_cover_bytes(&plan->head.inputs[plan->head.input_count++], "b", TW_FIELD(b), bytes);
     tw_add_input(
@@ -76,25 +89,10 @@ TW_PRIVATE tw_status tw_plan_weights(const tw_report *report, tw_matmul_plan *pl
 static void pack_matrix(const tw_matmul_plan *plan, const tw_matmul_kernel *kernel, char *matrix,
                         const tw_operands *given, size_t index)
 {
-    const tw_weights *weights = &plan->weights;
-    const tw_view bias = tw_view_of(given->bias, 0, weights->source_bias_step);
-    char *panels = matrix + weights->bias_bytes;
-    if (weights->k != 0) {
-        const char *source = (const char *)given->b + tw_batch_offset(weights->batch, weights->source.batch, index);
-        tw_pack_b(&kernel->packer, panels, weights->panel_bytes,
-                  tw_view_of(source, weights->source.row, weights->source.col), weights->k, plan->n,
-                  plan->bytes.flips_b);
-    }
-    if (tw_multiplies_bytes(plan)) {
-        const tw_block whole = {.k = tw_divide_up(weights->k, kernel->depth),
-                                .b = panels,
-                                .b_step = (ptrdiff_t)kernel->kernel.cols * kernel->depth,
-                                .b_panel = (ptrdiff_t)weights->panel_bytes};
-        tw_sum_columns(plan, kernel, &whole, plan->n, matrix);
-        tw_fold_columns(plan, matrix, plan->has_bias ? &bias : NULL, plan->n);
-    } else if (plan->has_bias) {
-        tw_copy(&(tw_movers){.element = plan->bias_size}, (tw_view){matrix, 0, plan->bias_step}, bias, 1, plan->n);
-    }
+    tw_weights_layout layout = plan->weights.layout;
+    const ptrdiff_t offset = tw_batch_offset(plan->weights.batch, plan->weights.batch_strides, index);
+    layout.packer = kernel->packer;
+    tw_pack_weight_matrix(&layout, layout.k != 0 ? (const char *)given->b + offset : NULL, given->bias, matrix);
 }
 
 TW_PRIVATE tw_status tw_pack_matmul(const tw_report *report, const tw_plan_head *head, const tw_operands *given,

@@ -10,7 +10,7 @@ TW_PRIVATE void tw_sum_rows(const tw_matmul_kernel *kernel, const tw_block *bloc
 {
     tw_block counting = *block;
     counting.b = tw_ones()->s8;
-    counting.b_step = counting.b_col = 0;
+    counting.b_step = counting.for_matrix_unit.b_col = 0;
     counting.sums = sums;
     counting.sums_row = kernel->lanes;
     counting.suspend = true;
@@ -24,7 +24,6 @@ TW_PRIVATE void tw_sum_columns(const tw_matmul_plan *plan, const tw_matmul_kerne
     counting.k = plan->bytes.a_zero != 0 ? block->k : 0;
     counting.a = kernel->a_size == 1 ? (const void *)tw_ones()->s8 : tw_ones()->s16;
     counting.a_row = counting.a_step = 0;
-    counting.b_is_unsigned = plan->block.b_is_unsigned;
     counting.sums = sums;
     counting.suspend = true;
     tw_cover_block(kernel, &counting, 1, cols);
@@ -33,9 +32,9 @@ TW_PRIVATE void tw_sum_columns(const tw_matmul_plan *plan, const tw_matmul_kerne
 TW_PRIVATE void tw_fold_columns(const tw_matmul_plan *plan, void *sums, const tw_view *bias, size_t cols)
 {
     /* The zeros that pad B's last group were flipped to -128 along with the rest. */
-    const size_t padding = tw_round_up(plan->k, tw_matmul_kernel_of(plan)->depth) - plan->k;
+    const size_t padding = tw_round_up(plan->problem.k, tw_matmul_kernel_of(plan)->depth) - plan->problem.k;
     const uint32_t a_zero = (uint32_t)plan->bytes.a_zero, excess = plan->bytes.flips_b ? 128 * (uint32_t)padding : 0;
-    const uint32_t constant = a_zero * ((uint32_t)plan->k * (uint32_t)plan->bytes.b_zero - excess);
+    const uint32_t constant = a_zero * ((uint32_t)plan->problem.k * (uint32_t)plan->bytes.b_zero - excess);
     uint32_t *terms = sums;
     for (size_t j = 0; j < cols; j++) {
         uint32_t addend = 0;

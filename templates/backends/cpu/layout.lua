@@ -1,12 +1,18 @@
 -- What the ops that only move data have in common: their kernels depend on the element's size alone.
+local Op = require("templates.problem.op")
 local list = require("gen.base.list")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
 
 local move = {}
 
-move.types = list.names(types.public)
-move.case_tensors = { a = "required", out = "required" }
+---@param description table an OpDescription, without what these ops share
+---@return Op
+function move.op(description)
+  description.kind, description.tensors = "layout", { a = "required", out = "required" }
+  description.types, description.kernel_type = list.names(types.public), types.raw
+  return Op.new(description)
+end
 
 ---Defines a tw_move_fn, and returns the description of its record.
 ---@param unit Unit
@@ -23,8 +29,7 @@ function move.describe(unit, variant, comment, build, turn)
     fields = { ".run = " .. name, variant.block.is_for_crowded_rows and ".is_for_crowded_rows = true" or nil },
     facts = { instructions = regions },
     loops = {
-      turn
-        and { name = variant.op.name, form = form, rows = variant.block.rows, elements = turn, counts = regions.step },
+      turn and { name = variant.op.id, form = form, rows = variant.block.rows, elements = turn, counts = regions.step },
     },
   }
 end

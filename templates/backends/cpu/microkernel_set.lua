@@ -1,8 +1,9 @@
--- The register tile: rows x vectors of sums that stay in registers through the whole depth of a block.
+-- The microkernels of a plan: an unrolled one for packed B, and others of every lower height for any strides.
 local cores = require("gen.target.cores")
-local epilogue = require("templates.epilogue.steps")
 local list = require("gen.base.list")
-local step = require("templates.gemm.microkernel")
+local microkernel = require("templates.gemm.microkernel")
+local prefetch = require("templates.backends.cpu.prefetch")
+local store = require("templates.backends.cpu.store")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
 
@@ -14,108 +15,95 @@ local tile = {}
 ---@field product Product
 ---@field lanes integer
 
----@param t Tile
----@param first Pointer
----@param row_stride string
----@param action fun(sum: Value, place: Pointer)
-local function each_sum(t, first, row_stride, action)
-  for r = 1, t.shape.rows do
-    for v, sum in ipairs(t.sums[r]) do
-      action(sum, first:at(r - 1, row_stride):at((v - 1) * t.family.lanes))
-    end
-  end
-end
-
----@param t Tile
-local function start_sums(t)
-  local k, type = t.k, t.family.product.sum
-  k:when("block->resume", function()
-    k:line("const size_t sums_row = block->sums_row;")
-    each_sum(t, k:input_at("sums", type, "block->sums", "i * sums_row + j"), "sums_row", function(sum, place)
-      k:set(sum, k:load(place))
-    end)
-    if #t.sums > t.shape.rows then
-      k:line("$ = $;", text.join(t.sums[#t.sums], " = "), k:zero(type))
-    end
-    step.exchange_halves(k, t.family.product, t.sums)
-  end, function()
-    for _, sums in ipairs(t.sums) do
-      k:line("$ = $;", text.join(sums, " = "), k:zero(type))
-    end
-  end)
+---@param family Family
+---@return integer steps in a turn of the packed tile's loop
+function tile.unroll(family)
+  local unit, block = family.unit, family.variant.block
+  local per_load = microkernel.steps_per_load(unit.isa, family.product, block.rows, block.cols / family.lanes)
+  return per_load > 1 and per_load or unit.catalog.small and math.min(family.product.unroll, 2) or family.product.unroll
 end
 
 ---Sums that are not finished wait for the next block of K. The rest go out through the block's store function, which
 ---for bytes the runtime calls.
----@param t Tile
+---@param k Builder
+---@param type string
+---@param spots Spot[][]
 ---@param cols integer
-local function hand_over(t, cols)
-  local k, type, rows = t.k, t.family.product.sum, t.shape.rows
-  local ctype = types.get(type).ctype
-  step.exchange_halves(k, t.family.product, t.sums)
-  local function leave_in(sums)
-    each_sum(t, sums, "sums_row", function(sum, place)
-      k:store(place, sum)
-    end)
-  end
-  if t.family.product.type == "s8" then
-    k:line("const size_t sums_row = block->sums_row;")
-    leave_in(k:output_at("sums", type, "block->sums", "i * sums_row + j"))
-    return
-  end
-  k:line("$ finished[$];", ctype, rows * cols)
-  k:line("const size_t sums_row = block->suspend ? block->sums_row : $;", cols)
-  leave_in(
-    k:output("sums", type, text.format("block->suspend ? ($ *)block->sums + i * sums_row + j : finished", ctype))
+local function hand_over(k, type, spots, cols)
+  local ctype, is_left = types.get(type).ctype, type == "s32"
+  local in_block = text.format("($ *)block->sums + i * sums_row + j", ctype)
+  k:when(not is_left, function()
+    k:line("$ finished[$];", ctype, #spots * cols)
+  end)
+  k:line(
+    "const size_t sums_row = $;",
+    is_left and "block->sums_row" or "block->suspend ? block->sums_row : " .. text.number(cols)
   )
-  k:when("!block->suspend", function()
-    k:line("block->store(block, finished, $, i, j, $, tw_min(j_end - j, $));", cols, rows, cols)
+  local sums = k:output("sums", type, is_left and in_block or "block->suspend ? " .. in_block .. " : finished")
+  for _, spot in ipairs(list.flatten(spots)) do
+    k:store(sums:at(spot.row, "sums_row"):at(spot.col), spot.value)
+  end
+  k:when(not is_left and "!block->suspend", function()
+    k:line("block->epilogue.store(&block->epilogue, finished, $, i, j, $, tw_min(j_end - j, $));", cols, #spots, cols)
   end)
 end
 
 ---@param k Builder
 ---@param family Family
 ---@param shape Block
----@param depth fun(t: Tile)
-local function one_tile(k, family, shape, depth)
-  local product, nr = family.product, family.variant.block.cols
-  local a = { k:input_at("a0", product.a, "block->a", "tw_offset(i, block->a_row)") }
+---@param packed boolean
+local function one_tile(k, family, shape, packed)
+  local product, block, nr = family.product, family.variant.block, family.variant.block.cols
+  local rows = { k:input_at("a_row0", product.a, "block->a", "tw_offset(i, block->a_row)") }
   for r = 2, math.ceil(shape.rows / product.rows) do
-    a[r] = k:input("a" .. r - 1, product.a, a[r - 1]:at(product.rows, "block->a_row"))
+    rows[r] = k:input("a_row" .. r - 1, product.a, rows[r - 1]:at(product.rows, "block->a_row"))
   end
   local within = "j % " .. nr .. (product.depth > 1 and " * " .. product.depth or "")
   local column = text.format("tw_offset(j / $, b_panel)", nr) .. (shape.cols < nr and " + " .. within or "")
-  local b = k:input_at("b", product.type, "block->b", column)
-  local sums = list.times(#a * product.rows, function(r)
-    return k:declare(
-      product.sum,
-      list.times(shape.cols / family.lanes, function(v)
-        return text.format("c$_$", r, v)
-      end)
-    )
+  local b = { first = k:input_at("b", product.type, "block->b", column), nr = nr, panel = "b_panel", is_in_l2 = packed }
+  b.step = packed and product.depth * nr or "b_step"
+  local function partial_sums()
+    k:line("const size_t sums_row = block->sums_row;")
+    local sums = k:input_at("sums", product.sum, "block->sums", "i * sums_row + j")
+    return function(r, at)
+      return sums:at(r, "sums_row"):at(at)
+    end
+  end
+  local vectors = list.times(shape.cols / family.lanes, function(v)
+    return { at = v * family.lanes }
   end)
-  local t = { k = k, family = family, shape = shape, a = a, b = b, sums = sums }
+  local t = {
+    k = k,
+    product = product,
+    rows = shape.rows,
+    vectors = vectors,
+    resume = { when = "block->resume", at = partial_sums },
+  }
+  local spots = microkernel.print(t, function(reduce)
+    reduce({
+      a = { rows = rows, step = packed and product.depth * product.rows or "a_step" },
+      b = b,
+      depth = "k",
+      unroll = packed and tile.unroll(family) or 1,
+      prefetch = (packed and prefetch.packed or prefetch.strided)(k, product, block, shape),
+    })
+  end)
 
-  k:region("entry", function()
-    start_sums(t)
-  end)
-  k:blank()
-  depth(t)
-  k:blank()
-  local function edge()
-    k:region("edge", function()
-      hand_over(t, shape.cols)
-    end)
-  end
-  if shape.cols < nr or not product.float or family.unit.catalog.small then
-    edge()
-    return
-  end
-  k:when(text.format("block->fused && !block->suspend && j + $ <= j_end", shape.cols), function()
-    k:region("epilogue", function()
-      epilogue.finish(k, product.outputs[1], sums, { i = "i", j = "j" })
-    end)
-  end, edge)
+  local is_main = shape.cols >= nr and product.float and not family.unit.catalog.small
+  k:when(
+    is_main and text.format("block->epilogue.is_inline && !block->suspend && j + $ <= j_end", shape.cols),
+    function()
+      k:line("const tw_epilogue *epilogue = &block->epilogue;")
+      k:region("epilogue", function()
+        store.floats(k, spots, product.outputs[1], { row = "i", col = "j" })
+      end)
+    end,
+    function()
+      k:region("edge", function()
+        hand_over(k, product.sum, spots, shape.cols)
+      end)
+    end
+  )
 end
 
 ---@param family Family
@@ -124,18 +112,35 @@ end
 ---@return string name
 ---@return table<string, Counts> regions
 ---@return Counts once
-local function define(family, shape, packed)
+function tile.define(family, shape, packed)
+  local unit, product, nr = family.unit, family.product, family.variant.block.cols
   local name = family.variant.name .. (packed and "_packed" or text.format("_$x$", shape.rows, shape.cols))
-  local comment = text.format(
-    "$x$ sums, in $ of $ registers, from $.",
-    shape.rows,
-    shape.cols,
-    shape.rows * shape.cols / family.lanes,
-    family.unit.isa.registers,
-    packed and "dense rows of A and packed panels of B" or "A and B at any strides"
-  )
+  local function comment(regions)
+    local core, steps = cores.for_isa(unit.isa, unit.catalog.core), packed and tile.unroll(family) or 1
+    local cycles = math.max(cores.cycles(core, regions.step) / steps, product.float and core.latency or 0)
+    return text.fill(
+      "The ${rows}x${cols} microkernel, in ${used} of ${registers} registers. ${layout} "
+        .. "A step covers ${kr} of K, in an estimated ${cycles} cycles on ${core}.",
+      {
+        rows = shape.rows,
+        cols = shape.cols,
+        used = product:registers(shape.rows, shape.cols / family.lanes),
+        registers = unit.isa.registers,
+        layout = packed and text.format(
+          "A has dense rows, and B is packed as [N / $][K / $][$][$].",
+          nr,
+          product.depth,
+          nr,
+          product.depth
+        ) or "A and B have the strides of the block.",
+        kr = product.depth,
+        cycles = math.ceil(4 * cycles) / 4,
+        core = core.name,
+      }
+    )
+  end
   local parameters = "const tw_block *block, size_t i, size_t i_end, size_t j_first, size_t j_end"
-  return family.unit:define(name, parameters, comment, function(k)
+  return unit:define(name, parameters, comment, function(k)
     k:line("const size_t k = block->k;")
     k:line(
       "const ptrdiff_t $b_panel = block->b_panel;",
@@ -143,18 +148,10 @@ local function define(family, shape, packed)
     )
     k:loop(text.format("; i < i_end; i += $", shape.rows), function()
       k:loop(text.format("size_t j = j_first; j < j_end; j += $", shape.cols), function()
-        one_tile(k, family, shape, packed and step.packed or step.strided)
+        one_tile(k, family, shape, packed)
       end)
     end)
   end)
-end
-
----@param family Family
----@return string name
----@return table<string, Counts> regions
----@return Counts once
-function tile.packed(family)
-  return define(family, family.variant.block, true)
 end
 
 ---The widths of the tiles of one height, in vectors and widest first. Powers of two cover what is left of a
@@ -197,7 +194,7 @@ function tile.table(family)
   for _, rows in ipairs(heights) do
     for _, vectors in ipairs(widths(family, rows)) do
       local shape = { rows = rows, cols = vectors * family.lanes }
-      local name, regions = define(family, shape, false)
+      local name, regions = tile.define(family, shape, false)
       models[#models + 1] = text.format("$, $, $", rows, shape.cols, tile.turn(regions.step))
       entries[#entries + 1] = text.format("{$, $}", models[#models], name)
     end

@@ -1,115 +1,236 @@
--- The store of a product of bytes: the zero points' terms, and then the output stage, while the sums are in cache.
-local epilogue = require("templates.epilogue.steps")
+-- How a plan's sums become out: the epilogue, bound to the tw_epilogue of a run. The main tiles carry it inline and the
+-- store functions loop over it, so an element has the same bits whichever of them writes it.
+local chain = require("templates.epilogue.chain")
+local list = require("gen.base.list")
+local size = require("gen.lang.size")
 local stage = require("templates.epilogue.stage")
+local steps = require("templates.epilogue.steps")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
-local usual_layer = require("templates.backends.cpu.usual_layer")
 local value = require("gen.lang.value")
 
-local quantised = {}
+local store = {}
 
----One vector of columns of a list, or the stage's one value for them all.
----@param k Builder
----@param name string
----@param type string
----@param count? string
----@param convert? fun(k: Builder, values: Value): Value
----@return Value
-local function by_column(k, name, type, count, convert)
-  local values = k:var(name, k:splat(type, "stage." .. name))
-  k:when(text.format("block->$s != NULL", name), function()
-    local loaded = k:load(value.pointer("block->" .. name .. "s", type):at("j"):at("column"), type, count)
-    k:set(values, convert and convert(k, loaded) or loaded)
-  end)
-  return values
-end
+local PARAMETERS =
+  "const tw_epilogue *epilogue, const void *sums, size_t sums_row, size_t i, size_t j, size_t rows, size_t cols"
 
----Goes down one vector of columns, so that what varies by column is loaded once.
+---Declares a pointer to (i, j) of c or out, and returns what gives the address of a position from there.
 ---@param k Builder
+---@param name "c"|"out"
 ---@param type string
----@param count? string
----@param finish fun(sum: Value): Value
----@param mode string names the loop's region
-local function each_row(k, type, count, finish, mode)
-  local function row()
-    local sum = k:var(
-      "sum",
-      k:apply("add", k:load(value.pointer("tile", "s32"):at("r * sums_row + column")), k:vector("s32", "bias"))
-    )
-    k:when("row_factor != 0", function()
-      local term = text.format("(int32_t)(row_factor * block->row_sums[(i + r) * $])", k.isa:lanes("s32"))
-      k:update(sum, "add", k:splat("s32", term))
-    end)
-    k:when("block->c != NULL", function()
-      local c = k:input_at("c", type, "block->c", "tw_offset(i + r, block->c_row) + j")
-      k:update(sum, "add", k:load(c:at("column"), "s32", count))
-    end)
-    k:store(value.pointer("out", type, true):at("tw_offset(r, out_row)"):at("column"), finish(sum), count)
+---@param origin Position
+---@return fun(position: Position): Pointer
+local function open_matrix(k, name, type, origin)
+  local stride, declare = name .. "_row", name == "out" and k.output_at or k.input_at
+  k:line("const ptrdiff_t $ = epilogue->$;", stride, stride)
+  local first =
+    declare(k, name, type, "epilogue->" .. name, text.format("tw_offset($, $) + $", origin.row, stride, origin.col))
+  return function(at)
+    local row = size.known(at.row) and first:at(at.row, stride)
+      or first:at(text.format("tw_offset($, $)", at.row, stride))
+    return row:at(at.col)
   end
-  k:loop("size_t r = 0; r < rows; r++", function()
-    k:region(count and "edge" or mode, row)
-  end)
 end
 
----@param k Builder
----@param type string
----@param count? string
----@param finish fun(sum: Value): Value
-local function through_the_stage(k, type, count, finish)
-  local function rows_scaled_by(scale, mode)
-    each_row(k, type, count, function(sum)
-      scale(sum)
-      return finish(sum)
-    end, mode)
-  end
-  k:when("stage.rounding == TW_ROUND_FP32", function()
-    rows_scaled_by(stage.in_floats(k, by_column(k, "scale", "f32", count, stage.combine_scales)), "floats")
-  end, function()
-    local multiplier = by_column(k, "multiplier", "s32", count)
-    rows_scaled_by(stage.in_fixed_point(k, multiplier, by_column(k, "shift", "s32", count)), "fixed")
-  end)
-end
-
----Defines a tw_store_fn for sums that can be read to a whole vector, and returns its name.
----@param unit Unit
+---@param sum_type string
 ---@param out_type string
----@param loops Loop[] gains its loops
----@return string
-function quantised.store_function(unit, out_type, loops)
-  -- Once it is clamped, a byte of either sign is stored the same way.
-  local type = out_type == "u8" and "s8" or out_type
-  local comment = type == "s32" and "Stores the sums of bytes." or "Takes the sums of bytes through the output stage."
-  local name, regions = unit:define(unit:symbol("store", type), epilogue.STORE_PARAMETERS, comment, function(k)
-    local finish = type ~= "s32" and stage.finisher(k, "block->constants")
-    k:line("const uint32_t row_factor = block->row_factor;")
-    k:line("const ptrdiff_t out_row = block->out_row;")
-    k:input_at("tile", "s32", "sums")
-    k:output_at("out", type, "block->out", "tw_offset(i, out_row) + j")
-    local biases = k:input_at("biases", "s32", "block->bias", "j")
-    k:each_vector("column", "cols", k.isa:lanes("s32"), function(count)
-      k:let("bias", k:load(biases:at("column")))
-      if finish then
-        through_the_stage(k, type, count, finish)
+---@param origin Position
+---@return Bindings
+local function bindings_of(sum_type, out_type, origin)
+  local has = { alpha = "constants->scaled", min = "constants->clamped", max = "constants->clamped" }
+  for _, name in ipairs({ "bias", "c", "multipliers", "shifts", "scales" }) do
+    has[name] = "epilogue->" .. name .. " != NULL"
+  end
+  has.row_terms, has.bias = "row_factor != 0", sum_type == "s32" or has.bias
+  local function open(k, name)
+    if name == "c" and types.get(sum_type).size <= types.get("f64").size and sum_type ~= "s64" then
+      return open_matrix(k, "c", out_type, origin)
+    end
+    local type = name == "scales" and "f32" or (name == "c" or types.get(sum_type).float) and out_type or "s32"
+    return function(at)
+      local row, col = size.plus(origin.row, at.row), size.plus(origin.col, at.col)
+      if name == "row_terms" then
+        local term = text.format("(int32_t)(row_factor * epilogue->row_sums[($) * $])", row, k.isa:lanes("s32"))
+        return { type = "s32", element = term, repeats = true }
+      end
+      local first = value.pointer(text.format("((const $ *)epilogue->$)", types.get(type).ctype, name), type)
+      local pointer = first:at(name == "c" and text.format("tw_offset($, epilogue->c_row)", row) or 0):at(col)
+      pointer.is_padded = name == "bias" and sum_type == "s32"
+      return pointer
+    end
+  end
+  return { has = has, open = open }
+end
+
+---Takes floats in registers through the epilogue, and stores them.
+---@param k Builder
+---@param spots Spot[][] counted from the origin
+---@param out_type string
+---@param origin Position
+function store.floats(k, spots, out_type, origin)
+  local type = assert(spots[1][1].value.type)
+  k:line("const tw_epilogue_constants *constants = epilogue->constants;")
+  chain.apply(k, steps.of_floats(bindings_of(type, out_type, origin), {}, type), spots)
+  local at = open_matrix(k, "out", out_type, origin)
+  for _, spot in ipairs(list.flatten(spots)) do
+    k:store(at(spot), spot.value, spot.count)
+  end
+end
+
+---@param k Builder
+---@param sum_type string
+---@param out_type string
+local function store_by_rows(k, sum_type, out_type)
+  local origin, is_float = { row = "i + r", col = "j + column" }, types.get(sum_type).float
+  k:when(not is_float, function()
+    k:line("const tw_stage stage = epilogue->constants->stage;")
+  end)
+  k:loop("size_t r = 0; r < rows; r++", function()
+    local row = k:input_at("row", sum_type, "sums", "r * sums_row"):at("column")
+    k:each_vector("column", "cols", is_float and k.isa:lanes(sum_type) or 1, function(count)
+      local spot = { row = 0, col = 0, count = count }
+      if is_float then
+        spot.value = k:var("sum", k:load(row, sum_type, count))
+        store.floats(k, { { spot } }, out_type, origin)
       else
-        each_row(k, type, count, function(sum)
-          return sum
-        end, "sums")
+        local step = steps.of_wide(bindings_of(sum_type, out_type, origin), {}, sum_type)
+        chain.apply_by_element(k, step, row, open_matrix(k, "out", out_type, origin)(spot), spot)
       end
     end)
   end)
-  local form = ".out = " .. types.get(type).enum
-  for _, mode in ipairs({ "sums", "fixed", "floats" }) do
-    loops[#loops + 1] = regions[mode]
-      and { name = mode, form = form, elements = unit.isa:lanes("s32"), counts = regions[mode] }
-  end
-  if type == "s32" then
-    return name
-  end
-  local usual_name, loop = usual_layer(unit, type, name)
-  if loop then
-    loop.form, loops[#loops + 1] = form, loop
-  end
-  return usual_name
 end
 
-return quantised
+---Goes down some vectors of columns, so that what varies by column is loaded once.
+---@param k Builder
+---@param loop { region: string, vectors: integer, count?: string }
+---@param run Step[]
+---@param write fun(spots: Spot[])
+local function down_columns(k, loop, run, write)
+  local spots = list.times(loop.vectors, function(v)
+    return { row = "r", col = size.plus("column", v * k.isa:lanes("s32")), count = loop.count }
+  end)
+  local apply = chain.prepare(k, run, spots)
+  k:loop("size_t r = 0; r < rows; r++", function()
+    k:region(loop.count and "edge" or loop.region, function()
+      for v, spot in ipairs(spots) do
+        spot.value = k:var("sum" .. v - 1, k:load(value.pointer("tile", "s32"):at("r * sums_row"):at(spot.col)))
+      end
+      apply({ spots })
+      write(spots)
+    end)
+  end)
+end
+
+---Opens a store function of bytes.
+---@param k Builder
+---@param type string
+---@return Bindings
+---@return fun(position: Position): Pointer out
+---@return fun(spots: Spot[]) write
+local function open_bytes(k, type)
+  local origin = { row = "i", col = "j" }
+  k:when(type ~= "s32", function()
+    k:line("const tw_stage stage = epilogue->constants->stage;")
+  end)
+  k:line("const uint32_t row_factor = epilogue->row_factor;")
+  k:input_at("tile", "s32", "sums")
+  local out_at = open_matrix(k, "out", type, origin)
+  return bindings_of("s32", type, origin),
+    out_at,
+    function(spots)
+      k:store(out_at(spots[1]), spots[1].value, spots[1].count)
+    end
+end
+
+---@param k Builder
+---@param type string
+local function store_bytes(k, type)
+  local bindings, _, write = open_bytes(k, type)
+  k:each_vector("column", "cols", k.isa:lanes("s32"), function(count)
+    local function through(region, rest)
+      local run = list.flatten({ steps.addends(bindings), rest })
+      down_columns(k, { region = region, vectors = 1, count = count }, run, write)
+    end
+    if type == "s32" then
+      return through("TW_STORE_S32_LOOP", {})
+    end
+    stage.each_case(k, false, function(known)
+      local region = known.rounding == "fp32" and "TW_STORE_FP32_LOOP" or "TW_STORE_FIXED_POINT_LOOP"
+      through(region, { steps.scale(bindings, known), steps.to_output(known) })
+    end)
+  end)
+end
+
+---With a short K, storing takes as long as the sums. So the stage's fast path, without c or a zero point of B, has a
+---loop with no tests in it. Where the ISA can, two vectors are clamped together, in lanes of half the width.
+---@param k Builder
+---@param type string
+---@param most integer vectors
+---@param general string the function for other layers, and for columns that do not fill a vector
+local function store_bytes_fast(k, type, most, general)
+  local bindings, out_at, write = open_bytes(k, type)
+  bindings.has.row_terms, bindings.has.c, bindings.has.shifts = false, false, bindings.has.multipliers
+  local function write_pair(spots)
+    local pair = k:var("pair", k:narrow("saturated", "s16", { spots[1].value, spots[2].value }))
+    k:set(
+      pair,
+      k:apply("at_most", k:apply("at_least", pair, k:vector("s16", "narrow_min")), k:vector("s16", "narrow_max"))
+    )
+    k:perform("store_narrowed", "s8 s16", out_at(spots[1]), k:apply("add", pair, k:vector("s16", "narrow_zero_point")))
+  end
+  k:line("size_t column = 0;")
+  k:when(stage.FAST_PATH.condition .. " && row_factor == 0 && epilogue->c == NULL", function()
+    for _, field in ipairs(most == 2 and { "min", "max", "zero_point" } or {}) do
+      k:let("narrow_" .. field, k:splat("s16", "(int16_t)stage." .. field))
+    end
+    for vectors = most, 1, -1 do
+      local known, width = stage.FAST_PATH.known, vectors * k.isa:lanes("s32")
+      local rest = { steps.scale(bindings, known), vectors == 1 and steps.to_output(known) or nil }
+      local loop = { region = vectors == most and "TW_STORE_FAST_LOOP" or "last", vectors = vectors }
+      k:loop(text.format("; column + $ <= cols; column += $", width, width), function()
+        down_columns(k, loop, list.flatten({ steps.addends(bindings), rest }), vectors == 2 and write_pair or write)
+      end)
+    end
+  end)
+  k:when("column < cols", function()
+    k:line("$(epilogue, tile + column, sums_row, i, j + column, rows, cols - column);", general)
+  end)
+end
+
+---Defines a tw_store_fn, and returns its name. Sums of bytes must be readable to a whole vector.
+---@param unit Unit
+---@param sum_type string
+---@param out_type string
+---@param loops Loop[] gains its loops
+---@return string
+function store.define(unit, sum_type, out_type, loops)
+  -- Once it is clamped, a byte of either sign is stored the same way.
+  local type, is_wide = out_type == "u8" and "s8" or out_type, sum_type == "s64" or sum_type == "s128"
+  local function define(name, comment, vectors, build)
+    local _, regions = unit:define(name, PARAMETERS, comment, build)
+    for _, region in ipairs(list.sorted_keys(regions)) do
+      local form, elements = ".out = " .. types.get(type).enum, vectors * unit.isa:lanes("s32")
+      loops[#loops + 1] = region:find("^TW_")
+        and { name = region, form = form, elements = elements, counts = regions[region] }
+    end
+    return name
+  end
+  local name = is_wide and unit:symbol("store", sum_type, type) or unit:symbol("store", type)
+  define(
+    name,
+    text.format("Takes $ sums that lie in memory through the epilogue, to $.", sum_type, type),
+    1,
+    function(k)
+      return sum_type == "s32" and store_bytes(k, type) or sum_type ~= "s32" and store_by_rows(k, sum_type, type)
+    end
+  )
+  if sum_type ~= "s32" or type == "s32" then
+    return name
+  end
+  local most = type == "s8" and unit.isa:pattern("store_narrowed", "s8 s16") and not unit.catalog.small and 2 or 1
+  return define(name .. "_fast", "The same for double rounding, with no c and no zero point of B.", most, function(k)
+    store_bytes_fast(k, type, most, name)
+  end)
+end
+
+return store

@@ -13,16 +13,20 @@ local PAYS_UP_TO_BYTES = 2048
 return function(op)
   local ordering = { on_device = require("templates.backends.fixed.opencl").pointwise }
 
-  function ordering.read(entry, order, type)
+  function ordering.read(entry, order)
+    local type = order.type
     order.rows, order.cols = operand.free_size(entry, order, "rows", 1), operand.size(entry, "cols")
-    local first = op.read_first(entry, type)
-    local step = op.step(entry, order, first)
+    local first = { type = type }
+    if op.read_first then
+      op.read_first(entry, first)
+    end
+    local step = order.op.step(entry, order, first)
     local out = operand.holding(operand.matrix(entry, order, "out", step.out.type, order.rows, order.cols), step.out)
     local a = not op.accumulates and operand.matrix(entry, order, "a", type, order.rows, order.cols) or nil
-    order.described, order.steps, order.first = step.described, { step }, a or out
-    order.described.tensors.out = out
+    order.descriptor, order.steps, order.first = step.descriptor, { step }, a or out
+    order.descriptor.tensors.out = out
     if a then
-      order.described.tensors.a = operand.holding(a, first)
+      order.descriptor.tensors.a = operand.holding(a, first)
     end
     order.parameters = list.flatten({ { a }, step.operands, { out } })
     order.free_at = { "out", 2 }
@@ -38,7 +42,7 @@ return function(op)
         col = 0,
         length = joins and size.times(order.rows, order.cols) or order.cols,
         known_length = joins and not size.known(order.rows) and order.cols or nil,
-        unroll = k.isa:lanes(order.type) > 1 and op.unroll[order.type] or 1,
+        unroll = k.isa:lanes(order.type) > 1 and (op.unroll or {})[order.type] or 1,
         from = function(column)
           return operand.at(order.first, i, column)
         end,

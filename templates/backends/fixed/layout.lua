@@ -1,5 +1,4 @@
 -- An ordered move: the general kernel, inlined with constants for its parameters, and plain C for what that leaves.
-local Catalog = require("gen.emit.catalog")
 local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
 local size = require("gen.lang.size")
@@ -8,8 +7,7 @@ local types = require("gen.lang.types")
 
 ---A move cuts a, or else its transpose, into panels of columns. A transpose is panels of one column.
 ---@class Cutting
----@field key? string of the panels' width in an entry
----@field field? string and in the descriptor
+---@field field? string that has the panels' width
 ---@field default? fun(type: string): integer
 ---@field of_transpose? boolean
 ---@field blocks? fun(isa: Isa, width: integer): Block[] that the ISA can make; the op's default ones otherwise
@@ -75,16 +73,18 @@ end
 return function(cutting, on_device)
   local ordering = { on_device = on_device }
 
-  function ordering.read(entry, order, type)
+  function ordering.read(entry, order)
+    local type = order.type
     local rows, cols = operand.free_size(entry, order, "rows"), operand.size(entry, "cols")
-    local width = cutting.key and entry:integer(cutting.key, 1, LARGEST_WIDTH, cutting.default(type)) or 1
+    local width = cutting.field
+        and order.descriptor:read(entry, cutting.field, "integer", 1, LARGEST_WIDTH, cutting.default(type))
+      or 1
     order.width, order.of_transpose = width, cutting.of_transpose
     order.rows = size.divide_up(cutting.of_transpose and rows or cols, width)
     order.cols = size.times(cutting.of_transpose and cols or rows, width)
     local a = operand.matrix(entry, order, "a", type, rows, cols)
     local out = operand.matrix(entry, order, "out", type, order.rows, order.cols)
-    local fields = { cutting.field and text.format(".$ = $", cutting.field, width) }
-    order.described = { op = order.op.name, tensors = { a = a, out = out }, fields = fields, flags = {} }
+    order.descriptor.tensors = { a = a, out = out }
     order.parameters, order.free_at = { a, out }, { "a", 2 }
   end
 
@@ -94,9 +94,9 @@ return function(cutting, on_device)
   local function block_for(isa, order)
     local a, type = order.parameters[1], types.raw(order.type)
     local blocks = cutting.blocks and cutting.blocks(isa, order.width)
-      or Catalog.maker(order.op, isa, type).default_blocks(isa, type)
+      or order.op:maker(isa, type).default_blocks(isa, type)
     local fitting = list.filter(blocks, function(block)
-      local least_cols = not cutting.key and block.cols or cutting.of_transpose and isa:lanes(type) or 1
+      local least_cols = not cutting.field and block.cols or cutting.of_transpose and isa:lanes(type) or 1
       return block.rows <= (size.known(a.rows) or math.huge) and least_cols <= a.cols
     end)
     return fitting[size.known(a.rows) and 1 or #fitting]
@@ -108,7 +108,7 @@ return function(cutting, on_device)
 
   function ordering.print(k, order, variant)
     local block, rows, width = block_for(k.isa, order), order.parameters[1].rows, order.width
-    local is_transpose = not cutting.key
+    local is_transpose = not cutting.field
     local has_vectors = block and size.known(rows) and (not cutting.of_transpose or rows % width == 0)
     variant.pays_up_to =
       math.floor(PAYS_UP_TO_BYTES[has_vectors and "by_vector" or "by_element"] / types.get(order.type).size)

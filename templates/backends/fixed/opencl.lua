@@ -10,19 +10,20 @@ local pointwise = require("templates.backends.opencl.elementwise")
 local product = require("templates.backends.opencl.operands")
 local size = require("gen.lang.size")
 local text = require("gen.base.text")
+local thresholds = require("templates.thresholds")
 local tiled = require("templates.backends.opencl.tiled")
 local types = require("gen.lang.types")
 local value = require("gen.lang.value")
 
 local ordered = {}
 
-local SKINNY = 4
+local SKINNY, K_LANES, LEAST_TILE = thresholds.CL_SKINNY_SIDE, thresholds.CL_MOST_K_LANES, thresholds.CL_LEAST_TILE
 
 ---A kernel and its launch. The host takes the first that the device has room for.
 ---@class DeviceChoice
 ---@field kernel DeviceKernel
----@field items? Size
----@field groups? Size
+---@field items? string
+---@field groups? string
 ---@field least_group? integer
 
 ---@param order Order
@@ -49,17 +50,27 @@ local function shape_of(order, rows, cols)
   return text.format("{{1, 1, 1, $}, $, $}", order.batch, rows, cols)
 end
 
+---@param shape string
+---@param tile Block
+---@return string count as C, for the host or the device
+local function count_tiles(shape, tile)
+  return text.format("tw_cl_count_tiles((tw_cl_shape)$, $, $)", shape, tile.rows, tile.cols)
+end
+
 ---@param x Operand
 ---@param row Size
 ---@param col Size
 ---@return string initialiser of a tw_cl_strides
 local function strides_of(x, row, col)
   local element = types.get(x.type).size
+  local function signed(stride)
+    return size.known(stride) or text.format("(int64_t)($)", stride)
+  end
   return text.format(
     "{0, {0, 0, 0, $}, $, $}",
-    size.times(x.matrix, element),
-    size.times(row, element),
-    size.times(col, element)
+    signed(size.times(x.matrix, element)),
+    signed(size.times(row, element)),
+    signed(size.times(col, element))
   )
 end
 
@@ -74,7 +85,7 @@ end
 ---@param build fun(k: Builder)
 ---@return DeviceKernel
 local function add(device, record, build)
-  record.role = "ordered"
+  record.role = "fixed"
   device:add(record, build)
   return record
 end
@@ -89,7 +100,7 @@ function ordered.pointwise(device, order)
   local inputs = step.comes_second and { second, first }
     or { first, second, step.form.lists and (step.operands[2] or second) }
   local lanes = piece.BYTES / math.max(types.get(step.form.inputs[1]).size, types.get(out.type).size)
-  local items = size.times(order.batch, rows, size.divide_up(cols, lanes))
+  local items = count_tiles(shape_of(order, rows, cols), { rows = 1, cols = lanes })
   local declarations = list.map(inputs, function(x, index)
     return text.format("const global char *in$ = $;", index - 1, x.name)
   end)
@@ -116,30 +127,21 @@ function ordered.pointwise(device, order)
   }
 end
 
----As cut_into_panels in runtime/backends/opencl/task.c.
 ---@param device Device
 ---@param order Order
 ---@return DeviceChoice[]
 function ordered.cut(device, order)
   local a, out, flips = order.parameters[1], order.parameters[2], order.of_transpose
-  local pieces = size.divide_up(size.times(out.cols, types.get(a.type).size), 4 * piece.BYTES)
-  local run = flips and pieces or math.min(size.known(pieces) or 8, 8)
-  local runs = flips and 1 or size.divide_up(pieces, run --[[@as number]])
-  local items = size.times(order.batch, run, out.rows, runs)
-  local frame = frame_of(order, "opencl", {
-    text.format(
-      "const tw_cl_move move = {.shape = $, .out = $, .a = $, .items = $, "
-        .. ".width = $, .panels = $, .run = $, .runs = $};",
-      shape_of(order, flips and a.cols or a.rows, flips and a.rows or a.cols),
-      own_strides(out),
-      flips and strides_of(a, 1, a.stride) or own_strides(a),
-      items,
-      order.width,
-      out.rows,
-      run,
-      runs
-    ),
-  })
+  local argument = text.format(
+    "tw_cl_cut((tw_cl_move){.shape = $, .out = $, .a = $}, $, $)",
+    shape_of(order, flips and a.cols or a.rows, flips and a.rows or a.cols),
+    own_strides(out),
+    flips and strides_of(a, 1, a.stride) or own_strides(a),
+    types.get(a.type).size,
+    order.width
+  )
+  local frame, items =
+    frame_of(order, "opencl", { "const tw_cl_move move = " .. argument .. ";" }), argument .. ".items"
   return { { kernel = move.cut(device, types.raw(order.type), frame), items = items } }
 end
 
@@ -160,8 +162,7 @@ function ordered.transpose(device, order)
     return ordered.cut(device, order)
   end
   local kernel = move.tiled(device, types.raw(order.type), frame_of(order, "tiled", { argument }))
-  local groups =
-    size.times(order.batch, size.divide_up(a.rows, kernel.block.rows), size.divide_up(a.cols, kernel.block.cols))
+  local groups = count_tiles(shape_of(order, a.rows, a.cols), kernel.block)
   return { { kernel = kernel, groups = groups }, ordered.cut(device, order)[1] }
 end
 
@@ -237,7 +238,7 @@ local function skinny(device, order, suffix, lanes)
   )
   return {
     kernel = add(device, matmul.schedule(x.type, "skinny", frame)),
-    items = size.times(sums, lanes),
+    items = text.show(size.times(sums, lanes)),
     least_group = lanes,
   }
 end
@@ -253,16 +254,12 @@ function ordered.matmul(device, order)
   local least = math.min(size.known(order.rows) or math.huge, order.cols)
   local first
   if least <= SKINNY then
-    first = x.k >= 32 and skinny(device, order, "skinny", 32) or nil
+    first = x.k >= K_LANES and skinny(device, order, "skinny", K_LANES) or nil
   else
-    local side = least >= 1024 and size.known(order.rows) and x.sum ~= "f64" and x.sum ~= "s64" and 128
-      or least >= 256 and 64
-      or 32
+    local has_room = size.known(order.rows) and types.get(x.sum).size < 8
+    local side = LEAST_TILE * (least >= 1024 and has_room and 4 or least >= 256 and 2 or 1)
     local kernel = add(device, tiled(x.type, { rows = side, cols = side }, product_frame(order, "tiled")))
-    first = {
-      kernel = kernel,
-      groups = size.times(order.batch, size.divide_up(order.rows, side), size.divide_up(order.cols, side)),
-    }
+    first = { kernel = kernel, groups = count_tiles(shape_of(order, order.rows, order.cols), kernel.block) }
   end
   return list.flatten({ { first }, { skinny(device, order, "opencl", 1) } })
 end

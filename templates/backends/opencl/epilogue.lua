@@ -1,8 +1,10 @@
--- How a device's sums become outputs. It takes a run of rows in one column, so that the modes are tested, and the
--- column's constants loaded, once for all of them.
-local epilogue = require("templates.epilogue.steps")
+-- The epilogue, bound to the argument of a device's matmul. It takes a run of rows in one column, so that the modes are
+-- tested, and the column's constants loaded, once for all of them.
+local Product = require("templates.gemm.dot")
+local chain = require("templates.epilogue.chain")
 local list = require("gen.base.list")
 local stage = require("templates.epilogue.stage")
+local steps = require("templates.epilogue.steps")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
 local value = require("gen.lang.value")
@@ -20,6 +22,8 @@ local SIGNATURE = "TW_VERB void finish(const tw_cl_product *block, global char *
 
 local OPENING = [[
 const int last = ${last};
+const tw_epilogue_constants *constants = &block->epilogue;
+const tw_stage stage = constants->stage;
 out += tw_at(&block->out, batch, i, j);
 c += tw_at(&block->c, batch, i, j);
 bias += block->bias.offset + j * block->bias.col;
@@ -38,20 +42,35 @@ local function at(type, address, writable)
 end
 
 ---Rows past the last are made like the others, from its c, and not stored.
----@param type string
----@param r integer
----@return Pointer
-local function c_at(type, r)
-  return at(type, r == 0 and "c" or text.format("c + min($, last) * block->c.row", r))
+---@param out_type? string of c; for bytes, only a run knows it
+---@param bias_type string
+---@return Bindings
+local function bindings_of(out_type, bias_type)
+  local has = { bias = "block->has_bias", c = "block->has_c" }
+  has.alpha, has.min, has.max = "constants->scaled", "constants->clamped", "constants->clamped"
+  has.multipliers, has.shifts, has.scales = "stage.has_multipliers", "stage.has_shifts", "stage.has_scales"
+  local function open(_, name)
+    return function(position)
+      if name ~= "c" then
+        local type = name == "scales" and "f32" or bias_type
+        return name == "bias" and at(type, name) or at(type, text.format("$ + block->$_at", name, name)):at("j")
+      end
+      local row = position.row == 0 and "c" or text.format("c + min($, last) * block->c.row", position.row)
+      local pattern = "(block->out_size == 1 ? $ : block->out_size == 2 ? $ : $)"
+      local element = text.format(pattern, at("s8", row).element, at("s16", row).element, at("s32", row).element)
+      return out_type and at(out_type, row) or { type = "s32", element = element, repeats = true }
+    end
+  end
+  return { has = has, open = open }
 end
 
 ---@param k Builder
 ---@param type string
----@param sums Value[]
-local function store(k, type, sums)
-  for row, sum in ipairs(sums) do
-    k:when(row == 1 or text.format("last >= $", row - 1), function()
-      k:store(at(type, row == 1 and "out" or text.format("out + $ * block->out.row", row - 1), true), sum)
+---@param spots Spot[][]
+local function store(k, type, spots)
+  for _, spot in ipairs(list.flatten(spots)) do
+    k:when(spot.row == 0 or text.format("last >= $", spot.row), function()
+      k:store(at(type, spot.row == 0 and "out" or text.format("out + $ * block->out.row", spot.row), true), spot.value)
     end)
   end
 end
@@ -68,115 +87,20 @@ local function by_out_size(k, choices, body)
 end
 
 ---@param k Builder
----@param sums Value[]
----@param type string of bias, c and out
-local function finish_floats(k, sums, type)
-  local sum_type = assert(sums[1].type)
-  local rows = list.map(sums, function(sum)
-    return { sum }
-  end)
-  epilogue.apply(k, rows, {
-    has_bias = "block->has_bias",
-    has_c = "block->has_c",
-    bias = function()
-      return function()
-        return k:load(at(type, "bias"), sum_type)
-      end
-    end,
-    c = function()
-      return function(r)
-        return k:load(c_at(type, r), sum_type)
-      end
-    end,
-  })
-  store(k, type, sums)
-end
-
----@param name string
----@param type string
----@return string
-local function by_column(name, type)
-  return text.format(
-    "stage.has_$s ? $ : stage.$",
-    name,
-    at(type, text.format("$s + block->$s_at", name, name)):at("j").element,
-    name
-  )
-end
-
----The sums wrap, so they are unsigned until this is done.
----@param k Builder
----@param sums Value[]
----@param outputs string[]
-local function add_integers(k, sums, outputs)
-  k:when("block->has_bias", function()
-    k:line("const int addend = *(const global int *)bias;")
-    for _, sum in ipairs(sums) do
-      k:line("$ += addend;", sum)
-    end
-  end)
-  k:when("block->has_c", function()
-    by_out_size(k, outputs, function(type)
-      for row, sum in ipairs(sums) do
-        k:line("$ += $;", sum, c_at(type, row - 1).element)
-      end
-    end)
-  end)
-end
-
----@param k Builder
----@param sums Value[]
-local function finish_bytes(k, sums)
-  add_integers(k, sums, { "s8", "s16", "s32" })
-  local values = list.map(sums, function(sum, row)
-    return k:var("value" .. row - 1, k:vector("s32", text.format("(int)$", sum)))
-  end)
+---@param spots Spot[][]
+local function finish_bytes(k, spots)
+  local bindings = bindings_of(nil, "s32")
+  chain.apply(k, steps.addends(bindings), spots)
   k:when("block->out_size == 4", function()
-    store(k, "s32", values)
+    store(k, "s32", spots)
     k:line("return;")
   end)
-  local clamped = stage.finisher(k, "(&block->constants)")
-  local function scale_all(scaling)
-    for _, x in ipairs(values) do
-      scaling(x)
-    end
-  end
-  k:when("stage.rounding == TW_ROUND_FP32", function()
-    local scale = k:var("scale", k:vector("f32", by_column("scale", "f32")))
-    k:when("stage.has_scales", function()
-      k:set(scale, stage.combine_scales(k, scale))
-    end)
-    scale_all(stage.in_floats(k, scale))
-  end, function()
-    local multiplier = k:let("multiplier", k:vector("s32", by_column("multiplier", "s32")))
-    local shift = k:let("shift", k:vector("s32", by_column("shift", "s32")))
-    k:when(#values > 1 and stage.IS_USUAL, function()
-      scale_all(stage.in_fixed_point(k, multiplier, shift, stage.USUAL))
-    end, function()
-      scale_all(stage.in_fixed_point(k, multiplier, shift))
-    end)
+  stage.each_case(k, #spots > 1, function(known)
+    chain.apply(k, { steps.scale(bindings, known) }, spots)
   end)
-  for _, x in ipairs(values) do
-    k:set(x, clamped(x))
-  end
+  chain.apply(k, { steps.to_output({}) }, spots)
   by_out_size(k, { "s8", "s16" }, function(type)
-    store(k, type, values)
-  end)
-end
-
----@param k Builder
----@param sums Value[]
-local function finish_wide(k, sums)
-  add_integers(k, sums, { "s16", "s32" })
-  k:line("const tw_stage stage = block->constants.stage;")
-  k:line("const int shift = $;", by_column("shift", "s32"))
-  local values = list.map(sums, function(sum, row)
-    local scaled = text.format("tw_shift_s64_to_nearest((long)$, shift)", sum)
-    local clamped = text.format("(int)clamp($, (long)stage.min, (long)stage.max) + stage.zero_point", scaled)
-    return k:let("value" .. row - 1, k:vector("s32", clamped))
-  end)
-  by_out_size(k, { "s16", "s32" }, function(type)
-    store(k, type, values)
+    store(k, type, spots)
   end)
 end
 
@@ -185,23 +109,25 @@ end
 ---@param type string
 ---@param run? integer
 return function(k, type, run)
+  local signature = Product.signature(type)
   k:text(MACROS)
   k:blank()
   k:define(SIGNATURE, function()
     k:text(OPENING, { last = run and text.format("min(block->shape.rows - i, $UL) - 1", run) or 0 })
-    local sum_type = ({ f16 = "f32", s8 = "s32", s16 = "s64" })[type] or type
-    local sums = list.times(run or 1, function(r)
-      k:line("sum_type sum$ = sums[$];", r, r)
-      return k:vector(sum_type, "sum" .. r)
+    local spots = list.times(run or 1, function(r)
+      local sum = k:vector(signature.sum, text.format("($)sums[$]", types.get(signature.sum).ctype, r))
+      return { { value = k:var("sum" .. r, sum), row = r, col = 0 } }
     end)
-    if type == "s8" then
-      finish_bytes(k, sums)
-    elseif type == "s16" then
-      finish_wide(k, sums)
-    else
-      by_out_size(k, list.unique({ type, sum_type }), function(out_type)
-        finish_floats(k, sums, out_type)
-      end)
+    if signature.sum == "s32" then
+      return finish_bytes(k, spots)
     end
+    by_out_size(k, signature.outputs, function(out_type)
+      if signature.sum == "s64" then
+        local step = steps.of_wide(bindings_of(out_type, "s32"), {}, "s64")
+        return chain.apply_by_element(k, step, { element = "sum0" }, at(out_type, "out", true), spots[1][1])
+      end
+      chain.apply(k, steps.of_floats(bindings_of(out_type, out_type), {}, signature.sum), spots)
+      store(k, out_type, spots)
+    end)
   end)
 end

@@ -153,7 +153,7 @@ local ZIPPED_WIDTHS = { 4, 8 }
 ---@param write fun(k: Builder, fields: table<string, Printable>)
 ---@return DeviceKernel
 local function add(device, record, frame, write)
-  record.name, record.role = frame and frame.name or record.name, frame and "ordered" or record.role
+  record.name, record.role = frame and frame.name or record.name, frame and "fixed" or record.role
   local opening = frame and frame.opening
     or text.format("kernel void $(global char *out, const global char *a, const tw_cl_move move)\n{", record.name)
   local element = types.get(record.type)

@@ -124,9 +124,10 @@ local function tiles(device, type)
       add_tiled(device, type, choice.block)
     end)
   end
+  local least = require("templates.thresholds").CL_LEAST_TILE
   -- 64 sums of 64 bits would take every register that a work-item has.
   local has_wide_sums = type == "f64" or type == "s16"
-  for _, side in ipairs(#named > 0 and {} or has_wide_sums and { 64, 32 } or { 128, 64, 32 }) do
+  for _, side in ipairs(#named > 0 and {} or has_wide_sums and { 2 * least, least } or { 4 * least, 2 * least, least }) do
     add_tiled(device, type, { rows = side, cols = side })
   end
 end

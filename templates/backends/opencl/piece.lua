@@ -5,7 +5,7 @@ local types = require("gen.lang.types")
 
 local piece = {}
 
-piece.BYTES = 16
+piece.BYTES = require("templates.thresholds").CL_PIECE_BYTES
 
 ---The type that holds so many bytes.
 piece.WORDS = { [1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "uint2", [16] = "uint4", [32] = "uint8" }

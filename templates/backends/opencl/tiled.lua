@@ -110,7 +110,7 @@ local STORE_PLAIN = [[
 /* With nothing to add and nothing ragged, four sums at a time go straight out. */
 global char *corner = out + tw_at(&product.out, batch, a_first, b_first);
 const bool is_whole = a_first + ${rows} <= product.shape.rows && b_first + ${cols} <= product.shape.cols;
-const bool is_bare = !(product.has_c | product.has_bias | product.scaled | product.clamped);
+const bool is_bare = !(product.has_c | product.has_bias | product.epilogue.scaled | product.epilogue.clamped);
 const bool is_dense = tw_has_words(corner, product.out.row, product.out.col, sizeof(factor), sizeof(factor4));
 ]]
 

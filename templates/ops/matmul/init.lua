@@ -1,234 +1,35 @@
--- The matrix product. A variant is a family of register tiles around one mr x nr block, with what the runtime needs
--- to feed them; runtime/core/kernel.h has the contract of each function.
+-- out = epilogue(a * b)
+local Op = require("templates.problem.op")
 local Product = require("templates.gemm.dot")
-local cores = require("gen.target.cores")
-local epilogue = require("templates.epilogue.steps")
-local failure = require("gen.base.failure")
-
 local list = require("gen.base.list")
-local on_unit = require("templates.backends.c7x.matmul")
-local quantised = require("templates.backends.cpu.store")
-local stage = require("templates.epilogue.stage")
-local step = require("templates.gemm.microkernel")
-local text = require("gen.base.text")
-local tile = require("templates.backends.cpu.microkernel_set")
-local transpose = require("templates.ops.transpose")
+local output_stage = require("templates.problem.output_stage")
 
-local types = require("gen.lang.types")
-local vector = require("templates.gemm.gemv")
-
----@param family Family
-local function check_block(family)
-  local isa, block, product = family.unit.isa, family.variant.block, family.product
-  if block.cols % family.lanes ~= 0 then
-    failure.raise("$ columns are not a multiple of the $ lanes that $ has", block.cols, family.lanes, isa.name)
-  end
-  if block.rows % product.rows ~= 0 then
-    failure.raise("$ multiplies $ rows at a time, which does not divide $", isa.name, product.rows, block.rows)
-  end
-  local needed = product:registers(block.rows, block.cols / family.lanes)
-  if needed > isa.registers then
-    failure.raise("$x$ needs $ registers; $ has $", block.rows, block.cols, needed, isa.name, isa.registers)
-  end
-end
-
----Converts A once for all the tiles of a strip.
----@param unit Unit
----@param product Product
----@return string
-local function widen(unit, product)
-  local bytes = product.type == "s8"
-  local from_type = bytes and product.a ~= "s8" and "u8" or product.type
-  local parameters = "const void *in, ptrdiff_t in_row, void *out, size_t out_row, size_t rows, size_t k, "
-    .. (bytes and "" or "TW_MAYBE_UNUSED ")
-    .. "uint8_t flip"
-  return (
-    unit:define(
-      unit:symbol(product.type, "to", product.a),
-      parameters,
-      "Rewrites rows of A as " .. product.a .. ".",
-      function(k)
-        local flips = bytes and k:let("flips", k:splat(product.a, "flip"))
-        k:loop("size_t r = 0; r < rows; r++", function()
-          local from = k:input_at("from", from_type, "in", "tw_offset(r, in_row)")
-          local to = k:output_at("to", product.a, "out", "r * out_row")
-          k:each_vector("p", "k", k.isa:lanes(product.a), function(count)
-            local x = k:load(from:at("p"), product.a, count)
-            k:store(to:at("p"), flips and k:apply("bit_xor", x, flips) or x, count)
-          end)
-        end)
-      end
-    )
-  )
-end
-
----In a small build, the runtime's own loops move data for the scalar kernels.
----@param unit Unit
----@return boolean
-local function has_movers(unit)
-  return not unit.catalog.small or unit.isa.vector_bytes ~= nil
-end
-
----A small build takes bytes to s16 only if it has that type.
----@param unit Unit
----@param product Product
----@return string[]
-local function outputs_of(unit, product)
-  return list.filter(product.outputs, function(type)
-    return type ~= "s16" or not unit.catalog.small or list.has(unit.catalog.types, type)
-  end)
-end
-
----@param unit Unit
----@param product Product
----@return string name
----@return Loop[] loops
-local function output_table(unit, product)
-  local name, loops = unit:symbol(product.type, "outputs"), {}
-  if unit:claim(name) then
-    local entries = list.map(outputs_of(unit, product), function(type)
-      local store = product.float and epilogue.store_function(unit, product.sum, type)
-        or product.sum == "s32" and quantised.store_function(unit, type, loops)
-      local size = types.get(type).size
-      local transposer = has_movers(unit)
-        and (product.float or size == types.get(product.type).size)
-        and unit:import(transpose, type)
-      return text.format(
-        "{$, $, {$, $, NULL, NULL}}",
-        types.get(type).enum,
-        store or "NULL",
-        size,
-        transposer or "NULL"
-      )
-    end)
-    entries[#entries + 1] = "{0}"
-    unit.body:initialise(text.format("static const tw_matmul_output $[]", name), entries)
-  end
-  return name, loops
-end
-
----@param unit Unit
----@return string name
-local function planning_core(unit)
-  local name = unit:symbol("core")
-  if unit:claim(name) then
-    unit.body:initialise("static const tw_core " .. name, cores.fields(cores.for_isa(unit.isa, unit.catalog.core)))
-  end
-  return name
-end
-
----@param family Family
----@return Description
-local function register_tiles(family)
-  local unit, block, product = family.unit, family.variant.block, family.product
-  check_block(family)
-  local packed, regions = tile.packed(family)
-  local tiles, tile_models = tile.table(family)
-  local loops, widens = {}, product.a ~= product.type or product.depth > 1 or product.type == "s8"
-  local presums = product.float and not unit.catalog.small
-  return {
-    model = {
-      tiles = tile_models,
-      fields = {
-        text.format(".kc = $", (block.strip_bytes or unit.isa.strip_bytes) / types.get(product.a).size),
-        text.format(".b_bytes = $", block.b_bytes or unit.isa.b_bytes),
-        ".widens = " .. tostring(widens),
-        text.format(".packed_steps = $, .packed_turn = $", step.unroll(family), tile.turn(regions.step)),
-      },
-    },
-    fields = {
-      ".core = &" .. planning_core(unit),
-      ".packed = " .. packed,
-      ".tiles = " .. tiles,
-      ".dot = " .. (presums and vector.dot(unit, product, loops) or "NULL"),
-      ".combine = " .. (presums and vector.combine(unit, product, loops) or "NULL"),
-      ".widen = " .. (widens and widen(unit, product) or "NULL"),
-    },
-    facts = {
-      registers = product:registers(block.rows, math.floor(block.cols / family.lanes)),
-      step_depth = step.unroll(family) * product.depth,
-      instructions = regions,
-    },
-    loops = loops,
-  }
-end
-
----@param unit Unit
----@param variant Variant
----@param product Product
----@return Description
-local function describe_family(unit, variant, product)
-  local family = { unit = unit, variant = variant, product = product, lanes = unit.isa:lanes(product.sum) }
-  local own = product.on_unit and on_unit.describe(unit, variant) or register_tiles(family)
-  local arithmetic = {
-    ".sum_size = " .. types.get(product.sum).size,
-    ".depth = " .. product.depth,
-    ".paired = " .. tostring(product.rows == 2),
-    ".a_is_unsigned = " .. tostring(product.type == "s8" and product.a ~= "s8"),
-    ".flushes = " .. tostring(product.float and unit.isa.flushes or false),
-    ".a_size = " .. types.get(product.a).size,
-    ".lanes = " .. family.lanes,
-  }
-  local packer = ".packer = " .. product:packer(variant.block.cols, has_movers(unit) and unit or nil)
-  local outputs, store_loops = output_table(unit, product)
-  local facts = own.facts or {}
-  facts.sum_type, facts.output_types = product.sum, outputs_of(unit, product)
-  facts.packed_b = { type = product.type, panel_columns = variant.block.cols, depth_group = product.depth }
-  return {
-    model = own.model and { tiles = own.model.tiles, fields = list.flatten({ arithmetic, own.model.fields }) },
-    fields = list.flatten({ own.model and {} or arithmetic, own.fields, { packer, ".outputs = " .. outputs } }),
-    facts = facts,
-    loops = list.flatten({ own.loops or {}, store_loops }),
-  }
-end
-
----Defines the record of the same block for another product, with fewer rows if they need it.
----@param unit Unit
----@param variant Variant
----@param product Product
----@return string? address unless not even one row fits the registers
-local function for_bounded_weights(unit, variant, product)
-  for rows = variant.block.rows, 1, -1 do
-    if product:registers(rows, variant.block.cols / unit.isa:lanes(product.sum)) <= unit.isa.registers then
-      local block, name = { rows = rows, cols = variant.block.cols }, variant.name .. "_bounded"
-      local twin = { name = name, op = variant.op, type = variant.type, block = block, isa = unit.isa }
-      unit.body:initialise(
-        "static const tw_matmul_kernel " .. name,
-        unit.catalog.record_fields(twin, describe_family(unit, twin, product))
-      )
-      return "&" .. name
-    end
-  end
-end
-
----@param unit Unit
----@param variant Variant
----@return Description
-local function describe(unit, variant)
-  local product = assert(Product.of(unit.isa, variant.type))
-  local description = describe_family(unit, variant, product)
-  local twin = product.for_bounded_weights
-    and not unit.catalog.small
-    and for_bounded_weights(unit, variant, product.for_bounded_weights)
-  description.fields[#description.fields + 1] = twin and ".for_bounded_weights = " .. twin or nil
-  return description
-end
-
----@type Op
-return {
+return Op.new({
   name = "matmul",
-  source = "templates/ops/matmul",
-  record = "tw_matmul_kernel",
-  types = { "u8", "s8", "s16", "s32", "f16", "f32", "f64" },
-  block_form = "ROWSxCOLS",
   kind = "matmul",
-  case = {
-    per_column = "b",
-    tensors = { a = "required", b = "required", c = "optional", bias = "optional", out = "required" },
-    params = stage.case_params({ transpose_a = "boolean", transpose_b = "boolean", alpha = "number", beta = "number" }),
+  types = list.flatten(list.map(Product.SIGNATURES, function(signature)
+    return signature.a
+  end)),
+  tensors = { a = "required", b = "per_channel", c = "optional", bias = "optional", out = "required" },
+  fields = output_stage.with_fields({
+    transpose_a = { kind = "boolean", flag = "TW_TRANSPOSE_A" },
+    transpose_b = { kind = "boolean", flag = "TW_TRANSPOSE_B" },
+    packed = { kind = "boolean", flag = "TW_PACKED_B", is_spec_only = true },
+    alpha = { kind = "number", flag = "TW_ALPHA" },
+    beta = { kind = "number", flag = "TW_BETA" },
+  }),
+  calibration = {
+    { type = "f32" },
+    { type = "s8", transposed = true, packed = true },
+    { type = "f32", transposed = true },
+    { type = "f64" },
+    { type = "f32", transposed = true, packed = true },
+    { type = "f16", transposed = true, packed = true },
+    { type = "u8", transposed = true },
   },
+  block_form = "ROWSxCOLS",
   kernel_type = function(type)
-    return type == "u8" and "s8" or type
+    return Product.signature(type).name
   end,
   runs_on = function(isa, type)
     return Product.of(isa, type) ~= nil
@@ -238,9 +39,9 @@ return {
       return { { rows = isa:lanes(type), cols = isa:lanes(type) } }
     end
     local default = isa.tiles[type] or isa.tiles.other
-    return { { rows = default.rows, cols = default.vectors * isa:lanes(Product.ARITHMETIC[type].sum) } }
+    return { { rows = default.rows, cols = default.vectors * isa:lanes(Product.signature(type).sum) } }
   end,
-  describe = describe,
-  order = require("templates.backends.fixed.matmul"),
+  describe = require("templates.backends.cpu.matmul"),
+  fixed = require("templates.backends.fixed.matmul")(require("templates.ops.matmul.entry")),
   on_device = require("templates.backends.opencl.matmul").general,
-}
+})

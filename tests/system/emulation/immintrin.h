@@ -15,6 +15,7 @@
 #define TW_TARGET_AVX512
 #define TW_TARGET_AVXVNNI
 #define TW_TARGET_AVX512VNNI
+#define _mm256_zeroupper() ((void)0)
 #undef TW_PIN
 #define TW_PIN(vector) __asm__("" : "+m"(vector))
 

@@ -30,7 +30,8 @@ static tw_status plan_row(tw_plan *plan, const char *kernel, tw_type type, size_
     if (strcmp(kernel, "DSPLIB_mul") == 0)
         return tw_mul_init(
             plan,
-            &(tw_mul_desc){.size = sizeof(tw_mul_desc), .flags = type < TW_F16 ? TW_WRAP : 0, .a = x, .b = x, .out = x},
+            &(tw_mul_desc){
+                .size = sizeof(tw_mul_desc), .flags = type != TW_F32 ? TW_WRAP : 0, .a = x, .b = x, .out = x},
             NULL);
     if (strcmp(kernel, "DSPLIB_matTrans") == 0 && type == TW_F64)
         return tw_transpose_init(

@@ -191,7 +191,7 @@ static bench_problem parse_problem(const session *run, char **words)
     const char *names[TW_F64];
     bench_problem problem = {.batch = 1};
     problem.op = (bench_op)choose("op", words[0], bench_op_names, COUNT(bench_op_names));
-    for (size_t type = TW_U8; type <= TW_F64; type++)
+    for (size_t type = TW_U8; type < TW_TYPE_COUNT; type++)
         names[type - TW_U8] = tw_types[type].name;
     problem.type = (tw_type)(TW_U8 + choose("type", words[1], names, TW_F64));
 

@@ -49,7 +49,7 @@ static bool digest_matmul(digest *d, size_t round)
     quantise(&b);
     const stage x = bytes && out.tensor.type == TW_S32
                         ? (stage){0}
-                        : random_stage(&out.tensor, d->cols, bytes ? 32 : 64, bytes ? 17 : 32);
+                        : random_stage(&out.tensor, d->cols, bytes ? 32 : 64, bytes ? 17 : 32, false);
     b.tensor.scale = x.desc.a.scale;
     tw_matmul_desc desc = {.size = sizeof desc,
                            .isas = d->isas,
@@ -73,7 +73,7 @@ static bool digest_requantize(digest *d, size_t round)
 {
     operand a = dense_random(TW_S32, d->rows, d->cols);
     operand out = dense_random((tw_type[]){TW_U8, TW_S8, TW_S16}[round % 3], d->rows, d->cols);
-    const stage x = random_stage(&out.tensor, d->cols, 32, 31);
+    const stage x = random_stage(&out.tensor, d->cols, 32, 31, false);
     a.tensor.scale = x.desc.a.scale;
     tw_requantize_desc desc = {.size = sizeof desc, .isas = d->isas, .a = a.tensor, .out = out.tensor};
     APPLY_STAGE(desc, x);

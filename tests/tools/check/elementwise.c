@@ -101,7 +101,7 @@ static bool try_every_pair(const pointwise_op *op, const tw_kernel *kernel, cons
 }
 
 #define FOR_EACH_FORM(form, kernel) \
-    for (const tw_map_form *(form) = ((const tw_map_kernel *)(kernel))->forms; (form)->run != NULL; (form)++)
+    for (const tw_map_form *(form) = ((const tw_elementwise_kernel *)(kernel))->forms; (form)->a != TW_NONE; (form)++)
 
 bool pointwise_values(const pointwise_op *op, const tw_kernel *kernel)
 {

@@ -71,7 +71,7 @@ static bool call_directly(const ordered_call *x)
     if (current->packed_size != 0) {
         const operand *bias = step_operand(x, 0, "bias");
         const void *bias_data = bias != NULL ? bias->data : NULL;
-        current_kernel != NULL ? tw_pack_ordered(current_kernel->weights, pointers[1], bias_data, packed.data)
+        current_kernel != NULL ? tw_pack_weight_matrix(current_kernel->weights, pointers[1], bias_data, packed.data)
                                : current->pack(pointers[1], bias_data, packed.data);
         pointers[1] = packed.data;
     }

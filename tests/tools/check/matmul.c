@@ -111,7 +111,7 @@ static void draw_integer_epilogue(product *x)
             set_element(&x->bias, j, one_in(20) ? x->bias.values[j] : (double)random_between(-30000, 30000));
     }
     if (bits != 8 || x->out.tensor.type != TW_S32) {
-        x->stage = random_stage(&x->out.tensor, x->n, 4 * bits, 2 * bits + (x->k > 100 ? 3 : 0));
+        x->stage = random_stage(&x->out.tensor, x->n, 4 * bits, 2 * bits + (x->k > 100 ? 3 : 0), true);
         x->a.tensor.scale = x->stage.row_scale = one_in(2) ? 1 : 0.9F;
         x->b.tensor.scale = x->stage.desc.a.scale;
     }

@@ -13,16 +13,16 @@ static bool run_requantize(const tw_kernel *kernel, const operand *a, operand *o
 
 static bool try_requantize(const tw_kernel *kernel, size_t rows, size_t cols, bool any_layout)
 {
-    const tw_map_form *forms = ((const tw_map_kernel *)kernel)->forms;
+    const tw_map_form *forms = ((const tw_elementwise_kernel *)kernel)->forms;
     size_t form_count = 0;
-    while (forms[form_count].run != NULL)
+    while (forms[form_count].a != TW_NONE)
         form_count++;
     const unsigned bits = 1 + (unsigned)random_below(31);
     begin_trial("sums of %u bits", bits);
     operand a = make_operand("a", tw_matrix(TW_S32, rows, cols), any_layout ? random_layout() : DENSE);
     operand out = make_operand("out", tw_matrix((tw_type)forms[random_below(form_count)].out, rows, cols),
                                any_layout ? random_layout() : DENSE);
-    const stage x = random_stage(&out.tensor, cols, 32, bits);
+    const stage x = random_stage(&out.tensor, cols, 32, bits, true);
     a.tensor.scale = x.desc.a.scale;
 
     /* Sums that end in zeros make ties. */

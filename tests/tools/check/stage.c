@@ -14,7 +14,7 @@ static scaling random_scaling(uint32_t rounding, unsigned sum_bits, int fitting_
                               : near > most  ? most
                                              : near};
     drawn.multiplier = one_in(4) ? 1 << 30 : one_in(8) ? INT32_MAX : (int32_t)random_between(1 << 30, INT32_MAX);
-    if (one_in(8)) /* any multiplier from 0 up, with a shift that may bring a small one back into range */
+    if (may_be_small && one_in(8)) /* with a shift that may bring a small one back into range */
         drawn.multiplier >>= (int)random_below(32), drawn.shift = (int32_t)random_between(least, one_in(2) ? 1 : most);
     drawn.scale =
         (float)(drawn.multiplier * 0x1p-61 * (double)(UINT64_C(1) << (31 - (drawn.shift < 31 ? drawn.shift : 31))) / 2);
@@ -31,7 +31,7 @@ static void draw_lists(stage *x, size_t columns, unsigned sum_bits, int fitting_
     if (rounding != TW_ROUND_FP32 && rounding != TW_ROUND_SHIFT)
         x->multipliers = make_operand("multipliers", tw_vector(TW_S32, columns), DENSE);
     for (size_t j = 0; j < columns; j++) {
-        const scaling drawn = random_scaling(rounding, sum_bits, fitting_shift);
+        const scaling drawn = random_scaling(rounding, sum_bits, fitting_shift, may_be_small);
         set_element(rounding == TW_ROUND_FP32 ? &x->scales : &x->shifts, j,
                     rounding == TW_ROUND_FP32 ? (double)drawn.scale : drawn.shift);
         if (x->multipliers.data != NULL)
@@ -39,7 +39,7 @@ static void draw_lists(stage *x, size_t columns, unsigned sum_bits, int fitting_
     }
 }
 
-stage random_stage(tw_tensor *out, size_t columns, unsigned sum_bits, unsigned typical_bits)
+stage random_stage(tw_tensor *out, size_t columns, unsigned sum_bits, unsigned typical_bits, bool may_be_small)
 {
     static const uint32_t roundings[] = {TW_ROUND_DOUBLE, TW_ROUND_DOUBLE_UP, TW_ROUND_SINGLE, TW_ROUND_FP32,
                                          TW_ROUND_SHIFT};
@@ -54,7 +54,7 @@ stage random_stage(tw_tensor *out, size_t columns, unsigned sum_bits, unsigned t
         x.desc.min = limit < other ? limit : other;
         x.desc.max = limit < other ? other : limit;
     }
-    const scaling drawn = random_scaling(x.desc.rounding, sum_bits, fitting_shift);
+    const scaling drawn = random_scaling(x.desc.rounding, sum_bits, fitting_shift, may_be_small);
     if (one_in(2)) {
         draw_lists(&x, columns, sum_bits, fitting_shift);
     } else if (x.desc.rounding == TW_ROUND_FP32) {

@@ -115,9 +115,7 @@ const char *force_next_schedule(const char *after, uint8_t type)
     const tw_cl_kernel *kernel = tw_cl_kernels;
     while (after != NULL && kernel++->name != after)
         ;
-    while (kernel->name != NULL &&
-           (kernel->form.a != type || strncmp(kernel->name, "tw_matmul", strlen("tw_matmul")) != 0 ||
-            strcmp(kernel->role, "pack") == 0 || strcmp(kernel->role, "line_up") == 0))
+    while (kernel->name != NULL && (kernel->form.a != type || kernel->role < TW_CL_TILED))
         kernel++;
     tw_cl_release(runtime);
     runtime = open_runtime(&device, (tw_cl_desc){.schedule = kernel->name});

@@ -36,9 +36,16 @@ static void run_candidate(const bench_problem *problem)
 }
 
 /* The build's own plan is candidate 0. */
-TW_API bool probe_open(int op, int type, size_t rows, size_t cols, size_t depth, bool transposed, bool packed,
-                       int rounding, int shift)
+TW_API bool probe_open(const char *op_name, const char *type_name, size_t rows, size_t cols, size_t depth,
+                       bool transposed, bool packed, int rounding, int shift)
 {
+    size_t op = 0, type = 0;
+    while (op < COUNT(bench_op_names) && strcmp(bench_op_names[op], op_name) != 0)
+        op++;
+    while (type < TW_TYPE_COUNT && strcmp(tw_types[type].name, type_name) != 0)
+        type++;
+    if (op == COUNT(bench_op_names) || type == TW_TYPE_COUNT)
+        return false;
     release_buffers();
     current = (bench_case){.problem = {(bench_op)op, (tw_type)type, rows, cols, depth, 1, transposed, packed, false,
                                        .rounding = (uint32_t)rounding, .shift = shift}};
@@ -85,7 +92,7 @@ TW_API const char *probe_open_order(const test_order *given, size_t size)
     }
     if (order->packed_size != 0) {
         void *packed = case_buffer(order->packed_size);
-        tw_pack_ordered(order->kernels->weights, order_operands[1], NULL, packed);
+        tw_pack_weight_matrix(order->kernels->weights, order_operands[1], NULL, packed);
         order_operands[1] = packed;
     }
     current.workspace = case_buffer(order->workspace_size);

@@ -161,7 +161,7 @@ START_TEST(an_unsound_stage_is_refused)
     REFUSE_CHANGED(matmul, d.b.scale = 0, TW_INVALID, "b.scale (0)");
     REFUSE_CHANGED(matmul, d.a.scale = -2, TW_INVALID, "a.scale (-2)");
     REFUSE_CHANGED(matmul, d.out.scale = NAN, TW_INVALID, "out.scale (nan)");
-    REFUSE_CHANGED(matmul, d.out.scale = 1e-12F, TW_INVALID, "the scales come to 1e+12");
+    REFUSE_CHANGED(matmul, d.out.scale = 1e-12F, TW_INVALID, "the scales come to 1e12");
     REFUSE_CHANGED(matmul, d.rounding = TW_ROUND_DIV255, TW_INVALID, "rounding (4)");
     REFUSE_CHANGED(matmul, (d.out.type = TW_S32, d.shift = 1), TW_INVALID, "s32 gets the sums as they are");
     REFUSE_CHANGED(matmul, d.b.type = TW_S16, TW_INVALID, "b.type (s16) differs from a.type (u8)");

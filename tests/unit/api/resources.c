@@ -91,9 +91,9 @@ START_TEST(workspace_is_at_most_4_mib_a_slice)
             tw_tensor *tensors[] = {&desc.a, &desc.b, &desc.c, &desc.out};
             desc.kernel = (*kernel)->name;
             desc.flags = one_in(3) ? TW_PACKED_B : 0;
-            desc.c = (*kernel)->type >= TW_F16 ? desc.out : desc.c;
+            desc.c = tw_is_float((*kernel)->type) ? desc.out : desc.c;
             desc.b.zero_point = (*kernel)->type == TW_S8;
-            desc.rounding = (*kernel)->type < TW_F16 ? TW_ROUND_SHIFT : 0;
+            desc.rounding = !tw_is_float((*kernel)->type) ? TW_ROUND_SHIFT : 0;
             for (size_t i = 0; i < COUNT(tensors); i++) {
                 const bool by_columns = one_in(2);
                 tensors[i]->type = tensors[i]->rank != 0 ? (*kernel)->type : TW_NONE;

@@ -80,7 +80,7 @@ static void describe_product(byte_stream *bytes, fuzzed_op *x, size_t batch, siz
                                        {TW_S32, TW_S32, TW_S32}};
     const uint8_t *type = NEXT_OF(bytes, types);
     const size_t k = next_size(bytes);
-    const bool floats = type[0] >= TW_F16;
+    const bool floats = tw_is_float(type[0]);
     tw_matmul_desc *d = &x->desc.matmul;
     d->flags = (uint32_t)next_below(bytes, 8);
     d->a = next_matrices(bytes, type[0], batch, d->flags & TW_TRANSPOSE_A ? k : m, d->flags & TW_TRANSPOSE_A ? m : k);
@@ -139,7 +139,7 @@ static void describe_add(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t 
     const uint8_t type = NEXT_OF(bytes, types);
     d->out = next_matrices(bytes, type, batch, rows, cols);
     d->c = next_broadcast(bytes, type, &d->out);
-    d->out.frac_bits = d->c.frac_bits = type < TW_F16 ? (uint32_t)next_below(bytes, 8) : 0;
+    d->out.frac_bits = d->c.frac_bits = !tw_is_float(type) ? (uint32_t)next_below(bytes, 8) : 0;
     d->flags = TW_BETA;
     d->beta = (double)next_below(bytes, 9) / 4 - 1;
     x->c = &d->c, x->out = &d->out;
@@ -163,7 +163,7 @@ static void describe_mul(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t 
         quantise(bytes, &d->b);
         quantise(bytes, &d->out);
         d->rounding = TW_ROUND_FP32 + rarely(bytes);
-    } else if (type[0] < TW_F16) {
+    } else if (!tw_is_float(type[0])) {
         d->rounding = (uint32_t)next_below(bytes, TW_ROUND_DIV255 + 1);
         d->shift = d->rounding != TW_ROUND_DIV255 ? (int32_t)next_below(bytes, (size_t)16 * tw_types[type[0]].size) : 0;
         d->flags = rarely(bytes) ? TW_WRAP : 0;

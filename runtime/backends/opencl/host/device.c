@@ -61,15 +61,17 @@ static tw_status read_device(const tw_report *report, tw_cl *cl, const tw_cl_des
 static tw_status find_schedule(const tw_report *report, tw_cl *cl, const char *wanted)
 {
     static const char *const schedules[] = {"tiled", "panels", "skinny", "tensor"};
-    for (const tw_cl_kernel *kernel = tw_cl_kernels; kernel->name != NULL; kernel++)
-        for (size_t i = 0; i < sizeof schedules / sizeof *schedules; i++)
-            if (strcmp(kernel->role, schedules[i]) == 0 &&
-                (strcmp(wanted, kernel->role) == 0 || strcmp(wanted, kernel->name) == 0))
-                cl->schedule = strcmp(wanted, kernel->role) == 0 ? kernel->role : kernel->name;
-    if (cl->schedule == NULL)
-        return TW_FAIL(report, TW_UNSUPPORTED,
-                       "schedule (%s) is not tiled, panels, skinny, tensor or a matmul kernel of this build", wanted);
-    return TW_OK;
+    for (const tw_cl_kernel *kernel = tw_cl_kernels; kernel->name != NULL; kernel++) {
+        const bool is_named = strcmp(wanted, kernel->name) == 0;
+        if (kernel->role >= TW_CL_TILED && (is_named || strcmp(wanted, schedules[kernel->role - TW_CL_TILED]) == 0)) {
+            cl->schedule = is_named ? kernel->name : schedules[kernel->role - TW_CL_TILED];
+            cl->role = kernel->role;
+            cl->named = is_named ? kernel : NULL;
+            return TW_OK;
+        }
+    }
+    return TW_FAIL(report, TW_UNSUPPORTED,
+                   "schedule (%s) is not tiled, panels, skinny, tensor or a matmul kernel of this build", wanted);
 }
 
 static size_t kernel_count(void)

@@ -3,7 +3,7 @@
  * A kc x nc block of B stays in L2, while strips of mr rows of A pass through L1 and meet each of its panels in
  * turn. The tiles read A's own rows, so a row-major product packs only B. Every block of B meets the same
  * mc rows before the next rows start, so that those come from memory once. */
-#include "ops/matmul/strategy.h"
+#include "ops/matmul/matmul.h"
 
 enum {
     TW_WIDEST_BLOCK = 4096,      /* columns; it bounds the staged rows of c and out */
@@ -27,7 +27,7 @@ static size_t even_block(size_t count, size_t limit, size_t unit)
  * packed again too, that takes more rows to repay. */
 static size_t most_rows(const tw_matmul_plan *plan, const tw_blocking *blocking)
 {
-    if (tw_multiplies_integers(plan) || blocking->nc >= plan->n)
+    if (tw_multiplies_integers(plan) || blocking->nc >= plan->problem.n)
         return SIZE_MAX;
     return blocking->b_route == TW_B_PREPACKED ? TW_HELD_ROWS
            : blocking->b_route == TW_B_PACKED  ? TW_REPACKED_ROWS
@@ -42,25 +42,26 @@ static void choose_blocks(const tw_matmul_plan *plan, tw_blocking *blocking, siz
 
     if (tw_streams_b(plan, blocking->b_route))
         depth = TW_STREAM_ROWS;
-    else if (blocking->b_route == TW_B_PREPACKED && plan->m <= mr)
-        depth *= TW_STRIPS_AT_ONCE; /* B is read once, and is best read in order */
-    blocking->kc = blocking->b_route == TW_B_DOTTED ? plan->k : even_block(plan->k, depth, TW_STREAM_ROWS);
-    if (blocking->b_route != TW_B_COMBINED && (blocking->b_route != TW_B_PREPACKED || plan->m > mr))
+    else if (blocking->b_route == TW_B_PREPACKED && plan->problem.m <= mr)
+        depth *= TW_PANELS_AT_ONCE; /* B is read once, and is best read in order */
+    blocking->kc =
+        blocking->b_route == TW_B_DOTTED ? plan->problem.k : even_block(plan->problem.k, depth, TW_STREAM_ROWS);
+    if (blocking->b_route != TW_B_COMBINED && (blocking->b_route != TW_B_PREPACKED || plan->problem.m > mr))
         width = tw_min(width, kernel->b_bytes / element / blocking->kc);
     if (blocking->b_route == TW_B_IN_PLACE)
-        width = tw_min(width, TW_SMALL_B_BYTES / sum_size / tw_min(plan->m, 2 * mr));
-    blocking->nc = even_block(plan->n, width, nr);
+        width = tw_min(width, TW_SMALL_B_BYTES / sum_size / tw_min(plan->problem.m, 2 * mr));
+    blocking->nc = even_block(plan->problem.n, width, nr);
 
-    blocking->shifts_edge = blocking->b_route == TW_B_IN_PLACE && plan->n % kernel->lanes != 0;
-    blocking->keeps_sums = blocking->kc < plan->k || blocking->shifts_edge || blocking->b_route >= TW_B_DOTTED;
+    blocking->shifts_edge = blocking->b_route == TW_B_IN_PLACE && plan->problem.n % kernel->lanes != 0;
+    blocking->keeps_sums = blocking->kc < plan->problem.k || blocking->shifts_edge || blocking->b_route >= TW_B_DOTTED;
     const size_t waiting_rows = blocking->keeps_sums ? TW_SUMS_BYTES / sum_size / blocking->nc : SIZE_MAX;
     const size_t height = tw_min(waiting_rows, most_rows(plan, blocking));
-    blocking->mc = height == SIZE_MAX ? plan->m : even_block(plan->m, height, mr);
+    blocking->mc = height == SIZE_MAX ? plan->problem.m : even_block(plan->problem.m, height, mr);
     const size_t strips =
         tw_stores_by_block(plan) ? tw_max(TW_STORED_BYTES / sum_size / blocking->nc / mr, 2) : SIZE_MAX;
-    blocking->ma = tw_max(tw_min(plan->m, tw_min(strips, TW_STRIPS_AT_ONCE) * mr), 1);
+    blocking->ma = tw_max(tw_min(plan->problem.m, tw_min(strips, TW_PANELS_AT_ONCE) * mr), 1);
     if (blocking->gather_c || blocking->scatter_out || tw_stores_by_block(plan))
-        blocking->nc = even_block(plan->n, tw_min(blocking->nc, TW_STAGED_BYTES / sum_size / blocking->ma), nr);
+        blocking->nc = even_block(plan->problem.n, tw_min(blocking->nc, TW_STAGED_BYTES / sum_size / blocking->ma), nr);
 }
 
 static void block_for_tiles(tw_matmul_plan *plan, tw_b_route route)
@@ -70,11 +71,11 @@ static void block_for_tiles(tw_matmul_plan *plan, tw_b_route route)
     tw_blocking *blocking = &plan->blocking;
 
     *blocking = (tw_blocking){.b_route = route};
-    blocking->gather_a =
-        plan->k > 1 && plan->a.col != (ptrdiff_t)element && (kernel->widens || blocking->b_route != TW_B_IN_PLACE);
-    blocking->widens_a =
-        kernel->widens && blocking->b_route != TW_B_DOTTED &&
-        (kernel->a_size != element || plan->bytes.a_flip != 0 || kernel->paired || plan->k % kernel->depth != 0);
+    blocking->gather_a = plan->problem.k > 1 && plan->problem.a.col != (ptrdiff_t)element &&
+                         (kernel->widens || blocking->b_route != TW_B_IN_PLACE);
+    blocking->widens_a = kernel->widens && blocking->b_route != TW_B_DOTTED &&
+                         (kernel->a_size != element || plan->bytes.a_flip != 0 || kernel->paired ||
+                          plan->problem.k % kernel->depth != 0);
     blocking->gather_bias = tw_gathers_bias(plan, blocking->b_route);
     blocking->gather_c = tw_gathers_c(plan);
     blocking->scatter_out = tw_scatters_out(plan);
@@ -94,9 +95,9 @@ TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_route route)
         return;
 
     const size_t element = tw_types[kernel->kernel.type].size, sum_size = kernel->sum_size;
-    const size_t out_size = tw_types[plan->output->type].size;
+    const size_t out_size = tw_types[plan->problem.out_type].size;
     const size_t nc = blocking->nc, kc = blocking->kc, ma = blocking->ma;
-    const size_t live_rows = blocking->keeps_sums ? tw_min(blocking->mc, plan->m) : ma;
+    const size_t live_rows = blocking->keeps_sums ? tw_min(blocking->mc, plan->problem.m) : ma;
     const size_t summed_rows = plan->bytes.b_zero != 0 ? live_rows : 0;
     const size_t packed_cols = blocking->b_route == TW_B_PACKED ? nc : 0;
 
@@ -110,7 +111,7 @@ TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_route route)
                                                     : 0);
     blocking->paired_a_at = tw_reserve(&plan->head, kernel->paired ? (ma + 1) * blocking->a_row : 0);
     blocking->row_sums_at = tw_reserve(&plan->head, summed_rows * kernel->lanes * sum_size);
-    blocking->bias_at = tw_reserve(&plan->head, blocking->gather_bias ? nc * plan->bias_size : 0);
+    blocking->bias_at = tw_reserve(&plan->head, blocking->gather_bias ? nc * plan->problem.bias_size : 0);
     blocking->c_at = tw_reserve(&plan->head, blocking->gather_c ? ma * nc * out_size : 0);
     blocking->out_at = tw_reserve(&plan->head, blocking->scatter_out ? ma * nc * out_size : 0);
 }

@@ -1,9 +1,8 @@
 /* Chooses a product's kernel and its way to B, by estimate. */
-#include "ops/matmul/strategy.h"
+#include "ops/matmul/matmul.h"
 
 enum {
-    TW_DOT_DEPTH = 16,      /* dot products are no shorter than this, */
-    TW_DOT_VECTORS = 8,     /* and serve up to this many rows of A or columns of B */
+    TW_DOT_VECTORS = 8,     /* dot products serve up to this many rows of A or columns of B */
     TW_STREAM_STRIPS = 4,   /* with more strips than this, a large B is always packed */
     TW_SMALL_B_STRIPS = 12, /* with no more than this, a small one never is */
     TW_NOMINAL_ROWS = 240   /* packed weights serve every M, so their kernel is chosen for this one */
@@ -12,14 +11,14 @@ enum {
 /* Flipping the top bit adds 128 to an s8 and makes it a u8, or takes 128 from a u8 and makes it an s8. */
 static tw_byte_operands in_kernel_signedness(const tw_matmul_plan *plan, const tw_matmul_kernel *kernel)
 {
-    const bool flips_a = kernel->unit == NULL && plan->block.a_is_unsigned != kernel->a_is_unsigned;
-    const bool flips_b = kernel->unit == NULL && plan->block.b_is_unsigned;
+    const bool flips_a = kernel->unit == NULL && (plan->problem.a_type == TW_U8) != kernel->a_is_unsigned;
+    const bool flips_b = kernel->unit == NULL && (plan->problem.b_type == TW_U8);
     const int32_t moved = kernel->a_is_unsigned ? 128 : -128;
     return (tw_byte_operands){
         .a_flip = flips_a ? 0x80 : 0,
         .flips_b = flips_b,
-        .a_zero = plan->a_zero_point + (flips_a ? moved : 0),
-        .b_zero = plan->b_zero_point - (flips_b ? 128 : 0),
+        .a_zero = plan->problem.a_zero_point + (flips_a ? moved : 0),
+        .b_zero = plan->problem.b_zero_point - (flips_b ? 128 : 0),
     };
 }
 
@@ -28,7 +27,6 @@ TW_PRIVATE void tw_adopt_kernel(tw_matmul_plan *plan, const tw_kernel *kernel)
     plan->head.kernel = kernel;
     plan->bytes =
         tw_multiplies_bytes(plan) ? in_kernel_signedness(plan, tw_matmul_kernel_of(plan)) : (tw_byte_operands){0};
-    plan->block.row_factor = 0 - (uint32_t)plan->bytes.b_zero;
 }
 
 /* As bits. Those that cannot win are left out, so that planning a small product prices nothing. */
@@ -37,18 +35,18 @@ static unsigned routes_for_b(const tw_matmul_plan *plan)
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const ptrdiff_t element = tw_types[kernel->kernel.type].size;
     const size_t mr = kernel->kernel.rows;
-    if (TW_IS_SMALL || plan->is_packed || tw_multiplies_integers(plan))
-        return 1U << (plan->is_packed ? TW_B_PREPACKED : TW_B_PACKED);
+    if (TW_IS_SMALL || plan->problem.is_packed || tw_multiplies_integers(plan))
+        return 1U << (plan->problem.is_packed ? TW_B_PREPACKED : TW_B_PACKED);
 
     const bool is_small = tw_is_small_b(plan),
-               has_rows = plan->b.col == element && plan->n >= kernel->lanes && plan->k != 0;
-    unsigned routes = has_rows && is_small && plan->m <= TW_SMALL_B_STRIPS * mr ? 0 : 1U << TW_B_PACKED;
-    if (has_rows && (is_small || plan->m <= TW_STREAM_STRIPS * mr))
+               has_rows = plan->problem.b.col == element && plan->problem.n >= kernel->lanes && plan->problem.k != 0;
+    unsigned routes = has_rows && is_small && plan->problem.m <= TW_SMALL_B_STRIPS * mr ? 0 : 1U << TW_B_PACKED;
+    if (has_rows && (is_small || plan->problem.m <= TW_STREAM_STRIPS * mr))
         routes |= 1U << TW_B_IN_PLACE;
-    if (has_rows && !is_small && plan->m == 1 && plan->n >= (size_t)4 * kernel->lanes)
+    if (has_rows && !is_small && plan->problem.m == 1 && plan->problem.n >= (size_t)4 * kernel->lanes)
         routes |= 1U << TW_B_COMBINED;
-    if (plan->a.col == element && plan->b.row == element && plan->k >= TW_DOT_DEPTH &&
-        tw_min(plan->m, plan->n) <= TW_DOT_VECTORS)
+    if (plan->problem.a.col == element && plan->problem.b.row == element && plan->problem.k >= TW_GEMV_LEAST_DEPTH &&
+        tw_min(plan->problem.m, plan->problem.n) <= TW_DOT_VECTORS)
         routes |= 1U << TW_B_DOTTED;
     return routes;
 }
@@ -62,7 +60,8 @@ static double cost_of(tw_matmul_plan *plan, tw_b_route route, const tw_core *cor
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     if (route == TW_B_PREPACKED)
-        return tw_price_cover(core, kernel, TW_NOMINAL_ROWS, plan->n, tw_turns(plan->weights.k, kernel->depth), true);
+        return tw_price_cover(core, kernel, TW_NOMINAL_ROWS, plan->problem.n,
+                              tw_turns(plan->weights.layout.k, kernel->depth), true);
     tw_tally tally = {.core = core};
     tw_block_matmul(plan, route);
     tw_price_matmul(&tally, plan);
@@ -72,7 +71,7 @@ static double cost_of(tw_matmul_plan *plan, tw_b_route route, const tw_core *cor
 TW_PRIVATE void tw_choose_matmul(tw_matmul_plan *plan, const tw_kernel *const *kernels, const tw_core *core)
 {
     const tw_kernel *best = plan->head.kernel, *const alone[] = {best, NULL}, first = *best;
-    const bool is_empty = plan->m == 0 || plan->n == 0 || tw_batch_count(plan->batch) == 0;
+    const bool is_empty = plan->problem.m == 0 || plan->problem.n == 0 || tw_batch_count(plan->problem.batch) == 0;
     size_t rivals = 0;
     kernels = kernels != NULL ? kernels : alone;
     for (const tw_kernel *const *kernel = kernels; *kernel != NULL; kernel++)
@@ -86,7 +85,7 @@ TW_PRIVATE void tw_choose_matmul(tw_matmul_plan *plan, const tw_kernel *const *k
         tw_adopt_kernel(plan, *kernel);
         const unsigned routes = routes_for_b(plan);
         const bool is_forced =
-            TW_IS_SMALL || (rivals == 1 && (routes & (routes - 1)) == 0) || (is_empty && !plan->is_packed);
+            TW_IS_SMALL || (rivals == 1 && (routes & (routes - 1)) == 0) || (is_empty && !plan->problem.is_packed);
         for (unsigned route = 0; routes >> route != 0; route++) {
             if ((routes >> route & 1) == 0)
                 continue;

@@ -1,5 +1,5 @@
 /* Prices a product with register tiles, by following the loops of run.c. */
-#include "ops/matmul/strategy.h"
+#include "ops/matmul/matmul.h"
 
 static double turn_of(const tw_core *core, const uint8_t counts[TW_CLASSES], double chain)
 {
@@ -82,42 +82,45 @@ static void price_packing(tw_tally *x, const tw_matmul_plan *plan, const tw_exte
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const ptrdiff_t element = (ptrdiff_t)size->element, group = element * kernel->depth;
-    const bool along_k = plan->b.row == element && plan->b.col != element, interleaves = kernel->depth > 1 && !along_k;
-    const size_t groups = tw_divide_up(plan->k, kernel->depth), rest = plan->n % kernel->kernel.cols;
-    const tw_view b = along_k ? (tw_view){NULL, group, plan->b.col}
-                              : (tw_view){NULL, plan->b.row, plan->b.col == element ? group : 0};
+    const bool along_k = plan->problem.b.row == element && plan->problem.b.col != element,
+               interleaves = kernel->depth > 1 && !along_k;
+    const size_t groups = tw_divide_up(plan->problem.k, kernel->depth), rest = plan->problem.n % kernel->kernel.cols;
+    const tw_view b = along_k ? (tw_view){NULL, group, plan->problem.b.col}
+                              : (tw_view){NULL, plan->problem.b.row, plan->problem.b.col == element ? group : 0};
     const double times = size->rows * (1 + interleaves);
-    price_copy(x, size, times, groups, plan->n - rest, b, group);
+    price_copy(x, size, times, groups, plan->problem.n - rest, b, group);
     price_copy(x, size, times, groups, rest, b, group);
-    const double padded = (double)groups * (double)group * (double)tw_round_up(plan->n, kernel->kernel.cols);
+    const double padded = (double)groups * (double)group * (double)tw_round_up(plan->problem.n, kernel->kernel.cols);
     x->arch += size->rows * padded * plan->bytes.flips_b * of_vectors(x->core, 1, 1, TW_TURNS, 3) / 8;
     x->overhead += size->rows * x->core->edge *
                    ((rest != 0 ? (double)groups * (along_k ? 0.5 : 2) : 0) +
-                    (plan->k % kernel->depth != 0 ? (double)plan->n / 5 : 0));
-    x->overhead += size->rows * x->core->pass *
-                   (interleaves ? size->widths * (double)groups / 2
-                                : size->depths * (along_k ? tw_turns(plan->n, kernel->kernel.cols) / 2 : size->widths));
+                    (plan->problem.k % kernel->depth != 0 ? (double)plan->problem.n / 5 : 0));
+    x->overhead +=
+        size->rows * x->core->pass *
+        (interleaves ? size->widths * (double)groups / 2
+                     : size->depths * (along_k ? tw_turns(plan->problem.n, kernel->kernel.cols) / 2 : size->widths));
 }
 
 static void price_staging(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const tw_blocking *blocking = &plan->blocking;
-    const ptrdiff_t out_size = tw_types[plan->output->type].size;
+    const ptrdiff_t out_size = tw_types[plan->problem.out_type].size;
     if (blocking->b_route == TW_B_PACKED)
         price_packing(x, plan, size);
     if (blocking->gather_a)
-        price_copy(x, size, size->widths, plan->m, plan->k, tw_strides_as_view(&plan->a), (ptrdiff_t)size->element);
+        price_copy(x, size, size->widths, plan->problem.m, plan->problem.k, tw_strides_as_view(&plan->problem.a),
+                   (ptrdiff_t)size->element);
     if (blocking->widens_a) {
-        const double vectors =
-            size->widths * (double)plan->m * tw_turns(plan->k * kernel->a_size, (size_t)size->vector_bytes);
+        const double vectors = size->widths * (double)plan->problem.m *
+                               tw_turns(plan->problem.k * kernel->a_size, (size_t)size->vector_bytes);
         tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_TURNS, 2 * vectors) * (1 + 4 * kernel->paired),
                      size->slack, tw_traffic(x->core, size->widths * size->a, size->footprint));
     }
     if (blocking->gather_c)
-        price_copy(x, size, 1, plan->m, plan->n, tw_strides_as_view(&plan->c), out_size);
+        price_copy(x, size, 1, plan->problem.m, plan->problem.n, tw_strides_as_view(&plan->problem.c), out_size);
     if (blocking->scatter_out)
-        price_copy(x, size, 1, plan->m, plan->n, tw_strides_as_view(&plan->out), out_size);
+        price_copy(x, size, 1, plan->problem.m, plan->problem.n, tw_strides_as_view(&plan->problem.out), out_size);
 }
 
 /* Dot products, or a row of A against B's rows: B is read once for each row of A, and is then in some cache. */
@@ -125,16 +128,19 @@ static void price_presums(tw_tally *x, const tw_matmul_plan *plan, const tw_exte
 {
     const size_t lanes = tw_matmul_kernel_of(plan)->lanes;
     const bool dots = plan->blocking.b_route == TW_B_DOTTED;
-    const double outputs = (double)plan->m * (double)plan->n;
-    const double products = dots ? outputs * tw_turns(plan->k, lanes) : (double)plan->k * tw_turns(plan->n, lanes);
+    const double outputs = (double)plan->problem.m * (double)plan->problem.n;
+    const double products =
+        dots ? outputs * tw_turns(plan->problem.k, lanes) : (double)plan->problem.k * tw_turns(plan->problem.n, lanes);
     const double cycles = of_vectors(x->core, 1.25 * products, products / 8, TW_MULTIPLIES, products) +
                           (dots ? outputs * 2 * x->core->latency : 0);
-    const double streamed = tw_larger(size->a, size->b), again = (double)tw_min(plan->m, plan->n) - 1;
-    const double block = streamed / (plan->m <= plan->n ? size->widths : tw_turns(plan->m, plan->blocking.ma));
+    const double streamed = tw_larger(size->a, size->b), again = (double)tw_min(plan->problem.m, plan->problem.n) - 1;
+    const double block =
+        streamed / (plan->problem.m <= plan->problem.n ? size->widths : tw_turns(plan->problem.m, plan->blocking.ma));
     tw_add_phase(x, cycles, size->slack,
                  tw_traffic(x->core, size->a + size->b, size->footprint) +
                      tw_traffic(x->core, again * streamed, block));
-    tw_add_phase(x, tw_price_cover(x->core, tw_matmul_kernel_of(plan), plan->m, plan->n, 0, false), 0, 0);
+    tw_add_phase(x, tw_price_cover(x->core, tw_matmul_kernel_of(plan), plan->problem.m, plan->problem.n, 0, false), 0,
+                 0);
 }
 
 /* The first strip that meets a block of B waits for it alone. The others find it in the cache that it fits. */
@@ -143,22 +149,22 @@ static void price_tiles(tw_tally *x, const tw_matmul_plan *plan, const tw_extent
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const tw_blocking *blocking = &plan->blocking;
     const bool packed = blocking->b_route != TW_B_IN_PLACE;
-    const double steps = tw_turns(plan->k, kernel->depth) / size->depths,
-                 strips = tw_turns(plan->m, kernel->kernel.rows);
-    const size_t shifted = blocking->shifts_edge ? plan->n % kernel->lanes : 0;
-    double cycles = tw_price_cover(x->core, kernel, plan->m, plan->n - shifted, steps, packed) +
-                    tw_price_cover(x->core, kernel, plan->m, shifted, steps, packed);
+    const double steps = tw_turns(plan->problem.k, kernel->depth) / size->depths,
+                 strips = tw_turns(plan->problem.m, kernel->kernel.rows);
+    const size_t shifted = blocking->shifts_edge ? plan->problem.n % kernel->lanes : 0;
+    double cycles = tw_price_cover(x->core, kernel, plan->problem.m, plan->problem.n - shifted, steps, packed) +
+                    tw_price_cover(x->core, kernel, plan->problem.m, shifted, steps, packed);
     if (plan->bytes.b_zero != 0)
-        cycles += size->widths * tw_price_cover(x->core, kernel, plan->m, kernel->lanes, steps, false);
-    if (plan->bytes.a_zero != 0 && !plan->is_packed)
-        cycles += size->rows * tw_price_cover(x->core, kernel, 1, plan->n, steps, false);
+        cycles += size->widths * tw_price_cover(x->core, kernel, plan->problem.m, kernel->lanes, steps, false);
+    if (plan->bytes.a_zero != 0 && !plan->problem.is_packed)
+        cycles += size->rows * tw_price_cover(x->core, kernel, 1, plan->problem.n, steps, false);
     cycles *= size->depths;
 
     const double block = size->b / size->widths / size->depths,
                  first = blocking->b_route == TW_B_PACKED ? 0 : size->rows / strips;
-    const double sums = (double)plan->m * (double)plan->n * kernel->sum_size;
+    const double sums = (double)plan->problem.m * (double)plan->problem.n * kernel->sum_size;
     const double streamed =
-        (blocking->widens_a || blocking->gather_a ? 0 : size->widths * size->a) + (1 + plan->has_c) * size->out;
+        (blocking->widens_a || blocking->gather_a ? 0 : size->widths * size->a) + (1 + plan->problem.has_c) * size->out;
     const double others = tw_traffic(x->core, streamed, size->footprint) +
                           tw_traffic(x->core, 2 * (size->depths - 1) * sums, sums / size->widths / size->rows + block);
     const double of_b = (tw_streams_b(plan, blocking->b_route) ? tw_scattered_traffic : tw_traffic)(
@@ -172,26 +178,26 @@ TW_PRIVATE void tw_price_matmul(tw_tally *x, const tw_matmul_plan *plan)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const tw_blocking *blocking = &plan->blocking;
-    const double m = (double)plan->m, n = (double)plan->n, k = (double)plan->k,
-                 matrices = (double)tw_batch_count(plan->batch);
+    const double m = (double)plan->problem.m, n = (double)plan->problem.n, k = (double)plan->problem.k,
+                 matrices = (double)tw_batch_count(plan->problem.batch);
     tw_extent size = {.element = tw_types[kernel->kernel.type].size, .vector_bytes = kernel->lanes * kernel->sum_size};
     size.a = m * k * size.element;
     size.b = k * n * size.element;
-    size.out = m * n * tw_types[plan->output->type].size;
+    size.out = m * n * tw_types[plan->problem.out_type].size;
     size.footprint = matrices * (size.a + size.b + size.out) + (double)plan->head.slice_workspace;
-    size.slack = kernel->kernel.type >= TW_F16 ? x->core->float_slack : x->core->integer_slack;
-    size.widths = tw_turns(plan->n, blocking->nc);
-    size.rows = tw_turns(plan->m, blocking->mc);
-    size.depths = tw_larger(tw_turns(plan->k, blocking->kc), 1);
+    size.slack = tw_is_float(kernel->kernel.type) ? x->core->float_slack : x->core->integer_slack;
+    size.widths = tw_turns(plan->problem.n, blocking->nc);
+    size.rows = tw_turns(plan->problem.m, blocking->mc);
+    size.depths = tw_larger(tw_turns(plan->problem.k, blocking->kc), 1);
 
     tw_tally one = {.core = x->core};
     price_staging(&one, plan, &size);
     (blocking->b_route >= TW_B_DOTTED ? price_presums : price_tiles)(&one, plan, &size);
-    one.overhead += x->core->pass * (1 + size.widths * size.depths * tw_turns(plan->m, blocking->ma));
+    one.overhead += x->core->pass * (1 + size.widths * size.depths * tw_turns(plan->problem.m, blocking->ma));
 
     /* The narrower tiles and a ragged last one leave through the store function, a row at a time. */
-    if (kernel->kernel.type >= TW_F16 && plan->n % kernel->kernel.cols != 0)
-        one.overhead += m * tw_turns(plan->n % kernel->kernel.cols, kernel->lanes) * x->core->edge / 2;
+    if (tw_is_float(kernel->kernel.type) && plan->problem.n % kernel->kernel.cols != 0)
+        one.overhead += m * tw_turns(plan->problem.n % kernel->kernel.cols, kernel->lanes) * x->core->edge / 2;
     x->arch += matrices * one.arch;
     x->overhead += matrices * one.overhead;
 }

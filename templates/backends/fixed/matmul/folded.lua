@@ -1,8 +1,8 @@
 -- The last columns of a small product of floats, where they would fill half a vector or less. Each takes 2 or 4 lanes,
 -- one for each of as many consecutive k, so that one multiply-add does the work of several:
 --
---     x  a[p]     a[p+1]     a[p]       a[p+1]       ...
---     y  b[p][j]  b[p+1][j]  b[p][j+1]  b[p+1][j+1]  ...
+--     A  a[p]     a[p+1]     a[p]       a[p+1]       ...
+--     B  b[p][j]  b[p+1][j]  b[p][j+1]  b[p+1][j+1]  ...
 --
 -- At the end the neighbours are added up, into a narrower vector.
 local cores = require("gen.target.cores")
@@ -116,7 +116,7 @@ local function folded_sums(job, folding, i, rows)
   k:pieces("p", steps * depth, depth * tiling.unroll(job, rows, 1, steps), function(p, length)
     for ahead = 0, length - depth, depth do
       k:blank()
-      local y = k:let("y" .. ahead, zipped(job, folding, p, ahead, 1))
+      local y = k:let("b" .. ahead, zipped(job, folding, p, ahead, 1))
       for r, sum in ipairs(sums) do
         local from = job.element(job.x.a, size.plus(i, r - 1), size.plus(p, ahead))
         local x = k:vector(type, k:spell("splat_" .. depth, type, y.ctype, { from }))
@@ -153,7 +153,7 @@ local function one_tile(job, folding, i, rows)
   end)
   k:using(narrow, function()
     for p = job.x.k - job.x.k % folding.depth, job.x.k - 1 do
-      local y = k:let("y" .. p, row_of_b(job, folding, p))
+      local y = k:let("b" .. p, row_of_b(job, folding, p))
       for _, row in ipairs(spots) do
         job.product:accumulate(k, row[1].value, job.product:splat(k, job.element(job.x.a, row[1].row, p)), y)
       end

@@ -1,11 +1,12 @@
 -- An ordered product as dot products, for a few rows or columns whose operands both lie along K.
 local size = require("gen.lang.size")
+local thresholds = require("templates.thresholds")
 local vector = require("templates.gemm.gemv")
 
 local dots = {}
 
----As in runtime/ops/matmul/strategy.h.
-local MOST_VECTORS, LEAST_DEPTH = 4, 16
+---The planner weighs more vectors by their cost. Up to this many, dot products always win.
+local MOST_VECTORS = 4
 
 local SUMS_AT_ONCE = 256
 
@@ -13,7 +14,7 @@ local SUMS_AT_ONCE = 256
 ---@return number rows the most for which it goes this way
 function dots.serve(job)
   local x, n = job.x, job.order.cols
-  if not job.product.float or x.packed or x.a.col ~= 1 or x.b.row ~= 1 or x.k < LEAST_DEPTH then
+  if not job.product.float or x.packed or x.a.col ~= 1 or x.b.row ~= 1 or x.k < thresholds.GEMV_LEAST_DEPTH then
     return 0
   end
   return n <= math.min(MOST_VECTORS, job.lanes / 2) and math.huge or MOST_VECTORS

@@ -27,29 +27,32 @@ local function pays_up_to(job)
   return math.floor(math.min(work / x.k, is_ragged and MOST_RAGGED_ROWS * n or math.huge))
 end
 
----@type Ordering
-return {
-  read = require("templates.ops.matmul.entry"),
-  serves = function(isa, order)
-    local product = assert(Product.of(isa, order.product.type))
-    return not (product.float and isa.flushes) and (not product.on_unit or on_unit.serves(order))
-  end,
-  print = function(k, order, variant)
-    local job = Job.new(k, order, variant)
-    variant.pays_up_to = pays_up_to(job)
-    if job.product.on_unit then
-      return on_unit.print(job)
-    end
-    local most, m = dots.serve(job), size.known(order.rows)
-    local depends = not m and most > 0 and most < math.huge
-    variant.reorders = depends or (m or 1) <= most
-    k:when(depends and text.format("m <= $", most) or (m or 1) <= most, function()
-      k:weigh(depends and 0 or 1, function()
-        dots.print(job)
+---@param read fun(entry: Entry, order: Order, read_steps: fun(flow: Flow): Step[])
+---@return Ordering
+return function(read)
+  return {
+    read = read,
+    serves = function(isa, order)
+      local product = assert(Product.of(isa, order.product.type))
+      return not (product.float and isa.flushes) and (not product.on_unit or on_unit.serves(order))
+    end,
+    print = function(k, order, variant)
+      local job = Job.new(k, order, variant)
+      variant.pays_up_to = pays_up_to(job)
+      if job.product.on_unit then
+        return on_unit.print(job)
+      end
+      local most, m = dots.serve(job), size.known(order.rows)
+      local depends = not m and most > 0 and most < math.huge
+      variant.reorders = depends or (m or 1) <= most
+      k:when(depends and text.format("m <= $", most) or (m or 1) <= most, function()
+        k:weigh(depends and 0 or 1, function()
+          dots.print(job)
+        end)
+      end, function()
+        tiles(job, variant.tuned)
       end)
-    end, function()
-      tiles(job, variant.tuned)
-    end)
-  end,
-  on_device = require("templates.backends.fixed.opencl").matmul,
-}
+    end,
+    on_device = require("templates.backends.fixed.opencl").matmul,
+  }
+end

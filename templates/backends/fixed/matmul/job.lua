@@ -1,5 +1,6 @@
 -- One ISA's work on an ordered product: what its schedules share.
 local Product = require("templates.gemm.dot")
+local ZeroPoints = require("templates.gemm.zero_points")
 local chain = require("templates.epilogue.chain")
 local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
@@ -8,7 +9,17 @@ local text = require("gen.base.text")
 local types = require("gen.lang.types")
 local value = require("gen.lang.value")
 
-local CACHE_LINE = 64
+local CACHE_LINE = require("templates.thresholds").CACHE_LINE
+
+---What loops.lua decides about the loops around the tiles.
+---@class Schedule
+---@field b_is "in place"|"staged"|"packed"
+---@field nr integer columns in a panel of B, unless it is read in place
+---@field shifts_back boolean if a ragged last vector moves back to end where the row does
+---@field cols integer that the tiles cover
+---@field depth integer of K that is staged at once
+---@field reorders boolean if the sums may go in another order than in the general kernels
+---@field tiling Tiling
 
 ---@class Job
 ---@field k Builder
@@ -21,16 +32,8 @@ local CACHE_LINE = 64
 ---@field lanes integer
 ---@field passes Pass[]
 ---@field out Operand
----@field a_flips boolean these four are about bytes; see runtime/ops/matmul/zero_points.c
----@field b_flips boolean
----@field a_zero integer
----@field b_zero integer
----@field b_is "in place"|"staged"|"packed"
----@field nr integer columns in a panel of B, unless it is read in place
----@field shifts_back boolean if a ragged last vector moves back to end where the row does
----@field cols integer that the tiles cover
----@field reorders boolean if the sums may go in another order than in the general kernels
----@field tiling Tiling
+---@field zero ZeroPoints
+---@field schedule Schedule
 local Job = {}
 Job.__index = Job
 
@@ -41,8 +44,6 @@ Job.__index = Job
 function Job.new(k, order, variant)
   local x = assert(order.product)
   local product = assert(Product.of(k.isa, x.type))
-  local a, b, flips = x.a.operand, x.b.operand, x.type == "s8" and not product.on_unit
-  local a_flips, b_flips = flips and (a.type == "u8") ~= (product.a ~= "s8"), flips and b.type == "u8"
   return setmetatable({
     k = k,
     order = order,
@@ -51,14 +52,11 @@ function Job.new(k, order, variant)
     product = product,
     core = variant.core,
     block = variant.block,
-    nr = variant.block.cols,
     lanes = k.isa:lanes(x.sum),
     passes = chain.passes(x.sum, order.steps),
     out = order.parameters[#order.parameters],
-    a_flips = a_flips,
-    b_flips = b_flips,
-    a_zero = (a.zero_point or 0) + (not a_flips and 0 or a.type == "s8" and 128 or -128),
-    b_zero = (b.zero_point or 0) - (b_flips and 128 or 0),
+    zero = ZeroPoints.new(x, product),
+    schedule = { nr = variant.block.cols },
   }, Job)
 end
 
@@ -92,33 +90,6 @@ end
 ---@return Pointer
 function Job.element(factor, r, c)
   return operand.at(factor.operand, 0, size.plus(size.times(r, factor.row), size.times(c, factor.col)))
-end
-
----@return integer elements in a panel of packed weights
-function Job:panel()
-  return size.round_up(self.x.k, self.product.depth) * self.nr
-end
-
----Names the parts of the packed weights, which lie as in runtime/ops/matmul/weights.c, and records their layout.
----@return Pointer panels
-function Job:open_weights()
-  local k, x, b, n = self.k, self.x, self.x.b, self.order.cols
-  local element = types.get(x.type).size
-  local bias = x.bias or x.type == "s8" and self.a_zero ~= 0 and operand.vector("bias", "s32", n)
-  local bias_size = x.bias and types.get(x.bias.type).size or x.type == "s8" and 4 or 0
-  local bias_bytes = size.round_up(n * bias_size, CACHE_LINE)
-  self.variant.packed_size = bias_bytes + math.ceil(n / self.nr) * self:panel() * element
-  self.variant.weights = {
-    ".packer = " .. self.product:packer(self.nr),
-    text.format(".k = $, .n = $, .row = $, .col = $", x.k, n, b.row * element, b.col * element),
-    text.format(".bias_size = $, .bias_bytes = $", bias_size, bias_bytes),
-    text.format(".is_unsigned = $, .flips = $", tostring(b.operand.type == "u8"), tostring(self.b_flips)),
-    text.format(".a_zero = $, .b_zero = $", self.a_zero, b.operand.zero_point or 0),
-  }
-  if bias then
-    k:input_at("bias", bias.type, "packed")
-  end
-  return k:input_at("panels", x.type, "packed", bias_bytes > 0 and text.number(bias_bytes / element) or nil)
 end
 
 ---Takes sums of floats through the steps, and stores them.
@@ -159,35 +130,6 @@ function Job:finish(sums, sums_row, window, terms)
       end,
     }, self.out)
   end)
-end
-
----Packing leaves the columns' terms in the bias, which is a step of its own only if the entry has one.
----@param j Size
----@return (fun(column: Size): Pointer)?
-function Job:packed_terms(j)
-  local is_only_terms = self.x.packed and self.x.type == "s8" and self.a_zero ~= 0 and not self.x.bias
-  return is_only_terms and function(column)
-    return value.pointer("bias", "s32"):at(size.plus(j, column))
-  end or nil
-end
-
----@param sum Value of a row of A
----@return Value
-function Job:row_term(sum)
-  return self.k:apply("multiply", sum, self.k:splat("s32", 0 - self.b_zero))
-end
-
----@param sum Value of a column of B, with its padding
----@return Value
-function Job:column_term(sum)
-  local k = self.k
-  local padding = size.round_up(self.x.k, self.product.depth) - self.x.k
-  local centred = k:apply(
-    "subtract",
-    k:splat("s32", (self.x.k * self.b_zero - (self.b_flips and 128 * padding or 0) + 2 ^ 31) % 2 ^ 32 - 2 ^ 31),
-    sum
-  )
-  return k:apply("multiply", centred, k:splat("s32", self.a_zero))
 end
 
 ---Rows in strips of at most `most`, whose last may be of a height that only a run knows.

@@ -5,12 +5,13 @@ local on_unit = require("templates.backends.c7x.matmul")
 local operand = require("templates.problem.operand")
 local size = require("gen.lang.size")
 local text = require("gen.base.text")
+local thresholds = require("templates.thresholds")
 local types = require("gen.lang.types")
+local weights = require("templates.backends.fixed.matmul.weights")
 
 local ordered = {}
 
----As in runtime/backends/c7x/blocking.h.
-local MOST_DEPTH, MOST_STRIDE, SUMS_BYTES = 4096, 2 ^ 18, 16 * 1024
+local MOST_DEPTH, MOST_STRIDE, SUMS_BYTES = thresholds.MMA_DEPTH, thresholds.MMA_STRIDE, thresholds.MMA_SUMS_BYTES
 
 local STRIP_ROWS = 32
 
@@ -57,8 +58,8 @@ local function b_fields(job, panels, j)
   local b = panels and panels:at(size.times(j, x.k)) or job.element(x.b, 0, j)
   return {
     text.format("mma.b = (const char *)($)", b),
-    text.format("mma.b_row = $", (panels and job.nr or transposed and x.b.col or x.b.row) * element),
-    text.format("mma.b_panel = $", (panels and job:panel() or job.nr * x.b.col) * element),
+    text.format("mma.b_row = $", (panels and job.schedule.nr or transposed and x.b.col or x.b.row) * element),
+    text.format("mma.b_panel = $", (panels and weights.panel(job) or job.schedule.nr * x.b.col) * element),
     "mma.b_is_transposed = " .. tostring(transposed),
     "mma.b_is_unsigned = " .. tostring(x.b.operand.type == "u8"),
   }
@@ -93,25 +94,27 @@ local function run(job, which, to, fields)
     k:line("$(&mma);", name)
   end)
   local rows = size.known(to.rows)
-  local passes = math.ceil(to.cols / job.nr) * math.ceil(job.x.k / job.nr)
-  k:count({ dot = rows and math.ceil(rows / job.nr) * job.nr * passes + 2 * job.nr + 61 or passes })
+  local passes = math.ceil(to.cols / job.schedule.nr) * math.ceil(job.x.k / job.schedule.nr)
+  k:count({
+    dot = rows and math.ceil(rows / job.schedule.nr) * job.schedule.nr * passes + 2 * job.schedule.nr + 61 or passes,
+  })
 end
 
 ---@param job Job
 ---@param panels? Pointer
 local function through_the_steps(job, panels)
   local k, n, ones = job.k, job.order.cols, "(const char *)tw_ones()->s8"
-  local width = math.min(size.round_up(n, job.nr), SUMS_BYTES / 4 / STRIP_ROWS)
+  local width = math.min(size.round_up(n, job.schedule.nr), SUMS_BYTES / 4 / STRIP_ROWS)
   local sums = job:scratch("sums", "s32", STRIP_ROWS * width)
   local function make_terms(terms, vectors, term)
     k:turns("v", 0, vectors, 1, function(v)
       local place = terms:at(size.times(v, job.lanes))
-      k:store(place, term(job, k:let("sum", k:load(place))))
+      k:store(place, term(job.zero, k, k:let("sum", k:load(place))))
     end)
   end
   k:pieces("j", n, width, function(j, cols)
-    local terms = { columns = job:packed_terms(j) }
-    if job.a_zero ~= 0 and not panels then
+    local terms = { columns = weights.terms(job, j) }
+    if job.zero.a ~= 0 and not panels then
       local columns = job:on_stack("column_terms", "s32", width)
       run(
         job,
@@ -119,13 +122,13 @@ local function through_the_steps(job, panels)
         { first = columns, row = width, rows = 1, cols = cols },
         { { "mma.a = " .. ones, "mma.a_repeats = true" }, b_fields(job, nil, j) }
       )
-      make_terms(columns, math.ceil(cols / job.lanes), job.column_term)
+      make_terms(columns, math.ceil(cols / job.lanes), job.zero.column_term)
       terms.columns = function(column)
         return columns:at(column)
       end
     end
     job:strips(STRIP_ROWS, function(i, rows)
-      if job.b_zero ~= 0 then
+      if job.zero.b ~= 0 then
         terms.rows = job:on_stack("row_terms", "s32", STRIP_ROWS * job.lanes)
         run(
           job,
@@ -133,7 +136,7 @@ local function through_the_steps(job, panels)
           { first = terms.rows, row = job.lanes, rows = rows, cols = job.lanes },
           { a_fields(job, i), { "mma.b = " .. ones } }
         )
-        make_terms(terms.rows, rows, job.row_term)
+        make_terms(terms.rows, rows, job.zero.row_term)
       end
       run(
         job,
@@ -148,7 +151,7 @@ end
 
 ---@param job Job
 function ordered.print(job)
-  local panels, stage = job.x.packed and job:open_weights() or nil, job.x.stage
+  local panels, stage = job.x.packed and weights.open(job) or nil, job.x.stage
   if not (stage and is_bare_shift(job.order)) then
     through_the_steps(job, panels)
     return

@@ -14,6 +14,7 @@ local feed = {}
 ---@field row? Size
 ---@field nr? integer
 ---@field panel? number
+---@field is_in_l2? boolean
 
 ---Gives the view of `depth` elements of K from p on, and stages them first if need be.
 ---@alias Feed fun(p: Size, depth: integer): View
@@ -23,7 +24,7 @@ local feed = {}
 function feed.stages_a(job)
   local product, a = job.product, job.x.a
   local same_size = types.get(product.a).size == types.get(a.operand.type).size
-  return not same_size or job.a_flips or product.depth > 1 and (a.col ~= 1 or job.x.k % product.depth ~= 0)
+  return not same_size or job.zero.a_flips or product.depth > 1 and (a.col ~= 1 or job.x.k % product.depth ~= 0)
 end
 
 ---@param job Job
@@ -48,7 +49,7 @@ local function convert_row(job, from, to, depth, centre)
     k:turns("q", 0, depth, 1, function(q)
       local x = from:at(size.times(q, a.col)).element
       x = from.type == "f16" and text.format("tw_f32_from_f16($)", x)
-        or job.a_flips and text.format("($)($ ^ 0x80)", types.get(from.type).ctype, x)
+        or job.zero.a_flips and text.format("($)($ ^ 0x80)", types.get(from.type).ctype, x)
         or x
       k:line(
         "$ = ($)($);",
@@ -63,7 +64,7 @@ local function convert_row(job, from, to, depth, centre)
   k:pieces("q", depth, k.isa:lanes(type), function(q, count)
     local part = count < k.isa:lanes(type) and count or nil
     local x = k:load(from:at(q), type, part)
-    x = job.a_flips and k:apply("bit_xor", x, k:splat(type, type == "s8" and -128 or 128)) or x
+    x = job.zero.a_flips and k:apply("bit_xor", x, k:splat(type, type == "s8" and -128 or 128)) or x
     k:store(to:at(q), centre ~= 0 and k:apply("subtract", x, k:splat(type, centre)) or x, part)
   end)
 end
@@ -95,11 +96,18 @@ end
 ---@param panels Pointer
 ---@param panel number elements in each
 ---@param j Size a column that starts one
+---@param is_in_l2? boolean
 ---@return Feed
-function feed.panels(job, panels, panel, j)
+function feed.panels(job, panels, panel, j, is_in_l2)
   return function(p)
-    local first = panels:at(size.plus(size.times(j, panel / job.nr), size.times(p, job.nr)))
-    return { first = first, step = job.nr * job.product.depth, nr = job.nr, panel = panel }
+    local first = panels:at(size.plus(size.times(j, panel / job.schedule.nr), size.times(p, job.schedule.nr)))
+    return {
+      first = first,
+      step = job.schedule.nr * job.product.depth,
+      nr = job.schedule.nr,
+      panel = panel,
+      is_in_l2 = is_in_l2,
+    }
   end
 end
 
@@ -120,9 +128,9 @@ end
 function feed.stage_b(job, staged, window)
   local k, b, unit, element = job.k, job.x.b, job.variant.unit, types.get(job.x.type).size
   local packer, panel =
-    unit:symbol(job.x.type, "packer", job.nr), size.round_up(window.depth, job.product.depth) * job.nr
+    unit:symbol(job.x.type, "packer", job.schedule.nr), size.round_up(window.depth, job.product.depth) * job.schedule.nr
   if unit:claim(packer) then
-    unit.body:line("static const tw_packer $ = $;", packer, job.product:packer(job.nr, unit))
+    unit.body:line("static const tw_packer $ = $;", packer, job.product:packer(job.schedule.nr, unit))
     unit.body:blank()
   end
   local from = text.format("tw_view_of($, $, $)", Job.element(b, window.p, window.j), b.row * element, b.col * element)
@@ -134,7 +142,7 @@ function feed.stage_b(job, staged, window)
     from,
     window.depth,
     window.cols,
-    tostring(job.b_flips)
+    tostring(job.zero.b_flips)
   )
   local vectors = window.depth * window.cols / k.isa:lanes(job.x.type)
   k:count({

@@ -2,6 +2,7 @@
 local cores = require("gen.target.cores")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
+local microkernel = require("templates.gemm.microkernel")
 
 local tiling = {}
 
@@ -64,7 +65,7 @@ end
 ---@return boolean
 function tiling.fits(job, rows, vectors)
   -- A ragged last vector may move back over the one before it, which must then be of the same tile.
-  local is_lonely = vectors == 1 and job.shifts_back
+  local is_lonely = vectors == 1 and job.schedule.shifts_back
   return job.product:registers(rows, vectors) <= job.k.isa.registers and not is_lonely
 end
 
@@ -73,7 +74,7 @@ end
 ---@return integer? vectors of the best tile of this height, where B is read in place
 ---@return number cycles for a strip of them
 function tiling.best_width(job, rows)
-  local total, best, least = math.ceil(job.cols / job.lanes), nil, math.huge
+  local total, best, least = math.ceil(job.schedule.cols / job.lanes), nil, math.huge
   for vectors = 1, math.min(total, job.k.isa.registers) do
     local cycles = tiling.fits(job, rows, vectors) and 0 or math.huge
     for _, group in ipairs(tiling.even(total, vectors)) do
@@ -106,11 +107,11 @@ end
 ---@param tuned? Tiling
 ---@return Tiling
 function tiling.choose(job, tuned)
-  local is_free = job.b_is == "in place" and job.product.float
-  local vectors = tuned and is_free and tuned.vectors or not is_free and math.floor(job.nr / job.lanes) or nil
+  local is_free = job.schedule.b_is == "in place" and job.product.float
+  local vectors = tuned and is_free and tuned.vectors or not is_free and math.floor(job.schedule.nr / job.lanes) or nil
   local rows = tuned and tuned.rows or is_free and best_height(job) or job.block.rows
   local fault = rows % job.product.rows ~= 0 and "its rows go in pairs"
-    or vectors == 1 and job.shifts_back and "a ragged row needs at least 2 vectors"
+    or vectors == 1 and job.schedule.shifts_back and "a ragged row needs at least 2 vectors"
     or not tiling.fits(job, rows, vectors or 2) and "it needs more registers than there are"
   if tuned and fault then
     failure.raise("$ does not suit $: $", tuned.place or "the tile", job.k.isa.name, fault)
@@ -124,14 +125,17 @@ end
 ---@param steps integer
 ---@return integer
 function tiling.unroll(job, rows, vectors, steps)
-  local sums = rows * vectors
-  if job.tiling and job.tiling.unroll then
-    return job.tiling.unroll
-  elseif not job.product.float or job.lanes == 1 then
-    -- The lower tiles finish what the highest leaves, and seldom earn more code.
-    return sums < (rows == job.tiling.rows and 16 or 8) and 2 or 1
+  local sums, chosen = rows * vectors, job.schedule.tiling or {}
+  if chosen.unroll then
+    return chosen.unroll
   end
-  return sums * steps <= MOST_UNROLLED and steps or math.max(1, math.min(8, math.floor(MOST_IN_A_TURN / sums)))
+  -- The lower tiles finish what the highest leaves, and seldom earn more code.
+  local per_load = rows == chosen.rows and microkernel.steps_per_load(job.k.isa, job.product, rows, vectors) or 1
+  if not job.product.float or job.lanes == 1 then
+    return math.max(per_load, sums < (rows == chosen.rows and 16 or 8) and 2 or 1)
+  end
+  local unroll = math.max(1, math.min(8, math.floor(MOST_IN_A_TURN / sums)))
+  return sums * steps <= MOST_UNROLLED and steps or math.ceil(unroll / per_load) * per_load
 end
 
 return tiling

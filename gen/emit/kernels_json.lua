@@ -1,0 +1,77 @@
+-- kernels.json, which tells other programs what was generated.
+local json = require("dkjson")
+local list = require("gen.base.list")
+local ordered = require("gen.emit.fixed.kernels")
+
+---@param node any
+---@param keys table<string, boolean>
+---@return table<string, boolean>
+local function collect_keys(node, keys)
+  for key, child in pairs(type(node) == "table" and node or {}) do
+    keys[tostring(key)] = true
+    collect_keys(child, keys)
+  end
+  return keys
+end
+
+---Lua 5.4 would print a whole float as 5.0, where LuaJIT prints 5.
+---@param node any
+---@return any
+local function with_integers(node)
+  if type(node) ~= "table" then
+    return type(node) == "number" and node % 1 == 0 and math.floor(node) or node
+  end
+  local copy = {}
+  for key, child in pairs(node) do
+    copy[key] = with_integers(child)
+  end
+  return copy
+end
+
+---@param plan Plan
+---@return string
+return function(plan)
+  local kernels = list.map(plan.catalog.kernels, function(kernel)
+    local entry =
+      { name = kernel.name, op = kernel.op.name, type = kernel.type, isa = kernel.isa.name, block = kernel.block }
+    for key, fact in pairs(kernel.facts) do
+      entry[key] = fact
+    end
+    return entry
+  end)
+  for _, order in ipairs(plan.config.orders) do
+    for _, kernel in ipairs(order.kernels) do
+      local tile = kernel.tiling
+      kernels[#kernels + 1] = {
+        name = kernel.name,
+        op = order.op.name,
+        type = order.type,
+        isa = kernel.isa.name,
+        ordered = order.symbol,
+        tile = tile and { rows = tile.rows, vectors = tile.vectors, unroll = tile.unroll },
+        workspace = kernel.workspace,
+        cycles = {
+          core = kernel.core.name,
+          once = ordered.cycles(kernel, false),
+          per_size = order.free and ordered.cycles(kernel, true),
+        },
+      }
+    end
+  end
+  for _, kernel in ipairs(plan.device and plan.device.kernels or {}) do
+    kernels[#kernels + 1] = {
+      name = kernel.name,
+      role = kernel.role == "fixed" and "ordered" or kernel.role,
+      type = kernel.type,
+      isa = "opencl",
+      block = kernel.block,
+      local_bytes = kernel.local_bytes,
+    }
+  end
+  local first = { "name", "op", "type", "isa", "block", "rows", "cols" }
+  local order = list.unique(list.flatten({ first, list.sorted_keys(collect_keys(kernels, {})) }))
+  local lines = list.map(kernels, function(kernel)
+    return json.encode(with_integers(kernel), { keyorder = order })
+  end)
+  return '{"kernels":[\n' .. table.concat(lines, ",\n") .. "\n]}\n"
+end

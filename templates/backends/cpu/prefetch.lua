@@ -1,0 +1,70 @@
+-- What a plan's microkernels prefetch beyond their own tile: the next block of B, or the next rows of A.
+local text = require("gen.base.text")
+local thresholds = require("templates.thresholds")
+local types = require("gen.lang.types")
+
+local prefetch = {}
+
+local PAGE, SHARING = 4096, thresholds.PANELS_AT_ONCE
+
+---The hardware prefetches only rows of A that go on for a page. Floats, with more bytes for their work, need help.
+---@param k Builder
+---@param product Product
+---@param block Block
+---@return string? arguments of TW_PREFETCH
+local function short_rows(k, product, block)
+  if not product.float then
+    return nil
+  end
+  k:comment("Each tile prefetches one row of the next strip: rows a power of two apart share a set of L1.")
+  k:line("const ptrdiff_t next_a = tw_offset($ + j / $ % $, block->a_row);", block.rows, block.cols, block.rows)
+  return text.format("a_row0 + p, next_a * $", types.get(product.a).size)
+end
+
+---@param k Builder
+---@param product Product
+---@param block Block
+---@return string arguments of TW_PREFETCH
+local function next_block(k, product, block)
+  local rows, cols, group = block.rows, block.cols, product.depth * types.get(product.type).size
+  local share = math.ceil(cols * group / SHARING)
+  local panels = math.ceil(rows * group / share)
+  local part = panels > 1 and text.format(" + j / $ % $ * k * $", cols, panels, share) or ""
+  k:comment("Each of $ strips prefetches a part of this panel's successor, or else the next rows of A.", SHARING)
+  k:line("const uintptr_t next_b = (uintptr_t)b + block->next_b + i / $ % $ * k * $;", rows, SHARING, share)
+  k:line("const uintptr_t next_a = block->next_a + i * block->next_a_row$;", part)
+  k:line("const uintptr_t ahead = block->next_b != 0 ? next_b : next_a;")
+  return text.format("ahead, p * $", share)
+end
+
+---For the main tile.
+---@param k Builder
+---@param product Product
+---@param block Block
+---@return fun()?
+function prefetch.packed(k, product, block)
+  local arguments = ((block.strip_bytes or k.isa.strip_bytes) < PAGE and short_rows or next_block)(k, product, block)
+  return arguments and function()
+    k:line("TW_PREFETCH(1, $);", arguments)
+  end
+end
+
+---A low tile does too little with each line of B to hide the wait for it, and one panel is too few streams for the
+---hardware to keep memory busy.
+---@param k Builder
+---@param product Product
+---@param block Block
+---@param shape Block of the tile
+---@return fun(b: Pointer)?
+function prefetch.strided(k, product, block, shape)
+  return shape.rows ~= block.rows
+      and shape.cols == block.cols
+      and function(b)
+        for offset = 0, block.cols * product.depth - 1, thresholds.CACHE_LINE / types.get(product.type).size do
+          k:line("TW_PREFETCH(2, $, block->next_b);", b:at(offset))
+        end
+      end
+    or nil
+end
+
+return prefetch

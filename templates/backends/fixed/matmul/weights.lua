@@ -1,0 +1,51 @@
+-- The packed weights of a fixed-shape matmul.
+local operand = require("templates.problem.operand")
+local size = require("gen.lang.size")
+local text = require("gen.base.text")
+local thresholds = require("templates.thresholds")
+local types = require("gen.lang.types")
+local value = require("gen.lang.value")
+
+local weights = {}
+
+---@param job Job
+---@return integer elements in a panel of packed weights
+function weights.panel(job)
+  return size.round_up(job.x.k, job.product.depth) * job.schedule.nr
+end
+
+---Names the parts of the packed weights, which lie as in tw_weights_layout, and records their layout.
+---@param job Job
+---@return Pointer panels
+function weights.open(job)
+  local k, x, b, n = job.k, job.x, job.x.b, job.order.cols
+  local element = types.get(x.type).size
+  local bias = x.bias or x.type == "s8" and job.zero.a ~= 0 and operand.vector("bias", "s32", n)
+  local bias_size = x.bias and types.get(x.bias.type).size or x.type == "s8" and 4 or 0
+  local bias_bytes = size.round_up(n * bias_size, thresholds.CACHE_LINE)
+  job.variant.packed_size = bias_bytes + math.ceil(n / job.schedule.nr) * weights.panel(job) * element
+  job.variant.weights = {
+    ".packer = " .. job.product:packer(job.schedule.nr),
+    text.format(".k = $, .n = $, .row = $, .col = $", x.k, n, b.row * element, b.col * element),
+    text.format(".bias_step = $, .bias_size = $, .bias_bytes = $", bias_size, bias_size, bias_bytes),
+    text.format(".is_unsigned = $, .flips = $", tostring(b.operand.type == "u8"), tostring(job.zero.b_flips)),
+    text.format(".a_zero = $, .b_zero = $", job.zero.a, b.operand.zero_point or 0),
+  }
+  if bias then
+    k:input_at("bias", bias.type, "packed")
+  end
+  return k:input_at("panels", x.type, "packed", bias_bytes > 0 and text.number(bias_bytes / element) or nil)
+end
+
+---Packing leaves the columns' terms in the bias, which is a step of its own only if the entry has one.
+---@param job Job
+---@param j Size
+---@return (fun(column: Size): Pointer)?
+function weights.terms(job, j)
+  local is_only_terms = job.x.packed and job.x.type == "s8" and job.zero.a ~= 0 and not job.x.bias
+  return is_only_terms and function(column)
+    return value.pointer("bias", "s32"):at(size.plus(j, column))
+  end or nil
+end
+
+return weights

@@ -1,0 +1,114 @@
+-- All that the generator knows of an op. Each file of templates/ops makes one of these records.
+local list = require("gen.base.list")
+local text = require("gen.base.text")
+
+---@class Block
+---@field rows integer
+---@field cols integer for a pointwise op, the vectors in one turn of its loop
+---@field strip_bytes? integer for matmul, these two in place of the ISA's
+---@field b_bytes? integer
+---@field is_for_crowded_rows? boolean for transpose; see tw_layout_kernel
+
+---How an op's general kernels are made, for all its types or for some.
+---@class Maker
+---@field types string[] as the user names them
+---@field default_blocks fun(isa: Isa, type: string): Block[]
+---@field describe fun(unit: Unit, variant: Variant): Description raises a failure for a block that cannot work
+
+---How an op's fixed-shape kernels are made.
+---@class Ordering
+---@field read fun(entry: Entry, order: Order, read_steps: fun(flow: Flow): Step[]) fills in the order
+---@field serves? fun(isa: Isa, order: Order): boolean by default, every ISA that runs the op does
+---@field print fun(k: Builder, order: Order, kernel: OrderedKernel) for one matrix of the batch
+---@field on_device fun(device: Device, order: Order): DeviceChoice[]
+
+---@class OpDescription: Maker
+---@field name string
+---@field kind "matmul"|"layout"|"elementwise" names its record, and the folder of runtime/ops that it needs
+---@field tensors table<string, "required"|"optional"|"per_channel"> of a case; the last may have a list of scales
+---@field fields table<string, Field> the rest of its descriptor
+---@field constants? string[] C declarations of what its init function works out for its kernels
+---@field calibration? table[] the problems that the tuner times, each a Problem without its sizes
+---@field type_sets? string[][] for each kernel or form, the types that --types must have; each of `types` by default
+---@field kernel_type? fun(type: string): string where several types share their kernels
+---@field block_form "ROWSxCOLS"|"ROWS"|"COLS"|"UNROLL" how --blocks and the kernels' names give a block
+---@field runs_on? fun(isa: Isa, type: string): boolean by default, on every ISA that is not an extension
+---@field on_matrix_unit? Maker
+---@field on_device fun(device: Device, type: string) adds its OpenCL kernels
+---@field fixed Ordering
+---@field is_quantised? boolean if it heeds a zero point
+---@field step? fun(entry: Entry, order: Order, first: Flow, is_bias?: boolean): Step as it follows a matmul
+
+---@class Op: OpDescription, Topic
+---@field id string its tw_op_id
+---@field record string the C type of its kernel records
+---@field type_sets string[][]
+---@field kernel_type fun(type: string): string
+local Op = { kernel_type = tostring }
+Op.__index = Op
+
+---@param description OpDescription
+---@return Op
+function Op.new(description)
+  local op = setmetatable(description, Op) --[[@as Op]]
+  op.id, op.record, op.source = "TW_OP_" .. op.name:upper(), "tw_" .. op.kind .. "_kernel", "templates/ops/" .. op.name
+  op.type_sets = op.type_sets or list.map(op.types, function(type)
+    return { type }
+  end)
+  return op
+end
+
+---@param isa Isa
+---@param type string as the user names it
+---@return boolean
+function Op:runs(isa, type)
+  type = self.kernel_type(type)
+  local runs = self.runs_on and self.runs_on(isa, type) or not self.runs_on and not isa.extends
+  return runs and not list.has(isa.lacks or {}, type)
+end
+
+---@param isa Isa
+---@param type string a kernel's
+---@return Maker
+function Op:maker(isa, type)
+  local maker = isa.has_matrix_unit and self.on_matrix_unit
+  return maker and list.has(maker.types, type) and maker or self
+end
+
+---@param type string
+---@param wanted string[] types
+---@return boolean
+function Op:is_wanted(type, wanted)
+  local complete = list.filter(self.type_sets, function(set)
+    return set[1] == type and #list.unique(list.flatten({ wanted, set })) == #wanted
+  end)
+  return #complete > 0
+end
+
+---@return string types that --types must have for it, in words
+function Op:needs()
+  return text.join(list.unique(list.map(self.type_sets, function(set)
+    return text.join(set, " with ")
+  end)))
+end
+
+---@param choices BlockChoice[]
+---@param isa string
+---@param type string
+---@return BlockChoice[] those that are for this op, ISA and type
+function Op:blocks_among(choices, isa, type)
+  return list.filter(choices, function(choice)
+    return choice.op == self and choice.isa == isa and self.kernel_type(choice.type) == self.kernel_type(type)
+  end)
+end
+
+---@param choices BlockChoice[]
+---@param isa Isa
+---@param type string
+---@return Block
+function Op:first_block(choices, isa, type)
+  local chosen, kernel_type = self:blocks_among(choices, isa.name, type)[1], self.kernel_type(type)
+  return chosen and chosen.block or self:maker(isa, kernel_type).default_blocks(isa, kernel_type)[1]
+end
+
+return Op

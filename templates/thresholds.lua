@@ -1,0 +1,28 @@
+-- The sizes that both the templates and the runtime go by. The runtime has each as TW_NAME, from generated/thresholds.h.
+return {
+  CACHE_LINE = 64,
+
+  -- The range of the output stage's shift. The largest is also that of a dead channel.
+  LEAST_SHIFT = -30,
+  DEAD_SHIFT = 31,
+
+  DEFAULT_HEIGHT = 4, -- of interleave
+  DEFAULT_PANEL_BYTES = 16, -- in a row of transpose1xw's panels
+
+  -- Matmul on a CPU.
+  SMALL_B_BYTES = 16 * 1024, -- a B that spans no more than this stays in L1 without being packed
+  STREAM_ROWS = 8, -- rows of a larger B that are read side by side, each as a stream of the hardware's prefetcher
+  PANELS_AT_ONCE = 8, -- micro-panels of A that are packed together, and that share the prefetching of B
+  GEMV_LEAST_DEPTH = 16, -- no dot product is shorter
+
+  -- Matmul on a C7x's matrix unit.
+  MMA_DEPTH = 4096, -- of K in one call that makes whole accumulators; with the next, it fits a stream's 32 bits
+  MMA_STRIDE = 2 ^ 18, -- bytes: rows that lie further apart pass through the workspace
+  MMA_SUMS_BYTES = 16 * 1024, -- half of L1D
+
+  -- OpenCL.
+  CL_PIECE_BYTES = 16, -- that a work-item moves at once
+  CL_SKINNY_SIDE = 4, -- a matmul with no more rows or columns than this takes the skinny schedule
+  CL_MOST_K_LANES = 32, -- work-items that then share one accumulator
+  CL_LEAST_TILE = 32, -- the side of the smallest tile
+}
