@@ -5,7 +5,7 @@ typedef struct scaling {
     float scale;
 } scaling;
 
-static scaling random_scaling(uint32_t rounding, unsigned sum_bits, int fitting_shift)
+static scaling random_scaling(uint32_t rounding, unsigned sum_bits, int fitting_shift, bool may_be_small)
 {
     const int least = rounding == TW_ROUND_SHIFT ? 0 : -30, most = (int)sum_bits - 1;
     const int near = fitting_shift + (int)random_between(-2, 2);
@@ -21,7 +21,7 @@ static scaling random_scaling(uint32_t rounding, unsigned sum_bits, int fitting_
     return drawn;
 }
 
-static void draw_lists(stage *x, size_t columns, unsigned sum_bits, int fitting_shift)
+static void draw_lists(stage *x, size_t columns, unsigned sum_bits, int fitting_shift, bool may_be_small)
 {
     const uint32_t rounding = x->desc.rounding;
     if (rounding == TW_ROUND_FP32)
@@ -56,7 +56,7 @@ stage random_stage(tw_tensor *out, size_t columns, unsigned sum_bits, unsigned t
     }
     const scaling drawn = random_scaling(x.desc.rounding, sum_bits, fitting_shift, may_be_small);
     if (one_in(2)) {
-        draw_lists(&x, columns, sum_bits, fitting_shift);
+        draw_lists(&x, columns, sum_bits, fitting_shift, may_be_small);
     } else if (x.desc.rounding == TW_ROUND_FP32) {
         x.desc.a.scale = drawn.scale != 0 ? drawn.scale : 1e-12F;
     } else {
