@@ -18,7 +18,7 @@ return {
   -- Matmul on a C7x's matrix unit.
   MMA_DEPTH = 4096, -- of K in one call that makes whole accumulators; with the next, it fits a stream's 32 bits
   MMA_STRIDE = 2 ^ 18, -- bytes: rows that lie further apart pass through the workspace
-  MMA_SUMS_BYTES = 16 * 1024, -- half of L1D
+  MMA_ACC_BYTES = 16 * 1024, -- half of L1D
 
   -- OpenCL.
   CL_PIECE_BYTES = 16, -- that a work-item moves at once

@@ -86,7 +86,7 @@ end
 ---@param arguments string[]
 ---@return string[]
 function Build:generator(program, arguments)
-  local lua = self.plan.config.variables.LUA or "lua"
+  local lua = self.plan.config.build.variables.LUA or "lua"
   return list.flatten({ { lua, self:source(program) }, arguments, options.spell(self.plan.config) })
 end
 

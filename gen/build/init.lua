@@ -30,9 +30,9 @@ local function regeneration(build, generated)
   local places = list.map(config.cases, function(place)
     return "--cases=" .. place
   end)
-  places[#places + 1] = config.sysroot and "--sysroot=" .. config.sysroot
+  places[#places + 1] = config.build.sysroot and "--sysroot=" .. config.build.sysroot
   local configure = { build:source("configure"), "--regenerating", "--builddir=." }
-  local folders = { "--prefix=" .. config.prefix, "--libdir=" .. config.libdir }
+  local folders = { "--prefix=" .. config.build.prefix, "--libdir=" .. config.build.libdir }
   local words = list.unique(list.flatten({ configure, options.spell_for_bundle(config), places, folders }))
   local watched = list.unique(list.flatten({ { configure[1] }, build:inputs(), config.cases, build.plan.case_files }))
   build.ninja:rule("configure", {

@@ -15,7 +15,11 @@ return function(build, libraries, generated)
   local headers = list.filter(generated, function(path)
     return path:find("^include/")
   end)
-  script("install", libraries, list.flatten({ { build.root, config.prefix, config.libdir }, headers, libraries }))
-  script("uninstall", {}, { config.prefix })
+  script(
+    "install",
+    libraries,
+    list.flatten({ { build.root, config.build.prefix, config.build.libdir }, headers, libraries })
+  )
+  script("uninstall", {}, { config.build.prefix })
   script("dist", {}, { build.root, release }, { release .. ".tar.gz" })
 end

@@ -42,7 +42,8 @@ end
 ---@param build Build
 function library.bundle(build)
   local config = setmetatable({ isas = list.names(build.plan.isas) }, { __index = build.plan.config })
-  local command = { "env", "LUA=" .. (config.variables.LUA or ""), build:source("gen/tilewright"), "--output=bundle" }
+  local command =
+    { "env", "LUA=" .. (config.build.variables.LUA or ""), build:source("gen/tilewright"), "--output=bundle" }
   local outputs = list.map(bundle.paths(config), function(path)
     return "bundle/" .. path
   end)
@@ -61,7 +62,7 @@ end
 ---@param build Build
 ---@param sources string[]
 function library.typecheck(build, sources)
-  local root, core = build.plan.config.variables.CGT7X_ROOT, assert(build.plan.config.core)
+  local root, core = build.plan.config.build.variables.CGT7X_ROOT, assert(build.plan.config.core)
   local kernels = list.filter(sources, function(path)
     return path:find("_c7x%.c$")
   end)

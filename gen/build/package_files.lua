@@ -27,11 +27,11 @@ return function(plan, tools)
   local config, version = plan.config, origin.version(plan.root)
   local fields = {
     version = version,
-    prefix = for_pkg_config(config.prefix),
-    libdir = for_pkg_config(config.libdir),
+    prefix = for_pkg_config(config.build.prefix),
+    libdir = for_pkg_config(config.build.libdir),
     flags = config.opencl and " " .. tools.opencl_library or "",
     private_flags = (config.opencl and " -pthread" or "") .. (config.openmp and " -fopenmp" or ""),
-    up = config.libdir:gsub("[^/]+", ".."),
+    up = config.build.libdir:gsub("[^/]+", ".."),
     opencl = config.opencl and "1" or "0",
     openmp = config.openmp and "1" or "0",
     pointer_bytes = tools.is_32_bit and "4" or "8",

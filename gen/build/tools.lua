@@ -24,7 +24,7 @@ end
 ---@return string[]
 local function support_objects(build, sources)
   local orders =
-    build:compile({ "generated/test_orders.c" }, Ninja.command({ "-I" .. build:source("tests/tools/support") }))
+    build:compile({ "generated/test_problems.c" }, Ninja.command({ "-I" .. build:source("tests/tools/support") }))
   return list.flatten({ build:compile(sources), orders })
 end
 
@@ -69,9 +69,9 @@ local function tiny_kernels(build)
   end))
   isas = isas[1] and isas or { "scalar" }
   local sources = list.map(isas, function(isa)
-    return "generated/tiny/ordered_" .. isa .. ".c"
+    return "generated/tiny/fixed_" .. isa .. ".c"
   end)
-  sources[#sources + 1] = "generated/tiny/orders.c"
+  sources[#sources + 1] = "generated/tiny/fixed_problems.c"
   return build:derive("tiny", sources, table.concat(isas, ","), { build:source("tests/tools/bench/tiny.lua") })
 end
 

@@ -93,8 +93,8 @@ local SELFTEST = [[
 local function plain_paths(config)
   local paths = { "tilewright.c", "tilewright.h" }
   paths[#paths + 1] = config.opencl and "tilewright_opencl.h" or nil
-  paths[#paths + 1] = list.has(config.extras, "mmalib") and "mmalib.h" or nil
-  paths[#paths + 1] = list.has(config.extras, "selftest") and "tilewright_selftest.c" or nil
+  paths[#paths + 1] = list.has(config.bundle.extras, "mmalib") and "mmalib.h" or nil
+  paths[#paths + 1] = list.has(config.bundle.extras, "selftest") and "tilewright_selftest.c" or nil
   return paths
 end
 
@@ -102,7 +102,7 @@ end
 ---@return string[]
 function bundle.paths(config)
   return list.map(plain_paths(config), function(path)
-    return namespace.path(config.namespace, path)
+    return namespace.path(config.bundle.namespace, path)
   end)
 end
 
@@ -111,7 +111,7 @@ end
 ---@param path string
 ---@return string
 local function content_of(plan, made, path)
-  local extras = plan.config.extras
+  local extras = plan.config.bundle.extras
   if path:find("%.h$") then
     local header = list.filter(made.files, function(file)
       return file.path == "include/" .. path
@@ -126,7 +126,7 @@ local function content_of(plan, made, path)
         return test ~= "tests/tools/check/main.c" and test ~= "tests/tools/support/command_line.c"
       end
     )
-    local paths = list.flatten({ made.for_tools, { "generated/test_orders.c", "generated/cases.c" }, tests })
+    local paths = list.flatten({ made.for_tools, { "generated/test_problems.c", "generated/cases.c" }, tests })
     return SELFTEST .. headers .. PUSH_SETTINGS .. join(plan.root, made.files, paths, false) .. POP_SETTINGS
   end
   local paths, is_static = made.library, not list.has(extras, "selftest")
@@ -161,7 +161,7 @@ end
 ---@return File[] the library's C file first
 function bundle.files(plan)
   local config, made = plan.config, sources.generate(plan)
-  if not config.spec_only or list.has(config.extras, "selftest") then
+  if not config.spec_only or list.has(config.bundle.extras, "selftest") then
     made.files[#made.files + 1] = estimates(config)
   end
   local contents = list.map(plain_paths(config), function(path)
@@ -175,7 +175,7 @@ function bundle.files(plan)
     return line == "" and " *\n" or " * " .. line .. "\n"
   end)
   local opening = text.fill(OPENING, { origin = stamps.name, options = spelled(config), licence = licence })
-  return list.map(namespace.apply(config.namespace, files), function(file)
+  return list.map(namespace.apply(config.bundle.namespace, files), function(file)
     return { path = file.path, content = bundle.MARK .. opening .. file.content }
   end)
 end

@@ -27,7 +27,7 @@ end
 ---@param config Config
 ---@return string
 local function choose_builddir(root, config)
-  local builddir = path_for_ninja(config.builddir or root .. "/out/" .. (config.target or "host"))
+  local builddir = path_for_ninja(config.build.builddir or root .. "/out/" .. (config.target or "host"))
   if builddir == root .. "/out" or folder.has_foreign_ninja_file(builddir) then
     failure.raise("--builddir: $ is in use for something else; name a folder of its own", builddir)
   end
@@ -38,14 +38,15 @@ end
 ---@param config Config
 local function make_paths_absolute(config)
   for _, name in ipairs({ "CGT7X_ROOT", "PEERS" }) do
-    config.variables[name] = config.variables[name] and system.absolute(config.variables[name])
+    config.build.variables[name] = config.build.variables[name] and system.absolute(config.build.variables[name])
   end
   config.specs, config.cases = list.map(config.specs, path_for_ninja), list.map(config.cases, path_for_ninja)
   config.tuning_file = config.tuning_file and path_for_ninja(config.tuning_file)
-  config.sysroot = config.sysroot and path_for_ninja(config.sysroot)
+  config.build.sysroot = config.build.sysroot and path_for_ninja(config.build.sysroot)
   -- This one names a place on the target, whose links need not be this machine's.
-  config.prefix = config.prefix:find("^/") and config.prefix:gsub("(.)/+$", "%1") or system.absolute(config.prefix)
-  if (config.prefix .. config.libdir):find("%c") then
+  config.build.prefix = config.build.prefix:find("^/") and config.build.prefix:gsub("(.)/+$", "%1")
+    or system.absolute(config.build.prefix)
+  if (config.build.prefix .. config.build.libdir):find("%c") then
     failure.raise("--prefix and --libdir cannot have a control character in them")
   end
 end
@@ -68,17 +69,17 @@ local function generate(plan, tools, builddir)
 end
 
 ---@param checkout string
----@param config Config
-return function(checkout, config)
+---@param options Options
+return function(checkout, options)
   local root = path_for_ninja(checkout)
-  read_inputs(config)
+  local config = read_inputs(options)
   local builddir = choose_builddir(root, config)
   make_paths_absolute(config)
   local tools = toolchain.probe(root, config)
   local plan = sources.plan(root, config, tools.isas)
   plan.case_files = list.map(plan.case_files, path_for_ninja)
   folder.write(builddir, generate(plan, tools, builddir))
-  if config.regenerating then
+  if config.build.regenerating then
     return
   end
   local out = system.absolute(root .. "/out") .. "/"

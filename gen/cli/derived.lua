@@ -22,7 +22,12 @@ local function tiny(config, names)
   local files = list.flatten({
     require("gen.emit.fixed.kernels").generate(catalog, orders, built, config),
     { require("gen.emit.fixed.functions").header(orders) },
-    { { path = "generated/orders.c", content = require("gen.emit.fixed.records").for_tools(orders, "tiny_orders") } },
+    {
+      {
+        path = "generated/fixed_problems.c",
+        content = require("gen.emit.fixed.records").for_tools(orders, "tiny_problems"),
+      },
+    },
   })
   return list.map(list.flatten({ files, catalog:header_files() }), function(file)
     return { path = file.path:gsub("/", "/tiny/"), content = file.content }
@@ -31,8 +36,7 @@ end
 
 require("gen.base.failure").run("configure", function()
   local what, names = table.remove(arg, 1), table.remove(arg, 1)
-  local config = require("gen.input.options").parse(arg, os.getenv)
-  require("gen.input.resolve")(config)
+  local config = require("gen.input.resolve")(require("gen.input.options").parse(arg, os.getenv))
   local origin = require("gen.emit.origin")
   local files = what == "tiny" and tiny(config, names)
     or { origin.new(root, origin.choices(config)):stamp(require("gen.emit.cost_tables")(config)) }

@@ -83,8 +83,8 @@ return function(plan, tools, next_step)
   if plan.device then
     row("OpenCL", "$ kernels, in opencl/", #plan.device.kernels)
   end
-  if config.namespace then
-    row("namespace", "$_ in the bundle; the libraries keep tw_", config.namespace)
+  if config.bundle.namespace then
+    row("namespace", "$_ in the bundle; the libraries keep tw_", config.bundle.namespace)
   end
   for _, isa in ipairs(tools.left_out) do
     row("left out", "$: $", isa.name, isa.reason)

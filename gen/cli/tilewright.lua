@@ -9,9 +9,9 @@ local targets = require("gen.target.select")
 local text = require("gen.base.text")
 
 ---@param root string
----@param config Config
-return function(root, config)
-  read_inputs(config)
+---@param options Options
+return function(root, options)
+  local config = read_inputs(options)
   local names_a_cpu = config.target_core and config.target_core.kind ~= "device"
   if config.dispatch == "static" and not config.isas and not names_a_cpu then
     failure.raise("--dispatch=static needs an --isa, or a core as --target, that says what the CPU has")
@@ -21,7 +21,7 @@ return function(root, config)
   end, function() end)
   local files = bundle.files(sources.plan(root, config, choice.isas))
 
-  local folder = system.absolute(config.output)
+  local folder = system.absolute(config.bundle.output)
   for _, file in ipairs(files) do
     local existing = system.try_read(folder .. "/" .. file.path)
     if existing and existing ~= "" and existing:sub(1, #bundle.MARK) ~= bundle.MARK then

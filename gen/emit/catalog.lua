@@ -7,7 +7,7 @@ local text = require("gen.base.text")
 local ops = require("templates.ops")
 local types = require("gen.lang.types")
 
----@class Variant
+---@class Instance
 ---@field name string
 ---@field op Op
 ---@field linkage? string
@@ -17,7 +17,7 @@ local types = require("gen.lang.types")
 ---One turn of a loop, as tw_estimate prices it (runtime/cost/estimate.h).
 ---@class Loop
 ---@field name string its id in C
----@field form string the C initialisers of a tw_map_form
+---@field form string the C initialisers of a tw_variant
 ---@field elements number that it makes
 ---@field rows? number that they are in, if not one
 ---@field counts Counts
@@ -25,7 +25,7 @@ local types = require("gen.lang.types")
 ---The part of a record that is plain data, which is enough to plan for a core that is not at hand.
 ---@class Model
 ---@field fields string[]
----@field tiles? string[] each a tw_tile, up to its function
+---@field tiles? string[] each a tw_microkernel, up to its function
 
 ---What an op says of a kernel that it has printed.
 ---@class Description
@@ -35,7 +35,7 @@ local types = require("gen.lang.types")
 ---@field loops? Loop[]
 ---@field model? Model
 
----@class Kernel: Variant
+---@class Kernel: Instance
 ---@field isa Isa
 ---@field facts table<string, any>
 ---@field loops Loop[]

@@ -44,7 +44,7 @@ return function(plan)
   define("CONFIGURED_CORE", text.c_string((config.preferred_core or {}).name or ""))
   define("TUNED_CORE", text.c_string((config.tuning.core or {}).name or ""))
   define("MMALIB_CORE", text.c_string((config.core or cores.c7x[1]).name))
-  define("HAS_ORDERS", ordered.findable(config)[1] and 1)
+  define("HAS_FIXED", ordered.findable(config)[1] and 1)
   define("EMULATED", config.emulate and 1)
   return Writer.header("config", "What configure chose.", c:result())
 end

@@ -14,14 +14,17 @@ local function model_of(c, kernel, name)
   local model = assert(kernel.model)
   if model.tiles then
     c:initialise(
-      text.format("static const tw_tile $_tiles[]", name),
+      text.format("static const tw_microkernel $_tiles[]", name),
       list.map(model.tiles, function(tile)
         return "{" .. tile .. ", NULL}"
       end)
     )
   end
-  local fields =
-    { { ".kernel = " .. Catalog.head(kernel) }, model.fields, { model.tiles and ".tiles = " .. name .. "_tiles" } }
+  local fields = {
+    { ".kernel = " .. Catalog.head(kernel) },
+    model.fields,
+    { model.tiles and ".microkernels = " .. name .. "_tiles" },
+  }
   c:initialise(text.format("static const $ $", kernel.op.record, name), list.flatten(fields))
 end
 
@@ -29,7 +32,7 @@ end
 ---@param config Config
 ---@param isa Isa
 ---@return string[]
-local function order_costs(catalog, config, isa)
+local function fixed_costs(catalog, config, isa)
   local entries = {}
   for index, order in ipairs(config.orders) do
     local counts = ordered.serves(order, isa) and ordered.define(catalog, order, isa, config).counts or {}
@@ -70,7 +73,7 @@ local function isa_costs(c, config, isa, name)
   end
   c:initialise(text.format("static const tw_kernel *const $_products[]", name), models, "NULL")
   c:initialise(text.format("static const tw_loop $_loops[]", name), loops, "{0}")
-  c:initialise(text.format("static const tw_order_cost $_orders[]", name), order_costs(catalog, config, isa), "{0}")
+  c:initialise(text.format("static const tw_fixed_cost $_orders[]", name), fixed_costs(catalog, config, isa), "{0}")
   c:line("static const tw_isa_costs $ = {$_products, $_loops, $_orders};", name, name, name, name)
   c:blank()
 end
@@ -94,6 +97,6 @@ return function(config)
     end)
     return text.format("{{$}, {$}}", text.join(cores.fields(core)), costs[1] and text.join(costs) or "NULL")
   end)
-  c:initialise("TW_PRIVATE const tw_priced_core tw_cores[]", entries, "{.core.name = NULL}")
+  c:initialise("TW_PRIVATE const tw_core_model tw_cores[]", entries, "{.core.name = NULL}")
   return { path = "generated/cores.c", content = c:result() }
 end

@@ -33,7 +33,7 @@ local function of_emulator(root, core)
 end
 
 ---@param plan Plan
----@param for_spec OrderedFiles
+---@param for_spec FixedFiles
 ---@return File[] with no version yet
 function headers.generate(plan, for_spec)
   local config, files, for_tools = plan.config, {}, {}

@@ -14,7 +14,7 @@ local types = require("gen.lang.types")
 ---@field name string
 ---@field role string
 ---@field type string
----@field form? string the C initialisers of its tw_map_form, if that is more than the type
+---@field form? string the C initialisers of its tw_variant, if that is more than the type
 ---@field block Block
 ---@field group_size? integer
 ---@field local_bytes? number

@@ -24,13 +24,13 @@ end
 ---@return string
 function registry.constants()
   return Writer.print(function(c)
-    c:block("typedef union tw_map_constants", function()
+    c:block("typedef union tw_elementwise_constants", function()
       for _, op in ipairs(ops) do
         c:when(op.constants ~= nil, function()
           c:line("struct { $; } $;", table.concat(op.constants, "; "), op.name)
         end)
       end
-    end, " tw_map_constants;")
+    end, " tw_elementwise_constants;")
   end)
 end
 

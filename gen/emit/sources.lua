@@ -105,7 +105,7 @@ function sources.plan(root, config, isas)
   plan.cblas_types = list.filter({ "f32", "f64" }, function(type)
     return list.has(config.types, type) and list.named(config.ops, "matmul")
   end)
-  if list.has(config.extras, "cblas") and #plan.cblas_types == 0 then
+  if list.has(config.bundle.extras, "cblas") and #plan.cblas_types == 0 then
     failure.raise("--bundle-with=cblas needs matmul in f32 or f64")
   end
   plan.case_files = cases.find(config.cases)

@@ -1,4 +1,4 @@
--- Turns a command line into a Config, and back.
+-- Turns a command line into Options, and back.
 local failure = require("gen.base.failure")
 local isas = require("gen.target.isa")
 local list = require("gen.base.list")
@@ -20,11 +20,24 @@ local LARGEST_BLOCK_SIDE, LONGEST_NAMESPACE = 1024, 24
 ---@field type string
 ---@field block Block
 
----@class Config
+---How a build folder is set up.
+---@class BuildOptions
+---@field builddir? string
+---@field sysroot? string
+---@field prefix string
+---@field libdir string
+---@field variables table<string, string>
+---@field installs boolean missing packages
+---@field regenerating boolean
+
+---@class BundleOptions
+---@field namespace? string
+---@field extras string[] of usage.EXTRAS
+---@field output string
+
+---What to generate, as the command line says it.
+---@class Options
 ---@field target? string
----@field triple? string these three once gen/input/resolve.lua has resolved the target: it is a triple, or a core
----@field target_core? Core
----@field core? Core the same, if it is a C7x
 ---@field emulate boolean
 ---@field isas? string[] if the user named them
 ---@field ops Op[]
@@ -40,20 +53,9 @@ local LARGEST_BLOCK_SIDE, LONGEST_NAMESPACE = 1024, 24
 ---@field spec_only boolean
 ---@field tuning_file? string
 ---@field core_name? string to plan for
----@field orders Order[] these three once gen/input/resolve.lua has read the files
----@field tuning Tuning
----@field preferred_core? Core
----@field namespace? string
----@field extras string[] of usage.EXTRAS
----@field output string
----@field builddir? string
----@field sysroot? string
----@field prefix string
----@field libdir string
+---@field build BuildOptions
+---@field bundle BundleOptions
 ---@field tells_version boolean
----@field variables table<string, string>
----@field installs boolean missing packages
----@field regenerating boolean
 
 ---The items of a comma-separated option, which may be repeated.
 ---@param option string
@@ -107,7 +109,7 @@ local function parse_size(op, size)
   return block
 end
 
----@param config Config
+---@param config Options
 ---@param item string
 ---@return BlockChoice
 local function parse_block(config, item)
@@ -204,7 +206,7 @@ end
 ---@param arguments string[]
 ---@param getenv fun(name: string): string?
 ---@param program? Program configure by default
----@return Config
+---@return Options
 function options.parse(arguments, getenv, program)
   local parsed, given = usage.parser(program or "configure"):pparse(arguments)
   if not parsed then
@@ -250,20 +252,24 @@ function options.parse(arguments, getenv, program)
     spec_only = given.spec_only or false,
     tuning_file = given.tuning,
     core_name = given.core and given.core:lower(),
-    namespace = read_namespace(given.namespace),
-    extras = subset("--bundle-with", "part of a bundle", given.bundle_with, usage.EXTRAS) or {},
-    output = given.output or ".",
-    builddir = given.builddir,
-    sysroot = given.sysroot,
-    prefix = given.prefix or "/usr/local",
-    libdir = given.libdir or "lib",
+    bundle = {
+      namespace = read_namespace(given.namespace),
+      extras = subset("--bundle-with", "part of a bundle", given.bundle_with, usage.EXTRAS) or {},
+      output = given.output or ".",
+    },
+    build = {
+      builddir = given.builddir,
+      sysroot = given.sysroot,
+      prefix = given.prefix or "/usr/local",
+      libdir = given.libdir or "lib",
+      variables = read_variables(given.variables or {}, getenv),
+      installs = given.setup or false,
+      regenerating = given.regenerating or false,
+    },
     tells_version = given.version or false,
-    variables = read_variables(given.variables or {}, getenv),
-    installs = given.setup or false,
-    regenerating = given.regenerating or false,
   }
   for _, extra in ipairs({ "cblas", "mmalib" }) do
-    if list.has(config.extras, extra) and config.spec_only then
+    if list.has(config.bundle.extras, extra) and config.spec_only then
       failure.raise("--bundle-with=$ needs plans, which --spec-only leaves out", extra)
     end
   end
@@ -276,7 +282,7 @@ function options.parse(arguments, getenv, program)
 end
 
 ---The options that choose what is generated: all but the cases, the folders and the tools.
----@param config Config
+---@param config Options
 ---@param spell_path? fun(path: string): string
 ---@return string[]
 function options.spell(config, spell_path)
@@ -310,24 +316,24 @@ function options.spell(config, spell_path)
 end
 
 ---And those that shape a bundle.
----@param config Config
+---@param config Options
 ---@param spell_path? fun(path: string): string
 ---@return string[]
 function options.spell_for_bundle(config, spell_path)
   local words = options.spell(config, spell_path)
-  words[#words + 1] = config.namespace and "--namespace=" .. config.namespace
-  words[#words + 1] = config.extras[1] and "--bundle-with=" .. table.concat(config.extras, ",")
-  for _, place in ipairs(list.has(config.extras, "selftest") and config.cases or {}) do
+  words[#words + 1] = config.bundle.namespace and "--namespace=" .. config.bundle.namespace
+  words[#words + 1] = config.bundle.extras[1] and "--bundle-with=" .. table.concat(config.bundle.extras, ",")
+  for _, place in ipairs(list.has(config.bundle.extras, "selftest") and config.cases or {}) do
     words[#words + 1] = "--cases=" .. (spell_path or tostring)(place)
   end
   return words
 end
 
----@param config Config
+---@param config Options
 ---@return string[] NAME=VALUE for every variable, so that a later environment changes nothing
 function options.assignments(config)
   return list.map(VARIABLES, function(name)
-    return name .. "=" .. (config.variables[name] or "")
+    return name .. "=" .. (config.build.variables[name] or "")
   end)
 end
 

@@ -6,8 +6,19 @@ local spec = require("gen.input.spec")
 local targets = require("gen.target.select")
 local tuning = require("gen.input.tuning")
 
----@param config Config
-return function(config)
+---The options, with the files that they name read and the target looked up.
+---@class Config: Options
+---@field orders FixedFunction[]
+---@field tuning Tuning
+---@field triple? string the target is this, or the next
+---@field target_core? Core
+---@field core? Core the same, if it is a C7x
+---@field preferred_core? Core
+
+---@param options Options
+---@return Config
+return function(options)
+  local config = options --[[@as Config]]
   config.orders = list.flatten(list.map(config.specs, function(path)
     return spec.load(path)
   end))
@@ -26,4 +37,5 @@ return function(config)
     failure.unless_among("core", config.core_name, list.names(known))
   end
   config.preferred_core = list.named(known, config.core_name) or tuned.core or config.target_core
+  return config
 end

@@ -15,30 +15,13 @@ spec.OP_ALIASES = { requantise = "requantize" }
 
 local VERSION, MOST_KERNELS, LONGEST_NAME = 1, 10000, 48
 
----One entry of a spec.
----@class Order
+---One entry of a spec: a problem, and the function that solves it.
+---@class FixedFunction: FixedProblem
 ---@field name string
----@field symbol string its function
+---@field symbol string
 ---@field place string
 ---@field number integer among the build's, from 1
----@field op Op
----@field type string
----@field batch Size
----@field rows Size of out
----@field cols integer but a Size for a move, whose rows become columns
----@field free? string the size that is left to run time
----@field free_at [string, integer] where a descriptor has the rows: a tensor, and a dimension from its end
----@field has_workspace boolean
----@field parameters Operand[] the inputs, and then out
----@field weights? Operand[] those of them that are packed ahead
----@field descriptor Descriptor
----@field steps Step[]
----@field following Step[] those of them that the entry lists
----@field product? OrderedProduct
----@field first? Operand of a pointwise op
----@field width? integer of a move's panels
----@field of_transpose? boolean
----@field kernels OrderedKernel[] best first
+---@field kernels FixedKernel[] best first
 ---@field on_device? boolean
 
 ---@param entry Entry
@@ -52,7 +35,7 @@ end
 
 ---@param entry Entry
 ---@param prefix string
----@return Order
+---@return FixedFunction
 local function read_order(entry, prefix)
   local order = { name = read_name(entry), steps = {}, following = {} }
   order.symbol = prefix .. order.name
@@ -91,7 +74,7 @@ end
 
 ---@param path string
 ---@param prefix? string of the functions' names
----@return Order[]
+---@return FixedFunction[]
 function spec.load(path, prefix)
   local content, source = sandbox(path)
   local entries = Entry.read(path, content, function(file)

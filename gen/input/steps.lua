@@ -26,7 +26,7 @@ local function clamp_between(flow, min, max)
   return { operands = {}, out = flow, prepare = prepare, descriptor = descriptor, is_clamp = true }
 end
 
----@type table<string, fun(entry: Entry, order: Order, flow: Flow, is_bias?: boolean): Step>
+---@type table<string, fun(entry: Entry, order: FixedFunction, flow: Flow, is_bias?: boolean): Step>
 local STEPS = {}
 for _, op in ipairs(ops) do
   STEPS[op.name] = op.step
@@ -62,7 +62,7 @@ local function as_table(given)
 end
 
 ---@param entry Entry
----@param order Order
+---@param order FixedFunction
 ---@param flow Flow that the product gives
 ---@return Step[]
 return function(entry, order, flow)

@@ -21,7 +21,7 @@ local MOST_ENTRIES, LARGEST_SIDE = 100000, 1024
 ---@field tiles table<string, Tiling> by tuning.key
 
 ---In a spec's own words.
----@class ProductShape
+---@class MatmulShape
 ---@field type string
 ---@field m Size
 ---@field n integer
@@ -52,7 +52,7 @@ end
 
 ---What a tile is for, as its entry begins.
 ---@param isa string
----@param shape ProductShape
+---@param shape MatmulShape
 ---@return string
 function tuning.key(isa, shape)
   local keys = assignments(shape, { "type", "m", "n", "k", "transpose_a", "transpose_b", "packed" })

@@ -351,7 +351,7 @@ end
 ---@param body fun()
 function Builder:repeated(turns, step, body)
   local function turn()
-    self:count({ turn = 1 })
+    self:count({ iteration = 1 })
     body()
   end
   if type(turns) == "number" then

@@ -94,7 +94,7 @@ function Unit:inline(op, type, block)
   local variant = { name = name, op = op, type = type, block = block, linkage = "TW_VERB" }
   self.inlined[name] = self.inlined[name]
     or op:maker(self.isa, type).describe(self, variant).loops[1]
-    or { elements = self.isa:lanes(type), counts = { turn = 1 } }
+    or { elements = self.isa:lanes(type), counts = { iteration = 1 } }
   return name .. "_move", self.inlined[name]
 end
 

@@ -6,7 +6,7 @@
 ---`multiply` is of floats and `integer` of integers, and `dot` is an integer product's own instruction. A `stall` is an
 ---instruction that needs the result of the one before it, and a `turn` is the counting and branching of a loop.
 ---A `link` is no instruction, but a step in a chain of multiply-adds.
----@alias InstructionClass "load"|"store"|"stream"|Arithmetic|"stall"|"turn"|"link"
+---@alias InstructionClass "load"|"store"|"stream"|Arithmetic|"stall"|"iteration"|"link"
 ---@alias Arithmetic "multiply"|"integer"|"dot"|"shuffle"|"alu"|"convert"
 
 ---@class Verb
@@ -41,8 +41,8 @@ return {
   add = verb("alu", "x", "y"), -- integers wrap, here and in the next two
   subtract = verb("alu", "x", "y"),
   multiply = verb("multiply", "x", "y"),
-  at_least = verb("alu", "x", "limit"), -- both pass a NaN in x through
-  at_most = verb("alu", "x", "limit"),
+  max = verb("alu", "x", "limit"), -- both pass a NaN in x through
+  min = verb("alu", "x", "limit"),
   total = verb("shuffle", "x"), -- the sum of the lanes, as a scalar
 
   multiply_rounded = verb("multiply", "x", "y"), -- a product that no compiler may fuse with a later sum
@@ -75,7 +75,7 @@ return {
   zip_narrow = verb("shuffle", "x", "y"), -- their lanes in turn
   add_pairs = verb("shuffle", "x"), -- the narrow vector of the sums of neighbours
   hold = verb("alu", "x"), -- optional: keeps a variable in its register, where the compiler would load it again
-  -- The step of an integer product (IsaProduct), looked up by the type of B.
+  -- The step of an integer product (IsaDot), looked up by the type of B.
   splat_group = verb("load", "from"), -- one group of A, for every column
   splat_two_groups = verb("load", "from", "stride"), -- for a product of two rows, which lie apart
   load_groups = verb("load", "from"), -- one group of each column of B

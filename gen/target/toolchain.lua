@@ -121,7 +121,7 @@ end
 ---@param config Config
 ---@return Toolchain
 local function from_ti(config)
-  local root = config.variables.CGT7X_ROOT
+  local root = config.build.variables.CGT7X_ROOT
   local function program(name)
     return text.shell_word((root or "") .. "/bin/" .. name)
   end
@@ -130,10 +130,10 @@ local function from_ti(config)
   local remedy = "; set it to TI's C7000 compiler, or configure with --emulate to run on this machine"
   return {
     cc = program("cl7x"),
-    cxx = config.variables.CXX or "c++",
+    cxx = config.build.variables.CXX or "c++",
     ar = program("ar7x"),
-    cflags = config.variables.CFLAGS or "",
-    ldflags = config.variables.LDFLAGS or "",
+    cflags = config.build.variables.CFLAGS or "",
+    ldflags = config.build.variables.LDFLAGS or "",
     hosted = false,
     has_check = false,
     is_cross = true,
@@ -146,18 +146,19 @@ end
 ---@param root string
 ---@return Toolchain
 local function named_tools(config, root)
-  local variables, host, wanted = config.variables, triples.machine_of(system.must("uname -m")), targets.machine(config)
+  local variables, host, wanted =
+    config.build.variables, triples.machine_of(system.must("uname -m")), targets.machine(config)
   local triple = config.triple or wanted and wanted ~= host and not variables.CC and triples.usual(wanted) or nil
-  if triple and config.installs and not variables.CC then
+  if triple and config.build.installs and not variables.CC then
     os.execute(text.shell_word(root .. "/gen/setup") .. " " .. text.shell_word("crossbuild:" .. triple))
   end
-  if config.sysroot and not system.is_folder(config.sysroot) then
-    failure.raise("--sysroot: $ is not a folder", config.sysroot)
+  if config.build.sysroot and not system.is_folder(config.build.sysroot) then
+    failure.raise("--sysroot: $ is not a folder", config.build.sysroot)
   end
   if variables.PEERS and not system.is_folder(variables.PEERS) then
     failure.raise("PEERS: $ is not a folder", variables.PEERS)
   end
-  local sysroot = config.sysroot and " " .. text.shell_word("--sysroot=" .. config.sysroot) or ""
+  local sysroot = config.build.sysroot and " " .. text.shell_word("--sysroot=" .. config.build.sysroot) or ""
   local tools = {
     cc = (variables.CC or triple and triple .. "-gcc" or "cc") .. sysroot,
     cxx = (variables.CXX or triple and triple .. "-g++" or "c++") .. sysroot,
@@ -211,7 +212,7 @@ local function from_the_system(config, root)
     conditions[#conditions + 1] = isa.enabled
     conditions[#conditions + 1] = isa.compilers
   end
-  local peers = peers_in(config.variables.PEERS)
+  local peers = peers_in(config.build.variables.PEERS)
   local function has_library(peer)
     return peer.header and "__has_include(" .. peer.header .. ")" or "1"
   end

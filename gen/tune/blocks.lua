@@ -34,7 +34,7 @@ end
 ---@return number
 local function estimate(kernel, core)
   local block, logarithms = kernel.block, 0
-  local counts = setmetatable({ turn = 1 }, { __index = kernel.facts.instructions.step })
+  local counts = setmetatable({ iteration = 1 }, { __index = kernel.facts.instructions.step })
   local step = cores.cycles(core, counts) / kernel.facts.step_depth
   for _, shape in ipairs(SHAPES) do
     local tiles = math.ceil(shape[1] / block.rows) * math.ceil(shape[2] / block.cols)

@@ -21,7 +21,7 @@ local function jobs_of(session)
   local config, jobs, seen = session.config, {}, {}
   for _, order in ipairs(config.orders) do
     local isa = list.filter(session.isas, function(x)
-      return order.product and kernels.serves(order, x)
+      return order.matmul and kernels.serves(order, x)
     end)[1]
     if isa and not seen[kernels.shape(order, isa)] then
       seen[kernels.shape(order, isa)] = true
@@ -72,10 +72,10 @@ failure.run("tune", function()
   for name in table.remove(arg, 1):gmatch("%w+") do
     built[#built + 1] = name
   end
-  local config = require("gen.input.options").parse(arg, os.getenv)
-  local is_the_users, own_path = config.tuning_file ~= nil, system.absolute("tuning.lua")
-  config.tuning_file = config.tuning_file or system.exists(own_path) and own_path or nil
-  require("gen.input.resolve")(config)
+  local options = require("gen.input.options").parse(arg, os.getenv)
+  local is_the_users, own_path = options.tuning_file ~= nil, system.absolute("tuning.lua")
+  options.tuning_file = options.tuning_file or system.exists(own_path) and own_path or nil
+  local config = require("gen.input.resolve")(options)
   local given = os.getenv("TW_TUNE_SECONDS")
   local seconds = tonumber(given or DEFAULT_SECONDS) or 0
   if not (seconds > 0 and seconds < math.huge) then

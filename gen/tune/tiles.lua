@@ -16,11 +16,11 @@ local USUAL_SIZE = 24
 
 ---@param catalog Catalog
 ---@param session Session
----@param order Order
+---@param order FixedFunction
 ---@param isa Isa
 ---@param tiling? Tiling
 ---@param number integer
----@return OrderedKernel? unless the tiling does not fit
+---@return FixedKernel? unless the tiling does not fit
 local function candidate(catalog, session, order, isa, tiling, number)
   local renamed = setmetatable({ symbol = "candidate" .. number }, { __index = order })
   local made, kernel = pcall(kernels.define, catalog, renamed, isa, session.config, tiling)
@@ -28,8 +28,8 @@ local function candidate(catalog, session, order, isa, tiling, number)
   return made and kernel or nil
 end
 
----@param kernel OrderedKernel
----@param order Order
+---@param kernel FixedKernel
+---@param order FixedFunction
 ---@return number
 local function estimate(kernel, order)
   return kernels.cycles(kernel, false) + (order.free and USUAL_SIZE * kernels.cycles(kernel, true) or 0)
@@ -37,9 +37,9 @@ end
 
 ---The tilings with the lowest estimates, each of them with two lengths of loop.
 ---@param session Session
----@param order Order
+---@param order FixedFunction
 ---@param isa Isa
----@param own OrderedKernel
+---@param own FixedKernel
 ---@return Tiling[]
 local function promising(session, order, isa, own)
   local ranked, seen, catalog = {}, {}, Catalog.new()
@@ -64,8 +64,8 @@ end
 
 ---@param probe Probe
 ---@param catalog Catalog
----@param order Order
----@param made OrderedKernel[]
+---@param order FixedFunction
+---@param made FixedKernel[]
 ---@return number[]
 local function time(probe, catalog, order, made)
   local all = { setmetatable({ kernels = made }, { __index = order }) }
@@ -74,12 +74,12 @@ local function time(probe, catalog, order, made)
     {
       made[1].unit:file(),
       functions.header(all),
-      { path = "generated/orders.c", content = records.for_tools(all, "candidates") },
+      { path = "generated/fixed_problems.c", content = records.for_tools(all, "candidates") },
     },
     catalog:header_files(),
   })
   local library = probe:load(files, { "candidates" }, "extern const char candidates[];")
-  local fault = probe.c.probe_open_order(library.candidate(0), USUAL_SIZE)
+  local fault = probe.c.probe_open_fixed(library.candidate(0), USUAL_SIZE)
   if fault ~= nil then
     failure.raise("a candidate for $ is wrong: $", order.symbol, ffi.string(fault))
   end
@@ -87,7 +87,7 @@ local function time(probe, catalog, order, made)
 end
 
 ---@param session Session
----@param order Order
+---@param order FixedFunction
 ---@param isa Isa
 return function(session, order, isa)
   local catalog = Catalog.new()

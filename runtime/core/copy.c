@@ -9,10 +9,10 @@ TW_INLINE void copy_elements(tw_view to, tw_view from, size_t rows, size_t cols,
             memcpy(tw_view_at(target, r, c).data, tw_view_at(source, r, c).data, element);
 }
 
-TW_PRIVATE void tw_copy(const tw_movers *movers, tw_view to, tw_view from, size_t rows, size_t cols)
+TW_PRIVATE void tw_copy(const tw_copiers *copiers, tw_view to, tw_view from, size_t rows, size_t cols)
 {
-    const tw_layout_kernel *transpose = movers->transpose;
-    const size_t element = movers->element;
+    const tw_layout_kernel *transpose = copiers->transpose;
+    const size_t element = copiers->element;
     const ptrdiff_t dense = (ptrdiff_t)element;
 
     /* Go along the source's rows, unless its columns are the denser or the only long way. */
@@ -41,27 +41,28 @@ TW_PRIVATE void tw_copy(const tw_movers *movers, tw_view to, tw_view from, size_
     }
 }
 
-TW_PRIVATE void tw_pack_panels(const tw_movers *movers, tw_view to, size_t width, tw_view from, size_t rows,
+TW_PRIVATE void tw_pack_panels(const tw_copiers *copiers, tw_view to, size_t width, tw_view from, size_t rows,
                                size_t cols)
 {
-    const ptrdiff_t dense = (ptrdiff_t)movers->element;
+    const ptrdiff_t dense = (ptrdiff_t)copiers->element;
     size_t c = 0;
-    if (to.col == dense && from.col == dense && movers->transpose1xw != NULL) {
-        movers->transpose1xw->run(from.data, from.row, to.data, to.row, rows, cols);
+    if (to.col == dense && from.col == dense && copiers->transpose1xw != NULL) {
+        copiers->transpose1xw->run(from.data, from.row, to.data, to.row, rows, cols);
         return;
     }
-    if (to.col == dense && from.row == dense && movers->interleave != NULL && rows >= movers->interleave->kernel.cols) {
+    if (to.col == dense && from.row == dense && copiers->interleave != NULL &&
+        rows >= copiers->interleave->kernel.cols) {
         c = cols - cols % width;
-        movers->interleave->run(from.data, from.col, to.data, to.row, c, rows);
+        copiers->interleave->run(from.data, from.col, to.data, to.row, c, rows);
     }
     for (; c < cols; c += width) {
         static const uint64_t zero = 0;
         const tw_view panel = {tw_view_at(to, c / width, 0).data, tw_offset(width, to.col), to.col};
         const size_t filled = tw_min(width, cols - c);
         if (filled < width && to.col == dense)
-            memset(panel.data, 0, rows * width * movers->element);
+            memset(panel.data, 0, rows * width * copiers->element);
         else if (filled < width)
-            tw_copy(movers, tw_view_at(panel, 0, filled), tw_view_of(&zero, 0, 0), rows, width - filled);
-        tw_copy(movers, panel, tw_view_at(from, 0, c), rows, filled);
+            tw_copy(copiers, tw_view_at(panel, 0, filled), tw_view_of(&zero, 0, 0), rows, width - filled);
+        tw_copy(copiers, panel, tw_view_at(from, 0, c), rows, filled);
     }
 }

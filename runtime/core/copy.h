@@ -26,11 +26,11 @@ TW_INLINE tw_view tw_flipped(tw_view view)
     return (tw_view){view.data, view.col, view.row};
 }
 
-TW_PRIVATE void tw_copy(const tw_movers *movers, tw_view to, tw_view from, size_t rows, size_t cols);
+TW_PRIVATE void tw_copy(const tw_copiers *copiers, tw_view to, tw_view from, size_t rows, size_t cols);
 
 /* Cuts `from` into panels of `width` columns, and writes each to a row of `to` in row-major order. The last one is
- * padded with zeros. The movers' transpose1xw and interleave must be for that width. */
-TW_PRIVATE void tw_pack_panels(const tw_movers *movers, tw_view to, size_t width, tw_view from, size_t rows,
+ * padded with zeros. The copiers' transpose1xw and interleave must be for that width. */
+TW_PRIVATE void tw_pack_panels(const tw_copiers *copiers, tw_view to, size_t width, tw_view from, size_t rows,
                                size_t cols);
 
 #endif

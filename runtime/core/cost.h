@@ -1,6 +1,6 @@
 /* What a core takes for counted instructions and for bytes that miss its caches. Doubles, so that no size overflows. */
-#ifndef TW_PRICE_H
-#define TW_PRICE_H
+#ifndef TW_COST_H
+#define TW_COST_H
 
 #include "base/base.h"
 
@@ -16,7 +16,7 @@ enum {
     TW_ALUS,
     TW_CONVERTS,
     TW_STALLS,
-    TW_TURNS,
+    TW_ITERATIONS,
     TW_CLASSES
 };
 
@@ -65,7 +65,7 @@ TW_INLINE double tw_larger(double x, double y)
     return x > y ? x : y;
 }
 
-TW_INLINE double tw_turns(size_t count, size_t unit)
+TW_INLINE double tw_trips(size_t count, size_t unit)
 {
     return (double)tw_divide_up(count, unit);
 }

@@ -2,7 +2,7 @@
 
 enum { TW_LARGEST_DESC = 8192 };
 
-TW_PRIVATE tw_status tw_copy_desc(const tw_report *report, const tw_desc_form *form, const void *desc, void *copy)
+TW_PRIVATE tw_status tw_copy_desc(const tw_report *report, const tw_desc_rules *form, const void *desc, void *copy)
 {
     if (desc == NULL)
         return TW_FAIL(report, TW_INVALID, "desc is NULL");

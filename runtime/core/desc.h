@@ -4,15 +4,15 @@
 
 #include "base/report.h"
 
-typedef struct tw_desc_form {
+typedef struct tw_desc_rules {
     size_t size, least_size; /* in this release, and up to the last field that has no default */
     uint32_t flags;          /* those that apply */
-} tw_desc_form;
+} tw_desc_rules;
 
-#define TW_DESC_FORM(type, last_needed, flags) \
-    (&(const tw_desc_form){sizeof(type), offsetof(type, last_needed) + sizeof(((type *)0)->last_needed), flags})
+#define TW_DESC_RULES(type, last_needed, flags) \
+    (&(const tw_desc_rules){sizeof(type), offsetof(type, last_needed) + sizeof(((type *)0)->last_needed), flags})
 
 /* Copies the caller's descriptor, which may come from an older or a newer release. */
-TW_PRIVATE tw_status tw_copy_desc(const tw_report *report, const tw_desc_form *form, const void *desc, void *copy);
+TW_PRIVATE tw_status tw_copy_desc(const tw_report *report, const tw_desc_rules *form, const void *desc, void *copy);
 
 #endif

@@ -7,17 +7,17 @@
 /* Stands for a function of any type. */
 typedef void tw_function(void);
 
-typedef struct tw_ordered_kernel {
+typedef struct tw_fixed_kernel {
     tw_kernel kernel; /* its columns are those of a panel of packed weights, or 0 */
     tw_function *function;
     size_t workspace;
     size_t pays_up_to;                       /* elements of out; for more, the general kernels are as fast or faster */
     bool reorders;                           /* it adds floats in another order than the general tiles */
     const struct tw_weights_layout *weights; /* for the tools */
-} tw_ordered_kernel;
+} tw_fixed_kernel;
 
 /* An entry of a spec. `size` is the one that it leaves to run time. */
-typedef struct tw_order {
+typedef struct tw_fixed_problem {
     tw_op_id op;
     size_t number;                        /* among the spec's entries, from 1 */
     size_t rows, cols;                    /* of out; 0 if they depend on the size */
@@ -25,9 +25,9 @@ typedef struct tw_order {
     tw_status (*init)(tw_plan *plan, const tw_any_desc *desc);
     void (*describe)(tw_any_desc desc[], size_t size);
     void (*call)(tw_function *function, const tw_operands *operands, size_t size, void *workspace);
-    const tw_ordered_kernel *kernels; /* best first, and then one with no function */
-} tw_order;
+    const tw_fixed_kernel *kernels; /* best first, and then one with no function */
+} tw_fixed_problem;
 
-extern const tw_order tw_orders[]; /* ends with a number of 0 */
+extern const tw_fixed_problem tw_fixed_problems[]; /* ends with a number of 0 */
 
 #endif

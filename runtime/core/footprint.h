@@ -26,7 +26,7 @@ typedef struct tw_footprint {
 TW_PRIVATE tw_footprint tw_footprint_of(const tw_layout *layout, uint8_t field, const tw_layout *out, bool in_place);
 
 /* Makes it that of a plain run of bytes. Clearing the repetitions too would be most of a small run's checks. */
-TW_INLINE void tw_cover_bytes(tw_footprint *run, const char *name, uint8_t field, size_t bytes)
+TW_INLINE void tw_footprint_of_bytes(tw_footprint *run, const char *name, uint8_t field, size_t bytes)
 {
     run->name = name;
     run->field = field;

@@ -16,65 +16,66 @@ typedef struct tw_kernel {
 /* Moves a rows x cols matrix. Strides count bytes, and neither pointer needs any alignment. Only the size of the
  * kernel's type matters. `transpose` needs at least its block, and `interleave` a multiple of its block's rows and at
  * least its columns. */
-typedef void tw_move_fn(const char *in, ptrdiff_t in_stride, char *out, ptrdiff_t out_stride, size_t rows, size_t cols);
+typedef void tw_layout_fn(const char *in, ptrdiff_t in_stride, char *out, ptrdiff_t out_stride, size_t rows,
+                          size_t cols);
 
 typedef struct tw_layout_kernel {
     tw_kernel kernel;
-    tw_move_fn *run;
-    bool is_for_crowded_rows; /* it beats the next kernel only where the rows of out share the sets of the cache */
+    tw_layout_fn *run;
+    bool is_for_set_aliasing; /* it beats the next kernel only where the rows of out share the sets of the cache */
 } tw_layout_kernel;
 
 /* The kernels that a copy may use where the layouts suit them. Each may be NULL. */
-typedef struct tw_movers {
+typedef struct tw_copiers {
     size_t element; /* bytes */
     const tw_layout_kernel *transpose, *transpose1xw, *interleave;
-} tw_movers;
+} tw_copiers;
 
 /* Writes B as panels of nr columns, a group of `depth` consecutive rows at a time. */
 typedef struct tw_packer {
     uint16_t nr, depth;
-    tw_movers elements; /* they interleave the rows of a group */
-    tw_movers groups;   /* and these cut the groups into panels */
+    tw_copiers elements; /* they interleave the rows of a group */
+    tw_copiers groups;   /* and these cut the groups into panels */
 } tw_packer;
 
-enum { TW_MAP_INPUTS = 3, TW_WIDEST_VECTOR = 64 };
+enum { TW_ELEMENTWISE_INPUTS = 3, TW_WIDEST_VECTOR = 64 };
 
 /* Dense runs of elements. Input x is read from in[x] + (i & mask[x]), so a mask of 0 broadcasts; such an input holds
  * its value for as many vectors as the kernel unrolls. */
-typedef struct tw_map {
-    const void *in[TW_MAP_INPUTS];
-    size_t mask[TW_MAP_INPUTS];
+typedef struct tw_elementwise_run {
+    const void *in[TW_ELEMENTWISE_INPUTS];
+    size_t mask[TW_ELEMENTWISE_INPUTS];
     void *out;
-} tw_map;
+} tw_elementwise_run;
 
-typedef void tw_map_fn(const tw_map *map, const tw_map_constants *constants, size_t count);
+typedef void tw_elementwise_fn(const tw_elementwise_run *map, const tw_elementwise_constants *constants, size_t count);
 
 /* The rounding of a form for integers that are not scaled at all. */
 enum { TW_ROUND_NONE = 128 };
 
 /* What one function of a pointwise kernel computes. */
-typedef struct tw_map_form {
+typedef struct tw_variant {
     uint8_t a, b, out; /* the types of the first two inputs and of the result */
     uint8_t rounding;
     bool wraps;
-} tw_map_form;
+} tw_variant;
 
-TW_INLINE bool tw_same_form(const tw_map_form *x, const tw_map_form *y)
+TW_INLINE bool tw_same_variant(const tw_variant *x, const tw_variant *y)
 {
     return tw_same_bytes(x, y, sizeof *x);
 }
 
 typedef struct tw_elementwise_kernel {
-    tw_kernel kernel;         /* its type is the first input's, and its columns are the vectors that it unrolls */
-    const tw_map_form *forms; /* ends with TW_NONE */
-    tw_map_fn *const *functions;
+    tw_kernel kernel;           /* its type is the first input's, and its columns are the vectors that it unrolls */
+    const tw_variant *variants; /* ends with TW_NONE */
+    tw_elementwise_fn *const *functions;
 } tw_elementwise_kernel;
 
 typedef struct tw_epilogue tw_epilogue;
 
 /* Applies the epilogue to rows x cols sums and writes them to its out at (i, j). */
-typedef void tw_store_fn(const tw_epilogue *epilogue, const void *sums, size_t sums_row, size_t i, size_t j,
-                         size_t rows, size_t cols);
+typedef void tw_store_fn(const tw_epilogue *epilogue, const void *sums, size_t acc_row, size_t i, size_t j, size_t rows,
+                         size_t cols);
 
 /* What becomes of the sums of one block. Strides count elements. */
 struct tw_epilogue {
@@ -119,29 +120,29 @@ typedef struct tw_block {
 
     /* Where K is cut into blocks, the sums wait here in between. Each stays one unbroken chain of multiply-adds, so
      * no blocking changes a bit of the result. Register tiles of bytes always leave them here. */
-    void *sums;
-    size_t sums_row;
-    bool resume, suspend;
+    void *acc;
+    size_t acc_row;
+    bool loads_partial, stores_partial;
 
     tw_epilogue epilogue;
 } tw_block;
 
 /* Computes rows [i, i_end) and columns [j, j_end) of a block. The rows are whole tiles. The last column of tiles
  * may be ragged, but B is read to the tile's full width. */
-typedef void tw_tile_fn(const tw_block *block, size_t i, size_t i_end, size_t j, size_t j_end);
+typedef void tw_microkernel_fn(const tw_block *block, size_t i, size_t i_end, size_t j, size_t j_end);
 
-typedef struct tw_tile {
+typedef struct tw_microkernel {
     uint16_t rows, cols;
     uint8_t step[TW_CLASSES]; /* its instructions */
-    tw_tile_fn *run;
-} tw_tile;
+    tw_microkernel_fn *run;
+} tw_microkernel;
 
-/* sums[r * sums_step] = the dot product of x with row r, for `count` rows of k elements that lie `stride` apart. */
-typedef void tw_dot_fn(const void *x, const void *rows, ptrdiff_t stride, size_t count, size_t k, void *sums,
-                       size_t sums_step);
+/* sums[r * acc_step] = the dot product of x with row r, for `count` rows of k elements that lie `stride` apart. */
+typedef void tw_gemv_dot_fn(const void *x, const void *rows, ptrdiff_t stride, size_t count, size_t k, void *sums,
+                            size_t acc_step);
 
 /* Adds k rows of n elements that lie `stride` apart to the sums, row p times x[p]. x is as the tiles read A. */
-typedef void tw_combine_fn(const void *x, const void *rows, ptrdiff_t stride, size_t k, size_t n, void *sums);
+typedef void tw_gemv_axpy_fn(const void *x, const void *rows, ptrdiff_t stride, size_t k, size_t n, void *sums);
 
 /* Rewrites rows x k elements of A in the type that the tiles read. Strides count elements. Bytes are XORed with `flip`.
  */
@@ -151,42 +152,43 @@ typedef void tw_widen_fn(const void *in, ptrdiff_t in_row, void *out, size_t out
 typedef struct tw_matmul_output {
     uint8_t type;
     tw_store_fn *store;
-    tw_movers movers; /* for a c or an out whose rows are not dense */
+    tw_copiers copiers; /* for a c or an out whose rows are not dense */
 } tw_matmul_output;
 
 typedef struct tw_matmul_kernel tw_matmul_kernel;
 struct tw_matmul_plan;
 
 /* Computes rows x cols of one block. */
-typedef void tw_cover_fn(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, size_t cols);
+typedef void tw_macro_kernel_fn(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, size_t cols);
 
 /* Hardware that multiplies whole tiles. It takes bytes of either sign, and has its own blocking and no register tiles.
  */
 typedef struct tw_matrix_unit {
     void (*block)(struct tw_matmul_plan *plan);
-    tw_cover_fn *cover;
+    tw_macro_kernel_fn *macro_kernel;
 } tw_matrix_unit;
 
 struct tw_matmul_kernel {
     tw_kernel kernel;          /* rows is mr and cols is nr */
     uint16_t a_types, b_types; /* as bits */
-    uint8_t sum_size;
-    uint8_t depth;              /* kr */
-    bool paired;                /* the tiles read two rows of A as one, which alternates their groups */
-    bool a_is_unsigned;         /* for bytes; B is always signed */
-    bool flushes;               /* takes subnormal floats for zero */
-    uint8_t a_size;             /* bytes in an element of A as the tiles read it */
-    uint16_t lanes;             /* columns in the narrowest tile */
-    const tw_matrix_unit *unit; /* or NULL, and then the fields up to `widen` describe register tiles */
-    uint16_t kc;                /* the depth at which a strip of A stays in L1 */
-    uint32_t b_bytes;           /* how much of B stays in L2 */
-    bool widens;                /* whether A may have to be rewritten for the tiles */
-    uint8_t packed_steps, packed_turn[TW_CLASSES]; /* in a turn of the next one's loop */
-    const tw_core *core;                           /* that the planner prices for */
-    tw_tile_fn *packed;                            /* the mr x nr tile, unrolled for dense rows of A and packed B */
-    const tw_tile *tiles; /* any strides: heights from mr down to 1, each from its widest down to `lanes` */
-    tw_dot_fn *dot;       /* floats only, and not in a small build, like the next */
-    tw_combine_fn *combine;
+    uint8_t acc_size;
+    uint8_t depth;                     /* kr */
+    bool paired;                       /* the tiles read two rows of A as one, which alternates their groups */
+    bool a_is_unsigned;                /* for bytes; B is always signed */
+    bool flushes;                      /* takes subnormal floats for zero */
+    uint8_t a_size;                    /* bytes in an element of A as the tiles read it */
+    uint16_t lanes;                    /* columns in the narrowest tile */
+    const tw_matrix_unit *matrix_unit; /* or NULL, and then the fields up to `widen` describe register tiles */
+    uint16_t kc;                       /* the depth at which a strip of A stays in L1 */
+    uint32_t b_bytes;                  /* how much of B stays in L2 */
+    bool widens;                       /* whether A may have to be rewritten for the tiles */
+    uint8_t packed_steps, packed_iteration[TW_CLASSES]; /* in a turn of the next one's loop */
+    const tw_core *core;                                /* that the planner prices for */
+    tw_microkernel_fn *packed; /* the mr x nr tile, unrolled for dense rows of A and packed B */
+    const tw_microkernel
+        *microkernels;        /* any strides: heights from mr down to 1, each from its widest down to `lanes` */
+    tw_gemv_dot_fn *gemv_dot; /* floats only, and not in a small build, like the next */
+    tw_gemv_axpy_fn *gemv_axpy;
     tw_widen_fn *widen;                          /* if it `widens` */
     tw_packer packer;                            /* it gathers A too */
     const tw_matmul_output *outputs;             /* ends with TW_NONE */

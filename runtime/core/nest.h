@@ -5,7 +5,7 @@
 #include "copy.h"
 #include "tensor.h"
 
-enum { TW_NEST_OPERANDS = 1 + TW_MAP_INPUTS };
+enum { TW_NEST_OPERANDS = 1 + TW_ELEMENTWISE_INPUTS };
 
 /* Operand 0 is the one that is written. Strides count bytes, and are all 0 for an operand that is not there. */
 typedef struct tw_nest {

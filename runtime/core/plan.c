@@ -1,6 +1,6 @@
 #include "plan.h"
 
-TW_PRIVATE tw_status tw_begin_plan(const tw_report *report, tw_plan *plan, const tw_op *op, const tw_desc_form *form,
+TW_PRIVATE tw_status tw_begin_plan(const tw_report *report, tw_plan *plan, const tw_op *op, const tw_desc_rules *form,
                                    const void *desc, void *copy)
 {
     if (plan == NULL)
@@ -9,8 +9,8 @@ TW_PRIVATE tw_status tw_begin_plan(const tw_report *report, tw_plan *plan, const
     head->seal = head->input_count = 0;
     head->op = op;
     head->slice_workspace = head->packed_size = 0;
-    head->order = NULL;
-    head->reorders = head->shuns_orders = false;
+    head->fixed = NULL;
+    head->reorders = head->shuns_fixed = false;
     memset(head + 1, 0, op->problem_size);
     TW_TRY(tw_copy_desc(report, form, desc, copy));
 
@@ -21,9 +21,9 @@ TW_PRIVATE tw_status tw_begin_plan(const tw_report *report, tw_plan *plan, const
         return TW_FAIL(report, TW_INVALID, "flags (%u) has bits that do not apply (%u)", (unsigned)request.flags,
                        (unsigned)strange);
 
-    head->ordered = request.kernel != NULL ? tw_ordered_named(request.kernel) : NULL;
-    if (head->ordered != NULL) {
-        const uint32_t isa = head->ordered->kernel.isa;
+    head->fixed_kernel = request.kernel != NULL ? tw_fixed_kernel_named(request.kernel) : NULL;
+    if (head->fixed_kernel != NULL) {
+        const uint32_t isa = head->fixed_kernel->kernel.isa;
         if ((isa & tw_available_isas() & (request.isas != 0 ? request.isas : UINT32_MAX)) == 0)
             return TW_FAIL(report, TW_UNSUPPORTED,
                            "kernel (%s) needs an ISA that this CPU lacks or that isas leaves out", request.kernel);
@@ -118,9 +118,9 @@ TW_PRIVATE tw_status tw_choose_kernel(const tw_report *report, tw_plan_head *pla
     return (request.kernel != NULL ? fail_named_kernel : fail_no_kernel)(report, plan->op, &request, need);
 }
 
-static void make_screen(tw_plan_head *plan)
+static void prepare_fast_check(tw_plan_head *plan)
 {
-    tw_screen *screen = &plan->screen;
+    tw_fast_check *screen = &plan->screen;
     for (size_t i = 0; i < sizeof screen->forbidden / sizeof *screen->forbidden; i++)
         screen->forbidden[i] = i * sizeof(void *) >= offsetof(tw_operands, reserved) ? UINTPTR_MAX : 0;
     screen->forbidden[TW_FIELD(out) / sizeof(void *)] = plan->out.alignment - 1U;
@@ -144,6 +144,6 @@ TW_PRIVATE void tw_seal_plan(tw_plan_head *plan, const tw_layout *out)
         plan->slice_workspace = 0;
     }
     if (!TW_IS_SMALL)
-        make_screen(plan);
+        prepare_fast_check(plan);
     plan->seal = TW_SEAL;
 }

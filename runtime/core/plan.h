@@ -38,11 +38,11 @@ typedef struct tw_op {
 enum { TW_MAX_INPUTS = 8, TW_SEAL = 0x504c414e };
 
 /* All that a run's checks must know to pass the usual case: pointers that are sound, to spans that do not meet. */
-typedef struct tw_screen {
+typedef struct tw_fast_check {
     uintptr_t forbidden[sizeof(tw_operands) / sizeof(void *)]; /* bits of each pointer in tw_operands */
     size_t read_count;
     uint8_t read[TW_MAX_INPUTS]; /* the inputs that have a span */
-} tw_screen;
+} tw_fast_check;
 
 /* A plan lives in the caller's tw_plan, and has three parts: this head, the problem and the schedule. The problem says
  * what to compute and nothing of how. It starts as zeros, and descriptors that mean the same give it the same bytes. */
@@ -53,13 +53,13 @@ struct TW_MAY_ALIAS tw_plan_head {
     const tw_kernel *kernel;
     size_t slice_workspace; /* a whole number of cache lines */
     size_t packed_size;
-    const tw_order *order; /* or NULL; a run in one slice then calls `ordered`, with this size */
-    const tw_ordered_kernel *ordered;
-    size_t order_size;
-    bool reorders;     /* the schedule adds floats in another order than the tiles do */
-    bool shuns_orders; /* the schedule has a fast path that a spec's kernel would cost it */
-    bool is_one_slice; /* the general kernels would give other bits, so the first of several slices does it all */
-    tw_screen screen;  /* not in a small build */
+    const tw_fixed_problem *fixed; /* or NULL; a run in one slice then calls `ordered`, with this size */
+    const tw_fixed_kernel *fixed_kernel;
+    size_t free_size;
+    bool reorders;        /* the schedule adds floats in another order than the tiles do */
+    bool shuns_fixed;     /* the schedule has a fast path that a spec's kernel would cost it */
+    bool is_one_slice;    /* the general kernels would give other bits, so the first of several slices does it all */
+    tw_fast_check screen; /* not in a small build */
     tw_footprint out, inputs[TW_MAX_INPUTS];
 };
 
@@ -71,7 +71,7 @@ typedef struct tw_request {
 } tw_request;
 
 /* Voids the plan, copies the descriptor and checks its flags. */
-TW_PRIVATE tw_status tw_begin_plan(const tw_report *report, tw_plan *plan, const tw_op *op, const tw_desc_form *form,
+TW_PRIVATE tw_status tw_begin_plan(const tw_report *report, tw_plan *plan, const tw_op *op, const tw_desc_rules *form,
                                    const void *desc, void *copy);
 
 /* A field that applies only with its flag. Without that it must be 0, and becomes `otherwise`. */
@@ -109,13 +109,14 @@ TW_INLINE size_t tw_reserve(tw_plan_head *plan, size_t bytes)
 
 TW_PRIVATE void tw_seal_plan(tw_plan_head *plan, const tw_layout *out);
 
-#ifdef TW_HAS_ORDERS
+#ifdef TW_HAS_FIXED
 /* The last step of an init function. It fails if the descriptor names an ordered kernel that does not fit. */
-TW_PRIVATE tw_status tw_find_order(const tw_report *report, tw_plan_head *plan, const void *desc, const tw_tensor *out);
-TW_PRIVATE const tw_ordered_kernel *tw_ordered_named(const char *name);
+TW_PRIVATE tw_status tw_match_fixed(const tw_report *report, tw_plan_head *plan, const void *desc,
+                                    const tw_tensor *out);
+TW_PRIVATE const tw_fixed_kernel *tw_fixed_kernel_named(const char *name);
 #else
-#define tw_find_order(report, plan, desc, out) TW_OK
-#define tw_ordered_named(name) NULL
+#define tw_match_fixed(report, plan, desc, out) TW_OK
+#define tw_fixed_kernel_named(name) NULL
 #endif
 
 /* NULL unless init succeeded. */

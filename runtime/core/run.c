@@ -4,13 +4,13 @@
 TW_INLINE void run_either(const tw_job *job)
 {
     const tw_plan_head *plan = job->plan;
-#ifdef TW_HAS_ORDERS
-    if (plan->order != NULL && (job->slices == 1 || plan->is_one_slice)) {
+#ifdef TW_HAS_FIXED
+    if (plan->fixed != NULL && (job->slices == 1 || plan->is_one_slice)) {
         tw_operands operands = *job->operands;
         operands.b = plan->packed_size != 0 ? plan->op->unwrap(operands.b) : operands.b;
         if (plan->packed_size == 0 || operands.b != NULL) {
             if (job->slice == 0)
-                plan->order->call(plan->ordered->function, &operands, plan->order_size, job->workspace);
+                plan->fixed->call(plan->fixed_kernel->function, &operands, plan->free_size, job->workspace);
             return;
         }
     }
@@ -58,7 +58,7 @@ static tw_status check_workspace(const tw_report *report, const tw_plan_head *pl
                                  const void *workspace, size_t workspace_size, size_t slices)
 {
     tw_footprint scratch;
-    tw_cover_bytes(&scratch, "workspace", 0, workspace_for(plan, slices));
+    tw_footprint_of_bytes(&scratch, "workspace", 0, workspace_for(plan, slices));
     if (workspace_size < scratch.span || scratch.span == SIZE_MAX)
         return TW_FAIL(report, TW_TOO_SMALL, "workspace_size (%zu) is smaller than the plan needs (%zu for %zu %s)",
                        workspace_size, scratch.span, slices, slices == 1 ? "slice" : "slices");
@@ -70,10 +70,10 @@ static tw_status check_workspace(const tw_report *report, const tw_plan_head *pl
 }
 
 /* A small run takes tens of nanoseconds, and would notice the whole of the checks. */
-TW_INLINE bool passes_screen(const tw_plan_head *plan, const tw_operands *operands, const void *workspace,
-                             size_t workspace_size, size_t slices)
+TW_INLINE bool passes_fast_check(const tw_plan_head *plan, const tw_operands *operands, const void *workspace,
+                                 size_t workspace_size, size_t slices)
 {
-    const tw_screen *screen = &plan->screen;
+    const tw_fast_check *screen = &plan->screen;
     uintptr_t forbidden = 0;
     for (size_t i = 0; i < sizeof screen->forbidden / sizeof *screen->forbidden; i++)
         forbidden |= (uintptr_t)tw_operand(operands, (uint8_t)(i * sizeof(void *))) & screen->forbidden[i];
@@ -123,7 +123,7 @@ TW_INLINE tw_status check_run(const tw_plan_head *plan, const tw_operands *opera
         return TW_FAIL(&report, TW_INVALID, "slice (%zu) is not below slices (%zu)", slice, slices);
     if (operands == NULL)
         return TW_FAIL(&report, TW_INVALID, "operands is NULL");
-    if (TW_IS_SMALL || !passes_screen(plan, operands, workspace, workspace_size, slices))
+    if (TW_IS_SMALL || !passes_fast_check(plan, operands, workspace, workspace_size, slices))
         TW_TRY(check_each_pointer(&report, plan, operands, workspace, workspace_size, slices));
     return plan->op->check != NULL && plan->out.span != 0 ? plan->op->check(&report, plan, operands) : TW_OK;
 }
@@ -206,5 +206,5 @@ tw_status tw_pack_weights(const tw_plan *plan, const tw_operands *weights, void 
 const char *tw_kernel_name(const tw_plan *plan)
 {
     const tw_plan_head *head = tw_sealed_plan(plan);
-    return head == NULL ? "" : head->order != NULL ? head->ordered->kernel.name : head->kernel->name;
+    return head == NULL ? "" : head->fixed != NULL ? head->fixed_kernel->kernel.name : head->kernel->name;
 }

@@ -16,7 +16,7 @@
 #define TW_SCALAR_WIDE_STORE 30.0
 
 typedef struct tw_c7x_tally {
-    const tw_priced_core *priced;
+    const tw_core_model *priced;
     const tw_core *core;
     double ideal, arch, overhead;
 } tw_c7x_tally;
@@ -44,8 +44,8 @@ static void price_transpose(tw_c7x_tally *x, double times, size_t rows, size_t c
     } else if (element < sizeof(uint64_t)) {
         price_sweep(x, times, side, tw_divide_up(rows, side) * tw_divide_up(cols, side), 1, false);
     } else {
-        const tw_loop *loop = tw_find_loop(x->priced, TW_OP_TRANSPOSE, tw_form_that_moves(element), SIZE_MAX, SIZE_MAX);
-        x->arch += times * (tw_turns(rows, side) * (double)cols * pipelined(x, loop->counts) +
+        const tw_loop *loop = tw_find_loop(x->priced, TW_OP_TRANSPOSE, tw_variant_of_size(element), SIZE_MAX, SIZE_MAX);
+        x->arch += times * (tw_trips(rows, side) * (double)cols * pipelined(x, loop->counts) +
                             (rows % side != 0 ? 2 : 1) * TW_LOOP_FIXED);
     }
 }
@@ -54,7 +54,7 @@ static void price_transpose(tw_c7x_tally *x, double times, size_t rows, size_t c
 static void price_c7x_copy(tw_c7x_tally *x, double times, size_t rows, size_t cols, tw_view other, size_t element)
 {
     if (other.col == (ptrdiff_t)element)
-        x->arch += times * (double)rows * tw_turns(cols * element, x->core->vector_bytes);
+        x->arch += times * (double)rows * tw_trips(cols * element, x->core->vector_bytes);
     else if (other.row == (ptrdiff_t)element && other.col > 0)
         price_transpose(x, times, rows, cols, element);
     else
@@ -80,7 +80,7 @@ static void price_stage(tw_c7x_tally *x, const tw_matmul_plan *plan, double rows
         return;
     }
     const tw_loop *loop = tw_store_loop(x->priced, plan);
-    x->arch += rows * tw_turns(plan->problem.n, loop->elements) * pipelined(x, loop->counts);
+    x->arch += rows * tw_trips(plan->problem.n, loop->elements) * pipelined(x, loop->counts);
 }
 
 /* One strip of rows by one block of columns, `times` over. */
@@ -88,7 +88,7 @@ static void price_unit_strip(tw_c7x_tally *x, const tw_matmul_plan *plan, const 
                              size_t rows, size_t cols)
 {
     const size_t element = tw_types[plan->head.kernel->type].size, out_size = tw_types[plan->problem.out_type].size;
-    const double on_b = blocking->keeps_sums ? times : times / tw_turns(plan->problem.m, blocking->ma);
+    const double on_b = blocking->keeps_acc ? times : times / tw_trips(plan->problem.m, blocking->ma);
     const tw_split depths = tw_split_by(plan->problem.k, tw_min(blocking->kc, TW_MMA_DEPTH));
     for (size_t p = 0; p < 2; p++) {
         const size_t k = depths.size[p];
@@ -96,18 +96,18 @@ static void price_unit_strip(tw_c7x_tally *x, const tw_matmul_plan *plan, const 
         price_sums(x, times * count, rows, cols, k, element);
         if (plan->problem.b_zero_point != 0)
             price_sums(x, times * count, rows, 1, k, element);
-        if (plan->problem.a_zero_point != 0 && blocking->b_route != TW_B_PREPACKED)
+        if (plan->problem.a_zero_point != 0 && blocking->b_strategy != TW_B_PREPACKED)
             price_sums(x, on_b * count, 1, cols, k, element);
         if (blocking->gather_a)
             price_c7x_copy(x, times * count, rows, k, tw_strides_as_view(&plan->problem.a), element);
-        if (blocking->b_route == TW_B_PACKED)
+        if (blocking->b_strategy == TW_B_PACKED)
             price_c7x_copy(x, on_b * count, k, cols, tw_strides_as_view(&plan->problem.b), element);
     }
     if (blocking->gather_c)
         price_c7x_copy(x, times, rows, cols, tw_strides_as_view(&plan->problem.c), out_size);
     if (blocking->scatter_out)
         price_c7x_copy(x, times, rows, cols, tw_strides_as_view(&plan->problem.out), out_size);
-    x->overhead += times * (TW_CALL + tw_turns(cols, x->core->vector_bytes / 4U) * TW_TILE_FIXED);
+    x->overhead += times * (TW_CALL + tw_trips(cols, x->core->vector_bytes / 4U) * TW_TILE_FIXED);
 }
 
 static void price_on_unit(tw_c7x_tally *x, const tw_matmul_plan *plan, double matrices)
@@ -130,49 +130,49 @@ static void price_on_unit(tw_c7x_tally *x, const tw_matmul_plan *plan, double ma
 }
 
 /* `times` sweeps along `rows` rows of `length`, by a loop over several of them and a loop over one. */
-static void price_rows(tw_c7x_tally *x, unsigned id, tw_map_form form, double times, size_t rows, size_t length)
+static void price_rows(tw_c7x_tally *x, unsigned id, tw_variant form, double times, size_t rows, size_t length)
 {
     const tw_loop *several = tw_find_loop(x->priced, id, form, SIZE_MAX, SIZE_MAX),
                   *one = tw_find_loop(x->priced, id, form, 1, SIZE_MAX);
     const tw_split groups = tw_split_by(rows, several->rows);
-    const double turns = tw_turns(length, one->elements);
+    const double turns = tw_trips(length, one->elements);
     x->arch += times * (double)groups.count[0] * (turns * pipelined(x, several->counts) + TW_TILE_FIXED);
     x->arch += times * (double)groups.size[1] * (turns * pipelined(x, one->counts) + TW_TILE_FIXED);
 }
 
 static double step_of(const tw_c7x_tally *x, const tw_matmul_kernel *kernel, size_t rows)
 {
-    const tw_tile *tile = tw_tile_for(kernel, rows);
+    const tw_microkernel *tile = tw_microkernel_for(kernel, rows);
     float counts[TW_CLASSES];
     while (tile->cols != kernel->kernel.cols)
         tile++;
     for (size_t kind = 0; kind < TW_CLASSES; kind++)
         counts[kind] = tile->step[kind];
-    return tw_turns(rows, tile->rows) * pipelined(x, counts);
+    return tw_trips(rows, tile->rows) * pipelined(x, counts);
 }
 
 /* Every tile is taken to be a panel wide. */
 static void price_on_tiles(tw_c7x_tally *x, const tw_matmul_plan *plan, double matrices)
 {
-    const tw_map_form form = {.a = plan->head.kernel->type};
+    const tw_variant form = {.a = plan->head.kernel->type};
     const size_t element = tw_types[form.a].size, lanes = x->core->vector_bytes / element;
     const size_t mr = plan->head.kernel->rows, nr = plan->head.kernel->cols;
-    const tw_b_route route = plan->blocking.b_route;
-    const size_t depth = route >= TW_B_DOTTED ? 0 : plan->problem.k;
-    if (route == TW_B_DOTTED) {
+    const tw_b_strategy route = plan->blocking.b_strategy;
+    const size_t depth = route >= TW_B_GEMV_DOT ? 0 : plan->problem.k;
+    if (route == TW_B_GEMV_DOT) {
         price_rows(x, TW_GEMV_DOT_LOOP, form, matrices * (double)tw_min(plan->problem.m, plan->problem.n),
                    tw_max(plan->problem.m, plan->problem.n), plan->problem.k);
         x->arch += matrices * (double)plan->problem.m * (double)plan->problem.n *
                    (double)lanes; /* to total each sum's lanes */
-    } else if (route == TW_B_COMBINED) {
+    } else if (route == TW_B_GEMV_AXPY) {
         price_rows(x, TW_GEMV_AXPY_LOOP, form, matrices, plan->problem.k, plan->problem.n);
     }
     /* Between passes over K a tile stores its sums, starts again and loads them. */
-    const double resumptions = tw_streams_b(plan, route) ? tw_turns(plan->problem.k, TW_STREAM_ROWS) - 1 : 0;
+    const double resumptions = tw_streams_b(plan, route) ? tw_trips(plan->problem.k, TW_STREAM_ROWS) - 1 : 0;
     const tw_split strips = tw_split_by(plan->problem.m, mr);
     for (size_t i = 0; i < 2 && strips.size[i] != 0; i++) {
         const double sums = (double)(strips.size[i] * nr) / (double)lanes,
-                     tiles = matrices * (double)strips.count[i] * tw_turns(plan->problem.n, nr);
+                     tiles = matrices * (double)strips.count[i] * tw_trips(plan->problem.n, nr);
         x->arch += tiles * ((double)depth * step_of(x, tw_matmul_kernel_of(plan), strips.size[i]) +
                             (1.5 + plan->problem.has_c + resumptions) * sums + TW_TILE_FIXED);
         x->overhead += tiles * resumptions * (sums + TW_TILE_FIXED);
@@ -185,7 +185,7 @@ static void price_on_tiles(tw_c7x_tally *x, const tw_matmul_plan *plan, double m
         price_c7x_copy(x, matrices, plan->problem.m, plan->problem.n, tw_strides_as_view(&plan->problem.out), element);
     x->ideal = matrices * (double)plan->problem.m * (double)plan->problem.n * (double)plan->problem.k / (double)lanes *
                tw_busiest(x->core, (float[TW_CLASSES]){[TW_MULTIPLIES] = 1});
-    x->overhead += matrices * tw_turns(plan->problem.m, TW_PANELS_AT_ONCE * mr) * 2 * TW_CALL;
+    x->overhead += matrices * tw_trips(plan->problem.m, TW_PANELS_AT_ONCE * mr) * 2 * TW_CALL;
 }
 
 /* As move/transpose.c cuts it: a last block takes in a short remainder. */
@@ -198,7 +198,7 @@ static tw_split transposed_blocks(size_t length, size_t element)
 static void price_transposes(tw_c7x_tally *x, const tw_transpose_plan *plan)
 {
     const size_t element = plan->problem.element, *shape = plan->problem.nest.shape;
-    const ptrdiff_t *a = plan->problem.nest.stride[TW_MOVED_A], *out = plan->problem.nest.stride[TW_MOVED_OUT];
+    const ptrdiff_t *a = plan->problem.nest.stride[TW_NEST_A], *out = plan->problem.nest.stride[TW_NEST_OUT];
     const tw_split rows = transposed_blocks(shape[TW_ROW], element), cols = transposed_blocks(shape[TW_COL], element);
     const tw_view source = {NULL, out[TW_COL] == (ptrdiff_t)element ? a[TW_ROW] : 0,
                             out[TW_COL] == (ptrdiff_t)element ? a[TW_COL] : 0};
@@ -216,17 +216,17 @@ static void price_panels(tw_c7x_tally *x, const tw_panel_plan *plan)
     const size_t element = plan->problem.element, rows = plan->problem.shape[TW_ROW],
                  lanes = x->core->vector_bytes / element;
     const double matrices = (double)tw_batch_count(plan->problem.shape),
-                 panels = matrices * tw_turns(plan->problem.shape[TW_COL], plan->problem.width);
+                 panels = matrices * tw_trips(plan->problem.shape[TW_COL], plan->problem.width);
     const tw_loop *loop = tw_panel_loop(x->priced, plan);
     const double elements = panels * (double)rows * (double)plan->problem.width;
     x->ideal = elements / (double)lanes;
     x->arch = matrices * TW_LOOP_FIXED +
-              (loop != NULL ? panels * tw_turns(rows * plan->problem.width, loop->elements) * pipelined(x, loop->counts)
+              (loop != NULL ? panels * tw_trips(rows * plan->problem.width, loop->elements) * pipelined(x, loop->counts)
                             : elements * TW_SCALAR_MOVE);
     x->overhead = matrices * TW_CALL;
 }
 
-static void price_map(tw_c7x_tally *x, const tw_map_plan *plan)
+static void price_map(tw_c7x_tally *x, const tw_elementwise_plan *plan)
 {
     if (plan->run == NULL)
         return;
@@ -237,26 +237,26 @@ static void price_map(tw_c7x_tally *x, const tw_map_plan *plan)
     for (size_t i = 0; i < 2; i++) {
         for (size_t j = 0; j < 2; j++) {
             const double calls = (double)plan->grid.matrices * (double)rows.count[i] * (double)cols.count[j];
-            x->arch += calls * (tw_turns(rows.size[i] * cols.size[j], loop->elements) * pipelined(x, loop->counts) +
+            x->arch += calls * (tw_trips(rows.size[i] * cols.size[j], loop->elements) * pipelined(x, loop->counts) +
                                 TW_LOOP_FIXED);
             x->overhead += calls * TW_CALL;
         }
     }
     for (size_t operand = 0; operand < plan->operand_count; operand++)
-        if (plan->operands[operand].route == TW_MAP_STAGED &&
+        if (plan->operands[operand].route == TW_STAGED &&
             (plan->problem.nest.stride[operand][TW_ROW] != 0 || plan->grid.rows == 1))
             x->arch += elements * TW_SCALAR_MOVE;
     x->ideal = elements / loop->elements;
 }
 
-TW_PRIVATE void tw_price_on_c7x(tw_tally *total, const tw_priced_core *core, tw_plan_head *plan)
+TW_PRIVATE void tw_add_cost_on_c7x(tw_tally *total, const tw_core_model *core, tw_plan_head *plan)
 {
     tw_c7x_tally x = {core, &core->core, 0, 0, 0};
     tw_matmul_plan *product = (tw_matmul_plan *)plan;
     switch (plan->op->kind) {
     case TW_MATMUL_PLAN:
         if (plan->kernel->type == TW_F16) { /* it runs on the scalar kernels */
-            tw_price_on_cpu(total, core, plan);
+            tw_add_cost_on_cpu(total, core, plan);
             return;
         }
         if (!tw_multiplies_integers(product))
@@ -266,7 +266,7 @@ TW_PRIVATE void tw_price_on_c7x(tw_tally *total, const tw_priced_core *core, tw_
         break;
     case TW_TRANSPOSE_PLAN: price_transposes(&x, (const tw_transpose_plan *)plan); break;
     case TW_PANEL_PLAN: price_panels(&x, (const tw_panel_plan *)plan); break;
-    case TW_ELEMENTWISE_PLAN: price_map(&x, (const tw_map_plan *)plan); break;
+    case TW_ELEMENTWISE_PLAN: price_map(&x, (const tw_elementwise_plan *)plan); break;
     }
     *total = (tw_tally){x.core, x.ideal, x.arch, x.overhead};
 }

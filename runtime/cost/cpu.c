@@ -2,14 +2,14 @@
 #include "estimate.h"
 
 /* Plain C that moves an element, and that finishes a sum of over 32 bits. */
-static const float scalar_move[TW_CLASSES] = {[TW_LOADS] = 1, [TW_STORES] = 1, [TW_TURNS] = 1};
-static const float wide_store[TW_CLASSES] = {[TW_LOADS] = 8, [TW_STORES] = 1, [TW_ALUS] = 30, [TW_TURNS] = 6};
+static const float scalar_move[TW_CLASSES] = {[TW_LOADS] = 1, [TW_STORES] = 1, [TW_ITERATIONS] = 1};
+static const float wide_store[TW_CLASSES] = {[TW_LOADS] = 8, [TW_STORES] = 1, [TW_ALUS] = 30, [TW_ITERATIONS] = 6};
 
 static double with_its_turn(const tw_core *core, const tw_loop *loop)
 {
     float counts[TW_CLASSES];
     memcpy(counts, loop->counts, sizeof counts);
-    counts[TW_TURNS]++;
+    counts[TW_ITERATIONS]++;
     return tw_busiest(core, counts);
 }
 
@@ -19,15 +19,15 @@ static double least_for(const tw_core *core, double bytes)
     return bytes / core->vector_bytes * tw_busiest(core, (float[TW_CLASSES]){[TW_STORES] = 1});
 }
 
-static void price_product(tw_tally *x, const tw_priced_core *core, tw_matmul_plan *plan)
+static void price_product(tw_tally *x, const tw_core_model *core, tw_matmul_plan *plan)
 {
     tw_replan(core, plan);
-    tw_price_matmul(x, plan);
+    tw_add_matmul_cost(x, plan);
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const double rows = (double)tw_batch_count(plan->problem.batch) * (double)plan->problem.m;
     if (tw_multiplies_bytes(plan)) {
         const tw_loop *loop = tw_store_loop(core, plan);
-        const double vectors = tw_turns(plan->problem.n, loop->elements);
+        const double vectors = tw_trips(plan->problem.n, loop->elements);
         tw_add_phase(x, rows * vectors * with_its_turn(x->core, loop), x->core->integer_slack, 0);
         x->overhead += rows / (double)plan->blocking.ma * vectors * x->core->edge;
     } else if (!tw_is_float(kernel->kernel.type)) {
@@ -37,13 +37,13 @@ static void price_product(tw_tally *x, const tw_priced_core *core, tw_matmul_pla
     /* With few rows nothing hides the loads of B, which straddle lines where it is read in place at an odd stride. */
     const size_t b_stride = tw_max(tw_magnitude(plan->problem.b.row), tw_magnitude(plan->problem.b.col));
     const double b_bytes = (double)plan->problem.n * (double)plan->problem.k * tw_types[kernel->kernel.type].size;
-    const bool is_in_place = plan->blocking.b_route != TW_B_PACKED && plan->blocking.b_route != TW_B_PREPACKED;
+    const bool is_in_place = plan->blocking.b_strategy != TW_B_PACKED && plan->blocking.b_strategy != TW_B_PREPACKED;
     if (is_in_place && plan->problem.m < kernel->kernel.rows && b_stride % x->core->vector_bytes != 0 &&
         b_bytes > x->core->l1_bytes)
         x->overhead += rows / (double)plan->problem.m * b_bytes / (double)TW_CACHE_LINE * x->core->straddle / 2;
 
     /* The peak is the main tile's arithmetic alone. */
-    const uint8_t *turn = kernel->packed_turn;
+    const uint8_t *turn = kernel->packed_iteration;
     const float arithmetic[TW_CLASSES] = {[TW_MULTIPLIES] = turn[TW_MULTIPLIES],
                                           [TW_INTEGERS] = turn[TW_INTEGERS],
                                           [TW_DOTS] = turn[TW_DOTS],
@@ -58,8 +58,8 @@ static void price_move(tw_tally *x, const tw_loop *loop, double matrices, size_t
 {
     const double elements = matrices * (double)rows * (double)cols, bytes = elements * (double)element;
     const double cycles = loop == NULL ? elements * tw_busiest(x->core, scalar_move)
-                                       : matrices * tw_turns(rows, loop->rows) *
-                                             tw_turns(cols, loop->elements / loop->rows) * with_its_turn(x->core, loop);
+                                       : matrices * tw_trips(rows, loop->rows) *
+                                             tw_trips(cols, loop->elements / loop->rows) * with_its_turn(x->core, loop);
     const size_t stored = loop != NULL && loop->counts[TW_STORES] != 0
                               ? loop->elements * element / (size_t)loop->counts[TW_STORES]
                               : element;
@@ -73,10 +73,10 @@ static void price_move(tw_tally *x, const tw_loop *loop, double matrices, size_t
     x->ideal = least_for(x->core, bytes);
 }
 
-static void price_transposition(tw_tally *x, const tw_priced_core *core, const tw_transpose_plan *plan)
+static void price_transposition(tw_tally *x, const tw_core_model *core, const tw_transpose_plan *plan)
 {
     const size_t element = plan->problem.element, *shape = plan->problem.nest.shape;
-    const ptrdiff_t *a = plan->problem.nest.stride[TW_MOVED_A], *out = plan->problem.nest.stride[TW_MOVED_OUT],
+    const ptrdiff_t *a = plan->problem.nest.stride[TW_NEST_A], *out = plan->problem.nest.stride[TW_NEST_OUT],
                     dense = (ptrdiff_t)element;
     const tw_loop copy = {
         .rows = 1, .elements = x->core->vector_bytes / (uint32_t)element, .counts = {[TW_LOADS] = 1, [TW_STORES] = 1}};
@@ -86,12 +86,12 @@ static void price_transposition(tw_tally *x, const tw_priced_core *core, const t
         return;
     }
     const tw_loop *loop =
-        tw_find_loop(core, TW_OP_TRANSPOSE, tw_form_that_moves(element), shape[TW_COL], shape[TW_ROW]);
+        tw_find_loop(core, TW_OP_TRANSPOSE, tw_variant_of_size(element), shape[TW_COL], shape[TW_ROW]);
     price_move(x, out[TW_COL] == dense && a[TW_ROW] == dense ? loop : NULL, matrices, shape[TW_COL], shape[TW_ROW],
                element, out[TW_ROW], true);
 }
 
-static void price_cutting(tw_tally *x, const tw_priced_core *core, const tw_panel_plan *plan)
+static void price_cutting(tw_tally *x, const tw_core_model *core, const tw_panel_plan *plan)
 {
     const size_t length = plan->problem.shape[TW_ROW],
                  across = tw_round_up(plan->problem.shape[TW_COL], plan->problem.width);
@@ -103,21 +103,20 @@ static void price_cutting(tw_tally *x, const tw_priced_core *core, const tw_pane
             (double)tw_batch_count(plan->problem.shape) * (double)length * x->core->edge / (plan->of_transpose ? 4 : 1);
 }
 
-static void price_pointwise(tw_tally *x, const tw_priced_core *core, const tw_map_plan *plan)
+static void price_pointwise(tw_tally *x, const tw_core_model *core, const tw_elementwise_plan *plan)
 {
     if (plan->run == NULL)
         return;
     const tw_loop *loop = tw_find_loop(core, plan->head.op->id, plan->problem.form, SIZE_MAX, SIZE_MAX);
     const double elements = (double)plan->grid.matrices * (double)plan->grid.rows * (double)plan->grid.cols;
-    const double calls = (double)plan->grid.matrices * tw_turns(plan->grid.rows, plan->chunk_rows) *
-                         tw_turns(plan->grid.cols, plan->chunk_cols);
+    const double calls = (double)plan->grid.matrices * tw_trips(plan->grid.rows, plan->chunk_rows) *
+                         tw_trips(plan->grid.cols, plan->chunk_cols);
     const double out = elements * plan->operands[0].element;
     double cycles = (elements / loop->elements + calls / 2) * with_its_turn(x->core, loop), inputs = 0;
     for (size_t i = 0; i < plan->head.input_count; i++)
         inputs += (double)plan->head.inputs[i].span;
     for (size_t i = 0; i < plan->operand_count; i++)
-        if (plan->operands[i].route == TW_MAP_STAGED &&
-            (plan->problem.nest.stride[i][TW_ROW] != 0 || plan->grid.rows == 1))
+        if (plan->operands[i].route == TW_STAGED && (plan->problem.nest.stride[i][TW_ROW] != 0 || plan->grid.rows == 1))
             cycles += elements * tw_busiest(x->core, scalar_move);
     tw_add_phase(x, cycles, x->core->map_slack,
                  tw_traffic(x->core, inputs + (plan->operands[1].field == TW_FIELD(out) ? 1 : x->core->fill) * out,
@@ -126,13 +125,13 @@ static void price_pointwise(tw_tally *x, const tw_priced_core *core, const tw_ma
     x->ideal = least_for(x->core, out);
 }
 
-TW_PRIVATE void tw_price_on_cpu(tw_tally *x, const tw_priced_core *core, tw_plan_head *plan)
+TW_PRIVATE void tw_add_cost_on_cpu(tw_tally *x, const tw_core_model *core, tw_plan_head *plan)
 {
     switch (plan->op->kind) {
     case TW_MATMUL_PLAN: price_product(x, core, (tw_matmul_plan *)plan); break;
     case TW_TRANSPOSE_PLAN: price_transposition(x, core, (const tw_transpose_plan *)plan); break;
     case TW_PANEL_PLAN: price_cutting(x, core, (const tw_panel_plan *)plan); break;
-    case TW_ELEMENTWISE_PLAN: price_pointwise(x, core, (const tw_map_plan *)plan); break;
+    case TW_ELEMENTWISE_PLAN: price_pointwise(x, core, (const tw_elementwise_plan *)plan); break;
     }
     x->overhead += x->core->call;
 }

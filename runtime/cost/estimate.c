@@ -1,26 +1,26 @@
 /* tw_estimate: finds what a core would run for a plan, and has it priced. */
 #include "estimate.h"
 
-TW_PRIVATE const tw_priced_core *tw_core_named(const char *name)
+TW_PRIVATE const tw_core_model *tw_core_named(const char *name)
 {
-    const tw_priced_core *x = tw_cores;
+    const tw_core_model *x = tw_cores;
     while (x->core.name != NULL && !tw_same_text(x->core.name, name))
         x++;
     return x;
 }
 
-TW_PRIVATE const tw_loop *tw_find_loop(const tw_priced_core *core, unsigned id, tw_map_form form, size_t rows,
+TW_PRIVATE const tw_loop *tw_find_loop(const tw_core_model *core, unsigned id, tw_variant form, size_t rows,
                                        size_t cols)
 {
     for (const tw_isa_costs *const *isa = core->isas; *isa != NULL; isa++)
         for (const tw_loop *loop = (*isa)->loops; loop->elements != 0; loop++)
-            if (loop->id == id && tw_same_form(&loop->form, &form) && loop->rows <= rows &&
+            if (loop->id == id && tw_same_variant(&loop->form, &form) && loop->rows <= rows &&
                 loop->elements / loop->rows <= cols)
                 return loop;
     return NULL;
 }
 
-TW_PRIVATE const tw_loop *tw_store_loop(const tw_priced_core *core, const tw_matmul_plan *plan)
+TW_PRIVATE const tw_loop *tw_store_loop(const tw_core_model *core, const tw_matmul_plan *plan)
 {
     const tw_stage *stage = &plan->problem.epilogue.stage;
     const bool is_usual = stage->rounding == TW_ROUND_DOUBLE && plan->problem.b_zero_point == 0 &&
@@ -30,20 +30,20 @@ TW_PRIVATE const tw_loop *tw_store_loop(const tw_priced_core *core, const tw_mat
                           : stage->rounding == TW_ROUND_FP32 ? TW_STORE_FP32_LOOP
                           : is_usual                         ? TW_STORE_FAST_LOOP
                                                              : TW_STORE_FIXED_POINT_LOOP;
-    return tw_find_loop(core, mode, (tw_map_form){.out = out}, SIZE_MAX, SIZE_MAX);
+    return tw_find_loop(core, mode, (tw_variant){.out = out}, SIZE_MAX, SIZE_MAX);
 }
 
-TW_PRIVATE const tw_loop *tw_panel_loop(const tw_priced_core *core, const tw_panel_plan *plan)
+TW_PRIVATE const tw_loop *tw_panel_loop(const tw_core_model *core, const tw_panel_plan *plan)
 {
     const bool cuts = !plan->of_transpose;
     const tw_loop *loop =
-        tw_find_loop(core, plan->head.op->id, tw_form_that_moves(plan->problem.element),
+        tw_find_loop(core, plan->head.op->id, tw_variant_of_size(plan->problem.element),
                      cuts ? SIZE_MAX : plan->problem.width, cuts ? plan->problem.width : plan->problem.shape[TW_ROW]);
     const bool fits = loop != NULL && (cuts ? loop->elements / loop->rows : loop->rows) == plan->problem.width;
     return fits && plan->problem.out[TW_COL] == 1 && plan->problem.a[cuts ? TW_COL : TW_ROW] == 1 ? loop : NULL;
 }
 
-TW_PRIVATE void tw_replan(const tw_priced_core *core, tw_matmul_plan *plan)
+TW_PRIVATE void tw_replan(const tw_core_model *core, tw_matmul_plan *plan)
 {
     for (const tw_isa_costs *const *isa = core->isas; *isa != NULL; isa++) {
         for (const tw_kernel *const *kernel = (*isa)->products; *kernel != NULL; kernel++) {
@@ -69,15 +69,15 @@ static void price_on_device(tw_tally *x, const tw_plan_head *plan)
 {
     const uint8_t type = plan->kernel->type;
     const double lanes = x->core->vector_bytes / (tw_is_float(type) && tw_types[type].size <= 4 ? 4.0 : 8.0);
-    const bool accumulates =
-        plan->op->kind == TW_ELEMENTWISE_PLAN && ((const tw_map_plan *)plan)->problem.first_input == TW_FIELD(out);
+    const bool accumulates = plan->op->kind == TW_ELEMENTWISE_PLAN &&
+                             ((const tw_elementwise_plan *)plan)->problem.first_input == TW_FIELD(out);
     x->ideal = x->arch = (double)plan->out.span / plan->out.alignment / lanes;
     if (plan->op->kind == TW_MATMUL_PLAN) {
         const tw_matmul_plan *product = (const tw_matmul_plan *)plan;
         const double sum = (double)tw_batch_count(product->problem.batch) * (double)product->problem.k / lanes;
         const size_t side = tw_min(product->problem.m, product->problem.n) > TW_CL_SKINNY_SIDE ? TW_CL_LEAST_TILE : 1;
         x->ideal = sum * (double)product->problem.m * (double)product->problem.n;
-        x->arch = sum * tw_turns(product->problem.m, side) * tw_turns(product->problem.n, side) * (double)(side * side);
+        x->arch = sum * tw_trips(product->problem.m, side) * tw_trips(product->problem.n, side) * (double)(side * side);
     }
     const double traffic = (bytes_of(plan) + (accumulates ? (double)plan->out.span : 0)) * x->core->l3_miss;
     x->overhead =
@@ -87,7 +87,7 @@ static void price_on_device(tw_tally *x, const tw_plan_head *plan)
 }
 
 /* Puts the instructions of the spec's kernel in the place of the general ones, if the core would run it. */
-static void price_order(tw_tally *x, const tw_priced_core *core, const tw_plan_head *plan, size_t order)
+static void price_order(tw_tally *x, const tw_core_model *core, const tw_plan_head *plan, size_t order)
 {
     const bool is_product = plan->op->kind == TW_MATMUL_PLAN;
     const double slack = !is_product                       ? x->core->map_slack
@@ -95,8 +95,8 @@ static void price_order(tw_tally *x, const tw_priced_core *core, const tw_plan_h
                                                            : x->core->integer_slack;
     for (const tw_isa_costs *const *isa = core->isas; *isa != NULL; isa++) {
         double cycles = -1;
-        size_t left = plan->order_size;
-        for (const tw_order_cost *part = (*isa)->orders; part->order != 0; part++) {
+        size_t left = plan->free_size;
+        for (const tw_fixed_cost *part = (*isa)->orders; part->order != 0; part++) {
             if (part->order != order)
                 continue;
             const size_t times = part->rows != 0 ? left / part->rows : 1;
@@ -116,7 +116,7 @@ static uint64_t whole_cycles(double cycles, uint64_t least)
     return cycles >= 0x1p64 ? UINT64_MAX : cycles > (double)least ? (uint64_t)(cycles + 0.001) : least;
 }
 
-TW_PRIVATE tw_cycles tw_estimate_on(const tw_priced_core *core, const tw_plan *plan)
+TW_PRIVATE tw_cycles tw_estimate_on(const tw_core_model *core, const tw_plan *plan)
 {
     tw_plan copy = *plan;
     tw_plan_head *head = (tw_plan_head *)&copy;
@@ -124,9 +124,9 @@ TW_PRIVATE tw_cycles tw_estimate_on(const tw_priced_core *core, const tw_plan *p
     if (head->out.span != 0 && core->core.kind == TW_DEVICE_CORE)
         price_on_device(&tally, head);
     else if (head->out.span != 0)
-        (core->core.kind == TW_C7X_CORE ? tw_price_on_c7x : tw_price_on_cpu)(&tally, core, head);
-    if (head->order != NULL)
-        price_order(&tally, core, head, head->order->number);
+        (core->core.kind == TW_C7X_CORE ? tw_add_cost_on_c7x : tw_add_cost_on_cpu)(&tally, core, head);
+    if (head->fixed != NULL)
+        price_order(&tally, core, head, head->fixed->number);
 
     tw_cycles cycles = {.ideal = whole_cycles(tally.ideal, tally.arch != 0),
                         .megahertz = whole_cycles(core->core.megahertz, 1)};
@@ -142,10 +142,10 @@ tw_status tw_estimate(const tw_plan *plan, const char *core, tw_cycles *cycles, 
         return TW_FAIL(&report, TW_INVALID, "plan is not the result of a successful init");
     if (core == NULL || cycles == NULL)
         return TW_FAIL(&report, TW_INVALID, "%s is NULL", core == NULL ? "core" : "cycles");
-    const tw_priced_core *named = tw_core_named(core);
+    const tw_core_model *named = tw_core_named(core);
     if (named->core.name == NULL) {
         tw_begin_message(&report, TW_UNSUPPORTED, "core (%s) is none of", core);
-        for (const tw_priced_core *known = tw_cores; known->core.name != NULL; known++)
+        for (const tw_core_model *known = tw_cores; known->core.name != NULL; known++)
             tw_extend_message(&report, " %s", known->core.name);
         return TW_UNSUPPORTED;
     }

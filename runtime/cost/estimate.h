@@ -19,55 +19,55 @@ enum {
 /* One turn of an inner loop. */
 typedef struct tw_loop {
     uint8_t id;
-    tw_map_form form;
+    tw_variant form;
     uint32_t rows, elements;
     float counts[TW_CLASSES];
 } tw_loop;
 
 /* Part of a spec's kernel: what it does for each `rows` of the size that a run gives, or once if that is 0. */
-typedef struct tw_order_cost {
-    uint16_t order; /* a tw_order's number */
+typedef struct tw_fixed_cost {
+    uint16_t order; /* a tw_fixed_problem's number */
     uint32_t rows;  /* an order's parts go from the most down */
     float counts[TW_CLASSES];
-} tw_order_cost;
+} tw_fixed_cost;
 
 /* Each list ends with a zero. */
 typedef struct tw_isa_costs {
     const tw_kernel *const *products; /* records without functions */
     const tw_loop *loops;
-    const tw_order_cost *orders;
+    const tw_fixed_cost *orders;
 } tw_isa_costs;
 
 enum { TW_MOST_CORE_ISAS = 5 };
 
-typedef struct tw_priced_core {
+typedef struct tw_core_model {
     tw_core core;
     const tw_isa_costs *isas[TW_MOST_CORE_ISAS + 1]; /* best first, and then NULL */
-} tw_priced_core;
+} tw_core_model;
 
-extern const tw_priced_core tw_cores[]; /* ends with a NULL name */
+extern const tw_core_model tw_cores[]; /* ends with a NULL name */
 
 /* The end of the list if there is none. */
-TW_PRIVATE const tw_priced_core *tw_core_named(const char *name);
+TW_PRIVATE const tw_core_model *tw_core_named(const char *name);
 
-TW_PRIVATE tw_cycles tw_estimate_on(const tw_priced_core *core, const tw_plan *plan);
+TW_PRIVATE tw_cycles tw_estimate_on(const tw_core_model *core, const tw_plan *plan);
 
 /* The first, on any of the core's ISAs, that makes at most `rows` x `cols`; or NULL. */
-TW_PRIVATE const tw_loop *tw_find_loop(const tw_priced_core *core, unsigned id, tw_map_form form, size_t rows,
+TW_PRIVATE const tw_loop *tw_find_loop(const tw_core_model *core, unsigned id, tw_variant form, size_t rows,
                                        size_t cols);
 
 /* The loop of the output stage that a product of bytes takes. */
-TW_PRIVATE const tw_loop *tw_store_loop(const tw_priced_core *core, const tw_matmul_plan *plan);
+TW_PRIVATE const tw_loop *tw_store_loop(const tw_core_model *core, const tw_matmul_plan *plan);
 
 /* That of interleave or transpose1xw; NULL where the plan goes an element at a time. */
-TW_PRIVATE const tw_loop *tw_panel_loop(const tw_priced_core *core, const tw_panel_plan *plan);
+TW_PRIVATE const tw_loop *tw_panel_loop(const tw_core_model *core, const tw_panel_plan *plan);
 
 /* Makes a copy of a plan the one that the core would have. It can be priced, and not run. */
-TW_PRIVATE void tw_replan(const tw_priced_core *core, tw_matmul_plan *plan);
+TW_PRIVATE void tw_replan(const tw_core_model *core, tw_matmul_plan *plan);
 
 /* Each adds a plan that is not empty, and that it may change. */
-TW_PRIVATE void tw_price_on_cpu(tw_tally *x, const tw_priced_core *core, tw_plan_head *plan);
-TW_PRIVATE void tw_price_on_c7x(tw_tally *total, const tw_priced_core *core, tw_plan_head *plan);
+TW_PRIVATE void tw_add_cost_on_cpu(tw_tally *x, const tw_core_model *core, tw_plan_head *plan);
+TW_PRIVATE void tw_add_cost_on_c7x(tw_tally *total, const tw_core_model *core, tw_plan_head *plan);
 
 /* A length as `count[0]` blocks of `size[0]`, and `count[1]`, which is 0 or 1, of `size[1]`. */
 typedef struct tw_split {

@@ -1,6 +1,6 @@
 /* What the kernels of a spec rest on. */
-#ifndef TW_ORDER_H
-#define TW_ORDER_H
+#ifndef TW_FIXED_H
+#define TW_FIXED_H
 
 #include "base/half.h"
 #include "core/fixed_records.h"

@@ -17,7 +17,7 @@ static tw_status check_fixed_point(const tw_report *report, const char *name, co
     return TW_OK;
 }
 
-static tw_status read_fixed_beta(const tw_report *report, const tw_add_desc *desc, tw_map_constants *constants)
+static tw_status read_fixed_beta(const tw_report *report, const tw_add_desc *desc, tw_elementwise_constants *constants)
 {
     const uint32_t frac_bits = desc->out.frac_bits;
     TW_TRY(check_fixed_point(report, "out", &desc->out, frac_bits));
@@ -35,7 +35,7 @@ static tw_status read_fixed_beta(const tw_report *report, const tw_add_desc *des
     return TW_OK;
 }
 
-static tw_status read_float_beta(const tw_report *report, const tw_add_desc *desc, tw_map_constants *constants)
+static tw_status read_float_beta(const tw_report *report, const tw_add_desc *desc, tw_elementwise_constants *constants)
 {
     if (desc->out.type == TW_F64)
         constants->add.beta.f64 = desc->beta;
@@ -49,22 +49,22 @@ tw_status tw_add_init(tw_plan *storage, const tw_add_desc *given, tw_error *erro
 {
     static const tw_op op = {"add", TW_OP_ADD, tw_add_kernels, TW_ELEMENTWISE_OP};
     const tw_report report = {op.name, error};
-    tw_map_plan *plan = (tw_map_plan *)storage;
+    tw_elementwise_plan *plan = (tw_elementwise_plan *)storage;
     tw_add_desc desc;
     tw_layout c, out;
 
-    TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_FORM(tw_add_desc, out, TW_BETA), given, &desc));
+    TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_RULES(tw_add_desc, out, TW_BETA), given, &desc));
     TW_TRY(tw_read_flagged(&report, "beta", "TW_BETA", desc.flags & TW_BETA, &desc.beta, 1));
     TW_TRY(tw_read_tensor(&report, "c", &desc.c, &c));
     TW_TRY(tw_read_tensor(&report, "out", &desc.out, &out));
     TW_TRY(tw_check_broadcasts(&report, &c, &out, TW_MAX_RANK));
-    tw_map_form form = {.a = out.type, .b = c.type, .out = out.type};
-    TW_TRY(tw_check_map_types(&report, &op, &form));
+    tw_variant form = {.a = out.type, .b = c.type, .out = out.type};
+    TW_TRY(tw_check_variant_types(&report, &op, &form));
     TW_TRY((tw_is_float(out.type) ? read_float_beta : read_fixed_beta)(&report, &desc, &plan->problem.constants));
     if (!tw_is_float(out.type) && plan->problem.constants.add.fixed_beta == 1 << plan->problem.constants.add.frac_bits)
         form.rounding = TW_ROUND_NONE;
-    TW_TRY(tw_choose_map(&report, plan, &desc, &form));
+    TW_TRY(tw_choose_variant(&report, plan, &desc, &form));
     plan->run = desc.beta != 0 ? plan->run : NULL;
-    tw_finish_map(plan, &out, (const tw_map_input[]){{&out, TW_FIELD(out)}, {&c, TW_FIELD(c)}}, 2);
-    return tw_find_order(&report, &plan->head, &desc, &desc.out);
+    tw_finish_elementwise(plan, &out, (const tw_elementwise_input[]){{&out, TW_FIELD(out)}, {&c, TW_FIELD(c)}}, 2);
+    return tw_match_fixed(&report, &plan->head, &desc, &desc.out);
 }

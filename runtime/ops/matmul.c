@@ -1,6 +1,6 @@
 /* Validates a matmul descriptor and turns it into a plan. */
 
-#include "matmul/matmul.h"
+#include "ops/matmul/matmul.h"
 #include "output_stage.h"
 
 static tw_status read_matmul_shapes(const tw_report *report, const tw_matmul_desc *desc, tw_matmul_layouts *x)
@@ -109,7 +109,7 @@ static tw_status check_matmul_data(const tw_report *report, const tw_plan_head *
 {
     const tw_matmul_plan *plan = (const tw_matmul_plan *)head;
     if (tw_multiplies_integers(plan))
-        TW_TRY(tw_check_stage_lists(report, &plan->problem.epilogue.stage, operands));
+        TW_TRY(tw_check_per_channel(report, &plan->problem.epilogue.stage, operands));
     return head->packed_size != 0 ? tw_check_weights(report, plan, operands->b) : TW_OK;
 }
 
@@ -129,7 +129,7 @@ tw_status tw_matmul_init(tw_plan *storage, const tw_matmul_desc *given, tw_error
     tw_matmul_desc desc;
     tw_matmul_layouts x;
 
-    TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_FORM(tw_matmul_desc, out, FLAGS), given, &desc));
+    TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_RULES(tw_matmul_desc, out, FLAGS), given, &desc));
     TW_TRY(read_matmul_shapes(&report, &desc, &x));
     TW_TRY(tw_choose_kernel(&report, &plan->head, &desc, &(tw_need){can_multiply, takes_b, &desc, x.a.type}));
     TW_TRY(choose_output(&report, plan, &x));
@@ -147,7 +147,7 @@ tw_status tw_matmul_init(tw_plan *storage, const tw_matmul_desc *given, tw_error
         fold_batches_into_rows(&plan->problem);
 
     tw_choose_matmul(plan, desc.kernel == NULL ? tw_matmul_kernels : NULL, tw_matmul_kernel_of(plan)->core);
-    plan->head.reorders = x.out.span != 0 && plan->blocking.b_route == TW_B_DOTTED;
+    plan->head.reorders = x.out.span != 0 && plan->blocking.b_strategy == TW_B_GEMV_DOT;
     if (plan->problem.is_packed) {
         TW_TRY(tw_plan_weights(&report, plan, &x.b, &x.bias));
     } else {
@@ -155,5 +155,5 @@ tw_status tw_matmul_init(tw_plan *storage, const tw_matmul_desc *given, tw_error
         add_matmul_input(plan, &x.bias, TW_FIELD(bias), &x.out, true);
     }
     tw_seal_plan(&plan->head, &x.out);
-    return tw_find_order(&report, &plan->head, &desc, &desc.out);
+    return tw_match_fixed(&report, &plan->head, &desc, &desc.out);
 }

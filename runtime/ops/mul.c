@@ -1,7 +1,7 @@
 #include "base/half.h"
 #include "ops/elementwise/elementwise.h"
 
-static tw_status read_float_mode(const tw_report *report, tw_mul_desc *desc, tw_map_constants *constants)
+static tw_status read_float_mode(const tw_report *report, tw_mul_desc *desc, tw_elementwise_constants *constants)
 {
     if (desc->rounding != TW_ROUND_DEFAULT || desc->shift != 0 || desc->flags & TW_WRAP)
         return TW_FAIL(report, TW_INVALID, "rounding (%u), shift (%d) and TW_WRAP do not apply to floats",
@@ -13,8 +13,8 @@ static tw_status read_float_mode(const tw_report *report, tw_mul_desc *desc, tw_
     return TW_OK;
 }
 
-static tw_status read_integer_mode(const tw_report *report, const tw_mul_desc *desc, tw_map_form *form,
-                                   tw_map_constants *constants)
+static tw_status read_integer_mode(const tw_report *report, const tw_mul_desc *desc, tw_variant *form,
+                                   tw_elementwise_constants *constants)
 {
     const uint32_t rounding = desc->rounding != TW_ROUND_DEFAULT ? desc->rounding : TW_ROUND_TRUNC;
     const int most = rounding == TW_ROUND_DIV255 ? 0 : (int)tw_min((size_t)16 * tw_types[form->a].size, 64) - 1;
@@ -42,11 +42,11 @@ tw_status tw_mul_init(tw_plan *storage, const tw_mul_desc *given, tw_error *erro
 {
     static const tw_op op = {"mul", TW_OP_MUL, tw_mul_kernels, TW_ELEMENTWISE_OP};
     const tw_report report = {op.name, error};
-    tw_map_plan *plan = (tw_map_plan *)storage;
+    tw_elementwise_plan *plan = (tw_elementwise_plan *)storage;
     tw_mul_desc desc;
     tw_layout x[3];
 
-    TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_FORM(tw_mul_desc, out, TW_SCALE | TW_WRAP), given, &desc));
+    TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_RULES(tw_mul_desc, out, TW_SCALE | TW_WRAP), given, &desc));
     TW_TRY(tw_read_factors(&report, (const tw_tensor *const[]){&desc.a, &desc.b, &desc.out}, x));
     TW_TRY(tw_check_unquantised(&report, "a", &desc.a));
     TW_TRY(tw_check_unquantised(&report, "b", &desc.b));
@@ -54,12 +54,12 @@ tw_status tw_mul_init(tw_plan *storage, const tw_mul_desc *given, tw_error *erro
 
     /* The kernels take the wider input first. */
     const size_t first = x[0].type == TW_U8 && x[1].type == TW_S16 && x[2].type == TW_S16;
-    const tw_map_input inputs[] = {{&x[0], TW_FIELD(a)}, {&x[1], TW_FIELD(b)}, {&x[0], TW_FIELD(a)}};
-    tw_map_form form = {.a = x[first].type, .b = x[1 - first].type, .out = x[2].type};
-    TW_TRY(tw_check_map_types(&report, &op, &form));
+    const tw_elementwise_input inputs[] = {{&x[0], TW_FIELD(a)}, {&x[1], TW_FIELD(b)}, {&x[0], TW_FIELD(a)}};
+    tw_variant form = {.a = x[first].type, .b = x[1 - first].type, .out = x[2].type};
+    TW_TRY(tw_check_variant_types(&report, &op, &form));
     TW_TRY(tw_is_float(form.a) ? read_float_mode(&report, &desc, &plan->problem.constants)
                                : read_integer_mode(&report, &desc, &form, &plan->problem.constants));
-    TW_TRY(tw_choose_map(&report, plan, &desc, &form));
-    tw_finish_map(plan, &x[2], inputs + first, 2);
-    return tw_find_order(&report, &plan->head, &desc, &desc.out);
+    TW_TRY(tw_choose_variant(&report, plan, &desc, &form));
+    tw_finish_elementwise(plan, &x[2], inputs + first, 2);
+    return tw_match_fixed(&report, &plan->head, &desc, &desc.out);
 }

@@ -57,7 +57,7 @@ static tw_status read_list(const tw_report *report, const char *name, const tw_t
 }
 
 static tw_status read_lists(const tw_report *report, const tw_stage_request *request, const tw_layout *out,
-                            tw_stage *stage, tw_stage_lists *lists)
+                            tw_stage *stage, tw_per_channel *lists)
 {
     const bool floats = stage->rounding == TW_ROUND_FP32, multiplies = !floats && stage->rounding != TW_ROUND_SHIFT;
     stage->has_multipliers = tw_is_present(request->multipliers);
@@ -176,9 +176,9 @@ static tw_status read_limits(const tw_report *report, const tw_stage_request *re
 }
 
 TW_PRIVATE tw_status tw_read_stage(const tw_report *report, const tw_stage_request *request, tw_plan_head *plan,
-                                   const tw_layout *out, tw_stage *stage, tw_stage_lists *lists)
+                                   const tw_layout *out, tw_stage *stage, tw_per_channel *lists)
 {
-    const bool wide = request->sum_bits > 32;
+    const bool wide = request->acc_bits > 32;
     const uint32_t rounding = request->rounding != TW_ROUND_DEFAULT ? request->rounding
                               : wide                                ? TW_ROUND_SHIFT
                                                                     : TW_ROUND_DOUBLE;
@@ -190,7 +190,7 @@ TW_PRIVATE tw_status tw_read_stage(const tw_report *report, const tw_stage_reque
     *stage = (tw_stage){.rounding = (uint8_t)rounding,
                         .multiplier = request->multiplier,
                         .shift = request->shift,
-                        .most_shift = (uint8_t)(request->sum_bits - 1)};
+                        .most_shift = (uint8_t)(request->acc_bits - 1)};
     TW_TRY(read_limits(report, request, stage));
     TW_TRY(read_lists(report, request, out, stage, lists));
 
@@ -222,7 +222,7 @@ static tw_status check_list(const tw_report *report, const char *name, const int
     return TW_OK;
 }
 
-TW_PRIVATE tw_status tw_check_stage_lists(const tw_report *report, const tw_stage *stage, const tw_operands *operands)
+TW_PRIVATE tw_status tw_check_per_channel(const tw_report *report, const tw_stage *stage, const tw_operands *operands)
 {
     if (stage->has_multipliers)
         TW_TRY(check_list(report, "multiplier", operands->multipliers, (size_t)stage->channels, 0, INT32_MAX));

@@ -13,7 +13,7 @@ typedef struct tw_stage_request {
     const char *weights_name;
     const tw_tensor *weights; /* whose scale `scales` replaces */
     const tw_tensor *out;
-    unsigned sum_bits;
+    unsigned acc_bits;
 } tw_stage_request;
 
 /* The fields that have the same names in both descriptors. */
@@ -22,9 +22,9 @@ typedef struct tw_stage_request {
         &(desc)->scales, (desc)->min, (desc)->max
 
 /* The per-column lists; those that are absent have the type TW_NONE. */
-typedef struct tw_stage_lists {
+typedef struct tw_per_channel {
     tw_layout multipliers, shifts, scales;
-} tw_stage_lists;
+} tw_per_channel;
 
 TW_INLINE bool tw_is_present(const tw_tensor *list)
 {
@@ -45,10 +45,10 @@ TW_INLINE tw_status tw_check_no_stage(const tw_report *report, const tw_stage_re
 
 /* Fills in the stage, and adds the lists to the plan's inputs. */
 TW_PRIVATE tw_status tw_read_stage(const tw_report *report, const tw_stage_request *request, tw_plan_head *plan,
-                                   const tw_layout *out, tw_stage *stage, tw_stage_lists *lists);
+                                   const tw_layout *out, tw_stage *stage, tw_per_channel *lists);
 
 /* Checks the values in the lists that a run was given. */
-TW_PRIVATE tw_status tw_check_stage_lists(const tw_report *report, const tw_stage *stage, const tw_operands *operands);
+TW_PRIVATE tw_status tw_check_per_channel(const tw_report *report, const tw_stage *stage, const tw_operands *operands);
 
 /* Fails unless the zero point is within the type, and the scale is positive or left at 0. */
 TW_PRIVATE tw_status tw_check_zero_point(const tw_report *report, const char *name, const tw_tensor *tensor);

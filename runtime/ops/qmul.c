@@ -7,7 +7,7 @@ static tw_status check_factor(const tw_report *report, const char *name, const t
     return tw_check_quantised(report, name, tensor);
 }
 
-static tw_status read_quantisation(const tw_report *report, tw_qmul_desc *desc, tw_map_constants *constants)
+static tw_status read_quantisation(const tw_report *report, tw_qmul_desc *desc, tw_elementwise_constants *constants)
 {
     TW_TRY(check_factor(report, "a", &desc->a));
     TW_TRY(check_factor(report, "b", &desc->b));
@@ -42,18 +42,18 @@ tw_status tw_qmul_init(tw_plan *storage, const tw_qmul_desc *given, tw_error *er
 {
     static const tw_op op = {"qmul", TW_OP_QMUL, tw_qmul_kernels, TW_ELEMENTWISE_OP};
     const tw_report report = {op.name, error};
-    tw_map_plan *plan = (tw_map_plan *)storage;
+    tw_elementwise_plan *plan = (tw_elementwise_plan *)storage;
     tw_qmul_desc desc;
     tw_layout x[3];
 
-    TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_FORM(tw_qmul_desc, out, TW_SCALE), given, &desc));
+    TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_RULES(tw_qmul_desc, out, TW_SCALE), given, &desc));
     TW_TRY(tw_read_factors(&report, (const tw_tensor *const[]){&desc.a, &desc.b, &desc.out}, x));
     desc.rounding = desc.rounding != TW_ROUND_DEFAULT ? desc.rounding : TW_ROUND_FP32;
     if (desc.rounding != TW_ROUND_FP32 && desc.rounding != TW_ROUND_STEPWISE)
         return TW_FAIL(&report, TW_INVALID, "rounding (%u) is not TW_ROUND_FP32 or STEPWISE", (unsigned)desc.rounding);
-    const tw_map_form form = {.a = x[0].type, .b = x[1].type, .out = x[2].type, .rounding = (uint8_t)desc.rounding};
-    TW_TRY(tw_choose_map(&report, plan, &desc, &form));
+    const tw_variant form = {.a = x[0].type, .b = x[1].type, .out = x[2].type, .rounding = (uint8_t)desc.rounding};
+    TW_TRY(tw_choose_variant(&report, plan, &desc, &form));
     TW_TRY(read_quantisation(&report, &desc, &plan->problem.constants));
-    tw_finish_map(plan, &x[2], (const tw_map_input[]){{&x[0], TW_FIELD(a)}, {&x[1], TW_FIELD(b)}}, 2);
-    return tw_find_order(&report, &plan->head, &desc, &desc.out);
+    tw_finish_elementwise(plan, &x[2], (const tw_elementwise_input[]){{&x[0], TW_FIELD(a)}, {&x[1], TW_FIELD(b)}}, 2);
+    return tw_match_fixed(&report, &plan->head, &desc, &desc.out);
 }

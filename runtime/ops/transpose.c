@@ -2,8 +2,8 @@
 #include "ops/layout/plans.h"
 
 enum {
-    TW_CROWDED_STRIDE = 2048, /* rows that lie a multiple of this apart fall in one or two sets of L1 */
-    TW_CACHED_BYTES = 4 << 20 /* a larger out is taken to lie in memory */
+    TW_ALIASING_STRIDE = 2048, /* rows that lie a multiple of this apart fall in one or two sets of L1 */
+    TW_CACHED_BYTES = 4 << 20  /* a larger out is taken to lie in memory */
 };
 
 /* A last block takes in a remainder of under half a block, so that the kernel is not left with a sliver. */
@@ -15,13 +15,13 @@ static size_t next_side(size_t left, size_t side)
 static void transpose_window(const tw_job *job, size_t matrix, tw_window window)
 {
     const tw_transpose_plan *plan = (const tw_transpose_plan *)job->plan;
-    const tw_view a = tw_nest_matrix(&plan->problem.nest, TW_MOVED_A, job->operands->a, matrix);
-    const tw_view out = tw_nest_matrix(&plan->problem.nest, TW_MOVED_OUT, job->operands->out, matrix);
+    const tw_view a = tw_nest_matrix(&plan->problem.nest, TW_NEST_A, job->operands->a, matrix);
+    const tw_view out = tw_nest_matrix(&plan->problem.nest, TW_NEST_OUT, job->operands->out, matrix);
     for (size_t i = window.i, rows; i < window.i + window.rows; i += rows) {
         rows = next_side(window.i + window.rows - i, plan->block_side);
         for (size_t j = window.j, cols; j < window.j + window.cols; j += cols) {
             cols = next_side(window.j + window.cols - j, plan->block_side);
-            tw_copy(&plan->movers, tw_view_at(out, i, j), tw_view_at(a, i, j), rows, cols);
+            tw_copy(&plan->copiers, tw_view_at(out, i, j), tw_view_at(a, i, j), rows, cols);
         }
     }
 }
@@ -46,8 +46,8 @@ static tw_window streamed_block(const tw_transpose_plan *plan, tw_window window,
 static void stream_window(const tw_job *job, size_t matrix, tw_window window)
 {
     const tw_transpose_plan *plan = (const tw_transpose_plan *)job->plan;
-    const tw_view a = tw_nest_matrix(&plan->problem.nest, TW_MOVED_A, job->operands->a, matrix);
-    const tw_view out = tw_nest_matrix(&plan->problem.nest, TW_MOVED_OUT, job->operands->out, matrix);
+    const tw_view a = tw_nest_matrix(&plan->problem.nest, TW_NEST_A, job->operands->a, matrix);
+    const tw_view out = tw_nest_matrix(&plan->problem.nest, TW_NEST_OUT, job->operands->out, matrix);
     const size_t band = tw_max(TW_CACHE_LINE / plan->problem.element, plan->head.kernel->cols);
     for (tw_window x = streamed_block(plan, window, window.i, window.j), next; x.rows != 0; x = next) {
         next = x.j + x.cols < window.j + window.cols ? streamed_block(plan, window, x.i, x.j + x.cols)
@@ -61,7 +61,7 @@ static void stream_window(const tw_job *job, size_t matrix, tw_window window)
                 prefetch_rows(tw_view_at(out, next.i, next.j), b * out_share, tw_min((b + 1) * out_share, next.rows),
                               next.cols);
             }
-            tw_copy(&plan->movers, tw_view_at(out, x.i + b * band, x.j), tw_view_at(a, x.i + b * band, x.j),
+            tw_copy(&plan->copiers, tw_view_at(out, x.i + b * band, x.j), tw_view_at(a, x.i + b * band, x.j),
                     b + 1 < bands ? band : x.rows - b * band, x.cols);
         }
     }
@@ -81,16 +81,16 @@ static bool transposer_fits(const tw_kernel *kernel, const void *plan)
 static bool transposer_suits(const tw_kernel *kernel, const void *plan)
 {
     const tw_nest *nest = &((const tw_transpose_plan *)plan)->problem.nest;
-    const bool is_crowded = nest->stride[TW_MOVED_OUT][TW_ROW] % TW_CROWDED_STRIDE == 0;
+    const bool is_crowded = nest->stride[TW_NEST_OUT][TW_ROW] % TW_ALIASING_STRIDE == 0;
     return kernel->rows <= nest->shape[TW_COL] && kernel->cols <= nest->shape[TW_ROW] &&
-           (is_crowded || !((const tw_layout_kernel *)kernel)->is_for_crowded_rows);
+           (is_crowded || !((const tw_layout_kernel *)kernel)->is_for_set_aliasing);
 }
 
 static void bring_densest_to_rows(tw_nest *nest)
 {
     for (size_t d = 0; d < TW_ROW; d++)
         if (nest->shape[d] > 1 &&
-            tw_magnitude(nest->stride[TW_MOVED_A][d]) < tw_magnitude(nest->stride[TW_MOVED_A][TW_ROW]))
+            tw_magnitude(nest->stride[TW_NEST_A][d]) < tw_magnitude(nest->stride[TW_NEST_A][TW_ROW]))
             tw_swap_dimensions(nest, d, TW_ROW);
 }
 
@@ -99,8 +99,8 @@ static bool is_worth_streaming(const tw_transpose_plan *plan)
 {
     const tw_nest *nest = &plan->problem.nest;
     const size_t element = plan->problem.element, rows = nest->shape[TW_ROW], cols = nest->shape[TW_COL];
-    return plan->head.kernel->isa != TW_ISA_C7X && nest->stride[TW_MOVED_A][TW_ROW] == (ptrdiff_t)element &&
-           nest->stride[TW_MOVED_OUT][TW_COL] == (ptrdiff_t)element && tw_min(rows, cols) >= plan->block_side &&
+    return plan->head.kernel->isa != TW_ISA_C7X && nest->stride[TW_NEST_A][TW_ROW] == (ptrdiff_t)element &&
+           nest->stride[TW_NEST_OUT][TW_COL] == (ptrdiff_t)element && tw_min(rows, cols) >= plan->block_side &&
            tw_size_product(rows, cols) > TW_CACHED_BYTES / element;
 }
 
@@ -123,8 +123,8 @@ tw_status tw_transpose_init(tw_plan *storage, const tw_transpose_desc *given, tw
     tw_transpose_desc desc;
     tw_layout a, out;
 
-    TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_FORM(tw_transpose_desc, out, 0), given, &desc));
-    TW_TRY(tw_read_moved(&report, &desc.a, &desc.out, &a, &out));
+    TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_RULES(tw_transpose_desc, out, 0), given, &desc));
+    TW_TRY(tw_read_layout_operands(&report, &desc.a, &desc.out, &a, &out));
     TW_TRY(tw_check_same_size(&report, &out, TW_ROW, &a, TW_COL, "C"));
     TW_TRY(tw_check_same_size(&report, &out, TW_COL, &a, TW_ROW, "R"));
     a = tw_transposed(a);
@@ -132,9 +132,9 @@ tw_status tw_transpose_init(tw_plan *storage, const tw_transpose_desc *given, tw
     bring_densest_to_rows(&plan->problem.nest);
     plan->problem.element = a.element;
     TW_TRY(tw_choose_kernel(&report, &plan->head, &desc, &(tw_need){transposer_fits, transposer_suits, plan, a.type}));
-    plan->movers = (tw_movers){.element = a.element, .transpose = (const tw_layout_kernel *)plan->head.kernel};
+    plan->copiers = (tw_copiers){.element = a.element, .transpose = (const tw_layout_kernel *)plan->head.kernel};
     block_transpose(plan);
     tw_add_input(&plan->head, tw_footprint_of(&a, TW_FIELD(a), &out, false));
     tw_seal_plan(&plan->head, &out);
-    return tw_find_order(&report, &plan->head, &desc, &desc.out);
+    return tw_match_fixed(&report, &plan->head, &desc, &desc.out);
 }

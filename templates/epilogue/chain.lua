@@ -29,7 +29,7 @@ local chain = {}
 ---@field loaded? string the type of its registers; it takes any that holds its input otherwise
 ---@field descriptor? Descriptor
 ---@field is_clamp? boolean
----@field form? Form with its constants
+---@field form? Variant with its constants
 ---@field comes_second? boolean if that takes the further input first
 
 ---@class Pass

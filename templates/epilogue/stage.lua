@@ -36,7 +36,7 @@ end
 ---@param x Value
 ---@return Value
 function stage.to_integer(k, x)
-  return k:change("convert", "s32", k:apply("at_most", x, k:splat("f32", types.literal("f32", 2 ^ 30))))
+  return k:change("convert", "s32", k:apply("min", x, k:splat("f32", types.literal("f32", 2 ^ 30))))
 end
 
 ---@param k Builder
@@ -57,7 +57,7 @@ function stage.finisher(k, known)
   local max = k:let("highest", constant(k, "s32", "max", known))
   local zero_point = known.zero_point ~= 0 and k:let("zero_point", constant(k, "s32", "zero_point", known))
   return function(sum)
-    k:set(sum, k:apply("at_most", k:apply("at_least", sum, min), max))
+    k:set(sum, k:apply("min", k:apply("max", sum, min), max))
     return zero_point and k:apply("add", sum, zero_point) or sum
   end
 end
@@ -79,7 +79,7 @@ end
 local function shift_small_multiplier(k, multiplier, left)
   k:loop("int pass = 0; pass < 2; pass++", function()
     local is_small = k:shift_right(k:apply("subtract", multiplier, k:splat("s32", 2 ^ 18)), 31)
-    local moved = k:let("moved", k:apply("bit_and", k:apply("at_most", left, k:splat("s32", 13)), is_small))
+    local moved = k:let("moved", k:apply("bit_and", k:apply("min", left, k:splat("s32", 13)), is_small))
     k:update(multiplier, "shift_left_saturated", moved)
     k:update(left, "subtract", moved)
   end)
@@ -104,7 +104,7 @@ local function in_fixed_point(k, multiplier, shift, known, suffix)
   local shifts_left = known.shifts_left == nil and "stage.shifts_left" or known.shifts_left
   local least = not known.rounding and rounds("single") or rounds("single") and 1 or 0
   local right = shifts_left
-      and k:let("right_by" .. suffix, k:apply("at_least", shift, k:splat("s32", least --[[@as Printable]])))
+      and k:let("right_by" .. suffix, k:apply("max", shift, k:splat("s32", least --[[@as Printable]])))
     or shift
   local left = shifts_left and k:var("left_by" .. suffix, k:apply("subtract", right, shift)) or shift
   if shifts_left and rounds("single") and (known.multiplier or 0) < 2 ^ 18 then

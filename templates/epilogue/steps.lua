@@ -36,8 +36,8 @@ function steps.clamp(limits, type, when)
     local min = limits.min and k:let("min", k:splat(type, limits.min))
     local max = limits.max and k:let("max", k:splat(type, limits.max))
     return for_each(function(spot)
-      local raised = min and k:apply("at_least", spot.value, min) or spot.value
-      k:set(spot.value, max and k:apply("at_most", raised, max) or raised)
+      local raised = min and k:apply("max", spot.value, min) or spot.value
+      k:set(spot.value, max and k:apply("min", raised, max) or raised)
     end)
   end
   return { when = when, prepare = prepare }

@@ -24,7 +24,7 @@ local Product = {}
 Product.__index = Product
 
 ---Independent sums that keep two multiply-add pipes with a latency of four busy.
-Product.SUMS_IN_FLIGHT = 8
+Product.ACCUMULATORS_IN_FLIGHT = 8
 
 ---The types of a matmul.
 ---@class Signature
@@ -55,7 +55,7 @@ end
 
 ---@param isa Isa
 ---@param type string
----@param entry? IsaProduct if not the ISA's own for this type
+---@param entry? IsaDot if not the ISA's own for this type
 ---@return Product? unless the ISA has nothing of its own for this type
 function Product.of(isa, type, entry)
   local arithmetic, float = Product.signature(type), types.get(type).float or false
@@ -117,7 +117,7 @@ end
 ---@param panel integer vectors
 ---@return integer vectors
 function Product:widest(rows, panel)
-  local wider = rows * panel < Product.SUMS_IN_FLIGHT and self:registers(rows, 2 * panel) < self.isa.registers
+  local wider = rows * panel < Product.ACCUMULATORS_IN_FLIGHT and self:registers(rows, 2 * panel) < self.isa.registers
   return wider and self:widest(rows, 2 * panel) or panel
 end
 

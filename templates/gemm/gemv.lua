@@ -75,19 +75,19 @@ local function dot_rows(k, product, x, out, count)
     multiply_add(1, part)
   end, true)
   for r, row_sums in ipairs(sums) do
-    local place = out:at(r == 1 and "r" or text.format("(r + $)", r - 1), "sums_step")
+    local place = out:at(r == 1 and "r" or text.format("(r + $)", r - 1), "acc_step")
     k:line("$ = $;", place.element, k:total(k:apply("add", row_sums[1], row_sums[2])))
   end
 end
 
----Defines a tw_dot_fn, and returns its name.
+---Defines a tw_gemv_dot_fn, and returns its name.
 ---@param unit Unit
 ---@param product Product
 ---@param loops Loop[] gains its loops
 ---@return string
 function vector.dot(unit, product, loops)
   local parameters = "const void *vector, const void *rows, ptrdiff_t stride, size_t count, size_t k, void *sums, "
-    .. "size_t sums_step"
+    .. "size_t acc_step"
   local comment = text.format("Dot products of one vector with $ rows at a time.", ROWS_AT_ONCE)
   local about =
     { name = "dot", parameters = parameters, comment = comment, most = ROWS_AT_ONCE, vectors = SUMS_PER_ROW }
@@ -125,12 +125,12 @@ local function add_rows(k, product, x, sums, count)
   end)
 end
 
----Defines a tw_combine_fn, and returns its name.
+---Defines a tw_gemv_axpy_fn, and returns its name.
 ---@param unit Unit
 ---@param product Product
 ---@param loops Loop[] gains its loops
 ---@return string
-function vector.combine(unit, product, loops)
+function vector.gemv_axpy(unit, product, loops)
   local parameters = "const void *vector, const void *rows, ptrdiff_t stride, size_t k, size_t n, void *sums"
   local comment = text.format("Reads $ rows side by side, each from end to end, and keeps the sums in L1.", STREAMS)
   local about = { name = "axpy", parameters = parameters, comment = comment, most = STREAMS, vectors = 1 }

@@ -10,7 +10,7 @@ local size = require("gen.lang.size")
 local ZeroPoints = {}
 ZeroPoints.__index = ZeroPoints
 
----@param x OrderedProduct
+---@param x FixedMatmul
 ---@param product Product
 ---@return ZeroPoints
 function ZeroPoints.new(x, product)

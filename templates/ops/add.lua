@@ -5,7 +5,7 @@ local pointwise = require("templates.ops.elementwise")
 local types = require("gen.lang.types")
 
 ---@param k Builder
----@param form Form
+---@param form Variant
 ---@return Body
 local function floats(k, form)
   local type = form.loaded or form.out
@@ -21,7 +21,7 @@ local function floats(k, form)
 end
 
 ---@param k Builder
----@param form Form
+---@param form Variant
 ---@return Body
 local function fixed_point(k, form)
   local wide = types.wider(form.out)
@@ -46,7 +46,7 @@ local function unscaled(k)
 end
 
 ---@param type string
----@return Form[]
+---@return Variant[]
 local function integers(type)
   return {
     { inputs = { type, type }, out = type, prepare = fixed_point },
@@ -56,7 +56,7 @@ end
 
 ---@param type string
 ---@param loaded? string
----@return Form[]
+---@return Variant[]
 local function of_floats(type, loaded)
   return { { inputs = { type, type }, out = type, loaded = loaded, prepare = floats } }
 end
@@ -76,7 +76,7 @@ local ON_SUMS = of_floats("s32")[1]
 ---@param entry Entry
 ---@param first Flow
 ---@param beta number
----@return Form form
+---@return Variant form
 ---@return table known
 local function in_fixed_point(entry, first, beta)
   local type = types.get(first.type)
@@ -89,7 +89,7 @@ local function in_fixed_point(entry, first, beta)
 end
 
 ---@param entry Entry
----@param order Order
+---@param order FixedProblem
 ---@param first Flow
 ---@param descriptor Descriptor
 ---@param is_bias? boolean

@@ -16,8 +16,8 @@ local MOST_UNROLLED = 8
 
 ---@alias Body fun(...: Value): Value
 
----One function of a kernel; tw_map_form in runtime/core/kernel.h.
----@class Form
+---One function of a kernel; tw_variant in runtime/core/kernel.h.
+---@class Variant
 ---@field inputs string[] their types in memory
 ---@field lists? string[] the types of further inputs that hold parameters
 ---@field out string
@@ -26,11 +26,11 @@ local MOST_UNROLLED = 8
 ---@field wraps? boolean
 ---@field op? string
 ---@field known? table<string, any> its constants as C, where they are known while generating
----@field prepare fun(k: Builder, form: Form): Body names the constants, ahead of the loop
+---@field prepare fun(k: Builder, form: Variant): Body names the constants, ahead of the loop
 
----The vector of one of an op's tw_map_constants.
+---The vector of one of an op's tw_elementwise_constants.
 ---@param k Builder
----@param form Form
+---@param form Variant
 ---@param type string
 ---@param name string
 ---@param member? string of a tw_scalar
@@ -42,7 +42,7 @@ end
 
 ---One of them that is the count of a shift.
 ---@param k Builder
----@param form Form
+---@param form Variant
 ---@param name string
 ---@return number|string
 function pointwise.count(k, form, name)
@@ -53,9 +53,9 @@ function pointwise.count(k, form, name)
   return name
 end
 
----@param forms Form[]
+---@param forms Variant[]
 ---@param wanted table the fields that tell it from the others, and its `second` input
----@return Form?
+---@return Variant?
 function pointwise.find(forms, wanted)
   return list.filter(forms, function(form)
     return (form.inputs[2] or (form.lists or {})[1]) == wanted.second
@@ -66,7 +66,7 @@ function pointwise.find(forms, wanted)
 end
 
 ---@param k Builder
----@param form Form
+---@param form Variant
 ---@param unroll integer
 local function map_loop(k, form, unroll)
   local loaded = form.loaded or form.inputs[1]
@@ -87,10 +87,10 @@ local function map_loop(k, form, unroll)
     end)
     k:store(out:at("i"):at(ahead), body(x[1], x[2], x[3]), count)
   end
-  local turn = unroll * lanes
+  local iteration = unroll * lanes
   local function unrolled(streamed)
-    k:loop(text.format("; i + $ <= count; i += $", turn, turn), function()
-      for ahead = 0, turn - lanes, lanes do
+    k:loop(text.format("; i + $ <= count; i += $", iteration, iteration), function()
+      for ahead = 0, iteration - lanes, lanes do
         local function one()
           k:region(streamed and "streamed" or "unrolled", function()
             step(ahead, nil, streamed)
@@ -108,8 +108,9 @@ local function map_loop(k, form, unroll)
   k:blank()
   k:line("size_t i = 0;")
   if form.inputs[2] == loaded and k.isa:pattern("open_stream", loaded) then
-    k:when(text.format("count >= $ && count <= UINT32_MAX && map->in[1] != map->out", turn), function()
-      local vectors = value.scalar("size_t", text.format("count / $", turn) .. (unroll > 1 and " * " .. unroll or ""))
+    k:when(text.format("count >= $ && count <= UINT32_MAX && map->in[1] != map->out", iteration), function()
+      local vectors =
+        value.scalar("size_t", text.format("count / $", iteration) .. (unroll > 1 and " * " .. unroll or ""))
       k:perform("open_stream", loaded, inputs[2], vectors, value.scalar("size_t", "mask1"))
       unrolled(true)
       k:perform("close_stream", loaded)
@@ -124,15 +125,15 @@ local function map_loop(k, form, unroll)
   end, true)
 end
 
----@param form Form
+---@param form Variant
 ---@return string
 local function form_name(form)
   local lists, wrap = (form.lists or {})[1] and "lists" or nil, form.wraps and "wrap" or nil
   return text.join(list.flatten({ form.inputs, { form.out }, { form.rounding }, { lists }, { wrap } }), "_")
 end
 
----The initialisers of a tw_map_form.
----@param form Form
+---The initialisers of a tw_variant.
+---@param form Variant
 ---@return string
 local function form_fields(form)
   local second = form.inputs[2] or (form.lists or {})[1]
@@ -145,9 +146,9 @@ local function form_fields(form)
   })
 end
 
----@param forms Form[]
+---@param forms Variant[]
 ---@param wanted string[] types
----@return Form[]
+---@return Variant[]
 local function wanted_forms(forms, wanted)
   return list.filter(forms, function(form)
     return list.has(wanted, form.inputs[#form.inputs]) and list.has(wanted, form.out)
@@ -155,8 +156,8 @@ local function wanted_forms(forms, wanted)
 end
 
 ---@param unit Unit
----@param variant Variant
----@param form Form
+---@param variant Instance
+---@param form Variant
 ---@return string name
 ---@return table facts
 ---@return Loop loop
@@ -168,7 +169,8 @@ local function define_form(unit, variant, form)
     form.rounding and ", rounding " .. form.rounding or "",
     form.wraps and ", wrapping" or ""
   )
-  local parameters = "const tw_map *map, TW_MAYBE_UNUSED const tw_map_constants *constants, size_t count"
+  local parameters =
+    "const tw_elementwise_run *map, TW_MAYBE_UNUSED const tw_elementwise_constants *constants, size_t count"
   local name, regions = unit:define(variant.name .. "_" .. form_name(form), parameters, comment, function(k)
     map_loop(k, form, variant.block.cols)
   end)
@@ -184,23 +186,23 @@ end
 
 ---What an op reads from a spec's entry.
 ---@class Settled
----@field form Form
+---@field form Variant
 ---@field known table<string, any> its constants
 ---@field operands Operand[] the inputs after the first
 ---@field out Flow
 ---@field comes_second? boolean if the form takes the further input first
 
----@class PointwiseOp
+---@class ElementwiseOp
 ---@field name string
 ---@field tensors table<string, string> these five as in an Op
 ---@field fields table<string, Field>
 ---@field constants? string[]
 ---@field calibration? table[]
 ---@field is_quantised? boolean
----@field forms table<string, Form[]> by the type of the first input
+---@field forms table<string, Variant[]> by the type of the first input
 ---@field unroll? table<string, integer> the default by type, where it is not 1
 ---@field read_first? fun(entry: Entry, first: Flow) what an entry says of the first input, unless a step comes before
----@field read fun(entry: Entry, order: Order, first: Flow, descriptor: Descriptor, is_bias?: boolean): Settled the rest
+---@field read fun(entry: Entry, order: FixedProblem, first: Flow, descriptor: Descriptor, is_bias?: boolean): Settled the rest
 ---@field accumulates? boolean if the first input is out
 
 ---@param x Settled
@@ -234,7 +236,7 @@ local function step_of(x, descriptor)
   }
 end
 
----@param description PointwiseOp
+---@param description ElementwiseOp
 ---@return Op
 function pointwise.op(description)
   local forms = list.flatten(list.map(types.public, function(type)
@@ -295,9 +297,9 @@ function pointwise.op(description)
         entries[index], functions[index], facts[index], loops[index] =
           "{" .. form_fields(form) .. "}", define_form(unit, variant, form)
       end
-      unit.body:initialise(text.format("static const tw_map_form $_forms[]", name), entries, "{0}")
-      unit.body:initialise(text.format("static tw_map_fn *const $_functions[]", name), functions)
-      local fields = { text.format(".forms = $_forms, .functions = $_functions", name, name) }
+      unit.body:initialise(text.format("static const tw_variant $_forms[]", name), entries, "{0}")
+      unit.body:initialise(text.format("static tw_elementwise_fn *const $_functions[]", name), functions)
+      local fields = { text.format(".variants = $_forms, .functions = $_functions", name, name) }
       return { fields = fields, facts = { forms = facts }, loops = loops }
     end,
   })

@@ -15,7 +15,7 @@ local function sign_of(k, p)
 end
 
 ---Each names its constants, and returns what scales a product in place.
----@type table<string, fun(k: Builder, form: Form, type: string, signed: boolean): fun(p: Value)>
+---@type table<string, fun(k: Builder, form: Variant, type: string, signed: boolean): fun(p: Value)>
 local ROUNDINGS = {}
 
 function ROUNDINGS.trunc(k, form, type, signed)
@@ -70,7 +70,7 @@ function ROUNDINGS.div255(k, _, type, signed)
 end
 
 ---@param k Builder
----@param form Form
+---@param form Variant
 ---@return Body
 local function narrowing(k, form)
   local wide = types.wider(form.out)
@@ -87,7 +87,7 @@ end
 
 ---The low bits of the product, with no shift.
 ---@param k Builder
----@param form Form
+---@param form Variant
 ---@return Body
 local function unscaled(k, form)
   return function(x, y)
@@ -98,19 +98,19 @@ end
 
 ---Bytes that are loaded as u16 have their exact product in a lane of the output's size.
 ---@param k Builder
----@param form Form
+---@param form Variant
 ---@return Body
 local function widening(k, form)
   local scale_down = ROUNDINGS[form.rounding](k, form, "u16", false)
   return function(x, y)
     local p = k:var("p", k:apply("multiply", x, y))
     scale_down(p)
-    return form.wraps and p or k:apply("at_most", p, k:splat("u16", types.get(form.out).max))
+    return form.wraps and p or k:apply("min", p, k:splat("u16", types.get(form.out).max))
   end
 end
 
 ---@param k Builder
----@param form Form
+---@param form Variant
 ---@return Body
 local function floats(k, form)
   local scale = not (form.known or {}).is_one and pointwise.constant(k, form, form.loaded or form.out, "scale")
@@ -127,7 +127,7 @@ end
 ---@param a string
 ---@param b string
 ---@param out string
----@return Form[]
+---@return Variant[]
 local function integers(a, b, out)
   local forms = {}
   for _, rounding in ipairs({ "trunc", "shift", "div255" }) do
@@ -160,7 +160,7 @@ local FORMS = {
 ---@param entry Entry
 ---@param type string
 ---@param descriptor Descriptor
----@return Form form
+---@return Variant form
 ---@return table known
 local function settle_floats(entry, type, descriptor)
   local scale = descriptor:read(entry, "scale", "positive", type, 1)
@@ -172,7 +172,7 @@ end
 ---@param wider string
 ---@param narrower string
 ---@param descriptor Descriptor
----@return Form form
+---@return Variant form
 ---@return table known
 local function settle_integers(entry, wider, narrower, descriptor)
   local out, rounding = descriptor.tensors.out.type, descriptor:read(entry, "rounding", "choice", "trunc")
@@ -183,14 +183,14 @@ local function settle_integers(entry, wider, narrower, descriptor)
   local is_plain = wraps and rounding ~= "div255" and shift == 0 and wider == narrower and wider == out
   local family = is_plain and "none" or (rounds_up or rounding == "div255") and rounding or "trunc"
   local form = pointwise.find(FORMS[wider], { second = narrower, out = out, rounding = family, wraps = wraps })
-    or failure.raise("mul does not take $ and $ to $", wider, narrower, out) --[[@as Form]]
+    or failure.raise("mul does not take $ and $ to $", wider, narrower, out) --[[@as Variant]]
   local low_bits = text.format("0x$$", 2 ^ (shift % 4) - 1, ("f"):rep(math.floor(shift / 4)))
   return form,
     { shift = rounds_up and shift - 1 or shift, toward_zero = rounding == "trunc" and shift > 0 and low_bits or 0 }
 end
 
 ---@param entry Entry
----@param order Order
+---@param order FixedProblem
 ---@param first Flow
 ---@param descriptor Descriptor
 ---@return Settled

@@ -11,7 +11,7 @@ local types = require("gen.lang.types")
 ---@alias ScaledProduct fun(name: string, x: Value, y: Value): Value
 
 ---Each names its constants first.
----@type table<string, fun(k: Builder, form: Form, has_zero_points: boolean): ScaledProduct>
+---@type table<string, fun(k: Builder, form: Variant, has_zero_points: boolean): ScaledProduct>
 local ROUNDINGS = {}
 
 function ROUNDINGS.fp32(k, form, has_zero_points)
@@ -49,7 +49,7 @@ function ROUNDINGS.stepwise(k, form)
 end
 
 ---@param k Builder
----@param form Form
+---@param form Variant
 ---@return Body
 local function symmetric(k, form)
   local multiply = ROUNDINGS[form.rounding](k, form, false)
@@ -59,7 +59,7 @@ local function symmetric(k, form)
 end
 
 ---@param k Builder
----@param form Form
+---@param form Variant
 ---@return Body
 local function asymmetric(k, form)
   local a_zero, b_zero =
@@ -77,8 +77,8 @@ local function asymmetric(k, form)
 end
 
 ---@param type string
----@param prepare fun(k: Builder, form: Form): Body
----@return Form[]
+---@param prepare fun(k: Builder, form: Variant): Body
+---@return Variant[]
 local function forms(type, prepare)
   return list.map(list.sorted_keys(ROUNDINGS), function(rounding)
     return { inputs = { type, type }, out = type, rounding = rounding, prepare = prepare }
@@ -94,7 +94,7 @@ local function fl(x)
 end
 
 ---@param entry Entry
----@param order Order
+---@param order FixedProblem
 ---@param a Flow
 ---@param descriptor Descriptor
 ---@return Settled

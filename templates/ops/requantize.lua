@@ -8,7 +8,7 @@ local stage = require("templates.epilogue.stage")
 local OUTPUTS = { "u8", "s8", "s16" }
 
 ---@param k Builder
----@param form Form
+---@param form Variant
 ---@return Body
 local function prepare(k, form)
   local known = form.known or { rounding = form.rounding == "fp32" and "fp32" or nil }
@@ -30,7 +30,7 @@ end
 
 ---`double` stands for all the integer roundings.
 ---@param out string
----@return Form[]
+---@return Variant[]
 local function forms(out)
   local modes = { { "double", {} }, { "double", { "s32", "s32" } }, { "fp32", {} }, { "fp32", { "f32" } } }
   return list.map(modes, function(mode)
@@ -41,7 +41,7 @@ end
 local FORMS = list.flatten(list.map(OUTPUTS, forms))
 
 ---@param entry Entry
----@param order Order
+---@param order FixedProblem
 ---@param sums Flow
 ---@param descriptor Descriptor
 ---@return Settled

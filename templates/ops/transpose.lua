@@ -119,7 +119,7 @@ return move.op({
     local whole_lines = {
       rows = 2 * lanes * types.get(type).size == CACHE_LINE and 2 * lanes or least.rows,
       cols = square_fits(isa, type) and math.max(lanes, least.cols) or least.cols,
-      is_for_crowded_rows = true,
+      is_for_set_aliasing = true,
     }
     return whole_lines.rows * whole_lines.cols > least.rows * least.cols and { whole_lines, least } or { least }
   end,

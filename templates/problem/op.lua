@@ -7,20 +7,39 @@ local text = require("gen.base.text")
 ---@field cols integer for a pointwise op, the vectors in one turn of its loop
 ---@field strip_bytes? integer for matmul, these two in place of the ISA's
 ---@field b_bytes? integer
----@field is_for_crowded_rows? boolean for transpose; see tw_layout_kernel
+---@field is_for_set_aliasing? boolean for transpose; see tw_layout_kernel
 
 ---How an op's general kernels are made, for all its types or for some.
 ---@class Maker
 ---@field types string[] as the user names them
 ---@field default_blocks fun(isa: Isa, type: string): Block[]
----@field describe fun(unit: Unit, variant: Variant): Description raises a failure for a block that cannot work
+---@field describe fun(unit: Unit, variant: Instance): Description raises a failure for a block that cannot work
+
+---What a fixed-shape kernel computes.
+---@class FixedProblem
+---@field op Op
+---@field type string
+---@field batch Size
+---@field rows Size of out
+---@field cols integer but a Size for a layout op, whose rows become columns
+---@field free? string the size that is left to run time
+---@field free_at [string, integer] where a descriptor has the rows: a tensor, and a dimension from its end
+---@field has_workspace boolean
+---@field parameters Operand[] the inputs, and then out
+---@field weights? Operand[] those of them that are packed ahead
+---@field descriptor Descriptor
+---@field steps Step[]
+---@field following Step[] those of them that the entry lists
+---@field matmul? FixedMatmul one of these three, by the kind of op
+---@field panels? { width: integer, of_transpose?: boolean }
+---@field first? Operand the first input of an elementwise op
 
 ---How an op's fixed-shape kernels are made.
----@class Ordering
----@field read fun(entry: Entry, order: Order, read_steps: fun(flow: Flow): Step[]) fills in the order
----@field serves? fun(isa: Isa, order: Order): boolean by default, every ISA that runs the op does
----@field print fun(k: Builder, order: Order, kernel: OrderedKernel) for one matrix of the batch
----@field on_device fun(device: Device, order: Order): DeviceChoice[]
+---@class FixedMaker
+---@field read fun(entry: Entry, order: FixedProblem, read_steps: fun(flow: Flow): Step[]) fills in the order
+---@field serves? fun(isa: Isa, order: FixedProblem): boolean by default, every ISA that runs the op does
+---@field print fun(k: Builder, order: FixedProblem, kernel: FixedKernel) for one matrix of the batch
+---@field on_device fun(device: Device, order: FixedFunction): DeviceChoice[]
 
 ---@class OpDescription: Maker
 ---@field name string
@@ -35,9 +54,9 @@ local text = require("gen.base.text")
 ---@field runs_on? fun(isa: Isa, type: string): boolean by default, on every ISA that is not an extension
 ---@field on_matrix_unit? Maker
 ---@field on_device fun(device: Device, type: string) adds its OpenCL kernels
----@field fixed Ordering
+---@field fixed FixedMaker
 ---@field is_quantised? boolean if it heeds a zero point
----@field step? fun(entry: Entry, order: Order, first: Flow, is_bias?: boolean): Step as it follows a matmul
+---@field step? fun(entry: Entry, order: FixedProblem, first: Flow, is_bias?: boolean): Step as it follows a matmul
 
 ---@class Op: OpDescription, Topic
 ---@field id string its tw_op_id

@@ -42,7 +42,7 @@ end
 
 ---A size that may be left to run time.
 ---@param entry Entry
----@param order Order
+---@param order FixedProblem
 ---@param key string
 ---@param default? integer
 ---@return Size
@@ -60,7 +60,7 @@ function operand.free_size(entry, order, key, default)
 end
 
 ---@param entry Entry
----@param order Order
+---@param order FixedProblem
 ---@param name string
 ---@param type string
 ---@param rows Size
@@ -91,7 +91,7 @@ end
 
 ---An input of out's shape, or of what the entry says that it broadcasts from.
 ---@param entry Entry
----@param order Order
+---@param order FixedProblem
 ---@param name string
 ---@param type string
 ---@param default? string
@@ -124,7 +124,7 @@ function operand.holding(x, flow)
 end
 
 ---Whether the rows of every operand follow each other, and are all of out's length.
----@param order Order
+---@param order FixedProblem
 ---@return boolean
 function operand.are_one_run(order)
   return #list.filter(order.parameters, function(x)

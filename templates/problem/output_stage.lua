@@ -68,16 +68,16 @@ end
 ---@param sums Flow
 ---@param x SettledStage
 local function read_scaling(entry, sums, x)
-  local known, sum_bits = x.known, 8 * types.get(sums.type).size
+  local known, acc_bits = x.known, 8 * types.get(sums.type).size
   if known.rounding == "shift" then
-    known.shift = x.descriptor:read(entry, "shift", "integer", 0, sum_bits - 1, 0)
+    known.shift = x.descriptor:read(entry, "shift", "integer", 0, acc_bits - 1, 0)
     local sums_scale = (sums.row_scale or 0) * (sums.scale or 0)
     if known.shift == 0 and sums_scale ~= 0 and (x.out.scale or sums_scale) ~= sums_scale then
       failure.raise("the scales differ, but the rounding `shift` goes by shift alone, and that is 0")
     end
   elseif known.rounding ~= "fp32" and list.has({ entry:has("multiplier"), entry:has("shift") }, true) then
     known.multiplier = entry:integer("multiplier", 0, 2 ^ 31 - 1)
-    known.shift = entry:integer("shift", thresholds.LEAST_SHIFT, sum_bits - 1, 0)
+    known.shift = entry:integer("shift", thresholds.LEAST_SHIFT, acc_bits - 1, 0)
     -- To a descriptor, (0, 0) would mean that the scales apply.
     known.shift = known.multiplier == 0 and thresholds.DEAD_SHIFT or known.shift
     x.descriptor.values.multiplier, x.descriptor.values.shift = known.multiplier, known.shift
@@ -88,7 +88,7 @@ local function read_scaling(entry, sums, x)
 end
 
 ---@param entry Entry
----@param order Order
+---@param order FixedProblem
 ---@param descriptor Descriptor
 ---@param sums Flow
 ---@param out_type string

@@ -7,7 +7,7 @@ local types = require("gen.lang.types")
 
 local device = {}
 
----@param order Order
+---@param order FixedFunction
 ---@return string
 local function prototype(order)
   local parameters = list.map(order.parameters, function(x)
@@ -19,7 +19,7 @@ local function prototype(order)
 end
 
 ---@param c Writer
----@param order Order
+---@param order FixedFunction
 ---@param choices DeviceChoice[]
 ---@param positions table<DeviceKernel, integer>
 local function define(c, order, choices, positions)
@@ -46,9 +46,9 @@ local function define(c, order, choices, positions)
         )
       end)
     )
-    local computes = tostring(order.type == "f64" and not order.width)
+    local computes = tostring(order.type == "f64" and not order.panels)
     c:line(
-      'const tw_cl_ordered ordered = {"$", arguments, $, launches, $, $, $, $};',
+      'const tw_cl_fixed_call ordered = {"$", arguments, $, launches, $, $, $, $};',
       order.symbol,
       #order.parameters,
       #choices,
@@ -56,12 +56,12 @@ local function define(c, order, choices, positions)
       order.free or 0,
       computes
     )
-    c:line("return tw_cl_run_ordered(cl, &ordered, (tw_cl_order){queue, wait_count, wait_list, done}, error);")
+    c:line("return tw_cl_run_fixed(cl, &ordered, (tw_cl_queueing){queue, wait_count, wait_list, done}, error);")
   end)
 end
 
 ---@param collected Device
----@param orders Order[]
+---@param orders FixedFunction[]
 ---@return File source
 ---@return string declarations
 function device.generate(collected, orders)
@@ -84,12 +84,12 @@ function device.generate(collected, orders)
       header:line("TW_API $;", prototype(order))
     end
   end
-  return { path = "generated/ordered_opencl.c", content = c:result() }, header:result()
+  return { path = "generated/fixed_opencl.c", content = c:result() }, header:result()
 end
 
----Defines a test_order's `enqueue`, and returns its initialiser.
+---Defines a test_problem's `enqueue`, and returns its initialiser.
 ---@param c Writer
----@param order Order
+---@param order FixedFunction
 ---@param prefix string
 ---@return string
 function device.for_tools(c, order, prefix)

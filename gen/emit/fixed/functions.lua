@@ -6,7 +6,7 @@ local text = require("gen.base.text")
 
 local functions = {}
 
----@param order Order
+---@param order FixedFunction
 ---@param field "workspace"|"packed_size"
 ---@return number
 function functions.largest(order, field)
@@ -18,7 +18,7 @@ function functions.largest(order, field)
 end
 
 ---What tilewright.h gains.
----@param orders Order[]
+---@param orders FixedFunction[]
 ---@return string
 function functions.declarations(orders)
   local c = Writer.new()
@@ -50,8 +50,8 @@ function functions.declarations(orders)
 end
 
 ---@param c Writer
----@param order Order
----@param call fun(kernel: OrderedKernel): string
+---@param order FixedFunction
+---@param call fun(kernel: FixedKernel): string
 local function choose(c, order, call)
   if #order.kernels > 1 then
     c:line("TW_MAYBE_UNUSED const uint32_t isas = tw_usable_isas();")
@@ -67,13 +67,13 @@ local function choose(c, order, call)
   end)
 end
 
----@param kernel OrderedKernel
+---@param kernel FixedKernel
 ---@return string
 function functions.layout_of(kernel)
   return "&(const tw_weights_layout){" .. text.join(assert(kernel.weights)) .. "}"
 end
 
----@param orders Order[]
+---@param orders FixedFunction[]
 ---@return File
 function functions.header(orders)
   local c = Writer.new()
@@ -84,16 +84,16 @@ function functions.header(orders)
       c:line("TW_PRIVATE void $($);", kernel.name, signature.parameters(order))
     end)
   end
-  return Writer.header("ordered", "The spec's kernels, for each ISA.", c:result())
+  return Writer.header("fixed_kernels", "The spec's kernels, for each ISA.", c:result())
 end
 
----@param orders Order[]
+---@param orders FixedFunction[]
 ---@param names PublicNames
 ---@return File
 function functions.source(orders, names)
   local c = Writer.new()
   c:comment("The spec's functions, each of which goes on to the best kernel that the CPU runs. Generated.")
-  c:text('#include "base/cpu.h"\n#include "ordered.h"\n' .. names.reveal)
+  c:text('#include "base/cpu.h"\n#include "fixed_kernels.h"\n' .. names.reveal)
   c:blank()
   for _, order in ipairs(orders) do
     c:define(text.format("void $($)", order.symbol, signature.parameters(order)), function()
@@ -116,7 +116,7 @@ function functions.source(orders, names)
       end)
     end
   end
-  return { path = "generated/ordered.c", content = c:result() .. names.hide }
+  return { path = "generated/fixed.c", content = c:result() .. names.hide }
 end
 
 return functions

@@ -7,7 +7,7 @@ local kernels = require("gen.emit.fixed.kernels")
 local list = require("gen.base.list")
 local records = require("gen.emit.fixed.records")
 
----@class OrderedFiles
+---@class FixedFiles
 ---@field library File[]
 ---@field records? File for init
 ---@field on_device? File
@@ -17,7 +17,7 @@ local records = require("gen.emit.fixed.records")
 ---@field device_declarations string for tilewright_opencl.h
 
 ---@param plan Plan
----@return OrderedFiles
+---@return FixedFiles
 return function(plan)
   local config, orders = plan.config, plan.config.orders
   local made = { library = {}, declarations = "", device_declarations = "" }
@@ -35,8 +35,8 @@ return function(plan)
   made.others = {
     functions.header(orders),
     {
-      path = "generated/test_orders.c",
-      content = records.for_tools(orders, "test_orders", kernels.findable(config), names),
+      path = "generated/test_problems.c",
+      content = records.for_tools(orders, "test_problems", kernels.findable(config), names),
     },
     Writer.header("names", "The runtime gives up the names that a spec takes.", names.hide),
   }

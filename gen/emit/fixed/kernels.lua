@@ -8,9 +8,9 @@ local tuning = require("gen.input.tuning")
 local kernels = {}
 
 ---@type Topic
-local TOPIC = { name = "ordered", source = "a spec and templates/backends/fixed", header = "ordered.h" }
+local TOPIC = { name = "fixed", source = "a spec and templates/backends/fixed", header = "fixed_kernels.h" }
 
----@class OrderedKernel
+---@class FixedKernel
 ---@field name string
 ---@field isa Isa
 ---@field unit Unit
@@ -27,7 +27,7 @@ local TOPIC = { name = "ordered", source = "a spec and templates/backends/fixed"
 ---@field reorders? boolean if it adds floats in another order than the general tiles
 ---@field counts table<number, Counts> by the rows that they are for, or 0 for what a run does once
 
----@param order Order
+---@param order FixedFunction
 ---@param isa Isa
 ---@return boolean
 function kernels.serves(order, isa)
@@ -35,11 +35,11 @@ function kernels.serves(order, isa)
 end
 
 ---@param catalog Catalog
----@param order Order
+---@param order FixedFunction
 ---@param isa Isa
 ---@param config Config
 ---@param tuned? Tiling in place of the tuning file's
----@return OrderedKernel
+---@return FixedKernel
 function kernels.define(catalog, order, isa, config, tuned)
   local kernel = {
     name = order.symbol .. "_" .. isa.name,
@@ -47,7 +47,7 @@ function kernels.define(catalog, order, isa, config, tuned)
     unit = catalog:unit(TOPIC, isa),
     core = cores.for_isa(isa, config.preferred_core),
     block = order.op:first_block(config.tuning.blocks, isa, order.type),
-    tuned = tuned or order.product and config.tuning.tiles[kernels.shape(order, isa)],
+    tuned = tuned or order.matmul and config.tuning.tiles[kernels.shape(order, isa)],
     workspace = 0,
     pays_up_to = 0,
   }
@@ -74,7 +74,7 @@ function kernels.define(catalog, order, isa, config, tuned)
 end
 
 ---With all data in L1.
----@param kernel OrderedKernel
+---@param kernel FixedKernel
 ---@param per_size boolean for each of the size that is left to run time, or else whatever that is
 ---@return integer
 function kernels.cycles(kernel, per_size)
@@ -90,7 +90,7 @@ end
 
 ---The orders that a descriptor of this build can stand for.
 ---@param config Config
----@return Order[]
+---@return FixedFunction[]
 function kernels.findable(config)
   return list.filter(config.orders, function(order)
     local needed = order.first and { order.first, order.parameters[#order.parameters], order.described.tensors.b }
@@ -103,15 +103,15 @@ function kernels.findable(config)
 end
 
 ---What a tuning file knows a product by.
----@param order Order
+---@param order FixedFunction
 ---@param isa Isa
 ---@return string
 function kernels.shape(order, isa)
-  return tuning.key(isa.name, order.product.shape)
+  return tuning.key(isa.name, order.matmul.shape)
 end
 
 ---@param catalog Catalog
----@param orders Order[]
+---@param orders FixedFunction[]
 ---@param isas Isa[] best first
 ---@param config Config
 ---@return File[]

@@ -9,7 +9,7 @@ local system = require("gen.base.system")
 local RESERVED =
   { "^tw_ordered", "^tw_cl_", "^tw_c7x", "^tw_core_", "^tw_loops_", "^tw_mmalib", "^tw_lib_", "_init$", "_desc$" }
 
----@param order Order
+---@param order FixedFunction
 ---@return string[]
 local function names_of(order)
   local names = list.map(isas.names, function(isa)
@@ -38,7 +38,7 @@ end
 ---@field hide string preprocessor lines, after which such a name means the runtime's
 ---@field reveal string and after which it means the spec's again
 
----@param orders Order[]
+---@param orders FixedFunction[]
 ---@param root string
 ---@param generated File[] the general kernels
 ---@return PublicNames

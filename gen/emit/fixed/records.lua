@@ -11,7 +11,7 @@ local types = require("gen.lang.types")
 local records = {}
 
 ---@param c Writer
----@param order Order
+---@param order FixedFunction
 ---@param name string
 ---@param chain Descriptor[]
 local function define_describe(c, order, name, chain)
@@ -31,7 +31,7 @@ local function define_describe(c, order, name, chain)
 end
 
 ---@param c Writer
----@param order Order
+---@param order FixedFunction
 ---@param name string
 ---@param operands string the declaration of x
 ---@param argument fun(parameter: Parameter): string
@@ -49,11 +49,11 @@ local function define_call(c, order, name, operands, argument)
 end
 
 ---@param c Writer
----@param order Order
+---@param order FixedFunction
 ---@param name string
 ---@param with_layouts? boolean
 local function define_kernels(c, order, name, with_layouts)
-  c:block(text.format("static const tw_ordered_kernel $[] =", name), function()
+  c:block(text.format("static const tw_fixed_kernel $[] =", name), function()
     c:each_guarded(order.kernels, function(kernel)
       c:line(
         '{{"$", $, $, 0, $}, (tw_function *)$, $, $, $, $},',
@@ -73,31 +73,31 @@ local function define_kernels(c, order, name, with_layouts)
   c:blank()
 end
 
----@param order Order
+---@param order FixedFunction
 ---@return string
 local function free_dimension(order)
   local tensor, from_end = order.free_at[1], order.free == order.batch and 3 or order.free_at[2]
   return order.free and text.format("offsetof(tw_$_desc, $), $", order.op.name, tensor, from_end) or "0, 0"
 end
 
----@param orders Order[] those that a descriptor of the build can stand for
+---@param orders FixedFunction[] those that a descriptor of the build can stand for
 ---@return File
 function records.for_init(orders)
   local c = Writer.new()
   c:comment("The spec's kernels that init can find. Generated.")
-  c:line('#include "ordered.h"')
+  c:line('#include "fixed_kernels.h"')
   c:blank()
   for _, op in
     ipairs(list.unique(list.map(orders, function(order)
       return order.op.name
     end)))
   do
-    c:define(text.format("static tw_status tw_ordered_$_init(tw_plan *plan, const tw_any_desc *desc)", op), function()
+    c:define(text.format("static tw_status tw_fixed_$_init(tw_plan *plan, const tw_any_desc *desc)", op), function()
       c:line("return tw_$_init(plan, &desc->$, NULL);", op, op)
     end)
   end
   local entries = list.map(orders, function(order, index)
-    local prefix = text.format("tw_ordered_$_", index)
+    local prefix = text.format("tw_fixed_$_", index)
     define_describe(c, order, prefix .. "describe", { order.descriptor })
     define_call(c, order, prefix .. "call", "const tw_operands *x", function(parameter)
       return "x->" .. (parameter.operand and parameter.operand.field or "b")
@@ -106,14 +106,14 @@ function records.for_init(orders)
     local sizes =
       text.format("$, $, $", size.known(order.rows) or 0, size.known(order.cols) or 0, free_dimension(order))
     local functions_of = text.fill("${p}describe, ${p}call, ${p}kernels", { p = prefix })
-    return text.format("{$, $, $, tw_ordered_$_init, $}", order.op.id, order.number, sizes, order.op.name, functions_of)
+    return text.format("{$, $, $, tw_fixed_$_init, $}", order.op.id, order.number, sizes, order.op.name, functions_of)
   end)
-  c:initialise("TW_PRIVATE const tw_order tw_orders[]", entries, "{0}")
-  return { path = "generated/orders.c", content = c:result() }
+  c:initialise("TW_PRIVATE const tw_fixed_problem tw_fixed_problems[]", entries, "{0}")
+  return { path = "generated/fixed_problems.c", content = c:result() }
 end
 
----@param order Order
----@return string[] entries for a list of order_operand
+---@param order FixedFunction
+---@return string[] entries for a list of fixed_operand
 local function operands_of(order)
   local step_of = {}
   for index, step in ipairs(order.following) do
@@ -128,9 +128,9 @@ local function operands_of(order)
   end)
 end
 
----@param orders Order[]
+---@param orders FixedFunction[]
 ---@param name string of the list
----@param findable? Order[] by init; absent if they have only their kernels, and no functions
+---@param findable? FixedFunction[] by init; absent if they have only their kernels, and no functions
 ---@param names? PublicNames
 ---@return string
 function records.for_tools(orders, name, findable, names)
@@ -139,13 +139,13 @@ function records.for_tools(orders, name, findable, names)
     is_findable[order] = true
   end
   c:comment("A spec's kernels, for the tools. Generated.")
-  c:text('#include "ordered.h"\n#include "fixed_problems.h"\n' .. (names and names.reveal or ""))
+  c:text('#include "fixed_kernels.h"\n#include "fixed_problems.h"\n' .. (names and names.reveal or ""))
   c:blank()
   local entries = list.map(orders, function(order, index)
     local prefix, position = text.format("order$_", index), {}
-    local chain, names = { order.descriptor }, { text.c_string(order.op.name) }
+    local chain, ops = { order.descriptor }, { text.c_string(order.op.name) }
     for at, step in ipairs(order.following) do
-      chain[at + 1], names[at + 1] = step.descriptor, text.c_string(step.is_clamp and "clamp" or step.descriptor.op)
+      chain[at + 1], ops[at + 1] = step.descriptor, text.c_string(step.is_clamp and "clamp" or step.descriptor.op)
     end
     for at, x in ipairs(order.parameters) do
       position[x] = at - 1
@@ -155,9 +155,9 @@ function records.for_tools(orders, name, findable, names)
       return text.format("x[$]", position[parameter.operand or order.weights[1]])
     end)
     define_kernels(c, order, prefix .. "kernels", true)
-    c:initialise(text.format("static const order_operand $operands[]", prefix), operands_of(order), "{0}")
+    c:initialise(text.format("static const fixed_operand $operands[]", prefix), operands_of(order), "{0}")
     local fields = {
-      text.format('.name = "$", .ops = {$}', order.symbol, text.join(names)),
+      text.format('.name = "$", .ops = {$}', order.symbol, text.join(ops)),
       text.fill(
         ".describe = ${p}describe, .call = ${p}call, .kernels = ${p}kernels, .operands = ${p}operands",
         { p = prefix }
@@ -187,7 +187,7 @@ function records.for_tools(orders, name, findable, names)
     fields[#fields + 1] = findable and order.on_device and device.for_tools(c, order, prefix) or nil
     return "{" .. text.join(fields) .. "}"
   end)
-  c:initialise(text.format("const test_order $[]", name), entries, "{0}")
+  c:initialise(text.format("const test_problem $[]", name), entries, "{0}")
   return c:result() .. (names and names.hide or "")
 end
 

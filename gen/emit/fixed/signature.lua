@@ -17,7 +17,7 @@ local function of_operand(x)
   return { name = x.name, ctype = ctype, operand = x }
 end
 
----@param order Order
+---@param order FixedFunction
 ---@return Parameter[]
 function signature.list(order)
   local found = {}
@@ -41,13 +41,13 @@ local function declare(parameters)
   end))
 end
 
----@param order Order
+---@param order FixedFunction
 ---@return string
 function signature.parameters(order)
   return declare(signature.list(order))
 end
 
----@param order Order
+---@param order FixedFunction
 ---@return string
 function signature.of_packing(order)
   return declare(list.map(assert(order.weights), of_operand)) .. ", void *packed"
@@ -61,7 +61,7 @@ local function shape_of(x)
   return text.format("$ [$$]", x.name, shape, has_gaps and text.format(", rows $ apart", x.stride) or "")
 end
 
----@param order Order
+---@param order FixedFunction
 ---@return string
 function signature.summary(order)
   local ops = list.map(order.following, function(step)
@@ -80,7 +80,7 @@ function signature.summary(order)
   )
 end
 
----@param order Order
+---@param order FixedFunction
 ---@param what "workspace"|"packed"
 ---@return string
 function signature.size_macro(order, what)

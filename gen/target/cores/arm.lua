@@ -26,7 +26,7 @@ return {
     vector_bytes = 16,
     latency = 8,
     resources = {
-      { load = 3, store = 2, multiply = 2, integer = 1, shuffle = 2, alu = 1, convert = 2, stall = 4, turn = 9 },
+      { load = 3, store = 2, multiply = 2, integer = 1, shuffle = 2, alu = 1, convert = 2, stall = 4, iteration = 9 },
     },
   }, { megahertz = 1400, kibibytes = { 32, 512, 512 }, bytes_a_cycle = { 6, 6, 1.5 } }),
   cpu({
@@ -36,7 +36,7 @@ return {
     latency = 4,
     resources = {
       { load = 2, store = 1 },
-      { multiply = 1, integer = 1, dot = 1, shuffle = 1, alu = 1, convert = 1, stall = 3, turn = 10 },
+      { multiply = 1, integer = 1, dot = 1, shuffle = 1, alu = 1, convert = 1, stall = 3, iteration = 10 },
     },
   }, { megahertz = 1800, kibibytes = { 32, 128, 2048 }, bytes_a_cycle = { 8, 5, 2.5 } }),
   cpu({

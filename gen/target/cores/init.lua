@@ -23,7 +23,7 @@ local cores = {}
 
 ---@type InstructionClass[]
 cores.CLASSES =
-  { "load", "store", "stream", "multiply", "integer", "dot", "shuffle", "alu", "convert", "stall", "turn" }
+  { "load", "store", "stream", "multiply", "integer", "dot", "shuffle", "alu", "convert", "stall", "iteration" }
 
 ---What a tuning file can give of a core.
 cores.FIGURES = {

@@ -16,7 +16,7 @@ local function front_end(width)
     shuffle = each,
     alu = each,
     convert = each,
-    turn = 2 * each,
+    iteration = 2 * each,
   }
 end
 

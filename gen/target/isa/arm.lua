@@ -9,10 +9,11 @@ function arm.compilers(feature)
 end
 
 ---As gcc 12 orders them, about one in four waits for the instruction before it.
+---@param costs table<string, Counts>
 ---@return table<string, Counts>
-function arm.costs_with_a_dot()
+function arm.costs_with_a_dot(costs)
   local dot = { dot = 1, stall = 0.25 }
-  return setmetatable({ dot_add = dot, dot_add_lane = dot }, { __index = require("gen.target.isa.neon").costs })
+  return setmetatable({ dot_add = dot, dot_add_lane = dot }, { __index = costs })
 end
 
 ---@param extension? string as -march spells it

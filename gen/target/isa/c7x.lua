@@ -85,8 +85,8 @@ return function(bytes)
       divide = "$x / $y",
       multiply_rounded = "$x * $y",
       multiply_add = "$x * $y + $sum",
-      at_least = { "return __select(__cmp_lt_pred($x, $limit), $limit, $x);" },
-      at_most = { "return __select(__cmp_lt_pred($limit, $x), $limit, $x);" },
+      max = { "return __select(__cmp_lt_pred($x, $limit), $limit, $x);" },
+      min = { "return __select(__cmp_lt_pred($limit, $x), $limit, $x);" },
       total = {
         "${e} lanes[${lanes}], sum = 0;",
         "TW_VECTOR_AT(${v}, lanes) = $x;",
@@ -108,8 +108,8 @@ return function(bytes)
       add = wrapping("+"),
       subtract = wrapping("-"),
       multiply = wrapping("*"),
-      at_least = "__max($x, $limit)",
-      at_most = "__min($x, $limit)",
+      max = "__max($x, $limit)",
+      min = "__min($x, $limit)",
       bit_and = "$x & $y",
       bit_xor = "$x ^ $y",
       shift_right = "$x >> (${e})$count",
@@ -119,8 +119,8 @@ return function(bytes)
   for _, type in ipairs({ "u8", "s8" }) do
     add(type, type, {
       multiply = { "return __as_${v}(__as_${u}($x) * __as_${u}($y));" },
-      at_least = "__max($x, $limit)",
-      at_most = "__min($x, $limit)",
+      max = "__max($x, $limit)",
+      min = "__min($x, $limit)",
     })
   end
   for _, type in ipairs({ "s8", "s16" }) do

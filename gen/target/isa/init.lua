@@ -14,7 +14,7 @@ local verbs = require("gen.lang.verbs")
 ---@field [string] Pattern
 
 ---How an ISA multiplies one type of integers: each sum gains the dot product of a group of A and a group of B.
----@class IsaProduct
+---@class IsaDot
 ---@field a string the type that it wants A in; bytes are unsigned unless that is s8
 ---@field depth integer elements in a group
 ---@field rows? integer 2 if a step multiplies two rows of A, by half as many columns
@@ -22,7 +22,7 @@ local verbs = require("gen.lang.verbs")
 ---@field vector? string the C type of the operands, if not that of the sums
 ---@field unroll? integer if it must be less than the ISA's
 ---@field key? string of its verbs, if not its type
----@field for_bounded_weights? IsaProduct a faster one; runtime/ops/matmul/outliers.h says when it is exact
+---@field for_bounded_weights? IsaDot a faster one; runtime/ops/matmul/outliers.h says when it is exact
 ---@field on_unit? boolean if it is the matrix unit that multiplies, and not the vector unit
 
 ---An ISA that only adds products to another, from which it takes every field that it leaves out.
@@ -40,7 +40,7 @@ local verbs = require("gen.lang.verbs")
 ---@field compilers? string true in the preprocessor of a compiler that can build it; all can by default
 ---@field unmet? string why not otherwise, if not the compiler's age
 ---@field extends? string
----@field products table<string, IsaProduct>
+---@field products table<string, IsaDot>
 ---@field enabled? string true in the preprocessor where the compiler's flags say that the CPU has it
 ---@field headers string[]
 ---@field before_headers? string

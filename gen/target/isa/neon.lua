@@ -75,8 +75,8 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
       multiply_rounded = { "$x = vmulq_@($x, $y);", '__asm__("" : "+w"($x));', "return $x;" },
       multiply_add = "vfmaq_@($sum, $x, $y)",
       multiply_add_lane = "vfmaq_laneq_@($sum, $x, $y, $lane)",
-      at_least = "vmaxq_@($x, $limit)",
-      at_most = "vminq_@($x, $limit)",
+      max = "vmaxq_@($x, $limit)",
+      min = "vminq_@($x, $limit)",
       total = "vaddvq_@($x)",
     },
     {
@@ -110,8 +110,8 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
     {
       types = { u8 = "u8", s8 = "s8", u16 = "u16", s16 = "s16", s32 = "s32" },
       multiply = "vmulq_@($x, $y)",
-      at_least = "vmaxq_@($x, $limit)",
-      at_most = "vminq_@($x, $limit)",
+      max = "vmaxq_@($x, $limit)",
+      min = "vminq_@($x, $limit)",
     },
     { types = { ["s16 u16"] = "" }, store = "vst1q_s16($to, vreinterpretq_s16_u16($x))" },
     {

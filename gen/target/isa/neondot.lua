@@ -11,7 +11,7 @@ return {
   probe = "int32x4_t *x = data; *x = vdotq_s32(*x, vdupq_n_s8(1), vld1q_s8(data));",
   products = { s8 = { a = "s8", depth = 4, vector = "int8x16_t" } },
   tiles = { s8 = { rows = 5, vectors = 4 } },
-  costs = arm.costs_with_a_dot(),
+  costs = arm.costs_with_a_dot(require("gen.target.isa.neon").costs),
   verbs = {
     {
       types = { s8 = "" },

@@ -12,7 +12,7 @@ return {
   probe = "int32x4_t *x = data; *x = vmmlaq_s32(*x, vdupq_n_s8(1), vld1q_s8(data));",
   products = { s8 = { a = "s8", depth = 8, rows = 2, vector = "int8x16_t" } },
   tiles = { s8 = { rows = 6, vectors = 4 } },
-  costs = arm.costs_with_a_dot(),
+  costs = arm.costs_with_a_dot(require("gen.target.isa.neon").costs),
   core = "neoverse-v2",
   verbs = {
     {

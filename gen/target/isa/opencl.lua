@@ -14,8 +14,8 @@ return {
     { types = { ["s32 f32"] = "convert_float_rte", ["f32 s32"] = "convert_int_sat_rte" }, convert = "@($x)" },
     {
       types = { u8 = "", s8 = "", u16 = "", s16 = "" },
-      at_least = "max($x, (int)$limit)",
-      at_most = "min($x, (int)$limit)",
+      max = "max($x, (int)$limit)",
+      min = "min($x, (int)$limit)",
       shift_right = "$x >> $count",
       shift_right_by = "$x >> $count",
     },

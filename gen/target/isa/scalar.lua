@@ -36,8 +36,8 @@ return {
       multiply_rounded = { "@ product = $x * $y;", "TW_KEEP_ROUNDED(product);", "return product;" },
       -- Never fused: a compiler that fused one tile and not another would make identical rows differ.
       multiply_add = { "@ product = $x * $y;", "TW_KEEP_ROUNDED(product);", "return product + $sum;" },
-      at_least = "$x < $limit ? $limit : $x",
-      at_most = "$x > $limit ? $limit : $x",
+      max = "$x < $limit ? $limit : $x",
+      min = "$x > $limit ? $limit : $x",
       total = "$x",
     },
     {
@@ -79,8 +79,8 @@ return {
       add = "(@1)((@2)$x + (@2)$y)",
       subtract = "(@1)((@2)$x - (@2)$y)",
       multiply = "(@1)((@2)$x * (@2)$y)",
-      at_least = "$x < $limit ? $limit : $x",
-      at_most = "$x > $limit ? $limit : $x",
+      max = "$x < $limit ? $limit : $x",
+      min = "$x > $limit ? $limit : $x",
       total = "$x",
       bit_and = "(@1)($x & $y)",
       bit_xor = "(@1)($x ^ $y)",

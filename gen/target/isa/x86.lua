@@ -23,7 +23,7 @@ function x86.hidden_headers(parts)
 end
 
 ---With more steps of PMADDUBSW in a turn, gcc 12 spills a sum.
----@type table<string, IsaProduct>
+---@type table<string, IsaDot>
 x86.products = {
   s8 = {
     a = "s16",
@@ -49,8 +49,8 @@ x86.verbs = {
     multiply_add = "_mm#_fmadd_@($x, $y, $sum)",
     hold = "TW_PIN($x)",
     -- MAXPS and MINPS give their second operand when either is NaN.
-    at_least = "_mm#_max_@($limit, $x)",
-    at_most = "_mm#_min_@($limit, $x)",
+    max = "_mm#_max_@($limit, $x)",
+    min = "_mm#_min_@($limit, $x)",
   },
   { types = { ["s32 f32"] = "" }, convert = "_mm#_cvtepi32_ps($x)" },
   -- CVTPS2DQ gives the most negative integer for whatever is out of range.
@@ -73,13 +73,13 @@ x86.verbs = {
     bit_and = "_mm#_and_si#($x, $y)",
     bit_xor = "_mm#_xor_si#($x, $y)",
   },
-  { types = { u8 = "epu8", s8 = "epi8" }, at_least = "_mm#_max_@($x, $limit)", at_most = "_mm#_min_@($x, $limit)" },
+  { types = { u8 = "epu8", s8 = "epi8" }, max = "_mm#_max_@($x, $limit)", min = "_mm#_min_@($x, $limit)" },
   { types = { s8 = "epi8", s16 = "epi16" }, add_saturated = "_mm#_adds_@($x, $y)" },
   {
     types = { u16 = { "epi16", "epu16", "srl" }, s16 = { "epi16", "epi16", "sra" }, s32 = { "epi32", "epi32", "sra" } },
     multiply = "_mm#_mullo_@1($x, $y)",
-    at_least = "_mm#_max_@2($x, $limit)",
-    at_most = "_mm#_min_@2($x, $limit)",
+    max = "_mm#_max_@2($x, $limit)",
+    min = "_mm#_min_@2($x, $limit)",
     shift_right = "_mm#_@3i_@1($x, $count)",
     shift_right_by = "_mm#_@3_@1($x, _mm_cvtsi32_si128($count))",
   },

@@ -18,7 +18,7 @@ TW_INLINE bool tw_rows_stream(size_t rows, ptrdiff_t row, size_t cols, ptrdiff_t
     return (cols == 1 || col == (ptrdiff_t)element) && (rows == 1 || (row > 0 && row <= TW_MMA_STRIDE));
 }
 
-TW_INLINE bool tw_is_bare_shift(const tw_matmul_plan *plan)
+TW_INLINE bool tw_is_shift_only(const tw_matmul_plan *plan)
 {
     const tw_stage *stage = &plan->problem.epilogue.stage;
     const tw_type_info *out = &tw_types[plan->problem.out_type];
@@ -31,12 +31,12 @@ TW_INLINE bool tw_is_bare_shift(const tw_matmul_plan *plan)
 TW_INLINE bool tw_fits_one_call(const tw_matmul_plan *plan, const tw_blocking *blocking, size_t side)
 {
     const size_t b_span =
-        blocking->b_route == TW_B_PREPACKED
+        blocking->b_strategy == TW_B_PREPACKED
             ? tw_size_product(tw_round_up(plan->problem.k, side), tw_round_up(plan->problem.n, side) * sizeof(int32_t))
             : tw_size_sum(tw_size_product(plan->problem.k + side, tw_magnitude(plan->problem.b.row)),
                           tw_size_product(plan->problem.n + side, tw_magnitude(plan->problem.b.col)));
     const size_t row = tw_max(tw_magnitude(plan->problem.a.row), tw_magnitude(plan->problem.out.row));
-    return plan->problem.k != 0 && blocking->b_route != TW_B_PACKED && !blocking->gather_a && !blocking->gather_c &&
+    return plan->problem.k != 0 && blocking->b_strategy != TW_B_PACKED && !blocking->gather_a && !blocking->gather_c &&
            tw_rows_stream(plan->problem.m, plan->problem.out.row, plan->problem.n, plan->problem.out.col,
                           tw_types[plan->problem.out_type].size) &&
            tw_max(b_span, tw_size_product(plan->problem.m + side, row)) <= INT32_MAX;
@@ -54,29 +54,29 @@ TW_INLINE tw_blocking tw_mma_blocking(const tw_matmul_plan *plan, size_t vector_
         .mc = plan->problem.m,
         .kc = plan->problem.k,
         .ma = plan->problem.m,
-        .b_route = plan->problem.is_packed ? TW_B_PREPACKED
-                   : b_streams             ? TW_B_IN_PLACE
-                                           : TW_B_PACKED,
+        .b_strategy = plan->problem.is_packed ? TW_B_PREPACKED
+                      : b_streams             ? TW_B_IN_PLACE
+                                              : TW_B_PACKED,
         .gather_a =
             !tw_rows_stream(plan->problem.m, plan->problem.a.row, plan->problem.k, plan->problem.a.col, element),
         .gather_c = tw_gathers_c(plan),
         .scatter_out = tw_scatters_out(plan),
     };
-    blocking.is_one_call = tw_is_bare_shift(plan) && tw_fits_one_call(plan, &blocking, side);
+    blocking.is_one_call = tw_is_shift_only(plan) && tw_fits_one_call(plan, &blocking, side);
     if (blocking.is_one_call)
         return blocking;
 
     const size_t strips = tw_divide_up(plan->problem.m, tw_min(side, TW_MMA_WIDE_ROWS));
     blocking.ma = tw_divide_up(plan->problem.m, strips);
-    size_t width = TW_MMA_SUMS_BYTES / (4 * element) / blocking.ma;
-    if (blocking.gather_a || blocking.b_route == TW_B_PACKED)
+    size_t width = TW_MMA_ACC_BYTES / (4 * element) / blocking.ma;
+    if (blocking.gather_a || blocking.b_strategy == TW_B_PACKED)
         blocking.kc = tw_min(plan->problem.k, TW_MMA_STAGED_DEPTH / element);
-    if (blocking.b_route == TW_B_PACKED)
+    if (blocking.b_strategy == TW_B_PACKED)
         width = tw_min(width, TW_MMA_PANELS_BYTES / TW_MMA_STAGED_DEPTH);
     blocking.nc = tw_min(blocking.nc, tw_max(width / side, 1) * side);
-    blocking.keeps_sums = blocking.kc < plan->problem.k;
-    blocking.mc = blocking.keeps_sums ? blocking.ma : plan->problem.m;
-    blocking.gather_bias = tw_gathers_bias(plan, blocking.b_route);
+    blocking.keeps_acc = blocking.kc < plan->problem.k;
+    blocking.mc = blocking.keeps_acc ? blocking.ma : plan->problem.m;
+    blocking.gather_bias = tw_gathers_bias(plan, blocking.b_strategy);
     return blocking;
 }
 

@@ -12,7 +12,7 @@ TW_PRIVATE void tw_block_on_mma(tw_matmul_plan *plan)
     tw_blocking *blocking = &plan->blocking;
     *blocking = tw_mma_blocking(plan, vector_bytes_of(kernel));
     if (!blocking->is_one_call && !tw_multiplies_bytes(plan))
-        blocking->scratch_at = tw_reserve(&plan->head, blocking->ma * blocking->nc * kernel->sum_size);
+        blocking->scratch_at = tw_reserve(&plan->head, blocking->ma * blocking->nc * kernel->acc_size);
 }
 
 static tw_mma_job job_of(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, size_t cols)
@@ -45,20 +45,20 @@ static void finish_in_unit(const tw_matmul_kernel *kernel, const tw_block *block
     job.out_is_unsigned = stage->max == UINT8_MAX;
     job.shift = (unsigned)stage->shift;
     job.overflow = stage->min == 0 ? TW_MMA_RECTIFY : TW_MMA_SATURATE;
-    ((const tw_mma *)kernel->unit)->narrow(&job);
+    ((const tw_mma *)kernel->matrix_unit)->narrow(&job);
 }
 
 /* Only sums of bytes are known to leave the unit whole. Wider ones are made four times, for a quarter of their bits. */
 static void sum_by_quarters(const tw_matmul_kernel *kernel, const tw_block *block, tw_mma_job job)
 {
     char *const sums = job.out;
-    const size_t size = kernel->a_size, row = block->sums_row, quarter = job.m * row;
+    const size_t size = kernel->a_size, row = block->acc_row, quarter = job.m * row;
     job.out_row = (ptrdiff_t)(row * size);
     job.overflow = TW_MMA_WRAP;
     for (size_t part = 0; part < 4; part++) {
         job.out = (char *)block->for_matrix_unit.scratch + part * quarter * size;
         job.shift = (unsigned)(8 * size * part);
-        ((const tw_mma *)kernel->unit)->narrow(&job);
+        ((const tw_mma *)kernel->matrix_unit)->narrow(&job);
     }
     for (size_t r = 0; r < job.m; r++) {
         for (size_t at = r * row; at < r * row + job.n && size == sizeof(uint16_t); at++) {
@@ -91,26 +91,26 @@ static void make_sums(const tw_matmul_kernel *kernel, const tw_block *block, tw_
             job.b +=
                 tw_offset(j / side, job.b_panel) + tw_offset(p, job.b_is_transposed ? (ptrdiff_t)element : job.b_row);
             job.b_panel = job.n > side ? job.b_panel : 0;
-            job.out = (char *)block->sums + j * kernel->sum_size;
-            job.out_row = (ptrdiff_t)(block->sums_row * kernel->sum_size);
-            job.resumes = block->resume || p != 0;
+            job.out = (char *)block->acc + j * kernel->acc_size;
+            job.out_row = (ptrdiff_t)(block->acc_row * kernel->acc_size);
+            job.resumes = block->loads_partial || p != 0;
             if (element == 1)
-                ((const tw_mma *)kernel->unit)->wide(&job);
+                ((const tw_mma *)kernel->matrix_unit)->wide(&job);
             else
                 sum_by_quarters(kernel, block, job);
         }
     }
 }
 
-TW_PRIVATE void tw_cover_on_mma(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, size_t cols)
+TW_PRIVATE void tw_macro_kernel_on_mma(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, size_t cols)
 {
     if (block->epilogue.is_inline) {
         finish_in_unit(kernel, block, job_of(kernel, block, rows, cols));
         return;
     }
-    for (size_t r = 0; r < rows && block->k == 0 && !block->resume; r++)
-        memset((char *)block->sums + r * block->sums_row * kernel->sum_size, 0, cols * kernel->sum_size);
+    for (size_t r = 0; r < rows && block->k == 0 && !block->loads_partial; r++)
+        memset((char *)block->acc + r * block->acc_row * kernel->acc_size, 0, cols * kernel->acc_size);
     make_sums(kernel, block, job_of(kernel, block, rows, cols));
-    if (!block->suspend)
-        block->epilogue.store(&block->epilogue, block->sums, block->sums_row, 0, 0, rows, cols);
+    if (!block->stores_partial)
+        block->epilogue.store(&block->epilogue, block->acc, block->acc_row, 0, 0, rows, cols);
 }

@@ -47,6 +47,6 @@ TW_INLINE bool tw_can_stream(size_t rows, ptrdiff_t stride, size_t row_bytes)
 }
 
 TW_PRIVATE void tw_block_on_mma(struct tw_matmul_plan *plan);
-TW_PRIVATE tw_cover_fn tw_cover_on_mma;
+TW_PRIVATE tw_macro_kernel_fn tw_macro_kernel_on_mma;
 
 #endif

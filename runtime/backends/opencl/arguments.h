@@ -21,25 +21,25 @@ typedef struct tw_cl_strides {
 } tw_cl_strides;
 
 /* Pointwise kernels take the buffers out, and then three inputs. Each work-item makes up to 16 bytes of a row. */
-typedef struct tw_cl_map {
+typedef struct tw_cl_elementwise {
     tw_cl_shape shape;
     tw_cl_strides out, in[3];
     uint64_t items;
-    tw_map_constants constants;
-} tw_cl_map;
+    tw_elementwise_constants constants;
+} tw_cl_elementwise;
 
 /* Kernels that move data take the buffers out and a. The shape is a's. */
-typedef struct tw_cl_move {
+typedef struct tw_cl_layout {
     tw_cl_shape shape;
     tw_cl_strides out, a;
     uint64_t items;
     uint64_t width, panels;
     uint64_t run, runs; /* `run` work-items write side by side, and the next ones take another panel */
-} tw_cl_move;
+} tw_cl_layout;
 
 /* Fills in the rest of a move that cuts a into panels. A work-item makes four pieces. Eight neighbours fill a cache
  * line of one panel, and the next eight use the rest of the lines that those read. */
-TW_VERB tw_cl_move tw_cl_cut(tw_cl_move x, uint64_t element, uint64_t width)
+TW_VERB tw_cl_layout tw_cl_cut(tw_cl_layout x, uint64_t element, uint64_t width)
 {
     const uint64_t share = (uint64_t)4 * TW_CL_PIECE_BYTES,
                    items = (x.shape.rows * width * element + share - 1) / share;
@@ -63,7 +63,7 @@ typedef struct tw_cl_packing {
 } tw_cl_packing;
 
 /* Products take the buffers out, a, b, c, bias, multipliers, shifts, scales and the workspace. The shape is out's. */
-typedef struct tw_cl_product {
+typedef struct tw_cl_matmul {
     tw_cl_shape shape;
     tw_cl_strides out, a, b, c, bias;
     int64_t multipliers_at, shifts_at, scales_at, workspace_at;
@@ -76,6 +76,6 @@ typedef struct tw_cl_product {
     uint32_t k_lanes; /* skinny: work-items that share one sum; a power of two that divides the group */
     uint32_t lanes_are_neighbours;
     uint32_t copied; /* tensor: bit 0 if A is read from its copy, and bit 1 for B */
-} tw_cl_product;
+} tw_cl_matmul;
 
 #endif

@@ -14,7 +14,7 @@ enum {
     TW_CL_FIXED = TW_OP_COUNT,
     TW_CL_CUT,
     TW_CL_PACK,
-    TW_CL_LINE_UP,
+    TW_CL_TENSOR_PACK,
     TW_CL_TILED,
     TW_CL_PANELS,
     TW_CL_SKINNY,
@@ -24,7 +24,7 @@ enum {
 typedef struct tw_cl_kernel {
     const char *name;
     uint8_t role;
-    tw_map_form form;    /* only `a` is set, unless it is pointwise */
+    tw_variant form;     /* only `a` is set, unless it is pointwise */
     uint16_t rows, cols; /* what a work-group makes; or a work-item, where the group's size is free */
     uint16_t group_size; /* 0 if any will do */
     uint32_t local_bytes;
@@ -73,15 +73,15 @@ typedef struct tw_cl_task {
     cl_mem buffers[TW_CL_MOST_BUFFERS];
     size_t buffer_count, arguments_size;
     union {
-        tw_cl_map map;
-        tw_cl_move move;
-        tw_cl_product product;
+        tw_cl_elementwise map;
+        tw_cl_layout move;
+        tw_cl_matmul product;
     } arguments;
 } tw_cl_task;
 
 /* The first after `after` that has this role and this form, and is within the device's limits. */
 TW_PRIVATE const tw_cl_kernel *tw_cl_next_kernel(const tw_cl *cl, const tw_cl_kernel *after, unsigned role,
-                                                 tw_map_form form);
+                                                 tw_variant form);
 
 /* Adds the buffer to the task, and returns the byte offset of its operand. */
 TW_INLINE int64_t tw_cl_take_buffer(tw_cl_task *task, tw_cl_buffer buffer, size_t element)
@@ -95,10 +95,10 @@ TW_INLINE tw_cl_shape tw_cl_shape_of(const size_t batch[], size_t rows, size_t c
     return (tw_cl_shape){{batch[0], batch[1], batch[2], batch[3]}, rows, cols};
 }
 
-TW_PRIVATE void tw_cl_lay_out_product(const tw_cl *cl, const tw_plan_head *head, const tw_cl_operands *operands,
-                                      tw_cl_task *task);
-TW_PRIVATE tw_status tw_cl_lay_out(const tw_report *report, const tw_cl *cl, const tw_plan_head *plan,
-                                   const tw_cl_operands *operands, tw_cl_task *task);
+TW_PRIVATE void tw_cl_plan_matmul(const tw_cl *cl, const tw_plan_head *head, const tw_cl_operands *operands,
+                                  tw_cl_task *task);
+TW_PRIVATE tw_status tw_cl_plan_task(const tw_report *report, const tw_cl *cl, const tw_plan_head *plan,
+                                     const tw_cl_operands *operands, tw_cl_task *task);
 
 /* Builds the kernel unless it has been. */
 TW_PRIVATE tw_status tw_cl_need(const tw_report *report, tw_cl *cl, const tw_cl_kernel *kernel, tw_cl_program *found);
@@ -109,21 +109,21 @@ typedef struct tw_cl_place {
     const void *address; /* made up: only differences count */
 } tw_cl_place;
 
-typedef struct tw_cl_order {
+typedef struct tw_cl_queueing {
     cl_command_queue queue;
     cl_uint wait_count;
     const cl_event *wait_list;
     cl_event *done;
-} tw_cl_order;
+} tw_cl_queueing;
 
 /* `unfit` has the flags that rule a buffer out for this use. */
 TW_PRIVATE tw_status tw_cl_locate(const tw_report *report, const tw_cl *cl, const tw_footprint *operand,
                                   tw_cl_buffer buffer, cl_mem_flags unfit, tw_cl_place *place);
-TW_PRIVATE tw_status tw_cl_check_order(const tw_report *report, tw_cl_order order);
+TW_PRIVATE tw_status tw_cl_check_queueing(const tw_report *report, tw_cl_queueing order);
 TW_PRIVATE tw_status tw_cl_prepare_launch(const tw_report *report, tw_cl *cl, tw_cl_launch *launch);
 
 /* Enqueues a kernel that has its arguments, or a marker if the launch is empty. */
-TW_PRIVATE tw_status tw_cl_enqueue(const tw_report *report, const tw_cl_launch *launch, tw_cl_order order);
+TW_PRIVATE tw_status tw_cl_enqueue(const tw_report *report, const tw_cl_launch *launch, tw_cl_queueing order);
 
 typedef struct tw_cl_argument {
     const char *name;
@@ -133,7 +133,7 @@ typedef struct tw_cl_argument {
 } tw_cl_argument;
 
 /* One call of a spec's function. */
-typedef struct tw_cl_ordered {
+typedef struct tw_cl_fixed_call {
     const char *name;
     const tw_cl_argument *arguments; /* out is the last */
     cl_uint argument_count;
@@ -142,9 +142,9 @@ typedef struct tw_cl_ordered {
     bool has_size;
     size_t size;
     bool needs_f64;
-} tw_cl_ordered;
+} tw_cl_fixed_call;
 
-TW_PRIVATE tw_status tw_cl_run_ordered(tw_cl *cl, const tw_cl_ordered *x, tw_cl_order order, tw_error *error);
+TW_PRIVATE tw_status tw_cl_run_fixed(tw_cl *cl, const tw_cl_fixed_call *x, tw_cl_queueing order, tw_error *error);
 
 TW_INLINE bool tw_cl_takes(const tw_cl *cl, const tw_cl_kernel *kernel)
 {

@@ -19,7 +19,7 @@ static bool is_wasteful(const tw_cl *cl, const tw_matmul_plan *plan, const tw_cl
 
 static const tw_cl_kernel *fitting_kernel(const tw_cl *cl, const tw_matmul_plan *plan, unsigned role)
 {
-    const tw_map_form form = {.a = plan->head.kernel->type};
+    const tw_variant form = {.a = plan->head.kernel->type};
     const tw_cl_kernel *kernel = tw_cl_next_kernel(cl, NULL, role, form), *smaller;
     while (kernel != NULL && is_wasteful(cl, plan, kernel) &&
            (smaller = tw_cl_next_kernel(cl, kernel, role, form)) != NULL)
@@ -50,8 +50,8 @@ static void describe_product(const tw_matmul_plan *plan, const tw_cl_operands *o
 {
     const size_t element = tw_types[plan->head.kernel->type].size, out_size = tw_types[plan->problem.out_type].size;
     const int32_t a_flip = plan->problem.a_type == TW_U8 ? 0x80 : 0, b_flip = plan->problem.b_type == TW_U8 ? 0x80 : 0;
-    tw_cl_product *x = &task->arguments.product;
-    *x = (tw_cl_product){
+    tw_cl_matmul *x = &task->arguments.product;
+    *x = (tw_cl_matmul){
         .shape = tw_cl_shape_of(plan->problem.batch, plan->problem.m, plan->problem.n),
         .k = plan->problem.k,
         .epilogue = plan->problem.epilogue,
@@ -91,7 +91,7 @@ static size_t stack_matrices(const tw_matmul_plan *plan, const tw_matmul_strides
 static void lay_out_panels_of(const tw_cl *cl, const tw_matmul_plan *plan, tw_cl_task *task)
 {
     const tw_cl_kernel *kernel = task->main.kernel;
-    tw_cl_product *x = &task->arguments.product;
+    tw_cl_matmul *x = &task->arguments.product;
     const size_t vector_bytes = kernel->cols * (plan->head.kernel->type == TW_F64 ? sizeof(double) : sizeof(float));
     x->packed_a =
         (tw_cl_packing){{.rows = tw_divide_up(plan->problem.m, kernel->rows)}, {.row = (int64_t)plan->problem.k}};
@@ -108,7 +108,7 @@ static void lay_out_panels_of(const tw_cl *cl, const tw_matmul_plan *plan, tw_cl
 /* Neighbours go along K where that is the dense way, and otherwise K is shared out until the device is busy. */
 static void lay_out_skinny(const tw_cl *cl, const tw_matmul_plan *plan, tw_cl_task *task)
 {
-    tw_cl_product *x = &task->arguments.product;
+    tw_cl_matmul *x = &task->arguments.product;
     const size_t sums = tw_batch_count(plan->problem.batch) * plan->problem.m * plan->problem.n;
     const bool dense_along_k = plan->problem.n <= TW_CL_SKINNY_SIDE
                                    ? tw_magnitude(plan->problem.a.col) < tw_magnitude(plan->problem.a.row)
@@ -140,7 +140,7 @@ static size_t line_up_groups(const tw_cl_shape *x)
 /* The workspace always has room for copies, because its size is asked before the operands' offsets are known. */
 static void lay_out_tensor(const tw_cl *cl, const tw_matmul_plan *plan, tw_cl_task *task)
 {
-    tw_cl_product *x = &task->arguments.product;
+    tw_cl_matmul *x = &task->arguments.product;
     const size_t element = tw_types[plan->head.kernel->type].size, copy = tw_round_up(plan->problem.k * element, 32);
     const size_t runs = tw_divide_up(copy, TW_CL_RUN_BYTES);
     const size_t record = tw_round_up(copy + (element == 1 ? runs * sizeof(int32_t) : 0), TW_CACHE_LINE);
@@ -157,13 +157,13 @@ static void lay_out_tensor(const tw_cl *cl, const tw_matmul_plan *plan, tw_cl_ta
     const size_t for_b = copies_b || x->a_zero != 0 ? line_up_groups(&x->packed_b.shape) : 0;
     x->copied = (copies_a ? 1U : 0) | (copies_b ? 2U : 0);
     x->items = for_a;
-    task->first = (tw_cl_launch){.kernel = tw_cl_next_kernel(cl, NULL, TW_CL_LINE_UP, task->main.kernel->form),
+    task->first = (tw_cl_launch){.kernel = tw_cl_next_kernel(cl, NULL, TW_CL_TENSOR_PACK, task->main.kernel->form),
                                  .groups = for_a + for_b};
     task->main.groups = tile_count(plan, task->main.kernel);
 }
 
-TW_PRIVATE void tw_cl_lay_out_product(const tw_cl *cl, const tw_plan_head *head, const tw_cl_operands *operands,
-                                      tw_cl_task *task)
+TW_PRIVATE void tw_cl_plan_matmul(const tw_cl *cl, const tw_plan_head *head, const tw_cl_operands *operands,
+                                  tw_cl_task *task)
 {
     const tw_matmul_plan *plan = (const tw_matmul_plan *)head;
     const tw_cl_kernel *kernel = task->main.kernel = choose_schedule(cl, plan);

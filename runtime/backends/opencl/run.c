@@ -16,7 +16,7 @@ static tw_status check_buffers(const tw_report *report, const tw_cl *cl, const t
     for (size_t i = 0; i < sizeof operands->reserved / sizeof *operands->reserved; i++)
         if (operands->reserved[i].memory != NULL || operands->reserved[i].offset != 0)
             return TW_FAIL(report, TW_INVALID, "operands.reserved must be all zero");
-    tw_cover_bytes(&scratch, "workspace", 0, workspace_size);
+    tw_footprint_of_bytes(&scratch, "workspace", 0, workspace_size);
     TW_TRY(tw_cl_locate(report, cl, &plan->out, operands->out, CL_MEM_READ_ONLY, &out));
     TW_TRY(tw_cl_locate(report, cl, &scratch, operands->workspace, CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY, &workspace));
     TW_TRY(check_places(report, &scratch, workspace, &plan->out, out));
@@ -35,7 +35,7 @@ static tw_status prepare_task(const tw_report *report, tw_cl *cl, tw_cl_task *ta
 }
 
 static tw_status enqueue_kernel(const tw_report *report, const tw_cl_task *task, const tw_cl_launch *launch,
-                                tw_cl_order order)
+                                tw_cl_queueing order)
 {
     for (cl_uint i = 0; i < task->buffer_count; i++)
         TW_CL_TRY(report, clSetKernelArg, launch->built, i, sizeof(cl_mem), &task->buffers[i]);
@@ -44,7 +44,7 @@ static tw_status enqueue_kernel(const tw_report *report, const tw_cl_task *task,
     return tw_cl_enqueue(report, launch, order);
 }
 
-static tw_status enqueue_task(const tw_report *report, const tw_cl_task *task, tw_cl_order order)
+static tw_status enqueue_task(const tw_report *report, const tw_cl_task *task, tw_cl_queueing order)
 {
     if (task->main.built == NULL)
         return tw_cl_enqueue(report, &task->main, order);
@@ -56,14 +56,14 @@ static tw_status enqueue_task(const tw_report *report, const tw_cl_task *task, t
     TW_CL_TRY(report, clGetCommandQueueInfo, order.queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
     if (!(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)) {
         TW_TRY(enqueue_kernel(report, task, &task->first,
-                              (tw_cl_order){order.queue, order.wait_count, order.wait_list, NULL}));
-        return enqueue_kernel(report, task, &task->main, (tw_cl_order){order.queue, 0, NULL, order.done});
+                              (tw_cl_queueing){order.queue, order.wait_count, order.wait_list, NULL}));
+        return enqueue_kernel(report, task, &task->main, (tw_cl_queueing){order.queue, 0, NULL, order.done});
     }
     cl_event packed;
     TW_TRY(enqueue_kernel(report, task, &task->first,
-                          (tw_cl_order){order.queue, order.wait_count, order.wait_list, &packed}));
+                          (tw_cl_queueing){order.queue, order.wait_count, order.wait_list, &packed}));
     const tw_status status =
-        enqueue_kernel(report, task, &task->main, (tw_cl_order){order.queue, 1, &packed, order.done});
+        enqueue_kernel(report, task, &task->main, (tw_cl_queueing){order.queue, 1, &packed, order.done});
     clReleaseEvent(packed);
     return status;
 }
@@ -77,7 +77,7 @@ static tw_status begin_task(tw_report *report, const tw_cl *cl, const tw_plan *p
     report->subject = head->op->name;
     if (cl == NULL || operands == NULL)
         return TW_FAIL(report, TW_INVALID, "%s is NULL", cl == NULL ? "cl" : "operands");
-    return tw_cl_lay_out(report, cl, head, operands, task);
+    return tw_cl_plan_task(report, cl, head, operands, task);
 }
 
 tw_status tw_cl_prepare(tw_cl *cl, const tw_plan *plan, tw_error *error)
@@ -94,8 +94,8 @@ tw_status tw_cl_run(tw_cl *cl, const tw_plan *plan, const tw_cl_operands *operan
     tw_report report = {"opencl", error};
     tw_cl_task task;
     TW_TRY(begin_task(&report, cl, plan, operands, &task));
-    const tw_cl_order order = {queue, wait_count, wait_list, done};
-    TW_TRY(tw_cl_check_order(&report, order));
+    const tw_cl_queueing order = {queue, wait_count, wait_list, done};
+    TW_TRY(tw_cl_check_queueing(&report, order));
     TW_TRY(check_buffers(&report, cl, tw_sealed_plan(plan), operands, task.workspace_size));
     TW_TRY(prepare_task(&report, cl, &task));
     pthread_mutex_lock(&cl->lock);

@@ -4,10 +4,10 @@
 #include "ops/layout/plans.h"
 
 TW_PRIVATE const tw_cl_kernel *tw_cl_next_kernel(const tw_cl *cl, const tw_cl_kernel *after, unsigned role,
-                                                 tw_map_form form)
+                                                 tw_variant form)
 {
     for (const tw_cl_kernel *kernel = after != NULL ? after + 1 : tw_cl_kernels; kernel->name != NULL; kernel++) {
-        if (tw_same_form(&kernel->form, &form) && kernel->role == role &&
+        if (tw_same_variant(&kernel->form, &form) && kernel->role == role &&
             (role != cl->role || cl->named == NULL || kernel == cl->named) && tw_cl_takes(cl, kernel))
             return kernel;
     }
@@ -24,9 +24,10 @@ static tw_cl_strides take_strided(tw_cl_task *task, tw_cl_buffer buffer, size_t 
                            stride[TW_COL] * unit};
 }
 
-static void lay_out_map(const tw_cl *cl, const tw_map_plan *plan, const tw_cl_operands *operands, tw_cl_task *task)
+static void lay_out_map(const tw_cl *cl, const tw_elementwise_plan *plan, const tw_cl_operands *operands,
+                        tw_cl_task *task)
 {
-    tw_cl_map *map = &task->arguments.map;
+    tw_cl_elementwise *map = &task->arguments.map;
     const size_t *shape = plan->problem.nest.shape;
     task->main.kernel = tw_cl_next_kernel(cl, NULL, plan->head.op->id, plan->problem.form);
     if (task->main.kernel == NULL || plan->run == NULL)
@@ -45,15 +46,15 @@ static void lay_out_map(const tw_cl *cl, const tw_map_plan *plan, const tw_cl_op
 
 static void cut_into_panels(const tw_cl *cl, tw_cl_task *task, size_t element, size_t width)
 {
-    task->main.kernel = tw_cl_next_kernel(cl, NULL, TW_CL_CUT, tw_form_that_moves(element));
+    task->main.kernel = tw_cl_next_kernel(cl, NULL, TW_CL_CUT, tw_variant_of_size(element));
     task->arguments.move = tw_cl_cut(task->arguments.move, element, width);
     task->main.items = (size_t)task->arguments.move.items;
-    task->arguments_size = sizeof(tw_cl_move);
+    task->arguments_size = sizeof(tw_cl_layout);
 }
 
 static void lay_out_panels(const tw_cl *cl, const tw_panel_plan *plan, const tw_cl_operands *operands, tw_cl_task *task)
 {
-    tw_cl_move *move = &task->arguments.move;
+    tw_cl_layout *move = &task->arguments.move;
     const size_t element = plan->problem.element;
     move->shape = tw_cl_shape_of(plan->problem.shape, plan->problem.shape[TW_ROW], plan->problem.shape[TW_COL]);
     move->out = take_strided(task, operands->out, element, plan->problem.out, (int64_t)element);
@@ -64,16 +65,16 @@ static void lay_out_panels(const tw_cl *cl, const tw_panel_plan *plan, const tw_
 static void lay_out_transpose(const tw_cl *cl, const tw_transpose_plan *plan, const tw_cl_operands *operands,
                               tw_cl_task *task)
 {
-    tw_cl_move *move = &task->arguments.move;
+    tw_cl_layout *move = &task->arguments.move;
     const size_t element = plan->problem.element, *shape = plan->problem.nest.shape;
     move->shape = tw_cl_shape_of(shape, shape[TW_COL], shape[TW_ROW]);
-    move->out = take_strided(task, operands->out, element, plan->problem.nest.stride[TW_MOVED_OUT], 1);
-    move->a = take_strided(task, operands->a, element, plan->problem.nest.stride[TW_MOVED_A], 1);
-    move->a.row = plan->problem.nest.stride[TW_MOVED_A][TW_COL];
-    move->a.col = plan->problem.nest.stride[TW_MOVED_A][TW_ROW];
+    move->out = take_strided(task, operands->out, element, plan->problem.nest.stride[TW_NEST_OUT], 1);
+    move->a = take_strided(task, operands->a, element, plan->problem.nest.stride[TW_NEST_A], 1);
+    move->a.row = plan->problem.nest.stride[TW_NEST_A][TW_COL];
+    move->a.col = plan->problem.nest.stride[TW_NEST_A][TW_ROW];
 
     /* Panels of one column are a transpose too, and need no local memory. */
-    const tw_cl_kernel *tiled = tw_cl_next_kernel(cl, NULL, TW_OP_TRANSPOSE, tw_form_that_moves(element));
+    const tw_cl_kernel *tiled = tw_cl_next_kernel(cl, NULL, TW_OP_TRANSPOSE, tw_variant_of_size(element));
     if (tiled == NULL || tw_min(shape[TW_ROW], shape[TW_COL]) * element < TW_CL_PIECE_BYTES) {
         cut_into_panels(cl, task, element, 1);
         return;
@@ -83,8 +84,8 @@ static void lay_out_transpose(const tw_cl *cl, const tw_transpose_plan *plan, co
     task->arguments_size = sizeof *move;
 }
 
-TW_PRIVATE tw_status tw_cl_lay_out(const tw_report *report, const tw_cl *cl, const tw_plan_head *plan,
-                                   const tw_cl_operands *operands, tw_cl_task *task)
+TW_PRIVATE tw_status tw_cl_plan_task(const tw_report *report, const tw_cl *cl, const tw_plan_head *plan,
+                                     const tw_cl_operands *operands, tw_cl_task *task)
 {
     const tw_plan_kind kind = plan->op->kind;
     *task = (tw_cl_task){0};
@@ -97,10 +98,10 @@ TW_PRIVATE tw_status tw_cl_lay_out(const tw_report *report, const tw_cl *cl, con
         return TW_OK;
 
     switch (kind) {
-    case TW_MATMUL_PLAN: tw_cl_lay_out_product(cl, plan, operands, task); break;
+    case TW_MATMUL_PLAN: tw_cl_plan_matmul(cl, plan, operands, task); break;
     case TW_TRANSPOSE_PLAN: lay_out_transpose(cl, (const tw_transpose_plan *)plan, operands, task); break;
     case TW_PANEL_PLAN: lay_out_panels(cl, (const tw_panel_plan *)plan, operands, task); break;
-    case TW_ELEMENTWISE_PLAN: lay_out_map(cl, (const tw_map_plan *)plan, operands, task); break;
+    case TW_ELEMENTWISE_PLAN: lay_out_map(cl, (const tw_elementwise_plan *)plan, operands, task); break;
     }
     if (task->main.kernel != NULL)
         return TW_OK;

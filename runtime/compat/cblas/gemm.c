@@ -1,7 +1,7 @@
 /* Runs a BLAS GEMM as a plan. */
 #include "gemm.h"
 
-#include "base/isa_cap.h"
+#include "compat/isa_cap.h"
 #include "core/plan.h"
 #include "workspace.h"
 

@@ -1,67 +1,68 @@
 /* The plan and the loops of every pointwise op. */
-#ifndef TW_MAP_H
-#define TW_MAP_H
+#ifndef TW_ELEMENTWISE_H
+#define TW_ELEMENTWISE_H
 
 #include "core/nest.h"
 #include "core/window.h"
 
 /* How a kernel gets a dense run of an operand. */
-typedef enum tw_map_route {
-    TW_MAP_DIRECT,
-    TW_MAP_REPEATED, /* one element, spread over a few vectors in the workspace */
-    TW_MAP_STAGED    /* copied to or from the workspace */
-} tw_map_route;
+typedef enum tw_access {
+    TW_DIRECT,
+    TW_REPEATED, /* one element, spread over a few vectors in the workspace */
+    TW_STAGED    /* copied to or from the workspace */
+} tw_access;
 
-typedef struct tw_map_operand {
+typedef struct tw_elementwise_operand {
     uint8_t field, element, route;
     size_t at; /* in the workspace */
-} tw_map_operand;
+} tw_elementwise_operand;
 
-typedef struct tw_map_problem {
-    tw_map_constants constants;
+typedef struct tw_elementwise_problem {
+    tw_elementwise_constants constants;
     tw_nest nest; /* all 0 if out is to stay as it is */
-    tw_map_form form;
+    tw_variant form;
     uint8_t first_input; /* its field */
-} tw_map_problem;
+} tw_elementwise_problem;
 
-typedef struct TW_MAY_ALIAS tw_map_plan {
+typedef struct TW_MAY_ALIAS tw_elementwise_plan {
     tw_plan_head head;
-    tw_map_problem problem;
-    tw_map_fn *run;                            /* NULL if out is to stay as it is */
-    tw_map_operand operands[TW_NEST_OPERANDS]; /* out, and then the inputs */
+    tw_elementwise_problem problem;
+    tw_elementwise_fn *run;                            /* NULL if out is to stay as it is */
+    tw_elementwise_operand operands[TW_NEST_OPERANDS]; /* out, and then the inputs */
     size_t operand_count;
     tw_grid grid;
     size_t chunk_rows, chunk_cols; /* what one call of the kernel covers */
     bool is_one_run;
-} tw_map_plan;
+} tw_elementwise_plan;
 
-_Static_assert(sizeof(tw_map_plan) <= sizeof(tw_plan), "a pointwise plan fits the caller's storage");
+_Static_assert(sizeof(tw_elementwise_plan) <= sizeof(tw_plan), "a pointwise plan fits the caller's storage");
 
-TW_INLINE size_t tw_repeated_bytes(const tw_map_plan *plan)
+TW_INLINE size_t tw_repeated_bytes(const tw_elementwise_plan *plan)
 {
     return (size_t)plan->head.kernel->cols * TW_WIDEST_VECTOR;
 }
 
 /* An input of the kernel: one of the caller's tensors, and where a run finds its data. */
-typedef struct tw_map_input {
+typedef struct tw_elementwise_input {
     const tw_layout *layout;
     uint8_t field;
-} tw_map_input;
+} tw_elementwise_input;
 
 /* Fails, with a list of the choices, unless the build has a form of these types. */
-TW_PRIVATE tw_status tw_check_map_types(const tw_report *report, const tw_op *op, const tw_map_form *wanted);
+TW_PRIVATE tw_status tw_check_variant_types(const tw_report *report, const tw_op *op, const tw_variant *wanted);
 
 /* Sets plan->head.kernel and plan->run. */
-TW_PRIVATE tw_status tw_choose_map(const tw_report *report, tw_map_plan *plan, const void *desc,
-                                   const tw_map_form *wanted);
+TW_PRIVATE tw_status tw_choose_variant(const tw_report *report, tw_elementwise_plan *plan, const void *desc,
+                                       const tw_variant *wanted);
 
 /* Lays out the loops, and seals the plan. The inputs broadcast to out. */
-TW_PRIVATE void tw_finish_map(tw_map_plan *plan, const tw_layout *out, const tw_map_input inputs[], size_t count);
+TW_PRIVATE void tw_finish_elementwise(tw_elementwise_plan *plan, const tw_layout *out,
+                                      const tw_elementwise_input inputs[], size_t count);
 
-TW_PRIVATE void tw_run_map(const tw_job *job);
+TW_PRIVATE void tw_run_elementwise(const tw_job *job);
 
 /* The rest of the initialiser of such an op's tw_op. */
-#define TW_ELEMENTWISE_OP TW_ELEMENTWISE_PLAN, sizeof(tw_map_problem), .run = tw_run_map
+#define TW_ELEMENTWISE_OP TW_ELEMENTWISE_PLAN, sizeof(tw_elementwise_problem), .run = tw_run_elementwise
 
 /* Reads the tensors of a product, whose shapes must broadcast to exactly out's. */
 TW_PRIVATE tw_status tw_read_factors(const tw_report *report, const tw_tensor *const tensors[3], tw_layout layouts[3]);

@@ -6,12 +6,12 @@
 enum {
     TW_CHUNK_ELEMENTS = 2048, /* that pass through the workspace together */
     TW_SHORT_ROW = 16,        /* elements: below this, copying rows together costs less than a call for each */
-    TW_MAP_PANEL = 256        /* elements of a row that no slice splits */
+    TW_UNSPLIT_ELEMENTS = 256 /* elements of a row that no slice splits */
 };
 
-static const tw_map_form *find_form(const tw_kernel *kernel, const tw_map_form *wanted)
+static const tw_variant *find_form(const tw_kernel *kernel, const tw_variant *wanted)
 {
-    for (const tw_map_form *form = ((const tw_elementwise_kernel *)kernel)->forms; form->a != TW_NONE; form++)
+    for (const tw_variant *form = ((const tw_elementwise_kernel *)kernel)->variants; form->a != TW_NONE; form++)
         if (form->a == wanted->a && form->b == wanted->b && form->out == wanted->out &&
             (wanted->rounding == UINT8_MAX || (form->rounding == wanted->rounding && form->wraps == wanted->wraps)))
             return form;
@@ -24,7 +24,7 @@ static bool has_form(const tw_kernel *kernel, const void *wanted)
 }
 
 /* The first kernel of the op that takes these types, in any mode. */
-static const tw_kernel *first_with_types(const tw_op *op, tw_map_form types)
+static const tw_kernel *first_with_types(const tw_op *op, tw_variant types)
 {
     const tw_kernel *const *kernel = op->kernels;
     types.rounding = UINT8_MAX;
@@ -33,13 +33,13 @@ static const tw_kernel *first_with_types(const tw_op *op, tw_map_form types)
     return *kernel;
 }
 
-static void put_types(const tw_report *report, const char *before, const tw_map_form *form)
+static void put_types(const tw_report *report, const char *before, const tw_variant *form)
 {
     tw_extend_message(report, "%s%s, %s -> %s", before, tw_types[form->a].name, tw_types[form->b].name,
                       tw_types[form->out].name);
 }
 
-TW_PRIVATE tw_status tw_check_map_types(const tw_report *report, const tw_op *op, const tw_map_form *wanted)
+TW_PRIVATE tw_status tw_check_variant_types(const tw_report *report, const tw_op *op, const tw_variant *wanted)
 {
     if (first_with_types(op, *wanted) != NULL)
         return TW_OK;
@@ -47,11 +47,11 @@ TW_PRIVATE tw_status tw_check_map_types(const tw_report *report, const tw_op *op
     put_types(report, " ", wanted);
     const char *separator = " are not among those of this build: ";
     for (const tw_kernel *const *kernel = op->kernels; *kernel != NULL; kernel++) {
-        for (const tw_map_form *form = ((const tw_elementwise_kernel *)*kernel)->forms; form->a != TW_NONE; form++) {
+        for (const tw_variant *form = ((const tw_elementwise_kernel *)*kernel)->variants; form->a != TW_NONE; form++) {
             if (first_with_types(op, *form) == *kernel && (form[1].b != form->b || form[1].out != form->out)) {
                 put_types(report, separator, form);
                 if (form->a == TW_S16 && form->b == TW_U8)
-                    put_types(report, "; ", &(tw_map_form){.a = form->b, .b = form->a, .out = form->out});
+                    put_types(report, "; ", &(tw_variant){.a = form->b, .b = form->a, .out = form->out});
                 separator = "; ";
             }
         }
@@ -59,14 +59,14 @@ TW_PRIVATE tw_status tw_check_map_types(const tw_report *report, const tw_op *op
     return TW_UNSUPPORTED;
 }
 
-TW_PRIVATE tw_status tw_choose_map(const tw_report *report, tw_map_plan *plan, const void *desc,
-                                   const tw_map_form *wanted)
+TW_PRIVATE tw_status tw_choose_variant(const tw_report *report, tw_elementwise_plan *plan, const void *desc,
+                                       const tw_variant *wanted)
 {
-    TW_TRY(tw_check_map_types(report, plan->head.op, wanted));
+    TW_TRY(tw_check_variant_types(report, plan->head.op, wanted));
     TW_TRY(tw_choose_kernel(report, &plan->head, desc, &(tw_need){has_form, NULL, wanted, wanted->a}));
     const tw_elementwise_kernel *kernel = (const tw_elementwise_kernel *)plan->head.kernel;
     plan->problem.form = *wanted;
-    plan->run = kernel->functions[find_form(&kernel->kernel, wanted) - kernel->forms];
+    plan->run = kernel->functions[find_form(&kernel->kernel, wanted) - kernel->variants];
     return TW_OK;
 }
 
@@ -86,38 +86,39 @@ TW_PRIVATE tw_status tw_read_scale(const tw_report *report, uint32_t flags, doub
     return TW_OK;
 }
 
-static tw_map_route route_of(const tw_map_plan *plan, size_t operand, bool joins_rows)
+static tw_access route_of(const tw_elementwise_plan *plan, size_t operand, bool joins_rows)
 {
     const ptrdiff_t *stride = plan->problem.nest.stride[operand], element = plan->operands[operand].element;
     const size_t cols = plan->problem.nest.shape[TW_COL];
     if ((stride[TW_COL] == element || cols == 1) && (!joins_rows || stride[TW_ROW] == tw_offset(cols, element)))
-        return TW_MAP_DIRECT;
-    return stride[TW_COL] == 0 && (!joins_rows || stride[TW_ROW] == 0) ? TW_MAP_REPEATED : TW_MAP_STAGED;
+        return TW_DIRECT;
+    return stride[TW_COL] == 0 && (!joins_rows || stride[TW_ROW] == 0) ? TW_REPEATED : TW_STAGED;
 }
 
 /* Short rows run as one long one, if they are very short or if only a row that repeats has to be copied for it. */
-static bool should_join_rows(const tw_map_plan *plan)
+static bool should_join_rows(const tw_elementwise_plan *plan)
 {
     const size_t cols = plan->problem.nest.shape[TW_COL];
     bool is_free = true;
     for (size_t x = 0; x < plan->operand_count; x++)
-        is_free = is_free && (route_of(plan, x, true) != TW_MAP_STAGED || plan->problem.nest.stride[x][TW_ROW] == 0);
+        is_free = is_free && (route_of(plan, x, true) != TW_STAGED || plan->problem.nest.stride[x][TW_ROW] == 0);
     return plan->problem.nest.shape[TW_ROW] > 1 && cols < (is_free ? TW_CHUNK_ELEMENTS / 4 : TW_SHORT_ROW);
 }
 
-static void route_operands(tw_map_plan *plan)
+static void route_operands(tw_elementwise_plan *plan)
 {
     const bool joins_rows = should_join_rows(plan);
     const size_t rows = plan->problem.nest.shape[TW_ROW], cols = plan->problem.nest.shape[TW_COL];
-    plan->grid = (tw_grid){tw_batch_count(plan->problem.nest.shape), rows, cols, 1, joins_rows ? cols : TW_MAP_PANEL};
+    plan->grid =
+        (tw_grid){tw_batch_count(plan->problem.nest.shape), rows, cols, 1, joins_rows ? cols : TW_UNSPLIT_ELEMENTS};
     plan->chunk_rows = joins_rows ? TW_CHUNK_ELEMENTS / cols : 1;
     plan->chunk_cols = cols;
     for (size_t x = 0; x < plan->operand_count; x++) {
-        tw_map_operand *operand = &plan->operands[x];
+        tw_elementwise_operand *operand = &plan->operands[x];
         operand->route = (uint8_t)route_of(plan, x, joins_rows);
-        if (operand->route == TW_MAP_REPEATED)
+        if (operand->route == TW_REPEATED)
             operand->at = tw_reserve(&plan->head, tw_repeated_bytes(plan));
-        if (operand->route == TW_MAP_STAGED) {
+        if (operand->route == TW_STAGED) {
             operand->at = tw_reserve(&plan->head, (size_t)TW_CHUNK_ELEMENTS * operand->element);
             plan->chunk_cols = tw_min(cols, TW_CHUNK_ELEMENTS);
         }
@@ -125,15 +126,17 @@ static void route_operands(tw_map_plan *plan)
     plan->is_one_run = plan->head.slice_workspace == 0 && plan->grid.matrices * rows == 1;
 }
 
-TW_PRIVATE void tw_finish_map(tw_map_plan *plan, const tw_layout *out, const tw_map_input inputs[], size_t count)
+TW_PRIVATE void tw_finish_elementwise(tw_elementwise_plan *plan, const tw_layout *out,
+                                      const tw_elementwise_input inputs[], size_t count)
 {
     const tw_layout *layouts[TW_NEST_OPERANDS] = {out};
     plan->operand_count = 1 + count;
     plan->problem.first_input = inputs[0].field;
-    plan->operands[0] = (tw_map_operand){.field = TW_FIELD(out), .element = out->element};
+    plan->operands[0] = (tw_elementwise_operand){.field = TW_FIELD(out), .element = out->element};
     for (size_t x = 0; x < count; x++) {
         layouts[1 + x] = inputs[x].layout;
-        plan->operands[1 + x] = (tw_map_operand){.field = inputs[x].field, .element = inputs[x].layout->element};
+        plan->operands[1 + x] =
+            (tw_elementwise_operand){.field = inputs[x].field, .element = inputs[x].layout->element};
         if (inputs[x].field < TW_FIELD(out) && plan->run != NULL) /* the stage has added its lists itself */
             tw_add_input(&plan->head, tw_footprint_of(inputs[x].layout, inputs[x].field, out, true));
     }

@@ -37,7 +37,7 @@ TW_PRIVATE tw_status tw_plan_panels(const tw_report *report, tw_plan *storage, c
 {
     tw_panel_plan *plan = (tw_panel_plan *)storage;
     tw_layout a, out;
-    TW_TRY(tw_read_moved(report, request->a, request->out, &a, &out));
+    TW_TRY(tw_read_layout_operands(report, request->a, request->out, &a, &out));
     plan->of_transpose = request->of_transpose;
     plan->is_named = request->kernel != NULL;
     plan->problem.width = request->width != 0  ? request->width
@@ -54,8 +54,8 @@ TW_PRIVATE tw_status tw_plan_panels(const tw_report *report, tw_plan *storage, c
 
     const tw_layout_kernel *kernel =
         panel_kernel_suits(plan->head.kernel, plan) ? (const tw_layout_kernel *)plan->head.kernel : NULL;
-    plan->movers = (tw_movers){plan->problem.element, NULL, plan->of_transpose ? NULL : kernel,
-                               plan->of_transpose ? kernel : NULL};
+    plan->copiers = (tw_copiers){plan->problem.element, NULL, plan->of_transpose ? NULL : kernel,
+                                 plan->of_transpose ? kernel : NULL};
     plan->grid = (tw_grid){tw_batch_count(plan->problem.shape), plan->problem.shape[TW_ROW],
                            plan->problem.shape[TW_COL], TW_PANEL_STRIP_ROWS, plan->problem.width};
     tw_add_input(&plan->head, tw_footprint_of(&a, TW_FIELD(a), &out, false));
@@ -75,7 +75,7 @@ static void pack_window(const tw_job *job, size_t matrix, tw_window window)
     const tw_panel_plan *plan = (const tw_panel_plan *)job->plan;
     const tw_view a = matrix_in(&plan->problem, plan->problem.a, job->operands->a, matrix),
                   out = matrix_in(&plan->problem, plan->problem.out, job->operands->out, matrix);
-    tw_pack_panels(&plan->movers, tw_view_at(out, window.j / plan->problem.width, window.i * plan->problem.width),
+    tw_pack_panels(&plan->copiers, tw_view_at(out, window.j / plan->problem.width, window.i * plan->problem.width),
                    plan->problem.width, tw_view_at(a, window.i, window.j), window.rows, window.cols);
 }
 

@@ -1,19 +1,19 @@
 /* The plans of the ops that move data. */
-#ifndef TW_MOVE_PLANS_H
-#define TW_MOVE_PLANS_H
+#ifndef TW_LAYOUT_PLANS_H
+#define TW_LAYOUT_PLANS_H
 
 #include "core/nest.h"
 #include "core/window.h"
 
-enum { TW_MOVED_OUT, TW_MOVED_A };
+enum { TW_NEST_OUT, TW_NEST_A };
 
 /* The side of a cache block. Runs this long keep the prefetchers useful on both sides, and its pages fit the TLB. */
 enum { TW_TRANSPOSE_BLOCK_BYTES = 512 };
 
 /* How the tables that are keyed by form name the elements of one size. */
-TW_INLINE tw_map_form tw_form_that_moves(size_t element)
+TW_INLINE tw_variant tw_variant_of_size(size_t element)
 {
-    return (tw_map_form){.a = element == 1 ? TW_U8 : element == 2 ? TW_U16 : element == 4 ? TW_U32 : TW_F64};
+    return (tw_variant){.a = element == 1 ? TW_U8 : element == 2 ? TW_U16 : element == 4 ? TW_U32 : TW_F64};
 }
 
 typedef struct tw_transpose_problem {
@@ -24,7 +24,7 @@ typedef struct tw_transpose_problem {
 typedef struct TW_MAY_ALIAS tw_transpose_plan {
     tw_plan_head head;
     tw_transpose_problem problem;
-    tw_movers movers;
+    tw_copiers copiers;
     tw_grid grid;
     size_t block_side;
     bool is_streamed;
@@ -42,15 +42,15 @@ typedef struct TW_MAY_ALIAS tw_panel_plan {
     tw_plan_head head;
     tw_panel_problem problem;
     bool of_transpose, is_named;
-    tw_movers movers;
+    tw_copiers copiers;
     tw_grid grid;
 } tw_panel_plan;
 
 _Static_assert(sizeof(tw_panel_plan) <= sizeof(tw_plan), "a panel plan fits the caller's storage");
 
 /* Reads a and out, which must have one type and the same batches. */
-TW_INLINE tw_status tw_read_moved(const tw_report *report, const tw_tensor *a_tensor, const tw_tensor *out_tensor,
-                                  tw_layout *a, tw_layout *out)
+TW_INLINE tw_status tw_read_layout_operands(const tw_report *report, const tw_tensor *a_tensor,
+                                            const tw_tensor *out_tensor, tw_layout *a, tw_layout *out)
 {
     TW_TRY(tw_read_matrix(report, "a", a_tensor, a));
     TW_TRY(tw_read_matrix(report, "out", out_tensor, out));

@@ -5,7 +5,7 @@
 static tw_stage_request stage_request_of(const tw_matmul_desc *desc, const tw_matmul_plan *plan)
 {
     return (tw_stage_request){
-        TW_STAGE_FIELDS(desc), &desc->a, "b", &desc->b, &desc->out, 8U * tw_matmul_kernel_of(plan)->sum_size};
+        TW_STAGE_FIELDS(desc), &desc->a, "b", &desc->b, &desc->out, 8U * tw_matmul_kernel_of(plan)->acc_size};
 }
 
 static tw_status check_float_types(const tw_report *report, const tw_matmul_desc *desc, const tw_matmul_layouts *x)
@@ -21,7 +21,7 @@ static tw_status check_float_types(const tw_report *report, const tw_matmul_desc
 
 static void set_scalar(const tw_matmul_plan *plan, tw_scalar *scalar, double value)
 {
-    if (tw_matmul_kernel_of(plan)->sum_size == sizeof(double))
+    if (tw_matmul_kernel_of(plan)->acc_size == sizeof(double))
         scalar->f64 = value;
     else
         scalar->f32 = (float)value;
@@ -92,7 +92,7 @@ static tw_status read_integers(const tw_report *report, const tw_matmul_desc *de
 
     if (!tw_multiplies_bytes(plan) || x->out.type != TW_S32)
         return tw_read_stage(report, &request, &plan->head, &x->out, &plan->problem.epilogue.stage,
-                             &(tw_stage_lists){0});
+                             &(tw_per_channel){0});
     if (desc->flags & (TW_MIN | TW_MAX) || desc->min != 0 || desc->max != 0)
         return TW_FAIL(report, TW_INVALID, "min (%g) and max (%g) do not apply: s32 gets the sums as they are",
                        desc->min, desc->max);

@@ -5,7 +5,7 @@
 static void cover_strips(const tw_matmul_kernel *kernel, const tw_block *block, size_t height, size_t i, size_t i_end,
                          size_t cols)
 {
-    const tw_tile *tile = tw_tile_for(kernel, height);
+    const tw_microkernel *tile = tw_microkernel_for(kernel, height);
     const bool packed = block->a_step == kernel->depth << kernel->paired &&
                         block->b_step == (ptrdiff_t)kernel->kernel.cols * kernel->depth &&
                         height == kernel->kernel.rows;
@@ -19,13 +19,13 @@ static void cover_strips(const tw_matmul_kernel *kernel, const tw_block *block, 
     }
 }
 
-TW_PRIVATE void tw_cover_block(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, size_t cols)
+TW_PRIVATE void tw_macro_kernel(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, size_t cols)
 {
-    if (kernel->unit != NULL) {
-        kernel->unit->cover(kernel, block, rows, cols);
+    if (kernel->matrix_unit != NULL) {
+        kernel->matrix_unit->macro_kernel(kernel, block, rows, cols);
         return;
     }
-    const tw_strips strips = tw_strips_of(kernel, rows);
+    const tw_micro_panels strips = tw_micro_panels_of(kernel, rows);
     if (strips.whole != 0)
         cover_strips(kernel, block, kernel->kernel.rows, 0, strips.whole, cols);
     if (strips.longer != 0)
@@ -34,21 +34,22 @@ TW_PRIVATE void tw_cover_block(const tw_matmul_kernel *kernel, const tw_block *b
         cover_strips(kernel, block, strips.last, rows - strips.last, rows, cols);
 }
 
-TW_PRIVATE void tw_cover_unpadded_block(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, size_t cols)
+TW_PRIVATE void tw_unpadded_macro_kernel(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows,
+                                         size_t cols)
 {
     const size_t lanes = kernel->lanes, rest = cols & (lanes - 1), whole = cols - rest;
-    tw_cover_block(kernel, block, rows, whole);
+    tw_macro_kernel(kernel, block, rows, whole);
     if (rest == 0)
         return;
 
     /* The last tile moves back to end where B does. Its sums wait in memory, and only their new lanes are stored. */
-    const size_t element = tw_types[kernel->kernel.type].size, sum_size = kernel->sum_size;
+    const size_t element = tw_types[kernel->kernel.type].size, acc_size = kernel->acc_size;
     tw_block edge = *block;
     edge.b = (const char *)block->b + ((ptrdiff_t)cols - (ptrdiff_t)lanes) * (ptrdiff_t)element;
-    edge.sums = (char *)block->sums + whole * sum_size;
-    edge.suspend = true;
-    tw_cover_block(kernel, &edge, rows, lanes);
-    if (!block->suspend)
-        block->epilogue.store(&block->epilogue, (char *)edge.sums + (lanes - rest) * sum_size, block->sums_row, 0,
-                              whole, rows, rest);
+    edge.acc = (char *)block->acc + whole * acc_size;
+    edge.stores_partial = true;
+    tw_macro_kernel(kernel, &edge, rows, lanes);
+    if (!block->stores_partial)
+        block->epilogue.store(&block->epilogue, (char *)edge.acc + (lanes - rest) * acc_size, block->acc_row, 0, whole,
+                              rows, rest);
 }

@@ -16,25 +16,25 @@ TW_INLINE tw_view tw_strides_as_view(const tw_matmul_strides *x)
 }
 
 /* How the tiles get at B. */
-typedef enum tw_b_route {
+typedef enum tw_b_strategy {
     TW_B_PREPACKED, /* panels from tw_pack_weights */
     TW_B_PACKED,    /* panels in the workspace, a cache block at a time */
     TW_B_IN_PLACE,  /* its own dense rows; or columns, for a matrix unit */
 
     /* Not at all: another kernel makes the whole sums, and the tiles only finish them. */
-    TW_B_DOTTED,  /* along B's dense columns */
-    TW_B_COMBINED /* from B's dense rows, for a single row of A */
-} tw_b_route;
+    TW_B_GEMV_DOT, /* along B's dense columns */
+    TW_B_GEMV_AXPY /* from B's dense rows, for a single row of A */
+} tw_b_strategy;
 
 /* The loops of run.c, outermost first: mc rows, nc columns, kc of the depth, then ma rows. */
 typedef struct tw_blocking {
     size_t nc, mc, kc, ma;
     size_t a_row; /* elements between the rows of A in the workspace */
-    tw_b_route b_route;
+    tw_b_strategy b_strategy;
     bool gather_a, gather_bias, gather_c, scatter_out; /* rows that are not dense pass through the workspace */
-    bool widens_a, shifts_edge, keeps_sums;
+    bool widens_a, shifts_edge, keeps_acc;
     bool is_one_call; /* a matrix unit does it all, the output stage too */
-    size_t b_at, gathered_a_at, widened_a_at, paired_a_at, sums_at, row_sums_at, bias_at, c_at, scratch_at,
+    size_t b_at, gathered_a_at, widened_a_at, paired_a_at, acc_at, row_sums_at, bias_at, c_at, scratch_at,
         out_at; /* offsets in a slice's workspace */
 } tw_blocking;
 
@@ -111,12 +111,12 @@ TW_INLINE bool tw_multiplies_integers(const tw_matmul_plan *plan)
  * rows. */
 TW_INLINE bool tw_stores_by_block(const tw_matmul_plan *plan)
 {
-    return tw_multiplies_bytes(plan) && tw_matmul_kernel_of(plan)->unit == NULL;
+    return tw_multiplies_bytes(plan) && tw_matmul_kernel_of(plan)->matrix_unit == NULL;
 }
 
-TW_INLINE bool tw_is_presummed(const tw_matmul_plan *plan)
+TW_INLINE bool tw_is_gemv(const tw_matmul_plan *plan)
 {
-    return !TW_IS_SMALL && !tw_multiplies_integers(plan) && plan->blocking.b_route >= TW_B_DOTTED;
+    return !TW_IS_SMALL && !tw_multiplies_integers(plan) && plan->blocking.b_strategy >= TW_B_GEMV_DOT;
 }
 
 TW_INLINE bool tw_is_small_b(const tw_matmul_plan *plan)
@@ -124,14 +124,14 @@ TW_INLINE bool tw_is_small_b(const tw_matmul_plan *plan)
     return tw_size_product(plan->problem.k, tw_magnitude(plan->problem.b.row)) <= TW_SMALL_B_BYTES;
 }
 
-TW_INLINE bool tw_streams_b(const tw_matmul_plan *plan, tw_b_route route)
+TW_INLINE bool tw_streams_b(const tw_matmul_plan *plan, tw_b_strategy route)
 {
     return !TW_IS_SMALL && route == TW_B_IN_PLACE && !tw_is_small_b(plan);
 }
 
 /* What passes through the workspace, for register tiles and a matrix unit alike. The bias of bytes always does, since
  * the zero points are folded into it, unless packing has done that. */
-TW_INLINE bool tw_gathers_bias(const tw_matmul_plan *plan, tw_b_route route)
+TW_INLINE bool tw_gathers_bias(const tw_matmul_plan *plan, tw_b_strategy route)
 {
     return route != TW_B_PREPACKED &&
            (tw_multiplies_bytes(plan) ||
@@ -158,7 +158,7 @@ TW_PRIVATE tw_status tw_read_arithmetic(const tw_report *report, const tw_matmul
                                         tw_matmul_plan *plan);
 
 /* Fills in plan->blocking and reserves its workspace. A matrix unit has its own route. */
-TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_route route);
+TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_strategy route);
 
 /* Gives the plan a kernel of its type. */
 TW_PRIVATE void tw_adopt_kernel(tw_matmul_plan *plan, const tw_kernel *kernel);
@@ -169,34 +169,34 @@ TW_PRIVATE void tw_adopt_kernel(tw_matmul_plan *plan, const tw_kernel *kernel);
 TW_PRIVATE void tw_choose_matmul(tw_matmul_plan *plan, const tw_kernel *const *kernels, const tw_core *core);
 
 /* The cycles of register tiles over rows x cols, through `steps` groups of K and then the end of a pass. */
-TW_PRIVATE double tw_price_cover(const tw_core *core, const tw_matmul_kernel *kernel, size_t rows, size_t cols,
-                                 double steps, bool packed);
+TW_PRIVATE double tw_cost_of_macro_kernel(const tw_core *core, const tw_matmul_kernel *kernel, size_t rows, size_t cols,
+                                          double steps, bool packed);
 
 /* A blocked plan with register tiles, but for the output stage of integers. */
-TW_PRIVATE void tw_price_matmul(tw_tally *x, const tw_matmul_plan *plan);
+TW_PRIVATE void tw_add_matmul_cost(tw_tally *x, const tw_matmul_plan *plan);
 
 /* The heights of the strips that cover some rows: so many rows in strips of mr, and then two that may be 0. A low tile
  * has too few sums to hide the latency of its multiply-adds, so a short last strip takes rows from the one before it: 7
  * rows are 4 and 3, not 6 and 1. A small build has few heights, and covers the last rows with its lowest. */
-typedef struct tw_strips {
+typedef struct tw_micro_panels {
     size_t whole, longer, last;
-} tw_strips;
+} tw_micro_panels;
 
-TW_INLINE tw_strips tw_strips_of(const tw_matmul_kernel *kernel, size_t rows)
+TW_INLINE tw_micro_panels tw_micro_panels_of(const tw_matmul_kernel *kernel, size_t rows)
 {
     const size_t mr = kernel->kernel.rows, spare = rows % mr;
     if (TW_IS_SMALL)
-        return (tw_strips){rows - spare, spare - (spare & kernel->paired), spare & kernel->paired};
+        return (tw_micro_panels){rows - spare, spare - (spare & kernel->paired), spare & kernel->paired};
     const bool shares = rows > mr && spare != 0 && 2 * spare <= mr;
     const size_t whole = rows - spare - (shares ? mr : 0);
     const size_t longer = shares ? tw_round_up((mr + spare + 1) / 2, 1U + kernel->paired) : 0;
-    return (tw_strips){whole, longer, rows - whole - longer};
+    return (tw_micro_panels){whole, longer, rows - whole - longer};
 }
 
 /* The widest of the highest tiles that make up this height. */
-TW_INLINE const tw_tile *tw_tile_for(const tw_matmul_kernel *kernel, size_t height)
+TW_INLINE const tw_microkernel *tw_microkernel_for(const tw_matmul_kernel *kernel, size_t height)
 {
-    const tw_tile *tile = kernel->tiles;
+    const tw_microkernel *tile = kernel->microkernels;
     while (TW_IS_SMALL ? height % tile->rows != 0 : height != tile->rows)
         tile++;
     return tile;
@@ -205,8 +205,8 @@ TW_INLINE const tw_tile *tw_tile_for(const tw_matmul_kernel *kernel, size_t heig
 TW_PRIVATE void tw_run_matmul(const tw_job *job);
 
 /* Both compute rows x cols of one block with the tiles that fit it best. The second is for a B whose rows end within
- * a vector; it needs a vector's worth of columns in all, and block->sums. */
-TW_PRIVATE tw_cover_fn tw_cover_block, tw_cover_unpadded_block;
+ * a vector; it needs a vector's worth of columns in all, and block->acc. */
+TW_PRIVATE tw_macro_kernel_fn tw_macro_kernel, tw_unpadded_macro_kernel;
 
 /* For bytes. The first two add the block's A or B to 32-bit sums, or start those if the block does not resume. The last
  * turns the columns' sums into the terms that stand in for the bias, which may be NULL. */

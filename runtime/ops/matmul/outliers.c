@@ -53,18 +53,18 @@ TW_PRIVATE bool tw_take_outliers(const tw_matmul_plan *plan, char *matrix)
 }
 
 /* Within the list, whatever has become of the caller's bytes. */
-static size_t start_of(const tw_product *x, const char *starts, size_t column)
+static size_t start_of(const tw_matmul_state *x, const char *starts, size_t column)
 {
     uint64_t start;
     memcpy(&start, starts + tw_divide_up(column, x->kernel->kernel.cols) * sizeof start, sizeof start);
     return tw_min((size_t)start, x->plan->weights.most_outliers);
 }
 
-TW_PRIVATE void tw_add_outliers(const tw_product *x, tw_window window)
+TW_PRIVATE void tw_add_outliers(const tw_matmul_state *x, tw_window window)
 {
     const tw_matmul_plan *plan = x->plan;
     const char *starts = x->b.data + plan->weights.matrix_bytes, *list = starts + plan->weights.outliers_at;
-    const size_t end = start_of(x, starts, window.j + window.cols), sums_row = x->block.sums_row;
+    const size_t end = start_of(x, starts, window.j + window.cols), acc_row = x->block.acc_row;
     const int flip = plan->bytes.a_flip;
     for (size_t at = start_of(x, starts, window.j); at < end; at++) {
         tw_outlier outlier;
@@ -73,8 +73,8 @@ TW_PRIVATE void tw_add_outliers(const tw_product *x, tw_window window)
         if (column >= window.cols || outlier.k >= plan->problem.k)
             continue;
         const tw_view a = tw_view_at(x->a, window.i, outlier.k);
-        uint32_t *sums = (uint32_t *)x->block.sums + column;
+        uint32_t *sums = (uint32_t *)x->block.acc + column;
         for (size_t r = 0; r < window.rows; r++)
-            sums[r * sums_row] += (uint32_t)((*(const uint8_t *)tw_view_at(a, r, 0).data ^ flip) * outlier.weight);
+            sums[r * acc_row] += (uint32_t)((*(const uint8_t *)tw_view_at(a, r, 0).data ^ flip) * outlier.weight);
     }
 }

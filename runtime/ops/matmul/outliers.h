@@ -25,6 +25,6 @@ TW_PRIVATE size_t tw_plan_outliers(tw_matmul_plan *plan);
 TW_PRIVATE bool tw_take_outliers(const tw_matmul_plan *plan, char *matrix);
 
 /* To the block's sums, which are whole but for these. */
-TW_PRIVATE void tw_add_outliers(const tw_product *x, tw_window window);
+TW_PRIVATE void tw_add_outliers(const tw_matmul_state *x, tw_window window);
 
 #endif

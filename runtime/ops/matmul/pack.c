@@ -60,7 +60,7 @@ TW_PRIVATE void tw_pack_weight_matrix(const tw_weights_layout *x, const void *b,
     const size_t panel_bytes = tw_round_up(x->k, x->packer.depth) * x->packer.nr * x->packer.elements.element;
     memset(packed, 0, x->bias_bytes);
     if (bias != NULL && x->n != 0)
-        tw_copy(&(tw_movers){.element = x->bias_size}, (tw_view){packed, 0, (ptrdiff_t)x->bias_size},
+        tw_copy(&(tw_copiers){.element = x->bias_size}, (tw_view){packed, 0, (ptrdiff_t)x->bias_size},
                 tw_view_of(bias, 0, x->bias_step), 1, x->n);
     if (x->k == 0 || x->n == 0)
         return;

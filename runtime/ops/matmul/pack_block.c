@@ -5,21 +5,21 @@ enum { TW_STREAM_AHEAD_BYTES = 16 << 10 };
 
 /* A single strip reads packed weights once and in order. Several take long enough to fetch the next block meanwhile,
  * which is further down the same panels, or else at the top of the next ones, if there are any. */
-static size_t bytes_to_prefetch_ahead(const tw_product *x, tw_window window)
+static size_t bytes_to_prefetch_ahead(const tw_matmul_state *x, tw_window window)
 {
     const size_t nr = x->kernel->kernel.cols, row_bytes = nr * (size_t)x->element;
     if (x->plan->problem.m <= x->kernel->kernel.rows)
         return TW_STREAM_AHEAD_BYTES;
-    if (x->block.suspend)
+    if (x->block.stores_partial)
         return x->depth * row_bytes;
     return window.j + window.cols < x->plan->problem.n
                ? window.cols / nr * x->plan->weights.panel_bytes - x->p * row_bytes
                : 0;
 }
 
-TW_PRIVATE void tw_feed_b(tw_product *x, tw_window window)
+TW_PRIVATE void tw_pack_block_of_b(tw_matmul_state *x, tw_window window)
 {
-    const tw_b_route route = x->plan->blocking.b_route;
+    const tw_b_strategy route = x->plan->blocking.b_strategy;
     const size_t nr = x->kernel->kernel.cols;
     tw_block *block = &x->block;
 
@@ -45,18 +45,18 @@ TW_PRIVATE void tw_feed_b(tw_product *x, tw_window window)
 }
 
 /* Each two rows become one that alternates their groups. An odd last row pairs with zeros. */
-static void pair_rows(tw_product *x, size_t rows)
+static void pair_rows(tw_matmul_state *x, size_t rows)
 {
     tw_block *block = &x->block;
     const ptrdiff_t group = x->kernel->depth;
     const tw_view pairs = {x->workspace + x->plan->blocking.paired_a_at, 2 * block->a_row, group};
-    tw_pack_panels(&(tw_movers){.element = (size_t)group}, pairs, 2, tw_view_of(block->a, group, block->a_row),
+    tw_pack_panels(&(tw_copiers){.element = (size_t)group}, pairs, 2, tw_view_of(block->a, group, block->a_row),
                    block->k, rows);
     block->a = pairs.data;
     block->a_step = 2 * group;
 }
 
-TW_PRIVATE void tw_feed_a(tw_product *x, tw_window window)
+TW_PRIVATE void tw_pack_block_of_a(tw_matmul_state *x, tw_window window)
 {
     const tw_blocking *blocking = &x->plan->blocking;
     const tw_matmul_kernel *kernel = x->kernel;
@@ -91,7 +91,7 @@ TW_PRIVATE void tw_feed_a(tw_product *x, tw_window window)
         pair_rows(x, window.rows);
 }
 
-TW_PRIVATE void tw_feed_columns(tw_product *x, tw_window window)
+TW_PRIVATE void tw_select_channels(tw_matmul_state *x, tw_window window)
 {
     const tw_matmul_plan *plan = x->plan;
     const tw_stage *stage = &plan->problem.epilogue.stage;
@@ -113,7 +113,7 @@ TW_PRIVATE void tw_feed_columns(tw_product *x, tw_window window)
                                  ? tw_staged(x, plan->blocking.bias_at, 0, plan->problem.bias_size)
                                  : tw_view_at(x->bias, 0, window.j);
     if (plan->blocking.gather_bias && !tw_multiplies_bytes(plan))
-        tw_copy(&(tw_movers){.element = plan->problem.bias_size}, gathered, tw_view_at(x->bias, 0, window.j), 1,
+        tw_copy(&(tw_copiers){.element = plan->problem.bias_size}, gathered, tw_view_at(x->bias, 0, window.j), 1,
                 window.cols);
     x->block.epilogue.bias = gathered.data;
 }

@@ -2,53 +2,53 @@
 #include "outliers.h"
 
 /* Makes the window's whole sums as dot products, leaving only the epilogue to the tiles. */
-static void dot_window(tw_product *x, tw_window window)
+static void dot_window(tw_matmul_state *x, tw_window window)
 {
-    const size_t k = x->plan->problem.k, sums_row = x->block.sums_row, sum_size = x->kernel->sum_size;
+    const size_t k = x->plan->problem.k, acc_row = x->block.acc_row, acc_size = x->kernel->acc_size;
     const tw_view a = tw_view_at(x->a, window.i, 0), b = tw_view_at(x->b, 0, window.j);
-    char *sums = x->block.sums;
+    char *sums = x->block.acc;
 
     if (window.rows <= window.cols) {
         for (size_t i = 0; i < window.rows; i++)
-            x->kernel->dot(tw_view_at(a, i, 0).data, b.data, tw_elements(b.col, x->element), window.cols, k,
-                           sums + i * sums_row * sum_size, 1);
+            x->kernel->gemv_dot(tw_view_at(a, i, 0).data, b.data, tw_elements(b.col, x->element), window.cols, k,
+                                sums + i * acc_row * acc_size, 1);
     } else {
         for (size_t j = 0; j < window.cols; j++)
-            x->kernel->dot(tw_view_at(b, 0, j).data, a.data, tw_elements(a.row, x->element), window.rows, k,
-                           sums + j * sum_size, sums_row);
+            x->kernel->gemv_dot(tw_view_at(b, 0, j).data, a.data, tw_elements(a.row, x->element), window.rows, k,
+                                sums + j * acc_size, acc_row);
     }
 }
 
-static void select_depth(tw_product *x, size_t p, size_t k)
+static void select_depth(tw_matmul_state *x, size_t p, size_t k)
 {
     x->p = p;
     x->depth = tw_min(x->plan->blocking.kc, k - p);
     x->block.k = (size_t)tw_elements((ptrdiff_t)x->depth + x->kernel->depth - 1, x->kernel->depth);
 }
 
-static void combine_window(tw_product *x, tw_window window)
+static void combine_window(tw_matmul_state *x, tw_window window)
 {
     for (size_t p = 0; p < x->plan->problem.k; p += x->depth) {
         select_depth(x, p, x->plan->problem.k);
-        tw_feed_a(x, window);
-        x->kernel->combine(x->block.a, tw_view_at(x->b, p, window.j).data, tw_elements(x->b.row, x->element), x->depth,
-                           window.cols, x->block.sums);
+        tw_pack_block_of_a(x, window);
+        x->kernel->gemv_axpy(x->block.a, tw_view_at(x->b, p, window.j).data, tw_elements(x->b.row, x->element),
+                             x->depth, window.cols, x->block.acc);
     }
     select_depth(x, 0, 0);
 }
 
 /* Runs the block's last pass over K, which writes out. */
-static void finish_window(tw_product *x, tw_window window)
+static void finish_window(tw_matmul_state *x, tw_window window)
 {
     const tw_blocking *blocking = &x->plan->blocking;
-    const tw_movers *movers = &x->plan->output->movers;
+    const tw_copiers *copiers = &x->plan->output->copiers;
     tw_block *block = &x->block;
 
     if (x->plan->problem.has_c) {
         tw_view c = tw_view_at(x->c, window.i, window.j);
         if (blocking->gather_c) {
             const tw_view gathered = tw_staged(x, blocking->c_at, blocking->nc, x->out_size);
-            tw_copy(movers, gathered, c, window.rows, window.cols);
+            tw_copy(copiers, gathered, c, window.rows, window.cols);
             c = gathered;
         }
         block->epilogue.c = c.data;
@@ -58,68 +58,69 @@ static void finish_window(tw_product *x, tw_window window)
     const tw_view target = blocking->scatter_out ? tw_staged(x, blocking->out_at, blocking->nc, x->out_size) : out;
     block->epilogue.out = target.data;
     block->epilogue.out_row = tw_elements(target.row, x->out_size);
-    x->cover(x->kernel, block, window.rows, window.cols);
+    x->macro_kernel(x->kernel, block, window.rows, window.cols);
     if (tw_stores_by_block(x->plan)) {
         if (tw_runs_bounded(x->plan, x->operands))
             tw_add_outliers(x, window);
-        block->epilogue.store(&block->epilogue, block->sums, block->sums_row, 0, 0, window.rows, window.cols);
+        block->epilogue.store(&block->epilogue, block->acc, block->acc_row, 0, 0, window.rows, window.cols);
     }
     if (blocking->scatter_out)
-        tw_copy(movers, out, target, window.rows, window.cols);
+        tw_copy(copiers, out, target, window.rows, window.cols);
 }
 
 /* At most ma rows, which are `done` rows into the cache block, through one block of K. */
-static void multiply_rows(tw_product *x, tw_window window, size_t done)
+static void multiply_rows(tw_matmul_state *x, tw_window window, size_t done)
 {
     const tw_blocking *blocking = &x->plan->blocking;
-    const size_t sum_size = x->kernel->sum_size, waiting = blocking->keeps_sums ? done : 0;
+    const size_t acc_size = x->kernel->acc_size, waiting = blocking->keeps_acc ? done : 0;
     tw_block *block = &x->block;
 
-    block->sums = x->workspace + blocking->sums_at + waiting * block->sums_row * sum_size;
-    if (tw_is_presummed(x->plan)) {
+    block->acc = x->workspace + blocking->acc_at + waiting * block->acc_row * acc_size;
+    if (tw_is_gemv(x->plan)) {
         /* The tiles load whole vectors of sums, and stale lanes could be slow subnormals. */
-        memset(block->sums, 0, window.rows * block->sums_row * sum_size);
-        (blocking->b_route == TW_B_DOTTED ? dot_window : combine_window)(x, window);
+        memset(block->acc, 0, window.rows * block->acc_row * acc_size);
+        (blocking->b_strategy == TW_B_GEMV_DOT ? dot_window : combine_window)(x, window);
     } else if (x->depth != 0) {
-        tw_feed_a(x, window);
+        tw_pack_block_of_a(x, window);
     }
     if (tw_multiplies_bytes(x->plan) && block->epilogue.row_factor != 0) {
-        void *row_sums = x->workspace + blocking->row_sums_at + waiting * x->kernel->lanes * sum_size;
+        void *row_sums = x->workspace + blocking->row_sums_at + waiting * x->kernel->lanes * acc_size;
         tw_sum_rows(x->kernel, block, window.rows, row_sums);
         block->epilogue.row_sums = row_sums;
     }
-    if (block->suspend)
-        x->cover(x->kernel, block, window.rows, window.cols);
+    if (block->stores_partial)
+        x->macro_kernel(x->kernel, block, window.rows, window.cols);
     else
         finish_window(x, window);
 }
 
 /* What tw_pack_weights would have done for the zero points. */
-static void fold_zero_points(tw_product *x, tw_window window)
+static void fold_zero_points(tw_matmul_state *x, tw_window window)
 {
     void *terms = x->workspace + x->plan->blocking.bias_at;
     tw_sum_columns(x->plan, x->kernel, &x->block, window.cols, terms);
-    if (x->block.suspend)
+    if (x->block.stores_partial)
         return;
     const tw_view bias = x->plan->problem.has_bias ? tw_view_at(x->bias, 0, window.j) : x->bias;
     tw_fold_columns(x->plan, terms, x->plan->problem.has_bias ? &bias : NULL, window.cols);
 }
 
 /* At most mc x nc outputs, through the whole of K. */
-static void multiply_block(tw_product *x, tw_window window)
+static void multiply_block(tw_matmul_state *x, tw_window window)
 {
     const tw_blocking *blocking = &x->plan->blocking;
-    const bool presummed = tw_is_presummed(x->plan);
-    const size_t k = presummed ? 0 : x->plan->problem.k, mr = x->kernel->unit == NULL ? x->kernel->kernel.rows : 0;
+    const bool presummed = tw_is_gemv(x->plan);
+    const size_t k = presummed ? 0 : x->plan->problem.k,
+                 mr = x->kernel->matrix_unit == NULL ? x->kernel->kernel.rows : 0;
 
     size_t p = 0;
     do {
         select_depth(x, p, k);
-        x->block.resume = p != 0 || presummed;
+        x->block.loads_partial = p != 0 || presummed;
         p += x->depth;
-        x->block.suspend = p < k;
+        x->block.stores_partial = p < k;
         if (k != 0)
-            tw_feed_b(x, window);
+            tw_pack_block_of_b(x, window);
         if (tw_multiplies_bytes(x->plan) && blocking->gather_bias)
             fold_zero_points(x, window);
         for (size_t done = 0, rows; done < window.rows; done += rows) {
@@ -131,14 +132,14 @@ static void multiply_block(tw_product *x, tw_window window)
     } while (p < k);
 }
 
-static void multiply_window(tw_product *x, tw_window whole)
+static void multiply_window(tw_matmul_state *x, tw_window whole)
 {
     const tw_blocking *blocking = &x->plan->blocking;
     for (tw_window part = whole; part.i < whole.i + whole.rows; part.i += part.rows) {
         part.rows = tw_min(blocking->mc, whole.i + whole.rows - part.i);
         for (part.j = whole.j; part.j < whole.j + whole.cols; part.j += part.cols) {
             part.cols = tw_min(blocking->nc, whole.j + whole.cols - part.j);
-            tw_feed_columns(x, part);
+            tw_select_channels(x, part);
             multiply_block(x, part);
         }
     }
@@ -150,10 +151,10 @@ static tw_view matrix_of(const tw_matmul_plan *plan, const void *data, const tw_
                       strides->col);
 }
 
-static void select_product(tw_product *x, const tw_operands *operands, size_t index)
+static void select_product(tw_matmul_state *x, const tw_operands *operands, size_t index)
 {
     const tw_matmul_plan *plan = x->plan;
-    const bool prepacked = plan->blocking.b_route == TW_B_PREPACKED;
+    const bool prepacked = plan->blocking.b_strategy == TW_B_PREPACKED;
     if (plan->problem.k != 0)
         x->a = matrix_of(plan, operands->a, &plan->problem.a, index);
     if (prepacked)
@@ -173,24 +174,24 @@ static void multiply_in_product(const tw_job *job, size_t index, tw_window windo
 {
     const tw_matmul_plan *plan = (const tw_matmul_plan *)job->plan;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
-    tw_product x;
+    tw_matmul_state x;
     x.plan = plan;
     x.kernel = tw_runs_bounded(plan, job->operands) ? kernel->for_bounded_weights : kernel;
-    x.cover = !TW_IS_SMALL && plan->blocking.shifts_edge ? tw_cover_unpadded_block : tw_cover_block;
+    x.macro_kernel = !TW_IS_SMALL && plan->blocking.shifts_edge ? tw_unpadded_macro_kernel : tw_macro_kernel;
     x.operands = job->operands;
     x.workspace = plan->head.slice_workspace != 0 ? job->workspace : (char *)&x; /* offsets of 0 are added to it */
     x.element = tw_types[kernel->kernel.type].size;
     x.out_size = tw_types[plan->problem.out_type].size;
-    x.block = (tw_block){
-        .a = plan, /* with K = 0 the tiles still form addresses, though they read none */
-        .b = plan,
-        .for_matrix_unit = {0, plan->problem.a_type == TW_U8, plan->problem.b_type == TW_U8,
-                            x.workspace + plan->blocking.scratch_at},
-        .sums_row = plan->blocking.nc,
-        .epilogue = {.constants = &plan->problem.epilogue,
-                     .store = plan->output->store,
-                     .is_inline = kernel->unit != NULL ? plan->blocking.is_one_call : plan->output == kernel->outputs,
-                     .row_factor = 0 - (uint32_t)plan->bytes.b_zero}};
+    x.block = (tw_block){.a = plan, /* with K = 0 the tiles still form addresses, though they read none */
+                         .b = plan,
+                         .for_matrix_unit = {0, plan->problem.a_type == TW_U8, plan->problem.b_type == TW_U8,
+                                             x.workspace + plan->blocking.scratch_at},
+                         .acc_row = plan->blocking.nc,
+                         .epilogue = {.constants = &plan->problem.epilogue,
+                                      .store = plan->output->store,
+                                      .is_inline = kernel->matrix_unit != NULL ? plan->blocking.is_one_call
+                                                                               : plan->output == kernel->outputs,
+                                      .row_factor = 0 - (uint32_t)plan->bytes.b_zero}};
     select_product(&x, job->operands, index);
     multiply_window(&x, window);
 }

@@ -1,14 +1,14 @@
 /* One slice at work on one product of the batch: the state that run.c loops over, and that feed.c fills. */
-#ifndef TW_PRODUCT_H
-#define TW_PRODUCT_H
+#ifndef TW_MATMUL_STATE_H
+#define TW_MATMUL_STATE_H
 
 #include "matmul.h"
 
-typedef struct tw_product {
+typedef struct tw_matmul_state {
     const tw_matmul_plan *plan;
     const tw_matmul_kernel *kernel;
     const tw_operands *operands;
-    tw_cover_fn *cover;
+    tw_macro_kernel_fn *macro_kernel;
     char *workspace;
     ptrdiff_t element, out_size;
     tw_view a, b, c, bias, out;
@@ -16,16 +16,16 @@ typedef struct tw_product {
     tw_epilogue_constants
         constants; /* for a stage with a list of shifts: the plan's, narrowed to the current columns */
     tw_block block;
-} tw_product;
+} tw_matmul_state;
 
-TW_INLINE tw_view tw_staged(const tw_product *x, size_t at, size_t row_elements, ptrdiff_t element)
+TW_INLINE tw_view tw_staged(const tw_matmul_state *x, size_t at, size_t row_elements, ptrdiff_t element)
 {
     return (tw_view){x->workspace + at, tw_offset(row_elements, element), element};
 }
 
 /* Each points the block at the window's part of an operand, in the form that the tiles read. */
-TW_PRIVATE void tw_feed_a(tw_product *x, tw_window window);
-TW_PRIVATE void tw_feed_b(tw_product *x, tw_window window);
-TW_PRIVATE void tw_feed_columns(tw_product *x, tw_window window);
+TW_PRIVATE void tw_pack_block_of_a(tw_matmul_state *x, tw_window window);
+TW_PRIVATE void tw_pack_block_of_b(tw_matmul_state *x, tw_window window);
+TW_PRIVATE void tw_select_channels(tw_matmul_state *x, tw_window window);
 
 #endif

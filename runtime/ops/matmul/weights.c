@@ -76,10 +76,10 @@ TW_PRIVATE tw_status tw_plan_weights(const tw_report *report, tw_matmul_plan *pl
                        weights->layout.k, plan->problem.n, (ptrdiff_t)PTRDIFF_MAX);
 
     plan->head.packed_size = bytes;
-    plan->head.shuns_orders = tw_may_be_bounded(plan); /* it could not read them, nor pack them for other plans */
+    plan->head.shuns_fixed = tw_may_be_bounded(plan); /* it could not read them, nor pack them for other plans */
     x->bias_step = x->bias_size;
     weights->tag = tag_for(plan);
-    tw_cover_bytes(&plan->head.inputs[plan->head.input_count++], "b", TW_FIELD(b), bytes);
+    tw_footprint_of_bytes(&plan->head.inputs[plan->head.input_count++], "b", TW_FIELD(b), bytes);
     tw_add_input(
         &plan->head,
         (tw_footprint){.name = "bias, which goes into the packed weights,", .field = TW_FIELD(bias), .absent = true});
@@ -102,7 +102,7 @@ TW_PRIVATE tw_status tw_pack_matmul(const tw_report *report, const tw_plan_head 
     const tw_weights *weights = &plan->weights;
     const void *b = given->b, *bias = given->bias;
     tw_footprint target;
-    tw_cover_bytes(&target, "packed", 0, head->packed_size);
+    tw_footprint_of_bytes(&target, "packed", 0, head->packed_size);
     TW_TRY(tw_check_pointer(report, &target, packed));
     TW_TRY(tw_check_pointer(report, &weights->b, b));
     TW_TRY(tw_check_pointer(report, &weights->bias, bias));
@@ -113,7 +113,7 @@ TW_PRIVATE tw_status tw_pack_matmul(const tw_report *report, const tw_plan_head 
     tag.data_offset = (uint16_t)(sizeof tag + tw_misalignment((char *)packed + sizeof tag));
     char *data = (char *)packed + tag.data_offset;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
-    if (tw_may_be_bounded(plan) && head->order == NULL) {
+    if (tw_may_be_bounded(plan) && head->fixed == NULL) {
         memset(packed, 0, head->packed_size);
         pack_matrix(plan, kernel->for_bounded_weights, data, given, 0);
         tag.is_bounded = tw_take_outliers(plan, data);

@@ -11,10 +11,10 @@ TW_PRIVATE void tw_sum_rows(const tw_matmul_kernel *kernel, const tw_block *bloc
     tw_block counting = *block;
     counting.b = tw_ones()->s8;
     counting.b_step = counting.for_matrix_unit.b_col = 0;
-    counting.sums = sums;
-    counting.sums_row = kernel->lanes;
-    counting.suspend = true;
-    tw_cover_block(kernel, &counting, rows, kernel->lanes);
+    counting.acc = sums;
+    counting.acc_row = kernel->lanes;
+    counting.stores_partial = true;
+    tw_macro_kernel(kernel, &counting, rows, kernel->lanes);
 }
 
 TW_PRIVATE void tw_sum_columns(const tw_matmul_plan *plan, const tw_matmul_kernel *kernel, const tw_block *block,
@@ -24,9 +24,9 @@ TW_PRIVATE void tw_sum_columns(const tw_matmul_plan *plan, const tw_matmul_kerne
     counting.k = plan->bytes.a_zero != 0 ? block->k : 0;
     counting.a = kernel->a_size == 1 ? (const void *)tw_ones()->s8 : tw_ones()->s16;
     counting.a_row = counting.a_step = 0;
-    counting.sums = sums;
-    counting.suspend = true;
-    tw_cover_block(kernel, &counting, 1, cols);
+    counting.acc = sums;
+    counting.stores_partial = true;
+    tw_macro_kernel(kernel, &counting, 1, cols);
 }
 
 TW_PRIVATE void tw_fold_columns(const tw_matmul_plan *plan, void *sums, const tw_view *bias, size_t cols)

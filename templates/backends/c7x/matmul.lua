@@ -133,7 +133,7 @@ end
 
 ---Defines the kernels, and returns the fields of the record that are the unit's own.
 ---@param file Unit
----@param variant Variant
+---@param variant Instance
 ---@return Description
 function on_unit.describe(file, variant)
   local type, side = variant.type, file.isa:lanes(variant.type)
@@ -143,12 +143,12 @@ function on_unit.describe(file, variant)
   local kernels =
     { on_unit.define(file, type, "narrow"), type == "s8" and on_unit.define(file, type, "wide") or "NULL" }
   file.body:line(
-    "static const tw_mma $_unit = {{tw_block_on_mma, tw_cover_on_mma}, $};",
+    "static const tw_mma $_unit = {{tw_block_on_mma, tw_macro_kernel_on_mma}, $};",
     variant.name,
     text.join(kernels)
   )
   file.body:blank()
-  return { fields = { text.format(".unit = &$_unit.unit", variant.name) } }
+  return { fields = { text.format(".matrix_unit = &$_unit.unit", variant.name) } }
 end
 
 return on_unit

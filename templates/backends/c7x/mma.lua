@@ -20,7 +20,7 @@ local mma = {}
 ---@return MatrixUnit
 function mma.of(k, type)
   local size, side = types.get(type).size, k.isa:lanes(type)
-  local fields = { T = side, V = side * size, bits = 8 * size, sum_bits = 32 * size, v = k.isa:vector_ctype("x8") }
+  local fields = { T = side, V = side * size, bits = 8 * size, acc_bits = 32 * size, v = k.isa:vector_ctype("x8") }
   return { k = k, side = side, size = size, fields = fields }
 end
 
@@ -79,7 +79,7 @@ config.A_ATYPE = __MMA_A_CONFIG_ATYPE_INT${bits};
 config.C_ATYPE = __MMA_C_CONFIG_ATYPE_SA;
 config.B_BTYPE = __MMA_B_CONFIG_SIZE${bits};
 config.C_BTYPE = __MMA_C_CONFIG_BTYPE_INT${bits};
-config.X_CTYPE = __MMA_X_CONFIG_CTYPE_INT${sum_bits};
+config.X_CTYPE = __MMA_X_CONFIG_CTYPE_INT${acc_bits};
 config.X_XTYPE = __MMA_X_CONFIG_XTYPE_INT${bits};
 config.B_BSWPER = config.B_BRSTPER = ${T};
 config.C_BSWPER = config.C_CRRSTPER = config.C_CWRSTPER = rows;

@@ -14,9 +14,9 @@ function move.op(description)
   return Op.new(description)
 end
 
----Defines a tw_move_fn, and returns the description of its record.
+---Defines a tw_layout_fn, and returns the description of its record.
 ---@param unit Unit
----@param variant Variant
+---@param variant Instance
 ---@param comment string
 ---@param build fun(k: Builder)
 ---@param turn? number the elements in one turn of its inner loop, whose region is named `step`
@@ -26,7 +26,7 @@ function move.describe(unit, variant, comment, build, turn)
   local name, regions = unit:define(variant.name .. "_move", parameters, comment, build, variant.linkage)
   local form = ".a = " .. types.get(variant.type).enum
   return {
-    fields = { ".run = " .. name, variant.block.is_for_crowded_rows and ".is_for_crowded_rows = true" or nil },
+    fields = { ".run = " .. name, variant.block.is_for_set_aliasing and ".is_for_set_aliasing = true" or nil },
     facts = { instructions = regions },
     loops = {
       turn and { name = variant.op.id, form = form, rows = variant.block.rows, elements = turn, counts = regions.step },

@@ -11,7 +11,7 @@ local tile = require("templates.backends.cpu.microkernel_set")
 local types = require("gen.lang.types")
 local vector = require("templates.gemm.gemv")
 
----@param family Family
+---@param family MicrokernelSet
 local function check_block(family)
   local isa, block, product = family.unit.isa, family.variant.block, family.product
   if block.cols % family.lanes ~= 0 then
@@ -59,7 +59,7 @@ end
 ---In a small build, the runtime's own loops move data for the scalar kernels.
 ---@param unit Unit
 ---@return boolean
-local function has_movers(unit)
+local function has_copiers(unit)
   return not unit.catalog.small or unit.isa.vector_bytes ~= nil
 end
 
@@ -82,7 +82,7 @@ local function output_table(unit, product)
   if unit:claim(name) then
     local entries = list.map(outputs_of(unit, product), function(type)
       local size = types.get(type).size
-      local transposer = has_movers(unit)
+      local transposer = has_copiers(unit)
         and (product.float or size == types.get(product.type).size)
         and unit:import("transpose", type)
       return text.format(
@@ -108,7 +108,7 @@ local function planning_core(unit)
   return name
 end
 
----@param family Family
+---@param family MicrokernelSet
 ---@return Description
 local function register_tiles(family)
   local unit, block, product = family.unit, family.variant.block, family.product
@@ -124,15 +124,15 @@ local function register_tiles(family)
         text.format(".kc = $", (block.strip_bytes or unit.isa.strip_bytes) / types.get(product.a).size),
         text.format(".b_bytes = $", block.b_bytes or unit.isa.b_bytes),
         ".widens = " .. tostring(widens),
-        text.format(".packed_steps = $, .packed_turn = $", tile.unroll(family), tile.turn(regions.step)),
+        text.format(".packed_steps = $, .packed_iteration = $", tile.unroll(family), tile.turn(regions.step)),
       },
     },
     fields = {
       ".core = &" .. planning_core(unit),
       ".packed = " .. packed,
-      ".tiles = " .. tiles,
-      ".dot = " .. (presums and vector.dot(unit, product, loops) or "NULL"),
-      ".combine = " .. (presums and vector.combine(unit, product, loops) or "NULL"),
+      ".microkernels = " .. tiles,
+      ".gemv_dot = " .. (presums and vector.dot(unit, product, loops) or "NULL"),
+      ".gemv_axpy = " .. (presums and vector.gemv_axpy(unit, product, loops) or "NULL"),
       ".widen = " .. (widens and widen(unit, product) or "NULL"),
     },
     facts = {
@@ -145,7 +145,7 @@ local function register_tiles(family)
 end
 
 ---@param unit Unit
----@param variant Variant
+---@param variant Instance
 ---@param product Product
 ---@return Description
 local function describe_family(unit, variant, product)
@@ -154,7 +154,7 @@ local function describe_family(unit, variant, product)
   local signature = Product.signature(product.type)
   local arithmetic = {
     text.format(".a_types = $, .b_types = $", types.mask(signature.a), types.mask(signature.b)),
-    ".sum_size = " .. types.get(product.sum).size,
+    ".acc_size = " .. types.get(product.sum).size,
     ".depth = " .. product.depth,
     ".paired = " .. tostring(product.rows == 2),
     ".a_is_unsigned = " .. tostring(product.type == "s8" and product.a ~= "s8"),
@@ -162,7 +162,7 @@ local function describe_family(unit, variant, product)
     ".a_size = " .. types.get(product.a).size,
     ".lanes = " .. family.lanes,
   }
-  local packer = ".packer = " .. product:packer(variant.block.cols, has_movers(unit) and unit or nil)
+  local packer = ".packer = " .. product:packer(variant.block.cols, has_copiers(unit) and unit or nil)
   local outputs, store_loops = output_table(unit, product)
   local facts = own.facts or {}
   facts.sum_type, facts.output_types = product.sum, outputs_of(unit, product)
@@ -177,7 +177,7 @@ end
 
 ---Defines the record of the same block for another product, with fewer rows if they need it.
 ---@param unit Unit
----@param variant Variant
+---@param variant Instance
 ---@param product Product
 ---@return string? address unless not even one row fits the registers
 local function for_bounded_weights(unit, variant, product)
@@ -195,7 +195,7 @@ local function for_bounded_weights(unit, variant, product)
 end
 
 ---@param unit Unit
----@param variant Variant
+---@param variant Instance
 ---@return Description
 return function(unit, variant)
   local product = assert(Product.of(unit.isa, variant.type))

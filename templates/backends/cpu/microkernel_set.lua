@@ -9,13 +9,13 @@ local types = require("gen.lang.types")
 
 local tile = {}
 
----@class Family
+---@class MicrokernelSet
 ---@field unit Unit
----@field variant Variant
+---@field variant Instance
 ---@field product Product
 ---@field lanes integer
 
----@param family Family
+---@param family MicrokernelSet
 ---@return integer steps in a turn of the packed tile's loop
 function tile.unroll(family)
   local unit, block = family.unit, family.variant.block
@@ -31,25 +31,25 @@ end
 ---@param cols integer
 local function hand_over(k, type, spots, cols)
   local ctype, is_left = types.get(type).ctype, type == "s32"
-  local in_block = text.format("($ *)block->sums + i * sums_row + j", ctype)
+  local in_block = text.format("($ *)block->acc + i * acc_row + j", ctype)
   k:when(not is_left, function()
     k:line("$ finished[$];", ctype, #spots * cols)
   end)
   k:line(
-    "const size_t sums_row = $;",
-    is_left and "block->sums_row" or "block->suspend ? block->sums_row : " .. text.number(cols)
+    "const size_t acc_row = $;",
+    is_left and "block->acc_row" or "block->stores_partial ? block->acc_row : " .. text.number(cols)
   )
-  local sums = k:output("sums", type, is_left and in_block or "block->suspend ? " .. in_block .. " : finished")
+  local sums = k:output("sums", type, is_left and in_block or "block->stores_partial ? " .. in_block .. " : finished")
   for _, spot in ipairs(list.flatten(spots)) do
-    k:store(sums:at(spot.row, "sums_row"):at(spot.col), spot.value)
+    k:store(sums:at(spot.row, "acc_row"):at(spot.col), spot.value)
   end
-  k:when(not is_left and "!block->suspend", function()
+  k:when(not is_left and "!block->stores_partial", function()
     k:line("block->epilogue.store(&block->epilogue, finished, $, i, j, $, tw_min(j_end - j, $));", cols, #spots, cols)
   end)
 end
 
 ---@param k Builder
----@param family Family
+---@param family MicrokernelSet
 ---@param shape Block
 ---@param packed boolean
 local function one_tile(k, family, shape, packed)
@@ -63,10 +63,10 @@ local function one_tile(k, family, shape, packed)
   local b = { first = k:input_at("b", product.type, "block->b", column), nr = nr, panel = "b_panel", is_in_l2 = packed }
   b.step = packed and product.depth * nr or "b_step"
   local function partial_sums()
-    k:line("const size_t sums_row = block->sums_row;")
-    local sums = k:input_at("sums", product.sum, "block->sums", "i * sums_row + j")
+    k:line("const size_t acc_row = block->acc_row;")
+    local sums = k:input_at("sums", product.sum, "block->acc", "i * acc_row + j")
     return function(r, at)
-      return sums:at(r, "sums_row"):at(at)
+      return sums:at(r, "acc_row"):at(at)
     end
   end
   local vectors = list.times(shape.cols / family.lanes, function(v)
@@ -77,7 +77,7 @@ local function one_tile(k, family, shape, packed)
     product = product,
     rows = shape.rows,
     vectors = vectors,
-    resume = { when = "block->resume", at = partial_sums },
+    resume = { when = "block->loads_partial", at = partial_sums },
   }
   local spots = microkernel.print(t, function(reduce)
     reduce({
@@ -91,7 +91,7 @@ local function one_tile(k, family, shape, packed)
 
   local is_main = shape.cols >= nr and product.float and not family.unit.catalog.small
   k:when(
-    is_main and text.format("block->epilogue.is_inline && !block->suspend && j + $ <= j_end", shape.cols),
+    is_main and text.format("block->epilogue.is_inline && !block->stores_partial && j + $ <= j_end", shape.cols),
     function()
       k:line("const tw_epilogue *epilogue = &block->epilogue;")
       k:region("epilogue", function()
@@ -106,7 +106,7 @@ local function one_tile(k, family, shape, packed)
   )
 end
 
----@param family Family
+---@param family MicrokernelSet
 ---@param shape Block
 ---@param packed boolean
 ---@return string name
@@ -156,7 +156,7 @@ end
 
 ---The widths of the tiles of one height, in vectors and widest first. Powers of two cover what is left of a
 ---last panel.
----@param family Family
+---@param family MicrokernelSet
 ---@param rows integer
 ---@return integer[]
 local function widths(family, rows)
@@ -178,13 +178,13 @@ end
 ---@param counts Counts
 ---@return string
 function tile.turn(counts)
-  return cores.by_class(setmetatable({ turn = 1 }, { __index = counts }), "u8")
+  return cores.by_class(setmetatable({ iteration = 1 }, { __index = counts }), "u8")
 end
 
 ---Defines the tiles for any strides and their table, and returns its name.
----@param family Family
+---@param family MicrokernelSet
 ---@return string name
----@return string[] models each tw_tile, up to its function
+---@return string[] models each tw_microkernel, up to its function
 function tile.table(family)
   local entries, models, block, small = {}, {}, family.variant.block, family.unit.catalog.small
   local heights = small and list.unique({ block.rows, family.product.rows, 1 })
@@ -200,7 +200,7 @@ function tile.table(family)
     end
   end
   local name = family.variant.name .. "_tiles"
-  family.unit.body:initialise(text.format("static const tw_tile $[]", name), entries)
+  family.unit.body:initialise(text.format("static const tw_microkernel $[]", name), entries)
   return name, models
 end
 

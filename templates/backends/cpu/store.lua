@@ -12,7 +12,7 @@ local value = require("gen.lang.value")
 local store = {}
 
 local PARAMETERS =
-  "const tw_epilogue *epilogue, const void *sums, size_t sums_row, size_t i, size_t j, size_t rows, size_t cols"
+  "const tw_epilogue *epilogue, const void *sums, size_t acc_row, size_t i, size_t j, size_t rows, size_t cols"
 
 ---Declares a pointer to (i, j) of c or out, and returns what gives the address of a position from there.
 ---@param k Builder
@@ -86,7 +86,7 @@ local function store_by_rows(k, sum_type, out_type)
     k:line("const tw_stage stage = epilogue->constants->stage;")
   end)
   k:loop("size_t r = 0; r < rows; r++", function()
-    local row = k:input_at("row", sum_type, "sums", "r * sums_row"):at("column")
+    local row = k:input_at("row", sum_type, "sums", "r * acc_row"):at("column")
     k:each_vector("column", "cols", is_float and k.isa:lanes(sum_type) or 1, function(count)
       local spot = { row = 0, col = 0, count = count }
       if is_float then
@@ -113,7 +113,7 @@ local function down_columns(k, loop, run, write)
   k:loop("size_t r = 0; r < rows; r++", function()
     k:region(loop.count and "edge" or loop.region, function()
       for v, spot in ipairs(spots) do
-        spot.value = k:var("sum" .. v - 1, k:load(value.pointer("tile", "s32"):at("r * sums_row"):at(spot.col)))
+        spot.value = k:var("sum" .. v - 1, k:load(value.pointer("tile", "s32"):at("r * acc_row"):at(spot.col)))
       end
       apply({ spots })
       write(spots)
@@ -172,10 +172,7 @@ local function store_bytes_fast(k, type, most, general)
   bindings.has.row_terms, bindings.has.c, bindings.has.shifts = false, false, bindings.has.multipliers
   local function write_pair(spots)
     local pair = k:var("pair", k:narrow("saturated", "s16", { spots[1].value, spots[2].value }))
-    k:set(
-      pair,
-      k:apply("at_most", k:apply("at_least", pair, k:vector("s16", "narrow_min")), k:vector("s16", "narrow_max"))
-    )
+    k:set(pair, k:apply("min", k:apply("max", pair, k:vector("s16", "narrow_min")), k:vector("s16", "narrow_max")))
     k:perform("store_narrowed", "s8 s16", out_at(spots[1]), k:apply("add", pair, k:vector("s16", "narrow_zero_point")))
   end
   k:line("size_t column = 0;")
@@ -193,7 +190,7 @@ local function store_bytes_fast(k, type, most, general)
     end
   end)
   k:when("column < cols", function()
-    k:line("$(epilogue, tile + column, sums_row, i, j + column, rows, cols - column);", general)
+    k:line("$(epilogue, tile + column, acc_row, i, j + column, rows, cols - column);", general)
   end)
 end
 

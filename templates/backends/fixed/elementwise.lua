@@ -8,8 +8,8 @@ local types = require("gen.lang.types")
 ---Beyond this many bytes of out, a run's fixed cost no longer counts, and the general kernels have the same loop.
 local PAYS_UP_TO_BYTES = 2048
 
----@param op PointwiseOp
----@return Ordering
+---@param op ElementwiseOp
+---@return FixedMaker
 return function(op)
   local ordering = { on_device = require("templates.backends.fixed.opencl").pointwise }
 

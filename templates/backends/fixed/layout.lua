@@ -18,11 +18,11 @@ local LARGEST_WIDTH = 1024
 local PAYS_UP_TO_BYTES = { by_vector = 2048, by_element = 128 }
 
 ---@param k Builder
----@param order Order
+---@param order FixedProblem
 ---@param of_transpose? boolean
 ---@param first Size the first row of out
 local function by_element(k, order, of_transpose, first)
-  local a, out, width = order.parameters[1], order.parameters[2], assert(order.width)
+  local a, out, width = order.parameters[1], order.parameters[2], assert(order.panels.width)
   k:loop(text.format("size_t j = $; j < $; j++", first, out.rows), function()
     k:loop(text.format("size_t at = 0; at < $; at++", out.cols), function()
       local across, along = width == 1 and "j" or text.format("j * $ + at % $", width, width), size.divide("at", width)
@@ -36,12 +36,12 @@ local function by_element(k, order, of_transpose, first)
     end)
   end)
   local elements = size.known(out.rows) and size.known(out.cols) and (out.rows - first) * out.cols or 0
-  k:count({ load = elements, store = elements, turn = elements })
+  k:count({ load = elements, store = elements, iteration = elements })
 end
 
 ---@param k Builder
----@param order Order
----@param variant OrderedKernel
+---@param order FixedProblem
+---@param variant FixedKernel
 ---@param block Block
 ---@param rows Size
 local function by_vector(k, order, variant, block, rows)
@@ -68,8 +68,8 @@ local function by_vector(k, order, variant, block, rows)
 end
 
 ---@param cutting Cutting
----@param on_device fun(device: Device, order: Order): DeviceChoice[]
----@return Ordering
+---@param on_device fun(device: Device, order: FixedProblem): DeviceChoice[]
+---@return FixedMaker
 return function(cutting, on_device)
   local ordering = { on_device = on_device }
 
@@ -79,7 +79,7 @@ return function(cutting, on_device)
     local width = cutting.field
         and order.descriptor:read(entry, cutting.field, "integer", 1, LARGEST_WIDTH, cutting.default(type))
       or 1
-    order.width, order.of_transpose = width, cutting.of_transpose
+    order.panels = { width = width, of_transpose = cutting.of_transpose }
     order.rows = size.divide_up(cutting.of_transpose and rows or cols, width)
     order.cols = size.times(cutting.of_transpose and cols or rows, width)
     local a = operand.matrix(entry, order, "a", type, rows, cols)
@@ -89,11 +89,11 @@ return function(cutting, on_device)
   end
 
   ---@param isa Isa
-  ---@param order Order
+  ---@param order FixedProblem
   ---@return Block?
   local function block_for(isa, order)
     local a, type = order.parameters[1], types.raw(order.type)
-    local blocks = cutting.blocks and cutting.blocks(isa, order.width)
+    local blocks = cutting.blocks and cutting.blocks(isa, order.panels.width)
       or order.op:maker(isa, type).default_blocks(isa, type)
     local fitting = list.filter(blocks, function(block)
       local least_cols = not cutting.field and block.cols or cutting.of_transpose and isa:lanes(type) or 1
@@ -107,7 +107,7 @@ return function(cutting, on_device)
   end
 
   function ordering.print(k, order, variant)
-    local block, rows, width = block_for(k.isa, order), order.parameters[1].rows, order.width
+    local block, rows, width = block_for(k.isa, order), order.parameters[1].rows, order.panels.width
     local is_transpose = not cutting.field
     local has_vectors = block and size.known(rows) and (not cutting.of_transpose or rows % width == 0)
     variant.pays_up_to =

@@ -26,7 +26,7 @@ local SKINNY, K_LANES, LEAST_TILE = thresholds.CL_SKINNY_SIDE, thresholds.CL_MOS
 ---@field groups? string
 ---@field least_group? integer
 
----@param order Order
+---@param order FixedFunction
 ---@param suffix string
 ---@param declarations string[]
 ---@return Frame
@@ -42,7 +42,7 @@ local function frame_of(order, suffix, declarations)
   return { name = name, opening = text.format("kernel void $($)\n{\n    $\n", name, text.join(parameters), body) }
 end
 
----@param order Order
+---@param order FixedFunction
 ---@param rows Size
 ---@param cols Size
 ---@return string initialiser of a tw_cl_shape
@@ -91,7 +91,7 @@ local function add(device, record, build)
 end
 
 ---@param device Device
----@param order Order
+---@param order FixedFunction
 ---@return DeviceChoice[]
 function ordered.pointwise(device, order)
   local step, out, joins = order.steps[1], order.parameters[#order.parameters], operand.are_one_run(order)
@@ -105,7 +105,7 @@ function ordered.pointwise(device, order)
     return text.format("const global char *in$ = $;", index - 1, x.name)
   end)
   declarations[#declarations + 1] = text.format(
-    "const tw_cl_map map = {.shape = $, .out = $, .in = {$}, .items = $};",
+    "const tw_cl_elementwise map = {.shape = $, .out = $, .in = {$}, .items = $};",
     shape_of(order, rows, cols),
     own_strides(out),
     text.join(list.map(inputs, own_strides)),
@@ -128,30 +128,30 @@ function ordered.pointwise(device, order)
 end
 
 ---@param device Device
----@param order Order
+---@param order FixedFunction
 ---@return DeviceChoice[]
 function ordered.cut(device, order)
-  local a, out, flips = order.parameters[1], order.parameters[2], order.of_transpose
+  local a, out, flips = order.parameters[1], order.parameters[2], order.panels.of_transpose
   local argument = text.format(
-    "tw_cl_cut((tw_cl_move){.shape = $, .out = $, .a = $}, $, $)",
+    "tw_cl_cut((tw_cl_layout){.shape = $, .out = $, .a = $}, $, $)",
     shape_of(order, flips and a.cols or a.rows, flips and a.rows or a.cols),
     own_strides(out),
     flips and strides_of(a, 1, a.stride) or own_strides(a),
     types.get(a.type).size,
-    order.width
+    order.panels.width
   )
   local frame, items =
-    frame_of(order, "opencl", { "const tw_cl_move move = " .. argument .. ";" }), argument .. ".items"
+    frame_of(order, "opencl", { "const tw_cl_layout move = " .. argument .. ";" }), argument .. ".items"
   return { { kernel = move.cut(device, types.raw(order.type), frame), items = items } }
 end
 
 ---@param device Device
----@param order Order
+---@param order FixedFunction
 ---@return DeviceChoice[]
 function ordered.transpose(device, order)
   local a, out = order.parameters[1], order.parameters[2]
   local argument = text.format(
-    "const tw_cl_move move = {.shape = $, .out = $, .a = $};",
+    "const tw_cl_layout move = {.shape = $, .out = $, .a = $};",
     shape_of(order, a.rows, a.cols),
     own_strides(out),
     own_strides(a)
@@ -168,9 +168,9 @@ end
 
 ---The steps, on one sum in a work-item's registers.
 ---@param k Builder
----@param order Order
+---@param order FixedFunction
 local function define_finish(k, order)
-  local x = assert(order.product)
+  local x = assert(order.matmul)
   local operands = list.filter(order.parameters, function(parameter)
     return parameter ~= x.a.operand and parameter ~= x.b.operand
   end)
@@ -200,12 +200,12 @@ local function define_finish(k, order)
   )
 end
 
----@param order Order
+---@param order FixedFunction
 ---@param suffix string
 ---@param more? string fields of the argument
 ---@return Frame
 local function product_frame(order, suffix, more)
-  local x, out = assert(order.product), order.parameters[#order.parameters]
+  local x, out = assert(order.matmul), order.parameters[#order.parameters]
   local fields =
     { text.format(".shape = $, .k = $, .out = $", shape_of(order, order.rows, order.cols), x.k, own_strides(out)) }
   for _, name in ipairs({ "a", "b" }) do
@@ -215,7 +215,7 @@ local function product_frame(order, suffix, more)
       text.format(".$_flip = $, .$_zero = $", name, flip, name, (factor.operand.zero_point or 0) - flip)
   end
   fields[#fields + 1] = more
-  local frame = frame_of(order, suffix, { "const tw_cl_product product = {" .. text.join(fields) .. "};" })
+  local frame = frame_of(order, suffix, { "const tw_cl_matmul product = {" .. text.join(fields) .. "};" })
   frame.has_steps = not x.is_bare or #order.following > 0
   function frame.finish(k)
     define_finish(k, order)
@@ -224,12 +224,12 @@ local function product_frame(order, suffix, more)
 end
 
 ---@param device Device
----@param order Order
+---@param order FixedFunction
 ---@param suffix string
 ---@param lanes integer work-items that share a sum
 ---@return DeviceChoice
 local function skinny(device, order, suffix, lanes)
-  local x, sums = assert(order.product), size.times(order.batch, order.rows, order.cols)
+  local x, sums = assert(order.matmul), size.times(order.batch, order.rows, order.cols)
   local along_k = order.cols <= SKINNY and x.a.col == 1 or order.cols > SKINNY and x.b.row == 1
   local frame = product_frame(
     order,
@@ -244,10 +244,10 @@ local function skinny(device, order, suffix, lanes)
 end
 
 ---@param device Device
----@param order Order
+---@param order FixedFunction
 ---@return DeviceChoice[]
 function ordered.matmul(device, order)
-  local x = assert(order.product)
+  local x = assert(order.matmul)
   if not product.ARITHMETIC[x.type] then
     return {}
   end

@@ -15,7 +15,7 @@ const long4 batch = tw_batch_of(&map.shape, index);
 ]]
 
 ---@param k Builder
----@param form Form
+---@param form Variant
 ---@param inputs string[]
 ---@param lanes number
 local function body(k, form, inputs, lanes)
@@ -35,7 +35,7 @@ local function body(k, form, inputs, lanes)
   end
   k:blank()
   if not form.known then
-    k:line("const tw_map_constants *constants = &map.constants;")
+    k:line("const tw_elementwise_constants *constants = &map.constants;")
   end
   local compute = form.prepare(k, form)
 
@@ -76,7 +76,7 @@ local function body(k, form, inputs, lanes)
 end
 
 ---@param record DeviceKernel without its block
----@param form Form
+---@param form Variant
 ---@param opening? string for a spec's kernel
 ---@return DeviceKernel
 ---@return fun(k: Builder)
@@ -90,8 +90,11 @@ return function(record, form, opening)
       for _, type in ipairs(list.unique(list.flatten({ inputs, { form.out } }))) do
         piece.declare(k, type .. "_piece", type, lanes)
       end
-      k:opened(opening or text.format("kernel void $($, const tw_cl_map map)\n{", record.name, buffers), function()
-        body(k, form, inputs, lanes)
-      end)
+      k:opened(
+        opening or text.format("kernel void $($, const tw_cl_elementwise map)\n{", record.name, buffers),
+        function()
+          body(k, form, inputs, lanes)
+        end
+      )
     end
 end

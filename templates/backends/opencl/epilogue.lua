@@ -16,7 +16,7 @@ local MACROS = [[
 #define TW_FINISH(sum, batch, i, j) finish(&product, out, c, bias, multipliers, shifts, scales, &(sum), batch, i, j)
 ]]
 
-local SIGNATURE = "TW_VERB void finish(const tw_cl_product *block, global char *out, const global char *c, "
+local SIGNATURE = "TW_VERB void finish(const tw_cl_matmul *block, global char *out, const global char *c, "
   .. "const global char *bias, const global char *multipliers, const global char *shifts, "
   .. "const global char *scales, const sum_type *sums, long4 batch, long i, long j)"
 

@@ -70,7 +70,7 @@ ${opening}
 
 local GATHER = [[
 /* The piece of a panel from element j on, for any width and layout. Only `filled` of the panel's columns are in a. */
-TW_VERB void gather(const tw_cl_move *move, global char *out, const global char *a, ulong j, long count, long filled)
+TW_VERB void gather(const tw_cl_layout *move, global char *out, const global char *a, ulong j, long count, long filled)
 {
     const long next_row = move->a.row - (long)(move->width - 1) * move->a.col;
     out += (long)j * move->out.col;
@@ -124,7 +124,7 @@ ${opening}
     global uint4 *to = (global uint4 *)out + first;
 ${ways}
 #pragma unroll 1
-    for (ulong turn = 0, j = first * ${lanes}; turn < 4 && j < length; turn++, j += move.run * ${lanes})
+    for (ulong iteration = 0, j = first * ${lanes}; iteration < 4 && j < length; iteration++, j += move.run * ${lanes})
         gather(&move, out, a, j, length - j, filled);
 }
 ]]
@@ -134,13 +134,13 @@ local BY_WORDS = [[
     if (is_whole && move.width == ${width} && tw_has_words(a, move.a.${other}, move.a.${dense}, ${size}, ${bytes})) {
         uint4 words[4];
 #pragma unroll
-        for (int turn = 0; turn < 4; turn++) {
-            const global char *from = a + (long)(first + turn * move.run) * ${step};
-            words[turn] = ${load};
+        for (int iteration = 0; iteration < 4; iteration++) {
+            const global char *from = a + (long)(first + iteration * move.run) * ${step};
+            words[iteration] = ${load};
         }
 #pragma unroll
-        for (int turn = 0; turn < 4; turn++)
-            to[turn * move.run] = words[turn];
+        for (int iteration = 0; iteration < 4; iteration++)
+            to[iteration * move.run] = words[iteration];
         return;
     }
 ]]
@@ -155,7 +155,7 @@ local ZIPPED_WIDTHS = { 4, 8 }
 local function add(device, record, frame, write)
   record.name, record.role = frame and frame.name or record.name, frame and "fixed" or record.role
   local opening = frame and frame.opening
-    or text.format("kernel void $(global char *out, const global char *a, const tw_cl_move move)\n{", record.name)
+    or text.format("kernel void $(global char *out, const global char *a, const tw_cl_layout move)\n{", record.name)
   local element = types.get(record.type)
   local lanes = piece.BYTES / element.size
   device:add(record, function(k)

@@ -34,12 +34,12 @@ typedef struct side {
     int flip, zero;
 } side;
 
-TW_VERB void see_a(side *rows, const tw_cl_product *x, const global char *a, long4 batch)
+TW_VERB void see_a(side *rows, const tw_cl_matmul *x, const global char *a, long4 batch)
 {
     *rows = (side){a + tw_at(&x->a, batch, 0, 0), x->a.row, x->a.col, x->shape.rows, x->a_flip, x->a_zero};
 }
 
-TW_VERB void see_b(side *cols, const tw_cl_product *x, const global char *b, long4 batch)
+TW_VERB void see_b(side *cols, const tw_cl_matmul *x, const global char *b, long4 batch)
 {
     *cols = (side){b + tw_at(&x->b, batch, 0, 0), x->b.col, x->b.row, x->shape.cols, x->b_flip, x->b_zero};
 }
@@ -74,7 +74,7 @@ TW_VERB sum_type accumulate(sum_type sum, factor a, factor b)
 function product.frame(name)
   return {
     name = name,
-    opening = text.format("kernel void $(TW_BUFFERS, const tw_cl_product product)\n{", name),
+    opening = text.format("kernel void $(TW_BUFFERS, const tw_cl_matmul product)\n{", name),
     finish = finish,
   }
 end

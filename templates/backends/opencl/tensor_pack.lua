@@ -41,7 +41,7 @@ TW_VERB uint8 load_piece(const side *from, const global char *first, long count)
 
 /* A work-group takes one run of each of TW_CL_LINES lines. Neighbours go the way that memory is densest.
  * Leaves this work-item's share of a sum in `totals`. One work-item of each line is told where the whole must go. */
-TW_VERB global uint *line_up(const tw_cl_product *x, const global char *operand, bool is_of_a, global char *records,
+TW_VERB global uint *line_up(const tw_cl_matmul *x, const global char *operand, bool is_of_a, global char *records,
                              local uint (*totals)[SHARERS], uint *own_line)
 {
     const tw_cl_packing *packing = is_of_a ? &x->packed_a : &x->packed_b;
@@ -100,7 +100,7 @@ return function(type)
   local frame = product.frame(text.format("tw_matmul_$_line_up", type))
   return {
     name = frame.name,
-    role = "line_up",
+    role = "tensor_pack",
     type = type,
     block = { rows = 1, cols = 1 },
     group_size = GROUP,

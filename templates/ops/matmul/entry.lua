@@ -16,7 +16,7 @@ local types = require("gen.lang.types")
 ---@field row Size
 ---@field col Size
 
----@class OrderedProduct
+---@class FixedMatmul
 ---@field type string of its kernels
 ---@field sum string
 ---@field k integer
@@ -27,10 +27,10 @@ local types = require("gen.lang.types")
 ---@field stage? KnownStage
 ---@field packed boolean
 ---@field is_bare? boolean if it is of floats, with no epilogue of its own
----@field shape ProductShape what its best tile depends on
+---@field shape MatmulShape what its best tile depends on
 
 ---@param entry Entry
----@param order Order
+---@param order FixedProblem
 ---@param name string
 ---@param type string
 ---@param rows Size
@@ -64,8 +64,8 @@ local function bindings_of(inputs, known)
 end
 
 ---@param entry Entry
----@param order Order
----@param x OrderedProduct
+---@param order FixedProblem
+---@param x FixedMatmul
 ---@param out string
 ---@return Step
 local function float_epilogue(entry, order, x, out)
@@ -91,8 +91,8 @@ local function float_epilogue(entry, order, x, out)
 end
 
 ---@param entry Entry
----@param order Order
----@param x OrderedProduct
+---@param order FixedProblem
+---@param x FixedMatmul
 ---@param out string
 ---@return Step
 local function integer_epilogue(entry, order, x, out)
@@ -116,7 +116,7 @@ local function integer_epilogue(entry, order, x, out)
 end
 
 ---@param entry Entry
----@param x OrderedProduct
+---@param x FixedMatmul
 ---@return string
 local function read_out_type(entry, x)
   local outputs = Product.signature(x.type).outputs
@@ -132,7 +132,7 @@ local function read_out_type(entry, x)
 end
 
 ---@param entry Entry
----@param order Order
+---@param order FixedProblem
 ---@param read_steps fun(flow: Flow): Step[]
 return function(entry, order, read_steps)
   local m, n, k = operand.free_size(entry, order, "m"), operand.size(entry, "n"), operand.size(entry, "k")
@@ -160,7 +160,7 @@ return function(entry, order, read_steps)
   local out_type, is_float = read_out_type(entry, x), types.get(type).float
   x.bias = entry:flag("bias") and operand.vector("bias", is_float and out_type or "s32", n) or nil
   local own = (is_float and float_epilogue or integer_epilogue)(entry, order, x, out_type)
-  order.product, order.following = x, read_steps(own.out)
+  order.matmul, order.following = x, read_steps(own.out)
   order.steps, order.parameters = list.flatten({ { own }, order.following }), { x.a.operand, x.b.operand }
   for _, input in ipairs(list.flatten({ order.parameters, own.operands })) do
     order.descriptor.tensors[input.field] = input

@@ -2,7 +2,7 @@
 inner_loops() { # BUILD ISA COMPILER... : compiles the ISA's matmul kernels to $work/loops.s
     folder=$work/$1 isa=$2
     shift 2
-    "$@" -std=c11 -O2 -fPIC -S -Iruntime -I"$folder/include" "$folder/generated/matmul_$isa.c" -o "$work/loops.s" &&
+    "$@" -std=c11 -O2 -fPIC -S -Iruntime -I"$folder/include" -I"$folder/generated" "$folder/generated/matmul_$isa.c" -o "$work/loops.s" &&
         lua5.4 tests/system/programs/inner_loops.lua stack "$work/loops.s"
 }
 

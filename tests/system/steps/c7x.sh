@@ -11,7 +11,7 @@ passes_tis_headers() { # CORE
 }
 
 links_as_cxx() {
-    ./configure --target=c7100 --builddir="$work/typecheck" && c++ -x c++ -std=c++14 -c -Iruntime -I"$work/typecheck/include" \
+    ./configure --target=c7100 --builddir="$work/typecheck" && c++ -x c++ -std=c++14 -c -Iruntime -I"$work/typecheck/include" -I"$work/typecheck/generated" \
         -isystem "$CGT7X_ROOT/host_emulation/include/C7100" "$work/typecheck/generated/matmul_c7x.c" -o "$work/kernels.o" &&
         nm "$work/kernels.o" >"$work/symbols" && grep ' [DR] tw_matmul_s8_64x64_c7x$' "$work/symbols" && ! grep ' U _Z[0-9]*tw_' "$work/symbols"
 }

@@ -27,10 +27,10 @@ mixtures_name_both_sides() {
     other_release && ./configure --builddir="$work/ours" $least && "$work/other/configure" --builddir="$work/theirs" $least &&
         ./configure --builddir="$work/wider" $least --types=f64 && gen/tilewright --output="$work/mixed" $least &&
         gen/tilewright --output="$work/unmixed" $least --types=f64 && cp "$work/unmixed/tilewright.h" "$work/mixed" || return 1
-    cc -fsyntax-only -Iruntime -I"$work/ours/include" "$work/ours/generated/add_scalar.c" &&
+    cc -fsyntax-only -Iruntime -I"$work/ours/include" -I"$work/ours/generated" "$work/ours/generated/add_scalar.c" &&
         refuses_to_mix "runtime $version" 77 -Iruntime -I"$work/theirs/include" -I"$work/theirs/generated" runtime/core/run.c &&
-        refuses_to_mix 77 "$version" -Iruntime -I"$work/ours/include" "$work/theirs/generated/add_scalar.c" &&
-        refuses_to_mix "$version (generation 0x" "$version (generation 0x" -Iruntime -I"$work/ours/include" "$work/wider/generated/add_scalar.c" &&
+        refuses_to_mix 77 "$version" -Iruntime -I"$work/ours/include" -I"$work/ours/generated" "$work/theirs/generated/add_scalar.c" &&
+        refuses_to_mix "$version (generation 0x" "$version (generation 0x" -Iruntime -I"$work/ours/include" -I"$work/ours/generated" "$work/wider/generated/add_scalar.c" &&
         refuses_to_mix "$version (generation 0x" "$version (generation 0x" "$work/mixed/tilewright.c"
 }
 

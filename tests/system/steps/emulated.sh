@@ -7,7 +7,7 @@ refuses_newer_kernels() {
 
 compiles_for() { # FLAG
     for isa in neondot neoni8mm; do
-        aarch64-linux-gnu-gcc -O2 -Wall -Werror "$1" -Iruntime -I"$work/aarch64/include" -c "$work/aarch64/generated/matmul_$isa.c" -o "$work/kernels.o" || return 1
+        aarch64-linux-gnu-gcc -O2 -Wall -Werror "$1" -Iruntime -I"$work/aarch64/include" -I"$work/aarch64/generated" -c "$work/aarch64/generated/matmul_$isa.c" -o "$work/kernels.o" || return 1
     done
     aarch64-linux-gnu-gcc -O2 -Wall -Werror "$1" -Iruntime -I"$work/aarch64/include" -I"$work/aarch64/generated" -c runtime/ops/matmul/run.c -o "$work/kernels.o"
 }

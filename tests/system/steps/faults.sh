@@ -34,9 +34,9 @@ check "faults: a case's infinities, NaN and tolerance are compared" judges_cases
 if build faulty tw-check --isa=scalar --ops=matmul --types=f32 && check 'faults: none to begin with' "$work/faulty/tw-check"; then
     cp "$work/faulty/generated/matmul_scalar.c" "$work/sound.c"
     check 'faults: a multiply-add left out of the main tile' is_caught '/_packed(/,/^}/{/c1_2 = tw_multiply_add/d}' 'is .*, not '
-    check 'faults: sums dropped between blocks of K' is_caught 's/if (block->resume)/if (block->resume \&\& k == 0)/' 'is .*, not '
+    check 'faults: sums dropped between blocks of K' is_caught 's/if (block->loads_partial)/if (block->loads_partial \&\& k == 0)/' 'is .*, not '
     check 'faults: an output left unwritten' is_caught '/out\[out_row + 3\] =/d' ''
     check 'faults: a write past the end of a row' is_caught 's/^\( *\)out\[3\] = c0_3;/& out[4] = out[4] != out[4] ? 0 : out[4];/' ''
-    check 'faults: a read past the end of A' is_caught 's/const float \*a1 = .*/& (void)*(const volatile float *)(a1 + k);/' 'outside its operands'
+    check 'faults: a read past the end of A' is_caught 's/const float \*a_row1 = .*/& (void)*(const volatile float *)(a_row1 + k);/' 'outside its operands'
     check 'faults: a clamp that swallows NaN' is_caught 's/\([a-z0-9_]*\) < min ? min : [a-z0-9_]*/\1 > min ? \1 : min/' 'not -*nan'
 fi

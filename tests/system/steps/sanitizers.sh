@@ -6,7 +6,7 @@ if build asan 'tw-check tw-unit tw-fuzz' CFLAGS='-O1 -g1 -fsanitize=address,unde
 fi
 
 fuzzes() {
-    clang-19 -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -Iruntime -I"$work/fuzzed/include" tests/unit/fuzz/plans.c \
+    clang-19 -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -Iruntime -I"$work/fuzzed/include" -I"$work/fuzzed/generated" tests/unit/fuzz/plans.c \
         tests/unit/fuzz/descriptor.c tests/tools/support/element.c tests/tools/support/fixed_problems.c tests/tools/support/random.c "$work/fuzzed/libtilewright.a" -o "$work/fuzzer" &&
         "$work/fuzzer" -max_len=256 -max_total_time="${TW_FUZZ_SECONDS:-60}" -timeout=20 -artifact_prefix="${TMPDIR:-/tmp}/tilewright-"
 }

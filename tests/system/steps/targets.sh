@@ -9,7 +9,7 @@ keeps_subnormals() { # CPU WHAT_TW_FLUSH_GIVES
         printf 'add 0x1p-140\nmul 0x1p-13\nqmul 9\nscales 9\ntw_matmul_f32_2x4_scalar 0x1p-13\n%s\n' "$2" | diff - "$work/said"
 }
 
-arm_compiles_with() { arm-linux-gnueabihf-gcc -O2 -Wall -Werror "$@" -Iruntime -I"$work/armhf/include" -c "$work/armhf/generated/matmul_neon32.c" -o "$work/kernels.o"; }
+arm_compiles_with() { arm-linux-gnueabihf-gcc -O2 -Wall -Werror "$@" -Iruntime -I"$work/armhf/include" -I"$work/armhf/generated" -c "$work/armhf/generated/matmul_neon32.c" -o "$work/kernels.o"; }
 
 # Every object of the library goes in, and there is no C library, nor its headers.
 runs_on_bare_metal() { # QEMU_CPU FLAGS OPTION...

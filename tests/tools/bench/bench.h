@@ -20,7 +20,7 @@ extern const bench_suite bench_suites[]; /* ends with a NULL name */
 const bench_problem *problems_of(const bench_suite *suite);
 
 /* The kernel that tw-bench carries for a problem of `tiny`. */
-const tw_ordered_kernel *tiny_kernel(const bench_problem *problem, uint32_t isa);
+const tw_fixed_kernel *tiny_kernel(const bench_problem *problem, uint32_t isa);
 
 /* A problem with its data, and Tilewright's plan for it. */
 typedef struct bench_case {
@@ -128,6 +128,6 @@ typedef struct loaded_peer {
 size_t load_peers(const char *started_as, loaded_peer *peers, size_t room, uint32_t isas);
 
 /* `size` is NULL for a kernel that has none. */
-tw_cycles estimate_order(const char *core, const char *name, const char *size);
+tw_cycles estimate_fixed(const char *core, const char *name, const char *size);
 
 #endif

@@ -4,9 +4,9 @@
 #include "bench.h"
 #include "cost/estimate.h"
 
-tw_cycles estimate_order(const char *core, const char *name, const char *size)
+tw_cycles estimate_fixed(const char *core, const char *name, const char *size)
 {
-    const test_order *order = test_orders;
+    const test_problem *order = test_problems;
     while (order->name != NULL && strcmp(order->name, name) != 0 && strcmp(order->name + strlen("tw_"), name) != 0)
         order++;
     if (order->name == NULL)
@@ -23,7 +23,7 @@ tw_cycles estimate_order(const char *core, const char *name, const char *size)
     if (init_described(&plan, order->ops[0], descs, &error) != TW_OK)
         usage_error("an estimate needs a build with the general kernels too: %s", error.text);
     tw_plan_head *head = (tw_plan_head *)&plan;
-    head->order = &(const tw_order){.number = (size_t)(order - test_orders) + 1};
-    head->order_size = count;
+    head->fixed = &(const tw_fixed_problem){.number = (size_t)(order - test_problems) + 1};
+    head->free_size = count;
     return tw_estimate_on(tw_core_named(core), &plan);
 }

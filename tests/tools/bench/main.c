@@ -1,8 +1,8 @@
 /* tw-bench: Tilewright against its peers, in one process. */
 #define _DEFAULT_SOURCE
 #include "../support/command_line.h"
-#include "base/isa_cap.h"
 #include "bench.h"
+#include "compat/isa_cap.h"
 #include "config.h"
 #include "core/plan.h"
 #include "cost/estimate.h"
@@ -277,7 +277,7 @@ int main(int argc, char **argv)
     run.isas = tw_available_isas();
     read_options(&run, argc, argv);
     if (optind != argc && argc - optind < 3) {
-        const tw_cycles x = estimate_order(run.core, argv[optind], argv[optind + 1]);
+        const tw_cycles x = estimate_fixed(run.core, argv[optind], argv[optind + 1]);
         return printf("%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", x.ideal, x.arch, x.est) < 0;
     }
     bench_problem single[2] = {0};

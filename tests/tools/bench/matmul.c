@@ -16,12 +16,12 @@ static tw_tensor stack_of(const bench_problem *x, size_t rows, size_t cols, benc
 /* It has a bias, symmetric weights, and a scale that spreads the sums over the output's range. */
 static bool is_quantised_layer(const bench_problem *p)
 {
-    return p->element == 1 && p->rounding != TW_ROUND_SHIFT && !p->keeps_sums;
+    return p->element == 1 && p->rounding != TW_ROUND_SHIFT && !p->keeps_acc;
 }
 
 static tw_type out_type(const bench_problem *p)
 {
-    return !p->keeps_sums ? p->type : is_float(p->type) ? TW_F32 : TW_S32;
+    return !p->keeps_acc ? p->type : is_float(p->type) ? TW_F32 : TW_S32;
 }
 
 static tw_matmul_desc describe(bench_problem *p, uint32_t isas)
@@ -32,7 +32,7 @@ static tw_matmul_desc describe(bench_problem *p, uint32_t isas)
         p->qb = (bench_quantisation){0.01F, middle};
         p->qout = (bench_quantisation){0.03F * sqrtf((float)p->depth), middle - 5};
     }
-    p->shift = is_float(p->type) || is_quantised_layer(p) || p->keeps_sums ? 0 : 8 * (int32_t)p->element + 4;
+    p->shift = is_float(p->type) || is_quantised_layer(p) || p->keeps_acc ? 0 : 8 * (int32_t)p->element + 4;
     tw_tensor out = stack_of(p, p->rows, p->cols, p->qout);
     out.type = out_type(p);
     return (tw_matmul_desc){
@@ -60,7 +60,7 @@ static tw_status plan_matmul(bench_case *x, uint32_t isas, tw_error *error)
              p->packed_b       ? " packed"
              : p->transposed_b ? " Bt"
                                : "",
-             p->keeps_sums && !is_float(p->type) ? " to s32" : "");
+             p->keeps_acc && !is_float(p->type) ? " to s32" : "");
     const tw_matmul_desc desc = describe(p, isas);
     return tw_matmul_init(&x->plan, &desc, error);
 }
@@ -116,7 +116,7 @@ static bool element_is_right(const bench_problem *x, size_t index)
     }
     double bound = (double)(k + 3) * size * (x->type == TW_F64 ? 0x1p-52 : 0x1p-24) +
                    (out_type(x) == TW_F16 ? 0x1p-11 * magnitude(sum) + 0x1p-25 : 0);
-    if (out_type(x) == TW_S32 && x->keeps_sums) {
+    if (out_type(x) == TW_S32 && x->keeps_acc) {
         bound = 0;
     } else if (!is_float(x->type)) {
         const double scale =
@@ -153,7 +153,7 @@ static bench_ceiling matmul_ceiling(const bench_case *x, uint32_t isa)
         return arithmetic_ceiling(&x->problem, isa);
     in_f32 = (bench_case){.problem = x->problem};
     in_f32.problem.type = TW_F32;
-    in_f32.problem.keeps_sums = false;
+    in_f32.problem.keeps_acc = false;
     return (bench_ceiling){prepare_case(&in_f32, isa) ? run_in_f32 : NULL, x->work, "f32"};
 }
 

@@ -1,7 +1,7 @@
 /* The ways in which Tilewright itself is called: by a plan, on two threads, as CBLAS, or as a kernel of one shape. */
 #define _GNU_SOURCE
-#include "base/isa_cap.h"
 #include "bench.h"
+#include "compat/isa_cap.h"
 #include "core/plan.h"
 #include "other_cpus.h"
 
@@ -76,7 +76,7 @@ static void run_fixed(const bench_problem *problem)
 contender our_contender(const bench_case *x, bench_ceiling *ceiling)
 {
     const uint32_t isa = tw_sealed_plan(&x->plan)->kernel->isa;
-    const tw_ordered_kernel *fixed = x->problem.is_fixed ? tiny_kernel(&x->problem, isa) : NULL;
+    const tw_fixed_kernel *fixed = x->problem.is_fixed ? tiny_kernel(&x->problem, isa) : NULL;
     contender ours = {.name = tw_kernel_name(&x->plan), .run = run_by_plan};
     current = x;
     *ceiling = driver_of(&x->problem)->ceiling(x, isa);

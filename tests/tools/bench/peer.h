@@ -35,7 +35,7 @@ typedef struct bench_problem {
     size_t batch;
     bool transposed_b, packed_b; /* a peer may pack B ahead only if we do */
     bool is_fixed;               /* we run a kernel that was made for this shape, and so may a peer */
-    bool keeps_sums;             /* out is f32 for f16; or s32 for bytes, which then have no bias or zero points */
+    bool keeps_acc;              /* out is f32 for f16; or s32 for bytes, which then have no bias or zero points */
     bool looks_trained;          /* the weights are bell-shaped, where others are uniform over their type */
     bool through_cblas, on_two_threads; /* only OpenBLAS is asked for either */
     uint32_t rounding;

@@ -40,9 +40,9 @@ static const bench_problem threads[] = {
 
 static const bench_problem int8[] = {LAYERS(false), {0}}, trained[] = {LAYERS(true), {0}};
 
-#define HALVES(m, n, k)                                                                                  \
-    {                                                                                                    \
-        PRODUCT(TW_F16, m, n, k), .batch = 1, .transposed_b = true, .packed_b = true, .keeps_sums = true \
+#define HALVES(m, n, k)                                                                                 \
+    {                                                                                                   \
+        PRODUCT(TW_F16, m, n, k), .batch = 1, .transposed_b = true, .packed_b = true, .keeps_acc = true \
     }
 
 static const bench_problem f16[] = {
@@ -106,7 +106,7 @@ static const bench_problem gpu[] = {
 
 #define TENSOR(m, n, k)                                                                   \
     PLAIN(TW_F16, m, n, k), {PRODUCT(TW_F16, m, n, k), .batch = 1, .transposed_b = true}, \
-        {PRODUCT(TW_S8, m, n, k), .batch = 1, .transposed_b = true, .keeps_sums = true}, LAYER(m, n, k, false)
+        {PRODUCT(TW_S8, m, n, k), .batch = 1, .transposed_b = true, .keeps_acc = true}, LAYER(m, n, k, false)
 
 static const bench_problem tensor[] = {
     TENSOR(4096, 4096, 4096), TENSOR(1024, 1024, 1024), TENSOR(128, 3072, 768), TENSOR(3136, 64, 576), {0},
@@ -126,7 +126,7 @@ const bench_suite bench_suites[] = {{"f32", f32, false},
                                     {"tensor", tensor, true},
                                     {0}};
 
-static bench_problem problem_of(const test_order *order)
+static bench_problem problem_of(const test_problem *order)
 {
     tw_any_desc desc;
     order->describe(&desc, 0);
@@ -137,16 +137,16 @@ static bench_problem problem_of(const test_order *order)
 const bench_problem *problems_of(const bench_suite *suite)
 {
     static bench_problem tiny[64];
-    for (size_t i = 0; i + 1 < COUNT(tiny) && tiny_orders[i].name != NULL; i++)
-        tiny[i] = problem_of(&tiny_orders[i]);
+    for (size_t i = 0; i + 1 < COUNT(tiny) && tiny_problems[i].name != NULL; i++)
+        tiny[i] = problem_of(&tiny_problems[i]);
     return suite->problems != NULL ? suite->problems : tiny;
 }
 
-const tw_ordered_kernel *tiny_kernel(const bench_problem *problem, uint32_t isa)
+const tw_fixed_kernel *tiny_kernel(const bench_problem *problem, uint32_t isa)
 {
-    for (const test_order *order = tiny_orders; order->name != NULL; order++) {
+    for (const test_problem *order = tiny_problems; order->name != NULL; order++) {
         const bench_problem x = problem_of(order);
-        for (const tw_ordered_kernel *kernel = order->kernels; kernel->function != NULL; kernel++)
+        for (const tw_fixed_kernel *kernel = order->kernels; kernel->function != NULL; kernel++)
             if (kernel->kernel.isa == isa && x.type == problem->type && x.rows == problem->rows &&
                 x.cols == problem->cols && x.depth == problem->depth)
                 return kernel;

@@ -58,7 +58,7 @@ static bool can_be_out(const tw_tensor *input, const tw_tensor *out)
            memcmp(input->shape, out->shape, sizeof out->shape) == 0;
 }
 
-static pointwise begin_pointwise(const pointwise_op *op, const tw_map_form *form, pointwise_shapes shapes)
+static pointwise begin_pointwise(const pointwise_op *op, const tw_variant *form, pointwise_shapes shapes)
 {
     pointwise x = {.op = op};
     const bool swapped = !op->accumulates && one_in(2);
@@ -74,7 +74,7 @@ static pointwise begin_pointwise(const pointwise_op *op, const tw_map_form *form
     return x;
 }
 
-static bool try_awkward(const pointwise_op *op, const tw_kernel *kernel, const tw_map_form *form,
+static bool try_awkward(const pointwise_op *op, const tw_kernel *kernel, const tw_variant *form,
                         pointwise_shapes shapes)
 {
     pointwise x = begin_pointwise(op, form, shapes);
@@ -90,7 +90,7 @@ static pointwise_shapes vectors_of(size_t count)
     return (pointwise_shapes){tw_vector(TW_U8, count), tw_vector(TW_U8, count), tw_vector(TW_U8, count), false};
 }
 
-static bool try_every_pair(const pointwise_op *op, const tw_kernel *kernel, const tw_map_form *form)
+static bool try_every_pair(const pointwise_op *op, const tw_kernel *kernel, const tw_variant *form)
 {
     pointwise x = begin_pointwise(op, form, vectors_of(1 << 16));
     for (size_t index = 0; index < x.out.count; index++) {
@@ -101,7 +101,7 @@ static bool try_every_pair(const pointwise_op *op, const tw_kernel *kernel, cons
 }
 
 #define FOR_EACH_FORM(form, kernel) \
-    for (const tw_map_form *(form) = ((const tw_elementwise_kernel *)(kernel))->forms; (form)->a != TW_NONE; (form)++)
+    for (const tw_variant *(form) = ((const tw_elementwise_kernel *)(kernel))->variants; (form)->a != TW_NONE; (form)++)
 
 bool pointwise_values(const pointwise_op *op, const tw_kernel *kernel)
 {

@@ -8,7 +8,7 @@ typedef struct pointwise pointwise;
 
 typedef struct pointwise_op {
     /* Draws the parameters that the form leaves open, into x->desc and into the tensors' quantisation. */
-    void (*draw)(pointwise *x, const tw_map_form *form);
+    void (*draw)(pointwise *x, const tw_variant *form);
     /* Completes x->desc with the tensors, and plans it. */
     tw_status (*init)(pointwise *x, const char *kernel, tw_plan *plan, tw_error *error);
     double (*formula)(const pointwise *x, double a, double b);

@@ -2,7 +2,7 @@
 #include "../support/formulas.h"
 #include "elementwise.h"
 
-static void draw_add(pointwise *x, const tw_map_form *form)
+static void draw_add(pointwise *x, const tw_variant *form)
 {
     static const double betas[] = {0, 1, -1, 0.5, -0.375, 1e5, -1e30, 1 + 0x1p-11 + 0x1p-40};
     const uint32_t frac_bits = is_float(form->out) ? 0 : (uint32_t)random_below(8 * size_of(form->out));
@@ -25,7 +25,7 @@ static double add_element(const pointwise *x, double a, double b)
     return add_formula(&x->desc.add, a, b);
 }
 
-static void draw_mul(pointwise *x, const tw_map_form *form)
+static void draw_mul(pointwise *x, const tw_variant *form)
 {
     tw_mul_desc *desc = &x->desc.mul;
     *desc = (tw_mul_desc){.flags = form->wraps ? TW_WRAP : 0, .rounding = form->rounding};
@@ -56,7 +56,7 @@ static double mul_element(const pointwise *x, double a, double b)
 }
 
 /* Powers of two make ties; the rest put the products across the output's range, and now and then far beyond it. */
-static void draw_qmul(pointwise *x, const tw_map_form *form)
+static void draw_qmul(pointwise *x, const tw_variant *form)
 {
     tw_tensor *tensors[] = {&x->a.tensor, &x->b.tensor, &x->out.tensor};
     const bool ties = one_in(3);

@@ -6,24 +6,24 @@
 /* Beyond this many multiply-adds, a sample of the elements is computed. */
 enum { CHAIN_BUDGET = 1 << 22 };
 
-bool (*device_order_runner)(const ordered_call *x);
+bool (*device_fixed_runner)(const fixed_call *x);
 
-static const test_order *current;
-static const tw_ordered_kernel *current_kernel;
+static const test_problem *current;
+static const tw_fixed_kernel *current_kernel;
 
-static bool is_named(const order_operand *x, const char *name)
+static bool is_named(const fixed_operand *x, const char *name)
 {
     return strcmp(x->name, name) == 0;
 }
 
-static bool is_product(const test_order *order)
+static bool is_product(const test_problem *order)
 {
     return strcmp(order->ops[0], "matmul") == 0;
 }
 
 /* With `exact`, a product of floats is one of small integers, and its c has powers of two so that fusing changes
  * nothing. Integers are small at times too, or else most results of a chain would saturate. */
-static double draw(const order_operand *x, const tw_tensor *tensor, bool exact, bool small)
+static double draw(const fixed_operand *x, const tw_tensor *tensor, bool exact, bool small)
 {
     static const double powers[] = {-2, -1, -0.5, 0.5, 1, 4};
     const bool is_of_product = is_product(current) && x->step == 0;
@@ -40,14 +40,14 @@ static double draw(const order_operand *x, const tw_tensor *tensor, bool exact, 
     return small && fits ? (double)near : random_element(tensor->type);
 }
 
-static void prepare(ordered_call *x, size_t size, bool exact, bool small)
+static void prepare(fixed_call *x, size_t size, bool exact, bool small)
 {
     begin_trial(current->has_free_size ? "with a size of %zu" : "as ordered", size);
     x->order = current;
     x->size = size;
     current->describe(x->descs, size);
     for (x->count = 0; current->operands[x->count].name != NULL; x->count++) {
-        const order_operand *given = &current->operands[x->count];
+        const fixed_operand *given = &current->operands[x->count];
         const bool is_out = given[1].name == NULL;
         tw_tensor tensor = *(const tw_tensor *)((const char *)&x->descs[given->step] + given->offset);
         tensor.type = is_out ? current->out_type : tensor.type;
@@ -61,9 +61,9 @@ static void prepare(ordered_call *x, size_t size, bool exact, bool small)
         memcpy(guarded_take(out->count * sizeof(double), GUARD_AFTER).data, out->values, out->count * sizeof(double));
 }
 
-static bool call_directly(const ordered_call *x)
+static bool call_directly(const fixed_call *x)
 {
-    void *pointers[MOST_ORDER_OPERANDS] = {0};
+    void *pointers[MOST_FIXED_OPERANDS] = {0};
     for (size_t i = 0; i < x->count; i++)
         pointers[i] = x->operands[i].data;
     const guarded packed = guarded_take(tw_round_up(current->packed_size, 8), GUARD_AFTER);
@@ -81,20 +81,20 @@ static bool call_directly(const ordered_call *x)
            trial_fails("wrote outside its workspace or weights");
 }
 
-static bool run_call(ordered_call *x)
+static bool run_call(fixed_call *x)
 {
     operand *out = &x->operands[x->count - 1];
     char *before = memcpy(guarded_take(out->memory.size, GUARD_AFTER).data, out->memory.data, out->memory.size);
-    return (device_order_runner != NULL ? device_order_runner : call_directly)(x) && collect_output(out, before);
+    return (device_fixed_runner != NULL ? device_fixed_runner : call_directly)(x) && collect_output(out, before);
 }
 
-static bool matches_reference(const ordered_call *x)
+static bool matches_reference(const fixed_call *x)
 {
     const operand *out = &x->operands[x->count - 1];
     const size_t depth = is_product(current) && out->count != 0 ? x->operands[1].count / out->tensor.shape[2] : 1;
     const size_t odds = 1 + out->count / (CHAIN_BUDGET / depth + 1);
     for (size_t index = 0; index < out->count; index++) {
-        const double got = out->values[index], wanted = one_in(odds) || got != got ? ordered_reference(x, index) : got;
+        const double got = out->values[index], wanted = one_in(odds) || got != got ? fixed_reference(x, index) : got;
         if (got != wanted && (got == got || wanted == wanted))
             return trial_fails("element %zu is %.17g, not %.17g", index, got, wanted);
     }
@@ -102,7 +102,7 @@ static bool matches_reference(const ordered_call *x)
 }
 
 /* A plan that names the kernel gives the same bytes, and so does a run in slices, which takes the general kernels. */
-static bool plan_agrees(ordered_call *x)
+static bool plan_agrees(fixed_call *x)
 {
     tw_plan plan;
     tw_error error;
@@ -142,7 +142,7 @@ static bool plan_agrees(ordered_call *x)
 static bool try_order(const tw_kernel *kernel)
 {
     static const size_t sizes[] = {1, 2, 3, 5, 13, 37, 0, 4, 70};
-    static ordered_call x;
+    static fixed_call x;
     (void)kernel;
     for (size_t trial = 0; trial < (current->has_free_size ? COUNT(sizes) : 2); trial++) {
         prepare(&x, sizes[trial], true, trial % 2 != 0);
@@ -157,7 +157,7 @@ static bool try_order(const tw_kernel *kernel)
     return true;
 }
 
-outcome run_order(const test_order *order, const tw_ordered_kernel *kernel, uint64_t seed)
+outcome run_fixed(const test_problem *order, const tw_fixed_kernel *kernel, uint64_t seed)
 {
     current = order;
     current_kernel = kernel;

@@ -2,12 +2,12 @@
 #include "../support/formulas.h"
 #include "fixed.h"
 
-static bool is(const ordered_call *x, size_t step, const char *op)
+static bool is(const fixed_call *x, size_t step, const char *op)
 {
     return strcmp(x->order->ops[step], op) == 0;
 }
 
-const operand *step_operand(const ordered_call *x, size_t step, const char *name)
+const operand *step_operand(const fixed_call *x, size_t step, const char *name)
 {
     for (size_t i = 0; i + 1 < x->count; i++)
         if (x->order->operands[i].step == step && strcmp(x->order->operands[i].name, name) == 0)
@@ -16,7 +16,7 @@ const operand *step_operand(const ordered_call *x, size_t step, const char *name
 }
 
 /* What broadcasts to out[index]; 0 if there is no such operand. */
-static double input_at(const ordered_call *x, size_t step, const char *name, size_t index)
+static double input_at(const fixed_call *x, size_t step, const char *name, size_t index)
 {
     const operand *input = step_operand(x, step, name);
     return input == NULL ? 0
@@ -28,7 +28,7 @@ static double within(uint32_t flags, double min, double max, double value)
     return flags & TW_MIN && value < min ? min : flags & TW_MAX && value > max ? max : value;
 }
 
-static double staged(const ordered_call *x, size_t step, tw_requantize_desc desc, wide_int sum, size_t index)
+static double staged(const fixed_call *x, size_t step, tw_requantize_desc desc, wide_int sum, size_t index)
 {
     const double row_scale = is(x, 0, "matmul") ? x->descs[0].matmul.a.scale : 1;
     const double scale = row_scale * (desc.scales.type != TW_NONE ? input_at(x, step, "scales", index) : desc.a.scale);
@@ -42,7 +42,7 @@ static double staged(const ordered_call *x, size_t step, tw_requantize_desc desc
     return stage_formula(&desc, sum);
 }
 
-static double product_at(const ordered_call *x, size_t index)
+static double product_at(const fixed_call *x, size_t index)
 {
     const tw_matmul_desc *desc = &x->descs[0].matmul;
     const size_t m = desc->out.shape[1], n = desc->out.shape[2],
@@ -79,7 +79,7 @@ static double product_at(const ordered_call *x, size_t index)
     return desc->rounding == TW_ROUND_DEFAULT ? (int32_t)(uint32_t)sum.low : staged(x, 0, stage, sum, index);
 }
 
-static double moved_to(const ordered_call *x, size_t index)
+static double moved_to(const fixed_call *x, size_t index)
 {
     const tw_tensor *a = &x->operands[0].tensor, *out = &x->operands[1].tensor;
     const bool interleaves = is(x, 0, "interleave");
@@ -90,7 +90,7 @@ static double moved_to(const ordered_call *x, size_t index)
     return r < a->shape[1] && c < a->shape[2] ? x->operands[0].values[(matrix * a->shape[1] + r) * a->shape[2] + c] : 0;
 }
 
-static double step_at(const ordered_call *x, size_t step, double value, size_t index)
+static double step_at(const fixed_call *x, size_t step, double value, size_t index)
 {
     const tw_any_desc *desc = &x->descs[step];
     if (is(x, step, "add") && desc->add.out.type == TW_S32)
@@ -107,7 +107,7 @@ static double step_at(const ordered_call *x, size_t step, double value, size_t i
     return staged(x, step, *stage, wide_sum((wide_int){0}, (int64_t)value), index);
 }
 
-double ordered_reference(const ordered_call *x, size_t index)
+double fixed_reference(const fixed_call *x, size_t index)
 {
     if (is(x, 0, "transpose") || is(x, 0, "interleave") || is(x, 0, "transpose1xw"))
         return moved_to(x, index);

@@ -153,18 +153,18 @@ static void run_kernels(session *run, const op_suite *suite)
     }
 }
 
-static void run_one_order(session *run, const char *title, const test_order *order, const tw_ordered_kernel *kernel)
+static void run_one_order(session *run, const char *title, const test_problem *order, const tw_fixed_kernel *kernel)
 {
     char name[128];
     snprintf(name, sizeof name, "%s/%s", title, device_runner != NULL ? "opencl" : "ordered");
     if (should_run(run, name))
-        record(run, name, run_order(order, kernel, run->seed));
+        record(run, name, run_fixed(order, kernel, run->seed));
 }
 
 static void run_orders(session *run)
 {
-    for (const test_order *order = test_orders; order->name != NULL; order++) {
-        for (const tw_ordered_kernel *x = order->kernels; x->function != NULL && device_runner == NULL; x++)
+    for (const test_problem *order = test_problems; order->name != NULL; order++) {
+        for (const tw_fixed_kernel *x = order->kernels; x->function != NULL && device_runner == NULL; x++)
             if ((x->kernel.isa & run->isas) != 0)
                 run_one_order(run, x->kernel.name, order, x);
 #ifdef TW_OPENCL

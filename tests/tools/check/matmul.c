@@ -226,9 +226,9 @@ static bool unit_blocks(const tw_kernel *kernel)
 static bool tile_edges(const tw_kernel *kernel)
 {
     const tw_matmul_kernel *matmul = (const tw_matmul_kernel *)kernel;
-    if (matmul->unit != NULL)
+    if (matmul->matrix_unit != NULL)
         return unit_edges(kernel);
-    for (const tw_tile *tile = matmul->tiles;; tile++) {
+    for (const tw_microkernel *tile = matmul->microkernels;; tile++) {
         for (size_t n = tile->cols - 1U; n <= tile->cols + 1U; n++) {
             const size_t m = tile->rows, k = 1 + random_below(13);
             if (!try_often(kernel, 3, (product_sizes){.m = m, .n = n, .k = k}) ||
@@ -254,7 +254,7 @@ static bool depths(const tw_kernel *kernel)
 static bool cache_blocks(const tw_kernel *kernel)
 {
     const tw_matmul_kernel *matmul = (const tw_matmul_kernel *)kernel;
-    if (matmul->unit != NULL)
+    if (matmul->matrix_unit != NULL)
         return unit_blocks(kernel);
     const size_t mr = kernel->rows, nr = kernel->cols, kc = matmul->kc;
     const size_t nc = matmul->b_bytes / size_of(kernel->type) / kc / nr * nr;

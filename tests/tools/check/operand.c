@@ -204,7 +204,7 @@ bool collect_output(operand *out, char *before)
 /* Each plan of the regression is priced, on the cores in turn. */
 static bool has_an_estimate(const tw_plan *plan)
 {
-    static const tw_priced_core *core = tw_cores;
+    static const tw_core_model *core = tw_cores;
     core = core[1].core.name != NULL ? core + 1 : tw_cores;
     tw_cycles x;
     tw_error error;

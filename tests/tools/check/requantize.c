@@ -13,7 +13,7 @@ static bool run_requantize(const tw_kernel *kernel, const operand *a, operand *o
 
 static bool try_requantize(const tw_kernel *kernel, size_t rows, size_t cols, bool any_layout)
 {
-    const tw_map_form *forms = ((const tw_elementwise_kernel *)kernel)->forms;
+    const tw_variant *forms = ((const tw_elementwise_kernel *)kernel)->variants;
     size_t form_count = 0;
     while (forms[form_count].a != TW_NONE)
         form_count++;

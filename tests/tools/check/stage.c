@@ -5,9 +5,9 @@ typedef struct scaling {
     float scale;
 } scaling;
 
-static scaling random_scaling(uint32_t rounding, unsigned sum_bits, int fitting_shift, bool may_be_small)
+static scaling random_scaling(uint32_t rounding, unsigned acc_bits, int fitting_shift, bool may_be_small)
 {
-    const int least = rounding == TW_ROUND_SHIFT ? 0 : -30, most = (int)sum_bits - 1;
+    const int least = rounding == TW_ROUND_SHIFT ? 0 : -30, most = (int)acc_bits - 1;
     const int near = fitting_shift + (int)random_between(-2, 2);
     scaling drawn = {.shift = one_in(5)      ? (int32_t)random_between(least, most)
                               : near < least ? least
@@ -21,7 +21,7 @@ static scaling random_scaling(uint32_t rounding, unsigned sum_bits, int fitting_
     return drawn;
 }
 
-static void draw_lists(stage *x, size_t columns, unsigned sum_bits, int fitting_shift, bool may_be_small)
+static void draw_lists(stage *x, size_t columns, unsigned acc_bits, int fitting_shift, bool may_be_small)
 {
     const uint32_t rounding = x->desc.rounding;
     if (rounding == TW_ROUND_FP32)
@@ -31,7 +31,7 @@ static void draw_lists(stage *x, size_t columns, unsigned sum_bits, int fitting_
     if (rounding != TW_ROUND_FP32 && rounding != TW_ROUND_SHIFT)
         x->multipliers = make_operand("multipliers", tw_vector(TW_S32, columns), DENSE);
     for (size_t j = 0; j < columns; j++) {
-        const scaling drawn = random_scaling(rounding, sum_bits, fitting_shift, may_be_small);
+        const scaling drawn = random_scaling(rounding, acc_bits, fitting_shift, may_be_small);
         set_element(rounding == TW_ROUND_FP32 ? &x->scales : &x->shifts, j,
                     rounding == TW_ROUND_FP32 ? (double)drawn.scale : drawn.shift);
         if (x->multipliers.data != NULL)
@@ -39,12 +39,12 @@ static void draw_lists(stage *x, size_t columns, unsigned sum_bits, int fitting_
     }
 }
 
-stage random_stage(tw_tensor *out, size_t columns, unsigned sum_bits, unsigned typical_bits, bool may_be_small)
+stage random_stage(tw_tensor *out, size_t columns, unsigned acc_bits, unsigned typical_bits, bool may_be_small)
 {
     static const uint32_t roundings[] = {TW_ROUND_DOUBLE, TW_ROUND_DOUBLE_UP, TW_ROUND_SINGLE, TW_ROUND_FP32,
                                          TW_ROUND_SHIFT};
     const int fitting_shift = (int)typical_bits + 1 - 8 * (int)size_of(out->type);
-    stage x = {.desc.rounding = sum_bits > 32 ? TW_ROUND_SHIFT : PICK(roundings), .row_scale = 1};
+    stage x = {.desc.rounding = acc_bits > 32 ? TW_ROUND_SHIFT : PICK(roundings), .row_scale = 1};
     out->zero_point = out->type == TW_S32 || one_in(3) ? 0 : (int32_t)random_element(out->type);
     out->scale = one_in(2) ? 1 : 0.7F;
     x.desc.out = *out;
@@ -54,9 +54,9 @@ stage random_stage(tw_tensor *out, size_t columns, unsigned sum_bits, unsigned t
         x.desc.min = limit < other ? limit : other;
         x.desc.max = limit < other ? other : limit;
     }
-    const scaling drawn = random_scaling(x.desc.rounding, sum_bits, fitting_shift, may_be_small);
+    const scaling drawn = random_scaling(x.desc.rounding, acc_bits, fitting_shift, may_be_small);
     if (one_in(2)) {
-        draw_lists(&x, columns, sum_bits, fitting_shift, may_be_small);
+        draw_lists(&x, columns, acc_bits, fitting_shift, may_be_small);
     } else if (x.desc.rounding == TW_ROUND_FP32) {
         x.desc.a.scale = drawn.scale != 0 ? drawn.scale : 1e-12F;
     } else {

@@ -19,7 +19,7 @@ typedef struct stage {
      (to).scales = (from).scales.tensor)
 
 /* Mostly one that spreads sums of `typical_bits` over out's range. It sets out's scale and zero point. */
-stage random_stage(tw_tensor *out, size_t columns, unsigned sum_bits, unsigned typical_bits, bool may_be_small);
+stage random_stage(tw_tensor *out, size_t columns, unsigned acc_bits, unsigned typical_bits, bool may_be_small);
 
 /* `columns` is the tensor whose scale may be a list. */
 stage case_stage(const test_case *given, const case_tensor *columns, float row_scale);

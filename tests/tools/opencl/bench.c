@@ -155,7 +155,7 @@ size_t device_contenders(const bench_case *x, contender *contenders, bench_ceili
     if (is_sgemm && clblast.sgemm != NULL)
         contenders[count++] =
             (contender){.name = "CLBlast", .run = run_clblast, .wait = wait_for_queue, .run_once = run_once_on_queue};
-    if ((is_sgemm || (multiplies && p->batch == 1 && (p->type == TW_F16 || p->keeps_sums))) && cuda.handle != NULL) {
+    if ((is_sgemm || (multiplies && p->batch == 1 && (p->type == TW_F16 || p->keeps_acc))) && cuda.handle != NULL) {
         replace_on_cuda(&cuda.a, p->a, a_size);
         replace_on_cuda(&cuda.b, p->b, b_size);
         replace_on_cuda(&cuda.out, p->out, x->out_size);

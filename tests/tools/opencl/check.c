@@ -76,11 +76,11 @@ static bool run_on_device(const tw_plan *plan, const tw_operands *operands)
     return right;
 }
 
-static bool run_order_on_device(const ordered_call *x)
+static bool run_order_on_device(const fixed_call *x)
 {
     static size_t calls;
-    upload uploads[MOST_ORDER_OPERANDS] = {0};
-    tw_cl_buffer buffers[MOST_ORDER_OPERANDS];
+    upload uploads[MOST_FIXED_OPERANDS] = {0};
+    tw_cl_buffer buffers[MOST_FIXED_OPERANDS];
     tw_footprint footprint = {0};
     for (size_t i = 0; i < x->count; i++) {
         footprint = (tw_footprint){.alignment = (uint8_t)size_of(x->operands[i].tensor.type),
@@ -106,7 +106,7 @@ void check_on_device(const char *wanted)
     runtime = open_runtime(&device, (tw_cl_desc){0});
     cramped = open_runtime(&device, (tw_cl_desc){.max_work_group_size = 16, .max_local_bytes = 2048});
     device_runner = run_on_device;
-    device_order_runner = run_order_on_device;
+    device_fixed_runner = run_order_on_device;
     fprintf(stderr, "OpenCL device: %s\n", device.name);
 }
 

@@ -1,7 +1,7 @@
 #define _DEFAULT_SOURCE
 #include "command_line.h"
 
-#include "base/isa_cap.h"
+#include "compat/isa_cap.h"
 
 #include <ctype.h>
 #include <err.h>

@@ -1,6 +1,6 @@
 /* A spec's kernels, as configure lists them for the tools. */
-#ifndef TESTS_ORDERS_H
-#define TESTS_ORDERS_H
+#ifndef TESTS_FIXED_PROBLEMS_H
+#define TESTS_FIXED_PROBLEMS_H
 
 #include "fixed/fixed.h"
 
@@ -8,21 +8,21 @@
 #include <tilewright_opencl.h>
 #endif
 
-enum { MOST_STEPS = 17, MOST_ORDER_OPERANDS = 8 + 2 * MOST_STEPS };
+enum { MOST_STEPS = 17, MOST_FIXED_OPERANDS = 8 + 2 * MOST_STEPS };
 
-typedef struct order_operand {
+typedef struct fixed_operand {
     const char *name; /* of its tensor in the descriptor */
     size_t step, offset;
-} order_operand;
+} fixed_operand;
 
-typedef struct test_order {
+typedef struct test_problem {
     const char *name;
     const char *ops[MOST_STEPS + 1]; /* its own, and those of the steps that follow */
     void (*describe)(tw_any_desc descs[], size_t size);
-    const order_operand *operands; /* out is the last, and then comes a NULL name */
+    const fixed_operand *operands; /* out is the last, and then comes a NULL name */
     tw_type out_type;
     bool has_free_size, is_findable; /* by init */
-    const tw_ordered_kernel *kernels;
+    const tw_fixed_kernel *kernels;
     tw_function *function; /* that chooses among them; or NULL */
 
     /* x has each operand, and the packed weights in the place of b. */
@@ -32,12 +32,12 @@ typedef struct test_order {
 #ifdef TW_OPENCL
     tw_status (*enqueue)(tw_cl *cl, const tw_cl_buffer x[], size_t size, cl_command_queue queue, tw_error *error);
 #endif
-} test_order;
+} test_problem;
 
 tw_status init_described(tw_plan *plan, const char *op, const tw_any_desc *desc, tw_error *error);
 
 /* Each ends with a NULL name. */
-extern const test_order test_orders[]; /* of configure's --spec */
-extern const test_order tiny_orders[]; /* tw-bench's own */
+extern const test_problem test_problems[]; /* of configure's --spec */
+extern const test_problem tiny_problems[]; /* tw-bench's own */
 
 #endif

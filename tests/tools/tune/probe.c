@@ -14,23 +14,23 @@ static const double shortest_sample_ns = 1e5;
 typedef struct candidate {
     tw_plan plan;
     tw_matmul_kernel kernel;
-    const tw_ordered_kernel *ordered; /* or NULL, for the plan */
+    const tw_fixed_kernel *ordered; /* or NULL, for the plan */
     size_t calls;
 } candidate;
 
 static bench_case current;
 static candidate candidates[MOST_CANDIDATES];
 static const candidate *running;
-static size_t candidate_count, kept_count, order_size;
+static size_t candidate_count, kept_count, free_size;
 static tw_plan kept[MOST_KEPT];
-static const test_order *order;
-static void *order_operands[MOST_ORDER_OPERANDS];
+static const test_problem *order;
+static void *fixed_operands[MOST_FIXED_OPERANDS];
 
 static void run_candidate(const bench_problem *problem)
 {
     (void)problem;
     if (running->ordered != NULL)
-        order->call(running->ordered->function, order_operands, order_size, current.workspace);
+        order->call(running->ordered->function, fixed_operands, free_size, current.workspace);
     else
         tw_run(&running->plan, &current.operands, current.workspace, WORKSPACE_BYTES, NULL);
 }
@@ -65,7 +65,7 @@ TW_API bool probe_add_kernel(const tw_matmul_kernel *kernel, size_t strip_bytes,
     x->kernel.kc = (uint16_t)(strip_bytes / kernel->a_size);
     x->kernel.b_bytes = b_bytes;
     tw_matmul_plan *plan = (tw_matmul_plan *)&x->plan;
-    plan->head.order = NULL;
+    plan->head.fixed = NULL;
     tw_adopt_kernel(plan, &x->kernel.kernel);
     tw_choose_matmul(plan, NULL, kernel->core);
     running = x;
@@ -74,31 +74,31 @@ TW_API bool probe_add_kernel(const tw_matmul_kernel *kernel, size_t strip_bytes,
 }
 
 /* Each of its kernels is a candidate. Returns NULL, or why one of them is wrong. */
-TW_API const char *probe_open_order(const test_order *given, size_t size)
+TW_API const char *probe_open_fixed(const test_problem *given, size_t size)
 {
     tw_any_desc descs[MOST_STEPS];
     release_buffers();
     order = given;
-    order_size = size;
+    free_size = size;
     order->describe(descs, size);
     for (size_t i = 0; order->operands[i].name != NULL; i++) {
         const tw_tensor *x =
             (const tw_tensor *)((const char *)&descs[order->operands[i].step] + order->operands[i].offset);
         const uint32_t type = order->operands[i + 1].name == NULL ? order->out_type : x->type;
         const size_t count = x->rank == 1 ? x->shape[0] : x->shape[0] * x->shape[1] * (size_t)x->stride[1];
-        order_operands[i] = random_buffer((tw_type)type, count);
+        fixed_operands[i] = random_buffer((tw_type)type, count);
         if (strcmp(order->operands[i].name, "shifts") == 0)
-            memset(order_operands[i], 0, count * sizeof(int32_t));
+            memset(fixed_operands[i], 0, count * sizeof(int32_t));
     }
     if (order->packed_size != 0) {
         void *packed = case_buffer(order->packed_size);
-        tw_pack_weight_matrix(order->kernels->weights, order_operands[1], NULL, packed);
-        order_operands[1] = packed;
+        tw_pack_weight_matrix(order->kernels->weights, fixed_operands[1], NULL, packed);
+        fixed_operands[1] = packed;
     }
     current.workspace = case_buffer(order->workspace_size);
     for (candidate_count = 0; order->kernels[candidate_count].function != NULL; candidate_count++) {
         candidates[candidate_count] = (candidate){.ordered = &order->kernels[candidate_count]};
-        if (run_order(order, &order->kernels[candidate_count], 1) != PASSED)
+        if (run_fixed(order, &order->kernels[candidate_count], 1) != PASSED)
             return last_reason();
     }
     return NULL;
@@ -129,7 +129,7 @@ TW_API size_t probe_keep(void)
 /* Nanoseconds, on a core that is like the named one but for its figures, which are in the order of tw_core's. */
 TW_API double probe_estimate(size_t index, const char *like, const float figures[])
 {
-    tw_priced_core core = *tw_core_named(like);
+    tw_core_model core = *tw_core_named(like);
     memcpy((char *)&core.core + offsetof(tw_core, megahertz), figures,
            offsetof(tw_core, scatter) + sizeof(float) - offsetof(tw_core, megahertz));
     return (double)tw_estimate_on(&core, &kept[index]).est * 1000 / core.core.megahertz;

@@ -101,7 +101,7 @@ tw_status tw_cl_create(tw_cl **made, const tw_cl_desc *given, tw_error *error)
     *made = NULL;
     tw_cl_desc copy;
     const tw_cl_desc *desc = &copy;
-    TW_TRY(tw_copy_desc(&report, TW_DESC_FORM(tw_cl_desc, device, 0), given, &copy));
+    TW_TRY(tw_copy_desc(&report, TW_DESC_RULES(tw_cl_desc, device, 0), given, &copy));
     if (desc->context == NULL || desc->device == NULL)
         return TW_FAIL(&report, TW_INVALID, "%s is NULL", desc->context == NULL ? "context" : "device");
 

@@ -60,7 +60,7 @@ TW_PRIVATE tw_status tw_cl_prepare_launch(const tw_report *report, tw_cl *cl, tw
                    launch->kernel->name, least, program.max_group_size);
 }
 
-TW_PRIVATE tw_status tw_cl_enqueue(const tw_report *report, const tw_cl_launch *launch, tw_cl_order order)
+TW_PRIVATE tw_status tw_cl_enqueue(const tw_report *report, const tw_cl_launch *launch, tw_cl_queueing order)
 {
     const cl_event *const wait_list = order.wait_count != 0 ? order.wait_list : NULL;
     if (launch->built == NULL) {
@@ -74,7 +74,7 @@ TW_PRIVATE tw_status tw_cl_enqueue(const tw_report *report, const tw_cl_launch *
     return TW_OK;
 }
 
-TW_PRIVATE tw_status tw_cl_check_order(const tw_report *report, tw_cl_order order)
+TW_PRIVATE tw_status tw_cl_check_queueing(const tw_report *report, tw_cl_queueing order)
 {
     if (order.queue != NULL && (order.wait_count == 0 || order.wait_list != NULL))
         return TW_OK;
@@ -85,17 +85,18 @@ static tw_status check_argument(const tw_report *report, const tw_cl *cl, const 
 {
     const size_t rows = tw_size_product(x->matrices, x->rows);
     tw_footprint footprint;
-    tw_cover_bytes(&footprint, x->name, 0,
-                   rows == 0 || x->cols == 0
-                       ? 0
-                       : tw_size_product(tw_size_sum(tw_size_product(rows - 1, x->stride), x->cols), x->element));
+    tw_footprint_of_bytes(
+        &footprint, x->name, 0,
+        rows == 0 || x->cols == 0
+            ? 0
+            : tw_size_product(tw_size_sum(tw_size_product(rows - 1, x->stride), x->cols), x->element));
     footprint.alignment = x->element;
     return tw_cl_locate(report, cl, &footprint, x->buffer, is_out ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY,
                         &(tw_cl_place){0});
 }
 
-static tw_status enqueue_ordered(const tw_report *report, const tw_cl_ordered *x, const tw_cl_launch *launch,
-                                 tw_cl_order order)
+static tw_status enqueue_ordered(const tw_report *report, const tw_cl_fixed_call *x, const tw_cl_launch *launch,
+                                 tw_cl_queueing order)
 {
     for (cl_uint i = 0; i < x->argument_count && launch->built != NULL; i++) {
         TW_CL_TRY(report, clSetKernelArg, launch->built, 2 * i, sizeof(cl_mem), &x->arguments[i].buffer.memory);
@@ -107,12 +108,12 @@ static tw_status enqueue_ordered(const tw_report *report, const tw_cl_ordered *x
     return tw_cl_enqueue(report, launch, order);
 }
 
-TW_PRIVATE tw_status tw_cl_run_ordered(tw_cl *cl, const tw_cl_ordered *x, tw_cl_order order, tw_error *error)
+TW_PRIVATE tw_status tw_cl_run_fixed(tw_cl *cl, const tw_cl_fixed_call *x, tw_cl_queueing order, tw_error *error)
 {
     const tw_report report = {x->name, error};
     if (cl == NULL)
         return TW_FAIL(&report, TW_INVALID, "cl is NULL");
-    TW_TRY(tw_cl_check_order(&report, order));
+    TW_TRY(tw_cl_check_queueing(&report, order));
     if (x->needs_f64 && !cl->has_f64)
         return TW_FAIL(&report, TW_UNSUPPORTED, "f64 needs cl_khr_fp64, which this device lacks");
     for (size_t i = 0; i < x->argument_count; i++)

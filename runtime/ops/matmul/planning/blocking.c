@@ -7,7 +7,7 @@
 
 enum {
     TW_WIDEST_BLOCK = 4096,      /* columns; it bounds the staged rows of c and out */
-    TW_SUMS_BYTES = 1 << 20,     /* of sums that wait for the next block of K */
+    TW_ACC_BYTES = 1 << 20,      /* of sums that wait for the next block of K */
     TW_STAGED_BYTES = 128 << 10, /* of rows of c, or of out, that pass through the workspace together */
     TW_STORED_BYTES = 32 << 10,  /* of sums that wait for the store, if two strips are no more */
     TW_HELD_ROWS = 288,          /* of A, that stay in cache from one block of B to the next */
@@ -29,88 +29,89 @@ static size_t most_rows(const tw_matmul_plan *plan, const tw_blocking *blocking)
 {
     if (tw_multiplies_integers(plan) || blocking->nc >= plan->problem.n)
         return SIZE_MAX;
-    return blocking->b_route == TW_B_PREPACKED ? TW_HELD_ROWS
-           : blocking->b_route == TW_B_PACKED  ? TW_REPACKED_ROWS
-                                               : SIZE_MAX;
+    return blocking->b_strategy == TW_B_PREPACKED ? TW_HELD_ROWS
+           : blocking->b_strategy == TW_B_PACKED  ? TW_REPACKED_ROWS
+                                                  : SIZE_MAX;
 }
 
-static void choose_blocks(const tw_matmul_plan *plan, tw_blocking *blocking, size_t element, size_t sum_size)
+static void choose_blocks(const tw_matmul_plan *plan, tw_blocking *blocking, size_t element, size_t acc_size)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const size_t mr = kernel->kernel.rows, nr = kernel->kernel.cols;
     size_t depth = kernel->kc, width = TW_WIDEST_BLOCK;
 
-    if (tw_streams_b(plan, blocking->b_route))
+    if (tw_streams_b(plan, blocking->b_strategy))
         depth = TW_STREAM_ROWS;
-    else if (blocking->b_route == TW_B_PREPACKED && plan->problem.m <= mr)
+    else if (blocking->b_strategy == TW_B_PREPACKED && plan->problem.m <= mr)
         depth *= TW_PANELS_AT_ONCE; /* B is read once, and is best read in order */
     blocking->kc =
-        blocking->b_route == TW_B_DOTTED ? plan->problem.k : even_block(plan->problem.k, depth, TW_STREAM_ROWS);
-    if (blocking->b_route != TW_B_COMBINED && (blocking->b_route != TW_B_PREPACKED || plan->problem.m > mr))
+        blocking->b_strategy == TW_B_GEMV_DOT ? plan->problem.k : even_block(plan->problem.k, depth, TW_STREAM_ROWS);
+    if (blocking->b_strategy != TW_B_GEMV_AXPY && (blocking->b_strategy != TW_B_PREPACKED || plan->problem.m > mr))
         width = tw_min(width, kernel->b_bytes / element / blocking->kc);
-    if (blocking->b_route == TW_B_IN_PLACE)
-        width = tw_min(width, TW_SMALL_B_BYTES / sum_size / tw_min(plan->problem.m, 2 * mr));
+    if (blocking->b_strategy == TW_B_IN_PLACE)
+        width = tw_min(width, TW_SMALL_B_BYTES / acc_size / tw_min(plan->problem.m, 2 * mr));
     blocking->nc = even_block(plan->problem.n, width, nr);
 
-    blocking->shifts_edge = blocking->b_route == TW_B_IN_PLACE && plan->problem.n % kernel->lanes != 0;
-    blocking->keeps_sums = blocking->kc < plan->problem.k || blocking->shifts_edge || blocking->b_route >= TW_B_DOTTED;
-    const size_t waiting_rows = blocking->keeps_sums ? TW_SUMS_BYTES / sum_size / blocking->nc : SIZE_MAX;
+    blocking->shifts_edge = blocking->b_strategy == TW_B_IN_PLACE && plan->problem.n % kernel->lanes != 0;
+    blocking->keeps_acc =
+        blocking->kc < plan->problem.k || blocking->shifts_edge || blocking->b_strategy >= TW_B_GEMV_DOT;
+    const size_t waiting_rows = blocking->keeps_acc ? TW_ACC_BYTES / acc_size / blocking->nc : SIZE_MAX;
     const size_t height = tw_min(waiting_rows, most_rows(plan, blocking));
     blocking->mc = height == SIZE_MAX ? plan->problem.m : even_block(plan->problem.m, height, mr);
     const size_t strips =
-        tw_stores_by_block(plan) ? tw_max(TW_STORED_BYTES / sum_size / blocking->nc / mr, 2) : SIZE_MAX;
+        tw_stores_by_block(plan) ? tw_max(TW_STORED_BYTES / acc_size / blocking->nc / mr, 2) : SIZE_MAX;
     blocking->ma = tw_max(tw_min(plan->problem.m, tw_min(strips, TW_PANELS_AT_ONCE) * mr), 1);
     if (blocking->gather_c || blocking->scatter_out || tw_stores_by_block(plan))
-        blocking->nc = even_block(plan->problem.n, tw_min(blocking->nc, TW_STAGED_BYTES / sum_size / blocking->ma), nr);
+        blocking->nc = even_block(plan->problem.n, tw_min(blocking->nc, TW_STAGED_BYTES / acc_size / blocking->ma), nr);
 }
 
-static void block_for_tiles(tw_matmul_plan *plan, tw_b_route route)
+static void block_for_tiles(tw_matmul_plan *plan, tw_b_strategy route)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const size_t element = tw_types[kernel->kernel.type].size;
     tw_blocking *blocking = &plan->blocking;
 
-    *blocking = (tw_blocking){.b_route = route};
+    *blocking = (tw_blocking){.b_strategy = route};
     blocking->gather_a = plan->problem.k > 1 && plan->problem.a.col != (ptrdiff_t)element &&
-                         (kernel->widens || blocking->b_route != TW_B_IN_PLACE);
-    blocking->widens_a = kernel->widens && blocking->b_route != TW_B_DOTTED &&
+                         (kernel->widens || blocking->b_strategy != TW_B_IN_PLACE);
+    blocking->widens_a = kernel->widens && blocking->b_strategy != TW_B_GEMV_DOT &&
                          (kernel->a_size != element || plan->bytes.a_flip != 0 || kernel->paired ||
                           plan->problem.k % kernel->depth != 0);
-    blocking->gather_bias = tw_gathers_bias(plan, blocking->b_route);
+    blocking->gather_bias = tw_gathers_bias(plan, blocking->b_strategy);
     blocking->gather_c = tw_gathers_c(plan);
     blocking->scatter_out = tw_scatters_out(plan);
-    choose_blocks(plan, blocking, element, kernel->sum_size);
+    choose_blocks(plan, blocking, element, kernel->acc_size);
 }
 
-TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_route route)
+TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_strategy route)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     tw_blocking *blocking = &plan->blocking;
     plan->head.slice_workspace = 0;
-    if (kernel->unit != NULL)
-        kernel->unit->block(plan);
+    if (kernel->matrix_unit != NULL)
+        kernel->matrix_unit->block(plan);
     else
         block_for_tiles(plan, route);
     if (blocking->is_one_call)
         return;
 
-    const size_t element = tw_types[kernel->kernel.type].size, sum_size = kernel->sum_size;
+    const size_t element = tw_types[kernel->kernel.type].size, acc_size = kernel->acc_size;
     const size_t out_size = tw_types[plan->problem.out_type].size;
     const size_t nc = blocking->nc, kc = blocking->kc, ma = blocking->ma;
-    const size_t live_rows = blocking->keeps_sums ? tw_min(blocking->mc, plan->problem.m) : ma;
+    const size_t live_rows = blocking->keeps_acc ? tw_min(blocking->mc, plan->problem.m) : ma;
     const size_t summed_rows = plan->bytes.b_zero != 0 ? live_rows : 0;
-    const size_t packed_cols = blocking->b_route == TW_B_PACKED ? nc : 0;
+    const size_t packed_cols = blocking->b_strategy == TW_B_PACKED ? nc : 0;
 
     /* An odd number of cache lines keeps the rows of a strip out of each other's cache sets. */
     blocking->a_row = (tw_divide_up(kc * kernel->a_size, TW_CACHE_LINE) | 1) * TW_CACHE_LINE / kernel->a_size;
     blocking->b_at = tw_reserve(&plan->head, kc * packed_cols * element);
     blocking->gathered_a_at = tw_reserve(&plan->head, blocking->gather_a ? ma * blocking->a_row * element : 0);
     blocking->widened_a_at = tw_reserve(&plan->head, blocking->widens_a ? ma * blocking->a_row * kernel->a_size : 0);
-    blocking->sums_at = tw_reserve(&plan->head, blocking->keeps_sums || kernel->unit != NULL || tw_stores_by_block(plan)
-                                                    ? live_rows * nc * sum_size
-                                                    : 0);
+    blocking->acc_at = tw_reserve(
+        &plan->head,
+        blocking->keeps_acc || kernel->matrix_unit != NULL || tw_stores_by_block(plan) ? live_rows * nc * acc_size : 0);
     blocking->paired_a_at = tw_reserve(&plan->head, kernel->paired ? (ma + 1) * blocking->a_row : 0);
-    blocking->row_sums_at = tw_reserve(&plan->head, summed_rows * kernel->lanes * sum_size);
+    blocking->row_sums_at = tw_reserve(&plan->head, summed_rows * kernel->lanes * acc_size);
     blocking->bias_at = tw_reserve(&plan->head, blocking->gather_bias ? nc * plan->problem.bias_size : 0);
     blocking->c_at = tw_reserve(&plan->head, blocking->gather_c ? ma * nc * out_size : 0);
     blocking->out_at = tw_reserve(&plan->head, blocking->scatter_out ? ma * nc * out_size : 0);

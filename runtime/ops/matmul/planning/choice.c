@@ -11,8 +11,8 @@ enum {
 /* Flipping the top bit adds 128 to an s8 and makes it a u8, or takes 128 from a u8 and makes it an s8. */
 static tw_byte_operands in_kernel_signedness(const tw_matmul_plan *plan, const tw_matmul_kernel *kernel)
 {
-    const bool flips_a = kernel->unit == NULL && (plan->problem.a_type == TW_U8) != kernel->a_is_unsigned;
-    const bool flips_b = kernel->unit == NULL && (plan->problem.b_type == TW_U8);
+    const bool flips_a = kernel->matrix_unit == NULL && (plan->problem.a_type == TW_U8) != kernel->a_is_unsigned;
+    const bool flips_b = kernel->matrix_unit == NULL && (plan->problem.b_type == TW_U8);
     const int32_t moved = kernel->a_is_unsigned ? 128 : -128;
     return (tw_byte_operands){
         .a_flip = flips_a ? 0x80 : 0,
@@ -44,10 +44,10 @@ static unsigned routes_for_b(const tw_matmul_plan *plan)
     if (has_rows && (is_small || plan->problem.m <= TW_STREAM_STRIPS * mr))
         routes |= 1U << TW_B_IN_PLACE;
     if (has_rows && !is_small && plan->problem.m == 1 && plan->problem.n >= (size_t)4 * kernel->lanes)
-        routes |= 1U << TW_B_COMBINED;
+        routes |= 1U << TW_B_GEMV_AXPY;
     if (plan->problem.a.col == element && plan->problem.b.row == element && plan->problem.k >= TW_GEMV_LEAST_DEPTH &&
         tw_min(plan->problem.m, plan->problem.n) <= TW_DOT_VECTORS)
-        routes |= 1U << TW_B_DOTTED;
+        routes |= 1U << TW_B_GEMV_DOT;
     return routes;
 }
 
@@ -56,15 +56,15 @@ static bool is_rival(const tw_kernel *x, tw_kernel first)
     return x->isa == first.isa && x->type == first.type;
 }
 
-static double cost_of(tw_matmul_plan *plan, tw_b_route route, const tw_core *core)
+static double cost_of(tw_matmul_plan *plan, tw_b_strategy route, const tw_core *core)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     if (route == TW_B_PREPACKED)
-        return tw_price_cover(core, kernel, TW_NOMINAL_ROWS, plan->problem.n,
-                              tw_turns(plan->weights.layout.k, kernel->depth), true);
+        return tw_cost_of_macro_kernel(core, kernel, TW_NOMINAL_ROWS, plan->problem.n,
+                                       tw_trips(plan->weights.layout.k, kernel->depth), true);
     tw_tally tally = {.core = core};
     tw_block_matmul(plan, route);
-    tw_price_matmul(&tally, plan);
+    tw_add_matmul_cost(&tally, plan);
     return tally.arch + tally.overhead;
 }
 
@@ -77,7 +77,7 @@ TW_PRIVATE void tw_choose_matmul(tw_matmul_plan *plan, const tw_kernel *const *k
     for (const tw_kernel *const *kernel = kernels; *kernel != NULL; kernel++)
         rivals += is_rival(*kernel, first);
 
-    tw_b_route best_route = TW_B_PACKED;
+    tw_b_strategy best_route = TW_B_PACKED;
     double least = -1;
     for (const tw_kernel *const *kernel = kernels; *kernel != NULL; kernel++) {
         if (!is_rival(*kernel, first))
@@ -89,10 +89,10 @@ TW_PRIVATE void tw_choose_matmul(tw_matmul_plan *plan, const tw_kernel *const *k
         for (unsigned route = 0; routes >> route != 0; route++) {
             if ((routes >> route & 1) == 0)
                 continue;
-            const double cost = is_forced ? 0 : cost_of(plan, (tw_b_route)route, core);
+            const double cost = is_forced ? 0 : cost_of(plan, (tw_b_strategy)route, core);
             if (least < 0 || cost < least) {
                 best = *kernel;
-                best_route = (tw_b_route)route;
+                best_route = (tw_b_strategy)route;
                 least = cost;
             }
         }

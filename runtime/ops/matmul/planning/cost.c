@@ -23,14 +23,15 @@ static double price_strip(const tw_core *core, const tw_matmul_kernel *kernel, s
 {
     if (height == 0)
         return 0;
-    const tw_tile *tile = tw_tile_for(kernel, height);
+    const tw_microkernel *tile = tw_microkernel_for(kernel, height);
     double cycles = 0;
     for (size_t left = tw_round_up(cols, kernel->lanes); left != 0; left %= tile->cols, tile++) {
         if (left < tile->cols)
             continue;
         const bool is_main = packed && height == kernel->kernel.rows && tile->cols == kernel->kernel.cols;
-        const double step = is_main ? turn_of(core, kernel->packed_turn, kernel->packed_steps) / kernel->packed_steps
-                                    : turn_of(core, tile->step, 1);
+        const double step = is_main
+                                ? turn_of(core, kernel->packed_iteration, kernel->packed_steps) / kernel->packed_steps
+                                : turn_of(core, tile->step, 1);
         const size_t tiles = left / tile->cols * (height / tile->rows),
                      sums = (size_t)tile->rows * tile->cols / kernel->lanes;
         cycles += (double)tiles * (steps * step + (double)sums + core->tile);
@@ -38,12 +39,12 @@ static double price_strip(const tw_core *core, const tw_matmul_kernel *kernel, s
     return cycles;
 }
 
-TW_PRIVATE double tw_price_cover(const tw_core *core, const tw_matmul_kernel *kernel, size_t rows, size_t cols,
-                                 double steps, bool packed)
+TW_PRIVATE double tw_cost_of_macro_kernel(const tw_core *core, const tw_matmul_kernel *kernel, size_t rows, size_t cols,
+                                          double steps, bool packed)
 {
-    const tw_strips strips = tw_strips_of(kernel, rows);
+    const tw_micro_panels strips = tw_micro_panels_of(kernel, rows);
     const size_t mr = kernel->kernel.rows;
-    return tw_turns(strips.whole, mr) * price_strip(core, kernel, strips.whole != 0 ? mr : 0, cols, steps, packed) +
+    return tw_trips(strips.whole, mr) * price_strip(core, kernel, strips.whole != 0 ? mr : 0, cols, steps, packed) +
            price_strip(core, kernel, strips.longer, cols, steps, packed) +
            price_strip(core, kernel, strips.last, cols, steps, packed);
 }
@@ -65,15 +66,15 @@ static void price_copy(tw_tally *x, const tw_extent *size, double times, size_t 
     const size_t lanes = (size_t)size->vector_bytes / (size_t)element;
     const size_t least_rows = lanes >= 32 ? 16 / (size_t)element : tw_max(lanes, 1);
     const double zips = lanes >= 8 ? 4 : 2,
-                 tiles = times * tw_turns(rows, least_rows) * tw_turns(cols, tw_max(lanes, 1));
+                 tiles = times * tw_trips(rows, least_rows) * tw_trips(cols, tw_max(lanes, 1));
     if (other.col == element)
-        tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_TURNS, vectors / 4), x->core->move_slack,
+        tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_ITERATIONS, vectors / 4), x->core->move_slack,
                      traffic + tw_traffic(x->core, bytes, bytes / times));
     else if (other.row == element && cols >= lanes && rows >= least_rows)
         tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_SHUFFLES, zips * tiles * (double)least_rows),
                      x->core->move_slack, tw_scattered_traffic(x->core, bytes, size->footprint));
     else
-        tw_add_phase(x, of_vectors(x->core, elements, elements, TW_TURNS, 2 * elements), x->core->move_slack,
+        tw_add_phase(x, of_vectors(x->core, elements, elements, TW_ITERATIONS, 2 * elements), x->core->move_slack,
                      tw_scattered_traffic(x->core, bytes, size->footprint));
 }
 
@@ -91,14 +92,14 @@ static void price_packing(tw_tally *x, const tw_matmul_plan *plan, const tw_exte
     price_copy(x, size, times, groups, plan->problem.n - rest, b, group);
     price_copy(x, size, times, groups, rest, b, group);
     const double padded = (double)groups * (double)group * (double)tw_round_up(plan->problem.n, kernel->kernel.cols);
-    x->arch += size->rows * padded * plan->bytes.flips_b * of_vectors(x->core, 1, 1, TW_TURNS, 3) / 8;
+    x->arch += size->rows * padded * plan->bytes.flips_b * of_vectors(x->core, 1, 1, TW_ITERATIONS, 3) / 8;
     x->overhead += size->rows * x->core->edge *
                    ((rest != 0 ? (double)groups * (along_k ? 0.5 : 2) : 0) +
                     (plan->problem.k % kernel->depth != 0 ? (double)plan->problem.n / 5 : 0));
     x->overhead +=
         size->rows * x->core->pass *
         (interleaves ? size->widths * (double)groups / 2
-                     : size->depths * (along_k ? tw_turns(plan->problem.n, kernel->kernel.cols) / 2 : size->widths));
+                     : size->depths * (along_k ? tw_trips(plan->problem.n, kernel->kernel.cols) / 2 : size->widths));
 }
 
 static void price_staging(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
@@ -106,15 +107,15 @@ static void price_staging(tw_tally *x, const tw_matmul_plan *plan, const tw_exte
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const tw_blocking *blocking = &plan->blocking;
     const ptrdiff_t out_size = tw_types[plan->problem.out_type].size;
-    if (blocking->b_route == TW_B_PACKED)
+    if (blocking->b_strategy == TW_B_PACKED)
         price_packing(x, plan, size);
     if (blocking->gather_a)
         price_copy(x, size, size->widths, plan->problem.m, plan->problem.k, tw_strides_as_view(&plan->problem.a),
                    (ptrdiff_t)size->element);
     if (blocking->widens_a) {
         const double vectors = size->widths * (double)plan->problem.m *
-                               tw_turns(plan->problem.k * kernel->a_size, (size_t)size->vector_bytes);
-        tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_TURNS, 2 * vectors) * (1 + 4 * kernel->paired),
+                               tw_trips(plan->problem.k * kernel->a_size, (size_t)size->vector_bytes);
+        tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_ITERATIONS, 2 * vectors) * (1 + 4 * kernel->paired),
                      size->slack, tw_traffic(x->core, size->widths * size->a, size->footprint));
     }
     if (blocking->gather_c)
@@ -127,20 +128,21 @@ static void price_staging(tw_tally *x, const tw_matmul_plan *plan, const tw_exte
 static void price_presums(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
 {
     const size_t lanes = tw_matmul_kernel_of(plan)->lanes;
-    const bool dots = plan->blocking.b_route == TW_B_DOTTED;
+    const bool dots = plan->blocking.b_strategy == TW_B_GEMV_DOT;
     const double outputs = (double)plan->problem.m * (double)plan->problem.n;
     const double products =
-        dots ? outputs * tw_turns(plan->problem.k, lanes) : (double)plan->problem.k * tw_turns(plan->problem.n, lanes);
+        dots ? outputs * tw_trips(plan->problem.k, lanes) : (double)plan->problem.k * tw_trips(plan->problem.n, lanes);
     const double cycles = of_vectors(x->core, 1.25 * products, products / 8, TW_MULTIPLIES, products) +
                           (dots ? outputs * 2 * x->core->latency : 0);
     const double streamed = tw_larger(size->a, size->b), again = (double)tw_min(plan->problem.m, plan->problem.n) - 1;
     const double block =
-        streamed / (plan->problem.m <= plan->problem.n ? size->widths : tw_turns(plan->problem.m, plan->blocking.ma));
+        streamed / (plan->problem.m <= plan->problem.n ? size->widths : tw_trips(plan->problem.m, plan->blocking.ma));
     tw_add_phase(x, cycles, size->slack,
                  tw_traffic(x->core, size->a + size->b, size->footprint) +
                      tw_traffic(x->core, again * streamed, block));
-    tw_add_phase(x, tw_price_cover(x->core, tw_matmul_kernel_of(plan), plan->problem.m, plan->problem.n, 0, false), 0,
-                 0);
+    tw_add_phase(
+        x, tw_cost_of_macro_kernel(x->core, tw_matmul_kernel_of(plan), plan->problem.m, plan->problem.n, 0, false), 0,
+        0);
 }
 
 /* The first strip that meets a block of B waits for it alone. The others find it in the cache that it fits. */
@@ -148,56 +150,57 @@ static void price_tiles(tw_tally *x, const tw_matmul_plan *plan, const tw_extent
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const tw_blocking *blocking = &plan->blocking;
-    const bool packed = blocking->b_route != TW_B_IN_PLACE;
-    const double steps = tw_turns(plan->problem.k, kernel->depth) / size->depths,
-                 strips = tw_turns(plan->problem.m, kernel->kernel.rows);
+    const bool packed = blocking->b_strategy != TW_B_IN_PLACE;
+    const double steps = tw_trips(plan->problem.k, kernel->depth) / size->depths,
+                 strips = tw_trips(plan->problem.m, kernel->kernel.rows);
     const size_t shifted = blocking->shifts_edge ? plan->problem.n % kernel->lanes : 0;
-    double cycles = tw_price_cover(x->core, kernel, plan->problem.m, plan->problem.n - shifted, steps, packed) +
-                    tw_price_cover(x->core, kernel, plan->problem.m, shifted, steps, packed);
+    double cycles =
+        tw_cost_of_macro_kernel(x->core, kernel, plan->problem.m, plan->problem.n - shifted, steps, packed) +
+        tw_cost_of_macro_kernel(x->core, kernel, plan->problem.m, shifted, steps, packed);
     if (plan->bytes.b_zero != 0)
-        cycles += size->widths * tw_price_cover(x->core, kernel, plan->problem.m, kernel->lanes, steps, false);
+        cycles += size->widths * tw_cost_of_macro_kernel(x->core, kernel, plan->problem.m, kernel->lanes, steps, false);
     if (plan->bytes.a_zero != 0 && !plan->problem.is_packed)
-        cycles += size->rows * tw_price_cover(x->core, kernel, 1, plan->problem.n, steps, false);
+        cycles += size->rows * tw_cost_of_macro_kernel(x->core, kernel, 1, plan->problem.n, steps, false);
     cycles *= size->depths;
 
     const double block = size->b / size->widths / size->depths,
-                 first = blocking->b_route == TW_B_PACKED ? 0 : size->rows / strips;
-    const double sums = (double)plan->problem.m * (double)plan->problem.n * kernel->sum_size;
+                 first = blocking->b_strategy == TW_B_PACKED ? 0 : size->rows / strips;
+    const double sums = (double)plan->problem.m * (double)plan->problem.n * kernel->acc_size;
     const double streamed =
         (blocking->widens_a || blocking->gather_a ? 0 : size->widths * size->a) + (1 + plan->problem.has_c) * size->out;
     const double others = tw_traffic(x->core, streamed, size->footprint) +
                           tw_traffic(x->core, 2 * (size->depths - 1) * sums, sums / size->widths / size->rows + block);
-    const double of_b = (tw_streams_b(plan, blocking->b_route) ? tw_scattered_traffic : tw_traffic)(
+    const double of_b = (tw_streams_b(plan, blocking->b_strategy) ? tw_scattered_traffic : tw_traffic)(
         x->core, strips * size->b, size->footprint);
     tw_add_phase(x, first * cycles, size->slack, first * (others + of_b));
     tw_add_phase(x, (1 - first) * cycles, size->slack,
                  (1 - first) * (others + tw_traffic(x->core, strips * size->b, block)));
 }
 
-TW_PRIVATE void tw_price_matmul(tw_tally *x, const tw_matmul_plan *plan)
+TW_PRIVATE void tw_add_matmul_cost(tw_tally *x, const tw_matmul_plan *plan)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const tw_blocking *blocking = &plan->blocking;
     const double m = (double)plan->problem.m, n = (double)plan->problem.n, k = (double)plan->problem.k,
                  matrices = (double)tw_batch_count(plan->problem.batch);
-    tw_extent size = {.element = tw_types[kernel->kernel.type].size, .vector_bytes = kernel->lanes * kernel->sum_size};
+    tw_extent size = {.element = tw_types[kernel->kernel.type].size, .vector_bytes = kernel->lanes * kernel->acc_size};
     size.a = m * k * size.element;
     size.b = k * n * size.element;
     size.out = m * n * tw_types[plan->problem.out_type].size;
     size.footprint = matrices * (size.a + size.b + size.out) + (double)plan->head.slice_workspace;
     size.slack = tw_is_float(kernel->kernel.type) ? x->core->float_slack : x->core->integer_slack;
-    size.widths = tw_turns(plan->problem.n, blocking->nc);
-    size.rows = tw_turns(plan->problem.m, blocking->mc);
-    size.depths = tw_larger(tw_turns(plan->problem.k, blocking->kc), 1);
+    size.widths = tw_trips(plan->problem.n, blocking->nc);
+    size.rows = tw_trips(plan->problem.m, blocking->mc);
+    size.depths = tw_larger(tw_trips(plan->problem.k, blocking->kc), 1);
 
     tw_tally one = {.core = x->core};
     price_staging(&one, plan, &size);
-    (blocking->b_route >= TW_B_DOTTED ? price_presums : price_tiles)(&one, plan, &size);
-    one.overhead += x->core->pass * (1 + size.widths * size.depths * tw_turns(plan->problem.m, blocking->ma));
+    (blocking->b_strategy >= TW_B_GEMV_DOT ? price_presums : price_tiles)(&one, plan, &size);
+    one.overhead += x->core->pass * (1 + size.widths * size.depths * tw_trips(plan->problem.m, blocking->ma));
 
     /* The narrower tiles and a ragged last one leave through the store function, a row at a time. */
     if (tw_is_float(kernel->kernel.type) && plan->problem.n % kernel->kernel.cols != 0)
-        one.overhead += m * tw_turns(plan->problem.n % kernel->kernel.cols, kernel->lanes) * x->core->edge / 2;
+        one.overhead += m * tw_trips(plan->problem.n % kernel->kernel.cols, kernel->lanes) * x->core->edge / 2;
     x->arch += matrices * one.arch;
     x->overhead += matrices * one.overhead;
 }

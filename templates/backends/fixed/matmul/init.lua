@@ -27,13 +27,13 @@ local function pays_up_to(job)
   return math.floor(math.min(work / x.k, is_ragged and MOST_RAGGED_ROWS * n or math.huge))
 end
 
----@param read fun(entry: Entry, order: Order, read_steps: fun(flow: Flow): Step[])
----@return Ordering
+---@param read fun(entry: Entry, order: FixedProblem, read_steps: fun(flow: Flow): Step[])
+---@return FixedMaker
 return function(read)
   return {
     read = read,
     serves = function(isa, order)
-      local product = assert(Product.of(isa, order.product.type))
+      local product = assert(Product.of(isa, order.matmul.type))
       return not (product.float and isa.flushes) and (not product.on_unit or on_unit.serves(order))
     end,
     print = function(k, order, variant)

@@ -23,9 +23,9 @@ local CACHE_LINE = require("templates.thresholds").CACHE_LINE
 
 ---@class Job
 ---@field k Builder
----@field order Order
----@field variant OrderedKernel
----@field x OrderedProduct
+---@field order FixedProblem
+---@field variant FixedKernel
+---@field x FixedMatmul
 ---@field product Product
 ---@field core Core
 ---@field block Block of the general kernel
@@ -38,11 +38,11 @@ local Job = {}
 Job.__index = Job
 
 ---@param k Builder
----@param order Order
----@param variant OrderedKernel
+---@param order FixedProblem
+---@param variant FixedKernel
 ---@return Job
 function Job.new(k, order, variant)
-  local x = assert(order.product)
+  local x = assert(order.matmul)
   local product = assert(Product.of(k.isa, x.type))
   return setmetatable({
     k = k,
@@ -108,10 +108,10 @@ end
 
 ---Takes sums that lie in memory through the steps.
 ---@param sums Pointer
----@param sums_row number
+---@param acc_row number
 ---@param window { i: Size, rows: Size, j: Size, cols: integer, is_padded: boolean }
 ---@param terms Terms
-function Job:finish(sums, sums_row, window, terms)
+function Job:finish(sums, acc_row, window, terms)
   local k = self.k
   k:turns("r", 0, window.rows, 1, function(r)
     chain.finish(k, self.passes, {
@@ -120,7 +120,7 @@ function Job:finish(sums, sums_row, window, terms)
       length = window.cols,
       is_padded = window.is_padded,
       from = function(column)
-        return sums:at(size.plus(size.times(r, sums_row), column))
+        return sums:at(size.plus(size.times(r, acc_row), column))
       end,
       begin = function(sum, column)
         local rows = terms.rows and terms.rows:at(size.times(r, self.lanes))

@@ -11,17 +11,17 @@ local weights = require("templates.backends.fixed.matmul.weights")
 
 local ordered = {}
 
-local MOST_DEPTH, MOST_STRIDE, SUMS_BYTES = thresholds.MMA_DEPTH, thresholds.MMA_STRIDE, thresholds.MMA_SUMS_BYTES
+local MOST_DEPTH, MOST_STRIDE, SUMS_BYTES = thresholds.MMA_DEPTH, thresholds.MMA_STRIDE, thresholds.MMA_ACC_BYTES
 
 local STRIP_ROWS = 32
 
 ---Rows in one job of a product whose height only a run knows. With MOST_STRIDE, they fit a stream's 32 bits.
 local MOST_ROWS = 4096
 
----@param order Order
+---@param order FixedProblem
 ---@return boolean
-local function is_bare_shift(order)
-  local x, out = assert(order.product), types.get(order.parameters[#order.parameters].type)
+local function is_shift_only(order)
+  local x, out = assert(order.matmul), types.get(order.parameters[#order.parameters].type)
   local stage = x.stage or {}
   return stage.rounding == "shift"
     and stage.shift ~= nil
@@ -35,17 +35,17 @@ local function is_bare_shift(order)
     and stage.max == out.max
 end
 
----@param order Order
+---@param order FixedProblem
 ---@return boolean
 function ordered.serves(order)
-  local x, out = assert(order.product), order.parameters[#order.parameters]
+  local x, out = assert(order.matmul), order.parameters[#order.parameters]
   local element = types.get(x.type).size
   local widest = 0
   for _, stride in ipairs({ x.a.row, x.b.row, x.b.col, out.stride }) do
     widest = math.max(widest, (size.known(stride) or math.huge) * element)
   end
   local streams = x.a.col == 1 and widest <= MOST_STRIDE and x.k <= MOST_DEPTH and order.cols <= MOST_DEPTH
-  return streams and (x.type == "s8" or is_bare_shift(order))
+  return streams and (x.type == "s8" or is_shift_only(order))
 end
 
 ---@param job Job
@@ -152,7 +152,7 @@ end
 ---@param job Job
 function ordered.print(job)
   local panels, stage = job.x.packed and weights.open(job) or nil, job.x.stage
-  if not (stage and is_bare_shift(job.order)) then
+  if not (stage and is_shift_only(job.order)) then
     through_the_steps(job, panels)
     return
   end

@@ -149,7 +149,7 @@ function feed.stage_b(job, staged, window)
     load = 2 * vectors,
     store = 2 * vectors,
     shuffle = (b.col == 1 and job.product.depth - 1 or 4) * vectors,
-    turn = 50,
+    iteration = 50,
   })
   job.variant.packs = true
   return panel

@@ -15,7 +15,7 @@ local function sets_for(job, rows, vectors)
   local sets, product = 1, job.product
   while
     rows == job.order.rows
-    and sets * rows * vectors < product.SUMS_IN_FLIGHT
+    and sets * rows * vectors < product.ACCUMULATORS_IN_FLIGHT
     and product:registers(2 * sets * rows, vectors) <= job.k.isa.registers
     and 8 * sets <= job.x.k
   do

@@ -123,7 +123,7 @@ static void run_packed(const bench_problem *x)
 
 static bool is_of_halves(const bench_problem *x)
 {
-    return x->op == BENCH_MATMUL && x->type == TW_F16 && x->keeps_sums && x->batch == 1;
+    return x->op == BENCH_MATMUL && x->type == TW_F16 && x->keeps_acc && x->batch == 1;
 }
 
 static void run_halves(const bench_problem *x)
