@@ -10,7 +10,7 @@ return {
   DEFAULT_PANEL_BYTES = 16, -- in a row of transpose1xw's panels
 
   -- Matmul on a CPU.
-  SMALL_B_BYTES = 16 * 1024, -- a B that spans no more than this stays in L1 without being packed
+  SMALL_B_BYTES = 32 * 1024, -- a B that spans no more than this stays in L1 without being packed
   STREAM_ROWS = 8, -- rows of a larger B that are read side by side, each as a stream of the hardware's prefetcher
   PANELS_AT_ONCE = 8, -- micro-panels of A that are packed together, and that share the prefetching of B
   GEMV_LEAST_DEPTH = 16, -- no dot product is shorter

@@ -33,11 +33,12 @@ end
 ---@return Step
 function steps.clamp(limits, type, when)
   local function prepare(k)
-    local min = limits.min and k:let("min", k:splat(type, limits.min))
-    local max = limits.max and k:let("max", k:splat(type, limits.max))
+    local min = limits.min and k:let("min", k:splat(type, limits.min)) or nil
+    local max = limits.max and k:let("max", k:splat(type, limits.max)) or nil
     return for_each(function(spot)
-      local raised = min and k:apply("max", spot.value, min) or spot.value
-      k:set(spot.value, max and k:apply("min", raised, max) or raised)
+      for _, side in ipairs(list.flatten({ { min and { "max", min } }, { max and { "min", max } } })) do
+        k:update(spot.value, side[1], side[2])
+      end
     end)
   end
   return { when = when, prepare = prepare }

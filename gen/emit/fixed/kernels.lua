@@ -93,7 +93,7 @@ end
 ---@return FixedFunction[]
 function kernels.findable(config)
   return list.filter(config.orders, function(order)
-    local needed = order.first and { order.first, order.parameters[#order.parameters], order.described.tensors.b }
+    local needed = order.first and { order.first, order.parameters[#order.parameters], order.descriptor.tensors.b }
       or { order }
     local lacking = list.filter(needed, function(x)
       return not list.has(config.types, x.type)

@@ -10,6 +10,7 @@ enum {
     TW_ACC_BYTES = 1 << 20,      /* of sums that wait for the next block of K */
     TW_STAGED_BYTES = 128 << 10, /* of rows of c, or of out, that pass through the workspace together */
     TW_STORED_BYTES = 32 << 10,  /* of sums that wait for the store, if two strips are no more */
+    TW_RESUMED_BYTES = 16 << 10, /* of sums that stay in L1 between passes over a B in place */
     TW_HELD_ROWS = 288,          /* of A, that stay in cache from one block of B to the next */
     TW_REPACKED_ROWS = 768,      /* of A, in a band for which B is packed again */
 };
@@ -49,7 +50,7 @@ static void choose_blocks(const tw_matmul_plan *plan, tw_blocking *blocking, siz
     if (blocking->b_strategy != TW_B_GEMV_AXPY && (blocking->b_strategy != TW_B_PREPACKED || plan->problem.m > mr))
         width = tw_min(width, kernel->b_bytes / element / blocking->kc);
     if (blocking->b_strategy == TW_B_IN_PLACE)
-        width = tw_min(width, TW_SMALL_B_BYTES / acc_size / tw_min(plan->problem.m, 2 * mr));
+        width = tw_min(width, TW_RESUMED_BYTES / acc_size / tw_min(plan->problem.m, 2 * mr));
     blocking->nc = even_block(plan->problem.n, width, nr);
 
     blocking->shifts_edge = blocking->b_strategy == TW_B_IN_PLACE && plan->problem.n % kernel->lanes != 0;
