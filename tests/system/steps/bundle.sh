@@ -65,8 +65,8 @@ has_no_floats_or_opencl() { nm "$work/size/libtilewright.a" >"$work/symbols" && 
 if check 'bundle: every architecture, from any folder' bundle whole; then
     check 'bundle: no warnings from gcc' compiles_strictly whole gcc -O2 && check 'bundle: defines nothing but the API' exports_only_its_api &&
         check "README: the program, with the bundle" readme_program_prints_its_product -I"$work/whole" "$work/whole/tilewright.o" &&
-        have 'bundle from C++' c++ && check 'bundle: the header, from C++' header_works_from_cxx
-    for compiler in clang clang-19 aarch64-linux-gnu-gcc arm-linux-gnueabihf-gcc; do
+        [ -n "$all" ] && have 'bundle from C++' c++ && check 'bundle: the header, from C++' header_works_from_cxx
+    for compiler in aarch64-linux-gnu-gcc ${all:+clang clang-19 arm-linux-gnueabihf-gcc}; do
         level=${full:+-O2}
         have "bundle with $compiler" "$compiler" && check "bundle: no warnings from $compiler" compiles_strictly whole "$compiler" "${level:--fsyntax-only}"
     done

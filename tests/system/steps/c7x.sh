@@ -21,7 +21,7 @@ near_published_cycles() {
         "$work/published" <"$TW_TEST_DATA/c7x/cycles.csv"
 }
 
-for core in c7100 c7504 ${full:+c7120 c7524}; do
+for core in c7100 ${all:+c7504} ${full:+c7120 c7524}; do
     build_c7x "$core" || continue
     tally "$core (emulated): regression" in_two_shards "$work/$core/tw-check" ${full:+--full}
     tally "$core (emulated): cases" "$work/$core/tw-check" --cases

@@ -43,3 +43,52 @@ if have 'the ABI' abidw abidiff && check 'the ABI is that of the baseline' abi_d
     fi
 fi
 check 'files of two generations do not build, and the error names both' mixtures_name_both_sides
+
+# Release 1.0's own examples, specs, case files and tuning file, with today's generator.
+release=$work/release
+unpacks_the_release() {
+    mkdir "$release" && git archive 383b8ef | tar -x -C "$release" &&
+        awk '/^```lua$/ { inside = 1; next } inside && /^```$/ { exit } inside' "$release/docs/tuning.md" >"$release/tuning.lua" &&
+        grep my-board "$release/tuning.lua"
+}
+
+runs_its_example() { # NAME WHAT_IT_PRINTS FLAG...
+    name=$1 printed=$2
+    shift 2
+    cc -std=c11 -Wall -Wextra -Werror -I"$work/released/include" "$release/examples/$name.c" "$work/released/libtilewright.a" "$@" -o "$work/$name" &&
+        { [ -z "$printed" ] || on_pocl "$work/$name" | grep "$printed"; }
+}
+
+has_its_digest() {
+    "$release/configure" --builddir="$release/out" --isa=scalar CFLAGS=-O0 && ninja -C "$release/out" tw-check &&
+        digest=$("$release/out/tw-check" --digest) && "$work/released/tw-check" --digest | grep -x "$digest"
+}
+
+# A later release cannot know which names its users' specs have taken.
+takes_the_runtimes_private_names() {
+    for name in divide rounded epilogue variant is_float microkernel match_fixed; do
+        grep -rqw "tw_$name" runtime && echo "{ name = '$name', op = 'matmul', type = 'f32', m = 1, n = 1, k = 1, packed = true }," || return 1
+    done >"$work/entries" || return 1
+    echo "return { kernels = { $(cat "$work/entries") { name = 'copy', op = 'mul', type = 'f32', cols = 1 } } }" >"$work/names.lua" &&
+        echo 'int main(void) { float x = 3, y = 0; tw_copy(&x, &x, &y); return y != 9; }' >"$work/names.c" &&
+        configure_and_build names 'tw-check bundle' --spec="$work/names.lua" --isa=scalar --types=s8,f32 CFLAGS='-O0 -Werror' &&
+        "$work/names/tw-check" --filter='*/ordered' && cc -Wall -Werror -include "$work/names/bundle/tilewright.c" "$work/names.c" -o "$work/unity" && "$work/unity"
+}
+
+check "a spec may take a name that is private to the runtime" takes_the_runtimes_private_names
+if ! git cat-file -e '383b8ef^{commit}' 2>/dev/null; then
+    skip 'release 1.0: git does not have it here'
+elif have_pocl 'release 1.0' && check 'release 1.0: unpacks' unpacks_the_release &&
+    check 'release 1.0: its spec, tuning and case files build' ./configure --builddir="$work/released" --opencl CFLAGS='-O0 -Werror' --isa="scalar${x86_host:+,avx2}" \
+        --spec="$release/examples/kernels.lua" --spec="$release/tests/specs/every_kind.lua" --tuning="$release/tuning.lua" --cases="$release/tests/cases" &&
+    check 'release 1.0: and compile' ninja -C "$work/released" tw-check; then
+    tally 'release 1.0: its cases' "$work/released/tw-check" --cases
+    tally "release 1.0: its specs' kernels" "$work/released/tw-check" --filter='*/ordered'
+    check 'release 1.0: its digest' has_its_digest
+    check 'release 1.0: ordered.c' runs_its_example ordered 'moves to (8, 21, 33); the layer gives 6.5 and 0' -lOpenCL -pthread
+    check 'release 1.0: layer.c' runs_its_example layer '64 x 256 outputs, each 4.5' -pthread
+    check 'release 1.0: int8_layers.c' runs_its_example int8_layers '= 1.00'
+    check 'release 1.0: mmalib.c' runs_its_example mmalib 'each output is 23; an estimated 711 cycles'
+    check 'release 1.0: attention.c' runs_its_example attention '^head 4: 2 for a match and 0 ' -lOpenCL -pthread
+    check 'release 1.0: blend.c links' runs_its_example blend ''
+fi

@@ -26,13 +26,13 @@ blend_example_runs() {
 
 # The regression on a bundle that is compiled as a user might. With a self-test, its records are visible.
 bundle_keeps_its_results() { # COMPILER FLAG...
-    folder=$work/pointwise
+    folder=$work/elementwise
     "$@" -march=native -ffp-contract=fast -Wall -Wextra -Werror -c "$folder/bundle/tilewright.c" -o "$work/bundle.o" &&
         cc "$folder"/obj/tests/tools/check/*.o "$folder"/obj/tests/tools/support/*.o "$folder/obj/generated/cases.o" "$folder/obj/generated/test_problems.o" "$work/bundle.o" -o "$work/check-bundle" &&
         in_two_shards "$work/check-bundle"
 }
 
-if build pointwise 'tw-check bundle' --ops=add,mul,qmul,requantize --bundle-with=selftest; then
+if build elementwise 'tw-check bundle' --ops=add,mul,qmul,requantize --bundle-with=selftest; then
     for compiler in gcc ${full:+clang clang-19}; do
         for level in ${full:+-O0 -O1 -O2} -O3; do
             have "$compiler" "$compiler" && tally "bundle: $compiler $level, native, contracted" bundle_keeps_its_results "$compiler" "$level"

@@ -32,18 +32,18 @@ if build_host; then
         done
     fi
 
-    for core in c7100 c7504; do
+    for core in c7100 ${all:+c7504}; do
         build_c7x "$core" || continue
         check "digest: $core (emulated)" same_digest "$work/$core/tw-check"
         [ -z "$model" ] || check "ad01: $core (emulated)" model_matches "$core" cc 0 env
     done
 
-    # The x86 ISAs that this CPU lacks run through SIMDe; with --full, they all do.
+    # With --all, the x86 ISAs that this CPU lacks run through SIMDe; with --full, they all do.
     through_simde=''
     for isa in ${x86_host:+avx2 avx512 avxvnni avx512vnni}; do
         if [ -n "$full" ] || ! runnable_isas | grep -qx "$isa"; then through_simde="$through_simde $isa"; fi
     done
-    if [ -n "$through_simde" ] && have SIMDe clang-19 &&
+    if [ -n "$all" ] && [ -n "$through_simde" ] && have SIMDe clang-19 &&
         build simde tw-check --dispatch=static --isa=avx2,avx512,avxvnni,avx512vnni CC=clang-19 LDFLAGS=-lm CFLAGS="-O1 -w -I'$root/tests/system/emulation'"; then
         for isa in $through_simde; do
             tally "$isa (emulated by SIMDe): regression" in_two_shards "$work/simde/tw-check" --filter="*_$isa/*"

@@ -21,6 +21,8 @@ needs_little_stack() { "$work/host/tw-fuzz" 1 50000 | awk '1; END { exit !(/byte
 
 fails_when_nothing_runs() { ! "$work/host/tw-check" --filter=nothing; }
 
+has_no_opencl() { ! nm "$work/host/libtilewright.a" "$work/host/tw-check" | grep -E ' (cl[A-Z]|tw_cl_)' && ! ls "$work/host/opencl"; }
+
 estimate_asks_for_a_core() { ! "$work/host/tw-bench" --estimate matmul s8 8x8x8 2>"$work/said" && grep -e --core "$work/said"; }
 
 [ -n "${TW_TEST_DATA:-}" ] || skip "other libraries' cases: TW_TEST_DATA is not set"
@@ -28,6 +30,7 @@ if build_host; then
     tally 'host: regression' in_two_shards "$work/host/tw-check" ${full:+--full}
     tally 'host: cases' "$work/host/tw-check" --cases
     have 'host: Check suites' pkg-config && build host tw-unit CFLAGS=-Werror && tally 'host: Check suites' "$work/host/tw-unit"
+    check 'host: no trace of OpenCL' has_no_opencl
     check 'host: only the API is exported' exports_only_the_api
     check 'host: no allocator, threads or stdio' imports_only_string_functions
     build host tw-fuzz CFLAGS=-Werror && check 'host: under 16 KiB of stack' needs_little_stack

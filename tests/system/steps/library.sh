@@ -9,9 +9,9 @@ report() { # LABEL PASSED FAILED SKIPPED
         tail -n 40 "$log"
         verdict=FAIL
     elif [ "$2" = 0 ]; then verdict=skip; else verdict=ok; fi
-    printf '%-4s %s' "$verdict" "$1"
-    [ $(($2 + $3 + $4)) = 1 ] || printf ' (%s ok, %s bad, %s not run)' "$2" "$3" "$4"
-    echo
+    counts=" ($2 ok, $3 bad, $4 not run)"
+    [ $(($2 + $3 + $4)) != 1 ] || counts=''
+    printf '%-4s %s%s\n' "$verdict" "$1" "$counts"
 }
 
 skip() { report "$1" 0 0 1; }

@@ -18,9 +18,6 @@ attention_runs() { # COMPILER_ARGUMENT...
     cc -std=c11 -Wall -Wextra -Werror "$@" -lOpenCL -pthread -o "$work/attention" && on_pocl "$work/attention" | grep '^head 4: 2 for a match and 0 '
 }
 
-has_no_opencl() { ! nm "$work/host/libtilewright.a" "$work/host/tw-check" | grep -E ' (cl[A-Z]|tw_cl_)' && ! ls "$work/host/opencl"; }
-
-build_host && check 'opencl: no trace in a build without it' has_no_opencl
 if have_pocl opencl && build opencl 'tw-check tw-bench tw-unit-opencl bundle' --opencl --isa=scalar CFLAGS=-Werror; then
     tally 'PoCL: regression, matmul aside' on_pocl in_two_shards "$work/opencl/tw-check" --opencl --except='tw_matmul_*'
     # The tensor cores are emulated there, slowly, and their larger tilings come from the same template.
@@ -32,7 +29,7 @@ if have_pocl opencl && build opencl 'tw-check tw-bench tw-unit-opencl bundle' --
     check 'opencl: no platform' says_there_is_no_platform
     check 'examples: attention' attention_runs -I"$work/opencl/include" examples/attention.c "$work/opencl/libtilewright.a"
     check 'examples: attention, with the bundle' attention_runs -I"$work/opencl/bundle" examples/attention.c "$work/opencl/bundle/tilewright.c"
-    if have Oclgrind oclgrind; then
+    if [ -n "$all" ] && have Oclgrind oclgrind; then
         [ -z "$full" ] || tally 'Oclgrind: cases' under_oclgrind --cases
         for tests in '*f32_panels/batches' '*transpose_x8*/tiles' \
             ${full:+'*f32_skinny/batches' '*f32_tiled_32x32/depths' '*s8_tiled_32x32/batches' '*transpose_x32*/layouts' '*interleave_x8*/layouts'}; do

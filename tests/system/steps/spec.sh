@@ -1,4 +1,4 @@
-# Kernels made to order: every kind of entry on every target, a build of nothing else, and a real model.
+# Fixed-shape kernels: every kind of entry on every target, a build of nothing else, and a real model.
 every_kind=--spec=tests/data/specs/every_kind.lua at_random=--spec=tests/data/specs/random.lua
 
 holds_only_the_spec() { # BUILD
@@ -14,8 +14,8 @@ bundle_stands_alone() { # BUILD LIBRARY...
 }
 
 chain_has_an_estimate() {
-    for rows in 10 1000; do "$work/ordered/tw-bench" --estimate --core=cortex-a55 k27_f64 "$rows"; done |
-        awk '{ print; est[NR] = $3; is_ordered += 0 < $1 && $1 < $2 && $2 < $3 } END { exit !(is_ordered == 2 && est[2] > 10 * est[1]) }'
+    for rows in 10 1000; do "$work/fixed/tw-bench" --estimate --core=cortex-a55 k27_f64 "$rows"; done |
+        awk '{ print; est[NR] = $3; is_sorted += 0 < $1 && $1 < $2 && $2 < $3 } END { exit !(is_sorted == 2 && est[2] > 10 * est[1]) }'
 }
 
 only_small_products_take_it() {
@@ -60,46 +60,46 @@ model_is_small() {
     size -A "$work/run_spec_model" | awk '/^\.(text|rodata) / { print; bytes += $2 } END { exit !(bytes && bytes < 40000) }'
 }
 
-if build ordered 'tw-check tw-bench bundle' "$every_kind" CFLAGS="-O1 ${full:+-O2} -Werror"; then
-    tally 'spec: every kind, directly and through plans' in_two_shards "$work/ordered/tw-check" --filter='*/ordered'
+if build fixed 'tw-check tw-bench bundle' "$every_kind" CFLAGS="-O1 ${full:+-O2} -Werror"; then
+    tally 'spec: every kind, directly and through plans' in_two_shards "$work/fixed/tw-check" --filter='*/ordered'
     check "spec: a chain's estimate grows with its size" chain_has_an_estimate
-    [ -z "$full" ] || check 'spec: the bundle' bundle_stands_alone ordered
+    [ -z "$full" ] || check 'spec: the bundle' bundle_stands_alone fixed
 fi
 if [ -n "$full" ] && build random tw-check "$at_random" --spec-only CFLAGS=-Werror; then
     tally 'spec: entries at random' in_two_shards "$work/random/tw-check"
 fi
 if have 'spec on aarch64' aarch64-linux-gnu-gcc qemu-aarch64 &&
-    build ordered-aarch64 tw-check "$every_kind" "$at_random" --spec-only --target=aarch64-linux-gnu CFLAGS=-Werror; then
-    tally 'spec: every kind on max (emulated)' in_two_shards on_aarch64 max "$work/ordered-aarch64/tw-check"
-    check 'spec: a build of nothing else' holds_only_the_spec ordered-aarch64 &&
-        check 'spec: its header declares nothing else' header_declares_only_what_exists ordered-aarch64
+    build fixed-aarch64 tw-check "$every_kind" "$at_random" --spec-only --target=aarch64-linux-gnu CFLAGS=-Werror; then
+    tally 'spec: every kind on max (emulated)' in_two_shards on_aarch64 max "$work/fixed-aarch64/tw-check"
+    check 'spec: a build of nothing else' holds_only_the_spec fixed-aarch64 &&
+        check 'spec: its header declares nothing else' header_declares_only_what_exists fixed-aarch64
 fi
 for core in ${full:+c7504 c7100}; do
-    build "ordered-$core" tw-check "$every_kind" "$at_random" --spec-only --target="$core" --emulate CFLAGS='-O1 -Werror' &&
-        tally "spec: every kind on $core (emulated)" in_two_shards "$work/ordered-$core/tw-check"
+    build "fixed-$core" tw-check "$every_kind" "$at_random" --spec-only --target="$core" --emulate CFLAGS='-O1 -Werror' &&
+        tally "spec: every kind on $core (emulated)" in_two_shards "$work/fixed-$core/tw-check"
 done
-if [ -n "$full" ] && have_pocl 'spec on OpenCL' && build ordered-opencl 'tw-check bundle' "$every_kind" "$at_random" --spec-only --opencl --isa=scalar CFLAGS='-O1 -Werror'; then
-    tally 'spec: every kind on PoCL' on_pocl in_two_shards "$work/ordered-opencl/tw-check" --opencl
-    check 'spec: the bundle, with OpenCL' bundle_stands_alone ordered-opencl -lOpenCL
+if [ -n "$full" ] && have_pocl 'spec on OpenCL' && build fixed-opencl 'tw-check bundle' "$every_kind" "$at_random" --spec-only --opencl --isa=scalar CFLAGS='-O1 -Werror'; then
+    tally 'spec: every kind on PoCL' on_pocl in_two_shards "$work/fixed-opencl/tw-check" --opencl
+    check 'spec: the bundle, with OpenCL' bundle_stands_alone fixed-opencl -lOpenCL
 fi
 if [ -n "$full" ]; then
-    have clang-19 clang-19 && build ordered-clang tw-check "$every_kind" "$at_random" --spec-only CC=clang-19 \
+    have clang-19 clang-19 && build fixed-clang tw-check "$every_kind" "$at_random" --spec-only CC=clang-19 \
         CFLAGS='-O1 -g1 -Werror -fsanitize=undefined -fsanitize-trap=all' &&
-        tally 'spec: every kind, by clang under UBSan' in_two_shards "$work/ordered-clang/tw-check"
+        tally 'spec: every kind, by clang under UBSan' in_two_shards "$work/fixed-clang/tw-check"
 fi
 if [ -d "${CGT7X_ROOT:-}/host_emulation" ]; then
-    check "spec: type-checks against TI's headers" configure_and_build ordered-typecheck typecheck "$every_kind" --spec-only --target=c7100
+    check "spec: type-checks against TI's headers" configure_and_build fixed-typecheck typecheck "$every_kind" --spec-only --target=c7100
 else
     skip "spec against TI's headers: CGT7X_ROOT is not set"
 fi
 check 'spec: a plan takes its kernel only where that pays, and keeps its slices' only_small_products_take_it
-check 'examples: kernels made to order' example_runs
+check 'examples: fixed-shape kernels' example_runs
 
 if have_model spec; then
     for mode in double:reference ${full:+double_up:optimized fp32:xnnpack}; do
         check "ad01 as a spec: ${mode#*:}" model_as_a_spec "${mode%:*}" "${mode#*:}" cc env
     done
-    if runs_isa ordered avx2; then
+    if runs_isa fixed avx2; then
         check 'ad01 as a spec: AVX2 alone' model_as_a_spec double_up optimized cc env --isa=avx2 --dispatch=static &&
             check 'ad01 as a spec: under 40 KB' model_is_small
     fi

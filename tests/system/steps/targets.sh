@@ -59,8 +59,8 @@ if have '32-bit Arm' arm-linux-gnueabihf-gcc qemu-arm && build armhf tw-check --
     for flags in ${full:+-mcpu=cortex-a7 -mfpu=vfpv4 -mfpu=vfpv3-fp16 -mfpu=neon -marm}; do
         check "32-bit Arm: compiles with $flags" arm_compiles_with "$flags"
     done
-    [ -z "$full" ] || { build ordered-armhf tw-check --spec=tests/data/specs/every_kind.lua --spec-only --target=arm-linux-gnueabihf --isa=neon CFLAGS=-Werror &&
-        tally 'spec: every kind on cortex-a9 (emulated)' in_two_shards on_arm cortex-a9 "$work/ordered-armhf/tw-check"; }
+    [ -z "$full" ] || { build fixed-armhf tw-check --spec=tests/data/specs/every_kind.lua --spec-only --target=arm-linux-gnueabihf --isa=neon CFLAGS=-Werror &&
+        tally 'spec: every kind on cortex-a9 (emulated)' in_two_shards on_arm cortex-a9 "$work/fixed-armhf/tw-check"; }
 fi
 
 if have 'bare metal' arm-none-eabi-gcc qemu-arm; then
