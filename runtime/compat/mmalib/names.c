@@ -25,29 +25,36 @@ static tw_mmalib_request request_of(MMALIB_STATUS base, flat a, flat b, flat d, 
     return (tw_mmalib_request){.base = base, .a = one_of(a), .b = one_of(b), .d = one_of(d), .out = one_of(out)};
 }
 
-static MMALIB_STATUS check_pointers(MMALIB_kernelHandle handle, const void *a, const void *b, const void *d,
-                                    const void *out)
-{
-    return handle != NULL && a != NULL && b != NULL && d != NULL && out != NULL ? MMALIB_SUCCESS
-                                                                                : MMALIB_ERR_NULL_POINTER;
-}
-
-static MMALIB_STATUS exec_if(MMALIB_STATUS checked, MMALIB_kernelHandle handle, MMALIB_STATUS base,
-                             tw_operands operands)
-{
-    return checked == MMALIB_SUCCESS ? tw_mmalib_exec(handle, base, operands) : checked;
-}
-
-#define DEFINE_HANDLE_SIZE(KERNEL)                               \
-    int32_t KERNEL(getHandleSize)(const KERNEL(InitArgs) * args) \
-    {                                                            \
-        (void)args;                                              \
-        return tw_mmalib_handle_size(TW_MMALIB_##KERNEL##_BASE); \
+/* Defines the functions that prepare a kernel. `...` declares its matrices, and `request` gathers them with `args`. */
+#define DEFINE_INIT(KERNEL, request, ...)                                                                          \
+    int32_t KERNEL(getHandleSize)(const KERNEL(InitArgs) * args)                                                   \
+    {                                                                                                              \
+        (void)args;                                                                                                \
+        return tw_mmalib_handle_size(TW_MMALIB_##KERNEL##_BASE);                                                   \
+    }                                                                                                              \
+    MMALIB_STATUS KERNEL(init_checkParams)(MMALIB_kernelHandle handle, __VA_ARGS__, const KERNEL(InitArgs) * args) \
+    {                                                                                                              \
+        return tw_mmalib_check(handle, request);                                                                   \
+    }                                                                                                              \
+    MMALIB_STATUS KERNEL(init)(MMALIB_kernelHandle handle, __VA_ARGS__, const KERNEL(InitArgs) * args)             \
+    {                                                                                                              \
+        return tw_mmalib_init(handle, request);                                                                    \
     }
-DEFINE_HANDLE_SIZE(TRANSPOSE)
-DEFINE_HANDLE_SIZE(POINTWISE)
-DEFINE_HANDLE_SIZE(ACCUMULATE)
-DEFINE_HANDLE_SIZE(MULTIPLY)
+
+/* Defines the functions that run a kernel. `...` declares its inputs, the first of which is a. `second` and `addend`
+ * become the plan's b and c, and `are_given` tests that no input is NULL. */
+#define DEFINE_EXEC(KERNEL, second, addend, are_given, ...)                                             \
+    MMALIB_STATUS KERNEL(exec_checkParams)(MMALIB_kernelHandle handle, __VA_ARGS__, const void *out)    \
+    {                                                                                                   \
+        return handle != NULL && (are_given) && out != NULL ? MMALIB_SUCCESS : MMALIB_ERR_NULL_POINTER; \
+    }                                                                                                   \
+    MMALIB_STATUS KERNEL(exec)(MMALIB_kernelHandle handle, __VA_ARGS__, void *out)                      \
+    {                                                                                                   \
+        const tw_operands operands = {.a = a, .b = (second), .c = (addend), .out = out};                \
+        return handle != NULL && (are_given) && out != NULL                                             \
+                   ? tw_mmalib_exec(handle, TW_MMALIB_##KERNEL##_BASE, operands)                        \
+                   : MMALIB_ERR_NULL_POINTER;                                                           \
+    }
 
 static tw_mmalib_request transposing(flat in, flat out, const TRANSPOSE(InitArgs) * args)
 {
@@ -57,27 +64,8 @@ static tw_mmalib_request transposing(flat in, flat out, const TRANSPOSE(InitArgs
     return x;
 }
 
-MMALIB_STATUS TRANSPOSE(init_checkParams)(MMALIB_kernelHandle handle, flat in, flat out,
-                                          const TRANSPOSE(InitArgs) * args)
-{
-    return tw_mmalib_check(handle, transposing(in, out, args));
-}
-
-MMALIB_STATUS TRANSPOSE(init)(MMALIB_kernelHandle handle, flat in, flat out, const TRANSPOSE(InitArgs) * args)
-{
-    return tw_mmalib_init(handle, transposing(in, out, args));
-}
-
-MMALIB_STATUS TRANSPOSE(exec_checkParams)(MMALIB_kernelHandle handle, const void *in, const void *out)
-{
-    return check_pointers(handle, in, in, in, out);
-}
-
-MMALIB_STATUS TRANSPOSE(exec)(MMALIB_kernelHandle handle, const void *in, void *out)
-{
-    return exec_if(check_pointers(handle, in, in, in, out), handle, TW_MMALIB_TRANSPOSE_BASE,
-                   (tw_operands){.a = in, .out = out});
-}
+DEFINE_INIT(TRANSPOSE, transposing(a, out, args), flat a, flat out)
+DEFINE_EXEC(TRANSPOSE, NULL, NULL, a != NULL, const void *a)
 
 void TRANSPOSE(perfEst)(MMALIB_kernelHandle handle, flat in, flat out, const TRANSPOSE(InitArgs) * args,
                         uint64_t *idealCycles, uint64_t *archCycles, uint64_t *estCycles)
@@ -95,27 +83,8 @@ static tw_mmalib_request pointwise(flat a, flat b, flat out, const POINTWISE(Ini
     return x;
 }
 
-MMALIB_STATUS POINTWISE(init_checkParams)(MMALIB_kernelHandle handle, flat a, flat b, flat out,
-                                          const POINTWISE(InitArgs) * args)
-{
-    return tw_mmalib_check(handle, pointwise(a, b, out, args));
-}
-
-MMALIB_STATUS POINTWISE(init)(MMALIB_kernelHandle handle, flat a, flat b, flat out, const POINTWISE(InitArgs) * args)
-{
-    return tw_mmalib_init(handle, pointwise(a, b, out, args));
-}
-
-MMALIB_STATUS POINTWISE(exec_checkParams)(MMALIB_kernelHandle handle, const void *a, const void *b, const void *out)
-{
-    return check_pointers(handle, a, b, b, out);
-}
-
-MMALIB_STATUS POINTWISE(exec)(MMALIB_kernelHandle handle, const void *a, const void *b, void *out)
-{
-    return exec_if(check_pointers(handle, a, b, b, out), handle, TW_MMALIB_POINTWISE_BASE,
-                   (tw_operands){.a = a, .b = b, .out = out});
-}
+DEFINE_INIT(POINTWISE, pointwise(a, b, out, args), flat a, flat b, flat out)
+DEFINE_EXEC(POINTWISE, b, NULL, a != NULL && b != NULL, const void *a, const void *b)
 
 void POINTWISE(perfEst)(MMALIB_kernelHandle handle, flat a, flat b, flat out, uint64_t *archCycles, uint64_t *estCycles)
 {
@@ -131,29 +100,8 @@ static tw_mmalib_request accumulating(flat a, flat b, flat d, flat out, const AC
     return x;
 }
 
-MMALIB_STATUS ACCUMULATE(init_checkParams)(MMALIB_kernelHandle handle, flat a, flat b, flat d, flat out,
-                                           const ACCUMULATE(InitArgs) * args)
-{
-    return tw_mmalib_check(handle, accumulating(a, b, d, out, args));
-}
-
-MMALIB_STATUS ACCUMULATE(init)(MMALIB_kernelHandle handle, flat a, flat b, flat d, flat out,
-                               const ACCUMULATE(InitArgs) * args)
-{
-    return tw_mmalib_init(handle, accumulating(a, b, d, out, args));
-}
-
-MMALIB_STATUS ACCUMULATE(exec_checkParams)(MMALIB_kernelHandle handle, const void *a, const void *b, const void *d,
-                                           const void *out)
-{
-    return check_pointers(handle, a, b, d, out);
-}
-
-MMALIB_STATUS ACCUMULATE(exec)(MMALIB_kernelHandle handle, const void *a, const void *b, const void *d, void *out)
-{
-    return exec_if(check_pointers(handle, a, b, d, out), handle, TW_MMALIB_ACCUMULATE_BASE,
-                   (tw_operands){.a = a, .b = b, .c = d, .out = out});
-}
+DEFINE_INIT(ACCUMULATE, accumulating(a, b, d, out, args), flat a, flat b, flat d, flat out)
+DEFINE_EXEC(ACCUMULATE, b, d, a != NULL && b != NULL && d != NULL, const void *a, const void *b, const void *d)
 
 void ACCUMULATE(perfEst)(MMALIB_kernelHandle handle, flat a, flat b, flat d, flat out, uint64_t *archCycles,
                          uint64_t *estCycles, int32_t *caseNumber)
@@ -186,27 +134,8 @@ static tw_mmalib_request oriented(tw_mmalib_request x)
     return x;
 }
 
-MMALIB_STATUS MULTIPLY(init_checkParams)(MMALIB_kernelHandle handle, flat a, flat b, flat out,
-                                         const MULTIPLY(InitArgs) * args)
-{
-    return tw_mmalib_check(handle, multiplying(a, b, out, args));
-}
-
-MMALIB_STATUS MULTIPLY(init)(MMALIB_kernelHandle handle, flat a, flat b, flat out, const MULTIPLY(InitArgs) * args)
-{
-    return tw_mmalib_init(handle, multiplying(a, b, out, args));
-}
-
-MMALIB_STATUS MULTIPLY(exec_checkParams)(MMALIB_kernelHandle handle, const void *a, const void *b, const void *out)
-{
-    return check_pointers(handle, a, b, b, out);
-}
-
-MMALIB_STATUS MULTIPLY(exec)(MMALIB_kernelHandle handle, const void *a, const void *b, void *out)
-{
-    return exec_if(check_pointers(handle, a, b, b, out), handle, TW_MMALIB_MULTIPLY_BASE,
-                   (tw_operands){.a = a, .b = b, .out = out});
-}
+DEFINE_INIT(MULTIPLY, multiplying(a, b, out, args), flat a, flat b, flat out)
+DEFINE_EXEC(MULTIPLY, b, NULL, a != NULL && b != NULL, const void *a, const void *b)
 
 void MULTIPLY(perfEst)(MMALIB_kernelHandle handle, flat a, flat b, flat out, uint64_t *archCycles, uint64_t *estCycles,
                        int32_t *caseNumber)
