@@ -51,6 +51,7 @@ typedef struct tw_tally {
     double ideal, arch, overhead;
 } tw_tally;
 
+/* The cycles of the resource that these instructions keep busy for longest. */
 TW_PRIVATE double tw_busiest(const tw_core *core, const float counts[TW_CLASSES]);
 
 /* Moving `bytes` among data that span `footprint` in all, and that were used a moment ago. */

@@ -2,10 +2,8 @@
 
 static bool same_layout(const tw_layout *x, const tw_layout *y)
 {
-    bool same = x->element == y->element;
-    for (size_t d = 0; d < TW_MAX_RANK; d++)
-        same = same && x->shape[d] == y->shape[d] && x->stride[d] == y->stride[d];
-    return same;
+    return x->element == y->element && tw_same_bytes(x->shape, y->shape, sizeof x->shape) &&
+           tw_same_bytes(x->stride, y->stride, sizeof x->stride);
 }
 
 TW_PRIVATE tw_footprint tw_footprint_of(const tw_layout *layout, uint8_t field, const tw_layout *out, bool in_place)

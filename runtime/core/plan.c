@@ -108,9 +108,8 @@ TW_PRIVATE tw_status tw_choose_kernel(const tw_report *report, tw_plan_head *pla
         if (((*kernel)->isa & isas) == 0 || !need->fits(*kernel, need->context) ||
             (request.kernel != NULL && !tw_same_text((*kernel)->name, request.kernel)))
             continue;
-        const bool suits = need->suits == NULL || need->suits(*kernel, need->context);
         plan->kernel = *kernel;
-        if (suits)
+        if (need->suits == NULL || need->suits(*kernel, need->context))
             break;
     }
     if (plan->kernel != NULL)

@@ -97,11 +97,9 @@ TW_INLINE bool passes_fast_check(const tw_plan_head *plan, const tw_operands *op
 static tw_status check_each_pointer(const tw_report *report, const tw_plan_head *plan, const tw_operands *operands,
                                     const void *workspace, size_t workspace_size, size_t slices)
 {
-    uintptr_t reserved = 0;
     for (size_t i = 0; i < sizeof operands->reserved / sizeof *operands->reserved; i++)
-        reserved |= (uintptr_t)operands->reserved[i];
-    if (reserved != 0)
-        return TW_FAIL(report, TW_INVALID, "operands.reserved must be all NULL");
+        if (operands->reserved[i] != NULL)
+            return TW_FAIL(report, TW_INVALID, "operands.reserved must be all NULL");
     TW_TRY(tw_check_pointer(report, &plan->out, operands->out));
     for (const tw_footprint *input = plan->inputs; input < plan->inputs + plan->input_count; input++) {
         const void *data = tw_operand(operands, input->field);

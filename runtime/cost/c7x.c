@@ -2,8 +2,6 @@
 #include "estimate.h"
 
 #include "backends/c7x/blocking.h"
-#include "ops/layout/plans.h"
-#include "ops/matmul/matmul.h"
 
 /* From TI's model of its own product: start-up 32, the unit's latency 24, tear-down 5. */
 #define TW_MMA_FIXED 61.0
@@ -51,11 +49,12 @@ static void price_transpose(tw_c7x_tally *x, double times, size_t rows, size_t c
 }
 
 /* tw_copy between a dense matrix and one with these strides. */
-static void price_c7x_copy(tw_c7x_tally *x, double times, size_t rows, size_t cols, tw_view other, size_t element)
+static void price_c7x_copy(tw_c7x_tally *x, double times, size_t rows, size_t cols, const tw_matmul_strides *other,
+                           size_t element)
 {
-    if (other.col == (ptrdiff_t)element)
+    if (other->col == (ptrdiff_t)element)
         x->arch += times * (double)rows * tw_trips(cols * element, x->core->vector_bytes);
-    else if (other.row == (ptrdiff_t)element && other.col > 0)
+    else if (other->row == (ptrdiff_t)element && other->col > 0)
         price_transpose(x, times, rows, cols, element);
     else
         x->arch += times * (double)rows * (double)cols * TW_SCALAR_MOVE;
@@ -87,7 +86,7 @@ static void price_stage(tw_c7x_tally *x, const tw_matmul_plan *plan, double rows
 static void price_unit_strip(tw_c7x_tally *x, const tw_matmul_plan *plan, const tw_blocking *blocking, double times,
                              size_t rows, size_t cols)
 {
-    const size_t element = tw_types[plan->head.kernel->type].size, out_size = tw_types[plan->problem.out_type].size;
+    const size_t element = plan->problem.element, out_size = plan->problem.out_size;
     const double on_b = blocking->keeps_acc ? times : times / tw_trips(plan->problem.m, blocking->ma);
     const tw_split depths = tw_split_by(plan->problem.k, tw_min(blocking->kc, TW_MMA_DEPTH));
     for (size_t p = 0; p < 2; p++) {
@@ -99,34 +98,35 @@ static void price_unit_strip(tw_c7x_tally *x, const tw_matmul_plan *plan, const 
         if (plan->problem.a_zero_point != 0 && blocking->b_strategy != TW_B_PREPACKED)
             price_sums(x, on_b * count, 1, cols, k, element);
         if (blocking->gather_a)
-            price_c7x_copy(x, times * count, rows, k, tw_strides_as_view(&plan->problem.a), element);
+            price_c7x_copy(x, times * count, rows, k, &plan->problem.a, element);
         if (blocking->b_strategy == TW_B_PACKED)
-            price_c7x_copy(x, on_b * count, k, cols, tw_strides_as_view(&plan->problem.b), element);
+            price_c7x_copy(x, on_b * count, k, cols, &plan->problem.b, element);
     }
     if (blocking->gather_c)
-        price_c7x_copy(x, times, rows, cols, tw_strides_as_view(&plan->problem.c), out_size);
+        price_c7x_copy(x, times, rows, cols, &plan->problem.c, out_size);
     if (blocking->scatter_out)
-        price_c7x_copy(x, times, rows, cols, tw_strides_as_view(&plan->problem.out), out_size);
+        price_c7x_copy(x, times, rows, cols, &plan->problem.out, out_size);
     x->overhead += times * (TW_CALL + tw_trips(cols, x->core->vector_bytes / 4U) * TW_TILE_FIXED);
 }
 
-static void price_on_unit(tw_c7x_tally *x, const tw_matmul_plan *plan, double matrices)
+static void price_on_unit(tw_c7x_tally *x, const tw_matmul_plan *plan)
 {
-    const size_t side = x->core->vector_bytes / tw_types[plan->head.kernel->type].size;
+    const size_t m = plan->problem.m, n = plan->problem.n, k = plan->problem.k;
+    const double matrices = (double)tw_batch_count(plan->problem.batch);
+    const size_t side = x->core->vector_bytes / plan->problem.element;
     const tw_blocking blocking = tw_mma_blocking(plan, x->core->vector_bytes);
-    x->ideal =
-        matrices * (double)plan->problem.m * (double)plan->problem.n * (double)plan->problem.k / (double)(side * side);
+    x->ideal = matrices * (double)m * (double)n * (double)k / (double)(side * side);
     if (blocking.is_one_call) {
-        price_sweep(x, matrices, side, tw_divide_up(plan->problem.m, side) * tw_divide_up(plan->problem.n, side),
-                    tw_divide_up(plan->problem.k, side), plan->problem.has_c);
+        price_sweep(x, matrices, side, tw_divide_up(m, side) * tw_divide_up(n, side), tw_divide_up(k, side),
+                    plan->problem.has_c);
         return;
     }
-    const tw_split rows = tw_split_by(plan->problem.m, blocking.ma), cols = tw_split_by(plan->problem.n, blocking.nc);
+    const tw_split rows = tw_split_by(m, blocking.ma), cols = tw_split_by(n, blocking.nc);
     for (size_t i = 0; i < 2; i++)
         for (size_t j = 0; j < 2; j++)
             price_unit_strip(x, plan, &blocking, matrices * (double)rows.count[i] * (double)cols.count[j], rows.size[i],
                              cols.size[j]);
-    price_stage(x, plan, matrices * (double)plan->problem.m);
+    price_stage(x, plan, matrices * (double)m);
 }
 
 /* `times` sweeps along `rows` rows of `length`, by a loop over several of them and a loop over one. */
@@ -152,40 +152,41 @@ static double step_of(const tw_c7x_tally *x, const tw_matmul_kernel *kernel, siz
 }
 
 /* Every tile is taken to be a panel wide. */
-static void price_on_tiles(tw_c7x_tally *x, const tw_matmul_plan *plan, double matrices)
+static void price_on_tiles(tw_c7x_tally *x, tw_matmul_plan *plan)
 {
+    const size_t m = plan->problem.m, n = plan->problem.n, k = plan->problem.k;
+    tw_replan(x->priced, plan);
+    const double matrices = (double)tw_batch_count(plan->problem.batch);
     const tw_variant form = {.a = plan->head.kernel->type};
-    const size_t element = tw_types[form.a].size, lanes = x->core->vector_bytes / element;
+    const size_t element = plan->problem.element, lanes = x->core->vector_bytes / element;
     const size_t mr = plan->head.kernel->rows, nr = plan->head.kernel->cols;
     const tw_b_strategy route = plan->blocking.b_strategy;
-    const size_t depth = route >= TW_B_GEMV_DOT ? 0 : plan->problem.k;
+    const size_t depth = route >= TW_B_GEMV_DOT ? 0 : k;
+    const double outputs = matrices * (double)m * (double)n;
     if (route == TW_B_GEMV_DOT) {
-        price_rows(x, TW_GEMV_DOT_LOOP, form, matrices * (double)tw_min(plan->problem.m, plan->problem.n),
-                   tw_max(plan->problem.m, plan->problem.n), plan->problem.k);
-        x->arch += matrices * (double)plan->problem.m * (double)plan->problem.n *
-                   (double)lanes; /* to total each sum's lanes */
+        price_rows(x, TW_GEMV_DOT_LOOP, form, matrices * (double)tw_min(m, n), tw_max(m, n), k);
+        x->arch += outputs * (double)lanes; /* to add up the lanes of each accumulator */
     } else if (route == TW_B_GEMV_AXPY) {
-        price_rows(x, TW_GEMV_AXPY_LOOP, form, matrices, plan->problem.k, plan->problem.n);
+        price_rows(x, TW_GEMV_AXPY_LOOP, form, matrices, k, n);
     }
     /* Between passes over K a tile stores its sums, starts again and loads them. */
-    const double resumptions = tw_streams_b(plan, route) ? tw_trips(plan->problem.k, TW_STREAM_ROWS) - 1 : 0;
-    const tw_split strips = tw_split_by(plan->problem.m, mr);
+    const double resumptions = tw_streams_b(plan, route) ? tw_trips(k, TW_STREAM_ROWS) - 1 : 0;
+    const tw_split strips = tw_split_by(m, mr);
     for (size_t i = 0; i < 2 && strips.size[i] != 0; i++) {
         const double sums = (double)(strips.size[i] * nr) / (double)lanes,
-                     tiles = matrices * (double)strips.count[i] * tw_trips(plan->problem.n, nr);
+                     tiles = matrices * (double)strips.count[i] * tw_trips(n, nr);
         x->arch += tiles * ((double)depth * step_of(x, tw_matmul_kernel_of(plan), strips.size[i]) +
                             (1.5 + plan->problem.has_c + resumptions) * sums + TW_TILE_FIXED);
         x->overhead += tiles * resumptions * (sums + TW_TILE_FIXED);
     }
     if (route == TW_B_PACKED)
-        price_c7x_copy(x, matrices, plan->problem.k, plan->problem.n, tw_strides_as_view(&plan->problem.b), element);
-    if (plan->problem.k > 1 && plan->problem.a.col != (ptrdiff_t)element)
-        price_c7x_copy(x, matrices, plan->problem.m, plan->problem.k, tw_strides_as_view(&plan->problem.a), element);
+        price_c7x_copy(x, matrices, k, n, &plan->problem.b, element);
+    if (k > 1 && plan->problem.a.col != (ptrdiff_t)element)
+        price_c7x_copy(x, matrices, m, k, &plan->problem.a, element);
     if (tw_scatters_out(plan))
-        price_c7x_copy(x, matrices, plan->problem.m, plan->problem.n, tw_strides_as_view(&plan->problem.out), element);
-    x->ideal = matrices * (double)plan->problem.m * (double)plan->problem.n * (double)plan->problem.k / (double)lanes *
-               tw_busiest(x->core, (float[TW_CLASSES]){[TW_MULTIPLIES] = 1});
-    x->overhead += matrices * tw_trips(plan->problem.m, TW_PANELS_AT_ONCE * mr) * 2 * TW_CALL;
+        price_c7x_copy(x, matrices, m, n, &plan->problem.out, element);
+    x->ideal = outputs * (double)k / (double)lanes * tw_busiest(x->core, (float[TW_CLASSES]){[TW_MULTIPLIES] = 1});
+    x->overhead += matrices * tw_trips(m, TW_PANELS_AT_ONCE * mr) * 2 * TW_CALL;
 }
 
 /* As move/transpose.c cuts it: a last block takes in a short remainder. */
@@ -200,21 +201,20 @@ static void price_transposes(tw_c7x_tally *x, const tw_transpose_plan *plan)
     const size_t element = plan->problem.element, *shape = plan->problem.nest.shape;
     const ptrdiff_t *a = plan->problem.nest.stride[TW_NEST_A], *out = plan->problem.nest.stride[TW_NEST_OUT];
     const tw_split rows = transposed_blocks(shape[TW_ROW], element), cols = transposed_blocks(shape[TW_COL], element);
-    const tw_view source = {NULL, out[TW_COL] == (ptrdiff_t)element ? a[TW_ROW] : 0,
-                            out[TW_COL] == (ptrdiff_t)element ? a[TW_COL] : 0};
+    const bool is_dense = out[TW_COL] == (ptrdiff_t)element;
+    const tw_matmul_strides source = {.row = is_dense ? a[TW_ROW] : 0, .col = is_dense ? a[TW_COL] : 0};
     const double matrices = (double)tw_batch_count(shape);
     for (size_t i = 0; i < 2; i++)
         for (size_t j = 0; j < 2; j++)
             price_c7x_copy(x, matrices * (double)rows.count[i] * (double)cols.count[j], rows.size[i], cols.size[j],
-                           source, element);
+                           &source, element);
     x->overhead += matrices * TW_CALL;
     x->ideal = matrices * (double)shape[TW_ROW] * (double)shape[TW_COL] * (double)element / x->core->vector_bytes;
 }
 
 static void price_panels(tw_c7x_tally *x, const tw_panel_plan *plan)
 {
-    const size_t element = plan->problem.element, rows = plan->problem.shape[TW_ROW],
-                 lanes = x->core->vector_bytes / element;
+    const size_t rows = plan->problem.shape[TW_ROW], lanes = x->core->vector_bytes / plan->problem.element;
     const double matrices = (double)tw_batch_count(plan->problem.shape),
                  panels = matrices * tw_trips(plan->problem.shape[TW_COL], plan->problem.width);
     const tw_loop *loop = tw_panel_loop(x->priced, plan);
@@ -252,17 +252,12 @@ static void price_map(tw_c7x_tally *x, const tw_elementwise_plan *plan)
 TW_PRIVATE void tw_add_cost_on_c7x(tw_tally *total, const tw_core_model *core, tw_plan_head *plan)
 {
     tw_c7x_tally x = {core, &core->core, 0, 0, 0};
-    tw_matmul_plan *product = (tw_matmul_plan *)plan;
     switch (plan->op->kind) {
     case TW_MATMUL_PLAN:
-        if (plan->kernel->type == TW_F16) { /* it runs on the scalar kernels */
-            tw_add_cost_on_cpu(total, core, plan);
-            return;
-        }
-        if (!tw_multiplies_integers(product))
-            tw_replan(core, product);
-        (tw_multiplies_integers(product) ? price_on_unit
-                                         : price_on_tiles)(&x, product, (double)tw_batch_count(product->problem.batch));
+        if (tw_is_float(plan->kernel->type))
+            price_on_tiles(&x, (tw_matmul_plan *)plan);
+        else
+            price_on_unit(&x, (const tw_matmul_plan *)plan);
         break;
     case TW_TRANSPOSE_PLAN: price_transposes(&x, (const tw_transpose_plan *)plan); break;
     case TW_PANEL_PLAN: price_panels(&x, (const tw_panel_plan *)plan); break;

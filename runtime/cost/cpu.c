@@ -21,26 +21,26 @@ static double least_for(const tw_core *core, double bytes)
 
 static void price_product(tw_tally *x, const tw_core_model *core, tw_matmul_plan *plan)
 {
+    const size_t m = plan->problem.m, n = plan->problem.n, k = plan->problem.k;
     tw_replan(core, plan);
     tw_add_matmul_cost(x, plan);
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
-    const double rows = (double)tw_batch_count(plan->problem.batch) * (double)plan->problem.m;
+    const double rows = (double)tw_batch_count(plan->problem.batch) * (double)m;
     if (tw_multiplies_bytes(plan)) {
         const tw_loop *loop = tw_store_loop(core, plan);
-        const double vectors = tw_trips(plan->problem.n, loop->elements);
+        const double vectors = tw_trips(n, loop->elements);
         tw_add_phase(x, rows * vectors * with_its_turn(x->core, loop), x->core->integer_slack, 0);
         x->overhead += rows / (double)plan->blocking.ma * vectors * x->core->edge;
     } else if (!tw_is_float(kernel->kernel.type)) {
-        tw_add_phase(x, rows * (double)plan->problem.n * tw_busiest(x->core, wide_store), 0, 0);
+        tw_add_phase(x, rows * (double)n * tw_busiest(x->core, wide_store), 0, 0);
     }
 
     /* With few rows nothing hides the loads of B, which straddle lines where it is read in place at an odd stride. */
     const size_t b_stride = tw_max(tw_magnitude(plan->problem.b.row), tw_magnitude(plan->problem.b.col));
-    const double b_bytes = (double)plan->problem.n * (double)plan->problem.k * tw_types[kernel->kernel.type].size;
+    const double b_bytes = (double)n * (double)k * plan->problem.element;
     const bool is_in_place = plan->blocking.b_strategy != TW_B_PACKED && plan->blocking.b_strategy != TW_B_PREPACKED;
-    if (is_in_place && plan->problem.m < kernel->kernel.rows && b_stride % x->core->vector_bytes != 0 &&
-        b_bytes > x->core->l1_bytes)
-        x->overhead += rows / (double)plan->problem.m * b_bytes / (double)TW_CACHE_LINE * x->core->straddle / 2;
+    if (is_in_place && m < kernel->kernel.rows && b_stride % x->core->vector_bytes != 0 && b_bytes > x->core->l1_bytes)
+        x->overhead += rows / (double)m * b_bytes / (double)TW_CACHE_LINE * x->core->straddle / 2;
 
     /* The peak is the main tile's arithmetic alone. */
     const uint8_t *turn = kernel->packed_iteration;
@@ -48,7 +48,7 @@ static void price_product(tw_tally *x, const tw_core_model *core, tw_matmul_plan
                                           [TW_INTEGERS] = turn[TW_INTEGERS],
                                           [TW_DOTS] = turn[TW_DOTS],
                                           [TW_ALUS] = turn[TW_INTEGERS]};
-    x->ideal = rows * (double)plan->problem.n * (double)plan->problem.k * tw_busiest(x->core, arithmetic) /
+    x->ideal = rows * (double)n * (double)k * tw_busiest(x->core, arithmetic) /
                ((double)kernel->kernel.rows * kernel->kernel.cols * kernel->depth * kernel->packed_steps);
 }
 
@@ -93,14 +93,14 @@ static void price_transposition(tw_tally *x, const tw_core_model *core, const tw
 
 static void price_cutting(tw_tally *x, const tw_core_model *core, const tw_panel_plan *plan)
 {
-    const size_t length = plan->problem.shape[TW_ROW],
-                 across = tw_round_up(plan->problem.shape[TW_COL], plan->problem.width);
-    price_move(x, tw_panel_loop(core, plan), (double)tw_batch_count(plan->problem.shape),
-               plan->of_transpose ? across : length, plan->of_transpose ? length : across, plan->problem.element,
-               plan->problem.out[TW_ROW] * plan->problem.element, !plan->of_transpose);
-    if (across != plan->problem.shape[TW_COL])
-        x->overhead +=
-            (double)tw_batch_count(plan->problem.shape) * (double)length * x->core->edge / (plan->of_transpose ? 4 : 1);
+    const size_t *shape = plan->problem.shape, element = plan->problem.element;
+    const size_t length = shape[TW_ROW], across = tw_round_up(shape[TW_COL], plan->problem.width);
+    const double matrices = (double)tw_batch_count(shape);
+    const bool cuts = !plan->of_transpose;
+    price_move(x, tw_panel_loop(core, plan), matrices, cuts ? length : across, cuts ? across : length, element,
+               tw_offset(element, plan->problem.out[TW_ROW]), cuts);
+    if (across != shape[TW_COL])
+        x->overhead += matrices * (double)length * x->core->edge / (cuts ? 1 : 4);
 }
 
 static void price_pointwise(tw_tally *x, const tw_core_model *core, const tw_elementwise_plan *plan)

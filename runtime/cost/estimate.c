@@ -73,17 +73,15 @@ static void price_on_device(tw_tally *x, const tw_plan_head *plan)
                              ((const tw_elementwise_plan *)plan)->problem.first_input == TW_FIELD(out);
     x->ideal = x->arch = (double)plan->out.span / plan->out.alignment / lanes;
     if (plan->op->kind == TW_MATMUL_PLAN) {
-        const tw_matmul_plan *product = (const tw_matmul_plan *)plan;
-        const double sum = (double)tw_batch_count(product->problem.batch) * (double)product->problem.k / lanes;
-        const size_t side = tw_min(product->problem.m, product->problem.n) > TW_CL_SKINNY_SIDE ? TW_CL_LEAST_TILE : 1;
-        x->ideal = sum * (double)product->problem.m * (double)product->problem.n;
-        x->arch = sum * tw_trips(product->problem.m, side) * tw_trips(product->problem.n, side) * (double)(side * side);
+        const tw_matmul_problem *problem = &((const tw_matmul_plan *)plan)->problem;
+        const double sum = (double)tw_batch_count(problem->batch) * (double)problem->k / lanes;
+        const size_t side = tw_min(problem->m, problem->n) > TW_CL_SKINNY_SIDE ? TW_CL_LEAST_TILE : 1;
+        x->ideal = sum * (double)problem->m * (double)problem->n;
+        x->arch = sum * tw_trips(problem->m, side) * tw_trips(problem->n, side) * (double)(side * side);
     }
     const double traffic = (bytes_of(plan) + (accumulates ? (double)plan->out.span : 0)) * x->core->l3_miss;
-    x->overhead =
-        x->core->call +
-        tw_larger(x->arch * (1 + (tw_is_float(type) ? x->core->float_slack : x->core->integer_slack)), traffic) -
-        x->arch;
+    const float slack = tw_is_float(type) ? x->core->float_slack : x->core->integer_slack;
+    x->overhead = x->core->call + tw_larger(x->arch * (1 + slack), traffic) - x->arch;
 }
 
 /* Puts the instructions of the spec's kernel in the place of the general ones, if the core would run it. */
@@ -121,10 +119,11 @@ TW_PRIVATE tw_cycles tw_estimate_on(const tw_core_model *core, const tw_plan *pl
     tw_plan copy = *plan;
     tw_plan_head *head = (tw_plan_head *)&copy;
     tw_tally tally = {.core = &core->core};
+    const bool is_scalar = head->op->kind == TW_MATMUL_PLAN && head->kernel->type == TW_F16; /* on a C7x */
     if (head->out.span != 0 && core->core.kind == TW_DEVICE_CORE)
         price_on_device(&tally, head);
     else if (head->out.span != 0)
-        (core->core.kind == TW_C7X_CORE ? tw_add_cost_on_c7x : tw_add_cost_on_cpu)(&tally, core, head);
+        (core->core.kind == TW_C7X_CORE && !is_scalar ? tw_add_cost_on_c7x : tw_add_cost_on_cpu)(&tally, core, head);
     if (head->fixed != NULL)
         price_order(&tally, core, head, head->fixed->number);
 

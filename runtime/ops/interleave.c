@@ -6,6 +6,5 @@ tw_status tw_interleave_init(tw_plan *plan, const tw_interleave_desc *given, tw_
     const tw_report report = {op.name, error};
     tw_interleave_desc desc;
     TW_TRY(tw_begin_plan(&report, plan, &op, TW_DESC_RULES(tw_interleave_desc, out, 0), given, &desc));
-    TW_TRY(tw_plan_panels(&report, plan, &desc, &(tw_panel_request){desc.kernel, &desc.a, &desc.out, desc.rows, true}));
-    return tw_match_fixed(&report, (tw_plan_head *)plan, &desc, &desc.out);
+    return tw_plan_panels(&report, plan, &desc, &(tw_panel_request){desc.kernel, &desc.a, &desc.out, desc.rows, true});
 }

@@ -1,5 +1,4 @@
 /* Validates a matmul descriptor and turns it into a plan. */
-
 #include "ops/matmul/matmul.h"
 #include "output_stage.h"
 

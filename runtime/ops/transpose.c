@@ -109,8 +109,8 @@ static void block_transpose(tw_transpose_plan *plan)
     const tw_kernel *tile = plan->head.kernel;
     plan->block_side = tw_max(TW_TRANSPOSE_BLOCK_BYTES / plan->problem.element, 2 * tw_max(tile->rows, tile->cols));
     plan->is_streamed = is_worth_streaming(plan);
-    plan->grid = (tw_grid){tw_batch_count(plan->problem.nest.shape), plan->problem.nest.shape[TW_ROW],
-                           plan->problem.nest.shape[TW_COL], TW_CACHE_LINE, TW_CACHE_LINE};
+    const size_t *shape = plan->problem.nest.shape;
+    plan->grid = (tw_grid){tw_batch_count(shape), shape[TW_ROW], shape[TW_COL], TW_CACHE_LINE, TW_CACHE_LINE};
 }
 
 tw_status tw_transpose_init(tw_plan *storage, const tw_transpose_desc *given, tw_error *error)

@@ -17,7 +17,7 @@ TW_PRIVATE void tw_block_on_mma(tw_matmul_plan *plan)
 
 static tw_mma_job job_of(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, size_t cols)
 {
-    const ptrdiff_t element = kernel->a_size;
+    const ptrdiff_t element = kernel->a_size, b_col = block->for_matrix_unit.b_col;
     return (tw_mma_job){
         .m = rows,
         .n = cols,
@@ -25,13 +25,12 @@ static tw_mma_job job_of(const tw_matmul_kernel *kernel, const tw_block *block, 
         .a = block->a,
         .b = block->b,
         .a_row = rows > 1 ? block->a_row * element : 0,
-        .b_row = (block->for_matrix_unit.b_col != 0 ? block->for_matrix_unit.b_col : block->b_step) * element,
-        .b_panel = block->for_matrix_unit.b_col != 0 ? kernel->kernel.cols * block->for_matrix_unit.b_col * element
-                                                     : block->b_panel * element,
+        .b_row = (b_col != 0 ? b_col : block->b_step) * element,
+        .b_panel = b_col != 0 ? kernel->kernel.cols * b_col * element : block->b_panel * element,
         .a_repeats = block->a_step == 0,
         .a_is_unsigned = block->for_matrix_unit.a_is_unsigned,
         .b_is_unsigned = block->for_matrix_unit.b_is_unsigned,
-        .b_is_transposed = block->for_matrix_unit.b_col != 0,
+        .b_is_transposed = b_col != 0,
     };
 }
 

@@ -11,12 +11,11 @@ static tw_status check_places(const tw_report *report, const tw_footprint *writt
 static tw_status check_buffers(const tw_report *report, const tw_cl *cl, const tw_plan_head *plan,
                                const tw_cl_operands *operands, size_t workspace_size)
 {
-    tw_footprint scratch;
+    const tw_footprint scratch = {.name = "workspace", .alignment = 1, .span = workspace_size};
     tw_cl_place out, workspace, place;
     for (size_t i = 0; i < sizeof operands->reserved / sizeof *operands->reserved; i++)
         if (operands->reserved[i].memory != NULL || operands->reserved[i].offset != 0)
             return TW_FAIL(report, TW_INVALID, "operands.reserved must be all zero");
-    tw_footprint_of_bytes(&scratch, "workspace", 0, workspace_size);
     TW_TRY(tw_cl_locate(report, cl, &plan->out, operands->out, CL_MEM_READ_ONLY, &out));
     TW_TRY(tw_cl_locate(report, cl, &scratch, operands->workspace, CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY, &workspace));
     TW_TRY(check_places(report, &scratch, workspace, &plan->out, out));
@@ -54,17 +53,14 @@ static tw_status enqueue_task(const tw_report *report, const tw_cl_task *task, t
     /* An event between the two costs several microseconds, so only a queue that needs one gets it. */
     cl_command_queue_properties properties;
     TW_CL_TRY(report, clGetCommandQueueInfo, order.queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
-    if (!(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)) {
-        TW_TRY(enqueue_kernel(report, task, &task->first,
-                              (tw_cl_queueing){order.queue, order.wait_count, order.wait_list, NULL}));
-        return enqueue_kernel(report, task, &task->main, (tw_cl_queueing){order.queue, 0, NULL, order.done});
-    }
-    cl_event packed;
-    TW_TRY(enqueue_kernel(report, task, &task->first,
-                          (tw_cl_queueing){order.queue, order.wait_count, order.wait_list, &packed}));
-    const tw_status status =
-        enqueue_kernel(report, task, &task->main, (tw_cl_queueing){order.queue, 1, &packed, order.done});
-    clReleaseEvent(packed);
+    const bool needs_event = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+    cl_event packed = NULL;
+    const tw_cl_queueing second = {order.queue, needs_event, &packed, order.done};
+    order.done = needs_event ? &packed : NULL;
+    TW_TRY(enqueue_kernel(report, task, &task->first, order));
+    const tw_status status = enqueue_kernel(report, task, &task->main, second);
+    if (needs_event)
+        clReleaseEvent(packed);
     return status;
 }
 

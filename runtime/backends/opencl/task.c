@@ -55,8 +55,8 @@ static void cut_into_panels(const tw_cl *cl, tw_cl_task *task, size_t element, s
 static void lay_out_panels(const tw_cl *cl, const tw_panel_plan *plan, const tw_cl_operands *operands, tw_cl_task *task)
 {
     tw_cl_layout *move = &task->arguments.move;
-    const size_t element = plan->problem.element;
-    move->shape = tw_cl_shape_of(plan->problem.shape, plan->problem.shape[TW_ROW], plan->problem.shape[TW_COL]);
+    const size_t element = plan->problem.element, *shape = plan->problem.shape;
+    move->shape = tw_cl_shape_of(shape, shape[TW_ROW], shape[TW_COL]);
     move->out = take_strided(task, operands->out, element, plan->problem.out, (int64_t)element);
     move->a = take_strided(task, operands->a, element, plan->problem.a, (int64_t)element);
     cut_into_panels(cl, task, element, plan->problem.width);

@@ -1,7 +1,6 @@
 /* The CBLAS and Fortran entry points, with 32-bit integers. Their declarations are the program's own <cblas.h>. */
 #include "config.h"
 #include "errors.h"
-#include "gemm.h"
 
 enum { TW_CBLAS_ROW_MAJOR = 101, TW_CBLAS_COL_MAJOR };
 

@@ -98,9 +98,9 @@ static MMALIB_STATUS read_request(const tw_report *report, const tw_mmalib_reque
         return TW_MMALIB_REFUSE(report, MMALIB_ERR_NULL_POINTER, "a descriptor or the arguments are NULL");
     for (size_t i = 0; i < sizeof matrices / sizeof *matrices; i++) {
         const MMALIB_bufParams3D_t *x = matrices[i].given;
-        const MMALIB_STATUS status = matrices[i].is_there
-                                         ? read_matrix(report, request, matrices[i].name, x, matrices[i].tensor)
-                                         : MMALIB_SUCCESS;
+        if (!matrices[i].is_there)
+            continue;
+        const MMALIB_STATUS status = read_matrix(report, request, matrices[i].name, x, matrices[i].tensor);
         if (status != MMALIB_SUCCESS)
             return status;
         if (matrices[i].is_like_out && (x->dim_x != request->out.dim_x || x->dim_y != request->out.dim_y))
@@ -118,9 +118,8 @@ static MMALIB_STATUS read_request(const tw_report *report, const tw_mmalib_reque
         return TW_MMALIB_REFUSE(report, MMALIB_ERR_INVALID_ACTIVATION,
                                 "activationType (%d) is unknown, or its limits are no range of %s", activation,
                                 type->name);
-    desc->flags = (request->args.bTranspose != 0 ? TW_TRANSPOSE_B : 0U) | (activation == MMALIB_RELU   ? TW_MIN
-                                                                           : activation == MMALIB_PSAT ? TW_MIN | TW_MAX
-                                                                                                       : 0U);
+    const uint32_t limits = activation == MMALIB_RELU ? TW_MIN : activation == MMALIB_PSAT ? TW_MIN | TW_MAX : 0U;
+    desc->flags = limits | (request->args.bTranspose != 0 ? TW_TRANSPOSE_B : 0U);
     desc->min = activation == MMALIB_PSAT ? min : 0;
     desc->max = activation == MMALIB_PSAT ? max : 0;
     desc->rounding = TW_ROUND_SHIFT;

@@ -26,7 +26,7 @@ static tw_mmalib_request request_of(MMALIB_STATUS base, flat a, flat b, flat d, 
 }
 
 /* Defines the functions that prepare a kernel. `...` declares its matrices, and `request` gathers them with `args`. */
-#define DEFINE_INIT(KERNEL, request, ...)                                                                          \
+#define TW_MMALIB_INIT(KERNEL, request, ...)                                                                       \
     int32_t KERNEL(getHandleSize)(const KERNEL(InitArgs) * args)                                                   \
     {                                                                                                              \
         (void)args;                                                                                                \
@@ -43,7 +43,7 @@ static tw_mmalib_request request_of(MMALIB_STATUS base, flat a, flat b, flat d, 
 
 /* Defines the functions that run a kernel. `...` declares its inputs, the first of which is a. `second` and `addend`
  * become the plan's b and c, and `are_given` tests that no input is NULL. */
-#define DEFINE_EXEC(KERNEL, second, addend, are_given, ...)                                             \
+#define TW_MMALIB_EXEC(KERNEL, second, addend, are_given, ...)                                          \
     MMALIB_STATUS KERNEL(exec_checkParams)(MMALIB_kernelHandle handle, __VA_ARGS__, const void *out)    \
     {                                                                                                   \
         return handle != NULL && (are_given) && out != NULL ? MMALIB_SUCCESS : MMALIB_ERR_NULL_POINTER; \
@@ -64,8 +64,8 @@ static tw_mmalib_request transposing(flat in, flat out, const TRANSPOSE(InitArgs
     return x;
 }
 
-DEFINE_INIT(TRANSPOSE, transposing(a, out, args), flat a, flat out)
-DEFINE_EXEC(TRANSPOSE, NULL, NULL, a != NULL, const void *a)
+TW_MMALIB_INIT(TRANSPOSE, transposing(a, out, args), flat a, flat out)
+TW_MMALIB_EXEC(TRANSPOSE, NULL, NULL, a != NULL, const void *a)
 
 void TRANSPOSE(perfEst)(MMALIB_kernelHandle handle, flat in, flat out, const TRANSPOSE(InitArgs) * args,
                         uint64_t *idealCycles, uint64_t *archCycles, uint64_t *estCycles)
@@ -83,8 +83,8 @@ static tw_mmalib_request pointwise(flat a, flat b, flat out, const POINTWISE(Ini
     return x;
 }
 
-DEFINE_INIT(POINTWISE, pointwise(a, b, out, args), flat a, flat b, flat out)
-DEFINE_EXEC(POINTWISE, b, NULL, a != NULL && b != NULL, const void *a, const void *b)
+TW_MMALIB_INIT(POINTWISE, pointwise(a, b, out, args), flat a, flat b, flat out)
+TW_MMALIB_EXEC(POINTWISE, b, NULL, a != NULL && b != NULL, const void *a, const void *b)
 
 void POINTWISE(perfEst)(MMALIB_kernelHandle handle, flat a, flat b, flat out, uint64_t *archCycles, uint64_t *estCycles)
 {
@@ -100,8 +100,8 @@ static tw_mmalib_request accumulating(flat a, flat b, flat d, flat out, const AC
     return x;
 }
 
-DEFINE_INIT(ACCUMULATE, accumulating(a, b, d, out, args), flat a, flat b, flat d, flat out)
-DEFINE_EXEC(ACCUMULATE, b, d, a != NULL && b != NULL && d != NULL, const void *a, const void *b, const void *d)
+TW_MMALIB_INIT(ACCUMULATE, accumulating(a, b, d, out, args), flat a, flat b, flat d, flat out)
+TW_MMALIB_EXEC(ACCUMULATE, b, d, a != NULL && b != NULL && d != NULL, const void *a, const void *b, const void *d)
 
 void ACCUMULATE(perfEst)(MMALIB_kernelHandle handle, flat a, flat b, flat d, flat out, uint64_t *archCycles,
                          uint64_t *estCycles, int32_t *caseNumber)
@@ -134,8 +134,8 @@ static tw_mmalib_request oriented(tw_mmalib_request x)
     return x;
 }
 
-DEFINE_INIT(MULTIPLY, multiplying(a, b, out, args), flat a, flat b, flat out)
-DEFINE_EXEC(MULTIPLY, b, NULL, a != NULL && b != NULL, const void *a, const void *b)
+TW_MMALIB_INIT(MULTIPLY, multiplying(a, b, out, args), flat a, flat b, flat out)
+TW_MMALIB_EXEC(MULTIPLY, b, NULL, a != NULL && b != NULL, const void *a, const void *b)
 
 void MULTIPLY(perfEst)(MMALIB_kernelHandle handle, flat a, flat b, flat out, uint64_t *archCycles, uint64_t *estCycles,
                        int32_t *caseNumber)

@@ -2,10 +2,10 @@
 #include "layer.h"
 #include "ops/matmul/matmul.h"
 
-static char *element_in(const tw_matmul_plan *plan, const void *data, const tw_matmul_strides *x, size_t matrix,
+static char *element_in(const tw_matmul_problem *problem, const void *data, const tw_matmul_strides *x, size_t matrix,
                         size_t i, size_t j)
 {
-    return (char *)data + tw_batch_offset(plan->problem.batch, x->batch, matrix) + tw_offset(i, x->row) +
+    return (char *)data + tw_batch_offset(problem->batch, x->batch, matrix) + tw_offset(i, x->row) +
            tw_offset(j, x->col);
 }
 
@@ -16,18 +16,18 @@ static int64_t value_at(const char *place, size_t size)
                        : *(const int32_t *)place;
 }
 
-static int64_t result_at(const tw_matmul_plan *plan, const tw_operands *operands, size_t matrix, size_t i, size_t j)
+static int64_t result_at(const tw_matmul_problem *problem, const tw_operands *operands, size_t matrix, size_t i,
+                         size_t j)
 {
-    const size_t size = tw_types[plan->problem.out_type].size;
-    const tw_stage *stage = &plan->problem.epilogue.stage;
-    const char *a = element_in(plan, operands->a, &plan->problem.a, matrix, i, 0),
-               *b = element_in(plan, operands->b, &plan->problem.b, matrix, 0, j);
-    tw_int128 sum = tw_int128_add(
-        (tw_int128){0, 0},
-        plan->problem.has_c ? value_at(element_in(plan, operands->c, &plan->problem.c, matrix, i, j), size) : 0);
-    for (size_t p = 0; p < plan->problem.k; p++)
-        sum = tw_int128_add(sum, value_at(a + tw_offset(p, plan->problem.a.col), size) *
-                                     value_at(b + tw_offset(p, plan->problem.b.row), size));
+    const size_t size = problem->out_size;
+    const tw_stage *stage = &problem->epilogue.stage;
+    const char *a = element_in(problem, operands->a, &problem->a, matrix, i, 0),
+               *b = element_in(problem, operands->b, &problem->b, matrix, 0, j);
+    const int64_t c = problem->has_c ? value_at(element_in(problem, operands->c, &problem->c, matrix, i, j), size) : 0;
+    tw_int128 sum = tw_int128_add((tw_int128){0, 0}, c);
+    for (size_t p = 0; p < problem->k; p++)
+        sum = tw_int128_add(sum, value_at(a + tw_offset(p, problem->a.col), size) *
+                                     value_at(b + tw_offset(p, problem->b.row), size));
     if (size == 1)
         sum = tw_int128_add((tw_int128){0, 0}, (int32_t)(uint32_t)sum.low);
     return tw_clamp(tw_shift_to_nearest(sum, (unsigned)stage->shift), stage->min, stage->max);
@@ -35,15 +35,14 @@ static int64_t result_at(const tw_matmul_plan *plan, const tw_operands *operands
 
 TW_PRIVATE void tw_multiply_plainly(const tw_plan *storage, const tw_operands *operands)
 {
-    const tw_matmul_plan *plan = (const tw_matmul_plan *)storage;
-    for (size_t at = 0; at < tw_batch_count(plan->problem.batch) * plan->problem.m * plan->problem.n; at++) {
-        const size_t matrix = at / plan->problem.n / plan->problem.m, i = at / plan->problem.n % plan->problem.m,
-                     j = at % plan->problem.n;
-        const int64_t result = result_at(plan, operands, matrix, i, j);
-        char *place = element_in(plan, operands->out, &plan->problem.out, matrix, i, j);
-        if (tw_types[plan->problem.out_type].size == 1)
+    const tw_matmul_problem *problem = &((const tw_matmul_plan *)storage)->problem;
+    for (size_t at = 0; at < tw_batch_count(problem->batch) * problem->m * problem->n; at++) {
+        const size_t matrix = at / problem->n / problem->m, i = at / problem->n % problem->m, j = at % problem->n;
+        const int64_t result = result_at(problem, operands, matrix, i, j);
+        char *place = element_in(problem, operands->out, &problem->out, matrix, i, j);
+        if (problem->out_size == 1)
             *(int8_t *)place = (int8_t)result;
-        else if (tw_types[plan->problem.out_type].size == 2)
+        else if (problem->out_size == 2)
             *(int16_t *)place = (int16_t)result;
         else
             *(int32_t *)place = (int32_t)result;

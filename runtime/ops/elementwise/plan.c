@@ -108,9 +108,8 @@ static bool should_join_rows(const tw_elementwise_plan *plan)
 static void route_operands(tw_elementwise_plan *plan)
 {
     const bool joins_rows = should_join_rows(plan);
-    const size_t rows = plan->problem.nest.shape[TW_ROW], cols = plan->problem.nest.shape[TW_COL];
-    plan->grid =
-        (tw_grid){tw_batch_count(plan->problem.nest.shape), rows, cols, 1, joins_rows ? cols : TW_UNSPLIT_ELEMENTS};
+    const size_t *shape = plan->problem.nest.shape, rows = shape[TW_ROW], cols = shape[TW_COL];
+    plan->grid = (tw_grid){tw_batch_count(shape), rows, cols, 1, joins_rows ? cols : TW_UNSPLIT_ELEMENTS};
     plan->chunk_rows = joins_rows ? TW_CHUNK_ELEMENTS / cols : 1;
     plan->chunk_cols = cols;
     for (size_t x = 0; x < plan->operand_count; x++) {
@@ -134,11 +133,10 @@ TW_PRIVATE void tw_finish_elementwise(tw_elementwise_plan *plan, const tw_layout
     plan->problem.first_input = inputs[0].field;
     plan->operands[0] = (tw_elementwise_operand){.field = TW_FIELD(out), .element = out->element};
     for (size_t x = 0; x < count; x++) {
-        layouts[1 + x] = inputs[x].layout;
-        plan->operands[1 + x] =
-            (tw_elementwise_operand){.field = inputs[x].field, .element = inputs[x].layout->element};
+        const tw_layout *layout = layouts[1 + x] = inputs[x].layout;
+        plan->operands[1 + x] = (tw_elementwise_operand){.field = inputs[x].field, .element = layout->element};
         if (inputs[x].field < TW_FIELD(out) && plan->run != NULL) /* the stage has added its lists itself */
-            tw_add_input(&plan->head, tw_footprint_of(inputs[x].layout, inputs[x].field, out, true));
+            tw_add_input(&plan->head, tw_footprint_of(layout, inputs[x].field, out, true));
     }
     if (out->span != 0 && plan->run != NULL) {
         plan->problem.nest = tw_nest_of(layouts, 1 + count);

@@ -13,6 +13,7 @@ static void repeat_element(char *to, size_t bytes, const char *from, size_t elem
 static void map_window(const tw_job *job, size_t matrix, tw_window window)
 {
     const tw_elementwise_plan *plan = (const tw_elementwise_plan *)job->plan;
+    const tw_elementwise_operand *out = &plan->operands[0];
     tw_view views[TW_NEST_OPERANDS] = {0};
     for (size_t x = 0; x < plan->operand_count; x++)
         views[x] = tw_nest_matrix(&plan->problem.nest, x, tw_operand(job->operands, plan->operands[x].field), matrix);
@@ -43,9 +44,8 @@ static void map_window(const tw_job *job, size_t matrix, tw_window window)
             }
             map.out = dense[0].data;
             plan->run(&map, &plan->problem.constants, rows * cols);
-            if (plan->operands[0].route == TW_STAGED)
-                tw_copy(&(tw_copiers){.element = plan->operands[0].element}, tw_view_at(views[0], i, j), dense[0], rows,
-                        cols);
+            if (out->route == TW_STAGED)
+                tw_copy(&(tw_copiers){.element = out->element}, tw_view_at(views[0], i, j), dense[0], rows, cols);
         }
     }
 }

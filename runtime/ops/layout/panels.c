@@ -54,13 +54,13 @@ TW_PRIVATE tw_status tw_plan_panels(const tw_report *report, tw_plan *storage, c
 
     const tw_layout_kernel *kernel =
         panel_kernel_suits(plan->head.kernel, plan) ? (const tw_layout_kernel *)plan->head.kernel : NULL;
-    plan->copiers = (tw_copiers){plan->problem.element, NULL, plan->of_transpose ? NULL : kernel,
-                                 plan->of_transpose ? kernel : NULL};
-    plan->grid = (tw_grid){tw_batch_count(plan->problem.shape), plan->problem.shape[TW_ROW],
-                           plan->problem.shape[TW_COL], TW_PANEL_STRIP_ROWS, plan->problem.width};
+    plan->copiers =
+        (tw_copiers){a.element, NULL, plan->of_transpose ? NULL : kernel, plan->of_transpose ? kernel : NULL};
+    plan->grid =
+        (tw_grid){tw_batch_count(a.shape), a.shape[TW_ROW], a.shape[TW_COL], TW_PANEL_STRIP_ROWS, plan->problem.width};
     tw_add_input(&plan->head, tw_footprint_of(&a, TW_FIELD(a), &out, false));
     tw_seal_plan(&plan->head, &out);
-    return TW_OK;
+    return tw_match_fixed(report, &plan->head, desc, request->out);
 }
 
 static tw_view matrix_in(const tw_panel_problem *x, const ptrdiff_t stride[], const void *data, size_t index)
@@ -73,10 +73,11 @@ static tw_view matrix_in(const tw_panel_problem *x, const ptrdiff_t stride[], co
 static void pack_window(const tw_job *job, size_t matrix, tw_window window)
 {
     const tw_panel_plan *plan = (const tw_panel_plan *)job->plan;
-    const tw_view a = matrix_in(&plan->problem, plan->problem.a, job->operands->a, matrix),
-                  out = matrix_in(&plan->problem, plan->problem.out, job->operands->out, matrix);
-    tw_pack_panels(&plan->copiers, tw_view_at(out, window.j / plan->problem.width, window.i * plan->problem.width),
-                   plan->problem.width, tw_view_at(a, window.i, window.j), window.rows, window.cols);
+    const tw_panel_problem *x = &plan->problem;
+    const tw_view a = matrix_in(x, x->a, job->operands->a, matrix),
+                  out = matrix_in(x, x->out, job->operands->out, matrix);
+    tw_pack_panels(&plan->copiers, tw_view_at(out, window.j / x->width, window.i * x->width), x->width,
+                   tw_view_at(a, window.i, window.j), window.rows, window.cols);
 }
 
 TW_PRIVATE void tw_run_panels(const tw_job *job)

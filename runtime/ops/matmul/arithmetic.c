@@ -105,6 +105,8 @@ TW_PRIVATE tw_status tw_read_arithmetic(const tw_report *report, const tw_matmul
     plan->problem.a_type = x->a.type;
     plan->problem.b_type = x->b.type;
     plan->problem.out_type = x->out.type;
+    plan->problem.element = x->a.element;
+    plan->problem.out_size = x->out.element;
     plan->problem.a_zero_point = desc->a.zero_point;
     plan->problem.b_zero_point = desc->b.zero_point;
     if (tw_multiplies_integers(plan))

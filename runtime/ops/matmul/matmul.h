@@ -10,11 +10,6 @@ typedef struct tw_matmul_strides {
     ptrdiff_t batch[TW_BATCH_RANK], row, col;
 } tw_matmul_strides;
 
-TW_INLINE tw_view tw_strides_as_view(const tw_matmul_strides *x)
-{
-    return (tw_view){NULL, x->row, x->col};
-}
-
 /* How the tiles get at B. */
 typedef enum tw_b_strategy {
     TW_B_PREPACKED, /* panels from tw_pack_weights */
@@ -74,7 +69,8 @@ typedef struct tw_matmul_problem {
     tw_matmul_strides a, b, c, out;       /* for packed weights, b has only batch strides, which count matrices */
     ptrdiff_t bias_step;
     int32_t a_zero_point, b_zero_point;
-    uint8_t a_type, b_type, out_type, bias_size;
+    uint8_t a_type, b_type, out_type;
+    uint8_t element, out_size, bias_size; /* bytes in an element of a or b, of c or out, and of the bias */
     bool has_c, has_bias, is_packed;
 } tw_matmul_problem;
 
@@ -99,7 +95,7 @@ TW_INLINE const tw_matmul_kernel *tw_matmul_kernel_of(const tw_matmul_plan *plan
 
 TW_INLINE bool tw_multiplies_bytes(const tw_matmul_plan *plan)
 {
-    return tw_builds(1 << TW_U8 | 1 << TW_S8) && tw_types[plan->problem.a_type].size == 1;
+    return tw_builds(1 << TW_U8 | 1 << TW_S8) && plan->problem.element == 1;
 }
 
 TW_INLINE bool tw_multiplies_integers(const tw_matmul_plan *plan)
@@ -133,20 +129,19 @@ TW_INLINE bool tw_streams_b(const tw_matmul_plan *plan, tw_b_strategy route)
  * the zero points are folded into it, unless packing has done that. */
 TW_INLINE bool tw_gathers_bias(const tw_matmul_plan *plan, tw_b_strategy route)
 {
-    return route != TW_B_PREPACKED &&
-           (tw_multiplies_bytes(plan) ||
-            (plan->problem.has_bias && plan->problem.n > 1 && plan->problem.bias_step != plan->problem.bias_size));
+    const tw_matmul_problem *problem = &plan->problem;
+    return route != TW_B_PREPACKED && (tw_multiplies_bytes(plan) || (problem->has_bias && problem->n > 1 &&
+                                                                     problem->bias_step != problem->bias_size));
 }
 
 TW_INLINE bool tw_gathers_c(const tw_matmul_plan *plan)
 {
-    return plan->problem.has_c && plan->problem.n > 1 &&
-           plan->problem.c.col != (ptrdiff_t)tw_types[plan->problem.out_type].size;
+    return plan->problem.has_c && plan->problem.n > 1 && plan->problem.c.col != plan->problem.out_size;
 }
 
 TW_INLINE bool tw_scatters_out(const tw_matmul_plan *plan)
 {
-    return plan->problem.n > 1 && plan->problem.out.col != (ptrdiff_t)tw_types[plan->problem.out_type].size;
+    return plan->problem.n > 1 && plan->problem.out.col != plan->problem.out_size;
 }
 
 typedef struct tw_matmul_layouts {

@@ -110,8 +110,8 @@ static void multiply_block(tw_matmul_state *x, tw_window window)
 {
     const tw_blocking *blocking = &x->plan->blocking;
     const bool presummed = tw_is_gemv(x->plan);
-    const size_t k = presummed ? 0 : x->plan->problem.k,
-                 mr = x->kernel->matrix_unit == NULL ? x->kernel->kernel.rows : 0;
+    const size_t k = presummed ? 0 : x->plan->problem.k;
+    const size_t mr = x->kernel->matrix_unit == NULL ? x->kernel->kernel.rows : 0;
 
     size_t p = 0;
     do {
@@ -145,29 +145,28 @@ static void multiply_window(tw_matmul_state *x, tw_window whole)
     }
 }
 
-static tw_view matrix_of(const tw_matmul_plan *plan, const void *data, const tw_matmul_strides *strides, size_t index)
+static tw_view matrix_of(const tw_matmul_problem *problem, const void *data, const tw_matmul_strides *x, size_t index)
 {
-    return tw_view_of((const char *)data + tw_batch_offset(plan->problem.batch, strides->batch, index), strides->row,
-                      strides->col);
+    return tw_view_of((const char *)data + tw_batch_offset(problem->batch, x->batch, index), x->row, x->col);
 }
 
 static void select_product(tw_matmul_state *x, const tw_operands *operands, size_t index)
 {
     const tw_matmul_plan *plan = x->plan;
+    const tw_matmul_problem *problem = &plan->problem;
     const bool prepacked = plan->blocking.b_strategy == TW_B_PREPACKED;
-    if (plan->problem.k != 0)
-        x->a = matrix_of(plan, operands->a, &plan->problem.a, index);
-    if (prepacked)
-        x->b = tw_view_of(tw_weights_data(operands->b) +
-                              (size_t)tw_batch_offset(plan->problem.batch, plan->problem.b.batch, index) *
-                                  plan->weights.matrix_bytes,
-                          0, 0);
-    else if (plan->problem.k != 0)
-        x->b = matrix_of(plan, operands->b, &plan->problem.b, index);
-    if (plan->problem.has_c)
-        x->c = matrix_of(plan, operands->c, &plan->problem.c, index);
-    x->bias = tw_view_of(prepacked ? x->b.data : operands->bias, 0, plan->problem.bias_step);
-    x->out = matrix_of(plan, operands->out, &plan->problem.out, index);
+    if (problem->k != 0)
+        x->a = matrix_of(problem, operands->a, &problem->a, index);
+    if (prepacked) {
+        const size_t matrix = (size_t)tw_batch_offset(problem->batch, problem->b.batch, index);
+        x->b = tw_view_of(tw_weights_data(operands->b) + matrix * plan->weights.matrix_bytes, 0, 0);
+    } else if (problem->k != 0) {
+        x->b = matrix_of(problem, operands->b, &problem->b, index);
+    }
+    if (problem->has_c)
+        x->c = matrix_of(problem, operands->c, &problem->c, index);
+    x->bias = tw_view_of(prepacked ? x->b.data : operands->bias, 0, problem->bias_step);
+    x->out = matrix_of(problem, operands->out, &problem->out, index);
 }
 
 static void multiply_in_product(const tw_job *job, size_t index, tw_window window)
@@ -180,8 +179,8 @@ static void multiply_in_product(const tw_job *job, size_t index, tw_window windo
     x.macro_kernel = !TW_IS_SMALL && plan->blocking.shifts_edge ? tw_unpadded_macro_kernel : tw_macro_kernel;
     x.operands = job->operands;
     x.workspace = plan->head.slice_workspace != 0 ? job->workspace : (char *)&x; /* offsets of 0 are added to it */
-    x.element = tw_types[kernel->kernel.type].size;
-    x.out_size = tw_types[plan->problem.out_type].size;
+    x.element = plan->problem.element;
+    x.out_size = plan->problem.out_size;
     x.block = (tw_block){.a = plan, /* with K = 0 the tiles still form addresses, though they read none */
                          .b = plan,
                          .for_matrix_unit = {0, plan->problem.a_type == TW_U8, plan->problem.b_type == TW_U8,

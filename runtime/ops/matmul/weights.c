@@ -22,7 +22,7 @@ static tw_weights_tag tag_for(const tw_matmul_plan *plan)
                                                     : plan->problem.out_type,
         .a_zero = (int16_t)plan->bytes.a_zero,
         .b_zero = (int16_t)plan->bytes.b_zero,
-        .b_was_unsigned = (plan->problem.b_type == TW_U8),
+        .b_was_unsigned = plan->problem.b_type == TW_U8,
         .k = plan->weights.layout.k,
         .n = plan->problem.n,
     };
@@ -57,8 +57,8 @@ TW_PRIVATE tw_status tw_plan_weights(const tw_report *report, tw_matmul_plan *pl
         .a_zero = plan->bytes.a_zero,
         .b_zero = x->b_zero_point};
     weights->panel_bytes = tw_size_product(tw_divide_up(weights->layout.k, depth), nr * depth * b->element);
-    weights->matrix_bytes = whole_lines(tw_size_sum(
-        weights->layout.bias_bytes, tw_size_product(tw_divide_up(plan->problem.n, nr), weights->panel_bytes)));
+    weights->matrix_bytes = whole_lines(
+        tw_size_sum(weights->layout.bias_bytes, tw_size_product(tw_divide_up(x->n, nr), weights->panel_bytes)));
 
     size_t matrices = 1;
     for (size_t d = TW_BATCH_RANK; d-- > 0;) {
@@ -73,16 +73,15 @@ TW_PRIVATE tw_status tw_plan_weights(const tw_report *report, tw_matmul_plan *pl
     bytes = tw_size_sum(bytes, sizeof(tw_weights_tag) + TW_CACHE_LINE - 1);
     if (bytes > PTRDIFF_MAX)
         return TW_FAIL(report, TW_INVALID, "b (K %zu, N %zu) is larger than the limit (%td bytes) once it is packed",
-                       weights->layout.k, plan->problem.n, (ptrdiff_t)PTRDIFF_MAX);
+                       weights->layout.k, x->n, (ptrdiff_t)PTRDIFF_MAX);
 
     plan->head.packed_size = bytes;
     plan->head.shuns_fixed = tw_may_be_bounded(plan); /* it could not read them, nor pack them for other plans */
     x->bias_step = x->bias_size;
     weights->tag = tag_for(plan);
     tw_footprint_of_bytes(&plan->head.inputs[plan->head.input_count++], "b", TW_FIELD(b), bytes);
-    tw_add_input(
-        &plan->head,
-        (tw_footprint){.name = "bias, which goes into the packed weights,", .field = TW_FIELD(bias), .absent = true});
+    const char *const packed_bias = "bias, which goes into the packed weights,";
+    tw_add_input(&plan->head, (tw_footprint){.name = packed_bias, .field = TW_FIELD(bias), .absent = true});
     return TW_OK;
 }
 

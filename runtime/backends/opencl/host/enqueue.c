@@ -84,13 +84,9 @@ TW_PRIVATE tw_status tw_cl_check_queueing(const tw_report *report, tw_cl_queuein
 static tw_status check_argument(const tw_report *report, const tw_cl *cl, const tw_cl_argument *x, bool is_out)
 {
     const size_t rows = tw_size_product(x->matrices, x->rows);
-    tw_footprint footprint;
-    tw_footprint_of_bytes(
-        &footprint, x->name, 0,
-        rows == 0 || x->cols == 0
-            ? 0
-            : tw_size_product(tw_size_sum(tw_size_product(rows - 1, x->stride), x->cols), x->element));
-    footprint.alignment = x->element;
+    const size_t span = rows == 0 || x->cols == 0 ? 0 : tw_size_sum(tw_size_product(rows - 1, x->stride), x->cols);
+    const tw_footprint footprint = {
+        .name = x->name, .alignment = x->element, .span = tw_size_product(span, x->element)};
     return tw_cl_locate(report, cl, &footprint, x->buffer, is_out ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY,
                         &(tw_cl_place){0});
 }

@@ -35,53 +35,52 @@ static size_t most_rows(const tw_matmul_plan *plan, const tw_blocking *blocking)
                                                   : SIZE_MAX;
 }
 
-static void choose_blocks(const tw_matmul_plan *plan, tw_blocking *blocking, size_t element, size_t acc_size)
+static void choose_blocks(const tw_matmul_plan *plan, tw_blocking *blocking)
 {
+    const size_t m = plan->problem.m, n = plan->problem.n, k = plan->problem.k;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
-    const size_t mr = kernel->kernel.rows, nr = kernel->kernel.cols;
+    const size_t mr = kernel->kernel.rows, nr = kernel->kernel.cols, acc_size = kernel->acc_size;
     size_t depth = kernel->kc, width = TW_WIDEST_BLOCK;
 
     if (tw_streams_b(plan, blocking->b_strategy))
         depth = TW_STREAM_ROWS;
-    else if (blocking->b_strategy == TW_B_PREPACKED && plan->problem.m <= mr)
+    else if (blocking->b_strategy == TW_B_PREPACKED && m <= mr)
         depth *= TW_PANELS_AT_ONCE; /* B is read once, and is best read in order */
-    blocking->kc =
-        blocking->b_strategy == TW_B_GEMV_DOT ? plan->problem.k : even_block(plan->problem.k, depth, TW_STREAM_ROWS);
-    if (blocking->b_strategy != TW_B_GEMV_AXPY && (blocking->b_strategy != TW_B_PREPACKED || plan->problem.m > mr))
-        width = tw_min(width, kernel->b_bytes / element / blocking->kc);
+    blocking->kc = blocking->b_strategy == TW_B_GEMV_DOT ? k : even_block(k, depth, TW_STREAM_ROWS);
+    if (blocking->b_strategy != TW_B_GEMV_AXPY && (blocking->b_strategy != TW_B_PREPACKED || m > mr))
+        width = tw_min(width, kernel->b_bytes / plan->problem.element / blocking->kc);
     if (blocking->b_strategy == TW_B_IN_PLACE)
-        width = tw_min(width, TW_RESUMED_BYTES / acc_size / tw_min(plan->problem.m, 2 * mr));
-    blocking->nc = even_block(plan->problem.n, width, nr);
+        width = tw_min(width, TW_RESUMED_BYTES / acc_size / tw_min(m, 2 * mr));
+    blocking->nc = even_block(n, width, nr);
 
-    blocking->shifts_edge = blocking->b_strategy == TW_B_IN_PLACE && plan->problem.n % kernel->lanes != 0;
-    blocking->keeps_acc =
-        blocking->kc < plan->problem.k || blocking->shifts_edge || blocking->b_strategy >= TW_B_GEMV_DOT;
+    blocking->shifts_edge = blocking->b_strategy == TW_B_IN_PLACE && n % kernel->lanes != 0;
+    blocking->keeps_acc = blocking->kc < k || blocking->shifts_edge || blocking->b_strategy >= TW_B_GEMV_DOT;
     const size_t waiting_rows = blocking->keeps_acc ? TW_ACC_BYTES / acc_size / blocking->nc : SIZE_MAX;
     const size_t height = tw_min(waiting_rows, most_rows(plan, blocking));
-    blocking->mc = height == SIZE_MAX ? plan->problem.m : even_block(plan->problem.m, height, mr);
+    blocking->mc = height == SIZE_MAX ? m : even_block(m, height, mr);
     const size_t strips =
         tw_stores_by_block(plan) ? tw_max(TW_STORED_BYTES / acc_size / blocking->nc / mr, 2) : SIZE_MAX;
-    blocking->ma = tw_max(tw_min(plan->problem.m, tw_min(strips, TW_PANELS_AT_ONCE) * mr), 1);
+    blocking->ma = tw_max(tw_min(m, tw_min(strips, TW_PANELS_AT_ONCE) * mr), 1);
     if (blocking->gather_c || blocking->scatter_out || tw_stores_by_block(plan))
-        blocking->nc = even_block(plan->problem.n, tw_min(blocking->nc, TW_STAGED_BYTES / acc_size / blocking->ma), nr);
+        blocking->nc = even_block(n, tw_min(blocking->nc, TW_STAGED_BYTES / acc_size / blocking->ma), nr);
 }
 
 static void block_for_tiles(tw_matmul_plan *plan, tw_b_strategy route)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
-    const size_t element = tw_types[kernel->kernel.type].size;
+    const size_t element = plan->problem.element;
     tw_blocking *blocking = &plan->blocking;
 
     *blocking = (tw_blocking){.b_strategy = route};
-    blocking->gather_a = plan->problem.k > 1 && plan->problem.a.col != (ptrdiff_t)element &&
-                         (kernel->widens || blocking->b_strategy != TW_B_IN_PLACE);
-    blocking->widens_a = kernel->widens && blocking->b_strategy != TW_B_GEMV_DOT &&
+    blocking->gather_a =
+        plan->problem.k > 1 && plan->problem.a.col != (ptrdiff_t)element && (kernel->widens || route != TW_B_IN_PLACE);
+    blocking->widens_a = kernel->widens && route != TW_B_GEMV_DOT &&
                          (kernel->a_size != element || plan->bytes.a_flip != 0 || kernel->paired ||
                           plan->problem.k % kernel->depth != 0);
-    blocking->gather_bias = tw_gathers_bias(plan, blocking->b_strategy);
+    blocking->gather_bias = tw_gathers_bias(plan, route);
     blocking->gather_c = tw_gathers_c(plan);
     blocking->scatter_out = tw_scatters_out(plan);
-    choose_blocks(plan, blocking, element, kernel->acc_size);
+    choose_blocks(plan, blocking);
 }
 
 TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_strategy route)
@@ -96,21 +95,19 @@ TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_strategy route)
     if (blocking->is_one_call)
         return;
 
-    const size_t element = tw_types[kernel->kernel.type].size, acc_size = kernel->acc_size;
-    const size_t out_size = tw_types[plan->problem.out_type].size;
+    const size_t element = plan->problem.element, out_size = plan->problem.out_size, acc_size = kernel->acc_size;
     const size_t nc = blocking->nc, kc = blocking->kc, ma = blocking->ma;
     const size_t live_rows = blocking->keeps_acc ? tw_min(blocking->mc, plan->problem.m) : ma;
     const size_t summed_rows = plan->bytes.b_zero != 0 ? live_rows : 0;
     const size_t packed_cols = blocking->b_strategy == TW_B_PACKED ? nc : 0;
+    const bool has_acc = blocking->keeps_acc || kernel->matrix_unit != NULL || tw_stores_by_block(plan);
 
     /* An odd number of cache lines keeps the rows of a strip out of each other's cache sets. */
     blocking->a_row = (tw_divide_up(kc * kernel->a_size, TW_CACHE_LINE) | 1) * TW_CACHE_LINE / kernel->a_size;
     blocking->b_at = tw_reserve(&plan->head, kc * packed_cols * element);
     blocking->gathered_a_at = tw_reserve(&plan->head, blocking->gather_a ? ma * blocking->a_row * element : 0);
     blocking->widened_a_at = tw_reserve(&plan->head, blocking->widens_a ? ma * blocking->a_row * kernel->a_size : 0);
-    blocking->acc_at = tw_reserve(
-        &plan->head,
-        blocking->keeps_acc || kernel->matrix_unit != NULL || tw_stores_by_block(plan) ? live_rows * nc * acc_size : 0);
+    blocking->acc_at = tw_reserve(&plan->head, has_acc ? live_rows * nc * acc_size : 0);
     blocking->paired_a_at = tw_reserve(&plan->head, kernel->paired ? (ma + 1) * blocking->a_row : 0);
     blocking->row_sums_at = tw_reserve(&plan->head, summed_rows * kernel->lanes * acc_size);
     blocking->bias_at = tw_reserve(&plan->head, blocking->gather_bias ? nc * plan->problem.bias_size : 0);

@@ -12,7 +12,7 @@ enum {
 static tw_byte_operands in_kernel_signedness(const tw_matmul_plan *plan, const tw_matmul_kernel *kernel)
 {
     const bool flips_a = kernel->matrix_unit == NULL && (plan->problem.a_type == TW_U8) != kernel->a_is_unsigned;
-    const bool flips_b = kernel->matrix_unit == NULL && (plan->problem.b_type == TW_U8);
+    const bool flips_b = kernel->matrix_unit == NULL && plan->problem.b_type == TW_U8;
     const int32_t moved = kernel->a_is_unsigned ? 128 : -128;
     return (tw_byte_operands){
         .a_flip = flips_a ? 0x80 : 0,
@@ -33,7 +33,7 @@ TW_PRIVATE void tw_adopt_kernel(tw_matmul_plan *plan, const tw_kernel *kernel)
 static unsigned routes_for_b(const tw_matmul_plan *plan)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
-    const ptrdiff_t element = tw_types[kernel->kernel.type].size;
+    const ptrdiff_t element = plan->problem.element;
     const size_t mr = kernel->kernel.rows;
     if (TW_IS_SMALL || plan->problem.is_packed || tw_multiplies_integers(plan))
         return 1U << (plan->problem.is_packed ? TW_B_PREPACKED : TW_B_PACKED);

@@ -51,15 +51,15 @@ TW_PRIVATE double tw_cost_of_macro_kernel(const tw_core *core, const tw_matmul_k
 
 /* The sizes of one matrix of a product: its bytes, and how often the loops come round. */
 typedef struct tw_extent {
-    double element, a, b, out, footprint;
+    double a, b, out, footprint;
     double vector_bytes, slack;
     double widths, rows, depths; /* blocks */
 } tw_extent;
 
 /* tw_copy between a dense matrix and `times` others of these strides, somewhere in the product's footprint. A transpose
  * that is narrower than its tile goes an element at a time. */
-static void price_copy(tw_tally *x, const tw_extent *size, double times, size_t rows, size_t cols, tw_view other,
-                       ptrdiff_t element)
+static void price_copy(tw_tally *x, const tw_extent *size, double times, size_t rows, size_t cols,
+                       const tw_matmul_strides *other, ptrdiff_t element)
 {
     const double elements = times * (double)rows * (double)cols, bytes = elements * (double)element;
     const double vectors = bytes / size->vector_bytes, traffic = tw_traffic(x->core, bytes, size->footprint);
@@ -67,10 +67,10 @@ static void price_copy(tw_tally *x, const tw_extent *size, double times, size_t 
     const size_t least_rows = lanes >= 32 ? 16 / (size_t)element : tw_max(lanes, 1);
     const double zips = lanes >= 8 ? 4 : 2,
                  tiles = times * tw_trips(rows, least_rows) * tw_trips(cols, tw_max(lanes, 1));
-    if (other.col == element)
+    if (other->col == element)
         tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_ITERATIONS, vectors / 4), x->core->move_slack,
                      traffic + tw_traffic(x->core, bytes, bytes / times));
-    else if (other.row == element && cols >= lanes && rows >= least_rows)
+    else if (other->row == element && cols >= lanes && rows >= least_rows)
         tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_SHUFFLES, zips * tiles * (double)least_rows),
                      x->core->move_slack, tw_scattered_traffic(x->core, bytes, size->footprint));
     else
@@ -81,91 +81,88 @@ static void price_copy(tw_tally *x, const tw_extent *size, double times, size_t 
 /* Where the elements of a group lie together, it moves as one. Otherwise each group of rows is interleaved first. */
 static void price_packing(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
 {
+    const size_t n = plan->problem.n, k = plan->problem.k;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
-    const ptrdiff_t element = (ptrdiff_t)size->element, group = element * kernel->depth;
+    const ptrdiff_t element = plan->problem.element, group = element * kernel->depth;
     const bool along_k = plan->problem.b.row == element && plan->problem.b.col != element,
                interleaves = kernel->depth > 1 && !along_k;
-    const size_t groups = tw_divide_up(plan->problem.k, kernel->depth), rest = plan->problem.n % kernel->kernel.cols;
-    const tw_view b = along_k ? (tw_view){NULL, group, plan->problem.b.col}
-                              : (tw_view){NULL, plan->problem.b.row, plan->problem.b.col == element ? group : 0};
+    const size_t groups = tw_divide_up(k, kernel->depth), rest = n % kernel->kernel.cols;
+    const tw_matmul_strides b = {.row = along_k ? group : plan->problem.b.row,
+                                 .col = along_k                          ? plan->problem.b.col
+                                        : plan->problem.b.col == element ? group
+                                                                         : 0};
     const double times = size->rows * (1 + interleaves);
-    price_copy(x, size, times, groups, plan->problem.n - rest, b, group);
-    price_copy(x, size, times, groups, rest, b, group);
-    const double padded = (double)groups * (double)group * (double)tw_round_up(plan->problem.n, kernel->kernel.cols);
+    price_copy(x, size, times, groups, n - rest, &b, group);
+    price_copy(x, size, times, groups, rest, &b, group);
+    const double padded = (double)groups * (double)group * (double)tw_round_up(n, kernel->kernel.cols);
     x->arch += size->rows * padded * plan->bytes.flips_b * of_vectors(x->core, 1, 1, TW_ITERATIONS, 3) / 8;
-    x->overhead += size->rows * x->core->edge *
-                   ((rest != 0 ? (double)groups * (along_k ? 0.5 : 2) : 0) +
-                    (plan->problem.k % kernel->depth != 0 ? (double)plan->problem.n / 5 : 0));
     x->overhead +=
-        size->rows * x->core->pass *
-        (interleaves ? size->widths * (double)groups / 2
-                     : size->depths * (along_k ? tw_trips(plan->problem.n, kernel->kernel.cols) / 2 : size->widths));
+        size->rows * x->core->edge *
+        ((rest != 0 ? (double)groups * (along_k ? 0.5 : 2) : 0) + (k % kernel->depth != 0 ? (double)n / 5 : 0));
+    x->overhead += size->rows * x->core->pass *
+                   (interleaves ? size->widths * (double)groups / 2
+                                : size->depths * (along_k ? tw_trips(n, kernel->kernel.cols) / 2 : size->widths));
 }
 
 static void price_staging(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
 {
+    const size_t m = plan->problem.m, n = plan->problem.n, k = plan->problem.k;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const tw_blocking *blocking = &plan->blocking;
-    const ptrdiff_t out_size = tw_types[plan->problem.out_type].size;
+    const ptrdiff_t out_size = plan->problem.out_size;
     if (blocking->b_strategy == TW_B_PACKED)
         price_packing(x, plan, size);
     if (blocking->gather_a)
-        price_copy(x, size, size->widths, plan->problem.m, plan->problem.k, tw_strides_as_view(&plan->problem.a),
-                   (ptrdiff_t)size->element);
+        price_copy(x, size, size->widths, m, k, &plan->problem.a, plan->problem.element);
     if (blocking->widens_a) {
-        const double vectors = size->widths * (double)plan->problem.m *
-                               tw_trips(plan->problem.k * kernel->a_size, (size_t)size->vector_bytes);
+        const double vectors = size->widths * (double)m * tw_trips(k * kernel->a_size, (size_t)size->vector_bytes);
         tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_ITERATIONS, 2 * vectors) * (1 + 4 * kernel->paired),
                      size->slack, tw_traffic(x->core, size->widths * size->a, size->footprint));
     }
     if (blocking->gather_c)
-        price_copy(x, size, 1, plan->problem.m, plan->problem.n, tw_strides_as_view(&plan->problem.c), out_size);
+        price_copy(x, size, 1, m, n, &plan->problem.c, out_size);
     if (blocking->scatter_out)
-        price_copy(x, size, 1, plan->problem.m, plan->problem.n, tw_strides_as_view(&plan->problem.out), out_size);
+        price_copy(x, size, 1, m, n, &plan->problem.out, out_size);
 }
 
 /* Dot products, or a row of A against B's rows: B is read once for each row of A, and is then in some cache. */
 static void price_presums(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
 {
-    const size_t lanes = tw_matmul_kernel_of(plan)->lanes;
+    const size_t m = plan->problem.m, n = plan->problem.n, k = plan->problem.k;
+    const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const bool dots = plan->blocking.b_strategy == TW_B_GEMV_DOT;
-    const double outputs = (double)plan->problem.m * (double)plan->problem.n;
-    const double products =
-        dots ? outputs * tw_trips(plan->problem.k, lanes) : (double)plan->problem.k * tw_trips(plan->problem.n, lanes);
+    const double outputs = (double)m * (double)n;
+    const double products = dots ? outputs * tw_trips(k, kernel->lanes) : (double)k * tw_trips(n, kernel->lanes);
     const double cycles = of_vectors(x->core, 1.25 * products, products / 8, TW_MULTIPLIES, products) +
                           (dots ? outputs * 2 * x->core->latency : 0);
-    const double streamed = tw_larger(size->a, size->b), again = (double)tw_min(plan->problem.m, plan->problem.n) - 1;
-    const double block =
-        streamed / (plan->problem.m <= plan->problem.n ? size->widths : tw_trips(plan->problem.m, plan->blocking.ma));
+    const double streamed = tw_larger(size->a, size->b), again = (double)tw_min(m, n) - 1;
+    const double block = streamed / (m <= n ? size->widths : tw_trips(m, plan->blocking.ma));
     tw_add_phase(x, cycles, size->slack,
                  tw_traffic(x->core, size->a + size->b, size->footprint) +
                      tw_traffic(x->core, again * streamed, block));
-    tw_add_phase(
-        x, tw_cost_of_macro_kernel(x->core, tw_matmul_kernel_of(plan), plan->problem.m, plan->problem.n, 0, false), 0,
-        0);
+    tw_add_phase(x, tw_cost_of_macro_kernel(x->core, kernel, m, n, 0, false), 0, 0);
 }
 
 /* The first strip that meets a block of B waits for it alone. The others find it in the cache that it fits. */
 static void price_tiles(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
 {
+    const size_t m = plan->problem.m, n = plan->problem.n, k = plan->problem.k;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const tw_blocking *blocking = &plan->blocking;
     const bool packed = blocking->b_strategy != TW_B_IN_PLACE;
-    const double steps = tw_trips(plan->problem.k, kernel->depth) / size->depths,
-                 strips = tw_trips(plan->problem.m, kernel->kernel.rows);
-    const size_t shifted = blocking->shifts_edge ? plan->problem.n % kernel->lanes : 0;
-    double cycles =
-        tw_cost_of_macro_kernel(x->core, kernel, plan->problem.m, plan->problem.n - shifted, steps, packed) +
-        tw_cost_of_macro_kernel(x->core, kernel, plan->problem.m, shifted, steps, packed);
+    const double steps = tw_trips(k, kernel->depth) / size->depths, strips = tw_trips(m, kernel->kernel.rows);
+    const size_t shifted = blocking->shifts_edge ? n % kernel->lanes : 0;
+    double cycles = tw_cost_of_macro_kernel(x->core, kernel, m, n - shifted, steps, packed) +
+                    tw_cost_of_macro_kernel(x->core, kernel, m, shifted, steps, packed);
     if (plan->bytes.b_zero != 0)
-        cycles += size->widths * tw_cost_of_macro_kernel(x->core, kernel, plan->problem.m, kernel->lanes, steps, false);
+        cycles += size->widths * tw_cost_of_macro_kernel(x->core, kernel, m, kernel->lanes, steps, false);
     if (plan->bytes.a_zero != 0 && !plan->problem.is_packed)
-        cycles += size->rows * tw_cost_of_macro_kernel(x->core, kernel, 1, plan->problem.n, steps, false);
+        cycles += size->rows * tw_cost_of_macro_kernel(x->core, kernel, 1, n, steps, false);
     cycles *= size->depths;
 
     const double block = size->b / size->widths / size->depths,
                  first = blocking->b_strategy == TW_B_PACKED ? 0 : size->rows / strips;
-    const double sums = (double)plan->problem.m * (double)plan->problem.n * kernel->acc_size;
+    const double sums = (double)m * (double)n * kernel->acc_size;
     const double streamed =
         (blocking->widens_a || blocking->gather_a ? 0 : size->widths * size->a) + (1 + plan->problem.has_c) * size->out;
     const double others = tw_traffic(x->core, streamed, size->footprint) +
@@ -179,28 +176,27 @@ static void price_tiles(tw_tally *x, const tw_matmul_plan *plan, const tw_extent
 
 TW_PRIVATE void tw_add_matmul_cost(tw_tally *x, const tw_matmul_plan *plan)
 {
+    const tw_matmul_problem *problem = &plan->problem;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const tw_blocking *blocking = &plan->blocking;
-    const double m = (double)plan->problem.m, n = (double)plan->problem.n, k = (double)plan->problem.k,
-                 matrices = (double)tw_batch_count(plan->problem.batch);
-    tw_extent size = {.element = tw_types[kernel->kernel.type].size, .vector_bytes = kernel->lanes * kernel->acc_size};
-    size.a = m * k * size.element;
-    size.b = k * n * size.element;
-    size.out = m * n * tw_types[plan->problem.out_type].size;
+    const double m = (double)problem->m, n = (double)problem->n, k = (double)problem->k,
+                 matrices = (double)tw_batch_count(problem->batch);
+    tw_extent size = {.a = m * k * problem->element, .b = k * n * problem->element, .out = m * n * problem->out_size};
     size.footprint = matrices * (size.a + size.b + size.out) + (double)plan->head.slice_workspace;
+    size.vector_bytes = kernel->lanes * kernel->acc_size;
     size.slack = tw_is_float(kernel->kernel.type) ? x->core->float_slack : x->core->integer_slack;
-    size.widths = tw_trips(plan->problem.n, blocking->nc);
-    size.rows = tw_trips(plan->problem.m, blocking->mc);
-    size.depths = tw_larger(tw_trips(plan->problem.k, blocking->kc), 1);
+    size.widths = tw_trips(problem->n, blocking->nc);
+    size.rows = tw_trips(problem->m, blocking->mc);
+    size.depths = tw_larger(tw_trips(problem->k, blocking->kc), 1);
 
     tw_tally one = {.core = x->core};
     price_staging(&one, plan, &size);
     (blocking->b_strategy >= TW_B_GEMV_DOT ? price_presums : price_tiles)(&one, plan, &size);
-    one.overhead += x->core->pass * (1 + size.widths * size.depths * tw_trips(plan->problem.m, blocking->ma));
+    one.overhead += x->core->pass * (1 + size.widths * size.depths * tw_trips(problem->m, blocking->ma));
 
     /* The narrower tiles and a ragged last one leave through the store function, a row at a time. */
-    if (tw_is_float(kernel->kernel.type) && plan->problem.n % kernel->kernel.cols != 0)
-        one.overhead += m * tw_trips(plan->problem.n % kernel->kernel.cols, kernel->lanes) * x->core->edge / 2;
+    if (tw_is_float(kernel->kernel.type) && problem->n % kernel->kernel.cols != 0)
+        one.overhead += m * tw_trips(problem->n % kernel->kernel.cols, kernel->lanes) * x->core->edge / 2;
     x->arch += matrices * one.arch;
     x->overhead += matrices * one.overhead;
 }
