@@ -93,6 +93,7 @@ static void fold_batches_into_rows(tw_matmul_problem *x)
         }
         x->m *= x->batch[d];
         x->batch[d] = 1;
+        x->a.batch[d] = x->c.batch[d] = x->out.batch[d] = 0; /* problems are compared as bytes */
     }
 }
 
