@@ -41,13 +41,13 @@ TW_INLINE tw_int128 tw_int128_add(tw_int128 x, int64_t y)
     return (tw_int128){low, x.high + (y >> 63) + (low < x.low)};
 }
 
-/* With ties up. */
+/* Shifts right, rounding to nearest with ties up. */
 TW_INLINE int64_t tw_shift_s64_to_nearest(int64_t x, unsigned count)
 {
     return count == 0 ? x : (x >> count) + (x >> (count - 1) & 1);
 }
 
-/* With ties up, and then saturated to 64 bits. */
+/* The same for 128 bits. The result is saturated to 64 bits. */
 TW_INLINE int64_t tw_shift_to_nearest(tw_int128 x, unsigned count)
 {
     if (count != 0) {
@@ -61,14 +61,14 @@ TW_INLINE int64_t tw_shift_to_nearest(tw_int128 x, unsigned count)
     return x.high == (int64_t)x.low >> 63 ? (int64_t)x.low : x.high < 0 ? INT64_MIN : INT64_MAX;
 }
 
-TW_INLINE size_t tw_divide_up(size_t x, size_t unit)
+TW_INLINE size_t tw_divide_up(size_t x, size_t multiple)
 {
-    return x / unit + (x % unit != 0);
+    return x / multiple + (x % multiple != 0);
 }
 
-TW_INLINE size_t tw_round_up(size_t x, size_t unit)
+TW_INLINE size_t tw_round_up(size_t x, size_t multiple)
 {
-    return tw_divide_up(x, unit) * unit;
+    return tw_divide_up(x, multiple) * multiple;
 }
 
 /* Sizes saturate at SIZE_MAX, which no buffer has, so a chain of them needs one check at its end. */

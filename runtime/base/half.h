@@ -39,8 +39,7 @@ TW_INLINE uint16_t tw_f16_from_f32(float value)
     return (uint16_t)(sign | (wide + (1U << (dropped - 1)) - 1 + (wide >> dropped & 1)) >> dropped);
 }
 
-/* The nearest half to a double, as a float. An inexact float on the way is made odd, so that it cannot pass for a tie.
- */
+/* The nearest half to a double, as a float. The float on the way is rounded to odd, so it cannot pass for a tie. */
 TW_INLINE float tw_nearest_half(double value)
 {
     float rounded = tw_rounded((float)value);

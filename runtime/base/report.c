@@ -23,11 +23,11 @@ static void put_text(tw_cursor *cursor, const char *text)
 
 static void put_unsigned(tw_cursor *cursor, size_t value)
 {
-    size_t unit = 1;
-    while (value / unit >= 10)
-        unit *= 10;
-    for (; unit != 0; unit /= 10)
-        put_char(cursor, (char)('0' + value / unit % 10));
+    size_t power = 1;
+    while (value / power >= 10)
+        power *= 10;
+    for (; power != 0; power /= 10)
+        put_char(cursor, (char)('0' + value / power % 10));
 }
 
 static void put_signed(tw_cursor *cursor, ptrdiff_t value)

@@ -1,5 +1,5 @@
-/* Keeps each float operation one correctly rounded step, whatever the compiler's flags. Integer results depend on that,
- * because scales are floats. A flag that a compiler announces is refused here, and the others are neutralised. */
+/* Keeps each float operation correctly rounded, whatever the compiler's flags. Integer results depend on that, because
+ * scales are floats. A flag that a compiler announces is refused here, and the others are neutralised. */
 #ifndef TW_ROUNDING_H
 #define TW_ROUNDING_H
 

@@ -4,17 +4,17 @@
 
 #include "base/base.h"
 
-/* A constant in the type of the kernel's sums. */
+/* A constant in the type of the kernel's accumulators. */
 typedef union tw_scalar {
     float f32;
     double f64;
 } tw_scalar;
 
-/* Neither of these has padding, because problems are compared as bytes. */
+/* The next two structs have no padding, because problems are compared as bytes. */
 typedef struct tw_stage {
     uint64_t channels; /* in each per-channel parameter */
     uint8_t rounding;
-    uint8_t shifts_left; /* whether any column may have to */
+    uint8_t shifts_left; /* whether some column's shift may go left */
     uint8_t has_multipliers, has_shifts, has_scales;
     uint8_t most_shift, unused[2];
     int32_t multiplier, shift;

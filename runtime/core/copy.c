@@ -2,7 +2,7 @@
 
 TW_INLINE void copy_elements(tw_view to, tw_view from, size_t rows, size_t cols, size_t element)
 {
-    const bool down = rows > cols && cols < 8; /* an inner loop of a few turns would be mostly overhead */
+    const bool down = rows > cols && cols < 8; /* an inner loop of a few iterations would be mostly overhead */
     const tw_view target = down ? tw_flipped(to) : to, source = down ? tw_flipped(from) : from;
     for (size_t r = 0; r < (down ? cols : rows); r++)
         for (size_t c = 0; c < (down ? rows : cols); c++)
@@ -15,7 +15,7 @@ TW_PRIVATE void tw_copy(const tw_copiers *copiers, tw_view to, tw_view from, siz
     const size_t element = copiers->element;
     const ptrdiff_t dense = (ptrdiff_t)element;
 
-    /* Go along the source's rows, unless its columns are the denser or the only long way. */
+    /* Go along the source's rows, unless its columns are the denser or its only long dimension. */
     if (cols == 1 || (rows > 1 && from.row == dense)) {
         const size_t former_rows = rows;
         rows = cols;

@@ -1,4 +1,4 @@
-/* What a core takes for counted instructions and for bytes that miss its caches. Doubles, so that no size overflows. */
+/* The cycles that a core takes for instructions and for cache misses. They are doubles, so that no size overflows. */
 #ifndef TW_COST_H
 #define TW_COST_H
 
@@ -28,15 +28,15 @@ typedef struct tw_core {
     const char *name;
     tw_core_kind kind;
     uint32_t vector_bytes;
-    /* The cycles that an instruction takes of each; the busiest sets the pace. */
+    /* The cycles for which an instruction of each class occupies each resource. The busiest one sets the pace. */
     float resources[TW_RESOURCES][TW_CLASSES];
     float latency; /* of a multiply-add */
 
-    /* What `ninja tune` calibrates. */
+    /* The model parameters that `ninja tune` calibrates. */
     float megahertz;
     float call, pass, tile; /* cycles for a run, for a pass of its outer loops, and to start and end an inner one */
     float edge;             /* for a row of a ragged edge, or a vector of a tile that leaves through memory */
-    /* How much slower than its resources each kind of loop is. */
+    /* The inefficiency of each kind of loop: how much slower it is than its resources allow. */
     float float_slack, integer_slack, move_slack, map_slack;
     float l1_bytes, l2_bytes, l3_bytes;
     float l1_miss, l2_miss, l3_miss; /* cycles more for a byte that misses that cache */
@@ -54,7 +54,7 @@ typedef struct tw_tally {
 /* The cycles of the resource that these instructions keep busy for longest. */
 TW_PRIVATE double tw_busiest(const tw_core *core, const float counts[TW_CLASSES]);
 
-/* Moving `bytes` among data that span `footprint` in all, and that were used a moment ago. */
+/* The cycles to move `bytes` among data that span `footprint` in all, and that were used a moment ago. */
 TW_PRIVATE double tw_traffic(const tw_core *core, double bytes, double footprint);
 TW_PRIVATE double tw_scattered_traffic(const tw_core *core, double bytes, double footprint);
 
@@ -66,9 +66,9 @@ TW_INLINE double tw_larger(double x, double y)
     return x > y ? x : y;
 }
 
-TW_INLINE double tw_trips(size_t count, size_t unit)
+TW_INLINE double tw_trips(size_t count, size_t granule)
 {
-    return (double)tw_divide_up(count, unit);
+    return (double)tw_divide_up(count, granule);
 }
 
 #endif

@@ -13,6 +13,6 @@ typedef struct tw_desc_rules {
     (&(const tw_desc_rules){sizeof(type), offsetof(type, last_needed) + sizeof(((type *)0)->last_needed), flags})
 
 /* Copies the caller's descriptor, which may come from an older or a newer release. */
-TW_PRIVATE tw_status tw_copy_desc(const tw_report *report, const tw_desc_rules *form, const void *desc, void *copy);
+TW_PRIVATE tw_status tw_copy_desc(const tw_report *report, const tw_desc_rules *rules, const void *desc, void *copy);
 
 #endif

@@ -1,4 +1,4 @@
-/* The records by which a plan finds a spec's kernels, and calls them. */
+/* The records by which a plan finds the fixed-shape kernels, and calls them. */
 #ifndef TW_FIXED_RECORDS_H
 #define TW_FIXED_RECORDS_H
 
@@ -12,11 +12,11 @@ typedef struct tw_fixed_kernel {
     tw_function *function;
     size_t workspace;
     size_t pays_up_to;                       /* elements of out; for more, the general kernels are as fast or faster */
-    bool reorders;                           /* it adds floats in another order than the general tiles */
+    bool reorders;                           /* it adds floats in another order than the general microkernels */
     const struct tw_weights_layout *weights; /* for the tools */
 } tw_fixed_kernel;
 
-/* An entry of a spec. `size` is the one that it leaves to run time. */
+/* The problem of one entry of a spec. `size` is the one dimension that the entry leaves to run time. */
 typedef struct tw_fixed_problem {
     tw_op_id op;
     size_t number;                        /* among the spec's entries, from 1 */

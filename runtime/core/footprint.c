@@ -17,17 +17,17 @@ TW_PRIVATE tw_footprint tw_footprint_of(const tw_layout *layout, uint8_t field, 
         .below = layout->below,
         .span = layout->span,
     };
-    /* The strides of a sound tensor nest, so the next is the least that steps over all those before it. */
+    /* The strides of a sound tensor nest, so the next is the least that reaches past all those before it. */
     for (size_t inside = layout->element; inside < layout->span;) {
         tw_repetition next = {0, SIZE_MAX, inside};
         for (size_t d = 0; d < TW_MAX_RANK; d++) {
-            const size_t step = tw_magnitude(layout->stride[d]) * layout->element;
-            if (step >= inside && step < next.step)
-                next = (tw_repetition){layout->shape[d], step, inside};
+            const size_t stride = tw_magnitude(layout->stride[d]) * layout->element;
+            if (stride >= inside && stride < next.stride)
+                next = (tw_repetition){layout->shape[d], stride, inside};
         }
-        if (footprint.depth != 0 || next.step != inside)
+        if (footprint.depth != 0 || next.stride != inside)
             footprint.repetitions[footprint.depth++] = next;
-        inside += (next.count - 1) * next.step;
+        inside += (next.count - 1) * next.stride;
     }
     return footprint;
 }
@@ -55,29 +55,29 @@ static tw_pattern pattern_of(const tw_footprint *operand, const void *data)
     return (tw_pattern){operand->repetitions, operand->depth, operand->span, (uintptr_t)data - operand->below};
 }
 
-static size_t outer_step(const tw_pattern *x)
+static size_t outer_stride(const tw_pattern *x)
 {
-    return x->depth != 0 ? x->repetitions[x->depth - 1].step : 0;
+    return x->depth != 0 ? x->repetitions[x->depth - 1].stride : 0;
 }
 
-/* Takes apart the pattern with the longer step, and tries those of its copies that reach into the other's span. */
+/* Takes apart the pattern with the longer stride, and tries those of its copies that reach into the other's span. */
 static bool patterns_meet(tw_pattern x, tw_pattern y) /* NOLINT(misc-no-recursion): at most 12 deep */
 {
     if (!tw_spans_meet(x.first, x.span, y.first, y.span))
         return false;
-    if (outer_step(&x) < outer_step(&y))
+    if (outer_stride(&x) < outer_stride(&y))
         return patterns_meet(y, x);
-    if (outer_step(&x) == 0)
+    if (outer_stride(&x) == 0)
         return true;
     const tw_repetition outer = x.repetitions[x.depth - 1];
-    if (outer.step == outer_step(&y)) {
-        /* In step, any two copies lie as the first of one pattern does to one of two copies of the other. */
+    if (outer.stride == outer_stride(&y)) {
+        /* With equal strides, only the first copy of y matters: the others lie the same way among x's. */
         if (y.first < x.first)
             return patterns_meet(y, x);
         y = (tw_pattern){y.repetitions, y.depth - 1, y.repetitions[y.depth - 1].inside, y.first};
     }
-    for (size_t copy = y.first > x.first ? (y.first - x.first) / outer.step : 0; copy < outer.count; copy++) {
-        const tw_pattern part = {x.repetitions, x.depth - 1, outer.inside, x.first + copy * outer.step};
+    for (size_t copy = y.first > x.first ? (y.first - x.first) / outer.stride : 0; copy < outer.count; copy++) {
+        const tw_pattern part = {x.repetitions, x.depth - 1, outer.inside, x.first + copy * outer.stride};
         if (part.first >= y.first + y.span)
             break;
         if (patterns_meet(part, y))

@@ -4,9 +4,9 @@
 
 #include "tensor.h"
 
-/* `count` copies, `step` bytes apart, of a pattern that spans `inside` bytes. */
+/* `count` copies, `stride` bytes apart, of a pattern that spans `inside` bytes. */
 typedef struct tw_repetition {
-    size_t count, step, inside;
+    size_t count, stride, inside;
 } tw_repetition;
 
 typedef struct tw_footprint {
@@ -14,7 +14,7 @@ typedef struct tw_footprint {
     uint8_t field;                          /* the pointer's offset in tw_operands */
     uint8_t alignment;                      /* a power of two */
     bool absent;                            /* the plan has no such operand, so a pointer is a mistake */
-    bool may_be_out;                        /* laid out like out, and safe to overwrite in step with it */
+    bool may_be_out;                        /* laid out like out, and safe to overwrite element by element */
     uint8_t depth;                          /* of repetitions; 0 for a plain run of bytes */
     size_t below, span;                     /* as in tw_layout; span is 0 for an operand that is not read */
     tw_repetition repetitions[TW_MAX_RANK]; /* innermost first */
@@ -25,7 +25,7 @@ typedef struct tw_footprint {
 /* `in_place` says that the op lets this operand be out, if their layouts agree. */
 TW_PRIVATE tw_footprint tw_footprint_of(const tw_layout *layout, uint8_t field, const tw_layout *out, bool in_place);
 
-/* Makes it that of a plain run of bytes. Clearing the repetitions too would be most of a small run's checks. */
+/* Makes the footprint a plain run of bytes. Clearing its repetitions too would be most of a small run's checks. */
 TW_INLINE void tw_footprint_of_bytes(tw_footprint *run, const char *name, uint8_t field, size_t bytes)
 {
     run->name = name;
@@ -37,7 +37,7 @@ TW_INLINE void tw_footprint_of_bytes(tw_footprint *run, const char *name, uint8_
     run->span = bytes;
 }
 
-/* The slow ends of the two checks below. */
+/* The slow paths of the two checks below. */
 TW_PRIVATE tw_status tw_fail_pointer(const tw_report *report, const tw_footprint *operand, const void *data);
 TW_PRIVATE tw_status tw_check_meeting(const tw_report *report, const tw_footprint *written, const void *written_data,
                                       const tw_footprint *other, const void *other_data);

@@ -10,19 +10,19 @@ typedef struct tw_kernel {
     const char *name;
     uint32_t isa;
     uint8_t type;
-    uint16_t rows, cols; /* the block */
+    uint16_t rows, cols; /* the register block */
 } tw_kernel;
 
-/* Moves a rows x cols matrix. Strides count bytes, and neither pointer needs any alignment. Only the size of the
- * kernel's type matters. `transpose` needs at least its block, and `interleave` a multiple of its block's rows and at
- * least its columns. */
+/* Runs a layout op on a rows x cols matrix. Strides count bytes, and neither pointer needs any alignment. Only the size
+ * of the kernel's type matters. `transpose` needs at least its block, and `interleave` a multiple of its block's rows
+ * and at least its columns. */
 typedef void tw_layout_fn(const char *in, ptrdiff_t in_stride, char *out, ptrdiff_t out_stride, size_t rows,
                           size_t cols);
 
 typedef struct tw_layout_kernel {
     tw_kernel kernel;
     tw_layout_fn *run;
-    bool is_for_set_aliasing; /* it beats the next kernel only where the rows of out share the sets of the cache */
+    bool is_for_set_aliasing; /* it beats the next kernel only where the rows of out alias in the cache's sets */
 } tw_layout_kernel;
 
 /* The kernels that a copy may use where the layouts suit them. Each may be NULL. */
@@ -48,12 +48,12 @@ typedef struct tw_elementwise_run {
     void *out;
 } tw_elementwise_run;
 
-typedef void tw_elementwise_fn(const tw_elementwise_run *map, const tw_elementwise_constants *constants, size_t count);
+typedef void tw_elementwise_fn(const tw_elementwise_run *run, const tw_elementwise_constants *constants, size_t count);
 
-/* The rounding of a form for integers that are not scaled at all. */
+/* The rounding of a variant for integers that are not scaled at all. */
 enum { TW_ROUND_NONE = 128 };
 
-/* What one function of a pointwise kernel computes. */
+/* What one function of an elementwise kernel computes. */
 typedef struct tw_variant {
     uint8_t a, b, out; /* the types of the first two inputs and of the result */
     uint8_t rounding;
@@ -73,28 +73,28 @@ typedef struct tw_elementwise_kernel {
 
 typedef struct tw_epilogue tw_epilogue;
 
-/* Applies the epilogue to rows x cols sums and writes them to its out at (i, j). */
-typedef void tw_store_fn(const tw_epilogue *epilogue, const void *sums, size_t acc_row, size_t i, size_t j, size_t rows,
+/* Applies the epilogue to rows x cols accumulators and writes them to its out at (i, j). */
+typedef void tw_store_fn(const tw_epilogue *epilogue, const void *acc, size_t acc_row, size_t i, size_t j, size_t rows,
                          size_t cols);
 
-/* What becomes of the sums of one block. Strides count elements. */
+/* What becomes of the accumulators of one cache block. Strides count elements. */
 struct tw_epilogue {
     const tw_epilogue_constants *constants;
     tw_store_fn *store;
-    bool is_inline;       /* the main tiles, or a matrix unit, can apply it themselves */
+    bool is_inline;       /* the main microkernels, or a matrix unit, can apply it themselves */
     const void *bias, *c; /* or NULL */
     void *out;
     ptrdiff_t c_row, out_row;
 
-    /* Integers. For bytes there is always a bias, padded to whole vectors; and row i's sums gain
+    /* Integers. For bytes there is always a bias, padded to whole vectors; and row i's accumulators gain
      * row_factor * row_sums[i * lanes] unless that factor is 0. */
-    const int32_t *multipliers, *shifts; /* each list may be NULL */
+    const int32_t *multipliers, *shifts; /* per channel; each of the three may be NULL */
     const float *scales;
     const uint32_t *row_sums;
     uint32_t row_factor;
 };
 
-/* One cache block of a product, as the tile kernels see it. It is k groups deep, each of the kernel's `depth`
+/* One cache block of a matmul, as the microkernels see it. It is k groups deep, each of the kernel's `depth`
  * consecutive elements. Strides count elements, and group p starts at
  *
  *     A(i, p) = a[i * a_row + p * a_step]
@@ -118,8 +118,8 @@ typedef struct tw_block {
         void *scratch;
     } for_matrix_unit;
 
-    /* Where K is cut into blocks, the sums wait here in between. Each stays one unbroken chain of multiply-adds, so
-     * no blocking changes a bit of the result. Register tiles of bytes always leave them here. */
+    /* Where K is cut into cache blocks, partial accumulators are stored here and loaded again. Each stays one chain of
+     * multiply-adds, so blocking changes no bit of the result. Microkernels for bytes always store them here. */
     void *acc;
     size_t acc_row;
     bool loads_partial, stores_partial;
@@ -127,25 +127,24 @@ typedef struct tw_block {
     tw_epilogue epilogue;
 } tw_block;
 
-/* Computes rows [i, i_end) and columns [j, j_end) of a block. The rows are whole tiles. The last column of tiles
+/* Computes rows [i, i_end) and columns [j, j_end) of a cache block. The rows are whole tiles. The last column of tiles
  * may be ragged, but B is read to the tile's full width. */
 typedef void tw_microkernel_fn(const tw_block *block, size_t i, size_t i_end, size_t j, size_t j_end);
 
 typedef struct tw_microkernel {
     uint16_t rows, cols;
-    uint8_t step[TW_CLASSES]; /* its instructions */
+    uint8_t step[TW_CLASSES]; /* the instructions of one k-step */
     tw_microkernel_fn *run;
 } tw_microkernel;
 
-/* sums[r * acc_step] = the dot product of x with row r, for `count` rows of k elements that lie `stride` apart. */
-typedef void tw_gemv_dot_fn(const void *x, const void *rows, ptrdiff_t stride, size_t count, size_t k, void *sums,
+/* acc[r * acc_step] = the dot product of x with row r, for `count` rows of k elements that lie `stride` apart. */
+typedef void tw_gemv_dot_fn(const void *x, const void *rows, ptrdiff_t stride, size_t count, size_t k, void *acc,
                             size_t acc_step);
 
-/* Adds k rows of n elements that lie `stride` apart to the sums, row p times x[p]. x is as the tiles read A. */
-typedef void tw_gemv_axpy_fn(const void *x, const void *rows, ptrdiff_t stride, size_t k, size_t n, void *sums);
+/* Adds x[p] times row p to acc, for k rows of n elements that lie `stride` apart. x is packed as A would be. */
+typedef void tw_gemv_axpy_fn(const void *x, const void *rows, ptrdiff_t stride, size_t k, size_t n, void *acc);
 
-/* Rewrites rows x k elements of A in the type that the tiles read. Strides count elements. Bytes are XORed with `flip`.
- */
+/* Converts rows x k of A to the type that microkernels read. Strides count elements. Bytes are XORed with `flip`. */
 typedef void tw_widen_fn(const void *in, ptrdiff_t in_row, void *out, size_t out_row, size_t rows, size_t k,
                          uint8_t flip);
 
@@ -158,11 +157,10 @@ typedef struct tw_matmul_output {
 typedef struct tw_matmul_kernel tw_matmul_kernel;
 struct tw_matmul_plan;
 
-/* Computes rows x cols of one block. */
+/* A macro-kernel computes rows x cols of one cache block. */
 typedef void tw_macro_kernel_fn(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, size_t cols);
 
-/* Hardware that multiplies whole tiles. It takes bytes of either sign, and has its own blocking and no register tiles.
- */
+/* Hardware that multiplies whole tiles. It takes bytes of either sign, and has its own blocking and macro-kernel. */
 typedef struct tw_matrix_unit {
     void (*block)(struct tw_matmul_plan *plan);
     tw_macro_kernel_fn *macro_kernel;
@@ -173,26 +171,25 @@ struct tw_matmul_kernel {
     uint16_t a_types, b_types; /* as bits */
     uint8_t acc_size;
     uint8_t depth;                     /* kr */
-    bool paired;                       /* the tiles read two rows of A as one, which alternates their groups */
+    bool paired;                       /* the microkernels read two rows of A as one, with alternating groups */
     bool a_is_unsigned;                /* for bytes; B is always signed */
     bool flushes;                      /* takes subnormal floats for zero */
-    uint8_t a_size;                    /* bytes in an element of A as the tiles read it */
+    uint8_t a_size;                    /* bytes in an element of A as the microkernels read it */
     uint16_t lanes;                    /* columns in the narrowest tile */
-    const tw_matrix_unit *matrix_unit; /* or NULL, and then the fields up to `widen` describe register tiles */
-    uint16_t kc;                       /* the depth at which a strip of A stays in L1 */
+    const tw_matrix_unit *matrix_unit; /* or NULL, and then the fields up to `widen` describe microkernels */
+    uint16_t kc;                       /* the depth at which a micro-panel of A stays in L1 */
     uint32_t b_bytes;                  /* how much of B stays in L2 */
-    bool widens;                       /* whether A may have to be rewritten for the tiles */
-    uint8_t packed_steps, packed_iteration[TW_CLASSES]; /* in a turn of the next one's loop */
-    const tw_core *core;                                /* that the planner prices for */
-    tw_microkernel_fn *packed; /* the mr x nr tile, unrolled for dense rows of A and packed B */
-    const tw_microkernel
-        *microkernels;        /* any strides: heights from mr down to 1, each from its widest down to `lanes` */
-    tw_gemv_dot_fn *gemv_dot; /* floats only, and not in a small build, like the next */
+    bool widens;                       /* whether A may have to be converted for the microkernels */
+    uint8_t packed_steps, packed_iteration[TW_CLASSES]; /* in one iteration of the loop of `packed` */
+    const tw_core *core;                                /* whose costs the planner goes by */
+    tw_microkernel_fn *packed;          /* the mr x nr microkernel, unrolled for dense rows of A and packed B */
+    const tw_microkernel *microkernels; /* for any strides: heights from mr to 1, each from widest to `lanes` */
+    tw_gemv_dot_fn *gemv_dot;           /* these two are for floats only, and not in a small build */
     tw_gemv_axpy_fn *gemv_axpy;
     tw_widen_fn *widen;                          /* if it `widens` */
     tw_packer packer;                            /* it gathers A too */
     const tw_matmul_output *outputs;             /* ends with TW_NONE */
-    const tw_matmul_kernel *for_bounded_weights; /* with the same nr, or NULL; see matmul/outliers.h */
+    const tw_matmul_kernel *for_bounded_weights; /* with the same nr, or NULL; see ops/matmul/outliers.h */
 };
 
 typedef struct tw_type_info {
@@ -207,7 +204,7 @@ TW_INLINE bool tw_is_float(uint32_t type)
 }
 
 typedef struct tw_isa_info {
-    const char *name, *core; /* that stands for its CPUs */
+    const char *name, *core; /* `core` is the one that stands for the ISA's CPUs */
     uint32_t with_fallbacks; /* its own bit, and those of the ISAs that every CPU with it has too */
 } tw_isa_info;
 

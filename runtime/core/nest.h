@@ -1,4 +1,4 @@
-/* The loops that visit several tensors of one shape in step. */
+/* The loops that visit several tensors of one shape together. */
 #ifndef TW_NEST_H
 #define TW_NEST_H
 
@@ -13,8 +13,8 @@ typedef struct tw_nest {
     ptrdiff_t stride[TW_NEST_OPERANDS][TW_MAX_RANK];
 } tw_nest;
 
-/* Loops over the first layout's shape in the order of its memory. Dimensions that all the operands step through as
- * one are merged, which leaves sizes of 1 in front. */
+/* Loops over the first layout's shape in the order of its memory. Dimensions that all the operands run through as one
+ * are merged, which leaves sizes of 1 in front. */
 TW_PRIVATE tw_nest tw_nest_of(const tw_layout *const layouts[], size_t count);
 
 TW_PRIVATE void tw_swap_dimensions(tw_nest *nest, size_t x, size_t y);

@@ -1,6 +1,6 @@
 #include "plan.h"
 
-TW_PRIVATE tw_status tw_begin_plan(const tw_report *report, tw_plan *plan, const tw_op *op, const tw_desc_rules *form,
+TW_PRIVATE tw_status tw_begin_plan(const tw_report *report, tw_plan *plan, const tw_op *op, const tw_desc_rules *rules,
                                    const void *desc, void *copy)
 {
     if (plan == NULL)
@@ -12,11 +12,11 @@ TW_PRIVATE tw_status tw_begin_plan(const tw_report *report, tw_plan *plan, const
     head->fixed = NULL;
     head->reorders = head->shuns_fixed = false;
     memset(head + 1, 0, op->problem_size);
-    TW_TRY(tw_copy_desc(report, form, desc, copy));
+    TW_TRY(tw_copy_desc(report, rules, desc, copy));
 
     tw_request request;
     memcpy(&request, copy, sizeof request);
-    const uint32_t strange = request.flags & ~(form->flags | TW_GENERAL);
+    const uint32_t strange = request.flags & ~(rules->flags | TW_GENERAL);
     if (strange != 0)
         return TW_FAIL(report, TW_INVALID, "flags (%u) has bits that do not apply (%u)", (unsigned)request.flags,
                        (unsigned)strange);
@@ -119,18 +119,18 @@ TW_PRIVATE tw_status tw_choose_kernel(const tw_report *report, tw_plan_head *pla
 
 static void prepare_fast_check(tw_plan_head *plan)
 {
-    tw_fast_check *screen = &plan->screen;
-    for (size_t i = 0; i < sizeof screen->forbidden / sizeof *screen->forbidden; i++)
-        screen->forbidden[i] = i * sizeof(void *) >= offsetof(tw_operands, reserved) ? UINTPTR_MAX : 0;
-    screen->forbidden[TW_FIELD(out) / sizeof(void *)] = plan->out.alignment - 1U;
-    screen->read_count = 0;
+    tw_fast_check *fast_check = &plan->fast_check;
+    for (size_t i = 0; i < sizeof fast_check->forbidden / sizeof *fast_check->forbidden; i++)
+        fast_check->forbidden[i] = i * sizeof(void *) >= offsetof(tw_operands, reserved) ? UINTPTR_MAX : 0;
+    fast_check->forbidden[TW_FIELD(out) / sizeof(void *)] = plan->out.alignment - 1U;
+    fast_check->read_count = 0;
     for (uint32_t i = 0; i < plan->input_count; i++) {
         const tw_footprint *input = &plan->inputs[i];
-        screen->forbidden[input->field / sizeof(void *)] |= input->span != 0 ? input->alignment - 1U
-                                                            : input->absent  ? UINTPTR_MAX
-                                                                             : 0;
+        fast_check->forbidden[input->field / sizeof(void *)] |= input->span != 0 ? input->alignment - 1U
+                                                                : input->absent  ? UINTPTR_MAX
+                                                                                 : 0;
         if (input->span != 0)
-            screen->read[screen->read_count++] = (uint8_t)i;
+            fast_check->read[fast_check->read_count++] = (uint8_t)i;
     }
 }
 

@@ -1,4 +1,4 @@
-/* The part of a plan that all ops share, and the steps that every init function takes. */
+/* The part of a plan that all ops share, and the functions that every init calls. */
 #ifndef TW_PLAN_H
 #define TW_PLAN_H
 
@@ -17,8 +17,7 @@ typedef struct tw_job {
     size_t slice, slices;
 } tw_job;
 
-/* Which struct a plan is. A switch on it has no default, so that the compiler names each place that a new kind needs.
- */
+/* Which struct a plan is. Switches on it have no default, so the compiler names each place that a new kind needs. */
 typedef enum tw_plan_kind { TW_MATMUL_PLAN, TW_TRANSPOSE_PLAN, TW_PANEL_PLAN, TW_ELEMENTWISE_PLAN } tw_plan_kind;
 
 typedef struct tw_op {
@@ -32,12 +31,12 @@ typedef struct tw_op {
     void (*run)(const tw_job *job);
     /* Called only for a plan with a packed_size, with a buffer of that size. */
     tw_status (*pack)(const tw_report *report, const tw_plan_head *plan, const tw_operands *given, void *packed);
-    const char *(*unwrap)(const void *packed); /* what follows their tag, if a spec's kernel can read that */
+    const char *(*unwrap)(const void *packed); /* the weights after their tag, if a fixed-shape kernel can read them */
 } tw_op;
 
 enum { TW_MAX_INPUTS = 8, TW_SEAL = 0x504c414e };
 
-/* All that a run's checks must know to pass the usual case: pointers that are sound, to spans that do not meet. */
+/* What the fast argument check needs to pass the common case: sound pointers, to spans that do not overlap. */
 typedef struct tw_fast_check {
     uintptr_t forbidden[sizeof(tw_operands) / sizeof(void *)]; /* bits of each pointer in tw_operands */
     size_t read_count;
@@ -53,13 +52,13 @@ struct TW_MAY_ALIAS tw_plan_head {
     const tw_kernel *kernel;
     size_t slice_workspace; /* a whole number of cache lines */
     size_t packed_size;
-    const tw_fixed_problem *fixed; /* or NULL; a run in one slice then calls `ordered`, with this size */
+    const tw_fixed_problem *fixed; /* or NULL; a run in one slice then calls fixed_kernel with free_size */
     const tw_fixed_kernel *fixed_kernel;
     size_t free_size;
-    bool reorders;        /* the schedule adds floats in another order than the tiles do */
-    bool shuns_fixed;     /* the schedule has a fast path that a spec's kernel would cost it */
-    bool is_one_slice;    /* the general kernels would give other bits, so the first of several slices does it all */
-    tw_fast_check screen; /* not in a small build */
+    bool reorders;            /* the schedule adds floats in another order than the microkernels do */
+    bool shuns_fixed;         /* the schedule has a fast path that a fixed-shape kernel would lose */
+    bool is_one_slice;        /* the general kernels would give other bits, so the first slice does it all */
+    tw_fast_check fast_check; /* not in a small build */
     tw_footprint out, inputs[TW_MAX_INPUTS];
 };
 
@@ -71,7 +70,7 @@ typedef struct tw_request {
 } tw_request;
 
 /* Voids the plan, copies the descriptor and checks its flags. */
-TW_PRIVATE tw_status tw_begin_plan(const tw_report *report, tw_plan *plan, const tw_op *op, const tw_desc_rules *form,
+TW_PRIVATE tw_status tw_begin_plan(const tw_report *report, tw_plan *plan, const tw_op *op, const tw_desc_rules *rules,
                                    const void *desc, void *copy);
 
 /* A field that applies only with its flag. Without that it must be 0, and becomes `otherwise`. */
@@ -84,8 +83,7 @@ TW_PRIVATE tw_status tw_refuse_op(tw_plan *plan, const char *name, tw_error *err
 /* What an op asks of a kernel. */
 typedef struct tw_need {
     bool (*fits)(const tw_kernel *kernel, const void *context);
-    bool (*suits)(const tw_kernel *kernel,
-                  const void *context); /* or NULL: failing that, the last that fits is taken */
+    bool (*suits)(const tw_kernel *kernel, const void *context); /* or NULL; if none suits, the last fit wins */
     const void *context;
     uint8_t type; /* named in the message if nothing fits */
 } tw_need;
@@ -110,7 +108,7 @@ TW_INLINE size_t tw_reserve(tw_plan_head *plan, size_t bytes)
 TW_PRIVATE void tw_seal_plan(tw_plan_head *plan, const tw_layout *out);
 
 #ifdef TW_HAS_FIXED
-/* The last step of an init function. It fails if the descriptor names an ordered kernel that does not fit. */
+/* The last call of an init function. It fails if the descriptor names a fixed-shape kernel that does not fit. */
 TW_PRIVATE tw_status tw_match_fixed(const tw_report *report, tw_plan_head *plan, const void *desc,
                                     const tw_tensor *out);
 TW_PRIVATE const tw_fixed_kernel *tw_fixed_kernel_named(const char *name);

@@ -1,7 +1,7 @@
 /* The public functions that serve the plans of every op. */
 #include "plan.h"
 
-TW_INLINE void run_either(const tw_job *job)
+TW_INLINE void run_fixed_or_general(const tw_job *job)
 {
     const tw_plan_head *plan = job->plan;
 #ifdef TW_HAS_FIXED
@@ -30,13 +30,13 @@ static void run_job(const tw_job *job)
     for (const tw_footprint *input = plan->inputs; input < plan->inputs + plan->input_count; input++)
         if (input->span != 0)
             tw_c7x_declare((const char *)tw_operand(job->operands, input->field) - input->below, input->span);
-    run_either(job);
+    run_fixed_or_general(job);
     tw_c7x_forget(first);
 }
 #else
 TW_INLINE void run_job(const tw_job *job)
 {
-    run_either(job);
+    run_fixed_or_general(job);
 }
 #endif
 
@@ -73,18 +73,18 @@ static tw_status check_workspace(const tw_report *report, const tw_plan_head *pl
 TW_INLINE bool passes_fast_check(const tw_plan_head *plan, const tw_operands *operands, const void *workspace,
                                  size_t workspace_size, size_t slices)
 {
-    const tw_fast_check *screen = &plan->screen;
+    const tw_fast_check *fast_check = &plan->fast_check;
     uintptr_t forbidden = 0;
-    for (size_t i = 0; i < sizeof screen->forbidden / sizeof *screen->forbidden; i++)
-        forbidden |= (uintptr_t)tw_operand(operands, (uint8_t)(i * sizeof(void *))) & screen->forbidden[i];
+    for (size_t i = 0; i < sizeof fast_check->forbidden / sizeof *fast_check->forbidden; i++)
+        forbidden |= (uintptr_t)tw_operand(operands, (uint8_t)(i * sizeof(void *))) & fast_check->forbidden[i];
     const uintptr_t out = (uintptr_t)operands->out - plan->out.below, scratch = (uintptr_t)workspace;
     const size_t needed = workspace_for(plan, slices);
     if (forbidden != 0 || operands->out == NULL ||
         (needed != 0 && (workspace == NULL || workspace_size < needed || needed == SIZE_MAX ||
                          tw_spans_meet(scratch, needed, out, plan->out.span))))
         return false;
-    for (size_t i = 0; i < screen->read_count; i++) {
-        const tw_footprint *input = &plan->inputs[screen->read[i]];
+    for (size_t i = 0; i < fast_check->read_count; i++) {
+        const tw_footprint *input = &plan->inputs[fast_check->read[i]];
         const void *data = tw_operand(operands, input->field);
         const uintptr_t first = (uintptr_t)data - input->below;
         if (data == NULL || (needed != 0 && tw_spans_meet(scratch, needed, first, input->span)) ||

@@ -24,7 +24,7 @@ static tw_status fail_too_large(const tw_report *report, const tw_layout *layout
                    index, layout->shape[dimension], layout->stride[dimension], layout->name, (ptrdiff_t)PTRDIFF_MAX);
 }
 
-/* Takes the dimensions by growing stride. Each must step over all those before it, or two elements would meet. */
+/* Takes the dimensions by growing stride. Each must reach past all those before it, or two elements would meet. */
 static tw_status measure(const tw_report *report, tw_layout *layout)
 {
     size_t order[TW_MAX_RANK], count = 0;
@@ -39,16 +39,16 @@ static tw_status measure(const tw_report *report, tw_layout *layout)
 
     size_t extent = 1;
     for (size_t at = 0; at < count; at++) {
-        const size_t d = order[at], step = tw_magnitude(layout->stride[d]);
-        if (step == 0)
+        const size_t d = order[at], stride = tw_magnitude(layout->stride[d]);
+        if (stride == 0)
             return TW_FAIL(
                 report, TW_INVALID,
                 "%s.stride[%d] is 0 for a size of %zu; give all strides or none, and broadcast with a size of 1",
                 layout->name, user_index(layout, d), layout->shape[d]);
-        if (step < extent)
+        if (stride < extent)
             return TW_FAIL(report, TW_INVALID, "%s.stride[%d] (%td) is smaller than %s (%zu)", layout->name,
                            user_index(layout, d), layout->stride[d], at == 1 ? "a row" : "the block inside it", extent);
-        const size_t reach = tw_size_product(layout->shape[d] - 1, step);
+        const size_t reach = tw_size_product(layout->shape[d] - 1, stride);
         extent = tw_size_sum(extent, reach);
         if (tw_size_product(extent, layout->element) > PTRDIFF_MAX)
             return fail_too_large(report, layout, d);

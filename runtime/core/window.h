@@ -9,10 +9,10 @@ typedef struct tw_window {
     size_t i, rows, j, cols;
 } tw_window;
 
-/* The work, cut in strips of rows and panels of columns that no slice splits. */
+/* The work to share. No slice splits a granule of rows or of columns. */
 typedef struct tw_grid {
     size_t matrices, rows, cols;
-    size_t strip_rows, panel_cols;
+    size_t row_granule, col_granule;
 } tw_grid;
 
 typedef void tw_window_fn(const tw_job *job, size_t matrix, tw_window window);

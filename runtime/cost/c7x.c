@@ -1,20 +1,20 @@
-/* Prices a plan on a C7x, by following the loops that it would run there. */
+/* Estimates the cost of a plan on a C7x, by following the loops that it would run there. */
 #include "estimate.h"
 
 #include "backends/c7x/blocking.h"
 
-/* From TI's model of its own product: start-up 32, the unit's latency 24, tear-down 5. */
+/* From TI's model of its own matmul: start-up 32, the unit's latency 24, tear-down 5. */
 #define TW_MMA_FIXED 61.0
 #define TW_LOOP_FIXED 37.0
-/* With TW_LOOP_FIXED, what TI's published vector loops take beyond their turns. */
+/* With TW_LOOP_FIXED, what TI's published vector loops take beyond their iterations. */
 #define TW_CALL 35.0
-/* Guesses, for the code that a compiler schedules: filling and draining a tile's loop, and plain C for an element. */
+/* Guesses for compiled code: to fill and drain a microkernel's loop, and to copy or finish an element in plain C. */
 #define TW_TILE_FIXED 20.0
-#define TW_SCALAR_MOVE 2.0
+#define TW_SCALAR_COPY 2.0
 #define TW_SCALAR_WIDE_STORE 30.0
 
 typedef struct tw_c7x_tally {
-    const tw_core_model *priced;
+    const tw_core_model *model;
     const tw_core *core;
     double ideal, arch, overhead;
 } tw_c7x_tally;
@@ -26,7 +26,7 @@ static double pipelined(const tw_c7x_tally *x, const float counts[TW_CLASSES])
 }
 
 /* `times` calls of TI's schedule, in tiles of `side`. */
-static void price_sweep(tw_c7x_tally *x, double times, size_t side, size_t tiles, size_t passes, bool has_c)
+static void cost_mma_sweep(tw_c7x_tally *x, double times, size_t side, size_t tiles, size_t passes, bool has_c)
 {
     const double count = (double)tiles,
                  branches[] = {2, 7, tiles == 2 ? 6 : 8, passes == 2 ? count + 6 : 3 * count + 7};
@@ -34,57 +34,57 @@ static void price_sweep(tw_c7x_tally *x, double times, size_t side, size_t tiles
     x->overhead += times * branches[tw_mma_case(tiles, passes) - 1];
 }
 
-static void price_transpose(tw_c7x_tally *x, double times, size_t rows, size_t cols, size_t element)
+static void cost_c7x_transpose(tw_c7x_tally *x, double times, size_t rows, size_t cols, size_t element)
 {
     const size_t side = x->core->vector_bytes / element;
     if (tw_min(rows, cols) < TW_MMA_LEAST_TRANSPOSE) {
-        x->arch += times * (double)rows * (double)cols * TW_SCALAR_MOVE;
+        x->arch += times * (double)rows * (double)cols * TW_SCALAR_COPY;
     } else if (element < sizeof(uint64_t)) {
-        price_sweep(x, times, side, tw_divide_up(rows, side) * tw_divide_up(cols, side), 1, false);
+        cost_mma_sweep(x, times, side, tw_divide_up(rows, side) * tw_divide_up(cols, side), 1, false);
     } else {
-        const tw_loop *loop = tw_find_loop(x->priced, TW_OP_TRANSPOSE, tw_variant_of_size(element), SIZE_MAX, SIZE_MAX);
+        const tw_loop *loop = tw_find_loop(x->model, TW_OP_TRANSPOSE, tw_variant_of_size(element), SIZE_MAX, SIZE_MAX);
         x->arch += times * (tw_trips(rows, side) * (double)cols * pipelined(x, loop->counts) +
                             (rows % side != 0 ? 2 : 1) * TW_LOOP_FIXED);
     }
 }
 
 /* tw_copy between a dense matrix and one with these strides. */
-static void price_c7x_copy(tw_c7x_tally *x, double times, size_t rows, size_t cols, const tw_matmul_strides *other,
-                           size_t element)
+static void cost_c7x_copy(tw_c7x_tally *x, double times, size_t rows, size_t cols, const tw_matmul_strides *other,
+                          size_t element)
 {
     if (other->col == (ptrdiff_t)element)
         x->arch += times * (double)rows * tw_trips(cols * element, x->core->vector_bytes);
     else if (other->row == (ptrdiff_t)element && other->col > 0)
-        price_transpose(x, times, rows, cols, element);
+        cost_c7x_transpose(x, times, rows, cols, element);
     else
-        x->arch += times * (double)rows * (double)cols * TW_SCALAR_MOVE;
+        x->arch += times * (double)rows * (double)cols * TW_SCALAR_COPY;
 }
 
-static void price_sums(tw_c7x_tally *x, double times, size_t rows, size_t cols, size_t k, size_t element)
+static void cost_mma_acc(tw_c7x_tally *x, double times, size_t rows, size_t cols, size_t k, size_t element)
 {
     const size_t side = x->core->vector_bytes / element, across = tw_divide_up(cols, side),
                  passes = tw_divide_up(k, side);
     if (element != 1) {
-        price_sweep(x, 4 * times, side, across, passes, false);
+        cost_mma_sweep(x, 4 * times, side, across, passes, false);
         return;
     }
     x->arch += times * ((double)(side + across * (passes * side + 4 * rows)) + TW_MMA_FIXED);
     x->overhead += times * (double)(across * (2 * passes + 3));
 }
 
-static void price_stage(tw_c7x_tally *x, const tw_matmul_plan *plan, double rows)
+static void cost_c7x_stage(tw_c7x_tally *x, const tw_matmul_plan *plan, double rows)
 {
     if (!tw_multiplies_bytes(plan)) {
         x->overhead += rows * (double)plan->problem.n * TW_SCALAR_WIDE_STORE;
         return;
     }
-    const tw_loop *loop = tw_store_loop(x->priced, plan);
+    const tw_loop *loop = tw_store_loop(x->model, plan);
     x->arch += rows * tw_trips(plan->problem.n, loop->elements) * pipelined(x, loop->counts);
 }
 
-/* One strip of rows by one block of columns, `times` over. */
-static void price_unit_strip(tw_c7x_tally *x, const tw_matmul_plan *plan, const tw_blocking *blocking, double times,
-                             size_t rows, size_t cols)
+/* One micro-panel of rows by one cache block of columns, `times` over. */
+static void cost_mma_block(tw_c7x_tally *x, const tw_matmul_plan *plan, const tw_blocking *blocking, double times,
+                           size_t rows, size_t cols)
 {
     const size_t element = plan->problem.element, out_size = plan->problem.out_size;
     const double on_b = blocking->keeps_acc ? times : times / tw_trips(plan->problem.m, blocking->ma);
@@ -92,24 +92,24 @@ static void price_unit_strip(tw_c7x_tally *x, const tw_matmul_plan *plan, const 
     for (size_t p = 0; p < 2; p++) {
         const size_t k = depths.size[p];
         const double count = (double)depths.count[p];
-        price_sums(x, times * count, rows, cols, k, element);
+        cost_mma_acc(x, times * count, rows, cols, k, element);
         if (plan->problem.b_zero_point != 0)
-            price_sums(x, times * count, rows, 1, k, element);
+            cost_mma_acc(x, times * count, rows, 1, k, element);
         if (plan->problem.a_zero_point != 0 && blocking->b_strategy != TW_B_PREPACKED)
-            price_sums(x, on_b * count, 1, cols, k, element);
+            cost_mma_acc(x, on_b * count, 1, cols, k, element);
         if (blocking->gather_a)
-            price_c7x_copy(x, times * count, rows, k, &plan->problem.a, element);
+            cost_c7x_copy(x, times * count, rows, k, &plan->problem.a, element);
         if (blocking->b_strategy == TW_B_PACKED)
-            price_c7x_copy(x, on_b * count, k, cols, &plan->problem.b, element);
+            cost_c7x_copy(x, on_b * count, k, cols, &plan->problem.b, element);
     }
     if (blocking->gather_c)
-        price_c7x_copy(x, times, rows, cols, &plan->problem.c, out_size);
+        cost_c7x_copy(x, times, rows, cols, &plan->problem.c, out_size);
     if (blocking->scatter_out)
-        price_c7x_copy(x, times, rows, cols, &plan->problem.out, out_size);
+        cost_c7x_copy(x, times, rows, cols, &plan->problem.out, out_size);
     x->overhead += times * (TW_CALL + tw_trips(cols, x->core->vector_bytes / 4U) * TW_TILE_FIXED);
 }
 
-static void price_on_unit(tw_c7x_tally *x, const tw_matmul_plan *plan)
+static void cost_on_unit(tw_c7x_tally *x, const tw_matmul_plan *plan)
 {
     const size_t m = plan->problem.m, n = plan->problem.n, k = plan->problem.k;
     const double matrices = (double)tw_batch_count(plan->problem.batch);
@@ -117,86 +117,86 @@ static void price_on_unit(tw_c7x_tally *x, const tw_matmul_plan *plan)
     const tw_blocking blocking = tw_mma_blocking(plan, x->core->vector_bytes);
     x->ideal = matrices * (double)m * (double)n * (double)k / (double)(side * side);
     if (blocking.is_one_call) {
-        price_sweep(x, matrices, side, tw_divide_up(m, side) * tw_divide_up(n, side), tw_divide_up(k, side),
-                    plan->problem.has_c);
+        cost_mma_sweep(x, matrices, side, tw_divide_up(m, side) * tw_divide_up(n, side), tw_divide_up(k, side),
+                       plan->problem.has_c);
         return;
     }
     const tw_split rows = tw_split_by(m, blocking.ma), cols = tw_split_by(n, blocking.nc);
     for (size_t i = 0; i < 2; i++)
         for (size_t j = 0; j < 2; j++)
-            price_unit_strip(x, plan, &blocking, matrices * (double)rows.count[i] * (double)cols.count[j], rows.size[i],
-                             cols.size[j]);
-    price_stage(x, plan, matrices * (double)m);
+            cost_mma_block(x, plan, &blocking, matrices * (double)rows.count[i] * (double)cols.count[j], rows.size[i],
+                           cols.size[j]);
+    cost_c7x_stage(x, plan, matrices * (double)m);
 }
 
 /* `times` sweeps along `rows` rows of `length`, by a loop over several of them and a loop over one. */
-static void price_rows(tw_c7x_tally *x, unsigned id, tw_variant form, double times, size_t rows, size_t length)
+static void cost_c7x_gemv(tw_c7x_tally *x, unsigned id, tw_variant variant, double times, size_t rows, size_t length)
 {
-    const tw_loop *several = tw_find_loop(x->priced, id, form, SIZE_MAX, SIZE_MAX),
-                  *one = tw_find_loop(x->priced, id, form, 1, SIZE_MAX);
+    const tw_loop *several = tw_find_loop(x->model, id, variant, SIZE_MAX, SIZE_MAX),
+                  *one = tw_find_loop(x->model, id, variant, 1, SIZE_MAX);
     const tw_split groups = tw_split_by(rows, several->rows);
-    const double turns = tw_trips(length, one->elements);
-    x->arch += times * (double)groups.count[0] * (turns * pipelined(x, several->counts) + TW_TILE_FIXED);
-    x->arch += times * (double)groups.size[1] * (turns * pipelined(x, one->counts) + TW_TILE_FIXED);
+    const double iterations = tw_trips(length, one->elements);
+    x->arch += times * (double)groups.count[0] * (iterations * pipelined(x, several->counts) + TW_TILE_FIXED);
+    x->arch += times * (double)groups.size[1] * (iterations * pipelined(x, one->counts) + TW_TILE_FIXED);
 }
 
-static double step_of(const tw_c7x_tally *x, const tw_matmul_kernel *kernel, size_t rows)
+static double k_step_cycles(const tw_c7x_tally *x, const tw_matmul_kernel *kernel, size_t rows)
 {
-    const tw_microkernel *tile = tw_microkernel_for(kernel, rows);
+    const tw_microkernel *ukernel = tw_microkernel_for(kernel, rows);
     float counts[TW_CLASSES];
-    while (tile->cols != kernel->kernel.cols)
-        tile++;
+    while (ukernel->cols != kernel->kernel.cols)
+        ukernel++;
     for (size_t kind = 0; kind < TW_CLASSES; kind++)
-        counts[kind] = tile->step[kind];
-    return tw_trips(rows, tile->rows) * pipelined(x, counts);
+        counts[kind] = ukernel->step[kind];
+    return tw_trips(rows, ukernel->rows) * pipelined(x, counts);
 }
 
 /* Every tile is taken to be a panel wide. */
-static void price_on_tiles(tw_c7x_tally *x, tw_matmul_plan *plan)
+static void cost_c7x_microkernels(tw_c7x_tally *x, tw_matmul_plan *plan)
 {
+    tw_replan(x->model, plan);
     const size_t m = plan->problem.m, n = plan->problem.n, k = plan->problem.k;
-    tw_replan(x->priced, plan);
     const double matrices = (double)tw_batch_count(plan->problem.batch);
-    const tw_variant form = {.a = plan->head.kernel->type};
+    const tw_variant variant = {.a = plan->head.kernel->type};
     const size_t element = plan->problem.element, lanes = x->core->vector_bytes / element;
     const size_t mr = plan->head.kernel->rows, nr = plan->head.kernel->cols;
-    const tw_b_strategy route = plan->blocking.b_strategy;
-    const size_t depth = route >= TW_B_GEMV_DOT ? 0 : k;
+    const tw_b_strategy strategy = plan->blocking.b_strategy;
+    const size_t depth = strategy >= TW_B_GEMV_DOT ? 0 : k;
     const double outputs = matrices * (double)m * (double)n;
-    if (route == TW_B_GEMV_DOT) {
-        price_rows(x, TW_GEMV_DOT_LOOP, form, matrices * (double)tw_min(m, n), tw_max(m, n), k);
+    if (strategy == TW_B_GEMV_DOT) {
+        cost_c7x_gemv(x, TW_GEMV_DOT_LOOP, variant, matrices * (double)tw_min(m, n), tw_max(m, n), k);
         x->arch += outputs * (double)lanes; /* to add up the lanes of each accumulator */
-    } else if (route == TW_B_GEMV_AXPY) {
-        price_rows(x, TW_GEMV_AXPY_LOOP, form, matrices, k, n);
+    } else if (strategy == TW_B_GEMV_AXPY) {
+        cost_c7x_gemv(x, TW_GEMV_AXPY_LOOP, variant, matrices, k, n);
     }
-    /* Between passes over K a tile stores its sums, starts again and loads them. */
-    const double resumptions = tw_streams_b(plan, route) ? tw_trips(k, TW_STREAM_ROWS) - 1 : 0;
-    const tw_split strips = tw_split_by(m, mr);
-    for (size_t i = 0; i < 2 && strips.size[i] != 0; i++) {
-        const double sums = (double)(strips.size[i] * nr) / (double)lanes,
-                     tiles = matrices * (double)strips.count[i] * tw_trips(n, nr);
-        x->arch += tiles * ((double)depth * step_of(x, tw_matmul_kernel_of(plan), strips.size[i]) +
-                            (1.5 + plan->problem.has_c + resumptions) * sums + TW_TILE_FIXED);
-        x->overhead += tiles * resumptions * (sums + TW_TILE_FIXED);
+    /* Between passes over K, a microkernel stores its partial accumulators and loads them again. */
+    const double reloads = tw_streams_b(plan, strategy) ? tw_trips(k, TW_STREAM_ROWS) - 1 : 0;
+    const tw_split panels = tw_split_by(m, mr);
+    for (size_t i = 0; i < 2 && panels.size[i] != 0; i++) {
+        const double acc = (double)(panels.size[i] * nr) / (double)lanes,
+                     tiles = matrices * (double)panels.count[i] * tw_trips(n, nr);
+        x->arch += tiles * ((double)depth * k_step_cycles(x, tw_matmul_kernel_of(plan), panels.size[i]) +
+                            (1.5 + plan->problem.has_c + reloads) * acc + TW_TILE_FIXED);
+        x->overhead += tiles * reloads * (acc + TW_TILE_FIXED);
     }
-    if (route == TW_B_PACKED)
-        price_c7x_copy(x, matrices, k, n, &plan->problem.b, element);
+    if (strategy == TW_B_PACKED)
+        cost_c7x_copy(x, matrices, k, n, &plan->problem.b, element);
     if (k > 1 && plan->problem.a.col != (ptrdiff_t)element)
-        price_c7x_copy(x, matrices, m, k, &plan->problem.a, element);
+        cost_c7x_copy(x, matrices, m, k, &plan->problem.a, element);
     if (tw_scatters_out(plan))
-        price_c7x_copy(x, matrices, m, n, &plan->problem.out, element);
+        cost_c7x_copy(x, matrices, m, n, &plan->problem.out, element);
     x->ideal = outputs * (double)k / (double)lanes * tw_busiest(x->core, (float[TW_CLASSES]){[TW_MULTIPLIES] = 1});
     x->overhead += matrices * tw_trips(m, TW_PANELS_AT_ONCE * mr) * 2 * TW_CALL;
 }
 
-/* As move/transpose.c cuts it: a last block takes in a short remainder. */
+/* Cuts a length as ops/transpose.c does: the last cache block takes in a short remainder. */
 static tw_split transposed_blocks(size_t length, size_t element)
 {
     const size_t side = TW_TRANSPOSE_BLOCK_BYTES / element, whole = length < side / 2 ? 0 : (length - side / 2) / side;
     return (tw_split){{whole, 1}, {side, length - whole * side}};
 }
 
-static void price_transposes(tw_c7x_tally *x, const tw_transpose_plan *plan)
+static void cost_c7x_transposes(tw_c7x_tally *x, const tw_transpose_plan *plan)
 {
     const size_t element = plan->problem.element, *shape = plan->problem.nest.shape;
     const ptrdiff_t *a = plan->problem.nest.stride[TW_NEST_A], *out = plan->problem.nest.stride[TW_NEST_OUT];
@@ -206,31 +206,31 @@ static void price_transposes(tw_c7x_tally *x, const tw_transpose_plan *plan)
     const double matrices = (double)tw_batch_count(shape);
     for (size_t i = 0; i < 2; i++)
         for (size_t j = 0; j < 2; j++)
-            price_c7x_copy(x, matrices * (double)rows.count[i] * (double)cols.count[j], rows.size[i], cols.size[j],
-                           &source, element);
+            cost_c7x_copy(x, matrices * (double)rows.count[i] * (double)cols.count[j], rows.size[i], cols.size[j],
+                          &source, element);
     x->overhead += matrices * TW_CALL;
     x->ideal = matrices * (double)shape[TW_ROW] * (double)shape[TW_COL] * (double)element / x->core->vector_bytes;
 }
 
-static void price_panels(tw_c7x_tally *x, const tw_panel_plan *plan)
+static void cost_c7x_panels(tw_c7x_tally *x, const tw_panel_plan *plan)
 {
     const size_t rows = plan->problem.shape[TW_ROW], lanes = x->core->vector_bytes / plan->problem.element;
     const double matrices = (double)tw_batch_count(plan->problem.shape),
                  panels = matrices * tw_trips(plan->problem.shape[TW_COL], plan->problem.width);
-    const tw_loop *loop = tw_panel_loop(x->priced, plan);
+    const tw_loop *loop = tw_panel_loop(x->model, plan);
     const double elements = panels * (double)rows * (double)plan->problem.width;
     x->ideal = elements / (double)lanes;
     x->arch = matrices * TW_LOOP_FIXED +
               (loop != NULL ? panels * tw_trips(rows * plan->problem.width, loop->elements) * pipelined(x, loop->counts)
-                            : elements * TW_SCALAR_MOVE);
+                            : elements * TW_SCALAR_COPY);
     x->overhead = matrices * TW_CALL;
 }
 
-static void price_map(tw_c7x_tally *x, const tw_elementwise_plan *plan)
+static void cost_c7x_elementwise(tw_c7x_tally *x, const tw_elementwise_plan *plan)
 {
     if (plan->run == NULL)
         return;
-    const tw_loop *loop = tw_find_loop(x->priced, plan->head.op->id, plan->problem.form, SIZE_MAX, SIZE_MAX);
+    const tw_loop *loop = tw_find_loop(x->model, plan->head.op->id, plan->problem.variant, SIZE_MAX, SIZE_MAX);
     const tw_split rows = tw_split_by(plan->grid.rows, plan->chunk_rows),
                    cols = tw_split_by(plan->grid.cols, plan->chunk_cols);
     const double elements = (double)plan->grid.matrices * (double)plan->grid.rows * (double)plan->grid.cols;
@@ -243,9 +243,9 @@ static void price_map(tw_c7x_tally *x, const tw_elementwise_plan *plan)
         }
     }
     for (size_t operand = 0; operand < plan->operand_count; operand++)
-        if (plan->operands[operand].route == TW_STAGED &&
+        if (plan->operands[operand].access == TW_STAGED &&
             (plan->problem.nest.stride[operand][TW_ROW] != 0 || plan->grid.rows == 1))
-            x->arch += elements * TW_SCALAR_MOVE;
+            x->arch += elements * TW_SCALAR_COPY;
     x->ideal = elements / loop->elements;
 }
 
@@ -255,13 +255,13 @@ TW_PRIVATE void tw_add_cost_on_c7x(tw_tally *total, const tw_core_model *core, t
     switch (plan->op->kind) {
     case TW_MATMUL_PLAN:
         if (tw_is_float(plan->kernel->type))
-            price_on_tiles(&x, (tw_matmul_plan *)plan);
+            cost_c7x_microkernels(&x, (tw_matmul_plan *)plan);
         else
-            price_on_unit(&x, (const tw_matmul_plan *)plan);
+            cost_on_unit(&x, (const tw_matmul_plan *)plan);
         break;
-    case TW_TRANSPOSE_PLAN: price_transposes(&x, (const tw_transpose_plan *)plan); break;
-    case TW_PANEL_PLAN: price_panels(&x, (const tw_panel_plan *)plan); break;
-    case TW_ELEMENTWISE_PLAN: price_map(&x, (const tw_elementwise_plan *)plan); break;
+    case TW_TRANSPOSE_PLAN: cost_c7x_transposes(&x, (const tw_transpose_plan *)plan); break;
+    case TW_PANEL_PLAN: cost_c7x_panels(&x, (const tw_panel_plan *)plan); break;
+    case TW_ELEMENTWISE_PLAN: cost_c7x_elementwise(&x, (const tw_elementwise_plan *)plan); break;
     }
     *total = (tw_tally){x.core, x.ideal, x.arch, x.overhead};
 }

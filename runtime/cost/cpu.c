@@ -1,11 +1,11 @@
-/* Prices a plan on a CPU. */
+/* Estimates the cost of a plan on a CPU. */
 #include "estimate.h"
 
-/* Plain C that moves an element, and that finishes a sum of over 32 bits. */
-static const float scalar_move[TW_CLASSES] = {[TW_LOADS] = 1, [TW_STORES] = 1, [TW_ITERATIONS] = 1};
+/* The instructions of plain C that copies an element, and that finishes an accumulator of over 32 bits. */
+static const float scalar_copy[TW_CLASSES] = {[TW_LOADS] = 1, [TW_STORES] = 1, [TW_ITERATIONS] = 1};
 static const float wide_store[TW_CLASSES] = {[TW_LOADS] = 8, [TW_STORES] = 1, [TW_ALUS] = 30, [TW_ITERATIONS] = 6};
 
-static double with_its_turn(const tw_core *core, const tw_loop *loop)
+static double iteration_cycles(const tw_core *core, const tw_loop *loop)
 {
     float counts[TW_CLASSES];
     memcpy(counts, loop->counts, sizeof counts);
@@ -13,13 +13,13 @@ static double with_its_turn(const tw_core *core, const tw_loop *loop)
     return tw_busiest(core, counts);
 }
 
-/* Only to store its bytes. */
+/* The cycles that it takes just to store so many bytes. */
 static double least_for(const tw_core *core, double bytes)
 {
     return bytes / core->vector_bytes * tw_busiest(core, (float[TW_CLASSES]){[TW_STORES] = 1});
 }
 
-static void price_product(tw_tally *x, const tw_core_model *core, tw_matmul_plan *plan)
+static void cost_matmul(tw_tally *x, const tw_core_model *core, tw_matmul_plan *plan)
 {
     const size_t m = plan->problem.m, n = plan->problem.n, k = plan->problem.k;
     tw_replan(core, plan);
@@ -29,7 +29,7 @@ static void price_product(tw_tally *x, const tw_core_model *core, tw_matmul_plan
     if (tw_multiplies_bytes(plan)) {
         const tw_loop *loop = tw_store_loop(core, plan);
         const double vectors = tw_trips(n, loop->elements);
-        tw_add_phase(x, rows * vectors * with_its_turn(x->core, loop), x->core->integer_slack, 0);
+        tw_add_phase(x, rows * vectors * iteration_cycles(x->core, loop), x->core->integer_slack, 0);
         x->overhead += rows / (double)plan->blocking.ma * vectors * x->core->edge;
     } else if (!tw_is_float(kernel->kernel.type)) {
         tw_add_phase(x, rows * (double)n * tw_busiest(x->core, wide_store), 0, 0);
@@ -42,24 +42,25 @@ static void price_product(tw_tally *x, const tw_core_model *core, tw_matmul_plan
     if (is_in_place && m < kernel->kernel.rows && b_stride % x->core->vector_bytes != 0 && b_bytes > x->core->l1_bytes)
         x->overhead += rows / (double)m * b_bytes / (double)TW_CACHE_LINE * x->core->straddle / 2;
 
-    /* The peak is the main tile's arithmetic alone. */
-    const uint8_t *turn = kernel->packed_iteration;
-    const float arithmetic[TW_CLASSES] = {[TW_MULTIPLIES] = turn[TW_MULTIPLIES],
-                                          [TW_INTEGERS] = turn[TW_INTEGERS],
-                                          [TW_DOTS] = turn[TW_DOTS],
-                                          [TW_ALUS] = turn[TW_INTEGERS]};
+    /* The peak is the main microkernel's arithmetic alone. */
+    const uint8_t *iteration = kernel->packed_iteration;
+    const float arithmetic[TW_CLASSES] = {[TW_MULTIPLIES] = iteration[TW_MULTIPLIES],
+                                          [TW_INTEGERS] = iteration[TW_INTEGERS],
+                                          [TW_DOTS] = iteration[TW_DOTS],
+                                          [TW_ALUS] = iteration[TW_INTEGERS]};
     x->ideal = rows * (double)n * (double)k * tw_busiest(x->core, arithmetic) /
                ((double)kernel->kernel.rows * kernel->kernel.cols * kernel->depth * kernel->packed_steps);
 }
 
 /* Each matrix is `rows` x `cols` as its loop takes it. */
-static void price_move(tw_tally *x, const tw_loop *loop, double matrices, size_t rows, size_t cols, size_t element,
-                       ptrdiff_t out_stride, bool is_scattered)
+static void cost_layout_loop(tw_tally *x, const tw_loop *loop, double matrices, size_t rows, size_t cols,
+                             size_t element, ptrdiff_t out_stride, bool is_scattered)
 {
     const double elements = matrices * (double)rows * (double)cols, bytes = elements * (double)element;
-    const double cycles = loop == NULL ? elements * tw_busiest(x->core, scalar_move)
-                                       : matrices * tw_trips(rows, loop->rows) *
-                                             tw_trips(cols, loop->elements / loop->rows) * with_its_turn(x->core, loop);
+    const double cycles = loop == NULL
+                              ? elements * tw_busiest(x->core, scalar_copy)
+                              : matrices * tw_trips(rows, loop->rows) * tw_trips(cols, loop->elements / loop->rows) *
+                                    iteration_cycles(x->core, loop);
     const size_t stored = loop != NULL && loop->counts[TW_STORES] != 0
                               ? loop->elements * element / (size_t)loop->counts[TW_STORES]
                               : element;
@@ -73,7 +74,7 @@ static void price_move(tw_tally *x, const tw_loop *loop, double matrices, size_t
     x->ideal = least_for(x->core, bytes);
 }
 
-static void price_transposition(tw_tally *x, const tw_core_model *core, const tw_transpose_plan *plan)
+static void cost_transpose(tw_tally *x, const tw_core_model *core, const tw_transpose_plan *plan)
 {
     const size_t element = plan->problem.element, *shape = plan->problem.nest.shape;
     const ptrdiff_t *a = plan->problem.nest.stride[TW_NEST_A], *out = plan->problem.nest.stride[TW_NEST_OUT],
@@ -82,42 +83,43 @@ static void price_transposition(tw_tally *x, const tw_core_model *core, const tw
         .rows = 1, .elements = x->core->vector_bytes / (uint32_t)element, .counts = {[TW_LOADS] = 1, [TW_STORES] = 1}};
     const double matrices = (double)tw_batch_count(shape);
     if (out[TW_COL] == dense && a[TW_COL] == dense) {
-        price_move(x, &copy, matrices, shape[TW_ROW], shape[TW_COL], element, out[TW_ROW], false);
+        cost_layout_loop(x, &copy, matrices, shape[TW_ROW], shape[TW_COL], element, out[TW_ROW], false);
         return;
     }
     const tw_loop *loop =
         tw_find_loop(core, TW_OP_TRANSPOSE, tw_variant_of_size(element), shape[TW_COL], shape[TW_ROW]);
-    price_move(x, out[TW_COL] == dense && a[TW_ROW] == dense ? loop : NULL, matrices, shape[TW_COL], shape[TW_ROW],
-               element, out[TW_ROW], true);
+    cost_layout_loop(x, out[TW_COL] == dense && a[TW_ROW] == dense ? loop : NULL, matrices, shape[TW_COL],
+                     shape[TW_ROW], element, out[TW_ROW], true);
 }
 
-static void price_cutting(tw_tally *x, const tw_core_model *core, const tw_panel_plan *plan)
+static void cost_panels(tw_tally *x, const tw_core_model *core, const tw_panel_plan *plan)
 {
     const size_t *shape = plan->problem.shape, element = plan->problem.element;
     const size_t length = shape[TW_ROW], across = tw_round_up(shape[TW_COL], plan->problem.width);
     const double matrices = (double)tw_batch_count(shape);
     const bool cuts = !plan->of_transpose;
-    price_move(x, tw_panel_loop(core, plan), matrices, cuts ? length : across, cuts ? across : length, element,
-               tw_offset(element, plan->problem.out[TW_ROW]), cuts);
+    cost_layout_loop(x, tw_panel_loop(core, plan), matrices, cuts ? length : across, cuts ? across : length, element,
+                     tw_offset(element, plan->problem.out[TW_ROW]), cuts);
     if (across != shape[TW_COL])
         x->overhead += matrices * (double)length * x->core->edge / (cuts ? 1 : 4);
 }
 
-static void price_pointwise(tw_tally *x, const tw_core_model *core, const tw_elementwise_plan *plan)
+static void cost_elementwise(tw_tally *x, const tw_core_model *core, const tw_elementwise_plan *plan)
 {
     if (plan->run == NULL)
         return;
-    const tw_loop *loop = tw_find_loop(core, plan->head.op->id, plan->problem.form, SIZE_MAX, SIZE_MAX);
+    const tw_loop *loop = tw_find_loop(core, plan->head.op->id, plan->problem.variant, SIZE_MAX, SIZE_MAX);
     const double elements = (double)plan->grid.matrices * (double)plan->grid.rows * (double)plan->grid.cols;
     const double calls = (double)plan->grid.matrices * tw_trips(plan->grid.rows, plan->chunk_rows) *
                          tw_trips(plan->grid.cols, plan->chunk_cols);
     const double out = elements * plan->operands[0].element;
-    double cycles = (elements / loop->elements + calls / 2) * with_its_turn(x->core, loop), inputs = 0;
+    double cycles = (elements / loop->elements + calls / 2) * iteration_cycles(x->core, loop), inputs = 0;
     for (size_t i = 0; i < plan->head.input_count; i++)
         inputs += (double)plan->head.inputs[i].span;
     for (size_t i = 0; i < plan->operand_count; i++)
-        if (plan->operands[i].route == TW_STAGED && (plan->problem.nest.stride[i][TW_ROW] != 0 || plan->grid.rows == 1))
-            cycles += elements * tw_busiest(x->core, scalar_move);
+        if (plan->operands[i].access == TW_STAGED &&
+            (plan->problem.nest.stride[i][TW_ROW] != 0 || plan->grid.rows == 1))
+            cycles += elements * tw_busiest(x->core, scalar_copy);
     tw_add_phase(x, cycles, x->core->map_slack,
                  tw_traffic(x->core, inputs + (plan->operands[1].field == TW_FIELD(out) ? 1 : x->core->fill) * out,
                             inputs + out));
@@ -128,10 +130,10 @@ static void price_pointwise(tw_tally *x, const tw_core_model *core, const tw_ele
 TW_PRIVATE void tw_add_cost_on_cpu(tw_tally *x, const tw_core_model *core, tw_plan_head *plan)
 {
     switch (plan->op->kind) {
-    case TW_MATMUL_PLAN: price_product(x, core, (tw_matmul_plan *)plan); break;
-    case TW_TRANSPOSE_PLAN: price_transposition(x, core, (const tw_transpose_plan *)plan); break;
-    case TW_PANEL_PLAN: price_cutting(x, core, (const tw_panel_plan *)plan); break;
-    case TW_ELEMENTWISE_PLAN: price_pointwise(x, core, (const tw_elementwise_plan *)plan); break;
+    case TW_MATMUL_PLAN: cost_matmul(x, core, (tw_matmul_plan *)plan); break;
+    case TW_TRANSPOSE_PLAN: cost_transpose(x, core, (const tw_transpose_plan *)plan); break;
+    case TW_PANEL_PLAN: cost_panels(x, core, (const tw_panel_plan *)plan); break;
+    case TW_ELEMENTWISE_PLAN: cost_elementwise(x, core, (const tw_elementwise_plan *)plan); break;
     }
     x->overhead += x->core->call;
 }

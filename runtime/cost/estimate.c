@@ -1,4 +1,4 @@
-/* tw_estimate: finds what a core would run for a plan, and has it priced. */
+/* tw_estimate: finds what a core would run for a plan, and adds up its cost. */
 #include "estimate.h"
 
 TW_PRIVATE const tw_core_model *tw_core_named(const char *name)
@@ -9,12 +9,12 @@ TW_PRIVATE const tw_core_model *tw_core_named(const char *name)
     return x;
 }
 
-TW_PRIVATE const tw_loop *tw_find_loop(const tw_core_model *core, unsigned id, tw_variant form, size_t rows,
+TW_PRIVATE const tw_loop *tw_find_loop(const tw_core_model *core, unsigned id, tw_variant variant, size_t rows,
                                        size_t cols)
 {
     for (const tw_isa_costs *const *isa = core->isas; *isa != NULL; isa++)
         for (const tw_loop *loop = (*isa)->loops; loop->elements != 0; loop++)
-            if (loop->id == id && tw_same_variant(&loop->form, &form) && loop->rows <= rows &&
+            if (loop->id == id && tw_same_variant(&loop->variant, &variant) && loop->rows <= rows &&
                 loop->elements / loop->rows <= cols)
                 return loop;
     return NULL;
@@ -23,12 +23,12 @@ TW_PRIVATE const tw_loop *tw_find_loop(const tw_core_model *core, unsigned id, t
 TW_PRIVATE const tw_loop *tw_store_loop(const tw_core_model *core, const tw_matmul_plan *plan)
 {
     const tw_stage *stage = &plan->problem.epilogue.stage;
-    const bool is_usual = stage->rounding == TW_ROUND_DOUBLE && plan->problem.b_zero_point == 0 &&
-                          !plan->problem.has_c && (stage->has_shifts || !stage->shifts_left);
+    const bool is_fast_path = stage->rounding == TW_ROUND_DOUBLE && plan->problem.b_zero_point == 0 &&
+                              !plan->problem.has_c && (stage->has_shifts || !stage->shifts_left);
     const uint8_t out = plan->problem.out_type == TW_U8 ? TW_S8 : plan->problem.out_type;
     const unsigned mode = out == TW_S32                      ? TW_STORE_S32_LOOP
                           : stage->rounding == TW_ROUND_FP32 ? TW_STORE_FP32_LOOP
-                          : is_usual                         ? TW_STORE_FAST_LOOP
+                          : is_fast_path                     ? TW_STORE_FAST_LOOP
                                                              : TW_STORE_FIXED_POINT_LOOP;
     return tw_find_loop(core, mode, (tw_variant){.out = out}, SIZE_MAX, SIZE_MAX);
 }
@@ -46,10 +46,10 @@ TW_PRIVATE const tw_loop *tw_panel_loop(const tw_core_model *core, const tw_pane
 TW_PRIVATE void tw_replan(const tw_core_model *core, tw_matmul_plan *plan)
 {
     for (const tw_isa_costs *const *isa = core->isas; *isa != NULL; isa++) {
-        for (const tw_kernel *const *kernel = (*isa)->products; *kernel != NULL; kernel++) {
+        for (const tw_kernel *const *kernel = (*isa)->matmuls; *kernel != NULL; kernel++) {
             if ((*kernel)->type == plan->head.kernel->type) {
                 plan->head.kernel = *kernel;
-                tw_choose_matmul(plan, (*isa)->products, &core->core);
+                tw_choose_matmul(plan, (*isa)->matmuls, &core->core);
                 return;
             }
         }
@@ -65,7 +65,7 @@ static double bytes_of(const tw_plan_head *plan)
 }
 
 /* The slower of the arithmetic and the memory. Lanes of 64 bits and of integers have half the rate of f32. */
-static void price_on_device(tw_tally *x, const tw_plan_head *plan)
+static void cost_on_device(tw_tally *x, const tw_plan_head *plan)
 {
     const uint8_t type = plan->kernel->type;
     const double lanes = x->core->vector_bytes / (tw_is_float(type) && tw_types[type].size <= 4 ? 4.0 : 8.0);
@@ -74,28 +74,28 @@ static void price_on_device(tw_tally *x, const tw_plan_head *plan)
     x->ideal = x->arch = (double)plan->out.span / plan->out.alignment / lanes;
     if (plan->op->kind == TW_MATMUL_PLAN) {
         const tw_matmul_problem *problem = &((const tw_matmul_plan *)plan)->problem;
-        const double sum = (double)tw_batch_count(problem->batch) * (double)problem->k / lanes;
+        const double per_output = (double)tw_batch_count(problem->batch) * (double)problem->k / lanes;
         const size_t side = tw_min(problem->m, problem->n) > TW_CL_SKINNY_SIDE ? TW_CL_LEAST_TILE : 1;
-        x->ideal = sum * (double)problem->m * (double)problem->n;
-        x->arch = sum * tw_trips(problem->m, side) * tw_trips(problem->n, side) * (double)(side * side);
+        x->ideal = per_output * (double)problem->m * (double)problem->n;
+        x->arch = per_output * tw_trips(problem->m, side) * tw_trips(problem->n, side) * (double)(side * side);
     }
     const double traffic = (bytes_of(plan) + (accumulates ? (double)plan->out.span : 0)) * x->core->l3_miss;
     const float slack = tw_is_float(type) ? x->core->float_slack : x->core->integer_slack;
     x->overhead = x->core->call + tw_larger(x->arch * (1 + slack), traffic) - x->arch;
 }
 
-/* Puts the instructions of the spec's kernel in the place of the general ones, if the core would run it. */
-static void price_order(tw_tally *x, const tw_core_model *core, const tw_plan_head *plan, size_t order)
+/* Replaces the cost of the general kernels by that of the fixed-shape kernel, if the core would run it. */
+static void cost_fixed(tw_tally *x, const tw_core_model *core, const tw_plan_head *plan, size_t number)
 {
-    const bool is_product = plan->op->kind == TW_MATMUL_PLAN;
-    const double slack = !is_product                       ? x->core->map_slack
+    const bool is_matmul = plan->op->kind == TW_MATMUL_PLAN;
+    const double slack = !is_matmul                        ? x->core->map_slack
                          : tw_is_float(plan->kernel->type) ? x->core->float_slack
                                                            : x->core->integer_slack;
     for (const tw_isa_costs *const *isa = core->isas; *isa != NULL; isa++) {
         double cycles = -1;
         size_t left = plan->free_size;
-        for (const tw_fixed_cost *part = (*isa)->orders; part->order != 0; part++) {
-            if (part->order != order)
+        for (const tw_fixed_cost *part = (*isa)->fixed; part->number != 0; part++) {
+            if (part->number != number)
                 continue;
             const size_t times = part->rows != 0 ? left / part->rows : 1;
             cycles = tw_larger(cycles, 0) + (double)times * tw_busiest(x->core, part->counts);
@@ -119,13 +119,14 @@ TW_PRIVATE tw_cycles tw_estimate_on(const tw_core_model *core, const tw_plan *pl
     tw_plan copy = *plan;
     tw_plan_head *head = (tw_plan_head *)&copy;
     tw_tally tally = {.core = &core->core};
-    const bool is_scalar = head->op->kind == TW_MATMUL_PLAN && head->kernel->type == TW_F16; /* on a C7x */
+    /* A C7x runs f16 matmuls on the scalar kernels, so they cost as on a CPU. */
+    const bool is_scalar = head->op->kind == TW_MATMUL_PLAN && head->kernel->type == TW_F16;
     if (head->out.span != 0 && core->core.kind == TW_DEVICE_CORE)
-        price_on_device(&tally, head);
+        cost_on_device(&tally, head);
     else if (head->out.span != 0)
         (core->core.kind == TW_C7X_CORE && !is_scalar ? tw_add_cost_on_c7x : tw_add_cost_on_cpu)(&tally, core, head);
     if (head->fixed != NULL)
-        price_order(&tally, core, head, head->fixed->number);
+        cost_fixed(&tally, core, head, head->fixed->number);
 
     tw_cycles cycles = {.ideal = whole_cycles(tally.ideal, tally.arch != 0),
                         .megahertz = whole_cycles(core->core.megahertz, 1)};

@@ -16,26 +16,26 @@ enum {
     TW_STORE_FAST_LOOP
 };
 
-/* One turn of an inner loop. */
+/* One iteration of an inner loop. */
 typedef struct tw_loop {
     uint8_t id;
-    tw_variant form;
+    tw_variant variant;
     uint32_t rows, elements;
     float counts[TW_CLASSES];
 } tw_loop;
 
-/* Part of a spec's kernel: what it does for each `rows` of the size that a run gives, or once if that is 0. */
+/* Part of a fixed-shape kernel: what it does for each `rows` of the free size, or once if `rows` is 0. */
 typedef struct tw_fixed_cost {
-    uint16_t order; /* a tw_fixed_problem's number */
-    uint32_t rows;  /* an order's parts go from the most down */
+    uint16_t number; /* a tw_fixed_problem's number */
+    uint32_t rows;   /* a problem's parts are listed from the most rows down */
     float counts[TW_CLASSES];
 } tw_fixed_cost;
 
 /* Each list ends with a zero. */
 typedef struct tw_isa_costs {
-    const tw_kernel *const *products; /* records without functions */
+    const tw_kernel *const *matmuls; /* records without functions */
     const tw_loop *loops;
-    const tw_fixed_cost *orders;
+    const tw_fixed_cost *fixed;
 } tw_isa_costs;
 
 enum { TW_MOST_CORE_ISAS = 5 };
@@ -47,25 +47,25 @@ typedef struct tw_core_model {
 
 extern const tw_core_model tw_cores[]; /* ends with a NULL name */
 
-/* The end of the list if there is none. */
+/* Returns the entry that ends tw_cores if no core has the name. */
 TW_PRIVATE const tw_core_model *tw_core_named(const char *name);
 
 TW_PRIVATE tw_cycles tw_estimate_on(const tw_core_model *core, const tw_plan *plan);
 
-/* The first, on any of the core's ISAs, that makes at most `rows` x `cols`; or NULL. */
-TW_PRIVATE const tw_loop *tw_find_loop(const tw_core_model *core, unsigned id, tw_variant form, size_t rows,
+/* Finds the first loop, on any of the core's ISAs, that makes at most `rows` x `cols`; or NULL. */
+TW_PRIVATE const tw_loop *tw_find_loop(const tw_core_model *core, unsigned id, tw_variant variant, size_t rows,
                                        size_t cols);
 
-/* The loop of the output stage that a product of bytes takes. */
+/* The loop of the output stage that a matmul of bytes takes. */
 TW_PRIVATE const tw_loop *tw_store_loop(const tw_core_model *core, const tw_matmul_plan *plan);
 
-/* That of interleave or transpose1xw; NULL where the plan goes an element at a time. */
+/* The loop of interleave or transpose1xw; NULL where the plan goes an element at a time. */
 TW_PRIVATE const tw_loop *tw_panel_loop(const tw_core_model *core, const tw_panel_plan *plan);
 
-/* Makes a copy of a plan the one that the core would have. It can be priced, and not run. */
+/* Plans a copy of a plan again, as the core would have. The result serves for estimates, and cannot be run. */
 TW_PRIVATE void tw_replan(const tw_core_model *core, tw_matmul_plan *plan);
 
-/* Each adds a plan that is not empty, and that it may change. */
+/* Each adds the cost of a plan, which must not be empty, and which it may change. */
 TW_PRIVATE void tw_add_cost_on_cpu(tw_tally *x, const tw_core_model *core, tw_plan_head *plan);
 TW_PRIVATE void tw_add_cost_on_c7x(tw_tally *total, const tw_core_model *core, tw_plan_head *plan);
 

@@ -1,4 +1,4 @@
-/* What the kernels of a spec rest on. */
+/* What the generated fixed-shape kernels need of the runtime. */
 #ifndef TW_FIXED_H
 #define TW_FIXED_H
 

@@ -127,7 +127,7 @@ typedef struct tw_operands {
     const void *c;
     const void *bias;
     void *out;
-    const int32_t *multipliers, *shifts; /* the output stage's per-column lists: for each run, and never packed */
+    const int32_t *multipliers, *shifts; /* per-channel parameters: given to each run, and never packed */
     const float *scales;
     const void *reserved[8]; /* NULL */
 } tw_operands;
@@ -143,7 +143,7 @@ enum tw_flag {
     TW_MAX = 1 << 6,         /* the same for max */
     TW_SCALE = 1 << 7,       /* scale applies, and must be positive; without this flag it must be 0 and stands for 1 */
     TW_WRAP = 1 << 8,        /* keep the low bits of a result that does not fit, instead of saturating */
-    TW_GENERAL = 1 << 9,     /* for any op: pass over the kernels that a spec has ordered */
+    TW_GENERAL = 1 << 9,     /* for any op: pass over a spec's fixed-shape kernels */
     TW_FLUSH = 1 << 10       /* matmul may take subnormal floats for zero, as the NEON of 32-bit Arm does */
 };
 
@@ -165,9 +165,9 @@ typedef enum tw_rounding {
 /* The product of a and b over their last two dimensions; the others broadcast as in NumPy.
  *
  * Floats: out = clamp(alpha * a * b + beta * c + bias). a and b are both f32, f64 or f16. out, c and bias have that
- * type too, or all f32 for f16 inputs, whose sums are f32 either way. With beta = 0, c is not read; with alpha = 0, a
- * and b are not read. The clamp passes NaN through. c may be out itself; apart from that, out must not overlap an
- * input.
+ * type too, or all f32 for f16 inputs, which accumulate in f32 either way. With beta = 0, c is not read; with
+ * alpha = 0, a and b are not read. The clamp passes NaN through. c may be out itself; apart from that, out must not
+ * overlap an input.
  *
  * Integers: the exact sum of (a - a.zero_point) * (b - b.zero_point), plus an s32 bias. a and b are each u8 or s8, and
  * the sum wraps at 32 bits; out is s32 for the sum itself, or u8, s8 or s16 through the output stage (see
@@ -197,7 +197,7 @@ typedef struct tw_matmul_desc {
  * 31, positive to the right. If both are 0 they come from a.scale / out.scale, as by tw_multiplier_for. TW_ROUND_SHIFT
  * takes a shift alone, from 0 to below the bits of the sum. TW_ROUND_FP32 takes the tensors' scales.
  *
- * For a value of each column, describe the lists instead: dense vectors of N, whose data a run checks and reads. */
+ * For a value per column, describe per-channel parameters instead: dense vectors of N, which each run checks. */
 typedef struct tw_requantize_desc {
     size_t size;
     const char *kernel;
@@ -216,8 +216,8 @@ typedef struct tw_requantize_desc {
 TW_API tw_status tw_multiplier_for(double scale, int32_t *multiplier, int32_t *shift, tw_error *error);
 /* configure: end */
 
-/* The next three move elements of any type. a is R x C over its last two dimensions, and those before them are
- * batches, the same in out. The tensors' quantisation is ignored. out must not overlap a. */
+/* The next three are layout ops, for elements of any type. a is R x C over its last two dimensions, and those before
+ * them are batches, the same in out. The tensors' quantisation is ignored. out must not overlap a. */
 
 /* out[c][r] = a[r][c]. For any other permutation, permute a's shape and strides. */
 typedef struct tw_transpose_desc {
@@ -339,8 +339,7 @@ typedef struct tw_cycles {
 
 /* configure: plans */
 /* What one tw_run of the plan's descriptor would take on a core, such as "cortex-a55", "skylake-sp" or "c7100"; the
- * error for an unknown one lists them. Any build prices any core: it plans again, for the kernels that would run there.
- */
+ * error for an unknown one lists them. Any build estimates for any core, by planning again with that core's kernels. */
 TW_API tw_status tw_estimate(const tw_plan *plan, const char *core, tw_cycles *cycles, tw_error *error);
 /* configure: end */
 

@@ -1,8 +1,7 @@
 /* Runs Tilewright's plans on an OpenCL 1.2 device, in the caller's context, queue and buffers.
  *
  * Plan with the op's usual init function, and pass the plan to tw_cl_run. Nothing waits for the device or copies, and
- * all state is in the tw_cl. Not offered: s32 matmul, TW_PACKED_B, and f64 arithmetic on a device without cl_khr_fp64.
- */
+ * all state is in the tw_cl. Not offered: s32 matmul, TW_PACKED_B, and f64 arithmetic without cl_khr_fp64. */
 #ifndef TW_TILEWRIGHT_OPENCL_H
 #define TW_TILEWRIGHT_OPENCL_H
 
@@ -35,7 +34,7 @@ typedef struct tw_cl_buffer {
     size_t offset; /* of the tensor's element [0, ..., 0], in elements; for the workspace, in bytes */
 } tw_cl_buffer;
 
-/* As tw_operands. The values in per-column lists are not checked, since that would mean reading them back. */
+/* As tw_operands. The values of per-channel parameters are not checked, since that would mean reading them back. */
 typedef struct tw_cl_operands {
     tw_cl_buffer a, b, c, bias, out, multipliers, shifts, scales;
     tw_cl_buffer reserved[8]; /* zero */

@@ -58,12 +58,12 @@ tw_status tw_add_init(tw_plan *storage, const tw_add_desc *given, tw_error *erro
     TW_TRY(tw_read_tensor(&report, "c", &desc.c, &c));
     TW_TRY(tw_read_tensor(&report, "out", &desc.out, &out));
     TW_TRY(tw_check_broadcasts(&report, &c, &out, TW_MAX_RANK));
-    tw_variant form = {.a = out.type, .b = c.type, .out = out.type};
-    TW_TRY(tw_check_variant_types(&report, &op, &form));
+    tw_variant variant = {.a = out.type, .b = c.type, .out = out.type};
+    TW_TRY(tw_check_variant_types(&report, &op, &variant));
     TW_TRY((tw_is_float(out.type) ? read_float_beta : read_fixed_beta)(&report, &desc, &plan->problem.constants));
     if (!tw_is_float(out.type) && plan->problem.constants.add.fixed_beta == 1 << plan->problem.constants.add.frac_bits)
-        form.rounding = TW_ROUND_NONE;
-    TW_TRY(tw_choose_variant(&report, plan, &desc, &form));
+        variant.rounding = TW_ROUND_NONE;
+    TW_TRY(tw_choose_variant(&report, plan, &desc, &variant));
     plan->run = desc.beta != 0 ? plan->run : NULL;
     tw_finish_elementwise(plan, &out, (const tw_elementwise_input[]){{&out, TW_FIELD(out)}, {&c, TW_FIELD(c)}}, 2);
     return tw_match_fixed(&report, &plan->head, &desc, &desc.out);

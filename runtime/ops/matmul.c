@@ -23,7 +23,7 @@ static tw_status read_matmul_shapes(const tw_report *report, const tw_matmul_des
     return tw_check_same_size(report, &x->bias, TW_COL, &x->out, TW_COL, "N");
 }
 
-/* To name a kernel is to accept its way with subnormals. */
+/* A caller who names a kernel accepts that it may flush subnormals. */
 static bool can_multiply(const tw_kernel *kernel, const void *context)
 {
     const tw_matmul_desc *desc = context;
@@ -69,7 +69,7 @@ static void read_geometry(tw_matmul_problem *problem, uint32_t flags, const tw_m
     problem->b = strides_of(&x->b, (flags & TW_TRANSPOSE_B) != 0);
     problem->out = strides_of(&x->out, false);
     problem->has_bias = x->bias.type != TW_NONE;
-    problem->bias_step = x->bias.stride[TW_COL] * x->bias.element;
+    problem->bias_stride = x->bias.stride[TW_COL] * x->bias.element;
     problem->is_packed = (flags & TW_PACKED_B) != 0;
 }
 
@@ -113,7 +113,7 @@ static tw_status check_matmul_data(const tw_report *report, const tw_plan_head *
     return head->packed_size != 0 ? tw_check_weights(report, plan, operands->b) : TW_OK;
 }
 
-static const char *weights_for_order(const void *packed)
+static const char *weights_for_fixed(const void *packed)
 {
     return tw_weights_are_bounded(packed) ? NULL : tw_weights_data(packed);
 }
@@ -122,7 +122,7 @@ tw_status tw_matmul_init(tw_plan *storage, const tw_matmul_desc *given, tw_error
 {
     static const tw_op op = {
         "matmul",          TW_OP_MATMUL,  tw_matmul_kernels, TW_MATMUL_PLAN,   sizeof(tw_matmul_problem),
-        check_matmul_data, tw_run_matmul, tw_pack_matmul,    weights_for_order};
+        check_matmul_data, tw_run_matmul, tw_pack_matmul,    weights_for_fixed};
     enum { FLAGS = TW_TRANSPOSE_A | TW_TRANSPOSE_B | TW_PACKED_B | TW_ALPHA | TW_BETA | TW_MIN | TW_MAX | TW_FLUSH };
     const tw_report report = {op.name, error};
     tw_matmul_plan *plan = (tw_matmul_plan *)storage;

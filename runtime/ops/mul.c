@@ -13,11 +13,11 @@ static tw_status read_float_mode(const tw_report *report, tw_mul_desc *desc, tw_
     return TW_OK;
 }
 
-static tw_status read_integer_mode(const tw_report *report, const tw_mul_desc *desc, tw_variant *form,
+static tw_status read_integer_mode(const tw_report *report, const tw_mul_desc *desc, tw_variant *variant,
                                    tw_elementwise_constants *constants)
 {
     const uint32_t rounding = desc->rounding != TW_ROUND_DEFAULT ? desc->rounding : TW_ROUND_TRUNC;
-    const int most = rounding == TW_ROUND_DIV255 ? 0 : (int)tw_min((size_t)16 * tw_types[form->a].size, 64) - 1;
+    const int most = rounding == TW_ROUND_DIV255 ? 0 : (int)tw_min((size_t)16 * tw_types[variant->a].size, 64) - 1;
     if (rounding > TW_ROUND_DIV255)
         return TW_FAIL(report, TW_INVALID, "rounding (%u) is not TW_ROUND_TRUNC, FLOOR, SHIFT or DIV255",
                        (unsigned)rounding);
@@ -29,10 +29,11 @@ static tw_status read_integer_mode(const tw_report *report, const tw_mul_desc *d
                        desc->scale);
 
     const bool rounds_up = rounding == TW_ROUND_SHIFT && desc->shift != 0;
-    form->rounding = (uint8_t)(rounds_up || rounding == TW_ROUND_DIV255 ? rounding : TW_ROUND_TRUNC);
-    form->wraps = (desc->flags & TW_WRAP) != 0;
-    if (form->wraps && rounding != TW_ROUND_DIV255 && desc->shift == 0 && form->a == form->b && form->a == form->out)
-        form->rounding = TW_ROUND_NONE;
+    variant->rounding = (uint8_t)(rounds_up || rounding == TW_ROUND_DIV255 ? rounding : TW_ROUND_TRUNC);
+    variant->wraps = (desc->flags & TW_WRAP) != 0;
+    if (variant->wraps && rounding != TW_ROUND_DIV255 && desc->shift == 0 && variant->a == variant->b &&
+        variant->a == variant->out)
+        variant->rounding = TW_ROUND_NONE;
     constants->mul.shift = desc->shift - rounds_up;
     constants->mul.toward_zero = rounding == TW_ROUND_TRUNC ? (int64_t)tw_low_bits((size_t)desc->shift) : 0;
     return TW_OK;
@@ -55,11 +56,11 @@ tw_status tw_mul_init(tw_plan *storage, const tw_mul_desc *given, tw_error *erro
     /* The kernels take the wider input first. */
     const size_t first = x[0].type == TW_U8 && x[1].type == TW_S16 && x[2].type == TW_S16;
     const tw_elementwise_input inputs[] = {{&x[0], TW_FIELD(a)}, {&x[1], TW_FIELD(b)}, {&x[0], TW_FIELD(a)}};
-    tw_variant form = {.a = x[first].type, .b = x[1 - first].type, .out = x[2].type};
-    TW_TRY(tw_check_variant_types(&report, &op, &form));
-    TW_TRY(tw_is_float(form.a) ? read_float_mode(&report, &desc, &plan->problem.constants)
-                               : read_integer_mode(&report, &desc, &form, &plan->problem.constants));
-    TW_TRY(tw_choose_variant(&report, plan, &desc, &form));
+    tw_variant variant = {.a = x[first].type, .b = x[1 - first].type, .out = x[2].type};
+    TW_TRY(tw_check_variant_types(&report, &op, &variant));
+    TW_TRY(tw_is_float(variant.a) ? read_float_mode(&report, &desc, &plan->problem.constants)
+                                  : read_integer_mode(&report, &desc, &variant, &plan->problem.constants));
+    TW_TRY(tw_choose_variant(&report, plan, &desc, &variant));
     tw_finish_elementwise(plan, &x[2], inputs + first, 2);
     return tw_match_fixed(&report, &plan->head, &desc, &desc.out);
 }

@@ -1,7 +1,7 @@
 #include "output_stage.h"
 
 /* The multiplier and shift for the double nearest to dividend / divisor; false if that is negative or too large. The
- * division is done by hand, in steps that are exact, because an x87 would round it twice. */
+ * division is done by hand, in exact operations, because an x87 would round it twice. */
 static bool split_scale(double dividend, double divisor, int32_t *multiplier, int32_t *shift)
 {
     if (!(dividend >= 0 && dividend < 0x1p30 * divisor))
@@ -41,52 +41,53 @@ TW_PRIVATE tw_status tw_check_zero_point(const tw_report *report, const char *na
     return tw_check_quantised(report, name, &scaled);
 }
 
-/* `misuse` says why the rounding and the other fields leave no place for the list, or is NULL. */
-static tw_status read_list(const tw_report *report, const char *name, const tw_tensor *tensor, tw_type type,
-                           const char *misuse, const tw_layout *out, tw_layout *list)
+/* `misuse` says why the rounding and the other fields leave no place for this parameter, or is NULL. */
+static tw_status read_channel_vector(const tw_report *report, const char *name, const tw_tensor *tensor, tw_type type,
+                                     const char *misuse, const tw_layout *out, tw_layout *vector)
 {
-    TW_TRY(tw_read_optional_tensor(report, name, tensor, list));
-    if (list->type == TW_NONE)
+    TW_TRY(tw_read_optional_tensor(report, name, tensor, vector));
+    if (vector->type == TW_NONE)
         return TW_OK;
     if (misuse != NULL)
         return TW_FAIL(report, TW_INVALID, "%s %s", name, misuse);
-    if (list->type != type || list->rank != 1 || (list->stride[TW_COL] != 0 && list->stride[TW_COL] != 1))
+    if (vector->type != type || vector->rank != 1 || (vector->stride[TW_COL] != 0 && vector->stride[TW_COL] != 1))
         return TW_FAIL(report, TW_INVALID, "%s (%s, rank %u) is not a dense vector of %s", name,
-                       tw_types[list->type].name, (unsigned)list->rank, tw_types[type].name);
-    return tw_check_same_size(report, list, TW_COL, out, TW_COL, "N");
+                       tw_types[vector->type].name, (unsigned)vector->rank, tw_types[type].name);
+    return tw_check_same_size(report, vector, TW_COL, out, TW_COL, "N");
 }
 
-static tw_status read_lists(const tw_report *report, const tw_stage_request *request, const tw_layout *out,
-                            tw_stage *stage, tw_per_channel *lists)
+static tw_status read_per_channel(const tw_report *report, const tw_stage_request *request, const tw_layout *out,
+                                  tw_stage *stage, tw_per_channel *channels)
 {
     const bool floats = stage->rounding == TW_ROUND_FP32, multiplies = !floats && stage->rounding != TW_ROUND_SHIFT;
     stage->has_multipliers = tw_is_present(request->multipliers);
     stage->has_shifts = tw_is_present(request->shifts);
     stage->has_scales = tw_is_present(request->scales);
     stage->channels = out->shape[TW_COL];
-    TW_TRY(read_list(report, "multipliers", request->multipliers, TW_S32,
-                     !multiplies          ? "do not go with TW_ROUND_FP32 or SHIFT"
-                     : !stage->has_shifts ? "need shifts beside them"
-                                          : NULL,
-                     out, &lists->multipliers));
-    TW_TRY(read_list(report, "shifts", request->shifts, TW_S32,
-                     floats                                  ? "do not go with TW_ROUND_FP32"
-                     : multiplies && !stage->has_multipliers ? "need multipliers beside them"
-                                                             : NULL,
-                     out, &lists->shifts));
-    TW_TRY(read_list(report, "scales", request->scales, TW_F32,
-                     floats ? NULL
-                            : "go with TW_ROUND_FP32; otherwise give multipliers and shifts, from tw_multiplier_for",
-                     out, &lists->scales));
+    TW_TRY(read_channel_vector(report, "multipliers", request->multipliers, TW_S32,
+                               !multiplies          ? "do not go with TW_ROUND_FP32 or SHIFT"
+                               : !stage->has_shifts ? "need shifts beside them"
+                                                    : NULL,
+                               out, &channels->multipliers));
+    TW_TRY(read_channel_vector(report, "shifts", request->shifts, TW_S32,
+                               floats                                  ? "do not go with TW_ROUND_FP32"
+                               : multiplies && !stage->has_multipliers ? "need multipliers beside them"
+                                                                       : NULL,
+                               out, &channels->shifts));
+    TW_TRY(read_channel_vector(
+        report, "scales", request->scales, TW_F32,
+        floats ? NULL : "go with TW_ROUND_FP32; otherwise give multipliers and shifts, from tw_multiplier_for", out,
+        &channels->scales));
     if ((request->multiplier != 0 && (!multiplies || stage->has_shifts)) ||
         (request->shift != 0 && (floats || stage->has_shifts)))
-        return TW_FAIL(report, TW_INVALID,
-                       "multiplier (%d) or shift (%d) does not apply with this rounding (%u) or beside a list",
-                       (int)request->multiplier, (int)request->shift, (unsigned)stage->rounding);
+        return TW_FAIL(
+            report, TW_INVALID,
+            "multiplier (%d) or shift (%d) does not apply with this rounding (%u) or with per-channel parameters",
+            (int)request->multiplier, (int)request->shift, (unsigned)stage->rounding);
     return TW_OK;
 }
 
-/* The name is that of a list if there is an index. */
+/* With an index, the message names an element of the per-channel parameter. */
 static tw_status check_range(const tw_report *report, const char *name, const size_t *index, int32_t value, int32_t min,
                              int32_t max)
 {
@@ -121,10 +122,10 @@ static tw_status read_scales(const tw_report *report, const tw_stage_request *re
     stage->scale = combined_scale(stage, request->weights->scale);
     if (stage->rounding == TW_ROUND_FP32 && stage->scale <= FLT_MAX)
         return TW_OK;
-    const double sums_scale = (double)stage->row_scale * request->weights->scale;
+    const double acc_scale = (double)stage->row_scale * request->weights->scale;
     if (stage->rounding == TW_ROUND_FP32 ||
-        !split_scale(sums_scale, stage->out_scale, &stage->multiplier, &stage->shift))
-        return TW_FAIL(report, TW_INVALID, "the scales come to %g, which is %s", sums_scale / stage->out_scale,
+        !split_scale(acc_scale, stage->out_scale, &stage->multiplier, &stage->shift))
+        return TW_FAIL(report, TW_INVALID, "the scales come to %g, which is %s", acc_scale / stage->out_scale,
                        stage->rounding == TW_ROUND_FP32 ? "past a float" : "not below 2^30");
     return TW_OK;
 }
@@ -141,11 +142,11 @@ static tw_status check_multiplier(const tw_report *report, const tw_stage_reques
 /* A shift cannot come from scales, and to ignore them would give a result that they contradict. */
 static tw_status check_unscaled(const tw_report *report, const tw_stage_request *request)
 {
-    const double sums_scale = (request->rows != NULL ? (double)request->rows->scale : 1) * request->weights->scale;
-    if (sums_scale == 0 || request->out->scale == 0 || sums_scale == request->out->scale)
+    const double acc_scale = (request->rows != NULL ? (double)request->rows->scale : 1) * request->weights->scale;
+    if (acc_scale == 0 || request->out->scale == 0 || acc_scale == request->out->scale)
         return TW_OK;
     return TW_FAIL(report, TW_INVALID, "the scales come to %g, but TW_ROUND_SHIFT goes by shift alone, and that is 0",
-                   sums_scale / request->out->scale);
+                   acc_scale / request->out->scale);
 }
 
 static tw_status read_limit(const tw_report *report, const char *name, const char *flag, bool flagged, double *limit,
@@ -176,7 +177,7 @@ static tw_status read_limits(const tw_report *report, const tw_stage_request *re
 }
 
 TW_PRIVATE tw_status tw_read_stage(const tw_report *report, const tw_stage_request *request, tw_plan_head *plan,
-                                   const tw_layout *out, tw_stage *stage, tw_per_channel *lists)
+                                   const tw_layout *out, tw_stage *stage, tw_per_channel *channels)
 {
     const bool wide = request->acc_bits > 32;
     const uint32_t rounding = request->rounding != TW_ROUND_DEFAULT ? request->rounding
@@ -192,7 +193,7 @@ TW_PRIVATE tw_status tw_read_stage(const tw_report *report, const tw_stage_reque
                         .shift = request->shift,
                         .most_shift = (uint8_t)(request->acc_bits - 1)};
     TW_TRY(read_limits(report, request, stage));
-    TW_TRY(read_lists(report, request, out, stage, lists));
+    TW_TRY(read_per_channel(report, request, out, stage, channels));
 
     if (rounding != TW_ROUND_SHIFT && !stage->has_shifts && request->multiplier == 0 && request->shift == 0)
         TW_TRY(read_scales(report, request, stage));
@@ -207,28 +208,29 @@ TW_PRIVATE tw_status tw_read_stage(const tw_report *report, const tw_stage_reque
     stage->out_scale = stage->has_scales ? stage->out_scale : 0;
     stage->shifts_left = stage->has_multipliers || stage->shift < (rounding == TW_ROUND_SINGLE);
 
-    tw_add_input(plan, tw_footprint_of(&lists->multipliers, TW_FIELD(multipliers), out, false));
-    tw_add_input(plan, tw_footprint_of(&lists->shifts, TW_FIELD(shifts), out, false));
-    tw_add_input(plan, tw_footprint_of(&lists->scales, TW_FIELD(scales), out, false));
+    tw_add_input(plan, tw_footprint_of(&channels->multipliers, TW_FIELD(multipliers), out, false));
+    tw_add_input(plan, tw_footprint_of(&channels->shifts, TW_FIELD(shifts), out, false));
+    tw_add_input(plan, tw_footprint_of(&channels->scales, TW_FIELD(scales), out, false));
     return TW_OK;
 }
 
-static tw_status check_list(const tw_report *report, const char *name, const int32_t *list, size_t count, int32_t min,
-                            int32_t max)
+static tw_status check_channel_values(const tw_report *report, const char *name, const int32_t *vector, size_t count,
+                                      int32_t min, int32_t max)
 {
     for (size_t j = 0; j < count; j++)
-        if ((uint32_t)list[j] - (uint32_t)min > (uint32_t)(max - min))
-            return check_range(report, name, &(size_t){j}, list[j], min, max);
+        if ((uint32_t)vector[j] - (uint32_t)min > (uint32_t)(max - min))
+            return check_range(report, name, &(size_t){j}, vector[j], min, max);
     return TW_OK;
 }
 
 TW_PRIVATE tw_status tw_check_per_channel(const tw_report *report, const tw_stage *stage, const tw_operands *operands)
 {
     if (stage->has_multipliers)
-        TW_TRY(check_list(report, "multiplier", operands->multipliers, (size_t)stage->channels, 0, INT32_MAX));
+        TW_TRY(
+            check_channel_values(report, "multiplier", operands->multipliers, (size_t)stage->channels, 0, INT32_MAX));
     if (stage->has_shifts)
-        TW_TRY(check_list(report, "shift", operands->shifts, (size_t)stage->channels, least_shift(stage),
-                          stage->most_shift));
+        TW_TRY(check_channel_values(report, "shift", operands->shifts, (size_t)stage->channels, least_shift(stage),
+                                    stage->most_shift));
     float largest = 0;
     for (size_t j = 0; stage->has_scales && j < stage->channels; j++) {
         if (!(operands->scales[j] >= 0))

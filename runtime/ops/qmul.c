@@ -51,8 +51,8 @@ tw_status tw_qmul_init(tw_plan *storage, const tw_qmul_desc *given, tw_error *er
     desc.rounding = desc.rounding != TW_ROUND_DEFAULT ? desc.rounding : TW_ROUND_FP32;
     if (desc.rounding != TW_ROUND_FP32 && desc.rounding != TW_ROUND_STEPWISE)
         return TW_FAIL(&report, TW_INVALID, "rounding (%u) is not TW_ROUND_FP32 or STEPWISE", (unsigned)desc.rounding);
-    const tw_variant form = {.a = x[0].type, .b = x[1].type, .out = x[2].type, .rounding = (uint8_t)desc.rounding};
-    TW_TRY(tw_choose_variant(&report, plan, &desc, &form));
+    const tw_variant variant = {.a = x[0].type, .b = x[1].type, .out = x[2].type, .rounding = (uint8_t)desc.rounding};
+    TW_TRY(tw_choose_variant(&report, plan, &desc, &variant));
     TW_TRY(read_quantisation(&report, &desc, &plan->problem.constants));
     tw_finish_elementwise(plan, &x[2], (const tw_elementwise_input[]){{&x[0], TW_FIELD(a)}, {&x[1], TW_FIELD(b)}}, 2);
     return tw_match_fixed(&report, &plan->head, &desc, &desc.out);

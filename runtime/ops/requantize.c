@@ -29,22 +29,23 @@ tw_status tw_requantize_init(tw_plan *storage, const tw_requantize_desc *given, 
     tw_stage *stage = &plan->problem.constants.requantize.stage;
     tw_requantize_desc desc;
     tw_layout a, out;
-    tw_per_channel lists;
+    tw_per_channel channels;
 
     TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_RULES(tw_requantize_desc, out, TW_MIN | TW_MAX), given, &desc));
     TW_TRY(read_requantized(&report, &desc, &a, &out));
     const tw_stage_request request = {TW_STAGE_FIELDS(&desc), NULL, "a", &desc.a, &desc.out, 32};
-    TW_TRY(tw_read_stage(&report, &request, &plan->head, &out, stage, &lists));
+    TW_TRY(tw_read_stage(&report, &request, &plan->head, &out, stage, &channels));
 
     /* TW_ROUND_SHIFT has no multipliers, and its kernel ignores what it is given in their place. */
-    const tw_elementwise_input shifts = {&lists.shifts, TW_FIELD(shifts)};
-    const tw_elementwise_input first = stage->has_scales ? (tw_elementwise_input){&lists.scales, TW_FIELD(scales)}
+    const tw_elementwise_input shifts = {&channels.shifts, TW_FIELD(shifts)};
+    const tw_elementwise_input first = stage->has_scales ? (tw_elementwise_input){&channels.scales, TW_FIELD(scales)}
                                        : stage->has_multipliers
-                                           ? (tw_elementwise_input){&lists.multipliers, TW_FIELD(multipliers)}
+                                           ? (tw_elementwise_input){&channels.multipliers, TW_FIELD(multipliers)}
                                            : shifts;
-    const uint8_t family = stage->rounding == TW_ROUND_FP32 ? TW_ROUND_FP32 : TW_ROUND_DOUBLE;
-    TW_TRY(tw_choose_variant(&report, plan, &desc,
-                             &(tw_variant){.a = a.type, .b = first.layout->type, .out = out.type, .rounding = family}));
+    const uint8_t rounding = stage->rounding == TW_ROUND_FP32 ? TW_ROUND_FP32 : TW_ROUND_DOUBLE;
+    TW_TRY(
+        tw_choose_variant(&report, plan, &desc,
+                          &(tw_variant){.a = a.type, .b = first.layout->type, .out = out.type, .rounding = rounding}));
     tw_finish_elementwise(plan, &out, (const tw_elementwise_input[]){{&a, TW_FIELD(a)}, first, shifts},
                           stage->has_scales   ? 2
                           : stage->has_shifts ? 3

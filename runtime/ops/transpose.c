@@ -41,28 +41,28 @@ static tw_window streamed_block(const tw_transpose_plan *plan, tw_window window,
     return (tw_window){i, next_side(rows, plan->block_side), j, cols < 2 * width ? cols : width};
 }
 
-/* No hardware prefetcher follows so many short rows from memory. So the blocks are narrow, and each band of one is
+/* No hardware prefetcher follows so many short rows from memory. So the blocks are narrow, and each part of one is
  * preceded by prefetches for its share of the next: few enough to be in flight together, and in the order of memory. */
 static void stream_window(const tw_job *job, size_t matrix, tw_window window)
 {
     const tw_transpose_plan *plan = (const tw_transpose_plan *)job->plan;
     const tw_view a = tw_nest_matrix(&plan->problem.nest, TW_NEST_A, job->operands->a, matrix);
     const tw_view out = tw_nest_matrix(&plan->problem.nest, TW_NEST_OUT, job->operands->out, matrix);
-    const size_t band = tw_max(TW_CACHE_LINE / plan->problem.element, plan->head.kernel->cols);
+    const size_t part = tw_max(TW_CACHE_LINE / plan->problem.element, plan->head.kernel->cols);
     for (tw_window x = streamed_block(plan, window, window.i, window.j), next; x.rows != 0; x = next) {
         next = x.j + x.cols < window.j + window.cols ? streamed_block(plan, window, x.i, x.j + x.cols)
                                                      : streamed_block(plan, window, x.i + x.rows, window.j);
-        const size_t bands = tw_max(x.rows / band, 1);
-        const size_t out_share = tw_divide_up(next.rows, bands), a_share = tw_divide_up(next.cols, bands);
-        for (size_t b = 0; b < bands; b++) {
+        const size_t parts = tw_max(x.rows / part, 1);
+        const size_t out_share = tw_divide_up(next.rows, parts), a_share = tw_divide_up(next.cols, parts);
+        for (size_t b = 0; b < parts; b++) {
             if (next.rows != 0) {
                 prefetch_rows(tw_flipped(tw_view_at(a, next.i, next.j)), b * a_share,
                               tw_min((b + 1) * a_share, next.cols), next.rows);
                 prefetch_rows(tw_view_at(out, next.i, next.j), b * out_share, tw_min((b + 1) * out_share, next.rows),
                               next.cols);
             }
-            tw_copy(&plan->copiers, tw_view_at(out, x.i + b * band, x.j), tw_view_at(a, x.i + b * band, x.j),
-                    b + 1 < bands ? band : x.rows - b * band, x.cols);
+            tw_copy(&plan->copiers, tw_view_at(out, x.i + b * part, x.j), tw_view_at(a, x.i + b * part, x.j),
+                    b + 1 < parts ? part : x.rows - b * part, x.cols);
         }
     }
 }
@@ -81,9 +81,9 @@ static bool transposer_fits(const tw_kernel *kernel, const void *plan)
 static bool transposer_suits(const tw_kernel *kernel, const void *plan)
 {
     const tw_nest *nest = &((const tw_transpose_plan *)plan)->problem.nest;
-    const bool is_crowded = nest->stride[TW_NEST_OUT][TW_ROW] % TW_ALIASING_STRIDE == 0;
+    const bool sets_alias = nest->stride[TW_NEST_OUT][TW_ROW] % TW_ALIASING_STRIDE == 0;
     return kernel->rows <= nest->shape[TW_COL] && kernel->cols <= nest->shape[TW_ROW] &&
-           (is_crowded || !((const tw_layout_kernel *)kernel)->is_for_set_aliasing);
+           (sets_alias || !((const tw_layout_kernel *)kernel)->is_for_set_aliasing);
 }
 
 static void bring_densest_to_rows(tw_nest *nest)
@@ -106,8 +106,8 @@ static bool is_worth_streaming(const tw_transpose_plan *plan)
 
 static void block_transpose(tw_transpose_plan *plan)
 {
-    const tw_kernel *tile = plan->head.kernel;
-    plan->block_side = tw_max(TW_TRANSPOSE_BLOCK_BYTES / plan->problem.element, 2 * tw_max(tile->rows, tile->cols));
+    const tw_kernel *kernel = plan->head.kernel;
+    plan->block_side = tw_max(TW_TRANSPOSE_BLOCK_BYTES / plan->problem.element, 2 * tw_max(kernel->rows, kernel->cols));
     plan->is_streamed = is_worth_streaming(plan);
     const size_t *shape = plan->problem.nest.shape;
     plan->grid = (tw_grid){tw_batch_count(shape), shape[TW_ROW], shape[TW_COL], TW_CACHE_LINE, TW_CACHE_LINE};

@@ -1,7 +1,7 @@
-/* How a product goes through the matrix unit. It depends on no kernel, so that an estimate can follow it anywhere.
- *
- * The streams read A and B where they lie, so most products are not blocked for the caches at all. A bare shift is done
- * in the unit, in one call. Any other output stage takes whole sums, a strip at a time, through the workspace. */
+/* How a matmul is blocked for the matrix unit. The streams read A and B in place, so most matmuls need no cache
+ * blocking. The unit does shift-only requantisation itself, in one call. For any other output stage, full-width
+ * accumulators pass through the workspace, one micro-panel at a time. No kernel is needed here, so an estimate can
+ * follow the same blocking in any build. */
 #ifndef TW_MMA_BLOCKING_H
 #define TW_MMA_BLOCKING_H
 
@@ -9,7 +9,7 @@
 #include "ops/matmul/matmul.h"
 
 enum {
-    TW_MMA_STAGED_DEPTH = 512, /* bytes of each row that then pass at once */
+    TW_MMA_STAGED_DEPTH = 512, /* bytes of each row that pass through the workspace at once */
     TW_MMA_PANELS_BYTES = 32 << 10
 };
 
@@ -39,7 +39,7 @@ TW_INLINE bool tw_fits_one_call(const tw_matmul_problem *x, const tw_blocking *b
            tw_max(b_span, tw_size_product(x->m + side, row)) <= INT32_MAX;
 }
 
-/* Everything but the workspace's offsets. */
+/* Decides all of the blocking but the offsets in the workspace. */
 TW_INLINE tw_blocking tw_mma_blocking(const tw_matmul_plan *plan, size_t vector_bytes)
 {
     const tw_matmul_problem *x = &plan->problem;
@@ -62,8 +62,8 @@ TW_INLINE tw_blocking tw_mma_blocking(const tw_matmul_plan *plan, size_t vector_
     if (blocking.is_one_call)
         return blocking;
 
-    const size_t strips = tw_divide_up(x->m, tw_min(side, TW_MMA_WIDE_ROWS));
-    blocking.ma = tw_divide_up(x->m, strips);
+    const size_t panels = tw_divide_up(x->m, tw_min(side, TW_MMA_WIDE_ROWS));
+    blocking.ma = tw_divide_up(x->m, panels);
     size_t width = TW_MMA_ACC_BYTES / (4 * element) / blocking.ma;
     if (blocking.gather_a || blocking.b_strategy == TW_B_PACKED)
         blocking.kc = tw_min(x->k, TW_MMA_STAGED_DEPTH / element);

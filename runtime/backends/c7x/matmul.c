@@ -1,4 +1,4 @@
-/* Gives the matrix unit its jobs. To the loops of matmul/run.c it is one very large tile. */
+/* Gives the matrix unit its jobs. To the loops of ops/matmul/run.c, the unit is a macro-kernel. */
 #include "blocking.h"
 
 static size_t vector_bytes_of(const tw_matmul_kernel *kernel)
@@ -47,10 +47,10 @@ static void finish_in_unit(const tw_matmul_kernel *kernel, const tw_block *block
     ((const tw_mma *)kernel->matrix_unit)->narrow(&job);
 }
 
-/* Only sums of bytes are known to leave the unit whole. Wider ones are made four times, for a quarter of their bits. */
-static void sum_by_quarters(const tw_matmul_kernel *kernel, const tw_block *block, tw_mma_job job)
+/* Only for bytes is the unit known to write out whole accumulators. Wider types run four times, a quarter each. */
+static void accumulate_by_quarters(const tw_matmul_kernel *kernel, const tw_block *block, tw_mma_job job)
 {
-    char *const sums = job.out;
+    char *const acc = job.out;
     const size_t size = kernel->a_size, row = block->acc_row, quarter = job.m * row;
     job.out_row = (ptrdiff_t)(row * size);
     job.overflow = TW_MMA_WRAP;
@@ -64,20 +64,20 @@ static void sum_by_quarters(const tw_matmul_kernel *kernel, const tw_block *bloc
             const uint16_t *x = (const uint16_t *)block->for_matrix_unit.scratch + at;
             const uint64_t sum =
                 x[0] | (uint64_t)x[quarter] << 16 | (uint64_t)x[2 * quarter] << 32 | (uint64_t)x[3 * quarter] << 48;
-            ((uint64_t *)sums)[at] = sum + (job.resumes ? ((uint64_t *)sums)[at] : 0);
+            ((uint64_t *)acc)[at] = sum + (job.resumes ? ((uint64_t *)acc)[at] : 0);
         }
         for (size_t at = r * row; at < r * row + job.n && size == sizeof(uint32_t); at++) {
             const uint32_t *x = (const uint32_t *)block->for_matrix_unit.scratch + at;
-            const tw_int128 before = job.resumes ? ((tw_int128 *)sums)[at] : (tw_int128){0, 0};
+            const tw_int128 before = job.resumes ? ((tw_int128 *)acc)[at] : (tw_int128){0, 0};
             const uint64_t low = before.low + (x[0] | (uint64_t)x[quarter] << 32);
             const int64_t high = (int64_t)(x[2 * quarter] | (uint64_t)x[3 * quarter] << 32);
-            ((tw_int128 *)sums)[at] = (tw_int128){low, before.high + high + (low < before.low)};
+            ((tw_int128 *)acc)[at] = (tw_int128){low, before.high + high + (low < before.low)};
         }
     }
 }
 
-/* In calls that are each small enough for the streams' 32 bits. */
-static void make_sums(const tw_matmul_kernel *kernel, const tw_block *block, tw_mma_job whole)
+/* Splits the job into calls that are each small enough for the streams' 32-bit counters. */
+static void accumulate_on_unit(const tw_matmul_kernel *kernel, const tw_block *block, tw_mma_job whole)
 {
     const size_t side = kernel->kernel.cols, element = kernel->a_size;
     const size_t tiles = tw_max(INT32_MAX / 2 / tw_max((size_t)whole.b_panel, 1), 1);
@@ -96,7 +96,7 @@ static void make_sums(const tw_matmul_kernel *kernel, const tw_block *block, tw_
             if (element == 1)
                 ((const tw_mma *)kernel->matrix_unit)->wide(&job);
             else
-                sum_by_quarters(kernel, block, job);
+                accumulate_by_quarters(kernel, block, job);
         }
     }
 }
@@ -109,7 +109,7 @@ TW_PRIVATE void tw_macro_kernel_on_mma(const tw_matmul_kernel *kernel, const tw_
     }
     for (size_t r = 0; r < rows && block->k == 0 && !block->loads_partial; r++)
         memset((char *)block->acc + r * block->acc_row * kernel->acc_size, 0, cols * kernel->acc_size);
-    make_sums(kernel, block, job_of(kernel, block, rows, cols));
+    accumulate_on_unit(kernel, block, job_of(kernel, block, rows, cols));
     if (!block->stores_partial)
         block->epilogue.store(&block->epilogue, block->acc, block->acc_row, 0, 0, rows, cols);
 }

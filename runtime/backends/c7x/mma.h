@@ -1,4 +1,4 @@
-/* What the kernels of the C7x's matrix unit take, and the runtime's half of their record. */
+/* The job that the C7x's matrix-unit kernels take, and the runtime's half of their record. */
 #ifndef TW_MMA_H
 #define TW_MMA_H
 
@@ -23,7 +23,7 @@ typedef struct tw_mma_job {
 
     unsigned shift; /* these two for `narrow` */
     tw_mma_overflow overflow;
-    bool resumes; /* for `wide`: the sums are added to out */
+    bool resumes; /* for `wide`: the accumulators are added to out */
 } tw_mma_job;
 
 typedef void tw_mma_fn(const tw_mma_job *job);
@@ -34,13 +34,13 @@ typedef struct tw_mma {
     tw_mma_fn *wide;   /* for bytes: at most TW_MMA_WIDE_ROWS rows of s32, each padded to whole vectors; no c */
 } tw_mma;
 
-/* The period of the transfers has 8 bits, and a row takes four. */
+/* The unit counts transfers in 8 bits, and a row of accumulators takes four of them. */
 enum { TW_MMA_WIDE_ROWS = 63 };
 
-/* The block of the unit's transposes. */
+/* The unit transposes only matrices with at least this many rows and columns. */
 enum { TW_MMA_LEAST_TRANSPOSE = 8 };
 
-/* A stream has 32 bits for its steps and widths, and masks rows only if they go forwards. */
+/* A stream has 32 bits for its strides and widths, and masks rows only if they go forwards. */
 TW_INLINE bool tw_can_stream(size_t rows, ptrdiff_t stride, size_t row_bytes)
 {
     return stride >= (ptrdiff_t)row_bytes && tw_size_product(rows + TW_WIDEST_VECTOR, (size_t)stride) <= INT32_MAX;

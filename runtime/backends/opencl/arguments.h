@@ -8,7 +8,7 @@ typedef struct tw_cl_shape {
     uint64_t batch[4], rows, cols;
 } tw_cl_shape;
 
-/* The launch geometry is worked out here, both for plans and for the constants of a spec's kernels. */
+/* The launch geometry is worked out here, both for plans and for the constants of fixed-shape kernels. */
 TW_VERB uint64_t tw_cl_count_tiles(tw_cl_shape x, uint64_t rows, uint64_t cols)
 {
     return x.batch[0] * x.batch[1] * x.batch[2] * x.batch[3] * ((x.rows + rows - 1) / rows) *
@@ -20,7 +20,7 @@ typedef struct tw_cl_strides {
     int64_t offset, batch[4], row, col;
 } tw_cl_strides;
 
-/* Pointwise kernels take the buffers out, and then three inputs. Each work-item makes up to 16 bytes of a row. */
+/* Elementwise kernels take the buffers out, and then three inputs. Each work-item makes up to 16 bytes of a row. */
 typedef struct tw_cl_elementwise {
     tw_cl_shape shape;
     tw_cl_strides out, in[3];
@@ -28,7 +28,7 @@ typedef struct tw_cl_elementwise {
     tw_elementwise_constants constants;
 } tw_cl_elementwise;
 
-/* Kernels that move data take the buffers out and a. The shape is a's. */
+/* Layout kernels take the buffers out and a. The shape is a's. */
 typedef struct tw_cl_layout {
     tw_cl_shape shape;
     tw_cl_strides out, a;
@@ -37,8 +37,8 @@ typedef struct tw_cl_layout {
     uint64_t run, runs; /* `run` work-items write side by side, and the next ones take another panel */
 } tw_cl_layout;
 
-/* Fills in the rest of a move that cuts a into panels. A work-item makes four pieces. Eight neighbours fill a cache
- * line of one panel, and the next eight use the rest of the lines that those read. */
+/* Fills in the rest of a layout op that cuts a into panels. A work-item makes four pieces. Eight neighbours fill a
+ * cache line of one panel, and the next eight use the rest of the lines that those read. */
 TW_VERB tw_cl_layout tw_cl_cut(tw_cl_layout x, uint64_t element, uint64_t width)
 {
     const uint64_t share = (uint64_t)4 * TW_CL_PIECE_BYTES,
@@ -62,18 +62,19 @@ typedef struct tw_cl_packing {
     tw_cl_strides strides;
 } tw_cl_packing;
 
-/* Products take the buffers out, a, b, c, bias, multipliers, shifts, scales and the workspace. The shape is out's. */
+/* Matmul kernels take the buffers out, a, b, c, bias, multipliers, shifts, scales and the workspace. The shape is
+ * out's. */
 typedef struct tw_cl_matmul {
     tw_cl_shape shape;
     tw_cl_strides out, a, b, c, bias;
     int64_t multipliers_at, shifts_at, scales_at, workspace_at;
-    uint64_t k, items; /* line_up: the work-groups that are for A */
+    uint64_t k, items; /* tensor_pack: the work-groups that pack A */
     tw_cl_packing packed_a, packed_b;
     uint64_t packed_vectors;
     tw_epilogue_constants epilogue;
     int32_t a_flip, a_zero, b_flip, b_zero; /* a byte x stands for (int8_t)(x ^ flip) - zero */
     uint32_t out_size, has_c, has_bias;
-    uint32_t k_lanes; /* skinny: work-items that share one sum; a power of two that divides the group */
+    uint32_t k_lanes; /* skinny: work-items that share one output; a power of two that divides the group */
     uint32_t lanes_are_neighbours;
     uint32_t copied; /* tensor: bit 0 if A is read from its copy, and bit 1 for B */
 } tw_cl_matmul;

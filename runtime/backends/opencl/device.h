@@ -8,8 +8,7 @@
 #include <pthread.h>
 #include <tilewright_opencl.h>
 
-/* What a kernel is for: one of these, or the id of a pointwise op or of transpose. The last four are matmul's
- * schedules. */
+/* A kernel's role: one of these, or the id of an elementwise op or of transpose. The last four are matmul's. */
 enum {
     TW_CL_FIXED = TW_OP_COUNT,
     TW_CL_CUT,
@@ -24,7 +23,7 @@ enum {
 typedef struct tw_cl_kernel {
     const char *name;
     uint8_t role;
-    tw_variant form;     /* only `a` is set, unless it is pointwise */
+    tw_variant variant;  /* only `a` is set, unless the op is elementwise */
     uint16_t rows, cols; /* what a work-group makes; or a work-item, where the group's size is free */
     uint16_t group_size; /* 0 if any will do */
     uint32_t local_bytes;
@@ -64,7 +63,7 @@ typedef struct tw_cl_launch {
     size_t group_size;
 } tw_cl_launch;
 
-enum { TW_CL_MOST_BUFFERS = 9, TW_CL_USUAL_GROUP = 256 };
+enum { TW_CL_MOST_BUFFERS = 9, TW_CL_DEFAULT_GROUP = 256 };
 
 /* How a plan runs on a device. */
 typedef struct tw_cl_task {
@@ -73,15 +72,15 @@ typedef struct tw_cl_task {
     cl_mem buffers[TW_CL_MOST_BUFFERS];
     size_t buffer_count, arguments_size;
     union {
-        tw_cl_elementwise map;
-        tw_cl_layout move;
-        tw_cl_matmul product;
+        tw_cl_elementwise elementwise;
+        tw_cl_layout layout;
+        tw_cl_matmul matmul;
     } arguments;
 } tw_cl_task;
 
-/* The first after `after` that has this role and this form, and is within the device's limits. */
+/* Finds the first kernel after `after` that has this role and variant, and is within the device's limits. */
 TW_PRIVATE const tw_cl_kernel *tw_cl_next_kernel(const tw_cl *cl, const tw_cl_kernel *after, unsigned role,
-                                                 tw_variant form);
+                                                 tw_variant variant);
 
 /* Adds the buffer to the task, and returns the byte offset of its operand. */
 TW_INLINE int64_t tw_cl_take_buffer(tw_cl_task *task, tw_cl_buffer buffer, size_t element)
@@ -119,11 +118,11 @@ typedef struct tw_cl_queueing {
 /* `unfit` has the flags that rule a buffer out for this use. */
 TW_PRIVATE tw_status tw_cl_locate(const tw_report *report, const tw_cl *cl, const tw_footprint *operand,
                                   tw_cl_buffer buffer, cl_mem_flags unfit, tw_cl_place *place);
-TW_PRIVATE tw_status tw_cl_check_queueing(const tw_report *report, tw_cl_queueing order);
+TW_PRIVATE tw_status tw_cl_check_queueing(const tw_report *report, tw_cl_queueing queueing);
 TW_PRIVATE tw_status tw_cl_prepare_launch(const tw_report *report, tw_cl *cl, tw_cl_launch *launch);
 
 /* Enqueues a kernel that has its arguments, or a marker if the launch is empty. */
-TW_PRIVATE tw_status tw_cl_enqueue(const tw_report *report, const tw_cl_launch *launch, tw_cl_queueing order);
+TW_PRIVATE tw_status tw_cl_enqueue(const tw_report *report, const tw_cl_launch *launch, tw_cl_queueing queueing);
 
 typedef struct tw_cl_argument {
     const char *name;
@@ -132,7 +131,7 @@ typedef struct tw_cl_argument {
     size_t matrices, rows, cols, stride;
 } tw_cl_argument;
 
-/* One call of a spec's function. */
+/* One call of a fixed-shape kernel. */
 typedef struct tw_cl_fixed_call {
     const char *name;
     const tw_cl_argument *arguments; /* out is the last */
@@ -144,7 +143,7 @@ typedef struct tw_cl_fixed_call {
     bool needs_f64;
 } tw_cl_fixed_call;
 
-TW_PRIVATE tw_status tw_cl_run_fixed(tw_cl *cl, const tw_cl_fixed_call *x, tw_cl_queueing order, tw_error *error);
+TW_PRIVATE tw_status tw_cl_run_fixed(tw_cl *cl, const tw_cl_fixed_call *x, tw_cl_queueing queueing, tw_error *error);
 
 TW_INLINE bool tw_cl_takes(const tw_cl *cl, const tw_cl_kernel *kernel)
 {

@@ -34,30 +34,30 @@ static tw_status prepare_task(const tw_report *report, tw_cl *cl, tw_cl_task *ta
 }
 
 static tw_status enqueue_kernel(const tw_report *report, const tw_cl_task *task, const tw_cl_launch *launch,
-                                tw_cl_queueing order)
+                                tw_cl_queueing queueing)
 {
     for (cl_uint i = 0; i < task->buffer_count; i++)
         TW_CL_TRY(report, clSetKernelArg, launch->built, i, sizeof(cl_mem), &task->buffers[i]);
     TW_CL_TRY(report, clSetKernelArg, launch->built, (cl_uint)task->buffer_count, task->arguments_size,
               &task->arguments);
-    return tw_cl_enqueue(report, launch, order);
+    return tw_cl_enqueue(report, launch, queueing);
 }
 
-static tw_status enqueue_task(const tw_report *report, const tw_cl_task *task, tw_cl_queueing order)
+static tw_status enqueue_task(const tw_report *report, const tw_cl_task *task, tw_cl_queueing queueing)
 {
     if (task->main.built == NULL)
-        return tw_cl_enqueue(report, &task->main, order);
+        return tw_cl_enqueue(report, &task->main, queueing);
     if (task->first.built == NULL)
-        return enqueue_kernel(report, task, &task->main, order);
+        return enqueue_kernel(report, task, &task->main, queueing);
 
     /* An event between the two costs several microseconds, so only a queue that needs one gets it. */
     cl_command_queue_properties properties;
-    TW_CL_TRY(report, clGetCommandQueueInfo, order.queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+    TW_CL_TRY(report, clGetCommandQueueInfo, queueing.queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
     const bool needs_event = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
     cl_event packed = NULL;
-    const tw_cl_queueing second = {order.queue, needs_event, &packed, order.done};
-    order.done = needs_event ? &packed : NULL;
-    TW_TRY(enqueue_kernel(report, task, &task->first, order));
+    const tw_cl_queueing second = {queueing.queue, needs_event, &packed, queueing.done};
+    queueing.done = needs_event ? &packed : NULL;
+    TW_TRY(enqueue_kernel(report, task, &task->first, queueing));
     const tw_status status = enqueue_kernel(report, task, &task->main, second);
     if (needs_event)
         clReleaseEvent(packed);
@@ -90,12 +90,12 @@ tw_status tw_cl_run(tw_cl *cl, const tw_plan *plan, const tw_cl_operands *operan
     tw_report report = {"opencl", error};
     tw_cl_task task;
     TW_TRY(begin_task(&report, cl, plan, operands, &task));
-    const tw_cl_queueing order = {queue, wait_count, wait_list, done};
-    TW_TRY(tw_cl_check_queueing(&report, order));
+    const tw_cl_queueing queueing = {queue, wait_count, wait_list, done};
+    TW_TRY(tw_cl_check_queueing(&report, queueing));
     TW_TRY(check_buffers(&report, cl, tw_sealed_plan(plan), operands, task.workspace_size));
     TW_TRY(prepare_task(&report, cl, &task));
     pthread_mutex_lock(&cl->lock);
-    const tw_status status = enqueue_task(&report, &task, order);
+    const tw_status status = enqueue_task(&report, &task, queueing);
     pthread_mutex_unlock(&cl->lock);
     return status;
 }

@@ -4,74 +4,74 @@
 #include "ops/layout/plans.h"
 
 TW_PRIVATE const tw_cl_kernel *tw_cl_next_kernel(const tw_cl *cl, const tw_cl_kernel *after, unsigned role,
-                                                 tw_variant form)
+                                                 tw_variant variant)
 {
     for (const tw_cl_kernel *kernel = after != NULL ? after + 1 : tw_cl_kernels; kernel->name != NULL; kernel++) {
-        if (tw_same_variant(&kernel->form, &form) && kernel->role == role &&
+        if (tw_same_variant(&kernel->variant, &variant) && kernel->role == role &&
             (role != cl->role || cl->named == NULL || kernel == cl->named) && tw_cl_takes(cl, kernel))
             return kernel;
     }
     return NULL;
 }
 
-/* The strides count `unit` bytes. */
+/* Multiplying by `scale` turns the strides into bytes. */
 static tw_cl_strides take_strided(tw_cl_task *task, tw_cl_buffer buffer, size_t element,
-                                  const ptrdiff_t stride[TW_MAX_RANK], int64_t unit)
+                                  const ptrdiff_t stride[TW_MAX_RANK], int64_t scale)
 {
     return (tw_cl_strides){tw_cl_take_buffer(task, buffer, element),
-                           {stride[0] * unit, stride[1] * unit, stride[2] * unit, stride[3] * unit},
-                           stride[TW_ROW] * unit,
-                           stride[TW_COL] * unit};
+                           {stride[0] * scale, stride[1] * scale, stride[2] * scale, stride[3] * scale},
+                           stride[TW_ROW] * scale,
+                           stride[TW_COL] * scale};
 }
 
-static void lay_out_map(const tw_cl *cl, const tw_elementwise_plan *plan, const tw_cl_operands *operands,
-                        tw_cl_task *task)
+static void lay_out_elementwise(const tw_cl *cl, const tw_elementwise_plan *plan, const tw_cl_operands *operands,
+                                tw_cl_task *task)
 {
-    tw_cl_elementwise *map = &task->arguments.map;
+    tw_cl_elementwise *args = &task->arguments.elementwise;
     const size_t *shape = plan->problem.nest.shape;
-    task->main.kernel = tw_cl_next_kernel(cl, NULL, plan->head.op->id, plan->problem.form);
+    task->main.kernel = tw_cl_next_kernel(cl, NULL, plan->head.op->id, plan->problem.variant);
     if (task->main.kernel == NULL || plan->run == NULL)
         return;
     for (size_t x = 0; x < TW_NEST_OPERANDS; x++) {
         const bool present = x < plan->operand_count;
         const tw_cl_buffer buffer = present ? tw_cl_operand(operands, plan->operands[x].field) : (tw_cl_buffer){0};
-        *(x == 0 ? &map->out : &map->in[x - 1]) =
+        *(x == 0 ? &args->out : &args->in[x - 1]) =
             take_strided(task, buffer, present ? plan->operands[x].element : 0, plan->problem.nest.stride[x], 1);
     }
-    map->shape = tw_cl_shape_of(shape, shape[TW_ROW], shape[TW_COL]);
-    map->items = task->main.items = (size_t)tw_cl_count_tiles(map->shape, 1, task->main.kernel->cols);
-    map->constants = plan->problem.constants;
-    task->arguments_size = sizeof *map;
+    args->shape = tw_cl_shape_of(shape, shape[TW_ROW], shape[TW_COL]);
+    args->items = task->main.items = (size_t)tw_cl_count_tiles(args->shape, 1, task->main.kernel->cols);
+    args->constants = plan->problem.constants;
+    task->arguments_size = sizeof *args;
 }
 
 static void cut_into_panels(const tw_cl *cl, tw_cl_task *task, size_t element, size_t width)
 {
     task->main.kernel = tw_cl_next_kernel(cl, NULL, TW_CL_CUT, tw_variant_of_size(element));
-    task->arguments.move = tw_cl_cut(task->arguments.move, element, width);
-    task->main.items = (size_t)task->arguments.move.items;
+    task->arguments.layout = tw_cl_cut(task->arguments.layout, element, width);
+    task->main.items = (size_t)task->arguments.layout.items;
     task->arguments_size = sizeof(tw_cl_layout);
 }
 
 static void lay_out_panels(const tw_cl *cl, const tw_panel_plan *plan, const tw_cl_operands *operands, tw_cl_task *task)
 {
-    tw_cl_layout *move = &task->arguments.move;
+    tw_cl_layout *args = &task->arguments.layout;
     const size_t element = plan->problem.element, *shape = plan->problem.shape;
-    move->shape = tw_cl_shape_of(shape, shape[TW_ROW], shape[TW_COL]);
-    move->out = take_strided(task, operands->out, element, plan->problem.out, (int64_t)element);
-    move->a = take_strided(task, operands->a, element, plan->problem.a, (int64_t)element);
+    args->shape = tw_cl_shape_of(shape, shape[TW_ROW], shape[TW_COL]);
+    args->out = take_strided(task, operands->out, element, plan->problem.out, (int64_t)element);
+    args->a = take_strided(task, operands->a, element, plan->problem.a, (int64_t)element);
     cut_into_panels(cl, task, element, plan->problem.width);
 }
 
 static void lay_out_transpose(const tw_cl *cl, const tw_transpose_plan *plan, const tw_cl_operands *operands,
                               tw_cl_task *task)
 {
-    tw_cl_layout *move = &task->arguments.move;
+    tw_cl_layout *args = &task->arguments.layout;
     const size_t element = plan->problem.element, *shape = plan->problem.nest.shape;
-    move->shape = tw_cl_shape_of(shape, shape[TW_COL], shape[TW_ROW]);
-    move->out = take_strided(task, operands->out, element, plan->problem.nest.stride[TW_NEST_OUT], 1);
-    move->a = take_strided(task, operands->a, element, plan->problem.nest.stride[TW_NEST_A], 1);
-    move->a.row = plan->problem.nest.stride[TW_NEST_A][TW_COL];
-    move->a.col = plan->problem.nest.stride[TW_NEST_A][TW_ROW];
+    args->shape = tw_cl_shape_of(shape, shape[TW_COL], shape[TW_ROW]);
+    args->out = take_strided(task, operands->out, element, plan->problem.nest.stride[TW_NEST_OUT], 1);
+    args->a = take_strided(task, operands->a, element, plan->problem.nest.stride[TW_NEST_A], 1);
+    args->a.row = plan->problem.nest.stride[TW_NEST_A][TW_COL];
+    args->a.col = plan->problem.nest.stride[TW_NEST_A][TW_ROW];
 
     /* Panels of one column are a transpose too, and need no local memory. */
     const tw_cl_kernel *tiled = tw_cl_next_kernel(cl, NULL, TW_OP_TRANSPOSE, tw_variant_of_size(element));
@@ -80,8 +80,8 @@ static void lay_out_transpose(const tw_cl *cl, const tw_transpose_plan *plan, co
         return;
     }
     task->main =
-        (tw_cl_launch){.kernel = tiled, .groups = (size_t)tw_cl_count_tiles(move->shape, tiled->rows, tiled->cols)};
-    task->arguments_size = sizeof *move;
+        (tw_cl_launch){.kernel = tiled, .groups = (size_t)tw_cl_count_tiles(args->shape, tiled->rows, tiled->cols)};
+    task->arguments_size = sizeof *args;
 }
 
 TW_PRIVATE tw_status tw_cl_plan_task(const tw_report *report, const tw_cl *cl, const tw_plan_head *plan,
@@ -101,7 +101,7 @@ TW_PRIVATE tw_status tw_cl_plan_task(const tw_report *report, const tw_cl *cl, c
     case TW_MATMUL_PLAN: tw_cl_plan_matmul(cl, plan, operands, task); break;
     case TW_TRANSPOSE_PLAN: lay_out_transpose(cl, (const tw_transpose_plan *)plan, operands, task); break;
     case TW_PANEL_PLAN: lay_out_panels(cl, (const tw_panel_plan *)plan, operands, task); break;
-    case TW_ELEMENTWISE_PLAN: lay_out_map(cl, (const tw_elementwise_plan *)plan, operands, task); break;
+    case TW_ELEMENTWISE_PLAN: lay_out_elementwise(cl, (const tw_elementwise_plan *)plan, operands, task); break;
     }
     if (task->main.kernel != NULL)
         return TW_OK;

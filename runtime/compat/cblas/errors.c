@@ -20,8 +20,8 @@ tw_cblas_handler tw_cblas_xerbla TW_OPTIONAL(cblas_xerbla);
 tw_fortran_handler tw_xerbla_ TW_OPTIONAL(xerbla_);
 extern int tw_RowMajorStrg TW_OPTIONAL(RowMajorStrg);
 #if defined(__MINGW64__) && !defined(__clang__)
-__asm__(".weak cblas_xerbla\n.weak xerbla_\n.weak RowMajorStrg"); /* gcc 12 omits this where it takes only their
-                                                                     addresses */
+/* gcc 12 leaves this out for a symbol whose address alone is taken. */
+__asm__(".weak cblas_xerbla\n.weak xerbla_\n.weak RowMajorStrg");
 #endif
 #define TW_FIND(type, symbol) (&tw_##symbol)
 #endif

@@ -83,15 +83,15 @@ static MMALIB_STATUS read_matrix(const tw_report *report, const tw_mmalib_reques
 
 static MMALIB_STATUS read_request(const tw_report *report, const tw_mmalib_request *request, tw_matmul_desc *desc)
 {
-    const bool is_pointwise = request->base == TW_MMALIB_POINTWISE_BASE,
+    const bool is_elementwise = request->base == TW_MMALIB_POINTWISE_BASE,
                accumulates = request->base == TW_MMALIB_ACCUMULATE_BASE;
     const struct {
         const char *name;
         const MMALIB_bufParams3D_t *given;
         tw_tensor *tensor;
         bool is_there, is_like_out;
-    } matrices[] = {{"a", &request->a, &desc->a, true, is_pointwise},
-                    {"b", &request->b, &desc->b, request->base != TW_MMALIB_TRANSPOSE_BASE, is_pointwise},
+    } matrices[] = {{"a", &request->a, &desc->a, true, is_elementwise},
+                    {"b", &request->b, &desc->b, request->base != TW_MMALIB_TRANSPOSE_BASE, is_elementwise},
                     {"c", &request->d, &desc->c, accumulates, accumulates},
                     {"out", &request->out, &desc->out, true, false}};
     if (request->has_null)
@@ -109,7 +109,7 @@ static MMALIB_STATUS read_request(const tw_report *report, const tw_mmalib_reque
     }
 
     const tw_type_info *type = &tw_types[desc->out.type];
-    const int shifts = (is_pointwise ? 16 : 32) * type->size, activation = request->args.activationType;
+    const int shifts = (is_elementwise ? 16 : 32) * type->size, activation = request->args.activationType;
     const int32_t min = request->args.pSatMin, max = request->args.pSatMax;
     if (request->args.shift < 0 || request->args.shift >= shifts)
         return TW_MMALIB_REFUSE(report, MMALIB_ERR_INVALID_SHIFT, "shift (%d) is outside 0 to %d", request->args.shift,
@@ -202,15 +202,16 @@ TW_PRIVATE void tw_mmalib_estimate(MMALIB_kernelHandle handle, tw_mmalib_request
     tw_cycles cycles = {0};
     if (is_ready_for(handle, request.base))
         request.args = ((const tw_mmalib_handle *)handle)->request.args;
-    const bool is_priced = plan_request(&request, &plan, NULL) == MMALIB_SUCCESS &&
-                           tw_estimate(&plan, TW_MMALIB_CORE, &cycles, NULL) == TW_OK;
+    const bool has_estimate = plan_request(&request, &plan, NULL) == MMALIB_SUCCESS &&
+                              tw_estimate(&plan, TW_MMALIB_CORE, &cycles, NULL) == TW_OK;
     give(ideal, cycles.ideal);
     give(arch, cycles.arch);
     give(est, cycles.est);
     if (case_number == NULL)
         return;
     const size_t side =
-        is_priced ? tw_core_named(TW_MMALIB_CORE)->core.vector_bytes / (size_t)MMALIB_sizeof(request.a.data_type) : 1;
+        has_estimate ? tw_core_named(TW_MMALIB_CORE)->core.vector_bytes / (size_t)MMALIB_sizeof(request.a.data_type)
+                     : 1;
     const size_t tiles = tw_divide_up(request.out.dim_y, side) * tw_divide_up(request.out.dim_x, side);
-    *case_number = is_priced ? tw_mma_case(tiles, tw_divide_up(request.a.dim_x, side)) : 0;
+    *case_number = has_estimate ? tw_mma_case(tiles, tw_divide_up(request.a.dim_x, side)) : 0;
 }

@@ -26,7 +26,7 @@ TW_PRIVATE MMALIB_STATUS tw_mmalib_exec(MMALIB_kernelHandle handle, MMALIB_STATU
 TW_PRIVATE void tw_mmalib_estimate(MMALIB_kernelHandle handle, tw_mmalib_request request, uint64_t *ideal,
                                    uint64_t *arch, uint64_t *est, int32_t *case_number);
 
-/* MMALIB_FUNCTION_NATC for a product: plain loops over the plan's tensors. */
+/* MMALIB_FUNCTION_NATC for a matmul: plain loops over the plan's tensors. */
 TW_PRIVATE void tw_multiply_plainly(const tw_plan *storage, const tw_operands *operands);
 
 #endif

@@ -5,10 +5,10 @@
 #undef MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_init
 #undef MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_perfEst
 
-#define TRANSPOSE(step) MMALIB_LINALG_matrixTranspose_ixX_oxX_##step
-#define POINTWISE(step) MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_##step
-#define ACCUMULATE(step) MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_##step
-#define MULTIPLY(step) MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_##step
+#define TRANSPOSE(suffix) MMALIB_LINALG_matrixTranspose_ixX_oxX_##suffix
+#define POINTWISE(suffix) MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_##suffix
+#define ACCUMULATE(suffix) MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_##suffix
+#define MULTIPLY(suffix) MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_##suffix
 
 typedef const MMALIB_bufParams2D_t *flat;
 typedef const MMALIB_bufParams3D_t *stacked;
@@ -75,7 +75,7 @@ void TRANSPOSE(perfEst)(MMALIB_kernelHandle handle, flat in, flat out, const TRA
                        NULL);
 }
 
-static tw_mmalib_request pointwise(flat a, flat b, flat out, const POINTWISE(InitArgs) * args)
+static tw_mmalib_request elementwise(flat a, flat b, flat out, const POINTWISE(InitArgs) * args)
 {
     tw_mmalib_request x = request_of(TW_MMALIB_POINTWISE_BASE, a, b, b, out, args);
     if (!x.has_null)
@@ -83,12 +83,12 @@ static tw_mmalib_request pointwise(flat a, flat b, flat out, const POINTWISE(Ini
     return x;
 }
 
-TW_MMALIB_INIT(POINTWISE, pointwise(a, b, out, args), flat a, flat b, flat out)
+TW_MMALIB_INIT(POINTWISE, elementwise(a, b, out, args), flat a, flat b, flat out)
 TW_MMALIB_EXEC(POINTWISE, b, NULL, a != NULL && b != NULL, const void *a, const void *b)
 
 void POINTWISE(perfEst)(MMALIB_kernelHandle handle, flat a, flat b, flat out, uint64_t *archCycles, uint64_t *estCycles)
 {
-    tw_mmalib_estimate(handle, pointwise(a, b, out, &(POINTWISE(InitArgs)){.shift = 1}), NULL, archCycles, estCycles,
+    tw_mmalib_estimate(handle, elementwise(a, b, out, &(POINTWISE(InitArgs)){.shift = 1}), NULL, archCycles, estCycles,
                        NULL);
 }
 
@@ -126,8 +126,7 @@ static tw_mmalib_request multiplying_stacks(stacked a, stacked b, stacked out, c
     return (tw_mmalib_request){.base = TW_MMALIB_MULTIPLY_BASE, .a = *a, .b = *b, .out = *out, .args = *args};
 }
 
-/* Before an init, nothing says whether B is transposed. Where its shape does not tell either, the cycles are the same.
- */
+/* Before an init, only B's shape says whether it is transposed. If B is square, the cycles are the same either way. */
 static tw_mmalib_request oriented(tw_mmalib_request x)
 {
     x.args.bTranspose = (int8_t)(x.b.dim_y != x.a.dim_x);

@@ -1,4 +1,4 @@
-/* The reference product, which shares no kernel with the fast one and needs no workspace. */
+/* The reference matmul, which shares no kernel with the fast one and needs no workspace. */
 #include "layer.h"
 #include "ops/matmul/matmul.h"
 
@@ -24,13 +24,13 @@ static int64_t result_at(const tw_matmul_problem *problem, const tw_operands *op
     const char *a = element_in(problem, operands->a, &problem->a, matrix, i, 0),
                *b = element_in(problem, operands->b, &problem->b, matrix, 0, j);
     const int64_t c = problem->has_c ? value_at(element_in(problem, operands->c, &problem->c, matrix, i, j), size) : 0;
-    tw_int128 sum = tw_int128_add((tw_int128){0, 0}, c);
+    tw_int128 acc = tw_int128_add((tw_int128){0, 0}, c);
     for (size_t p = 0; p < problem->k; p++)
-        sum = tw_int128_add(sum, value_at(a + tw_offset(p, problem->a.col), size) *
+        acc = tw_int128_add(acc, value_at(a + tw_offset(p, problem->a.col), size) *
                                      value_at(b + tw_offset(p, problem->b.row), size));
     if (size == 1)
-        sum = tw_int128_add((tw_int128){0, 0}, (int32_t)(uint32_t)sum.low);
-    return tw_clamp(tw_shift_to_nearest(sum, (unsigned)stage->shift), stage->min, stage->max);
+        acc = tw_int128_add((tw_int128){0, 0}, (int32_t)(uint32_t)acc.low);
+    return tw_clamp(tw_shift_to_nearest(acc, (unsigned)stage->shift), stage->min, stage->max);
 }
 
 TW_PRIVATE void tw_multiply_plainly(const tw_plan *storage, const tw_operands *operands)

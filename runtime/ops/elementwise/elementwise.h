@@ -1,4 +1,4 @@
-/* The plan and the loops of every pointwise op. */
+/* The plan and the loops of every elementwise op. */
 #ifndef TW_ELEMENTWISE_H
 #define TW_ELEMENTWISE_H
 
@@ -13,15 +13,15 @@ typedef enum tw_access {
 } tw_access;
 
 typedef struct tw_elementwise_operand {
-    uint8_t field, element, route;
+    uint8_t field, element, access;
     size_t at; /* in the workspace */
 } tw_elementwise_operand;
 
 typedef struct tw_elementwise_problem {
     tw_elementwise_constants constants;
     tw_nest nest; /* all 0 if out is to stay as it is */
-    tw_variant form;
-    uint8_t first_input; /* its field */
+    tw_variant variant;
+    uint8_t first_input; /* its offset in tw_operands */
 } tw_elementwise_problem;
 
 typedef struct TW_MAY_ALIAS tw_elementwise_plan {
@@ -35,7 +35,7 @@ typedef struct TW_MAY_ALIAS tw_elementwise_plan {
     bool is_one_run;
 } tw_elementwise_plan;
 
-_Static_assert(sizeof(tw_elementwise_plan) <= sizeof(tw_plan), "a pointwise plan fits the caller's storage");
+_Static_assert(sizeof(tw_elementwise_plan) <= sizeof(tw_plan), "an elementwise plan fits the caller's storage");
 
 TW_INLINE size_t tw_repeated_bytes(const tw_elementwise_plan *plan)
 {
@@ -48,7 +48,7 @@ typedef struct tw_elementwise_input {
     uint8_t field;
 } tw_elementwise_input;
 
-/* Fails, with a list of the choices, unless the build has a form of these types. */
+/* Fails, with a list of the choices, unless the build has a variant of these types. */
 TW_PRIVATE tw_status tw_check_variant_types(const tw_report *report, const tw_op *op, const tw_variant *wanted);
 
 /* Sets plan->head.kernel and plan->run. */
@@ -64,7 +64,7 @@ TW_PRIVATE void tw_run_elementwise(const tw_job *job);
 /* The rest of the initialiser of such an op's tw_op. */
 #define TW_ELEMENTWISE_OP TW_ELEMENTWISE_PLAN, sizeof(tw_elementwise_problem), .run = tw_run_elementwise
 
-/* Reads the tensors of a product, whose shapes must broadcast to exactly out's. */
+/* Reads the tensors of a multiplication, whose shapes must broadcast to exactly out's. */
 TW_PRIVATE tw_status tw_read_factors(const tw_report *report, const tw_tensor *const tensors[3], tw_layout layouts[3]);
 
 /* A descriptor's extra scale, as TW_SCALE defines it. */

@@ -1,4 +1,4 @@
-/* Chooses a pointwise kernel, and how its operands reach it. */
+/* Chooses an elementwise kernel, and how its operands reach it. */
 #include "elementwise.h"
 
 #include <float.h>
@@ -9,18 +9,20 @@ enum {
     TW_UNSPLIT_ELEMENTS = 256 /* elements of a row that no slice splits */
 };
 
-static const tw_variant *find_form(const tw_kernel *kernel, const tw_variant *wanted)
+static const tw_variant *find_variant(const tw_kernel *kernel, const tw_variant *wanted)
 {
-    for (const tw_variant *form = ((const tw_elementwise_kernel *)kernel)->variants; form->a != TW_NONE; form++)
-        if (form->a == wanted->a && form->b == wanted->b && form->out == wanted->out &&
-            (wanted->rounding == UINT8_MAX || (form->rounding == wanted->rounding && form->wraps == wanted->wraps)))
-            return form;
+    for (const tw_variant *variant = ((const tw_elementwise_kernel *)kernel)->variants; variant->a != TW_NONE;
+         variant++)
+        if (variant->a == wanted->a && variant->b == wanted->b && variant->out == wanted->out &&
+            (wanted->rounding == UINT8_MAX ||
+             (variant->rounding == wanted->rounding && variant->wraps == wanted->wraps)))
+            return variant;
     return NULL;
 }
 
-static bool has_form(const tw_kernel *kernel, const void *wanted)
+static bool has_variant(const tw_kernel *kernel, const void *wanted)
 {
-    return find_form(kernel, wanted) != NULL;
+    return find_variant(kernel, wanted) != NULL;
 }
 
 /* The first kernel of the op that takes these types, in any mode. */
@@ -28,15 +30,15 @@ static const tw_kernel *first_with_types(const tw_op *op, tw_variant types)
 {
     const tw_kernel *const *kernel = op->kernels;
     types.rounding = UINT8_MAX;
-    while (*kernel != NULL && !has_form(*kernel, &types))
+    while (*kernel != NULL && !has_variant(*kernel, &types))
         kernel++;
     return *kernel;
 }
 
-static void put_types(const tw_report *report, const char *before, const tw_variant *form)
+static void put_types(const tw_report *report, const char *before, const tw_variant *variant)
 {
-    tw_extend_message(report, "%s%s, %s -> %s", before, tw_types[form->a].name, tw_types[form->b].name,
-                      tw_types[form->out].name);
+    tw_extend_message(report, "%s%s, %s -> %s", before, tw_types[variant->a].name, tw_types[variant->b].name,
+                      tw_types[variant->out].name);
 }
 
 TW_PRIVATE tw_status tw_check_variant_types(const tw_report *report, const tw_op *op, const tw_variant *wanted)
@@ -47,11 +49,13 @@ TW_PRIVATE tw_status tw_check_variant_types(const tw_report *report, const tw_op
     put_types(report, " ", wanted);
     const char *separator = " are not among those of this build: ";
     for (const tw_kernel *const *kernel = op->kernels; *kernel != NULL; kernel++) {
-        for (const tw_variant *form = ((const tw_elementwise_kernel *)*kernel)->variants; form->a != TW_NONE; form++) {
-            if (first_with_types(op, *form) == *kernel && (form[1].b != form->b || form[1].out != form->out)) {
-                put_types(report, separator, form);
-                if (form->a == TW_S16 && form->b == TW_U8)
-                    put_types(report, "; ", &(tw_variant){.a = form->b, .b = form->a, .out = form->out});
+        for (const tw_variant *variant = ((const tw_elementwise_kernel *)*kernel)->variants; variant->a != TW_NONE;
+             variant++) {
+            if (first_with_types(op, *variant) == *kernel &&
+                (variant[1].b != variant->b || variant[1].out != variant->out)) {
+                put_types(report, separator, variant);
+                if (variant->a == TW_S16 && variant->b == TW_U8)
+                    put_types(report, "; ", &(tw_variant){.a = variant->b, .b = variant->a, .out = variant->out});
                 separator = "; ";
             }
         }
@@ -63,10 +67,10 @@ TW_PRIVATE tw_status tw_choose_variant(const tw_report *report, tw_elementwise_p
                                        const tw_variant *wanted)
 {
     TW_TRY(tw_check_variant_types(report, plan->head.op, wanted));
-    TW_TRY(tw_choose_kernel(report, &plan->head, desc, &(tw_need){has_form, NULL, wanted, wanted->a}));
+    TW_TRY(tw_choose_kernel(report, &plan->head, desc, &(tw_need){has_variant, NULL, wanted, wanted->a}));
     const tw_elementwise_kernel *kernel = (const tw_elementwise_kernel *)plan->head.kernel;
-    plan->problem.form = *wanted;
-    plan->run = kernel->functions[find_form(&kernel->kernel, wanted) - kernel->variants];
+    plan->problem.variant = *wanted;
+    plan->run = kernel->functions[find_variant(&kernel->kernel, wanted) - kernel->variants];
     return TW_OK;
 }
 
@@ -86,7 +90,7 @@ TW_PRIVATE tw_status tw_read_scale(const tw_report *report, uint32_t flags, doub
     return TW_OK;
 }
 
-static tw_access route_of(const tw_elementwise_plan *plan, size_t operand, bool joins_rows)
+static tw_access access_of(const tw_elementwise_plan *plan, size_t operand, bool joins_rows)
 {
     const ptrdiff_t *stride = plan->problem.nest.stride[operand], element = plan->operands[operand].element;
     const size_t cols = plan->problem.nest.shape[TW_COL];
@@ -101,11 +105,11 @@ static bool should_join_rows(const tw_elementwise_plan *plan)
     const size_t cols = plan->problem.nest.shape[TW_COL];
     bool is_free = true;
     for (size_t x = 0; x < plan->operand_count; x++)
-        is_free = is_free && (route_of(plan, x, true) != TW_STAGED || plan->problem.nest.stride[x][TW_ROW] == 0);
+        is_free = is_free && (access_of(plan, x, true) != TW_STAGED || plan->problem.nest.stride[x][TW_ROW] == 0);
     return plan->problem.nest.shape[TW_ROW] > 1 && cols < (is_free ? TW_CHUNK_ELEMENTS / 4 : TW_SHORT_ROW);
 }
 
-static void route_operands(tw_elementwise_plan *plan)
+static void choose_access(tw_elementwise_plan *plan)
 {
     const bool joins_rows = should_join_rows(plan);
     const size_t *shape = plan->problem.nest.shape, rows = shape[TW_ROW], cols = shape[TW_COL];
@@ -114,10 +118,10 @@ static void route_operands(tw_elementwise_plan *plan)
     plan->chunk_cols = cols;
     for (size_t x = 0; x < plan->operand_count; x++) {
         tw_elementwise_operand *operand = &plan->operands[x];
-        operand->route = (uint8_t)route_of(plan, x, joins_rows);
-        if (operand->route == TW_REPEATED)
+        operand->access = (uint8_t)access_of(plan, x, joins_rows);
+        if (operand->access == TW_REPEATED)
             operand->at = tw_reserve(&plan->head, tw_repeated_bytes(plan));
-        if (operand->route == TW_STAGED) {
+        if (operand->access == TW_STAGED) {
             operand->at = tw_reserve(&plan->head, (size_t)TW_CHUNK_ELEMENTS * operand->element);
             plan->chunk_cols = tw_min(cols, TW_CHUNK_ELEMENTS);
         }
@@ -135,12 +139,12 @@ TW_PRIVATE void tw_finish_elementwise(tw_elementwise_plan *plan, const tw_layout
     for (size_t x = 0; x < count; x++) {
         const tw_layout *layout = layouts[1 + x] = inputs[x].layout;
         plan->operands[1 + x] = (tw_elementwise_operand){.field = inputs[x].field, .element = layout->element};
-        if (inputs[x].field < TW_FIELD(out) && plan->run != NULL) /* the stage has added its lists itself */
+        if (inputs[x].field < TW_FIELD(out) && plan->run != NULL) /* the stage adds its own parameters */
             tw_add_input(&plan->head, tw_footprint_of(layout, inputs[x].field, out, true));
     }
     if (out->span != 0 && plan->run != NULL) {
         plan->problem.nest = tw_nest_of(layouts, 1 + count);
-        route_operands(plan);
+        choose_access(plan);
     }
     tw_seal_plan(&plan->head, out);
 }

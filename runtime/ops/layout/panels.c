@@ -1,14 +1,14 @@
 /* interleave and transpose1xw: matmul's packer, run over the caller's tensors. */
 #include "plans.h"
 
-enum { TW_PANEL_STRIP_ROWS = 64 };
+enum { TW_PANEL_ROW_GRANULE = 64 };
 
 static bool has_width(const tw_kernel *kernel, const tw_panel_plan *plan)
 {
     return (plan->of_transpose ? kernel->rows : kernel->cols) == plan->problem.width;
 }
 
-/* Plain loops serve a width that has no kernel, but not in the name of one that the caller asked for. */
+/* Plain loops serve a width that has no kernel, unless the caller named a kernel. */
 static bool panel_kernel_fits(const tw_kernel *kernel, const void *context)
 {
     const tw_panel_plan *plan = context;
@@ -57,7 +57,7 @@ TW_PRIVATE tw_status tw_plan_panels(const tw_report *report, tw_plan *storage, c
     plan->copiers =
         (tw_copiers){a.element, NULL, plan->of_transpose ? NULL : kernel, plan->of_transpose ? kernel : NULL};
     plan->grid =
-        (tw_grid){tw_batch_count(a.shape), a.shape[TW_ROW], a.shape[TW_COL], TW_PANEL_STRIP_ROWS, plan->problem.width};
+        (tw_grid){tw_batch_count(a.shape), a.shape[TW_ROW], a.shape[TW_COL], TW_PANEL_ROW_GRANULE, plan->problem.width};
     tw_add_input(&plan->head, tw_footprint_of(&a, TW_FIELD(a), &out, false));
     tw_seal_plan(&plan->head, &out);
     return tw_match_fixed(report, &plan->head, desc, request->out);

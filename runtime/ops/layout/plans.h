@@ -1,4 +1,4 @@
-/* The plans of the ops that move data. */
+/* The plans of the layout ops. */
 #ifndef TW_LAYOUT_PLANS_H
 #define TW_LAYOUT_PLANS_H
 
@@ -10,7 +10,7 @@ enum { TW_NEST_OUT, TW_NEST_A };
 /* The side of a cache block. Runs this long keep the prefetchers useful on both sides, and its pages fit the TLB. */
 enum { TW_TRANSPOSE_BLOCK_BYTES = 512 };
 
-/* How the tables that are keyed by form name the elements of one size. */
+/* How the tables that are keyed by variant name the elements of one size. */
 TW_INLINE tw_variant tw_variant_of_size(size_t element)
 {
     return (tw_variant){.a = element == 1 ? TW_U8 : element == 2 ? TW_U16 : element == 4 ? TW_U32 : TW_F64};
@@ -18,7 +18,7 @@ TW_INLINE tw_variant tw_variant_of_size(size_t element)
 
 typedef struct tw_transpose_problem {
     size_t element;
-    tw_nest nest; /* out is densest along its columns, and a along its rows unless that is so of a too */
+    tw_nest nest; /* out is densest along a row; a is densest down a column, unless it too is along a row */
 } tw_transpose_problem;
 
 typedef struct TW_MAY_ALIAS tw_transpose_plan {

@@ -1,20 +1,20 @@
-/* Covers a cache block with register tiles. */
+/* The macro-kernel: it computes a cache block by calling microkernels, tile by tile. */
 #include "matmul.h"
 
-/* Rows [i, i_end), in strips of `height`: the widest tile as often as it fits, then ever narrower ones. */
-static void cover_strips(const tw_matmul_kernel *kernel, const tw_block *block, size_t height, size_t i, size_t i_end,
-                         size_t cols)
+/* Computes rows [i, i_end) in micro-panels of `height`: the widest tile as often as it fits, then narrower ones. */
+static void run_micro_panels(const tw_matmul_kernel *kernel, const tw_block *block, size_t height, size_t i,
+                             size_t i_end, size_t cols)
 {
-    const tw_microkernel *tile = tw_microkernel_for(kernel, height);
+    const tw_microkernel *ukernel = tw_microkernel_for(kernel, height);
     const bool packed = block->a_step == kernel->depth << kernel->paired &&
                         block->b_step == (ptrdiff_t)kernel->kernel.cols * kernel->depth &&
                         height == kernel->kernel.rows;
     const size_t padded = (cols + kernel->lanes - 1) & ~(size_t)(kernel->lanes - 1);
-    for (size_t j = 0; j < cols; tile++) {
-        if (padded - j < tile->cols)
+    for (size_t j = 0; j < cols; ukernel++) {
+        if (padded - j < ukernel->cols)
             continue;
-        const size_t j_end = tw_min(padded - (padded - j) % tile->cols, cols);
-        (packed && tile->cols == kernel->kernel.cols ? kernel->packed : tile->run)(block, i, i_end, j, j_end);
+        const size_t j_end = tw_min(padded - (padded - j) % ukernel->cols, cols);
+        (packed && ukernel->cols == kernel->kernel.cols ? kernel->packed : ukernel->run)(block, i, i_end, j, j_end);
         j = j_end;
     }
 }
@@ -25,13 +25,13 @@ TW_PRIVATE void tw_macro_kernel(const tw_matmul_kernel *kernel, const tw_block *
         kernel->matrix_unit->macro_kernel(kernel, block, rows, cols);
         return;
     }
-    const tw_micro_panels strips = tw_micro_panels_of(kernel, rows);
-    if (strips.whole != 0)
-        cover_strips(kernel, block, kernel->kernel.rows, 0, strips.whole, cols);
-    if (strips.longer != 0)
-        cover_strips(kernel, block, strips.longer, strips.whole, rows - strips.last, cols);
-    if (strips.last != 0)
-        cover_strips(kernel, block, strips.last, rows - strips.last, rows, cols);
+    const tw_micro_panels panels = tw_micro_panels_of(kernel, rows);
+    if (panels.whole != 0)
+        run_micro_panels(kernel, block, kernel->kernel.rows, 0, panels.whole, cols);
+    if (panels.longer != 0)
+        run_micro_panels(kernel, block, panels.longer, panels.whole, rows - panels.last, cols);
+    if (panels.last != 0)
+        run_micro_panels(kernel, block, panels.last, rows - panels.last, rows, cols);
 }
 
 TW_PRIVATE void tw_unpadded_macro_kernel(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows,
@@ -42,7 +42,7 @@ TW_PRIVATE void tw_unpadded_macro_kernel(const tw_matmul_kernel *kernel, const t
     if (rest == 0)
         return;
 
-    /* The last tile moves back to end where B does. Its sums wait in memory, and only their new lanes are stored. */
+    /* The last tile is shifted left to end where B does. It stores its accumulators, and only new lanes reach out. */
     const size_t element = tw_types[kernel->kernel.type].size, acc_size = kernel->acc_size;
     tw_block edge = *block;
     edge.b = (const char *)block->b + ((ptrdiff_t)cols - (ptrdiff_t)lanes) * (ptrdiff_t)element;

@@ -1,4 +1,4 @@
-/* The plan of a matrix product, shared by its validation, its blocking, its loops and its packed weights. */
+/* The plan of a matmul, shared by its validation, its blocking, its loops and its packed weights. */
 #ifndef TW_MATMUL_H
 #define TW_MATMUL_H
 
@@ -10,15 +10,15 @@ typedef struct tw_matmul_strides {
     ptrdiff_t batch[TW_BATCH_RANK], row, col;
 } tw_matmul_strides;
 
-/* How the tiles get at B. */
+/* The strategy by which the microkernels read B. */
 typedef enum tw_b_strategy {
     TW_B_PREPACKED, /* panels from tw_pack_weights */
     TW_B_PACKED,    /* panels in the workspace, a cache block at a time */
     TW_B_IN_PLACE,  /* its own dense rows; or columns, for a matrix unit */
 
-    /* Not at all: another kernel makes the whole sums, and the tiles only finish them. */
-    TW_B_GEMV_DOT, /* along B's dense columns */
-    TW_B_GEMV_AXPY /* from B's dense rows, for a single row of A */
+    /* A GEMV kernel fills the accumulators, and the microkernels only apply the epilogue. */
+    TW_B_GEMV_DOT, /* by dot products, along B's dense columns */
+    TW_B_GEMV_AXPY /* by axpy, from B's dense rows, for a single row of A */
 } tw_b_strategy;
 
 /* The loops of run.c, outermost first: mc rows, nc columns, kc of the depth, then ma rows. */
@@ -29,8 +29,8 @@ typedef struct tw_blocking {
     bool gather_a, gather_bias, gather_c, scatter_out; /* rows that are not dense pass through the workspace */
     bool widens_a, shifts_edge, keeps_acc;
     bool is_one_call; /* a matrix unit does it all, the output stage too */
-    size_t b_at, gathered_a_at, widened_a_at, paired_a_at, acc_at, row_sums_at, bias_at, c_at, scratch_at,
-        out_at; /* offsets in a slice's workspace */
+    /* Offsets in a slice's workspace. */
+    size_t b_at, gathered_a_at, widened_a_at, paired_a_at, acc_at, row_sums_at, bias_at, c_at, scratch_at, out_at;
 } tw_blocking;
 
 typedef struct tw_weights_tag {
@@ -67,7 +67,7 @@ typedef struct tw_matmul_problem {
     tw_epilogue_constants epilogue;
     size_t m, n, k, batch[TW_BATCH_RANK]; /* k is 0 where alpha is */
     tw_matmul_strides a, b, c, out;       /* for packed weights, b has only batch strides, which count matrices */
-    ptrdiff_t bias_step;
+    ptrdiff_t bias_stride;
     int32_t a_zero_point, b_zero_point;
     uint8_t a_type, b_type, out_type;
     uint8_t element, out_size, bias_size; /* bytes in an element of a or b, of c or out, and of the bias */
@@ -103,8 +103,7 @@ TW_INLINE bool tw_multiplies_integers(const tw_matmul_plan *plan)
     return !tw_builds(TW_FLOAT_TYPES) || (tw_builds(~TW_FLOAT_TYPES) && !tw_is_float(plan->problem.a_type));
 }
 
-/* Register tiles of bytes always leave their sums in the block, so that the store sets up each column once for many
- * rows. */
+/* Microkernels for bytes always store their accumulators, so that the epilogue sets up a column once for many rows. */
 TW_INLINE bool tw_stores_by_block(const tw_matmul_plan *plan)
 {
     return tw_multiplies_bytes(plan) && tw_matmul_kernel_of(plan)->matrix_unit == NULL;
@@ -120,18 +119,18 @@ TW_INLINE bool tw_is_small_b(const tw_matmul_plan *plan)
     return tw_size_product(plan->problem.k, tw_magnitude(plan->problem.b.row)) <= TW_SMALL_B_BYTES;
 }
 
-TW_INLINE bool tw_streams_b(const tw_matmul_plan *plan, tw_b_strategy route)
+TW_INLINE bool tw_streams_b(const tw_matmul_plan *plan, tw_b_strategy strategy)
 {
-    return !TW_IS_SMALL && route == TW_B_IN_PLACE && !tw_is_small_b(plan);
+    return !TW_IS_SMALL && strategy == TW_B_IN_PLACE && !tw_is_small_b(plan);
 }
 
-/* What passes through the workspace, for register tiles and a matrix unit alike. The bias of bytes always does, since
- * the zero points are folded into it, unless packing has done that. */
-TW_INLINE bool tw_gathers_bias(const tw_matmul_plan *plan, tw_b_strategy route)
+/* What passes through the workspace, for microkernels and a matrix unit alike. The bias of bytes always does, since the
+ * zero points are folded into it, unless packing has done that. */
+TW_INLINE bool tw_gathers_bias(const tw_matmul_plan *plan, tw_b_strategy strategy)
 {
     const tw_matmul_problem *problem = &plan->problem;
-    return route != TW_B_PREPACKED && (tw_multiplies_bytes(plan) || (problem->has_bias && problem->n > 1 &&
-                                                                     problem->bias_step != problem->bias_size));
+    return strategy != TW_B_PREPACKED && (tw_multiplies_bytes(plan) || (problem->has_bias && problem->n > 1 &&
+                                                                        problem->bias_stride != problem->bias_size));
 }
 
 TW_INLINE bool tw_gathers_c(const tw_matmul_plan *plan)
@@ -152,27 +151,26 @@ typedef struct tw_matmul_layouts {
 TW_PRIVATE tw_status tw_read_arithmetic(const tw_report *report, const tw_matmul_desc *desc, const tw_matmul_layouts *x,
                                         tw_matmul_plan *plan);
 
-/* Fills in plan->blocking and reserves its workspace. A matrix unit has its own route. */
-TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_strategy route);
+/* Fills in plan->blocking and reserves its workspace. A matrix unit chooses its own strategy. */
+TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_strategy strategy);
 
 /* Gives the plan a kernel of its type. */
 TW_PRIVATE void tw_adopt_kernel(tw_matmul_plan *plan, const tw_kernel *kernel);
 
-/* Takes the kernel and the route that cost the least on a core, and blocks the plan for them.
- * The kernels are those of the list that have the ISA and the type of the plan's own; or just that, if there is no
- * list. */
+/* Takes the kernel and the strategy that cost the least on a core, and blocks the plan for them. The candidates are
+ * those of `kernels` with the ISA and type of the plan's own kernel; or that one alone, if `kernels` is NULL. */
 TW_PRIVATE void tw_choose_matmul(tw_matmul_plan *plan, const tw_kernel *const *kernels, const tw_core *core);
 
-/* The cycles of register tiles over rows x cols, through `steps` groups of K and then the end of a pass. */
+/* The cycles of the microkernels over rows x cols, for `steps` k-steps and then the end of a pass. */
 TW_PRIVATE double tw_cost_of_macro_kernel(const tw_core *core, const tw_matmul_kernel *kernel, size_t rows, size_t cols,
                                           double steps, bool packed);
 
-/* A blocked plan with register tiles, but for the output stage of integers. */
+/* Adds the cost of a blocked plan that runs on microkernels, without the output stage of integers. */
 TW_PRIVATE void tw_add_matmul_cost(tw_tally *x, const tw_matmul_plan *plan);
 
-/* The heights of the strips that cover some rows: so many rows in strips of mr, and then two that may be 0. A low tile
- * has too few sums to hide the latency of its multiply-adds, so a short last strip takes rows from the one before it: 7
- * rows are 4 and 3, not 6 and 1. A small build has few heights, and covers the last rows with its lowest. */
+/* How rows divide into micro-panels: `whole` rows in panels of mr, and then two panels whose heights may be 0. A low
+ * tile has too few accumulators to hide the latency of its multiply-adds, so a short last panel takes rows from the one
+ * before it: 7 rows are 4 and 3, not 6 and 1. A small build has few heights, and ends with its lowest. */
 typedef struct tw_micro_panels {
     size_t whole, longer, last;
 } tw_micro_panels;
@@ -188,23 +186,23 @@ TW_INLINE tw_micro_panels tw_micro_panels_of(const tw_matmul_kernel *kernel, siz
     return (tw_micro_panels){whole, longer, rows - whole - longer};
 }
 
-/* The widest of the highest tiles that make up this height. */
+/* The microkernel with the widest of the highest tiles that make up this height. */
 TW_INLINE const tw_microkernel *tw_microkernel_for(const tw_matmul_kernel *kernel, size_t height)
 {
-    const tw_microkernel *tile = kernel->microkernels;
-    while (TW_IS_SMALL ? height % tile->rows != 0 : height != tile->rows)
-        tile++;
-    return tile;
+    const tw_microkernel *ukernel = kernel->microkernels;
+    while (TW_IS_SMALL ? height % ukernel->rows != 0 : height != ukernel->rows)
+        ukernel++;
+    return ukernel;
 }
 
 TW_PRIVATE void tw_run_matmul(const tw_job *job);
 
-/* Both compute rows x cols of one block with the tiles that fit it best. The second is for a B whose rows end within
- * a vector; it needs a vector's worth of columns in all, and block->acc. */
+/* Both compute rows x cols of one cache block with the microkernels that fit it best. The second is for a B whose rows
+ * end within a vector; it needs a vector's worth of columns in all, and block->acc. */
 TW_PRIVATE tw_macro_kernel_fn tw_macro_kernel, tw_unpadded_macro_kernel;
 
-/* For bytes. The first two add the block's A or B to 32-bit sums, or start those if the block does not resume. The last
- * turns the columns' sums into the terms that stand in for the bias, which may be NULL. */
+/* For bytes. The first two add the block's A or B to 32-bit sums, which start from 0 unless it loads partial
+ * accumulators. The last turns the columns' sums into the terms that stand in for the bias, which may be NULL. */
 TW_PRIVATE void tw_sum_rows(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, void *sums);
 TW_PRIVATE void tw_sum_columns(const tw_matmul_plan *plan, const tw_matmul_kernel *kernel, const tw_block *block,
                                size_t cols, void *sums);
@@ -217,9 +215,7 @@ TW_PRIVATE tw_status tw_pack_matmul(const tw_report *report, const tw_plan_head 
                                     void *packed);
 TW_PRIVATE tw_status tw_check_weights(const tw_report *report, const tw_matmul_plan *plan, const void *packed);
 
-/* For packed weights that have passed that check: their first matrix, and whether it is for the kernel for bounded
- * ones.
- */
+/* These two read packed weights that passed that check: their first matrix, and whether it holds bounded weights. */
 TW_INLINE const char *tw_weights_data(const void *packed)
 {
     uint16_t data_offset;

@@ -52,7 +52,7 @@ TW_PRIVATE bool tw_take_outliers(const tw_matmul_plan *plan, char *matrix)
     return true;
 }
 
-/* Within the list, whatever has become of the caller's bytes. */
+/* The result stays within the list, even if the caller has damaged the packed weights. */
 static size_t start_of(const tw_matmul_state *x, const char *starts, size_t column)
 {
     uint64_t start;
@@ -73,8 +73,8 @@ TW_PRIVATE void tw_add_outliers(const tw_matmul_state *x, tw_window window)
         if (column >= window.cols || outlier.k >= plan->problem.k)
             continue;
         const tw_view a = tw_view_at(x->a, window.i, outlier.k);
-        uint32_t *sums = (uint32_t *)x->block.acc + column;
+        uint32_t *acc = (uint32_t *)x->block.acc + column;
         for (size_t r = 0; r < window.rows; r++)
-            sums[r * acc_row] += (uint32_t)((*(const uint8_t *)tw_view_at(a, r, 0).data ^ flip) * outlier.weight);
+            acc[r * acc_row] += (uint32_t)((*(const uint8_t *)tw_view_at(a, r, 0).data ^ flip) * outlier.weight);
     }
 }

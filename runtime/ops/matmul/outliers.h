@@ -1,7 +1,7 @@
 /* Some ISAs multiply bytes faster if the weights are bounded: if no two neighbouring weights sum to more than 128
  * either way, since 255 times that sum fits 16 bits. Trained weights seldom do. So packing takes one weight out of each
- * such pair and lists it, and its products join the sums on their way to the store. Where that would list too many, the
- * usual kernel serves. */
+ * such pair and lists it, and its products are added to the accumulators before the epilogue. Where that would list too
+ * many, the ordinary kernel serves. */
 #ifndef TW_OUTLIERS_H
 #define TW_OUTLIERS_H
 
@@ -21,10 +21,10 @@ TW_INLINE bool tw_runs_bounded(const tw_matmul_plan *plan, const tw_operands *op
  * where its outliers start, and one more where they all end. This returns the bytes of both. */
 TW_PRIVATE size_t tw_plan_outliers(tw_matmul_plan *plan);
 
-/* From a matrix that is packed for the kernel for bounded weights. Fails if there are too many, and spoils it. */
+/* Takes them out of a matrix that is packed for bounded weights. If there are too many, it fails and spoils it. */
 TW_PRIVATE bool tw_take_outliers(const tw_matmul_plan *plan, char *matrix);
 
-/* To the block's sums, which are whole but for these. */
+/* Adds the outliers' products to the block's accumulators, which are otherwise complete. */
 TW_PRIVATE void tw_add_outliers(const tw_matmul_state *x, tw_window window);
 
 #endif

@@ -1,4 +1,4 @@
-/* B as the tiles read it. Plans and a spec's kernels share the layout. */
+/* Packs B as the microkernels read it. Plans and fixed-shape kernels share the layout. */
 #ifndef TW_PACK_H
 #define TW_PACK_H
 
@@ -21,8 +21,8 @@ TW_INLINE const tw_all_ones *tw_ones(void)
     return &ones;
 }
 
-/* Writes k x cols of B as panels. A last group or panel that is not whole is padded with zeros, and then `flips` turns
- * the top bit of every byte. */
+/* Writes k x cols of B as panels. A last group or panel that is not whole is padded with zeros, and then `flips`
+ * inverts the top bit of every byte. */
 TW_PRIVATE void tw_pack_b(const tw_packer *packer, char *to, size_t panel_bytes, tw_view from, size_t k, size_t cols,
                           bool flips);
 

@@ -1,10 +1,10 @@
-/* Brings A, B and the per-column vectors into the form that the tiles read. */
+/* Packs one cache block of A, of B and of the per-channel parameters, as the microkernels read them. */
 #include "state.h"
 
 enum { TW_STREAM_AHEAD_BYTES = 16 << 10 };
 
-/* A single strip reads packed weights once and in order. Several take long enough to fetch the next block meanwhile,
- * which is further down the same panels, or else at the top of the next ones, if there are any. */
+/* A single micro-panel of A reads packed weights once and in order. Several take long enough to fetch the next block
+ * meanwhile, which is further down the same panels, or else at the top of the next ones, if there are any. */
 static size_t bytes_to_prefetch_ahead(const tw_matmul_state *x, tw_window window)
 {
     const size_t nr = x->kernel->kernel.cols, row_bytes = nr * (size_t)x->element;
@@ -19,18 +19,18 @@ static size_t bytes_to_prefetch_ahead(const tw_matmul_state *x, tw_window window
 
 TW_PRIVATE void tw_pack_block_of_b(tw_matmul_state *x, tw_window window)
 {
-    const tw_b_strategy route = x->plan->blocking.b_strategy;
+    const tw_b_strategy strategy = x->plan->blocking.b_strategy;
     const size_t nr = x->kernel->kernel.cols;
     tw_block *block = &x->block;
 
     block->b_step = (ptrdiff_t)(nr * x->kernel->depth);
-    if (route == TW_B_PREPACKED) {
+    if (strategy == TW_B_PREPACKED) {
         const tw_weights *weights = &x->plan->weights;
         block->b = x->b.data + weights->layout.bias_bytes + window.j / nr * weights->panel_bytes +
                    tw_offset(x->p * nr, x->element);
         block->b_panel = tw_elements((ptrdiff_t)weights->panel_bytes, x->element);
         block->next_b = bytes_to_prefetch_ahead(x, window);
-    } else if (route == TW_B_IN_PLACE) {
+    } else if (strategy == TW_B_IN_PLACE) {
         block->b = tw_view_at(x->b, x->p, window.j).data;
         block->b_step = tw_elements(x->b.row, x->element);
         block->b_panel = (ptrdiff_t)nr;
@@ -63,8 +63,8 @@ TW_PRIVATE void tw_pack_block_of_a(tw_matmul_state *x, tw_window window)
     tw_block *block = &x->block;
     tw_view a = tw_view_at(x->a, window.i, x->p);
 
-    /* The tiles prefetch the next strip, or the next rows to be rewritten, as one run of bytes. If the rows are far
-     * apart, that run is mostly not A, and a stride of 0 keeps it on the same few lines. */
+    /* The microkernels prefetch the next micro-panel, or the next rows to be widened, as one run of bytes. If the rows
+     * are far apart, that run is mostly not A, and a stride of 0 keeps it on the same few lines. */
     const bool is_dense = a.col == x->element && (size_t)a.row <= 2 * x->plan->problem.k * (size_t)x->element;
     block->next_a_row = is_dense ? (uintptr_t)a.row : 0;
     block->next_a = (uintptr_t)a.data + (blocking->widens_a ? window.rows : kernel->kernel.rows) * block->next_a_row;

@@ -1,21 +1,21 @@
-/* The loops around the tiles: slices, batches and cache blocks. blocking.c has the reasons for their order. */
+/* The loops around the macro-kernel: slices, batches and cache blocks. planning/blocking.c explains their order. */
 #include "outliers.h"
 
-/* Makes the window's whole sums as dot products, leaving only the epilogue to the tiles. */
-static void dot_window(tw_matmul_state *x, tw_window window)
+/* Fills the window's accumulators by dot products, leaving only the epilogue to the microkernels. */
+static void gemv_by_dots(tw_matmul_state *x, tw_window window)
 {
     const size_t k = x->plan->problem.k, acc_row = x->block.acc_row, acc_size = x->kernel->acc_size;
     const tw_view a = tw_view_at(x->a, window.i, 0), b = tw_view_at(x->b, 0, window.j);
-    char *sums = x->block.acc;
+    char *acc = x->block.acc;
 
     if (window.rows <= window.cols) {
         for (size_t i = 0; i < window.rows; i++)
             x->kernel->gemv_dot(tw_view_at(a, i, 0).data, b.data, tw_elements(b.col, x->element), window.cols, k,
-                                sums + i * acc_row * acc_size, 1);
+                                acc + i * acc_row * acc_size, 1);
     } else {
         for (size_t j = 0; j < window.cols; j++)
             x->kernel->gemv_dot(tw_view_at(b, 0, j).data, a.data, tw_elements(a.row, x->element), window.rows, k,
-                                sums + j * acc_size, acc_row);
+                                acc + j * acc_size, acc_row);
     }
 }
 
@@ -26,7 +26,7 @@ static void select_depth(tw_matmul_state *x, size_t p, size_t k)
     x->block.k = (size_t)tw_elements((ptrdiff_t)x->depth + x->kernel->depth - 1, x->kernel->depth);
 }
 
-static void combine_window(tw_matmul_state *x, tw_window window)
+static void gemv_by_axpy(tw_matmul_state *x, tw_window window)
 {
     for (size_t p = 0; p < x->plan->problem.k; p += x->depth) {
         select_depth(x, p, x->plan->problem.k);
@@ -72,19 +72,19 @@ static void finish_window(tw_matmul_state *x, tw_window window)
 static void multiply_rows(tw_matmul_state *x, tw_window window, size_t done)
 {
     const tw_blocking *blocking = &x->plan->blocking;
-    const size_t acc_size = x->kernel->acc_size, waiting = blocking->keeps_acc ? done : 0;
+    const size_t acc_size = x->kernel->acc_size, acc_first = blocking->keeps_acc ? done : 0;
     tw_block *block = &x->block;
 
-    block->acc = x->workspace + blocking->acc_at + waiting * block->acc_row * acc_size;
+    block->acc = x->workspace + blocking->acc_at + acc_first * block->acc_row * acc_size;
     if (tw_is_gemv(x->plan)) {
-        /* The tiles load whole vectors of sums, and stale lanes could be slow subnormals. */
+        /* The microkernels load whole vectors of accumulators, and stale lanes could be slow subnormals. */
         memset(block->acc, 0, window.rows * block->acc_row * acc_size);
-        (blocking->b_strategy == TW_B_GEMV_DOT ? dot_window : combine_window)(x, window);
+        (blocking->b_strategy == TW_B_GEMV_DOT ? gemv_by_dots : gemv_by_axpy)(x, window);
     } else if (x->depth != 0) {
         tw_pack_block_of_a(x, window);
     }
     if (tw_multiplies_bytes(x->plan) && block->epilogue.row_factor != 0) {
-        void *row_sums = x->workspace + blocking->row_sums_at + waiting * x->kernel->lanes * acc_size;
+        void *row_sums = x->workspace + blocking->row_sums_at + acc_first * x->kernel->lanes * acc_size;
         tw_sum_rows(x->kernel, block, window.rows, row_sums);
         block->epilogue.row_sums = row_sums;
     }
@@ -109,14 +109,14 @@ static void fold_zero_points(tw_matmul_state *x, tw_window window)
 static void multiply_block(tw_matmul_state *x, tw_window window)
 {
     const tw_blocking *blocking = &x->plan->blocking;
-    const bool presummed = tw_is_gemv(x->plan);
-    const size_t k = presummed ? 0 : x->plan->problem.k;
+    const bool is_gemv = tw_is_gemv(x->plan);
+    const size_t k = is_gemv ? 0 : x->plan->problem.k;
     const size_t mr = x->kernel->matrix_unit == NULL ? x->kernel->kernel.rows : 0;
 
     size_t p = 0;
     do {
         select_depth(x, p, k);
-        x->block.loads_partial = p != 0 || presummed;
+        x->block.loads_partial = p != 0 || is_gemv;
         p += x->depth;
         x->block.stores_partial = p < k;
         if (k != 0)
@@ -124,7 +124,7 @@ static void multiply_block(tw_matmul_state *x, tw_window window)
         if (tw_multiplies_bytes(x->plan) && blocking->gather_bias)
             fold_zero_points(x, window);
         for (size_t done = 0, rows; done < window.rows; done += rows) {
-            /* Never leave a last group of under a strip, which could not even out its heights. */
+            /* Never leave fewer than mr rows for last: the macro-kernel could not even out their heights. */
             const size_t left = window.rows - done;
             rows = left <= blocking->ma ? left : blocking->ma - (left < blocking->ma + mr ? mr : 0);
             multiply_rows(x, (tw_window){window.i + done, rows, window.j, window.cols}, done);
@@ -150,7 +150,7 @@ static tw_view matrix_of(const tw_matmul_problem *problem, const void *data, con
     return tw_view_of((const char *)data + tw_batch_offset(problem->batch, x->batch, index), x->row, x->col);
 }
 
-static void select_product(tw_matmul_state *x, const tw_operands *operands, size_t index)
+static void select_matrices(tw_matmul_state *x, const tw_operands *operands, size_t index)
 {
     const tw_matmul_plan *plan = x->plan;
     const tw_matmul_problem *problem = &plan->problem;
@@ -165,11 +165,11 @@ static void select_product(tw_matmul_state *x, const tw_operands *operands, size
     }
     if (problem->has_c)
         x->c = matrix_of(problem, operands->c, &problem->c, index);
-    x->bias = tw_view_of(prepacked ? x->b.data : operands->bias, 0, problem->bias_step);
+    x->bias = tw_view_of(prepacked ? x->b.data : operands->bias, 0, problem->bias_stride);
     x->out = matrix_of(problem, operands->out, &problem->out, index);
 }
 
-static void multiply_in_product(const tw_job *job, size_t index, tw_window window)
+static void multiply_in_matrix(const tw_job *job, size_t index, tw_window window)
 {
     const tw_matmul_plan *plan = (const tw_matmul_plan *)job->plan;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
@@ -181,7 +181,7 @@ static void multiply_in_product(const tw_job *job, size_t index, tw_window windo
     x.workspace = plan->head.slice_workspace != 0 ? job->workspace : (char *)&x; /* offsets of 0 are added to it */
     x.element = plan->problem.element;
     x.out_size = plan->problem.out_size;
-    x.block = (tw_block){.a = plan, /* with K = 0 the tiles still form addresses, though they read none */
+    x.block = (tw_block){.a = plan, /* with K = 0, microkernels still form addresses, though they read none */
                          .b = plan,
                          .for_matrix_unit = {0, plan->problem.a_type == TW_U8, plan->problem.b_type == TW_U8,
                                              x.workspace + plan->blocking.scratch_at},
@@ -191,7 +191,7 @@ static void multiply_in_product(const tw_job *job, size_t index, tw_window windo
                                       .is_inline = kernel->matrix_unit != NULL ? plan->blocking.is_one_call
                                                                                : plan->output == kernel->outputs,
                                       .row_factor = 0 - (uint32_t)plan->bytes.b_zero}};
-    select_product(&x, job->operands, index);
+    select_matrices(&x, job->operands, index);
     multiply_window(&x, window);
 }
 
@@ -200,5 +200,5 @@ TW_PRIVATE void tw_run_matmul(const tw_job *job)
     const tw_matmul_plan *plan = (const tw_matmul_plan *)job->plan;
     const tw_grid grid = {tw_batch_count(plan->problem.batch), plan->problem.m, plan->problem.n,
                           plan->head.kernel->rows, plan->head.kernel->cols};
-    tw_visit_slice(job, &grid, multiply_in_product);
+    tw_visit_slice(job, &grid, multiply_in_matrix);
 }

@@ -1,4 +1,4 @@
-/* One slice at work on one product of the batch: the state that run.c loops over, and that feed.c fills. */
+/* One slice at work on one matmul of the batch: the state that run.c loops over, and that pack_block.c fills. */
 #ifndef TW_MATMUL_STATE_H
 #define TW_MATMUL_STATE_H
 
@@ -12,9 +12,8 @@ typedef struct tw_matmul_state {
     char *workspace;
     ptrdiff_t element, out_size;
     tw_view a, b, c, bias, out;
-    size_t p, depth; /* the current block of K, in elements */
-    tw_epilogue_constants
-        constants; /* for a stage with a list of shifts: the plan's, narrowed to the current columns */
+    size_t p, depth;                 /* the current block of K, in elements */
+    tw_epilogue_constants constants; /* the plan's, narrowed to the current columns' per-channel shifts */
     tw_block block;
 } tw_matmul_state;
 
@@ -23,7 +22,7 @@ TW_INLINE tw_view tw_staged(const tw_matmul_state *x, size_t at, size_t row_elem
     return (tw_view){x->workspace + at, tw_offset(row_elements, element), element};
 }
 
-/* Each points the block at the window's part of an operand, in the form that the tiles read. */
+/* Each points the block at the window's part of an operand, packed as the microkernels read it. */
 TW_PRIVATE void tw_pack_block_of_a(tw_matmul_state *x, tw_window window);
 TW_PRIVATE void tw_pack_block_of_b(tw_matmul_state *x, tw_window window);
 TW_PRIVATE void tw_select_channels(tw_matmul_state *x, tw_window window);

@@ -49,7 +49,7 @@ TW_PRIVATE tw_status tw_plan_weights(const tw_report *report, tw_matmul_plan *pl
         .n = x->n,
         .row = x->b.row,
         .col = x->b.col,
-        .bias_step = x->bias_step,
+        .bias_step = x->bias_stride,
         .bias_size = x->bias_size,
         .bias_bytes = x->has_bias || tw_multiplies_bytes(plan) ? whole_lines(tw_size_product(x->n, x->bias_size)) : 0,
         .is_unsigned = x->b_type == TW_U8,
@@ -76,8 +76,8 @@ TW_PRIVATE tw_status tw_plan_weights(const tw_report *report, tw_matmul_plan *pl
                        weights->layout.k, x->n, (ptrdiff_t)PTRDIFF_MAX);
 
     plan->head.packed_size = bytes;
-    plan->head.shuns_fixed = tw_may_be_bounded(plan); /* it could not read them, nor pack them for other plans */
-    x->bias_step = x->bias_size;
+    plan->head.shuns_fixed = tw_may_be_bounded(plan); /* a fixed-shape kernel cannot read bounded weights */
+    x->bias_stride = x->bias_size;
     weights->tag = tag_for(plan);
     tw_footprint_of_bytes(&plan->head.inputs[plan->head.input_count++], "b", TW_FIELD(b), bytes);
     const char *const packed_bias = "bias, which goes into the packed weights,";

@@ -2,7 +2,7 @@
  *
  *     sum (a - za) * (b - zb) = sum a * b  -  zb * sum a  -  za * sum b  +  K * za * zb
  *
- * and all of it wraps at 32 bits. The last two terms go into the bias, and the store adds the second. The tiles
+ * and all of it wraps at 32 bits. The last two terms go into the bias, and the store adds the second. The microkernels
  * themselves make the sums of a and of b, against an operand of ones that has no stride. */
 #include "matmul.h"
 

@@ -1,4 +1,4 @@
-/* What enqueueing a plan and a spec's kernel share, and the whole of the latter. */
+/* Checks buffers and enqueues kernels, for plans and for fixed-shape kernels. */
 #include "backends/opencl/device.h"
 
 static tw_status check_access(const tw_report *report, const tw_cl *cl, const char *name, cl_mem memory,
@@ -49,7 +49,7 @@ TW_PRIVATE tw_status tw_cl_prepare_launch(const tw_report *report, tw_cl *cl, tw
     tw_cl_program program;
     TW_TRY(tw_cl_need(report, cl, launch->kernel, &program));
     launch->built = program.kernel;
-    launch->group_size = launch->kernel->group_size != 0 ? launch->kernel->group_size : TW_CL_USUAL_GROUP;
+    launch->group_size = launch->kernel->group_size != 0 ? launch->kernel->group_size : TW_CL_DEFAULT_GROUP;
     while (launch->group_size > tw_min(cl->max_group_size, program.max_group_size))
         launch->group_size /= 2;
     const size_t least = tw_max(launch->least_group, launch->kernel->group_size);
@@ -60,25 +60,25 @@ TW_PRIVATE tw_status tw_cl_prepare_launch(const tw_report *report, tw_cl *cl, tw
                    launch->kernel->name, least, program.max_group_size);
 }
 
-TW_PRIVATE tw_status tw_cl_enqueue(const tw_report *report, const tw_cl_launch *launch, tw_cl_queueing order)
+TW_PRIVATE tw_status tw_cl_enqueue(const tw_report *report, const tw_cl_launch *launch, tw_cl_queueing queueing)
 {
-    const cl_event *const wait_list = order.wait_count != 0 ? order.wait_list : NULL;
+    const cl_event *const wait_list = queueing.wait_count != 0 ? queueing.wait_list : NULL;
     if (launch->built == NULL) {
-        TW_CL_TRY(report, clEnqueueMarkerWithWaitList, order.queue, order.wait_count, wait_list, order.done);
+        TW_CL_TRY(report, clEnqueueMarkerWithWaitList, queueing.queue, queueing.wait_count, wait_list, queueing.done);
         return TW_OK;
     }
     const size_t group = launch->group_size;
     const size_t items = launch->groups != 0 ? launch->groups * group : tw_round_up(launch->items, group);
-    TW_CL_TRY(report, clEnqueueNDRangeKernel, order.queue, launch->built, 1, NULL, &items, &group, order.wait_count,
-              wait_list, order.done);
+    TW_CL_TRY(report, clEnqueueNDRangeKernel, queueing.queue, launch->built, 1, NULL, &items, &group,
+              queueing.wait_count, wait_list, queueing.done);
     return TW_OK;
 }
 
-TW_PRIVATE tw_status tw_cl_check_queueing(const tw_report *report, tw_cl_queueing order)
+TW_PRIVATE tw_status tw_cl_check_queueing(const tw_report *report, tw_cl_queueing queueing)
 {
-    if (order.queue != NULL && (order.wait_count == 0 || order.wait_list != NULL))
+    if (queueing.queue != NULL && (queueing.wait_count == 0 || queueing.wait_list != NULL))
         return TW_OK;
-    return TW_FAIL(report, TW_INVALID, "%s is NULL", order.queue == NULL ? "queue" : "wait_list");
+    return TW_FAIL(report, TW_INVALID, "%s is NULL", queueing.queue == NULL ? "queue" : "wait_list");
 }
 
 static tw_status check_argument(const tw_report *report, const tw_cl *cl, const tw_cl_argument *x, bool is_out)
@@ -91,8 +91,8 @@ static tw_status check_argument(const tw_report *report, const tw_cl *cl, const 
                         &(tw_cl_place){0});
 }
 
-static tw_status enqueue_ordered(const tw_report *report, const tw_cl_fixed_call *x, const tw_cl_launch *launch,
-                                 tw_cl_queueing order)
+static tw_status enqueue_fixed(const tw_report *report, const tw_cl_fixed_call *x, const tw_cl_launch *launch,
+                               tw_cl_queueing queueing)
 {
     for (cl_uint i = 0; i < x->argument_count && launch->built != NULL; i++) {
         TW_CL_TRY(report, clSetKernelArg, launch->built, 2 * i, sizeof(cl_mem), &x->arguments[i].buffer.memory);
@@ -101,15 +101,15 @@ static tw_status enqueue_ordered(const tw_report *report, const tw_cl_fixed_call
     }
     if (x->has_size && launch->built != NULL)
         TW_CL_TRY(report, clSetKernelArg, launch->built, 2 * x->argument_count, sizeof(cl_ulong), &(cl_ulong){x->size});
-    return tw_cl_enqueue(report, launch, order);
+    return tw_cl_enqueue(report, launch, queueing);
 }
 
-TW_PRIVATE tw_status tw_cl_run_fixed(tw_cl *cl, const tw_cl_fixed_call *x, tw_cl_queueing order, tw_error *error)
+TW_PRIVATE tw_status tw_cl_run_fixed(tw_cl *cl, const tw_cl_fixed_call *x, tw_cl_queueing queueing, tw_error *error)
 {
     const tw_report report = {x->name, error};
     if (cl == NULL)
         return TW_FAIL(&report, TW_INVALID, "cl is NULL");
-    TW_TRY(tw_cl_check_queueing(&report, order));
+    TW_TRY(tw_cl_check_queueing(&report, queueing));
     if (x->needs_f64 && !cl->has_f64)
         return TW_FAIL(&report, TW_UNSUPPORTED, "f64 needs cl_khr_fp64, which this device lacks");
     for (size_t i = 0; i < x->argument_count; i++)
@@ -124,7 +124,7 @@ TW_PRIVATE tw_status tw_cl_run_fixed(tw_cl *cl, const tw_cl_fixed_call *x, tw_cl
     tw_cl_launch launch = x->has_size && x->size == 0 ? (tw_cl_launch){0} : *choice;
     TW_TRY(tw_cl_prepare_launch(&report, cl, &launch));
     pthread_mutex_lock(&cl->lock);
-    const tw_status status = enqueue_ordered(&report, x, &launch, order);
+    const tw_status status = enqueue_fixed(&report, x, &launch, queueing);
     pthread_mutex_unlock(&cl->lock);
     return status;
 }

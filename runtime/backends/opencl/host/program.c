@@ -169,8 +169,7 @@ static tw_status build_kernel(const tw_report *report, tw_cl *cl, const tw_cl_ke
     return TW_OK;
 }
 
-/* A build holds no lock, so as not to keep other threads' runs waiting. Of two that race, the first to finish is kept.
- */
+/* A build holds no lock, so other threads' runs need not wait. If two builds race, the first to finish is kept. */
 TW_PRIVATE tw_status tw_cl_need(const tw_report *report, tw_cl *cl, const tw_cl_kernel *kernel, tw_cl_program *found)
 {
     tw_cl_program *kept = &cl->programs[kernel - tw_cl_kernels], built;

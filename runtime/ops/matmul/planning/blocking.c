@@ -1,31 +1,31 @@
-/* Decides how a product moves through the caches, and what it needs of the workspace.
+/* Decides how a matmul moves through the caches, and what it needs of the workspace.
  *
- * A kc x nc block of B stays in L2, while strips of mr rows of A pass through L1 and meet each of its panels in
- * turn. The tiles read A's own rows, so a row-major product packs only B. Every block of B meets the same
- * mc rows before the next rows start, so that those come from memory once. */
+ * A kc x nc block of B stays in L2, while micro-panels of mr rows of A pass through L1 and meet each of its panels in
+ * turn. The microkernels read A's own rows, so a row-major matmul packs only B. Every block of B meets the same mc rows
+ * before the next rows start, so that those come from memory once. */
 #include "ops/matmul/matmul.h"
 
 enum {
-    TW_WIDEST_BLOCK = 4096,      /* columns; it bounds the staged rows of c and out */
-    TW_ACC_BYTES = 1 << 20,      /* of sums that wait for the next block of K */
-    TW_STAGED_BYTES = 128 << 10, /* of rows of c, or of out, that pass through the workspace together */
-    TW_STORED_BYTES = 32 << 10,  /* of sums that wait for the store, if two strips are no more */
-    TW_RESUMED_BYTES = 16 << 10, /* of sums that stay in L1 between passes over a B in place */
-    TW_HELD_ROWS = 288,          /* of A, that stay in cache from one block of B to the next */
-    TW_REPACKED_ROWS = 768,      /* of A, in a band for which B is packed again */
+    TW_WIDEST_BLOCK = 4096,          /* columns; it bounds the staged rows of c and out */
+    TW_ACC_BYTES = 1 << 20,          /* of partial accumulators that wait for the next block of K */
+    TW_STAGED_BYTES = 128 << 10,     /* of rows of c, or of out, that pass through the workspace together */
+    TW_STORED_BYTES = 32 << 10,      /* of accumulators that wait for the epilogue, or two micro-panels if more */
+    TW_PARTIAL_ACC_BYTES = 16 << 10, /* of accumulators that stay in L1 between passes over a B in place */
+    TW_HELD_ROWS = 288,              /* of A, that stay in cache from one block of B to the next */
+    TW_REPACKED_ROWS = 768,          /* of A, in an mc block for which B is packed again */
 };
 
-/* The size of the fewest equal blocks, each a multiple of `unit`, that cover `count` and stay within `limit`. */
-static size_t even_block(size_t count, size_t limit, size_t unit)
+/* The size of the fewest equal blocks, each rounded up to `multiple`, that cover `count` and stay within `limit`. */
+static size_t even_block(size_t count, size_t limit, size_t multiple)
 {
     if (count <= limit)
-        return tw_round_up(tw_max(count, 1), unit);
-    limit = tw_max(limit / unit, 1) * unit;
-    return tw_round_up(tw_divide_up(count, tw_divide_up(count, limit)), unit);
+        return tw_round_up(tw_max(count, 1), multiple);
+    limit = tw_max(limit / multiple, 1) * multiple;
+    return tw_round_up(tw_divide_up(count, tw_divide_up(count, limit)), multiple);
 }
 
-/* Floats wait for an A that has left the caches; integers gain nothing. B is read again for each mc rows, and if it is
- * packed again too, that takes more rows to repay. */
+/* Limits mc. Floats stall on an A that has left the caches, but integers gain nothing from a limit. B is read again for
+ * each mc block, and if it is packed again too, that takes more rows to repay. */
 static size_t most_rows(const tw_matmul_plan *plan, const tw_blocking *blocking)
 {
     if (tw_multiplies_integers(plan) || blocking->nc >= plan->problem.n)
@@ -50,40 +50,40 @@ static void choose_blocks(const tw_matmul_plan *plan, tw_blocking *blocking)
     if (blocking->b_strategy != TW_B_GEMV_AXPY && (blocking->b_strategy != TW_B_PREPACKED || m > mr))
         width = tw_min(width, kernel->b_bytes / plan->problem.element / blocking->kc);
     if (blocking->b_strategy == TW_B_IN_PLACE)
-        width = tw_min(width, TW_RESUMED_BYTES / acc_size / tw_min(m, 2 * mr));
+        width = tw_min(width, TW_PARTIAL_ACC_BYTES / acc_size / tw_min(m, 2 * mr));
     blocking->nc = even_block(n, width, nr);
 
     blocking->shifts_edge = blocking->b_strategy == TW_B_IN_PLACE && n % kernel->lanes != 0;
     blocking->keeps_acc = blocking->kc < k || blocking->shifts_edge || blocking->b_strategy >= TW_B_GEMV_DOT;
-    const size_t waiting_rows = blocking->keeps_acc ? TW_ACC_BYTES / acc_size / blocking->nc : SIZE_MAX;
-    const size_t height = tw_min(waiting_rows, most_rows(plan, blocking));
+    const size_t acc_rows = blocking->keeps_acc ? TW_ACC_BYTES / acc_size / blocking->nc : SIZE_MAX;
+    const size_t height = tw_min(acc_rows, most_rows(plan, blocking));
     blocking->mc = height == SIZE_MAX ? m : even_block(m, height, mr);
-    const size_t strips =
+    const size_t panels =
         tw_stores_by_block(plan) ? tw_max(TW_STORED_BYTES / acc_size / blocking->nc / mr, 2) : SIZE_MAX;
-    blocking->ma = tw_max(tw_min(m, tw_min(strips, TW_PANELS_AT_ONCE) * mr), 1);
+    blocking->ma = tw_max(tw_min(m, tw_min(panels, TW_PANELS_AT_ONCE) * mr), 1);
     if (blocking->gather_c || blocking->scatter_out || tw_stores_by_block(plan))
         blocking->nc = even_block(n, tw_min(blocking->nc, TW_STAGED_BYTES / acc_size / blocking->ma), nr);
 }
 
-static void block_for_tiles(tw_matmul_plan *plan, tw_b_strategy route)
+static void block_for_microkernels(tw_matmul_plan *plan, tw_b_strategy strategy)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const size_t element = plan->problem.element;
     tw_blocking *blocking = &plan->blocking;
 
-    *blocking = (tw_blocking){.b_strategy = route};
-    blocking->gather_a =
-        plan->problem.k > 1 && plan->problem.a.col != (ptrdiff_t)element && (kernel->widens || route != TW_B_IN_PLACE);
-    blocking->widens_a = kernel->widens && route != TW_B_GEMV_DOT &&
+    *blocking = (tw_blocking){.b_strategy = strategy};
+    blocking->gather_a = plan->problem.k > 1 && plan->problem.a.col != (ptrdiff_t)element &&
+                         (kernel->widens || strategy != TW_B_IN_PLACE);
+    blocking->widens_a = kernel->widens && strategy != TW_B_GEMV_DOT &&
                          (kernel->a_size != element || plan->bytes.a_flip != 0 || kernel->paired ||
                           plan->problem.k % kernel->depth != 0);
-    blocking->gather_bias = tw_gathers_bias(plan, route);
+    blocking->gather_bias = tw_gathers_bias(plan, strategy);
     blocking->gather_c = tw_gathers_c(plan);
     blocking->scatter_out = tw_scatters_out(plan);
     choose_blocks(plan, blocking);
 }
 
-TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_strategy route)
+TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_strategy strategy)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     tw_blocking *blocking = &plan->blocking;
@@ -91,7 +91,7 @@ TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_strategy route)
     if (kernel->matrix_unit != NULL)
         kernel->matrix_unit->block(plan);
     else
-        block_for_tiles(plan, route);
+        block_for_microkernels(plan, strategy);
     if (blocking->is_one_call)
         return;
 
@@ -102,7 +102,7 @@ TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_strategy route)
     const size_t packed_cols = blocking->b_strategy == TW_B_PACKED ? nc : 0;
     const bool has_acc = blocking->keeps_acc || kernel->matrix_unit != NULL || tw_stores_by_block(plan);
 
-    /* An odd number of cache lines keeps the rows of a strip out of each other's cache sets. */
+    /* An odd number of cache lines keeps the rows of a micro-panel out of each other's cache sets. */
     blocking->a_row = (tw_divide_up(kc * kernel->a_size, TW_CACHE_LINE) | 1) * TW_CACHE_LINE / kernel->a_size;
     blocking->b_at = tw_reserve(&plan->head, kc * packed_cols * element);
     blocking->gathered_a_at = tw_reserve(&plan->head, blocking->gather_a ? ma * blocking->a_row * element : 0);

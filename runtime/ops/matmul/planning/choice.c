@@ -1,10 +1,10 @@
-/* Chooses a product's kernel and its way to B, by estimate. */
+/* Chooses a matmul's kernel and its strategy for B, by their estimated cost. */
 #include "ops/matmul/matmul.h"
 
 enum {
     TW_DOT_VECTORS = 8,     /* dot products serve up to this many rows of A or columns of B */
-    TW_STREAM_STRIPS = 4,   /* with more strips than this, a large B is always packed */
-    TW_SMALL_B_STRIPS = 12, /* with no more than this, a small one never is */
+    TW_STREAM_PANELS = 4,   /* with more micro-panels of A than this, a large B is always packed */
+    TW_SMALL_B_PANELS = 12, /* with no more than this, a small one never is */
     TW_NOMINAL_ROWS = 240   /* packed weights serve every M, so their kernel is chosen for this one */
 };
 
@@ -29,8 +29,8 @@ TW_PRIVATE void tw_adopt_kernel(tw_matmul_plan *plan, const tw_kernel *kernel)
         tw_multiplies_bytes(plan) ? in_kernel_signedness(plan, tw_matmul_kernel_of(plan)) : (tw_byte_operands){0};
 }
 
-/* As bits. Those that cannot win are left out, so that planning a small product prices nothing. */
-static unsigned routes_for_b(const tw_matmul_plan *plan)
+/* The candidates, as bits. Those that cannot win are left out, so that planning a small matmul estimates nothing. */
+static unsigned strategies_for_b(const tw_matmul_plan *plan)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const ptrdiff_t element = plan->problem.element;
@@ -40,15 +40,15 @@ static unsigned routes_for_b(const tw_matmul_plan *plan)
 
     const bool is_small = tw_is_small_b(plan),
                has_rows = plan->problem.b.col == element && plan->problem.n >= kernel->lanes && plan->problem.k != 0;
-    unsigned routes = has_rows && is_small && plan->problem.m <= TW_SMALL_B_STRIPS * mr ? 0 : 1U << TW_B_PACKED;
-    if (has_rows && (is_small || plan->problem.m <= TW_STREAM_STRIPS * mr))
-        routes |= 1U << TW_B_IN_PLACE;
+    unsigned strategies = has_rows && is_small && plan->problem.m <= TW_SMALL_B_PANELS * mr ? 0 : 1U << TW_B_PACKED;
+    if (has_rows && (is_small || plan->problem.m <= TW_STREAM_PANELS * mr))
+        strategies |= 1U << TW_B_IN_PLACE;
     if (has_rows && !is_small && plan->problem.m == 1 && plan->problem.n >= (size_t)4 * kernel->lanes)
-        routes |= 1U << TW_B_GEMV_AXPY;
+        strategies |= 1U << TW_B_GEMV_AXPY;
     if (plan->problem.a.col == element && plan->problem.b.row == element && plan->problem.k >= TW_GEMV_LEAST_DEPTH &&
         tw_min(plan->problem.m, plan->problem.n) <= TW_DOT_VECTORS)
-        routes |= 1U << TW_B_GEMV_DOT;
-    return routes;
+        strategies |= 1U << TW_B_GEMV_DOT;
+    return strategies;
 }
 
 static bool is_rival(const tw_kernel *x, tw_kernel first)
@@ -56,14 +56,14 @@ static bool is_rival(const tw_kernel *x, tw_kernel first)
     return x->isa == first.isa && x->type == first.type;
 }
 
-static double cost_of(tw_matmul_plan *plan, tw_b_strategy route, const tw_core *core)
+static double cost_of(tw_matmul_plan *plan, tw_b_strategy strategy, const tw_core *core)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
-    if (route == TW_B_PREPACKED)
+    if (strategy == TW_B_PREPACKED)
         return tw_cost_of_macro_kernel(core, kernel, TW_NOMINAL_ROWS, plan->problem.n,
                                        tw_trips(plan->weights.layout.k, kernel->depth), true);
     tw_tally tally = {.core = core};
-    tw_block_matmul(plan, route);
+    tw_block_matmul(plan, strategy);
     tw_add_matmul_cost(&tally, plan);
     return tally.arch + tally.overhead;
 }
@@ -77,27 +77,27 @@ TW_PRIVATE void tw_choose_matmul(tw_matmul_plan *plan, const tw_kernel *const *k
     for (const tw_kernel *const *kernel = kernels; *kernel != NULL; kernel++)
         rivals += is_rival(*kernel, first);
 
-    tw_b_strategy best_route = TW_B_PACKED;
+    tw_b_strategy best_strategy = TW_B_PACKED;
     double least = -1;
     for (const tw_kernel *const *kernel = kernels; *kernel != NULL; kernel++) {
         if (!is_rival(*kernel, first))
             continue;
         tw_adopt_kernel(plan, *kernel);
-        const unsigned routes = routes_for_b(plan);
-        const bool is_forced =
-            TW_IS_SMALL || (rivals == 1 && (routes & (routes - 1)) == 0) || (is_empty && !plan->problem.is_packed);
-        for (unsigned route = 0; routes >> route != 0; route++) {
-            if ((routes >> route & 1) == 0)
+        const unsigned strategies = strategies_for_b(plan);
+        const bool is_forced = TW_IS_SMALL || (rivals == 1 && (strategies & (strategies - 1)) == 0) ||
+                               (is_empty && !plan->problem.is_packed);
+        for (unsigned strategy = 0; strategies >> strategy != 0; strategy++) {
+            if ((strategies >> strategy & 1) == 0)
                 continue;
-            const double cost = is_forced ? 0 : cost_of(plan, (tw_b_strategy)route, core);
+            const double cost = is_forced ? 0 : cost_of(plan, (tw_b_strategy)strategy, core);
             if (least < 0 || cost < least) {
                 best = *kernel;
-                best_route = (tw_b_strategy)route;
+                best_strategy = (tw_b_strategy)strategy;
                 least = cost;
             }
         }
     }
     tw_adopt_kernel(plan, best);
     if (!is_empty)
-        tw_block_matmul(plan, best_route);
+        tw_block_matmul(plan, best_strategy);
 }

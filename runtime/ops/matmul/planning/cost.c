@@ -1,7 +1,7 @@
-/* Prices a product with register tiles, by following the loops of run.c. */
+/* Estimates the cost of a matmul on microkernels, by following the loops of ops/matmul/run.c. */
 #include "ops/matmul/matmul.h"
 
-static double turn_of(const tw_core *core, const uint8_t counts[TW_CLASSES], double chain)
+static double cycles_per_iteration(const tw_core *core, const uint8_t counts[TW_CLASSES], double chain)
 {
     float widened[TW_CLASSES];
     for (size_t kind = 0; kind < TW_CLASSES; kind++)
@@ -10,7 +10,7 @@ static double turn_of(const tw_core *core, const uint8_t counts[TW_CLASSES], dou
                      counts[TW_MULTIPLIES] + counts[TW_DOTS] != 0 ? chain * core->latency : 0);
 }
 
-/* So many loads and stores of vectors, with shuffles or multiply-adds between them. */
+/* The cycles of so many loads and stores of vectors, with `others` instructions of one kind between them. */
 static double of_vectors(const tw_core *core, double loads, double stores, size_t kind, double others)
 {
     float counts[TW_CLASSES] = {[TW_LOADS] = (float)loads, [TW_STORES] = (float)stores};
@@ -18,23 +18,23 @@ static double of_vectors(const tw_core *core, double loads, double stores, size_
     return tw_busiest(core, counts);
 }
 
-static double price_strip(const tw_core *core, const tw_matmul_kernel *kernel, size_t height, size_t cols, double steps,
-                          bool packed)
+static double micro_panel_cycles(const tw_core *core, const tw_matmul_kernel *kernel, size_t height, size_t cols,
+                                 double steps, bool packed)
 {
     if (height == 0)
         return 0;
-    const tw_microkernel *tile = tw_microkernel_for(kernel, height);
+    const tw_microkernel *ukernel = tw_microkernel_for(kernel, height);
     double cycles = 0;
-    for (size_t left = tw_round_up(cols, kernel->lanes); left != 0; left %= tile->cols, tile++) {
-        if (left < tile->cols)
+    for (size_t left = tw_round_up(cols, kernel->lanes); left != 0; left %= ukernel->cols, ukernel++) {
+        if (left < ukernel->cols)
             continue;
-        const bool is_main = packed && height == kernel->kernel.rows && tile->cols == kernel->kernel.cols;
-        const double step = is_main
-                                ? turn_of(core, kernel->packed_iteration, kernel->packed_steps) / kernel->packed_steps
-                                : turn_of(core, tile->step, 1);
-        const size_t tiles = left / tile->cols * (height / tile->rows),
-                     sums = (size_t)tile->rows * tile->cols / kernel->lanes;
-        cycles += (double)tiles * (steps * step + (double)sums + core->tile);
+        const bool is_main = packed && height == kernel->kernel.rows && ukernel->cols == kernel->kernel.cols;
+        const double step =
+            is_main ? cycles_per_iteration(core, kernel->packed_iteration, kernel->packed_steps) / kernel->packed_steps
+                    : cycles_per_iteration(core, ukernel->step, 1);
+        const size_t tiles = left / ukernel->cols * (height / ukernel->rows),
+                     acc = (size_t)ukernel->rows * ukernel->cols / kernel->lanes;
+        cycles += (double)tiles * (steps * step + (double)acc + core->tile);
     }
     return cycles;
 }
@@ -42,24 +42,25 @@ static double price_strip(const tw_core *core, const tw_matmul_kernel *kernel, s
 TW_PRIVATE double tw_cost_of_macro_kernel(const tw_core *core, const tw_matmul_kernel *kernel, size_t rows, size_t cols,
                                           double steps, bool packed)
 {
-    const tw_micro_panels strips = tw_micro_panels_of(kernel, rows);
+    const tw_micro_panels panels = tw_micro_panels_of(kernel, rows);
     const size_t mr = kernel->kernel.rows;
-    return tw_trips(strips.whole, mr) * price_strip(core, kernel, strips.whole != 0 ? mr : 0, cols, steps, packed) +
-           price_strip(core, kernel, strips.longer, cols, steps, packed) +
-           price_strip(core, kernel, strips.last, cols, steps, packed);
+    return tw_trips(panels.whole, mr) *
+               micro_panel_cycles(core, kernel, panels.whole != 0 ? mr : 0, cols, steps, packed) +
+           micro_panel_cycles(core, kernel, panels.longer, cols, steps, packed) +
+           micro_panel_cycles(core, kernel, panels.last, cols, steps, packed);
 }
 
-/* The sizes of one matrix of a product: its bytes, and how often the loops come round. */
+/* The sizes of one matrix of a matmul: its bytes, and the iterations of its blocking loops. */
 typedef struct tw_extent {
     double a, b, out, footprint;
     double vector_bytes, slack;
     double widths, rows, depths; /* blocks */
 } tw_extent;
 
-/* tw_copy between a dense matrix and `times` others of these strides, somewhere in the product's footprint. A transpose
+/* tw_copy between a dense matrix and `times` others of these strides, somewhere in the matmul's footprint. A transpose
  * that is narrower than its tile goes an element at a time. */
-static void price_copy(tw_tally *x, const tw_extent *size, double times, size_t rows, size_t cols,
-                       const tw_matmul_strides *other, ptrdiff_t element)
+static void cost_copy(tw_tally *x, const tw_extent *size, double times, size_t rows, size_t cols,
+                      const tw_matmul_strides *other, ptrdiff_t element)
 {
     const double elements = times * (double)rows * (double)cols, bytes = elements * (double)element;
     const double vectors = bytes / size->vector_bytes, traffic = tw_traffic(x->core, bytes, size->footprint);
@@ -79,21 +80,18 @@ static void price_copy(tw_tally *x, const tw_extent *size, double times, size_t 
 }
 
 /* Where the elements of a group lie together, it moves as one. Otherwise each group of rows is interleaved first. */
-static void price_packing(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
+static void cost_packing(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
 {
     const size_t n = plan->problem.n, k = plan->problem.k;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const ptrdiff_t element = plan->problem.element, group = element * kernel->depth;
-    const bool along_k = plan->problem.b.row == element && plan->problem.b.col != element,
-               interleaves = kernel->depth > 1 && !along_k;
+    const ptrdiff_t b_row = plan->problem.b.row, b_col = plan->problem.b.col;
+    const bool along_k = b_row == element && b_col != element, interleaves = kernel->depth > 1 && !along_k;
     const size_t groups = tw_divide_up(k, kernel->depth), rest = n % kernel->kernel.cols;
-    const tw_matmul_strides b = {.row = along_k ? group : plan->problem.b.row,
-                                 .col = along_k                          ? plan->problem.b.col
-                                        : plan->problem.b.col == element ? group
-                                                                         : 0};
+    const tw_matmul_strides b = {.row = along_k ? group : b_row, .col = along_k ? b_col : b_col == element ? group : 0};
     const double times = size->rows * (1 + interleaves);
-    price_copy(x, size, times, groups, n - rest, &b, group);
-    price_copy(x, size, times, groups, rest, &b, group);
+    cost_copy(x, size, times, groups, n - rest, &b, group);
+    cost_copy(x, size, times, groups, rest, &b, group);
     const double padded = (double)groups * (double)group * (double)tw_round_up(n, kernel->kernel.cols);
     x->arch += size->rows * padded * plan->bytes.flips_b * of_vectors(x->core, 1, 1, TW_ITERATIONS, 3) / 8;
     x->overhead +=
@@ -104,29 +102,29 @@ static void price_packing(tw_tally *x, const tw_matmul_plan *plan, const tw_exte
                                 : size->depths * (along_k ? tw_trips(n, kernel->kernel.cols) / 2 : size->widths));
 }
 
-static void price_staging(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
+static void cost_staging(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
 {
     const size_t m = plan->problem.m, n = plan->problem.n, k = plan->problem.k;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const tw_blocking *blocking = &plan->blocking;
     const ptrdiff_t out_size = plan->problem.out_size;
     if (blocking->b_strategy == TW_B_PACKED)
-        price_packing(x, plan, size);
+        cost_packing(x, plan, size);
     if (blocking->gather_a)
-        price_copy(x, size, size->widths, m, k, &plan->problem.a, plan->problem.element);
+        cost_copy(x, size, size->widths, m, k, &plan->problem.a, plan->problem.element);
     if (blocking->widens_a) {
         const double vectors = size->widths * (double)m * tw_trips(k * kernel->a_size, (size_t)size->vector_bytes);
         tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_ITERATIONS, 2 * vectors) * (1 + 4 * kernel->paired),
                      size->slack, tw_traffic(x->core, size->widths * size->a, size->footprint));
     }
     if (blocking->gather_c)
-        price_copy(x, size, 1, m, n, &plan->problem.c, out_size);
+        cost_copy(x, size, 1, m, n, &plan->problem.c, out_size);
     if (blocking->scatter_out)
-        price_copy(x, size, 1, m, n, &plan->problem.out, out_size);
+        cost_copy(x, size, 1, m, n, &plan->problem.out, out_size);
 }
 
-/* Dot products, or a row of A against B's rows: B is read once for each row of A, and is then in some cache. */
-static void price_presums(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
+/* A GEMV, by dot products or by axpy. B is read once for each row of A, and is then in some cache. */
+static void cost_gemv(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
 {
     const size_t m = plan->problem.m, n = plan->problem.n, k = plan->problem.k;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
@@ -143,14 +141,14 @@ static void price_presums(tw_tally *x, const tw_matmul_plan *plan, const tw_exte
     tw_add_phase(x, tw_cost_of_macro_kernel(x->core, kernel, m, n, 0, false), 0, 0);
 }
 
-/* The first strip that meets a block of B waits for it alone. The others find it in the cache that it fits. */
-static void price_tiles(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
+/* Only the first micro-panel of A waits for a block of B. The others find the block in the cache that it fits. */
+static void cost_microkernels(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
 {
     const size_t m = plan->problem.m, n = plan->problem.n, k = plan->problem.k;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const tw_blocking *blocking = &plan->blocking;
     const bool packed = blocking->b_strategy != TW_B_IN_PLACE;
-    const double steps = tw_trips(k, kernel->depth) / size->depths, strips = tw_trips(m, kernel->kernel.rows);
+    const double steps = tw_trips(k, kernel->depth) / size->depths, panels = tw_trips(m, kernel->kernel.rows);
     const size_t shifted = blocking->shifts_edge ? n % kernel->lanes : 0;
     double cycles = tw_cost_of_macro_kernel(x->core, kernel, m, n - shifted, steps, packed) +
                     tw_cost_of_macro_kernel(x->core, kernel, m, shifted, steps, packed);
@@ -161,17 +159,17 @@ static void price_tiles(tw_tally *x, const tw_matmul_plan *plan, const tw_extent
     cycles *= size->depths;
 
     const double block = size->b / size->widths / size->depths,
-                 first = blocking->b_strategy == TW_B_PACKED ? 0 : size->rows / strips;
-    const double sums = (double)m * (double)n * kernel->acc_size;
+                 first = blocking->b_strategy == TW_B_PACKED ? 0 : size->rows / panels;
+    const double acc = (double)m * (double)n * kernel->acc_size;
     const double streamed =
         (blocking->widens_a || blocking->gather_a ? 0 : size->widths * size->a) + (1 + plan->problem.has_c) * size->out;
     const double others = tw_traffic(x->core, streamed, size->footprint) +
-                          tw_traffic(x->core, 2 * (size->depths - 1) * sums, sums / size->widths / size->rows + block);
+                          tw_traffic(x->core, 2 * (size->depths - 1) * acc, acc / size->widths / size->rows + block);
     const double of_b = (tw_streams_b(plan, blocking->b_strategy) ? tw_scattered_traffic : tw_traffic)(
-        x->core, strips * size->b, size->footprint);
+        x->core, panels * size->b, size->footprint);
     tw_add_phase(x, first * cycles, size->slack, first * (others + of_b));
     tw_add_phase(x, (1 - first) * cycles, size->slack,
-                 (1 - first) * (others + tw_traffic(x->core, strips * size->b, block)));
+                 (1 - first) * (others + tw_traffic(x->core, panels * size->b, block)));
 }
 
 TW_PRIVATE void tw_add_matmul_cost(tw_tally *x, const tw_matmul_plan *plan)
@@ -190,8 +188,8 @@ TW_PRIVATE void tw_add_matmul_cost(tw_tally *x, const tw_matmul_plan *plan)
     size.depths = tw_larger(tw_trips(problem->k, blocking->kc), 1);
 
     tw_tally one = {.core = x->core};
-    price_staging(&one, plan, &size);
-    (blocking->b_strategy >= TW_B_GEMV_DOT ? price_presums : price_tiles)(&one, plan, &size);
+    cost_staging(&one, plan, &size);
+    (blocking->b_strategy >= TW_B_GEMV_DOT ? cost_gemv : cost_microkernels)(&one, plan, &size);
     one.overhead += x->core->pass * (1 + size.widths * size.depths * tw_trips(problem->m, blocking->ma));
 
     /* The narrower tiles and a ragged last one leave through the store function, a row at a time. */
