@@ -1,4 +1,4 @@
-/* A program as it would be written for TI's MMALIB, in C or C++: a product of bytes, and its cycles on a C7x. */
+/* A program as it would be written for TI's MMALIB, in C or C++: a matmul of bytes, and its cycles on a C7x. */
 #include <inttypes.h>
 #include <mmalib.h>
 #include <stdio.h>

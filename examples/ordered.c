@@ -1,4 +1,4 @@
-/* Calls the two functions that kernels.lua orders. They need no plan, and here no workspace.
+/* Calls the two fixed-shape kernels that kernels.lua lists. They need no plan, and here no workspace.
  *
  *     ./configure --spec=examples/kernels.lua --spec-only && ninja bundle
  *     cc -O2 -Iout/host/bundle examples/ordered.c out/host/bundle/tilewright.c */

@@ -101,14 +101,14 @@ static tw_status plan_elementwise(bench_case *x, uint32_t isas, tw_error *error)
 static void fill_elementwise(bench_case *x)
 {
     bench_problem *p = &x->problem;
-    const bool moves = p->op < BENCH_ADD;
+    const bool is_layout_op = p->op < BENCH_ADD;
     const size_t count = p->rows * p->cols, bytes = count * size_of(p->type);
     const tw_tensor moved = moved_shape(p);
-    x->out_size = moves ? moved.shape[0] * moved.shape[1] * size_of(p->type) : bytes;
-    x->work = (double)x->out_size + (moves ? 1.0 : 2.0) * (double)bytes;
+    x->out_size = is_layout_op ? moved.shape[0] * moved.shape[1] * size_of(p->type) : bytes;
+    x->work = (double)x->out_size + (is_layout_op ? 1.0 : 2.0) * (double)bytes;
     p->out = case_buffer(x->out_size);
     p->a = random_buffer(p->type, count);
-    p->b = moves ? NULL : random_buffer(p->type, count);
+    p->b = is_layout_op ? NULL : random_buffer(p->type, count);
     x->out_before = p->op == BENCH_ADD ? p->a : NULL;
     x->operands = (tw_operands){.a = p->a, .b = p->b, .c = p->b, .out = p->out};
 }

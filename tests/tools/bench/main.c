@@ -20,7 +20,7 @@
 
 static const char usage[] =
     "usage: tw-bench [OPTION]... [OP TYPE SHAPE]\n"
-    "       tw-bench --estimate --core=NAME KERNEL [SIZE]    for one of the spec's kernels\n"
+    "       tw-bench --estimate --core=NAME KERNEL [SIZE]    for a fixed-shape kernel\n"
     "  --suite=NAME  one suite, and not all; an unknown name lists them\n"
     "  --isa=LIST    cap Tilewright and its peers at these ISAs\n"
     "  --csv         one row a case, with its best peer\n"
@@ -31,8 +31,8 @@ static const char usage[] =
 #ifdef TW_OPENCL
     "  --opencl[=TEXT]  time the OpenCL device with TEXT in its name; by default, a GPU\n"
 #endif
-    "SHAPE is MxNxK for matmul, and otherwise RxC. A product of bytes is a quantised\n"
-    "layer with packed weights; to --estimate on a C7x, it has a bare shift, like MMALIB's.\n";
+    "SHAPE is MxNxK for matmul, and otherwise RxC. A matmul of bytes is a quantised\n"
+    "layer with packed weights; to --estimate on a C7x, it is shift-only, like MMALIB's.\n";
 
 typedef struct session {
     const char *suite, *device, *core, *html;
@@ -52,7 +52,7 @@ static size_t keep_if_right(contender *contenders, size_t count, contender candi
         return count + 1;
     if (count == 0)
         errx(EXIT_FAILURE, "%s: %s gives a wrong result", current.name, candidate.name);
-    warnx("%s: one way of %s is inexact, and is left out of the ratio", current.name, candidate.name);
+    warnx("%s: one strategy of %s is inexact, and is left out of the ratio", current.name, candidate.name);
     return count;
 }
 
@@ -69,22 +69,23 @@ static size_t gather_contenders(const session *run, contender *contenders, bench
 #endif
     count = keep_if_right(contenders, count, our_contender(&current, ceiling));
     for (const loaded_peer *peer = run->peers; peer < run->peers + run->peer_count; peer++)
-        for (const bench_way *way = peer->plugin->ways; way < peer->plugin->ways + BENCH_MOST_WAYS; way++)
-            if (way->run != NULL && count + 1 < MAX_CONTENDERS && way->prepare(&current.problem))
-                count = keep_if_right(contenders, count, (contender){.name = peer->name, .run = way->run});
+        for (const bench_strategy *strategy = peer->plugin->strategies;
+             strategy < peer->plugin->strategies + BENCH_MOST_STRATEGIES; strategy++)
+            if (strategy->run != NULL && count + 1 < MAX_CONTENDERS && strategy->prepare(&current.problem))
+                count = keep_if_right(contenders, count, (contender){.name = peer->name, .run = strategy->run});
     return count;
 }
 
-/* Leaves each peer its fastest way, and finds the fastest peer. */
+/* Leaves each peer its fastest strategy, and finds the fastest peer. */
 static void rank_peers(bench_result *x)
 {
     size_t kept = 1;
-    for (const contender *way = x->contenders + 1; way < x->contenders + x->count; way++) {
-        const bool is_new = way->name != x->contenders[kept - 1].name;
+    for (const contender *strategy = x->contenders + 1; strategy < x->contenders + x->count; strategy++) {
+        const bool is_new = strategy->name != x->contenders[kept - 1].name;
         kept += is_new;
-        if (is_new || way->ns < x->contenders[kept - 1].ns)
-            x->contenders[kept - 1] = *way;
-        x->best = x->best == 0 || way->ns < x->contenders[x->best].ns ? kept - 1 : x->best;
+        if (is_new || strategy->ns < x->contenders[kept - 1].ns)
+            x->contenders[kept - 1] = *strategy;
+        x->best = x->best == 0 || strategy->ns < x->contenders[x->best].ns ? kept - 1 : x->best;
     }
     x->count = kept;
 }
@@ -147,10 +148,10 @@ static bool run_suite(session *run, const bench_suite *suite)
 
 static tw_cycles estimated;
 
-/* Returns whether any case was priced. */
+/* Returns whether any case has an estimate. */
 static bool estimate_suite(session *run, const bench_suite *suite)
 {
-    bool priced = false;
+    bool has_estimate = false;
     for (const bench_problem *problem = problems_of(suite); problem->batch != 0; problem++) {
         tw_cycles x;
         tw_error error;
@@ -165,9 +166,9 @@ static bool estimate_suite(session *run, const bench_suite *suite)
                x.arch, x.est);
         estimated = (tw_cycles){
             .ideal = estimated.ideal + x.ideal, .arch = estimated.arch + x.arch, .est = estimated.est + x.est};
-        priced = true;
+        has_estimate = true;
     }
-    return priced;
+    return has_estimate;
 }
 
 static const char *listed(const char *const names[], size_t count)
@@ -200,9 +201,9 @@ static bench_problem parse_problem(const session *run, char **words)
     problem.rows = parse_count(&shape, 'x', form);
     problem.cols = parse_count(&shape, has_depth ? 'x' : '\0', form);
     problem.depth = has_depth ? parse_count(&shape, '\0', form) : 1;
-    const bool is_bare = run->estimates && tw_core_named(run->core)->core.kind == TW_C7X_CORE;
-    problem.packed_b = problem.transposed_b = has_depth && size_of(problem.type) == 1 && !is_bare;
-    if (has_depth && !is_float(problem.type) && is_bare)
+    const bool is_shift_only = run->estimates && tw_core_named(run->core)->core.kind == TW_C7X_CORE;
+    problem.packed_b = problem.transposed_b = has_depth && size_of(problem.type) == 1 && !is_shift_only;
+    if (has_depth && !is_float(problem.type) && is_shift_only)
         problem.rounding = TW_ROUND_SHIFT;
     if (problem.rows == 0 || problem.cols == 0 || problem.depth == 0)
         usage_error("the shape %s is empty, which leaves nothing to time", words[2]);

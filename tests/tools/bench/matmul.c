@@ -13,7 +13,7 @@ static tw_tensor stack_of(const bench_problem *x, size_t rows, size_t cols, benc
         .type = x->type, .rank = 3, .shape = {x->batch, rows, cols}, .scale = q.scale, .zero_point = q.zero_point};
 }
 
-/* It has a bias, symmetric weights, and a scale that spreads the sums over the output's range. */
+/* It has a bias, symmetric weights, and a scale that spreads the accumulators over the output's range. */
 static bool is_quantised_layer(const bench_problem *p)
 {
     return p->element == 1 && p->rounding != TW_ROUND_SHIFT && !p->keeps_acc;
@@ -128,7 +128,7 @@ static bool element_is_right(const bench_problem *x, size_t index)
 }
 
 /* A peer that saturates may spoil only a few integers, so those are all checked where there is time. */
-static bool product_is_right(const bench_problem *x)
+static bool matmul_is_right(const bench_problem *x)
 {
     const size_t count = x->batch * x->rows * x->cols;
     const bool checks_all = !is_float(x->type) && count <= MOST_CHECKED_TERMS / x->depth;
@@ -146,7 +146,7 @@ static void run_in_f32(const bench_problem *problem)
     run_planned(&in_f32);
 }
 
-/* f16 has no arithmetic of its own, so it is held against the same product in f32. */
+/* f16 has no arithmetic of its own, so it is held against the same matmul in f32. */
 static bench_ceiling matmul_ceiling(const bench_case *x, uint32_t isa)
 {
     if (x->problem.type != TW_F16)
@@ -157,4 +157,4 @@ static bench_ceiling matmul_ceiling(const bench_case *x, uint32_t isa)
     return (bench_ceiling){prepare_case(&in_f32, isa) ? run_in_f32 : NULL, x->work, "f32"};
 }
 
-const bench_op_driver matmul_driver = {"Gop/s", "MxNxK", plan_matmul, fill_matmul, product_is_right, matmul_ceiling};
+const bench_op_driver matmul_driver = {"Gop/s", "MxNxK", plan_matmul, fill_matmul, matmul_is_right, matmul_ceiling};

@@ -31,7 +31,7 @@ typedef struct bench_quantisation {
 typedef struct bench_problem {
     bench_op op;
     tw_type type;
-    size_t rows, cols, depth; /* M, N and K of a product */
+    size_t rows, cols, depth; /* M, N and K of a matmul */
     size_t batch;
     bool transposed_b, packed_b; /* a peer may pack B ahead only if we do */
     bool is_fixed;               /* we run a kernel that was made for this shape, and so may a peer */
@@ -43,26 +43,26 @@ typedef struct bench_problem {
     bench_quantisation qa, qb, qout;
     size_t element; /* bytes */
     const void *a, *b;
-    const int32_t *bias; /* for a product of bytes */
+    const int32_t *bias; /* for a matmul of bytes */
     void *out;
 } bench_problem;
 
-/* One way to call a library. Each that solves a problem is timed, and the fastest stands for the library. */
-typedef struct bench_way {
+/* One strategy for calling a library. Each that solves a problem is timed, and the fastest stands for the library. */
+typedef struct bench_strategy {
     /* Does all that need not be timed. Returns false for a problem that it does not solve. */
     bool (*prepare)(const bench_problem *problem);
     void (*run)(const bench_problem *problem);
-} bench_way;
+} bench_strategy;
 
-enum { BENCH_MOST_WAYS = 6 };
+enum { BENCH_MOST_STRATEGIES = 6 };
 
 typedef struct bench_peer {
     /* Caps the library at these TW_ISA_ bits. Returns its name and version, or NULL if it cannot be used. */
     const char *(*open)(uint32_t isas);
-    bench_way ways[BENCH_MOST_WAYS];
+    bench_strategy strategies[BENCH_MOST_STRATEGIES];
 } bench_peer;
 
-/* A product of floats with no conditions on how it is made. */
+/* A matmul of floats with no conditions on how it is made. */
 static inline bool bench_is_sgemm(const bench_problem *x)
 {
     return x->op == BENCH_MATMUL && x->type == TW_F32 && !x->is_fixed && !x->through_cblas && !x->on_two_threads;

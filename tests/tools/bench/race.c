@@ -6,7 +6,7 @@
 
 /* Where a call takes nanoseconds, a busy neighbour decides the race unless its pauses hold a sample of every contender.
  */
-static const double usual_sample_ns = 1e6, fixed_sample_ns = 3e4, race_ns = 5e8;
+static const double plan_sample_ns = 1e6, fixed_sample_ns = 3e4, race_ns = 5e8;
 
 /* The others have evicted a contender's own weights and code, so one call goes untimed, unless it is too long to
  * notice. */
@@ -32,7 +32,7 @@ static double sample_ns(const contender *x, const bench_problem *problem)
 
 void race(contender *contenders, size_t count, const bench_problem *problem)
 {
-    const double shortest_sample_ns = problem != NULL && problem->is_fixed ? fixed_sample_ns : usual_sample_ns;
+    const double shortest_sample_ns = problem != NULL && problem->is_fixed ? fixed_sample_ns : plan_sample_ns;
     contender *order[MAX_CONTENDERS];
     for (size_t i = 0; i < count; i++) {
         order[i] = &contenders[i];

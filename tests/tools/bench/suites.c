@@ -1,16 +1,16 @@
 #include "bench.h"
 
-#define PRODUCT(element, m, n, k) .op = BENCH_MATMUL, .type = (element), .rows = (m), .cols = (n), .depth = (k)
+#define MATMUL(element, m, n, k) .op = BENCH_MATMUL, .type = (element), .rows = (m), .cols = (n), .depth = (k)
 
-#define LAYER(m, n, k, trained)                                                                                 \
-    {                                                                                                           \
-        PRODUCT(TW_S8, m, n, k), .batch = 1, .transposed_b = true, .packed_b = true, .looks_trained = (trained) \
+#define LAYER(m, n, k, trained)                                                                                \
+    {                                                                                                          \
+        MATMUL(TW_S8, m, n, k), .batch = 1, .transposed_b = true, .packed_b = true, .looks_trained = (trained) \
     }
 
-/* Convolutions as products, transformer layers, fully connected layers at small batches, and squares. */
-#define F32(m, n, k, ...)                                 \
-    {                                                     \
-        PRODUCT(TW_F32, m, n, k), .batch = 1, __VA_ARGS__ \
+/* Convolutions as matmuls, transformer layers, fully connected layers at small batches, and squares. */
+#define F32(m, n, k, ...)                                \
+    {                                                    \
+        MATMUL(TW_F32, m, n, k), .batch = 1, __VA_ARGS__ \
     }
 #define F32_SHAPES(...)                                                                                       \
     F32(12544, 64, 32, __VA_ARGS__), F32(3136, 128, 128, __VA_ARGS__), F32(196, 512, 512, __VA_ARGS__),       \
@@ -18,7 +18,7 @@
         F32(128, 768, 768, __VA_ARGS__), F32(128, 3072, 768, __VA_ARGS__), F32(1, 1000, 1024, __VA_ARGS__),   \
         F32(4, 4096, 1024, __VA_ARGS__), F32(256, 256, 256, __VA_ARGS__), F32(1024, 1024, 1024, __VA_ARGS__), \
         F32(2048, 2048, 2048, __VA_ARGS__)
-#define ATTENTION PRODUCT(TW_F32, 128, 128, 64), .batch = 12, .transposed_b = true
+#define ATTENTION MATMUL(TW_F32, 128, 128, 64), .batch = 12, .transposed_b = true
 
 static const bench_problem f32[] = {F32_SHAPES(.packed_b = false), {ATTENTION}, {0}};
 static const bench_problem packed[] = {F32_SHAPES(.packed_b = true, .transposed_b = true), {0}};
@@ -40,9 +40,9 @@ static const bench_problem threads[] = {
 
 static const bench_problem int8[] = {LAYERS(false), {0}}, trained[] = {LAYERS(true), {0}};
 
-#define HALVES(m, n, k)                                                                                 \
-    {                                                                                                   \
-        PRODUCT(TW_F16, m, n, k), .batch = 1, .transposed_b = true, .packed_b = true, .keeps_acc = true \
+#define HALVES(m, n, k)                                                                                \
+    {                                                                                                  \
+        MATMUL(TW_F16, m, n, k), .batch = 1, .transposed_b = true, .packed_b = true, .keeps_acc = true \
     }
 
 static const bench_problem f16[] = {
@@ -67,7 +67,7 @@ static const bench_problem transpose[] = {
     TRANSPOSES(TW_U8), TRANSPOSES(TW_U16), TRANSPOSES(TW_F32), RESHAPES(TW_U8), RESHAPES(TW_U16), RESHAPES(TW_F32), {0},
 };
 
-#define PRODUCTS(r, c)                                                                                  \
+#define MULS(r, c)                                                                                      \
     {IMAGE(MUL, TW_U8, r, c), .rounding = TW_ROUND_DIV255}, {IMAGE(MUL, TW_U8, r, c)},                  \
         {IMAGE(MUL, TW_S16, r, c), .rounding = TW_ROUND_SHIFT, .shift = 8}, {IMAGE(QMUL, TW_S8, r, c)}, \
     {                                                                                                   \
@@ -75,15 +75,15 @@ static const bench_problem transpose[] = {
     }
 
 /* In L1, and then a 1080p plane. */
-static const bench_problem pointwise[] = {
-    PRODUCTS(64, 64), {IMAGE(ADD, TW_F32, 32, 64)}, PRODUCTS(1080, 1920), {IMAGE(ADD, TW_F32, 1080, 1920)}, {0},
+static const bench_problem elementwise[] = {
+    MULS(64, 64), {IMAGE(ADD, TW_F32, 32, 64)}, MULS(1080, 1920), {IMAGE(ADD, TW_F32, 1080, 1920)}, {0},
 };
 
-#define PLAIN(element, m, n, k)               \
-    {                                         \
-        PRODUCT(element, m, n, k), .batch = 1 \
+#define PLAIN(element, m, n, k)              \
+    {                                        \
+        MATMUL(element, m, n, k), .batch = 1 \
     }
-#define MOVES(element)                                                                 \
+#define LAYOUT_OPS(element)                                                            \
     {IMAGE(TRANSPOSE, element, 8192, 8192)}, {IMAGE(INTERLEAVE, element, 8192, 8192)}, \
     {                                                                                  \
         IMAGE(TRANSPOSE1XW, element, 8192, 8192)                                       \
@@ -96,17 +96,17 @@ static const bench_problem gpu[] = {
     PLAIN(TW_F32, 8192, 8192, 8192),
     PLAIN(TW_F32, 128, 3072, 768),
     PLAIN(TW_F32, 3136, 64, 576),
-    MOVES(TW_U8),
-    MOVES(TW_U16),
-    MOVES(TW_F32),
-    PRODUCTS(8192, 8192),
+    LAYOUT_OPS(TW_U8),
+    LAYOUT_OPS(TW_U16),
+    LAYOUT_OPS(TW_F32),
+    MULS(8192, 8192),
     {IMAGE(ADD, TW_F32, 8192, 8192)},
     {0},
 };
 
-#define TENSOR(m, n, k)                                                                   \
-    PLAIN(TW_F16, m, n, k), {PRODUCT(TW_F16, m, n, k), .batch = 1, .transposed_b = true}, \
-        {PRODUCT(TW_S8, m, n, k), .batch = 1, .transposed_b = true, .keeps_acc = true}, LAYER(m, n, k, false)
+#define TENSOR(m, n, k)                                                                  \
+    PLAIN(TW_F16, m, n, k), {MATMUL(TW_F16, m, n, k), .batch = 1, .transposed_b = true}, \
+        {MATMUL(TW_S8, m, n, k), .batch = 1, .transposed_b = true, .keeps_acc = true}, LAYER(m, n, k, false)
 
 static const bench_problem tensor[] = {
     TENSOR(4096, 4096, 4096), TENSOR(1024, 1024, 1024), TENSOR(128, 3072, 768), TENSOR(3136, 64, 576), {0},
@@ -121,17 +121,17 @@ const bench_suite bench_suites[] = {{"f32", f32, false},
                                     {"trained", trained, false},
                                     {"f16", f16, false},
                                     {"transpose", transpose, false},
-                                    {"pointwise", pointwise, false},
+                                    {"pointwise", elementwise, false},
                                     {"gpu", gpu, true},
                                     {"tensor", tensor, true},
                                     {0}};
 
-static bench_problem problem_of(const test_problem *order)
+static bench_problem problem_of(const test_problem *fixed)
 {
     tw_any_desc desc;
-    order->describe(&desc, 0);
+    fixed->describe(&desc, 0);
     const size_t *a = desc.matmul.a.shape, *b = desc.matmul.b.shape;
-    return (bench_problem){PRODUCT(order->out_type, a[1], b[2], a[2]), .batch = 1, .is_fixed = true};
+    return (bench_problem){MATMUL(fixed->out_type, a[1], b[2], a[2]), .batch = 1, .is_fixed = true};
 }
 
 const bench_problem *problems_of(const bench_suite *suite)
@@ -144,9 +144,9 @@ const bench_problem *problems_of(const bench_suite *suite)
 
 const tw_fixed_kernel *tiny_kernel(const bench_problem *problem, uint32_t isa)
 {
-    for (const test_problem *order = tiny_problems; order->name != NULL; order++) {
-        const bench_problem x = problem_of(order);
-        for (const tw_fixed_kernel *kernel = order->kernels; kernel->function != NULL; kernel++)
+    for (const test_problem *fixed = tiny_problems; fixed->name != NULL; fixed++) {
+        const bench_problem x = problem_of(fixed);
+        for (const tw_fixed_kernel *kernel = fixed->kernels; kernel->function != NULL; kernel++)
             if (kernel->kernel.isa == isa && x.type == problem->type && x.rows == problem->rows &&
                 x.cols == problem->cols && x.depth == problem->depth)
                 return kernel;

@@ -31,9 +31,9 @@ int main(void)
         for (const tw_kernel *const *kernel = (*suite)->kernels; *kernel != NULL; kernel++)
             for (const trial_group *group = (*suite)->groups; group->name != NULL; group++)
                 record((*kernel)->name, group->name, run_group(group, *kernel, 1));
-    for (const test_problem *order = test_problems; order->name != NULL; order++)
-        for (const tw_fixed_kernel *x = order->kernels; x->function != NULL; x++)
-            record(x->kernel.name, "ordered", run_fixed(order, x, 1));
+    for (const test_problem *problem = test_problems; problem->name != NULL; problem++)
+        for (const tw_fixed_kernel *x = problem->kernels; x->function != NULL; x++)
+            record(x->kernel.name, "ordered", run_fixed(problem, x, 1));
     printf("%u passed, %u failed, %u skipped\n", counts[PASSED], counts[FAILED], counts[SKIPPED]);
     return counts[FAILED] == 0 && counts[PASSED] != 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -66,7 +66,7 @@ static bool digest_matmul(digest *d, size_t round)
         status = tw_pack_weights(&d->plan, &operands, weights.data, weights.size, &d->error);
         operands = (tw_operands){.a = a.data, .b = weights.data};
     }
-    return absorb(d, status, with_stage_lists(operands, &x), &out);
+    return absorb(d, status, with_per_channel(operands, &x), &out);
 }
 
 static bool digest_requantize(digest *d, size_t round)
@@ -77,7 +77,7 @@ static bool digest_requantize(digest *d, size_t round)
     a.tensor.scale = x.desc.a.scale;
     tw_requantize_desc desc = {.size = sizeof desc, .isas = d->isas, .a = a.tensor, .out = out.tensor};
     APPLY_STAGE(desc, x);
-    return absorb(d, tw_requantize_init(&d->plan, &desc, &d->error), with_stage_lists((tw_operands){.a = a.data}, &x),
+    return absorb(d, tw_requantize_init(&d->plan, &desc, &d->error), with_per_channel((tw_operands){.a = a.data}, &x),
                   &out);
 }
 
@@ -92,16 +92,16 @@ static bool digest_add(digest *d, size_t round)
 
 static bool digest_mul(digest *d, size_t round)
 {
-    static const tw_type forms[][3] = {{TW_U8, TW_U8, TW_U8},   {TW_U8, TW_U8, TW_S16},   {TW_U8, TW_S16, TW_S16},
-                                       {TW_S16, TW_U8, TW_S16}, {TW_S16, TW_S16, TW_S16}, {TW_S8, TW_S8, TW_S8},
-                                       {TW_S32, TW_S32, TW_S32}};
-    const tw_type *form = forms[round % COUNT(forms)];
-    const operand a = dense_random(form[0], d->rows, d->cols), b = dense_random(form[1], d->rows, d->cols),
-                  out = dense_random(form[2], d->rows, d->cols);
+    static const tw_type variants[][3] = {{TW_U8, TW_U8, TW_U8},   {TW_U8, TW_U8, TW_S16},   {TW_U8, TW_S16, TW_S16},
+                                          {TW_S16, TW_U8, TW_S16}, {TW_S16, TW_S16, TW_S16}, {TW_S8, TW_S8, TW_S8},
+                                          {TW_S32, TW_S32, TW_S32}};
+    const tw_type *variant = variants[round % COUNT(variants)];
+    const operand a = dense_random(variant[0], d->rows, d->cols), b = dense_random(variant[1], d->rows, d->cols),
+                  out = dense_random(variant[2], d->rows, d->cols);
     tw_mul_desc desc = {sizeof desc, NULL,     d->isas,    round & 4 ? TW_WRAP : 0,
                         a.tensor,    b.tensor, out.tensor, (uint32_t)(TW_ROUND_TRUNC + round % 4),
                         0,           0};
-    desc.shift = desc.rounding == TW_ROUND_DIV255 ? 0 : (int32_t)random_below(16 * size_of(form[0]));
+    desc.shift = desc.rounding == TW_ROUND_DIV255 ? 0 : (int32_t)random_below(16 * size_of(variant[0]));
     return absorb(d, tw_mul_init(&d->plan, &desc, &d->error), (tw_operands){.a = a.data, .b = b.data}, &out);
 }
 
@@ -124,7 +124,7 @@ static bool digest_qmul(digest *d, size_t round)
     return absorb(d, tw_qmul_init(&d->plan, &desc, &d->error), (tw_operands){.a = x[0].data, .b = x[1].data}, &x[2]);
 }
 
-static bool digest_moves(digest *d, size_t round)
+static bool digest_layout_ops(digest *d, size_t round)
 {
     const tw_type type = (tw_type[]){TW_U8, TW_S16, TW_S32}[round % 3];
     const size_t w = 16 / size_of(type);
@@ -143,7 +143,7 @@ static bool digest_moves(digest *d, size_t round)
 bool compute_digest(uint32_t isas, uint64_t *hash)
 {
     static bool (*const parts[])(digest *, size_t) = {digest_matmul, digest_requantize, digest_add,
-                                                      digest_mul,    digest_qmul,       digest_moves};
+                                                      digest_mul,    digest_qmul,       digest_layout_ops};
     digest d = {.hash = HASH_START, .isas = isas};
     for (size_t trial = 0; trial < ROUNDS * COUNT(parts); trial++) {
         begin_trial("the digest needs every op and integer type");

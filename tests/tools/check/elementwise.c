@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static bool run_pointwise(pointwise *x, const tw_kernel *kernel)
+static bool run_elementwise(elementwise *x, const tw_kernel *kernel)
 {
     tw_plan plan;
     tw_error error;
@@ -11,9 +11,9 @@ static bool run_pointwise(pointwise *x, const tw_kernel *kernel)
     return planned(x->op->init(x, kernel->name, &plan, &error), &error) && run_plan(&plan, &operands, &x->out);
 }
 
-static bool run_and_compare(pointwise *x, const tw_kernel *kernel)
+static bool run_and_compare(elementwise *x, const tw_kernel *kernel)
 {
-    if (!run_pointwise(x, kernel))
+    if (!run_elementwise(x, kernel))
         return false;
     for (size_t index = 0; index < x->out.count; index++) {
         const double a = x->a.values[broadcast_index(&x->a.tensor, &x->out.tensor, index, 0)];
@@ -39,12 +39,12 @@ static double awkward_element(uint32_t type)
     return (double)(value < lowest(type) ? lowest(type) : value > highest(type) ? highest(type) : value);
 }
 
-typedef struct pointwise_shapes {
+typedef struct elementwise_shapes {
     tw_tensor a, b, out;
     bool any_layout;
-} pointwise_shapes;
+} elementwise_shapes;
 
-static operand input_of(const char *name, tw_tensor shape, const pointwise *x, bool in_place, bool any_layout)
+static operand input_of(const char *name, tw_tensor shape, const elementwise *x, bool in_place, bool any_layout)
 {
     operand input =
         in_place ? alias_of(&x->out, name) : make_operand(name, shape, any_layout ? random_layout() : DENSE);
@@ -58,26 +58,26 @@ static bool can_be_out(const tw_tensor *input, const tw_tensor *out)
            memcmp(input->shape, out->shape, sizeof out->shape) == 0;
 }
 
-static pointwise begin_pointwise(const pointwise_op *op, const tw_variant *form, pointwise_shapes shapes)
+static elementwise begin_elementwise(const elementwise_op *op, const tw_variant *variant, elementwise_shapes shapes)
 {
-    pointwise x = {.op = op};
+    elementwise x = {.op = op};
     const bool swapped = !op->accumulates && one_in(2);
-    shapes.a.type = swapped ? form->b : form->a;
-    shapes.b.type = swapped ? form->a : form->b;
-    shapes.out.type = form->out;
-    begin_trial("form %u/%u", form->rounding, form->wraps);
+    shapes.a.type = swapped ? variant->b : variant->a;
+    shapes.b.type = swapped ? variant->a : variant->b;
+    shapes.out.type = variant->out;
+    begin_trial("form %u/%u", variant->rounding, variant->wraps);
     x.out = make_operand("out", shapes.out, shapes.any_layout ? random_layout() : DENSE);
     const bool a_is_out = op->accumulates || (can_be_out(&shapes.a, &shapes.out) && one_in(4));
     x.a = input_of("a", shapes.a, &x, a_is_out, shapes.any_layout);
     x.b = input_of("b", shapes.b, &x, !a_is_out && can_be_out(&shapes.b, &shapes.out) && one_in(4), shapes.any_layout);
-    op->draw(&x, form);
+    op->draw(&x, variant);
     return x;
 }
 
-static bool try_awkward(const pointwise_op *op, const tw_kernel *kernel, const tw_variant *form,
-                        pointwise_shapes shapes)
+static bool try_awkward(const elementwise_op *op, const tw_kernel *kernel, const tw_variant *variant,
+                        elementwise_shapes shapes)
 {
-    pointwise x = begin_pointwise(op, form, shapes);
+    elementwise x = begin_elementwise(op, variant, shapes);
     for (size_t index = 0; index < x.a.count; index++)
         set_element(&x.a, index, awkward_element(x.a.tensor.type));
     for (size_t index = 0; index < x.b.count; index++)
@@ -85,52 +85,53 @@ static bool try_awkward(const pointwise_op *op, const tw_kernel *kernel, const t
     return run_and_compare(&x, kernel);
 }
 
-static pointwise_shapes vectors_of(size_t count)
+static elementwise_shapes vectors_of(size_t count)
 {
-    return (pointwise_shapes){tw_vector(TW_U8, count), tw_vector(TW_U8, count), tw_vector(TW_U8, count), false};
+    return (elementwise_shapes){tw_vector(TW_U8, count), tw_vector(TW_U8, count), tw_vector(TW_U8, count), false};
 }
 
-static bool try_every_pair(const pointwise_op *op, const tw_kernel *kernel, const tw_variant *form)
+static bool try_every_pair(const elementwise_op *op, const tw_kernel *kernel, const tw_variant *variant)
 {
-    pointwise x = begin_pointwise(op, form, vectors_of(1 << 16));
+    elementwise x = begin_elementwise(op, variant, vectors_of(1 << 16));
     for (size_t index = 0; index < x.out.count; index++) {
-        set_element(&x.a, index, (double)(lowest(form->a) + (int64_t)(index >> 8)));
-        set_element(&x.b, index, (double)(lowest(form->a) + (int64_t)(index & 255)));
+        set_element(&x.a, index, (double)(lowest(variant->a) + (int64_t)(index >> 8)));
+        set_element(&x.b, index, (double)(lowest(variant->a) + (int64_t)(index & 255)));
     }
     return run_and_compare(&x, kernel);
 }
 
-#define FOR_EACH_FORM(form, kernel) \
-    for (const tw_variant *(form) = ((const tw_elementwise_kernel *)(kernel))->variants; (form)->a != TW_NONE; (form)++)
+#define FOR_EACH_VARIANT(variant, kernel)                                                                            \
+    for (const tw_variant *(variant) = ((const tw_elementwise_kernel *)(kernel))->variants; (variant)->a != TW_NONE; \
+         (variant)++)
 
-bool pointwise_values(const pointwise_op *op, const tw_kernel *kernel)
+bool elementwise_values(const elementwise_op *op, const tw_kernel *kernel)
 {
-    FOR_EACH_FORM (form, kernel) {
-        for (size_t round = 0; size_of(form->a) == 1 && round < (thorough ? 24U : 1U); round++)
-            if (!try_every_pair(op, kernel, form))
+    FOR_EACH_VARIANT (variant, kernel) {
+        for (size_t round = 0; size_of(variant->a) == 1 && round < (thorough ? 24U : 1U); round++)
+            if (!try_every_pair(op, kernel, variant))
                 return false;
         for (size_t round = 0; round < (thorough ? 400U : 40U); round++)
-            if (!try_awkward(op, kernel, form, vectors_of(300)))
+            if (!try_awkward(op, kernel, variant, vectors_of(300)))
                 return false;
     }
     return true;
 }
 
 /* Every tail of the widest vector, after none to all of the vectors that the loop unrolls. */
-bool pointwise_lengths(const pointwise_op *op, const tw_kernel *kernel)
+bool elementwise_lengths(const elementwise_op *op, const tw_kernel *kernel)
 {
     const size_t lanes = TW_WIDEST_VECTOR / size_of(kernel->type);
-    FOR_EACH_FORM (form, kernel)
+    FOR_EACH_VARIANT (variant, kernel)
         for (size_t tail = 0; tail <= lanes; tail++)
-            if (!try_awkward(op, kernel, form, vectors_of(tail + lanes * random_below(kernel->cols + 2U))))
+            if (!try_awkward(op, kernel, variant, vectors_of(tail + lanes * random_below(kernel->cols + 2U))))
                 return false;
     return true;
 }
 
-static pointwise_shapes random_broadcast(const pointwise_op *op)
+static elementwise_shapes random_broadcast(const elementwise_op *op)
 {
     static const size_t widths[] = {1, 2, 3, 15, 16, 67, 300, 513, 2049};
-    pointwise_shapes shapes = {.out.rank = (uint32_t)random_below(TW_MAX_RANK + 1), .any_layout = true};
+    elementwise_shapes shapes = {.out.rank = (uint32_t)random_below(TW_MAX_RANK + 1), .any_layout = true};
     const size_t rank = shapes.out.rank;
     tw_tensor *inputs[] = {&shapes.a, &shapes.b};
     for (size_t back = 1; back <= rank; back++) {
@@ -149,16 +150,16 @@ static pointwise_shapes random_broadcast(const pointwise_op *op)
     return shapes;
 }
 
-bool pointwise_layouts(const pointwise_op *op, const tw_kernel *kernel)
+bool elementwise_layouts(const elementwise_op *op, const tw_kernel *kernel)
 {
-    FOR_EACH_FORM (form, kernel)
+    FOR_EACH_VARIANT (variant, kernel)
         for (size_t round = 0; round < (thorough ? 200U : 24U); round++)
-            if (!try_awkward(op, kernel, form, random_broadcast(op)))
+            if (!try_awkward(op, kernel, variant, random_broadcast(op)))
                 return false;
     return true;
 }
 
-outcome pointwise_case(pointwise *x, const test_case *given, const tw_kernel *kernel)
+outcome elementwise_case(elementwise *x, const test_case *given, const tw_kernel *kernel)
 {
     const bool accumulates = x->op->accumulates;
     const case_tensor *a = tensor_named(given, accumulates ? "dst" : "a"),
@@ -168,5 +169,5 @@ outcome pointwise_case(pointwise *x, const test_case *given, const tw_kernel *ke
     x->a = case_operand(a, false);
     x->b = case_operand(b, false);
     x->out = accumulates ? x->a : case_operand(tensor_named(given, "out"), true);
-    return run_pointwise(x, kernel) && matches_case(&x->out, given) ? PASSED : FAILED;
+    return run_elementwise(x, kernel) && matches_case(&x->out, given) ? PASSED : FAILED;
 }

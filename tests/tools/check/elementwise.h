@@ -1,22 +1,22 @@
-/* The trials that every pointwise op gets, and what an op supplies to them. */
-#ifndef TESTS_POINTWISE_H
-#define TESTS_POINTWISE_H
+/* The trials that every elementwise op gets, and what an op supplies to them. */
+#ifndef TESTS_ELEMENTWISE_H
+#define TESTS_ELEMENTWISE_H
 
 #include "operand.h"
 
-typedef struct pointwise pointwise;
+typedef struct elementwise elementwise;
 
-typedef struct pointwise_op {
-    /* Draws the parameters that the form leaves open, into x->desc and into the tensors' quantisation. */
-    void (*draw)(pointwise *x, const tw_variant *form);
+typedef struct elementwise_op {
+    /* Draws the parameters that the variant leaves open, into x->desc and into the tensors' quantisation. */
+    void (*draw)(elementwise *x, const tw_variant *variant);
     /* Completes x->desc with the tensors, and plans it. */
-    tw_status (*init)(pointwise *x, const char *kernel, tw_plan *plan, tw_error *error);
-    double (*formula)(const pointwise *x, double a, double b);
+    tw_status (*init)(elementwise *x, const char *kernel, tw_plan *plan, tw_error *error);
+    double (*formula)(const elementwise *x, double a, double b);
     bool accumulates; /* a is what out held, and b is the operand c */
-} pointwise_op;
+} elementwise_op;
 
-struct pointwise {
-    const pointwise_op *op;
+struct elementwise {
+    const elementwise_op *op;
     operand a, b, out;
     union {
         tw_add_desc add;
@@ -25,12 +25,12 @@ struct pointwise {
     } desc;
 };
 
-/* Each tries every form of the kernel. */
-bool pointwise_values(const pointwise_op *op, const tw_kernel *kernel);
-bool pointwise_lengths(const pointwise_op *op, const tw_kernel *kernel);
-bool pointwise_layouts(const pointwise_op *op, const tw_kernel *kernel);
+/* Each tries every variant of the kernel. */
+bool elementwise_values(const elementwise_op *op, const tw_kernel *kernel);
+bool elementwise_lengths(const elementwise_op *op, const tw_kernel *kernel);
+bool elementwise_layouts(const elementwise_op *op, const tw_kernel *kernel);
 
 /* x has its op and the parameters of the case. */
-outcome pointwise_case(pointwise *x, const test_case *given, const tw_kernel *kernel);
+outcome elementwise_case(elementwise *x, const test_case *given, const tw_kernel *kernel);
 
 #endif

@@ -2,47 +2,47 @@
 #include "../support/formulas.h"
 #include "elementwise.h"
 
-static void draw_add(pointwise *x, const tw_variant *form)
+static void draw_add(elementwise *x, const tw_variant *variant)
 {
     static const double betas[] = {0, 1, -1, 0.5, -0.375, 1e5, -1e30, 1 + 0x1p-11 + 0x1p-40};
-    const uint32_t frac_bits = is_float(form->out) ? 0 : (uint32_t)random_below(8 * size_of(form->out));
+    const uint32_t frac_bits = is_float(variant->out) ? 0 : (uint32_t)random_below(8 * size_of(variant->out));
     const double tie = ((double)random_between(-99, 99) + 0.5) / (double)(1U << frac_bits);
     x->b.tensor.frac_bits = x->out.tensor.frac_bits = frac_bits;
     x->desc.add.beta = one_in(2) ? 3 * random_real() : one_in(3) ? tie : PICK(betas);
-    if (form->rounding == TW_ROUND_NONE)
+    if (variant->rounding == TW_ROUND_NONE)
         x->desc.add.beta = 1;
     describe_trial("; beta %a, %u fraction bits", x->desc.add.beta, (unsigned)frac_bits);
 }
 
-static tw_status init_add(pointwise *x, const char *kernel, tw_plan *plan, tw_error *error)
+static tw_status init_add(elementwise *x, const char *kernel, tw_plan *plan, tw_error *error)
 {
     x->desc.add = (tw_add_desc){sizeof x->desc.add, kernel, 0, TW_BETA, x->b.tensor, x->out.tensor, x->desc.add.beta};
     return tw_add_init(plan, &x->desc.add, error);
 }
 
-static double add_element(const pointwise *x, double a, double b)
+static double add_element(const elementwise *x, double a, double b)
 {
     return add_formula(&x->desc.add, a, b);
 }
 
-static void draw_mul(pointwise *x, const tw_variant *form)
+static void draw_mul(elementwise *x, const tw_variant *variant)
 {
     tw_mul_desc *desc = &x->desc.mul;
-    *desc = (tw_mul_desc){.flags = form->wraps ? TW_WRAP : 0, .rounding = form->rounding};
-    if (is_float(form->out) && !one_in(4)) {
+    *desc = (tw_mul_desc){.flags = variant->wraps ? TW_WRAP : 0, .rounding = variant->rounding};
+    if (is_float(variant->out) && !one_in(4)) {
         desc->flags |= TW_SCALE;
         desc->scale = 2.01 + 2 * random_real();
     }
-    if (form->rounding == TW_ROUND_TRUNC && one_in(2))
+    if (variant->rounding == TW_ROUND_TRUNC && one_in(2))
         desc->rounding = one_in(4) ? TW_ROUND_DEFAULT : TW_ROUND_FLOOR;
-    if (form->rounding == TW_ROUND_NONE)
+    if (variant->rounding == TW_ROUND_NONE)
         desc->rounding = one_in(2) ? TW_ROUND_DEFAULT : TW_ROUND_SHIFT;
-    else if (!is_float(form->out) && form->rounding != TW_ROUND_DIV255)
-        desc->shift = (int32_t)random_below((one_in(2) ? 8 : 16) * size_of(form->a));
+    else if (!is_float(variant->out) && variant->rounding != TW_ROUND_DIV255)
+        desc->shift = (int32_t)random_below((one_in(2) ? 8 : 16) * size_of(variant->a));
     describe_trial("; rounding %u, shift %d, scale %a", (unsigned)desc->rounding, (int)desc->shift, desc->scale);
 }
 
-static tw_status init_mul(pointwise *x, const char *kernel, tw_plan *plan, tw_error *error)
+static tw_status init_mul(elementwise *x, const char *kernel, tw_plan *plan, tw_error *error)
 {
     tw_mul_desc *desc = &x->desc.mul;
     *desc = (tw_mul_desc){sizeof *desc,  kernel,         0,           desc->flags, x->a.tensor, x->b.tensor,
@@ -50,22 +50,22 @@ static tw_status init_mul(pointwise *x, const char *kernel, tw_plan *plan, tw_er
     return tw_mul_init(plan, desc, error);
 }
 
-static double mul_element(const pointwise *x, double a, double b)
+static double mul_element(const elementwise *x, double a, double b)
 {
     return mul_formula(&x->desc.mul, a, b);
 }
 
 /* Powers of two make ties; the rest put the products across the output's range, and now and then far beyond it. */
-static void draw_qmul(pointwise *x, const tw_variant *form)
+static void draw_qmul(elementwise *x, const tw_variant *variant)
 {
     tw_tensor *tensors[] = {&x->a.tensor, &x->b.tensor, &x->out.tensor};
     const bool ties = one_in(3);
     for (size_t i = 0; i < COUNT(tensors); i++) {
         tensors[i]->scale = ties ? 0.25F : (float)(0.3 + 0.2 * random_real());
-        tensors[i]->zero_point = form->out == TW_S16 ? 0 : (int32_t)random_element(form->out);
+        tensors[i]->zero_point = variant->out == TW_S16 ? 0 : (int32_t)random_element(variant->out);
     }
-    x->out.tensor.scale *= one_in(10) ? 1e-12F : (float)(1U << random_below(8 * size_of(form->out)));
-    x->desc.qmul = (tw_qmul_desc){.rounding = form->rounding};
+    x->out.tensor.scale *= one_in(10) ? 1e-12F : (float)(1U << random_below(8 * size_of(variant->out)));
+    x->desc.qmul = (tw_qmul_desc){.rounding = variant->rounding};
     if (!ties && one_in(2)) {
         x->desc.qmul.flags = TW_SCALE;
         x->desc.qmul.scale = 1 + random_real() / 2;
@@ -74,7 +74,7 @@ static void draw_qmul(pointwise *x, const tw_variant *form)
         describe_trial("; %a * (x - %d)", (double)tensors[i]->scale, (int)tensors[i]->zero_point);
 }
 
-static tw_status init_qmul(pointwise *x, const char *kernel, tw_plan *plan, tw_error *error)
+static tw_status init_qmul(elementwise *x, const char *kernel, tw_plan *plan, tw_error *error)
 {
     tw_qmul_desc *desc = &x->desc.qmul;
     *desc = (tw_qmul_desc){sizeof *desc,  kernel,         0,          desc->flags, x->a.tensor, x->b.tensor,
@@ -82,18 +82,18 @@ static tw_status init_qmul(pointwise *x, const char *kernel, tw_plan *plan, tw_e
     return tw_qmul_init(plan, desc, error);
 }
 
-static double qmul_element(const pointwise *x, double a, double b)
+static double qmul_element(const elementwise *x, double a, double b)
 {
     return qmul_formula(&x->desc.qmul, a, b);
 }
 
-static void read_add_case(pointwise *x, const test_case *given)
+static void read_add_case(elementwise *x, const test_case *given)
 {
     x->desc.add.beta =
         rounded_to(tensor_named(given, "out")->type == TW_F64 ? TW_F64 : TW_F32, number_param(given, "beta", 1));
 }
 
-static void read_mul_case(pointwise *x, const test_case *given)
+static void read_mul_case(elementwise *x, const test_case *given)
 {
     const case_param *overflow = param_named(given, "overflow");
     x->desc.mul = (tw_mul_desc){
@@ -105,31 +105,31 @@ static void read_mul_case(pointwise *x, const test_case *given)
     };
 }
 
-static void read_qmul_case(pointwise *x, const test_case *given)
+static void read_qmul_case(elementwise *x, const test_case *given)
 {
     x->desc.qmul =
         (tw_qmul_desc){.flags = TW_SCALE, .rounding = rounding_param(given), .scale = number_param(given, "scale", 1)};
 }
 
-#define DEFINE_POINTWISE_SUITE(name, accumulates)                                                      \
-    static const pointwise_op name##_op = {draw_##name, init_##name, name##_element, accumulates};     \
+#define DEFINE_ELEMENTWISE_SUITE(name, accumulates)                                                    \
+    static const elementwise_op name##_op = {draw_##name, init_##name, name##_element, accumulates};   \
     static bool name##_values(const tw_kernel *kernel)                                                 \
     {                                                                                                  \
-        return pointwise_values(&name##_op, kernel);                                                   \
+        return elementwise_values(&name##_op, kernel);                                                 \
     }                                                                                                  \
     static bool name##_lengths(const tw_kernel *kernel)                                                \
     {                                                                                                  \
-        return pointwise_lengths(&name##_op, kernel);                                                  \
+        return elementwise_lengths(&name##_op, kernel);                                                \
     }                                                                                                  \
     static bool name##_layouts(const tw_kernel *kernel)                                                \
     {                                                                                                  \
-        return pointwise_layouts(&name##_op, kernel);                                                  \
+        return elementwise_layouts(&name##_op, kernel);                                                \
     }                                                                                                  \
     static outcome name##_case(const test_case *given, const tw_kernel *kernel)                        \
     {                                                                                                  \
-        pointwise x = {.op = &name##_op};                                                              \
+        elementwise x = {.op = &name##_op};                                                            \
         read_##name##_case(&x, given);                                                                 \
-        return pointwise_case(&x, given, kernel);                                                      \
+        return elementwise_case(&x, given, kernel);                                                    \
     }                                                                                                  \
     const op_suite name##_suite = {                                                                    \
         #name, tw_##name##_kernels,                                                                    \
@@ -137,6 +137,6 @@ static void read_qmul_case(pointwise *x, const test_case *given)
             {"values", name##_values}, {"lengths", name##_lengths}, {"layouts", name##_layouts}, {0}}, \
         name##_case};
 
-DEFINE_POINTWISE_SUITE(add, true)
-DEFINE_POINTWISE_SUITE(mul, false)
-DEFINE_POINTWISE_SUITE(qmul, false)
+DEFINE_ELEMENTWISE_SUITE(add, true)
+DEFINE_ELEMENTWISE_SUITE(mul, false)
+DEFINE_ELEMENTWISE_SUITE(qmul, false)

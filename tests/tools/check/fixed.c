@@ -1,4 +1,4 @@
-/* The trials of a spec's kernels: called directly against the reference, and then as init finds them. */
+/* The trials of fixed-shape kernels: called directly against the reference, and then as init finds them. */
 #include "fixed.h"
 
 #include "core/plan.h"
@@ -16,24 +16,24 @@ static bool is_named(const fixed_operand *x, const char *name)
     return strcmp(x->name, name) == 0;
 }
 
-static bool is_product(const test_problem *order)
+static bool is_matmul(const test_problem *problem)
 {
-    return strcmp(order->ops[0], "matmul") == 0;
+    return strcmp(problem->ops[0], "matmul") == 0;
 }
 
-/* With `exact`, a product of floats is one of small integers, and its c has powers of two so that fusing changes
+/* With `exact`, a matmul of floats is one of small integers, and its c has powers of two so that fusing changes
  * nothing. Integers are small at times too, or else most results of a chain would saturate. */
 static double draw(const fixed_operand *x, const tw_tensor *tensor, bool exact, bool small)
 {
     static const double powers[] = {-2, -1, -0.5, 0.5, 1, 4};
-    const bool is_of_product = is_product(current) && x->step == 0;
+    const bool is_of_matmul = is_matmul(current) && x->step == 0;
     if (is_named(x, "multipliers"))
         return (double)(random_between(1 << 30, INT32_MAX) >> (one_in(8) ? random_below(32) : 0));
     if (is_named(x, "shifts"))
         return (double)random_between(0, small ? 4 : 14);
     if (is_named(x, "scales"))
         return one_in(16) ? 0 : 0.01 + 0.009 * random_real();
-    if (is_float(tensor->type) && exact && is_of_product && !is_named(x, "bias"))
+    if (is_float(tensor->type) && exact && is_of_matmul && !is_named(x, "bias"))
         return is_named(x, "c") ? PICK(powers) : (double)random_between(-3, 3);
     const int64_t near = tensor->zero_point + random_between(-4, 4);
     const bool fits = !is_float(tensor->type) && near >= lowest(tensor->type) && near <= highest(tensor->type);
@@ -43,7 +43,7 @@ static double draw(const fixed_operand *x, const tw_tensor *tensor, bool exact, 
 static void prepare(fixed_call *x, size_t size, bool exact, bool small)
 {
     begin_trial(current->has_free_size ? "with a size of %zu" : "as ordered", size);
-    x->order = current;
+    x->problem = current;
     x->size = size;
     current->describe(x->descs, size);
     for (x->count = 0; current->operands[x->count].name != NULL; x->count++) {
@@ -91,7 +91,7 @@ static bool run_call(fixed_call *x)
 static bool matches_reference(const fixed_call *x)
 {
     const operand *out = &x->operands[x->count - 1];
-    const size_t depth = is_product(current) && out->count != 0 ? x->operands[1].count / out->tensor.shape[2] : 1;
+    const size_t depth = is_matmul(current) && out->count != 0 ? x->operands[1].count / out->tensor.shape[2] : 1;
     const size_t odds = 1 + out->count / (CHAIN_BUDGET / depth + 1);
     for (size_t index = 0; index < out->count; index++) {
         const double got = out->values[index], wanted = one_in(odds) || got != got ? fixed_reference(x, index) : got;
@@ -124,7 +124,7 @@ static bool plan_agrees(fixed_call *x)
                             DATA(multipliers), DATA(shifts), DATA(scales), {0}};
     if (current->packed_size != 0) {
         const guarded packed = guarded_take(tw_packed_size(&plan), GUARD_AFTER);
-        tw_plan packer; /* a general plan may choose a layout that the spec's kernel cannot read */
+        tw_plan packer; /* a general plan may choose a layout that the fixed-shape kernel cannot read */
         desc.transpose.flags |= one_in(2) ? TW_GENERAL : 0U;
         if (!planned(init_described(&packer, current->ops[0], &desc, &error), &error) ||
             !planned(tw_pack_weights(&packer, &operands, packed.data, packed.size, &error), &error))
@@ -139,7 +139,7 @@ static bool plan_agrees(fixed_call *x)
            (memcmp(direct, out->memory.data, out->memory.size) == 0 || trial_fails("gives other bytes through a plan"));
 }
 
-static bool try_order(const tw_kernel *kernel)
+static bool try_fixed(const tw_kernel *kernel)
 {
     static const size_t sizes[] = {1, 2, 3, 5, 13, 37, 0, 4, 70};
     static fixed_call x;
@@ -157,10 +157,10 @@ static bool try_order(const tw_kernel *kernel)
     return true;
 }
 
-outcome run_fixed(const test_problem *order, const tw_fixed_kernel *kernel, uint64_t seed)
+outcome run_fixed(const test_problem *problem, const tw_fixed_kernel *kernel, uint64_t seed)
 {
-    current = order;
+    current = problem;
     current_kernel = kernel;
-    return run_group(&(trial_group){"ordered", try_order},
-                     kernel != NULL ? &kernel->kernel : &(tw_kernel){order->name, TW_ISA_SCALAR, 0, 0, 0}, seed);
+    return run_group(&(trial_group){"ordered", try_fixed},
+                     kernel != NULL ? &kernel->kernel : &(tw_kernel){problem->name, TW_ISA_SCALAR, 0, 0, 0}, seed);
 }

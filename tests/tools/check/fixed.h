@@ -1,4 +1,4 @@
-/* One call of a spec's kernel under test. */
+/* One call of a fixed-shape kernel under test. */
 #ifndef TESTS_FIXED_H
 #define TESTS_FIXED_H
 
@@ -6,7 +6,7 @@
 #include "operand.h"
 
 typedef struct fixed_call {
-    const test_problem *order;
+    const test_problem *problem;
     size_t size, count; /* of operands */
     tw_any_desc descs[MOST_STEPS];
     operand operands[MOST_FIXED_OPERANDS];
@@ -16,13 +16,13 @@ typedef struct fixed_call {
 /* NULL if the step has none of that name. */
 const operand *step_operand(const fixed_call *x, size_t step, const char *name);
 
-/* What the ops give in turn for one element of out. A product of floats must be one whose sums are exact. */
+/* What the ops give in turn for one element of out. A matmul of floats must be one whose sums are exact. */
 double fixed_reference(const fixed_call *x, size_t index);
 
-/* If set, an order's own function runs through this in place of the CPU. */
+/* If set, a fixed-shape problem's own function runs through this in place of the CPU. */
 extern bool (*device_fixed_runner)(const fixed_call *x);
 
 /* Tests one of its kernels; or its function, for a NULL kernel. */
-outcome run_fixed(const test_problem *order, const tw_fixed_kernel *kernel, uint64_t seed);
+outcome run_fixed(const test_problem *problem, const tw_fixed_kernel *kernel, uint64_t seed);
 
 #endif

@@ -1,16 +1,16 @@
-/* The ops of an order, one after another and an element at a time. */
+/* The ops of a fixed-shape problem, one after another and an element at a time. */
 #include "../support/formulas.h"
 #include "fixed.h"
 
 static bool is(const fixed_call *x, size_t step, const char *op)
 {
-    return strcmp(x->order->ops[step], op) == 0;
+    return strcmp(x->problem->ops[step], op) == 0;
 }
 
 const operand *step_operand(const fixed_call *x, size_t step, const char *name)
 {
     for (size_t i = 0; i + 1 < x->count; i++)
-        if (x->order->operands[i].step == step && strcmp(x->order->operands[i].name, name) == 0)
+        if (x->problem->operands[i].step == step && strcmp(x->problem->operands[i].name, name) == 0)
             return &x->operands[i];
     return NULL;
 }
@@ -42,7 +42,7 @@ static double staged(const fixed_call *x, size_t step, tw_requantize_desc desc, 
     return stage_formula(&desc, sum);
 }
 
-static double product_at(const fixed_call *x, size_t index)
+static double matmul_at(const fixed_call *x, size_t index)
 {
     const tw_matmul_desc *desc = &x->descs[0].matmul;
     const size_t m = desc->out.shape[1], n = desc->out.shape[2],
@@ -112,9 +112,9 @@ double fixed_reference(const fixed_call *x, size_t index)
     if (is(x, 0, "transpose") || is(x, 0, "interleave") || is(x, 0, "transpose1xw"))
         return moved_to(x, index);
     double value = is(x, 0, "matmul")
-                       ? product_at(x, index)
+                       ? matmul_at(x, index)
                        : step_at(x, 0, is(x, 0, "add") ? x->out_before[index] : input_at(x, 0, "a", index), index);
-    for (size_t step = 1; x->order->ops[step] != NULL; step++)
+    for (size_t step = 1; x->problem->ops[step] != NULL; step++)
         value = step_at(x, step, value, index);
     return value;
 }

@@ -1,13 +1,13 @@
-/* The trials of the kernels that move data. Elements are random bits, and are compared as bits. */
+/* The trials of the layout ops. Elements are random bits, and are compared as bits. */
 #include "operand.h"
 
-typedef enum move_op { TRANSPOSE, INTERLEAVE, TRANSPOSE1XW } move_op;
+typedef enum layout_op { TRANSPOSE, INTERLEAVE, TRANSPOSE1XW } layout_op;
 
-typedef struct move {
-    move_op op;
+typedef struct layout_trial {
+    layout_op op;
     size_t width; /* H or W */
     operand a, out;
-} move;
+} layout_trial;
 
 static size_t last_size(const tw_tensor *tensor, size_t from_end)
 {
@@ -15,7 +15,7 @@ static size_t last_size(const tw_tensor *tensor, size_t from_end)
 }
 
 /* The element of a that belongs at out[index], or NULL for padding. */
-static const char *source_of(const move *x, size_t index)
+static const char *source_of(const layout_trial *x, size_t index)
 {
     const size_t rows = last_size(&x->a.tensor, 1), cols = last_size(&x->a.tensor, 0), w = x->width;
     const size_t out_cols = last_size(&x->out.tensor, 0), out_rows = last_size(&x->out.tensor, 1);
@@ -25,12 +25,12 @@ static const char *source_of(const move *x, size_t index)
     return r < rows && c < cols ? element_address(&x->a, (matrix * rows + r) * cols + c) : NULL;
 }
 
-static size_t own_width(move_op op, const tw_kernel *kernel)
+static size_t own_width(layout_op op, const tw_kernel *kernel)
 {
     return op == INTERLEAVE ? kernel->rows : kernel->cols;
 }
 
-static bool run_move(move *x, const tw_kernel *kernel)
+static bool run_layout_op(layout_trial *x, const tw_kernel *kernel)
 {
     tw_plan plan;
     tw_error error;
@@ -45,9 +45,9 @@ static bool run_move(move *x, const tw_kernel *kernel)
     return planned(status, &error) && run_plan(&plan, &(tw_operands){.a = x->a.data, .out = x->out.data}, &x->out);
 }
 
-static bool try_move(move_op op, const tw_kernel *kernel, size_t width, tw_tensor a, operand_layout layout)
+static bool try_layout_op(layout_op op, const tw_kernel *kernel, size_t width, tw_tensor a, operand_layout layout)
 {
-    move x = {.op = op, .width = width};
+    layout_trial x = {.op = op, .width = width};
     const size_t rows = last_size(&a, 1), cols = last_size(&a, 0), element = size_of(kernel->type);
     do
         a.type = (uint32_t)random_between(TW_U8, TW_F64);
@@ -61,7 +61,7 @@ static bool try_move(move_op op, const tw_kernel *kernel, size_t width, tw_tenso
     x.out = make_operand("out", out, layout == SCATTERED ? random_layout() : layout);
     for (size_t index = 0; index < x.a.count; index++)
         memcpy(element_address(&x.a, index), &(uint64_t){random_bits()}, element);
-    if (!run_move(&x, kernel))
+    if (!run_layout_op(&x, kernel))
         return false;
     for (size_t index = 0; index < x.out.count; index++) {
         const void *source = source_of(&x, index), *zero = &(uint64_t){0};
@@ -71,47 +71,46 @@ static bool try_move(move_op op, const tw_kernel *kernel, size_t width, tw_tenso
     return true;
 }
 
-static bool move_edges(move_op op, const tw_kernel *kernel)
+static bool layout_op_edges(layout_op op, const tw_kernel *kernel)
 {
     const size_t rows = op == TRANSPOSE1XW ? 4 : kernel->rows, cols = kernel->cols;
     const size_t heights[] = {1, rows - 1, rows, rows + 1, 2 * rows + 3},
                  widths[] = {1, cols - 1, cols, cols + 1, 3 * cols - 1};
     for (size_t i = 0; i < COUNT(heights) * COUNT(widths); i++) {
         const tw_tensor a = tw_matrix(TW_U8, heights[i % COUNT(heights)], widths[i / COUNT(heights)]);
-        if (!try_move(op, kernel, own_width(op, kernel), a, DENSE) ||
-            !try_move(op, kernel, own_width(op, kernel), a, PADDED))
+        if (!try_layout_op(op, kernel, own_width(op, kernel), a, DENSE) ||
+            !try_layout_op(op, kernel, own_width(op, kernel), a, PADDED))
             return false;
     }
     return true;
 }
 
-static bool move_blocks(move_op op, const tw_kernel *kernel)
+static bool layout_op_blocks(layout_op op, const tw_kernel *kernel)
 {
     const size_t page = 4096 / size_of(kernel->type), side = 1024 / size_of(kernel->type);
     const size_t shapes[][2] = {{67, page},      {page, 67},  {side + 1, 130},
                                 {129, side - 1}, {page, 300}, {4 * side + 7, 1100}};
     for (size_t i = 0; i < (thorough ? COUNT(shapes) : 4); i++)
-        if (!try_move(op, kernel, own_width(op, kernel), tw_matrix(TW_U8, shapes[i][0], shapes[i][1]),
-                      i % 4 < 2 ? DENSE : PADDED))
+        if (!try_layout_op(op, kernel, own_width(op, kernel), tw_matrix(TW_U8, shapes[i][0], shapes[i][1]),
+                           i % 4 < 2 ? DENSE : PADDED))
             return false;
     return true;
 }
 
 /* Batches, any strides, and an H or a W that the kernel was not made for. */
-static bool move_layouts(move_op op, const tw_kernel *kernel)
+static bool layout_op_strides(layout_op op, const tw_kernel *kernel)
 {
     for (size_t round = 0; round < (thorough ? 300U : 40U); round++) {
         tw_tensor a = {.rank = 2 + (uint32_t)(round % (TW_MAX_RANK - 1))};
         for (size_t d = 0; d < a.rank; d++)
             a.shape[d] = d + 2 < a.rank ? 1 + random_below(3) : random_below(a.rank < 4 ? 80 : 12);
-        if (!try_move(op, kernel, one_in(2) ? own_width(op, kernel) : 1 + random_below(20), a, SCATTERED))
+        if (!try_layout_op(op, kernel, one_in(2) ? own_width(op, kernel) : 1 + random_below(20), a, SCATTERED))
             return false;
     }
     return true;
 }
 
-/* A permutation is a transpose of a's own memory, with its dimensions listed in the wanted order but for the last two.
- */
+/* A permutation is a transpose of a's own memory, with all but its last two dimensions listed in the wanted order. */
 static bool permute(operand *a, const case_numbers *order)
 {
     const operand plain = *a;
@@ -128,41 +127,41 @@ static bool permute(operand *a, const case_numbers *order)
     return true;
 }
 
-static outcome move_case(move_op op, const test_case *given, const tw_kernel *kernel)
+static outcome layout_op_case(layout_op op, const test_case *given, const tw_kernel *kernel)
 {
     const case_tensor *a = tensor_named(given, "a"), *out = tensor_named(given, "out");
     const case_param *order = param_named(given, "perm");
     if (size_of(a->type) != size_of(kernel->type))
         return SKIPPED;
-    move x = {op, (size_t)number_param(given, op == INTERLEAVE ? "rows" : "w", 0), case_operand(a, false),
-              case_operand(out, true)};
-    if ((order != NULL && !permute(&x.a, &order->numbers)) || !run_move(&x, kernel))
+    layout_trial x = {op, (size_t)number_param(given, op == INTERLEAVE ? "rows" : "w", 0), case_operand(a, false),
+                      case_operand(out, true)};
+    if ((order != NULL && !permute(&x.a, &order->numbers)) || !run_layout_op(&x, kernel))
         return FAILED;
     return matches_case(&x.out, given) ? PASSED : FAILED;
 }
 
-#define DEFINE_MOVE_SUITE(name, op)                                                                                  \
+#define DEFINE_LAYOUT_SUITE(name, op)                                                                                \
     static bool name##_tiles(const tw_kernel *kernel)                                                                \
     {                                                                                                                \
-        return move_edges(op, kernel);                                                                               \
+        return layout_op_edges(op, kernel);                                                                          \
     }                                                                                                                \
     static bool name##_blocks(const tw_kernel *kernel)                                                               \
     {                                                                                                                \
-        return move_blocks(op, kernel);                                                                              \
+        return layout_op_blocks(op, kernel);                                                                         \
     }                                                                                                                \
     static bool name##_layouts(const tw_kernel *kernel)                                                              \
     {                                                                                                                \
-        return move_layouts(op, kernel);                                                                             \
+        return layout_op_strides(op, kernel);                                                                        \
     }                                                                                                                \
     static outcome name##_case(const test_case *given, const tw_kernel *kernel)                                      \
     {                                                                                                                \
-        return move_case(op, given, kernel);                                                                         \
+        return layout_op_case(op, given, kernel);                                                                    \
     }                                                                                                                \
     const op_suite name##_suite = {                                                                                  \
         #name, tw_##name##_kernels,                                                                                  \
         (const trial_group[]){{"tiles", name##_tiles}, {"blocks", name##_blocks}, {"layouts", name##_layouts}, {0}}, \
         name##_case};
 
-DEFINE_MOVE_SUITE(transpose, TRANSPOSE)
-DEFINE_MOVE_SUITE(interleave, INTERLEAVE)
-DEFINE_MOVE_SUITE(transpose1xw, TRANSPOSE1XW)
+DEFINE_LAYOUT_SUITE(transpose, TRANSPOSE)
+DEFINE_LAYOUT_SUITE(interleave, INTERLEAVE)
+DEFINE_LAYOUT_SUITE(transpose1xw, TRANSPOSE1XW)

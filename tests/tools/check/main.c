@@ -137,7 +137,7 @@ static void run_device_kernels(session *run, const op_suite *suite, const tw_ker
     if (suite != &matmul_suite)
         run_groups(run, title, suite->groups, kernel);
     for (const char *name = NULL; suite == &matmul_suite && (name = force_next_schedule(name, kernel->type)) != NULL;)
-        run_groups(run, name, device_product_groups, kernel);
+        run_groups(run, name, device_matmul_groups, kernel);
 }
 #endif
 
@@ -153,25 +153,25 @@ static void run_kernels(session *run, const op_suite *suite)
     }
 }
 
-static void run_one_order(session *run, const char *title, const test_problem *order, const tw_fixed_kernel *kernel)
+static void run_one_fixed(session *run, const char *title, const test_problem *problem, const tw_fixed_kernel *kernel)
 {
     char name[128];
     snprintf(name, sizeof name, "%s/%s", title, device_runner != NULL ? "opencl" : "ordered");
     if (should_run(run, name))
-        record(run, name, run_fixed(order, kernel, run->seed));
+        record(run, name, run_fixed(problem, kernel, run->seed));
 }
 
-static void run_orders(session *run)
+static void run_fixed_problems(session *run)
 {
-    for (const test_problem *order = test_problems; order->name != NULL; order++) {
-        for (const tw_fixed_kernel *x = order->kernels; x->function != NULL && device_runner == NULL; x++)
+    for (const test_problem *problem = test_problems; problem->name != NULL; problem++) {
+        for (const tw_fixed_kernel *x = problem->kernels; x->function != NULL && device_runner == NULL; x++)
             if ((x->kernel.isa & run->isas) != 0)
-                run_one_order(run, x->kernel.name, order, x);
+                run_one_fixed(run, x->kernel.name, problem, x);
 #ifdef TW_OPENCL
-        if (device_runner != NULL && order->enqueue == NULL)
+        if (device_runner != NULL && problem->enqueue == NULL)
             continue;
 #endif
-        run_one_order(run, order->name, order, NULL);
+        run_one_fixed(run, problem->name, problem, NULL);
     }
 }
 
@@ -197,7 +197,7 @@ int main(int argc, char **argv)
     for (const op_suite *const *suite = op_suites; *suite != NULL && !run.only_cases; suite++)
         run_kernels(&run, *suite);
     if (!run.only_cases)
-        run_orders(&run);
+        run_fixed_problems(&run);
     for (const test_case *given = compiled_cases; given->name != NULL && run.only_cases; given++)
         if (should_run(&run, given->name))
             record(&run, given->name, run_case(given, device_runner != NULL ? TW_ISA_SCALAR : run.isas));

@@ -3,12 +3,12 @@
 
 #include <math.h>
 
-typedef struct product_sizes {
+typedef struct matmul_sizes {
     size_t m, n, k;
     size_t batch_rank;
-} product_sizes;
+} matmul_sizes;
 
-static bool run_product(product *x)
+static bool run_matmul(matmul_trial *x)
 {
     x->desc.size = sizeof x->desc;
     x->desc.a = x->a.tensor;
@@ -24,7 +24,7 @@ static bool run_product(product *x)
     tw_plan plan;
     tw_error error;
     tw_operands operands = {.a = x->a.data, .b = x->b.data, .c = x->c.data, .bias = x->bias.data, .out = x->out.data};
-    operands = with_stage_lists(operands, &x->stage);
+    operands = with_per_channel(operands, &x->stage);
     if (!planned(tw_matmul_init(&plan, &x->desc, &error), &error))
         return false;
     if (x->desc.flags & TW_PACKED_B) {
@@ -36,7 +36,7 @@ static bool run_product(product *x)
         operands.b = packed.data;
         operands.bias = NULL;
     }
-    return run_plan(&plan, &operands, &x->out) && product_is_right(x);
+    return run_plan(&plan, &operands, &x->out) && matmul_is_right(x);
 }
 
 /* A matrix whose batch dimensions broadcast to out's. */
@@ -50,7 +50,7 @@ static tw_tensor batched(uint32_t type, const tw_tensor *out, size_t rows, size_
     return x;
 }
 
-static void draw_c(product *x, bool filled)
+static void draw_c(matmul_trial *x, bool filled)
 {
     const uint32_t type = x->out.tensor.type;
     const tw_tensor shape = batched(type, &x->out.tensor, one_in(4) ? 1 : x->m, one_in(4) ? 1 : x->n, false, false);
@@ -59,7 +59,7 @@ static void draw_c(product *x, bool filled)
         set_element(&x->c, index, random_element(type));
 }
 
-static void draw_float_epilogue(product *x)
+static void draw_float_epilogue(matmul_trial *x)
 {
     static const double factors[] = {0, 1, -1, 0.5, 2.75};
     const uint32_t type = x->out.tensor.type;
@@ -86,7 +86,7 @@ static void draw_float_epilogue(product *x)
     draw_c(x, x->desc.beta != 0);
 }
 
-static void draw_integer_epilogue(product *x)
+static void draw_integer_epilogue(matmul_trial *x)
 {
     const unsigned bits = 8 * (unsigned)size_of(x->a.tensor.type);
     if (x->out.tensor.type != TW_U8 && one_in(4))
@@ -145,9 +145,9 @@ static void draw_bounded_weights(operand *b)
                                           : -64));
 }
 
-static bool try_once(const tw_kernel *kernel, product_sizes sizes, bool has_bounded_weights)
+static bool try_once(const tw_kernel *kernel, matmul_sizes sizes, bool has_bounded_weights)
 {
-    product x = {.desc = {.kernel = kernel->name}, .m = sizes.m, .n = sizes.n, .k = sizes.k};
+    matmul_trial x = {.desc = {.kernel = kernel->name}, .m = sizes.m, .n = sizes.n, .k = sizes.k};
     begin_trial("%zux%zux%zu", x.m, x.n, x.k);
     x.desc.flags = (one_in(5) ? TW_TRANSPOSE_A : 0U) | (one_in(3) ? TW_TRANSPOSE_B : 0U) |
                    (one_in(3) || has_bounded_weights ? TW_PACKED_B : 0U);
@@ -170,11 +170,11 @@ static bool try_once(const tw_kernel *kernel, product_sizes sizes, bool has_boun
     /* A NaN or an infinity must reach its own row and no other, clamp or no clamp; with alpha = 0 it reaches none. */
     if (is_float(kernel->type) && x.a.count != 0 && one_in(6))
         set_element(&x.a, random_below(x.a.count), one_in(2) ? NAN : INFINITY);
-    return run_product(&x);
+    return run_matmul(&x);
 }
 
 /* A kernel for bounded weights gets a trial too, in whole groups, and often deep enough to have room for outliers. */
-static bool try_product(const tw_kernel *kernel, product_sizes sizes)
+static bool try_matmul(const tw_kernel *kernel, matmul_sizes sizes)
 {
     const tw_matmul_kernel *bounded = ((const tw_matmul_kernel *)kernel)->for_bounded_weights;
     if (!try_once(kernel, sizes, false))
@@ -185,10 +185,10 @@ static bool try_product(const tw_kernel *kernel, product_sizes sizes)
     return try_once(kernel, sizes, true);
 }
 
-static bool try_often(const tw_kernel *kernel, size_t times, product_sizes sizes)
+static bool try_often(const tw_kernel *kernel, size_t times, matmul_sizes sizes)
 {
     for (size_t time = 0; time < times * (thorough ? 6 : 1); time++)
-        if (!try_product(kernel, sizes))
+        if (!try_matmul(kernel, sizes))
             return false;
     return true;
 }
@@ -203,7 +203,7 @@ static bool unit_edges(const tw_kernel *kernel)
 {
     for (size_t round = 0; round < 81; round++) {
         const size_t side = kernel->rows, tiles[] = {1 + round % 3, 1 + round / 3 % 3, 1 + round / 9 % 3};
-        product_sizes sizes = {.m = near(tiles[0] * side)};
+        matmul_sizes sizes = {.m = near(tiles[0] * side)};
         sizes.n = near(tiles[1] * side);
         sizes.k = near(tiles[2] * side);
         if (!try_often(kernel, 1, sizes))
@@ -212,30 +212,30 @@ static bool unit_edges(const tw_kernel *kernel)
     return true;
 }
 
-/* Past the depth of a staged block and of one call, and past the width of a strip of sums. */
+/* Past the depth of a staged block and of one call, and past the width of a block of accumulators. */
 static bool unit_blocks(const tw_kernel *kernel)
 {
     const size_t side = kernel->rows;
-    return try_often(kernel, 12, (product_sizes){.m = side + 1, .n = side + 3, .k = 515}) &&
-           try_often(kernel, 8, (product_sizes){.m = 2, .n = 5, .k = 4099}) &&
-           try_often(kernel, 8, (product_sizes){.m = 1, .n = 4099, .k = 3}) &&
-           try_often(kernel, 8, (product_sizes){.m = side, .n = 300, .k = 5});
+    return try_often(kernel, 12, (matmul_sizes){.m = side + 1, .n = side + 3, .k = 515}) &&
+           try_often(kernel, 8, (matmul_sizes){.m = 2, .n = 5, .k = 4099}) &&
+           try_often(kernel, 8, (matmul_sizes){.m = 1, .n = 4099, .k = 3}) &&
+           try_often(kernel, 8, (matmul_sizes){.m = side, .n = 300, .k = 5});
 }
 
-/* Every tile in the kernel's table: whole, one column short and one over, alone and after a full strip. */
+/* Every microkernel in the kernel's table: whole, one column short and one over, alone and after a full micro-panel. */
 static bool tile_edges(const tw_kernel *kernel)
 {
     const tw_matmul_kernel *matmul = (const tw_matmul_kernel *)kernel;
     if (matmul->matrix_unit != NULL)
         return unit_edges(kernel);
-    for (const tw_microkernel *tile = matmul->microkernels;; tile++) {
-        for (size_t n = tile->cols - 1U; n <= tile->cols + 1U; n++) {
-            const size_t m = tile->rows, k = 1 + random_below(13);
-            if (!try_often(kernel, 3, (product_sizes){.m = m, .n = n, .k = k}) ||
-                !try_often(kernel, 2, (product_sizes){.m = m + kernel->rows, .n = n + kernel->cols, .k = k}))
+    for (const tw_microkernel *ukernel = matmul->microkernels;; ukernel++) {
+        for (size_t n = ukernel->cols - 1U; n <= ukernel->cols + 1U; n++) {
+            const size_t m = ukernel->rows, k = 1 + random_below(13);
+            if (!try_often(kernel, 3, (matmul_sizes){.m = m, .n = n, .k = k}) ||
+                !try_often(kernel, 2, (matmul_sizes){.m = m + kernel->rows, .n = n + kernel->cols, .k = k}))
                 return false;
         }
-        if (tile->rows == 1 && tile->cols == matmul->lanes)
+        if (ukernel->rows == 1 && ukernel->cols == matmul->lanes)
             return true;
     }
 }
@@ -245,8 +245,8 @@ static bool depths(const tw_kernel *kernel)
 {
     const size_t mr = kernel->rows, nr = kernel->cols;
     for (size_t k = 0; k <= 16 + (size_t)4 * ((const tw_matmul_kernel *)kernel)->lanes; k++)
-        if (!try_often(kernel, 1, (product_sizes){.m = mr, .n = nr, .k = k}) ||
-            !try_often(kernel, 2, (product_sizes){.m = 1 + random_below(4), .n = 1 + random_below(11), .k = k}))
+        if (!try_often(kernel, 1, (matmul_sizes){.m = mr, .n = nr, .k = k}) ||
+            !try_often(kernel, 2, (matmul_sizes){.m = 1 + random_below(4), .n = 1 + random_below(11), .k = k}))
             return false;
     return true;
 }
@@ -259,7 +259,7 @@ static bool cache_blocks(const tw_kernel *kernel)
     const size_t mr = kernel->rows, nr = kernel->cols, kc = matmul->kc;
     const size_t nc = matmul->b_bytes / size_of(kernel->type) / kc / nr * nr;
     for (size_t round = 0; round < (thorough ? 12U : 2U); round++) {
-        const product_sizes edges[] = {
+        const matmul_sizes edges[] = {
             {.m = 2 * mr + 1, .n = near(nr), .k = kc + round % 2},
             {.m = near(mr), .n = near(2 * nr), .k = near(2 * kc)},
             {.m = 2 * mr + 1, .n = nc + round % 2, .k = kc},
@@ -271,22 +271,22 @@ static bool cache_blocks(const tw_kernel *kernel)
             {.m = near(300), .n = 1 + random_below(3), .k = 33},
         };
         for (size_t i = 0; i < COUNT(edges); i++)
-            if (!try_product(kernel, edges[i]))
+            if (!try_matmul(kernel, edges[i]))
                 return false;
     }
-    /* More rows than stay in cache between blocks of B, and more than the waiting sums have room for. */
-    return !thorough || (try_product(kernel, (product_sizes){.m = near(780), .n = 4 * nc + nr + 1, .k = kc / 4}) &&
-                         try_product(kernel, (product_sizes){.m = (1 << 18) / nc + mr + 1, .n = 2 * nc, .k = kc + 1}));
+    /* More rows than stay in cache between blocks of B, and more than the partial accumulators have room for. */
+    return !thorough || (try_matmul(kernel, (matmul_sizes){.m = near(780), .n = 4 * nc + nr + 1, .k = kc / 4}) &&
+                         try_matmul(kernel, (matmul_sizes){.m = (1 << 18) / nc + mr + 1, .n = 2 * nc, .k = kc + 1}));
 }
 
 static bool batches(const tw_kernel *kernel)
 {
     for (size_t round = 0; round < (thorough ? 400U : 40U); round++) {
-        const product_sizes sizes = {.m = random_below(tw_min((size_t)2 * kernel->rows, 30)),
-                                     .n = random_below(kernel->cols + 4U),
-                                     .k = random_below(20),
-                                     .batch_rank = 1 + round % (TW_MAX_RANK - 2)};
-        if (!try_product(kernel, sizes))
+        const matmul_sizes sizes = {.m = random_below(tw_min((size_t)2 * kernel->rows, 30)),
+                                    .n = random_below(kernel->cols + 4U),
+                                    .k = random_below(20),
+                                    .batch_rank = 1 + round % (TW_MAX_RANK - 2)};
+        if (!try_matmul(kernel, sizes))
             return false;
     }
     return true;
@@ -296,31 +296,31 @@ static bool device_tile_edges(const tw_kernel *kernel)
 {
     static const size_t sides[] = {1, 4, 5, 63, 64, 65, 127, 128, 129, 256}, depths[] = {1, 15, 16, 17, 32, 48, 70};
     for (size_t round = 0; round < (thorough ? 300U : 40U); round++) {
-        product_sizes sizes = {.m = round % 2 ? PICK(sides) : 128, .batch_rank = one_in(6)};
+        matmul_sizes sizes = {.m = round % 2 ? PICK(sides) : 128, .batch_rank = one_in(6)};
         sizes.n = round % 2 ? PICK(sides) : 128;
         sizes.k = PICK(depths);
-        if (!try_product(kernel, sizes))
+        if (!try_matmul(kernel, sizes))
             return false;
     }
     return true;
 }
 
-/* Several slabs and runs of K, with rows that may start on 16 bytes; and more tiles than one band has. */
-static bool device_slabs(const tw_kernel *kernel)
+/* Several K tiles and runs of K, with rows that may start on 16 bytes; and more tiles than one mc block has. */
+static bool device_k_tiles(const tw_kernel *kernel)
 {
     static const size_t depths[] = {64, 96, 128, 272, 528, 1040, 1043, 2064};
     for (size_t round = 0; round < (thorough ? 200U : 12U); round++) {
-        product_sizes sizes = {.m = 5 + random_below(thorough ? 300 : 40), .batch_rank = one_in(6)};
+        matmul_sizes sizes = {.m = 5 + random_below(thorough ? 300 : 40), .batch_rank = one_in(6)};
         sizes.n = 5 + random_below(thorough ? 300 : 40);
         sizes.k = PICK(depths);
-        if (!try_product(kernel, sizes))
+        if (!try_matmul(kernel, sizes))
             return false;
     }
-    return !thorough || try_product(kernel, (product_sizes){.m = 17 * 128 + 3, .n = 259, .k = 16});
+    return !thorough || try_matmul(kernel, (matmul_sizes){.m = 17 * 128 + 3, .n = 259, .k = 16});
 }
 
-const trial_group device_product_groups[] = {
-    {"tiles", device_tile_edges}, {"slabs", device_slabs}, {"depths", depths}, {"batches", batches}, {0}};
+const trial_group device_matmul_groups[] = {
+    {"tiles", device_tile_edges}, {"slabs", device_k_tiles}, {"depths", depths}, {"batches", batches}, {0}};
 
 static outcome matmul_case(const test_case *given, const tw_kernel *kernel)
 {
@@ -329,13 +329,13 @@ static outcome matmul_case(const test_case *given, const tw_kernel *kernel)
     if ((type == TW_U8 ? TW_S8 : type) != kernel->type)
         return SKIPPED;
     const uint32_t real = kernel->type == TW_F64 ? TW_F64 : TW_F32;
-    product x = {.a = case_operand(tensor_named(given, "a"), false),
-                 .b = case_operand(tensor_named(given, "b"), false),
-                 .c = case_operand(tensor_named(given, "c"), false),
-                 .bias = case_operand(tensor_named(given, "bias"), false),
-                 .out = case_operand(out, true),
-                 .given = given,
-                 .expected = case_operand(out, false).values};
+    matmul_trial x = {.a = case_operand(tensor_named(given, "a"), false),
+                      .b = case_operand(tensor_named(given, "b"), false),
+                      .c = case_operand(tensor_named(given, "c"), false),
+                      .bias = case_operand(tensor_named(given, "bias"), false),
+                      .out = case_operand(out, true),
+                      .given = given,
+                      .expected = case_operand(out, false).values};
     x.desc = (tw_matmul_desc){
         .kernel = kernel->name,
         .flags = (is_float(type) ? TW_ALPHA | TW_BETA : 0U) |
@@ -350,11 +350,11 @@ static outcome matmul_case(const test_case *given, const tw_kernel *kernel)
         x.n = x.out.tensor.shape[x.out.tensor.rank - 1];
         x.k = x.a.tensor.shape[x.a.tensor.rank - (x.desc.flags & TW_TRANSPOSE_A ? 2 : 1)];
     }
-    if (!run_product(&x))
+    if (!run_matmul(&x))
         return FAILED;
     x.desc.flags |= TW_PACKED_B;
     memset(x.out.memory.data, POISON, x.out.memory.size);
-    return run_product(&x) ? PASSED : FAILED;
+    return run_matmul(&x) ? PASSED : FAILED;
 }
 
 const op_suite matmul_suite = {

@@ -11,7 +11,7 @@ typedef struct line {
     size_t step;
 } line;
 
-static line row_of_a(const product *x, size_t index)
+static line row_of_a(const matmul_trial *x, size_t index)
 {
     const size_t i = index / x->n % x->m,
                  matrix = broadcast_index(&x->a.tensor, &x->out.tensor, index / x->n / x->m, 2);
@@ -19,7 +19,7 @@ static line row_of_a(const product *x, size_t index)
     return x->desc.flags & TW_TRANSPOSE_A ? (line){a + i, x->m} : (line){a + i * x->k, 1};
 }
 
-static line column_of_b(const product *x, size_t index)
+static line column_of_b(const matmul_trial *x, size_t index)
 {
     const size_t j = index % x->n, matrix = broadcast_index(&x->b.tensor, &x->out.tensor, index / x->n / x->m, 2);
     const double *b = x->b.values + matrix * x->k * x->n;
@@ -33,7 +33,7 @@ static double clamped(const tw_matmul_desc *desc, double value)
                                                        : value;
 }
 
-static bool float_element_is_right(const product *x, size_t index)
+static bool float_element_is_right(const matmul_trial *x, size_t index)
 {
     const double alpha = x->desc.flags & TW_ALPHA ? x->desc.alpha : 1;
     const line a = row_of_a(x, index), b = column_of_b(x, index);
@@ -63,7 +63,7 @@ static bool float_element_is_right(const product *x, size_t index)
                        index / x->n / x->m, got, wanted, bound);
 }
 
-static bool integer_element_is_right(const product *x, size_t index)
+static bool integer_element_is_right(const matmul_trial *x, size_t index)
 {
     const line a = row_of_a(x, index), b = column_of_b(x, index);
     wide_int sum = wide_sum((wide_int){0}, x->bias.data != NULL ? (int64_t)x->bias.values[index % x->n] : 0);
@@ -82,7 +82,7 @@ static bool integer_element_is_right(const product *x, size_t index)
                        index / x->n / x->m, x->out.values[index], wanted);
 }
 
-bool product_is_right(const product *x)
+bool matmul_is_right(const matmul_trial *x)
 {
     const bool floats = is_float(x->a.tensor.type);
     if (x->given != NULL && !floats)

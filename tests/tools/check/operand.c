@@ -201,7 +201,7 @@ bool collect_output(operand *out, char *before)
            trial_fails("wrote between or beside the elements of out");
 }
 
-/* Each plan of the regression is priced, on the cores in turn. */
+/* Each plan of the regression is estimated, on the cores in turn. */
 static bool has_an_estimate(const tw_plan *plan)
 {
     static const tw_core_model *core = tw_cores;

@@ -5,7 +5,7 @@ static bool run_requantize(const tw_kernel *kernel, const operand *a, operand *o
 {
     tw_requantize_desc desc = {.size = sizeof desc, .kernel = kernel->name, .a = a->tensor, .out = out->tensor};
     APPLY_STAGE(desc, *x);
-    const tw_operands operands = with_stage_lists((tw_operands){.a = a->data, .out = out->data}, x);
+    const tw_operands operands = with_per_channel((tw_operands){.a = a->data, .out = out->data}, x);
     tw_plan plan;
     tw_error error;
     return planned(tw_requantize_init(&plan, &desc, &error), &error) && run_plan(&plan, &operands, out);
@@ -13,14 +13,14 @@ static bool run_requantize(const tw_kernel *kernel, const operand *a, operand *o
 
 static bool try_requantize(const tw_kernel *kernel, size_t rows, size_t cols, bool any_layout)
 {
-    const tw_variant *forms = ((const tw_elementwise_kernel *)kernel)->variants;
-    size_t form_count = 0;
-    while (forms[form_count].a != TW_NONE)
-        form_count++;
+    const tw_variant *variants = ((const tw_elementwise_kernel *)kernel)->variants;
+    size_t variant_count = 0;
+    while (variants[variant_count].a != TW_NONE)
+        variant_count++;
     const unsigned bits = 1 + (unsigned)random_below(31);
     begin_trial("sums of %u bits", bits);
     operand a = make_operand("a", tw_matrix(TW_S32, rows, cols), any_layout ? random_layout() : DENSE);
-    operand out = make_operand("out", tw_matrix((tw_type)forms[random_below(form_count)].out, rows, cols),
+    operand out = make_operand("out", tw_matrix((tw_type)variants[random_below(variant_count)].out, rows, cols),
                                any_layout ? random_layout() : DENSE);
     const stage x = random_stage(&out.tensor, cols, 32, bits, true);
     a.tensor.scale = x.desc.a.scale;

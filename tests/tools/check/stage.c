@@ -21,7 +21,7 @@ static scaling random_scaling(uint32_t rounding, unsigned acc_bits, int fitting_
     return drawn;
 }
 
-static void draw_lists(stage *x, size_t columns, unsigned acc_bits, int fitting_shift, bool may_be_small)
+static void draw_per_channel(stage *x, size_t columns, unsigned acc_bits, int fitting_shift, bool may_be_small)
 {
     const uint32_t rounding = x->desc.rounding;
     if (rounding == TW_ROUND_FP32)
@@ -56,7 +56,7 @@ stage random_stage(tw_tensor *out, size_t columns, unsigned acc_bits, unsigned t
     }
     const scaling drawn = random_scaling(x.desc.rounding, acc_bits, fitting_shift, may_be_small);
     if (one_in(2)) {
-        draw_lists(&x, columns, acc_bits, fitting_shift, may_be_small);
+        draw_per_channel(&x, columns, acc_bits, fitting_shift, may_be_small);
     } else if (x.desc.rounding == TW_ROUND_FP32) {
         x.desc.a.scale = drawn.scale != 0 ? drawn.scale : 1e-12F;
     } else {
@@ -68,14 +68,15 @@ stage random_stage(tw_tensor *out, size_t columns, unsigned acc_bits, unsigned t
     return x;
 }
 
-static operand list_of(const char *name, tw_type type, const case_numbers *numbers)
+static operand channel_vector(const char *name, tw_type type, const case_numbers *numbers)
 {
     const double count = (double)numbers->count;
     return case_operand(&(case_tensor){.name = name, .type = type, .shape = {1, &count}, .data = *numbers}, false);
 }
 
-/* A user derives the lists from per-column scales with tw_multiplier_for, and so does a case that gives none. */
-static void derive_lists(stage *x, const case_numbers *scales, double factor)
+/* A user derives multipliers and shifts from per-column scales with tw_multiplier_for, and so does a case that gives
+ * none. */
+static void derive_per_channel(stage *x, const case_numbers *scales, double factor)
 {
     x->multipliers = make_operand("multipliers", tw_vector(TW_S32, scales->count), DENSE);
     x->shifts = make_operand("shifts", tw_vector(TW_S32, scales->count), DENSE);
@@ -100,23 +101,23 @@ stage case_stage(const test_case *given, const case_tensor *columns, float row_s
                         .max = number_param(given, "max", 0),
                         .rounding = rounding_param(given)}};
     if (multipliers != NULL && multipliers->numbers.count > 1)
-        x.multipliers = list_of("multipliers", TW_S32, &multipliers->numbers);
+        x.multipliers = channel_vector("multipliers", TW_S32, &multipliers->numbers);
     else
         x.desc.multiplier = (int32_t)number_param(given, "multiplier", 0);
     if (shifts != NULL && shifts->numbers.count > 1)
-        x.shifts = list_of("shifts", TW_S32, &shifts->numbers);
+        x.shifts = channel_vector("shifts", TW_S32, &shifts->numbers);
     else
         x.desc.shift = (int32_t)number_param(given, "shift", 0);
     if (multipliers != NULL && multipliers->numbers.count == 1 && x.desc.multiplier == 0 && x.shifts.data == NULL)
         x.desc.shift = 31; /* to a descriptor, (0, 0) would mean that the scales apply */
     if (columns->scale.count > 1 && x.desc.rounding == TW_ROUND_FP32)
-        x.scales = list_of("scales", TW_F32, &columns->scale);
+        x.scales = channel_vector("scales", TW_F32, &columns->scale);
     else if (columns->scale.count > 1 && shifts == NULL && out->type != TW_S32)
-        derive_lists(&x, &columns->scale, row_scale);
+        derive_per_channel(&x, &columns->scale, row_scale);
     return x;
 }
 
-tw_operands with_stage_lists(tw_operands operands, const stage *x)
+tw_operands with_per_channel(tw_operands operands, const stage *x)
 {
     operands.multipliers = (const void *)x->multipliers.data;
     operands.shifts = (const void *)x->shifts.data;

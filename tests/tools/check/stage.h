@@ -18,13 +18,13 @@ typedef struct stage {
      (to).multipliers = (from).multipliers.tensor, (to).shifts = (from).shifts.tensor,                               \
      (to).scales = (from).scales.tensor)
 
-/* Mostly one that spreads sums of `typical_bits` over out's range. It sets out's scale and zero point. */
+/* Mostly one that spreads accumulators of `typical_bits` over out's range. It sets out's scale and zero point. */
 stage random_stage(tw_tensor *out, size_t columns, unsigned acc_bits, unsigned typical_bits, bool may_be_small);
 
-/* `columns` is the tensor whose scale may be a list. */
+/* `columns` is the tensor whose scale may be per channel. */
 stage case_stage(const test_case *given, const case_tensor *columns, float row_scale);
 
-tw_operands with_stage_lists(tw_operands operands, const stage *x);
+tw_operands with_per_channel(tw_operands operands, const stage *x);
 
 double staged_value(const stage *x, wide_int sum, size_t column);
 

@@ -23,7 +23,7 @@ typedef struct op_suite {
 
 extern const op_suite matmul_suite, requantize_suite, transpose_suite, interleave_suite, transpose1xw_suite, add_suite,
     mul_suite, qmul_suite;
-extern const trial_group device_product_groups[];
+extern const trial_group device_matmul_groups[];
 extern const op_suite *const op_suites[]; /* ends with NULL */
 
 /* If set, plans run through this in place of the CPU, and never have packed weights. */

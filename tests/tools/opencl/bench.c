@@ -68,7 +68,7 @@ static void run_clblast(const bench_problem *x)
                   buffers.out.memory, 0, x->cols, &device.queue, NULL);
 }
 
-/* Column-major, so B goes first. TF32 is off unless it is asked for. Sums are of f32 or s32, as ours are. */
+/* Column-major, so B goes first. TF32 is off unless it is asked for. Accumulators are f32 or s32, as ours are. */
 static void run_cublas(const bench_problem *x)
 {
     const int m = (int)x->rows, n = (int)x->cols, k = (int)x->depth;

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 static test_device device;
-static tw_cl *runtime, *cramped; /* the second has room only for the last of an order's kernels */
+static tw_cl *runtime, *cramped; /* the second has room only for the last of a problem's kernels */
 
 enum { TAIL = 64 };
 
@@ -76,7 +76,7 @@ static bool run_on_device(const tw_plan *plan, const tw_operands *operands)
     return right;
 }
 
-static bool run_order_on_device(const fixed_call *x)
+static bool run_fixed_on_device(const fixed_call *x)
 {
     static size_t calls;
     upload uploads[MOST_FIXED_OPERANDS] = {0};
@@ -91,7 +91,7 @@ static bool run_order_on_device(const fixed_call *x)
     }
     tw_error error;
     const bool right =
-        planned(x->order->enqueue(calls++ % 2 ? cramped : runtime, buffers, x->size, device.queue, &error), &error) &&
+        planned(x->problem->enqueue(calls++ % 2 ? cramped : runtime, buffers, x->size, device.queue, &error), &error) &&
         x->count != 0 && download(&uploads[x->count - 1], &footprint, x->operands[x->count - 1].data);
     for (size_t i = 0; i < x->count; i++) {
         clReleaseMemObject(buffers[i].memory);
@@ -106,7 +106,7 @@ void check_on_device(const char *wanted)
     runtime = open_runtime(&device, (tw_cl_desc){0});
     cramped = open_runtime(&device, (tw_cl_desc){.max_work_group_size = 16, .max_local_bytes = 2048});
     device_runner = run_on_device;
-    device_fixed_runner = run_order_on_device;
+    device_fixed_runner = run_fixed_on_device;
     fprintf(stderr, "OpenCL device: %s\n", device.name);
 }
 
@@ -115,7 +115,7 @@ const char *force_next_schedule(const char *after, uint8_t type)
     const tw_cl_kernel *kernel = tw_cl_kernels;
     while (after != NULL && kernel++->name != after)
         ;
-    while (kernel->name != NULL && (kernel->form.a != type || kernel->role < TW_CL_TILED))
+    while (kernel->name != NULL && (kernel->variant.a != type || kernel->role < TW_CL_TILED))
         kernel++;
     tw_cl_release(runtime);
     runtime = open_runtime(&device, (tw_cl_desc){.schedule = kernel->name});

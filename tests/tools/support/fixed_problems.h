@@ -1,4 +1,4 @@
-/* A spec's kernels, as configure lists them for the tools. */
+/* A spec's fixed-shape problems, as configure lists them for the tools. */
 #ifndef TESTS_FIXED_PROBLEMS_H
 #define TESTS_FIXED_PROBLEMS_H
 

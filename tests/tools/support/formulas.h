@@ -1,4 +1,4 @@
-/* What each pointwise op makes of one pair of elements: slow, obvious, and written from the manual alone. */
+/* What each elementwise op makes of one pair of elements: slow, obvious, and written from the manual alone. */
 #ifndef TESTS_FORMULAS_H
 #define TESTS_FORMULAS_H
 

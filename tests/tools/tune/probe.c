@@ -14,7 +14,7 @@ static const double shortest_sample_ns = 1e5;
 typedef struct candidate {
     tw_plan plan;
     tw_matmul_kernel kernel;
-    const tw_fixed_kernel *ordered; /* or NULL, for the plan */
+    const tw_fixed_kernel *fixed_kernel; /* or NULL, for the plan */
     size_t calls;
 } candidate;
 
@@ -23,14 +23,14 @@ static candidate candidates[MOST_CANDIDATES];
 static const candidate *running;
 static size_t candidate_count, kept_count, free_size;
 static tw_plan kept[MOST_KEPT];
-static const test_problem *order;
+static const test_problem *fixed;
 static void *fixed_operands[MOST_FIXED_OPERANDS];
 
 static void run_candidate(const bench_problem *problem)
 {
     (void)problem;
-    if (running->ordered != NULL)
-        order->call(running->ordered->function, fixed_operands, free_size, current.workspace);
+    if (running->fixed_kernel != NULL)
+        fixed->call(running->fixed_kernel->function, fixed_operands, free_size, current.workspace);
     else
         tw_run(&running->plan, &current.operands, current.workspace, WORKSPACE_BYTES, NULL);
 }
@@ -57,7 +57,7 @@ TW_API bool probe_open(const char *op_name, const char *type_name, size_t rows, 
     return true;
 }
 
-/* For a product whose B is not packed ahead. Returns whether the result is right. */
+/* For a matmul whose B is not packed ahead. Returns whether the result is right. */
 TW_API bool probe_add_kernel(const tw_matmul_kernel *kernel, size_t strip_bytes, uint32_t b_bytes)
 {
     candidate *x = &candidates[candidate_count % MOST_CANDIDATES];
@@ -78,27 +78,27 @@ TW_API const char *probe_open_fixed(const test_problem *given, size_t size)
 {
     tw_any_desc descs[MOST_STEPS];
     release_buffers();
-    order = given;
+    fixed = given;
     free_size = size;
-    order->describe(descs, size);
-    for (size_t i = 0; order->operands[i].name != NULL; i++) {
+    fixed->describe(descs, size);
+    for (size_t i = 0; fixed->operands[i].name != NULL; i++) {
         const tw_tensor *x =
-            (const tw_tensor *)((const char *)&descs[order->operands[i].step] + order->operands[i].offset);
-        const uint32_t type = order->operands[i + 1].name == NULL ? order->out_type : x->type;
+            (const tw_tensor *)((const char *)&descs[fixed->operands[i].step] + fixed->operands[i].offset);
+        const uint32_t type = fixed->operands[i + 1].name == NULL ? fixed->out_type : x->type;
         const size_t count = x->rank == 1 ? x->shape[0] : x->shape[0] * x->shape[1] * (size_t)x->stride[1];
         fixed_operands[i] = random_buffer((tw_type)type, count);
-        if (strcmp(order->operands[i].name, "shifts") == 0)
+        if (strcmp(fixed->operands[i].name, "shifts") == 0)
             memset(fixed_operands[i], 0, count * sizeof(int32_t));
     }
-    if (order->packed_size != 0) {
-        void *packed = case_buffer(order->packed_size);
-        tw_pack_weight_matrix(order->kernels->weights, fixed_operands[1], NULL, packed);
+    if (fixed->packed_size != 0) {
+        void *packed = case_buffer(fixed->packed_size);
+        tw_pack_weight_matrix(fixed->kernels->weights, fixed_operands[1], NULL, packed);
         fixed_operands[1] = packed;
     }
-    current.workspace = case_buffer(order->workspace_size);
-    for (candidate_count = 0; order->kernels[candidate_count].function != NULL; candidate_count++) {
-        candidates[candidate_count] = (candidate){.ordered = &order->kernels[candidate_count]};
-        if (run_fixed(order, &order->kernels[candidate_count], 1) != PASSED)
+    current.workspace = case_buffer(fixed->workspace_size);
+    for (candidate_count = 0; fixed->kernels[candidate_count].function != NULL; candidate_count++) {
+        candidates[candidate_count] = (candidate){.fixed_kernel = &fixed->kernels[candidate_count]};
+        if (run_fixed(fixed, &fixed->kernels[candidate_count], 1) != PASSED)
             return last_reason();
     }
     return NULL;
@@ -126,11 +126,11 @@ TW_API size_t probe_keep(void)
     return kept_count++ % MOST_KEPT;
 }
 
-/* Nanoseconds, on a core that is like the named one but for its figures, which are in the order of tw_core's. */
-TW_API double probe_estimate(size_t index, const char *like, const float figures[])
+/* Nanoseconds, on a core that is like the named one but for its model parameters, in tw_core's order. */
+TW_API double probe_estimate(size_t index, const char *like, const float parameters[])
 {
     tw_core_model core = *tw_core_named(like);
-    memcpy((char *)&core.core + offsetof(tw_core, megahertz), figures,
+    memcpy((char *)&core.core + offsetof(tw_core, megahertz), parameters,
            offsetof(tw_core, scatter) + sizeof(float) - offsetof(tw_core, megahertz));
     return (double)tw_estimate_on(&core, &kept[index]).est * 1000 / core.core.megahertz;
 }

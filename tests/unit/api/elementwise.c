@@ -1,4 +1,4 @@
-/* The reshape and pointwise ops: values that other libraries have been reported to miss, and refusals. */
+/* The layout and elementwise ops: values that other libraries have been reported to miss, and refusals. */
 #include "unit.h"
 
 #include <math.h>
@@ -8,13 +8,13 @@ static tw_tensor quantised(tw_type type, size_t count, float scale, int32_t zero
     return (tw_tensor){.type = type, .rank = 1, .shape = {count}, .scale = scale, .zero_point = zero_point};
 }
 
-static tw_mul_desc bytes_product(size_t count, uint32_t isas)
+static tw_mul_desc bytes_mul(size_t count, uint32_t isas)
 {
     const tw_tensor x = tw_vector(TW_U8, count);
     return (tw_mul_desc){.size = sizeof(tw_mul_desc), .isas = isas, .a = x, .b = x, .out = x};
 }
 
-static tw_qmul_desc quantised_product(size_t count, uint32_t isas)
+static tw_qmul_desc quantised_mul(size_t count, uint32_t isas)
 {
     const tw_tensor x = quantised(TW_S8, count, 1, 0);
     return (tw_qmul_desc){.size = sizeof(tw_qmul_desc), .isas = isas, .a = x, .b = x, .out = x};
@@ -27,7 +27,7 @@ START_TEST(quantised_ties_go_to_even_in_body_and_tail)
         a[i] = (int8_t[]){3, 5, 7, -3}[i % 4];
     FOR_EACH_ISA (isa) {
         for (uint32_t rounding = TW_ROUND_FP32; rounding <= TW_ROUND_STEPWISE; rounding++) {
-            tw_qmul_desc desc = quantised_product(COUNT(a), isa);
+            tw_qmul_desc desc = quantised_mul(COUNT(a), isa);
             desc.b.shape[0] = 1;
             desc.out.scale = 2;
             desc.rounding = rounding;
@@ -41,7 +41,7 @@ START_TEST(quantised_ties_go_to_even_in_body_and_tail)
 START_TEST(overflow_wraps_or_saturates_as_asked)
 {
     FOR_EACH_ISA (isa) {
-        tw_mul_desc desc = bytes_product(4, isa);
+        tw_mul_desc desc = bytes_mul(4, isa);
         const uint8_t a[] = {20, 255, 1, 1}, b[] = {20, 255, 128, 127};
         uint8_t out[4] = {0};
         RUN_OP(mul, &desc, .a = a, .b = b, .out = out);
@@ -58,7 +58,7 @@ START_TEST(overflow_wraps_or_saturates_as_asked)
 START_TEST(a_tail_stops_at_the_end_of_its_page)
 {
     FOR_EACH_ISA (isa) {
-        tw_qmul_desc desc = quantised_product(9, isa);
+        tw_qmul_desc desc = quantised_mul(9, isa);
         desc.a.zero_point = desc.b.zero_point = 127;
         desc.out.scale = 1024;
         char *a = memset(guarded_take(9, GUARD_AFTER).data, -128, 9), *out = guarded_take(9, GUARD_AFTER).data;
@@ -101,7 +101,7 @@ START_TEST(an_input_may_be_out_but_not_part_of_it)
 
 START_TEST(mul_refuses_what_it_cannot_compute)
 {
-    const tw_mul_desc sound = bytes_product(4, 0);
+    const tw_mul_desc sound = bytes_mul(4, 0);
     REFUSE_CHANGED(mul, d.b.shape[0] = 3, TW_INVALID, "mul: the shape of a [4] does not broadcast with b [3]");
     REFUSE_CHANGED(mul, d.out.shape[0] = 1, TW_INVALID, "does not broadcast to out [1]");
     REFUSE_CHANGED(mul, d.b.type = TW_S8, TW_UNSUPPORTED,
@@ -118,7 +118,7 @@ START_TEST(mul_refuses_what_it_cannot_compute)
 
 START_TEST(qmul_refuses_unsound_quantisation)
 {
-    const tw_qmul_desc sound = quantised_product(4, 0);
+    const tw_qmul_desc sound = quantised_mul(4, 0);
     REFUSE_CHANGED(qmul, d.a.scale = 0, TW_INVALID, "qmul: a.scale (0) is not positive");
     REFUSE_CHANGED(qmul, d.b.scale = -1, TW_INVALID, "b.scale (-1)");
     REFUSE_CHANGED(qmul, d.out.scale = NAN, TW_INVALID, "out.scale (nan)");

@@ -19,7 +19,7 @@ static tw_cycles cube_on(const char *core, size_t side, uint32_t isas)
         ASSERT_ELEMENTS(&got, uint64_t, __VA_ARGS__); \
     } while (0)
 
-START_TEST(a_product_takes_what_tis_model_says)
+START_TEST(a_matmul_takes_what_tis_model_says)
 {
     FOR_EACH_ISA (isa) {
         ASSERT_CYCLES(cube_on("c7100", 64, isa), 64, 253, 255);
@@ -69,7 +69,7 @@ START_TEST(one_row_waits_for_its_weights)
     ck_assert_uint_gt(row.est * 240, rows.est * 5 / 4);
 }
 
-START_TEST(what_cannot_be_priced_is_refused)
+START_TEST(what_cannot_be_estimated_is_refused)
 {
     const tw_tensor x = tw_vector(TW_F16, 9);
     tw_plan plan = {0};
@@ -82,6 +82,6 @@ START_TEST(what_cannot_be_priced_is_refused)
 
 void add_estimate_tests(Suite *suite)
 {
-    ADD_TESTS(suite, "estimate", a_product_takes_what_tis_model_says, ideal_is_the_makers_peak,
-              one_row_waits_for_its_weights, what_cannot_be_priced_is_refused);
+    ADD_TESTS(suite, "estimate", a_matmul_takes_what_tis_model_says, ideal_is_the_makers_peak,
+              one_row_waits_for_its_weights, what_cannot_be_estimated_is_refused);
 }

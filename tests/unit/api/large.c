@@ -50,7 +50,7 @@ static far_matrix far_apart(tw_type type)
             if (AT(x, type, r, c) != (type)(wanted)) \
     ck_abort_msg("[%zu][%zu] is not %s", r, c, #wanted)
 
-static size_t product_at(size_t r, size_t c)
+static size_t matmul_at(size_t r, size_t c)
 {
     size_t sum = 0;
     for (size_t p = 0; p < SIDE; p++)
@@ -58,27 +58,27 @@ static size_t product_at(size_t r, size_t c)
     return sum;
 }
 
-START_TEST(products_reach_past_4_gib)
+START_TEST(matmuls_reach_past_4_gib)
 {
     FOR_EACH_ISA (isa) {
         const far_matrix x = far_apart(TW_F32), out = far_apart(TW_F32), bytes = far_apart(TW_S8),
-                         sums = far_apart(TW_S32);
+                         acc = far_apart(TW_S32);
         tw_matmul_desc desc = {
             .size = sizeof desc, .isas = isa, .a = x.tensor, .b = x.tensor, .c = x.tensor, .out = out.tensor};
         RUN_OP(matmul, &desc, .a = x.data, .b = x.data, .c = x.data, .out = out.data);
-        ASSERT_EACH(out, float, product_at(r, c) + r + 2 * c);
+        ASSERT_EACH(out, float, matmul_at(r, c) + r + 2 * c);
 
-        desc = (tw_matmul_desc){
-            .size = sizeof desc, .isas = isa, .a = bytes.tensor, .b = bytes.tensor, .out = sums.tensor};
-        RUN_OP(matmul, &desc, .a = bytes.data, .b = bytes.data, .out = sums.data);
-        ASSERT_EACH(sums, int32_t, product_at(r, c));
+        desc =
+            (tw_matmul_desc){.size = sizeof desc, .isas = isa, .a = bytes.tensor, .b = bytes.tensor, .out = acc.tensor};
+        RUN_OP(matmul, &desc, .a = bytes.data, .b = bytes.data, .out = acc.data);
+        ASSERT_EACH(acc, int32_t, matmul_at(r, c));
     }
 }
 
 START_TEST(the_other_ops_reach_past_4_gib)
 {
     FOR_EACH_ISA (isa) {
-        const far_matrix x = far_apart(TW_F32), out = far_apart(TW_F32), sums = far_apart(TW_S32);
+        const far_matrix x = far_apart(TW_F32), out = far_apart(TW_F32), acc = far_apart(TW_S32);
         RUN_OP(transpose,
                (&(tw_transpose_desc){sizeof(tw_transpose_desc), .isas = isa, .a = x.tensor, .out = out.tensor}),
                .a = x.data, .out = out.data);
@@ -99,8 +99,8 @@ START_TEST(the_other_ops_reach_past_4_gib)
 
         const far_matrix bytes = far_apart(TW_S8);
         const tw_requantize_desc halve = {
-            sizeof halve, .isas = isa, .a = sums.tensor, .out = bytes.tensor, .rounding = TW_ROUND_SHIFT, .shift = 1};
-        RUN_OP(requantize, &halve, .a = sums.data, .out = bytes.data);
+            sizeof halve, .isas = isa, .a = acc.tensor, .out = bytes.tensor, .rounding = TW_ROUND_SHIFT, .shift = 1};
+        RUN_OP(requantize, &halve, .a = acc.data, .out = bytes.data);
         ASSERT_EACH(bytes, int8_t, (r + 2 * c + 1) / 2);
     }
 }
@@ -131,6 +131,6 @@ START_TEST(a_dense_run_may_have_more_than_2_to_the_32_elements)
 
 void add_large_tests(Suite *suite)
 {
-    ADD_TESTS(suite, "far", products_reach_past_4_gib, the_other_ops_reach_past_4_gib);
+    ADD_TESTS(suite, "far", matmuls_reach_past_4_gib, the_other_ops_reach_past_4_gib);
     tcase_set_tags(ADD_TESTS(suite, "long", a_dense_run_may_have_more_than_2_to_the_32_elements), "slow");
 }

@@ -1,4 +1,4 @@
-/* Float products whose right values other libraries have been reported to miss. */
+/* Float matmuls whose right values other libraries have been reported to miss. */
 #include "../../tools/support/element.h"
 #include "unit.h"
 
@@ -17,7 +17,7 @@ static tw_matmul_desc accumulating(tw_matmul_desc desc, double alpha, double bet
 
 START_TEST(the_default_kernel_runs_on_this_cpu)
 {
-    const tw_matmul_desc desc = product_of(2, 2, 2, 0);
+    const tw_matmul_desc desc = matmul_of(2, 2, 2, 0);
     float out[4] = {0};
     ASSERT_OK(multiply(&desc, (tw_operands){.a = p, .b = q, .out = out}, &error));
     ASSERT_ELEMENTS(out, float, 19, 22, 43, 50);
@@ -26,7 +26,7 @@ START_TEST(the_default_kernel_runs_on_this_cpu)
 START_TEST(a_named_kernel_runs_or_is_refused_by_the_cpus_features)
 {
     for (const tw_kernel *const *kernel = tw_matmul_kernels; *kernel != NULL; kernel++) {
-        tw_matmul_desc desc = product_of(2, 2, 2, 0);
+        tw_matmul_desc desc = matmul_of(2, 2, 2, 0);
         tw_plan plan;
         desc.kernel = (*kernel)->name;
         if ((*kernel)->type != TW_F32) {
@@ -43,7 +43,7 @@ START_TEST(a_named_kernel_runs_or_is_refused_by_the_cpus_features)
 START_TEST(c_is_not_read_at_beta_zero)
 {
     FOR_EACH_ISA (isa) {
-        const tw_matmul_desc desc = accumulating(product_of(7, 17, 3, isa), 1, 0);
+        const tw_matmul_desc desc = accumulating(matmul_of(7, 17, 3, isa), 1, 0);
         float *c = filled(119, NAN);
         ASSERT_OK(multiply(&desc, (tw_operands){.a = filled(21, 1), .b = filled(51, 1), .c = c, .out = c}, &error));
         assert_all(c, 119, 3);
@@ -53,7 +53,7 @@ START_TEST(c_is_not_read_at_beta_zero)
 START_TEST(a_is_not_read_at_alpha_zero)
 {
     FOR_EACH_ISA (isa) {
-        const tw_matmul_desc desc = accumulating(product_of(7, 17, 3, isa), 0, 1);
+        const tw_matmul_desc desc = accumulating(matmul_of(7, 17, 3, isa), 0, 1);
         float *c = filled(119, 5);
         ASSERT_OK(multiply(&desc, (tw_operands){.a = filled(21, NAN), .b = filled(51, 1), .c = c, .out = c}, &error));
         assert_all(c, 119, 5);
@@ -63,7 +63,7 @@ START_TEST(a_is_not_read_at_alpha_zero)
 START_TEST(alpha_scales_the_product_and_beta_scales_c)
 {
     FOR_EACH_ISA (isa) {
-        const tw_matmul_desc desc = accumulating(product_of(2, 2, 2, isa), 2, 0.5);
+        const tw_matmul_desc desc = accumulating(matmul_of(2, 2, 2, isa), 2, 0.5);
         float *c = filled(4, 10);
         ASSERT_OK(multiply(&desc, (tw_operands){.a = p, .b = q, .c = c, .out = c}, &error));
         ASSERT_ELEMENTS(c, float, 43, 49, 91, 105);
@@ -72,7 +72,7 @@ START_TEST(alpha_scales_the_product_and_beta_scales_c)
 
 START_TEST(c_counts_once_by_default_and_each_limit_stands_alone)
 {
-    tw_matmul_desc desc = product_of(2, 2, 2, 0);
+    tw_matmul_desc desc = matmul_of(2, 2, 2, 0);
     desc.c = desc.out;
     desc.flags = TW_MIN;
     float *c = filled(4, -20);
@@ -92,7 +92,7 @@ START_TEST(identical_rows_give_identical_bits)
     FOR_EACH_ISA (isa) {
         for (size_t trial = 0; trial < 18; trial++) {
             const size_t m = heights[trial % 3], n = widths[trial / 3 % 3];
-            tw_matmul_desc desc = product_of(m, n, K, isa);
+            tw_matmul_desc desc = matmul_of(m, n, K, isa);
             desc.flags = trial < 9 ? 0 : TW_TRANSPOSE_B;
             desc.b = trial < 9 ? desc.b : tw_matrix(TW_F32, n, K);
             ASSERT_OK(multiply(&desc, (tw_operands){.a = a, .b = b, .out = out}, &error));
@@ -104,8 +104,7 @@ START_TEST(identical_rows_give_identical_bits)
 START_TEST(an_empty_sum_is_zero_and_an_empty_output_is_untouched)
 {
     FOR_EACH_ISA (isa) {
-        const tw_matmul_desc no_depth = accumulating(product_of(2, 2, 0, isa), 1, 0),
-                             no_rows = product_of(0, 2, 2, isa);
+        const tw_matmul_desc no_depth = accumulating(matmul_of(2, 2, 0, isa), 1, 0), no_rows = matmul_of(0, 2, 2, isa);
         float *c = filled(4, NAN);
         ASSERT_OK(multiply(&no_depth, (tw_operands){.c = c, .out = c}, &error));
         assert_all(c, 4, 0);
@@ -120,7 +119,7 @@ START_TEST(edges_stay_inside_their_buffers)
     FOR_EACH_ISA (isa) {
         for (size_t size = 0; size < most * most * most; size++) {
             const size_t m = 1 + size % most, n = 1 + size / most % most, k = 1 + size / most / most;
-            const tw_matmul_desc desc = product_of(m, n, k, isa);
+            const tw_matmul_desc desc = matmul_of(m, n, k, isa);
             guarded_release_all();
             float *out = filled(m * n, -1);
             if (multiply(&desc, (tw_operands){.a = filled(m * k, 1), .b = filled(k * n, 1), .out = out}, NULL) != TW_OK)
@@ -133,7 +132,7 @@ START_TEST(edges_stay_inside_their_buffers)
 START_TEST(buffers_need_no_padding_or_alignment)
 {
     FOR_EACH_ISA (isa) {
-        tw_matmul_desc desc = product_of(4, 5, 4, isa);
+        tw_matmul_desc desc = matmul_of(4, 5, 4, isa);
         desc.out.stride[0] = 7;
         desc.out.stride[1] = 1;
         float *c = filled(32, -1);
@@ -146,7 +145,7 @@ START_TEST(buffers_need_no_padding_or_alignment)
 START_TEST(c_may_be_out_but_a_may_not)
 {
     FOR_EACH_ISA (isa) {
-        const tw_matmul_desc sum = accumulating(product_of(2, 2, 2, isa), 1, 2), plain = product_of(2, 2, 2, isa);
+        const tw_matmul_desc sum = accumulating(matmul_of(2, 2, 2, isa), 1, 2), plain = matmul_of(2, 2, 2, isa);
         float x[] = {1, 2, 3, 4};
         ASSERT_REFUSED(multiply(&plain, (tw_operands){.a = x, .b = q, .out = x}, &error), TW_OVERLAP, "overlaps a");
         ASSERT_REFUSED(multiply(&plain, (tw_operands){.a = q, .b = x, .out = x}, &error), TW_OVERLAP, "overlaps b");
@@ -158,7 +157,7 @@ START_TEST(c_may_be_out_but_a_may_not)
 
 START_TEST(windows_of_one_matrix_may_interleave)
 {
-    tw_matmul_desc desc = product_of(2, 2, 2, 0);
+    tw_matmul_desc desc = matmul_of(2, 2, 2, 0);
     desc.a.stride[0] = desc.out.stride[0] = 4;
     desc.a.stride[1] = desc.out.stride[1] = 1;
     float x[] = {1, 2, 0, 0, 3, 4, 0, 0};
@@ -172,7 +171,7 @@ START_TEST(the_overlap_check_is_exact)
 {
     static float memory[400];
     for (size_t trial = 0; trial < 5000; trial++) {
-        tw_matmul_desc desc = product_of(3, 3, 3, 0);
+        tw_matmul_desc desc = matmul_of(3, 3, 3, 0);
         tw_tensor *windows[] = {&desc.a, &desc.out};
         const size_t origins[] = {200, 170 + random_below(60)};
         unsigned char marks[COUNT(memory)] = {0};
@@ -191,7 +190,7 @@ START_TEST(the_overlap_check_is_exact)
 
 START_TEST(b_is_never_cached_between_runs)
 {
-    const tw_matmul_desc desc = product_of(2, 2, 2, 0);
+    const tw_matmul_desc desc = matmul_of(2, 2, 2, 0);
     tw_plan plan;
     float b[] = {5, 6, 7, 8}, out[4] = {0};
     ASSERT_OK(tw_matmul_init(&plan, &desc, &error));
@@ -204,8 +203,7 @@ START_TEST(b_is_never_cached_between_runs)
 START_TEST(packed_weights_serve_any_m_and_no_other_kernel)
 {
     FOR_EACH_ISA (isa) {
-        tw_matmul_desc one = product_of(1, 2, 2, isa), many = product_of(17, 2, 2, isa),
-                       other = product_of(1, 2, 1, isa);
+        tw_matmul_desc one = matmul_of(1, 2, 2, isa), many = matmul_of(17, 2, 2, isa), other = matmul_of(1, 2, 1, isa);
         one.flags = many.flags = other.flags = TW_PACKED_B;
         tw_plan plan;
         ASSERT_OK(tw_matmul_init(&plan, &one, &error));
@@ -238,7 +236,7 @@ START_TEST(every_half_converts_and_rounds_exactly)
         b[i] = (uint16_t)i;
     FOR_EACH_ISA (isa) {
         for (const uint16_t *a = (const uint16_t[]){0x3c00, 0x3c01, 0x3800, 0}; *a != 0; a++) {
-            tw_matmul_desc desc = product_of(1, HALVES, 1, isa);
+            tw_matmul_desc desc = matmul_of(1, HALVES, 1, isa);
             desc.a.type = desc.b.type = desc.out.type = TW_F16;
             ASSERT_OK(multiply(&desc, (tw_operands){.a = a, .b = b, .out = out}, &error));
             for (size_t i = 0; i < HALVES; i++) {

@@ -1,9 +1,9 @@
-/* Integer products and the output stage: values that other libraries have been reported to miss, and refusals. */
+/* Integer matmuls and the output stage: values that other libraries have been reported to miss, and refusals. */
 #include "unit.h"
 
 #include <math.h>
 
-static tw_matmul_desc integer_product(tw_type a, tw_type b, tw_type out, size_t k, uint32_t isas)
+static tw_matmul_desc integer_matmul(tw_type a, tw_type b, tw_type out, size_t k, uint32_t isas)
 {
     return (tw_matmul_desc){.size = sizeof(tw_matmul_desc),
                             .isas = isas,
@@ -15,7 +15,7 @@ static tw_matmul_desc integer_product(tw_type a, tw_type b, tw_type out, size_t 
 START_TEST(pairs_of_bytes_never_saturate)
 {
     FOR_EACH_ISA (isa) {
-        const tw_matmul_desc desc = integer_product(TW_U8, TW_S8, TW_S32, 2, isa);
+        const tw_matmul_desc desc = integer_matmul(TW_U8, TW_S8, TW_S32, 2, isa);
         int32_t out = 0;
         RUN_OP(matmul, &desc, .a = (uint8_t[]){255, 255}, .b = (int8_t[]){127, 127}, .out = &out);
         ck_assert_int_eq(out, 64770);
@@ -25,7 +25,7 @@ START_TEST(pairs_of_bytes_never_saturate)
 START_TEST(zero_points_are_subtracted)
 {
     FOR_EACH_ISA (isa) {
-        tw_matmul_desc desc = integer_product(TW_U8, TW_U8, TW_S32, 2, isa);
+        tw_matmul_desc desc = integer_matmul(TW_U8, TW_U8, TW_S32, 2, isa);
         desc.a.zero_point = 128;
         desc.b.zero_point = 5;
         int32_t out = 0;
@@ -39,11 +39,11 @@ START_TEST(the_largest_sums_are_exact_and_then_wrap)
     static uint8_t bytes[40000];
     memset(bytes, 255, sizeof bytes);
     FOR_EACH_ISA (isa) {
-        tw_matmul_desc desc = integer_product(TW_U8, TW_U8, TW_S32, 33025, isa);
+        tw_matmul_desc desc = integer_matmul(TW_U8, TW_U8, TW_S32, 33025, isa);
         int32_t out = 0;
         RUN_OP(matmul, &desc, .a = bytes, .b = bytes, .out = &out);
         ck_assert_int_eq(out, INT64_C(33025) * 65025);
-        desc = integer_product(TW_U8, TW_U8, TW_S32, sizeof bytes, isa);
+        desc = integer_matmul(TW_U8, TW_U8, TW_S32, sizeof bytes, isa);
         RUN_OP(matmul, &desc, .a = bytes, .b = bytes, .out = &out);
         ck_assert_int_eq(out, INT64_C(40000) * 65025 - (INT64_C(1) << 32));
     }
@@ -65,7 +65,7 @@ START_TEST(each_rounding_gives_its_own_answer)
                                         .a = tw_vector(TW_S32, 3),
                                         .out = tw_vector(TW_S8, 3),
                                         .rounding = modes[i].rounding};
-            tw_matmul_desc fused = integer_product(TW_S8, TW_S8, TW_S8, 1, isa);
+            tw_matmul_desc fused = integer_matmul(TW_S8, TW_S8, TW_S8, 1, isa);
             fused.b.shape[1] = fused.out.shape[1] = 3;
             fused.rounding = modes[i].rounding;
             alone.a.scale = fused.a.scale = fused.b.scale = 1;
@@ -82,7 +82,7 @@ START_TEST(a_scale_of_one_saturates)
 {
     FOR_EACH_ISA (isa) {
         for (tw_type type = TW_U8; type <= TW_S8; type++) {
-            tw_matmul_desc desc = integer_product(type, type, type, 1, isa);
+            tw_matmul_desc desc = integer_matmul(type, type, type, 1, isa);
             desc.a.scale = desc.b.scale = desc.out.scale = 1;
             uint8_t out = 0;
             RUN_OP(matmul, &desc, .a = (uint8_t[]){100}, .b = (uint8_t[]){3}, .out = &out);
@@ -115,10 +115,10 @@ START_TEST(a_real_scale_gives_its_multiplier_and_shift)
         ASSERT_REFUSED(tw_multiplier_for(refused[i], &multiplier, &shift, &error), TW_INVALID, "is not from 0");
 }
 
-START_TEST(wide_sums_do_not_wrap)
+START_TEST(wide_accumulators_do_not_wrap)
 {
     FOR_EACH_ISA (isa) {
-        tw_matmul_desc desc = integer_product(TW_S16, TW_S16, TW_S32, 2, isa);
+        tw_matmul_desc desc = integer_matmul(TW_S16, TW_S16, TW_S32, 2, isa);
         const int16_t shorts[] = {INT16_MIN, INT16_MIN};
         const int32_t longs[] = {INT32_MIN, INT32_MIN, INT32_MIN, INT32_MIN, INT32_MIN};
         int32_t out = 0;
@@ -127,7 +127,7 @@ START_TEST(wide_sums_do_not_wrap)
         desc.shift = 17;
         RUN_OP(matmul, &desc, .a = shorts, .b = shorts, .out = &out);
         ck_assert_int_eq(out, 16384);
-        desc = integer_product(TW_S32, TW_S32, TW_S32, 5, isa);
+        desc = integer_matmul(TW_S32, TW_S32, TW_S32, 5, isa);
         desc.shift = 62;
         RUN_OP(matmul, &desc, .a = longs, .b = longs, .out = &out);
         ck_assert_int_eq(out, 5);
@@ -136,7 +136,7 @@ START_TEST(wide_sums_do_not_wrap)
 
 static tw_matmul_desc sound_layer(void)
 {
-    tw_matmul_desc desc = integer_product(TW_U8, TW_S8, TW_S8, 2, 0);
+    tw_matmul_desc desc = integer_matmul(TW_U8, TW_S8, TW_S8, 2, 0);
     desc.b.shape[1] = desc.out.shape[1] = 2;
     desc.a.scale = desc.b.scale = desc.out.scale = 1;
     return desc;
@@ -171,7 +171,7 @@ START_TEST(an_unsound_stage_is_refused)
                    "must be 0 for s16");
 }
 
-START_TEST(a_run_checks_its_lists_and_its_weights)
+START_TEST(a_run_checks_per_channel_parameters_and_weights)
 {
     tw_matmul_desc desc = sound_layer();
     desc.flags = TW_PACKED_B;
@@ -207,6 +207,6 @@ void add_quantised_tests(Suite *suite)
 {
     ADD_TESTS(suite, "quantised", pairs_of_bytes_never_saturate, zero_points_are_subtracted,
               the_largest_sums_are_exact_and_then_wrap, each_rounding_gives_its_own_answer, a_scale_of_one_saturates,
-              a_real_scale_gives_its_multiplier_and_shift, wide_sums_do_not_wrap, an_unsound_stage_is_refused,
-              a_run_checks_its_lists_and_its_weights);
+              a_real_scale_gives_its_multiplier_and_shift, wide_accumulators_do_not_wrap, an_unsound_stage_is_refused,
+              a_run_checks_per_channel_parameters_and_weights);
 }

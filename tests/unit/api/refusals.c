@@ -46,7 +46,7 @@ START_TEST(strides_must_clear_their_rows_and_fit_memory)
     REFUSE(d.a = strided(3, 640, 600, 1), TW_INVALID, "matmul: a.stride[0] (600) is smaller than a row (640)");
     REFUSE(d.a = strided(3, 640, -600, 1), TW_INVALID, "a.stride[0] (-600)");
     REFUSE(d.a = strided(3, 640, PTRDIFF_MIN, 1), TW_INVALID, "larger than the limit");
-    REFUSE(d = product_of(SIZE_MAX / 2, 5, 640, 0), TW_INVALID, "larger than the limit");
+    REFUSE(d = matmul_of(SIZE_MAX / 2, 5, 640, 0), TW_INVALID, "larger than the limit");
 }
 
 START_TEST(types_and_scalars_must_be_sound)
@@ -73,7 +73,7 @@ START_TEST(a_newer_descriptor_works_unless_it_uses_new_fields)
     struct {
         tw_matmul_desc known;
         uint64_t added;
-    } newer = {product_of(2, 2, 2, 0), 0};
+    } newer = {matmul_of(2, 2, 2, 0), 0};
     tw_plan plan;
     newer.known.size = sizeof newer;
     ASSERT_OK(tw_matmul_init(&plan, &newer.known, &error));
@@ -86,7 +86,7 @@ START_TEST(a_newer_descriptor_works_unless_it_uses_new_fields)
 
 START_TEST(an_older_descriptor_has_the_defaults_of_the_fields_that_it_lacks)
 {
-    tw_matmul_desc desc = product_of(2, 2, 3, 0);
+    tw_matmul_desc desc = matmul_of(2, 2, 3, 0);
     desc.size = offsetof(tw_matmul_desc, alpha);
     const guarded older = guarded_take(desc.size, GUARD_AFTER);
     float *out = filled(4, -1);
@@ -106,7 +106,7 @@ START_TEST(an_older_descriptor_has_the_defaults_of_the_fields_that_it_lacks)
 
 START_TEST(a_bad_run_writes_nothing)
 {
-    const tw_matmul_desc desc = product_of(100, 100, 100, 0);
+    const tw_matmul_desc desc = matmul_of(100, 100, 100, 0);
     tw_plan plan;
     ASSERT_OK(tw_matmul_init(&plan, &desc, &error));
     const size_t size = tw_workspace_size(&plan, 1);

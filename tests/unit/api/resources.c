@@ -35,7 +35,7 @@ static void run_together(void *(*work)(void *), worker *workers)
 static void *multiply_alone(void *argument)
 {
     worker *self = argument;
-    const tw_matmul_desc desc = product_of(1, 128, 3000, 0);
+    const tw_matmul_desc desc = matmul_of(1, 128, 3000, 0);
     const char *rounds = getenv("TW_THREAD_ROUNDS");
     pthread_barrier_wait(&starting_line);
     for (long round = rounds != NULL ? strtol(rounds, NULL, 10) : 1000; round > 0; round--) {
@@ -70,7 +70,7 @@ START_TEST(slices_run_side_by_side)
 {
     const size_t m = 67, n = 333, k = 600;
     FOR_EACH_ISA (isa) {
-        const tw_matmul_desc desc = product_of(m, n, k, isa);
+        const tw_matmul_desc desc = matmul_of(m, n, k, isa);
         ASSERT_OK(tw_matmul_init(&shared_plan, &desc, &error));
         shared_workspace = guarded_take(tw_workspace_size(&shared_plan, THREADS), GUARD_AFTER);
         shared_b = filled(k * n, 1);
@@ -87,7 +87,7 @@ START_TEST(workspace_is_at_most_4_mib_a_slice)
     static const size_t sizes[] = {1, 2, 4, 5, 12, 13, 73, 300, 513, 4097, 50000, 1000000};
     for (const tw_kernel *const *kernel = tw_matmul_kernels; *kernel != NULL; kernel++) {
         for (size_t trial = 0; trial < 3000 && ((*kernel)->isa & tw_available_isas()) != 0; trial++) {
-            tw_matmul_desc desc = product_of(PICK(sizes), PICK(sizes), PICK(sizes), 0);
+            tw_matmul_desc desc = matmul_of(PICK(sizes), PICK(sizes), PICK(sizes), 0);
             tw_tensor *tensors[] = {&desc.a, &desc.b, &desc.c, &desc.out};
             desc.kernel = (*kernel)->name;
             desc.flags = one_in(3) ? TW_PACKED_B : 0;
@@ -108,12 +108,12 @@ START_TEST(workspace_is_at_most_4_mib_a_slice)
     }
 }
 
-START_TEST(a_product_runs_in_100_mb_of_address_space)
+START_TEST(a_matmul_runs_in_100_mb_of_address_space)
 {
     const size_t count = (size_t)256 * 256;
     const rlim_t limit = (rlim_t)100000 * 1024;
     ck_assert_int_eq(setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit}), 0);
-    const tw_matmul_desc desc = product_of(256, 256, 256, 0);
+    const tw_matmul_desc desc = matmul_of(256, 256, 256, 0);
     float *out = filled(count, -1);
     ASSERT_OK(multiply(&desc, (tw_operands){.a = filled(count, 1), .b = filled(count, 1), .out = out}, &error));
     assert_all(out, count, 256);
@@ -123,5 +123,5 @@ void add_resource_tests(Suite *suite)
 {
     ADD_TESTS(suite, "threads", threads_may_make_their_first_calls_at_once, slices_run_side_by_side);
     ADD_TESTS(suite, "memory", workspace_is_at_most_4_mib_a_slice);
-    tcase_set_tags(ADD_TESTS(suite, "limited", a_product_runs_in_100_mb_of_address_space), "unsanitised");
+    tcase_set_tags(ADD_TESTS(suite, "limited", a_matmul_runs_in_100_mb_of_address_space), "unsanitised");
 }

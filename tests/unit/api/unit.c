@@ -19,7 +19,7 @@ tw_status run_planned(const tw_plan *plan, tw_operands operands, tw_error *error
     return status;
 }
 
-tw_matmul_desc product_of(size_t m, size_t n, size_t k, uint32_t isas)
+tw_matmul_desc matmul_of(size_t m, size_t n, size_t k, uint32_t isas)
 {
     return (tw_matmul_desc){.size = sizeof(tw_matmul_desc),
                             .isas = isas,

@@ -59,8 +59,8 @@ void assert_refused(tw_status status, const tw_error *error, tw_status wanted, c
 /* tw_run with a workspace of the size that the plan asks for. */
 tw_status run_planned(const tw_plan *plan, tw_operands operands, tw_error *error);
 
-/* A dense f32 product. */
-tw_matmul_desc product_of(size_t m, size_t n, size_t k, uint32_t isas);
+/* A dense f32 matmul. */
+tw_matmul_desc matmul_of(size_t m, size_t n, size_t k, uint32_t isas);
 tw_status multiply(const tw_matmul_desc *desc, tw_operands operands, tw_error *error);
 
 /* `count` copies of a value, ending at an inaccessible page. */

@@ -41,7 +41,7 @@ static bool is_child_that_says(const char *words)
     return false;
 }
 
-/* Signed bytes, in tiles of one row of sums and one pass. */
+/* Signed bytes, in tiles of one row of accumulators and one pass. */
 static __HWA_CONFIG_REG_v1 one_row(void)
 {
     return (__HWA_CONFIG_REG_v1){.A_ATYPE = __MMA_A_CONFIG_ATYPE_INT8,
@@ -104,8 +104,8 @@ static __mma_vec drained(void)
         ASSERT_ELEMENTS(&lanes, type, __VA_ARGS__); \
     } while (0)
 
-/* Leaves the sums 5, -5, 500, -500 and 15 in the unit. */
-static void make_sums(__HWA_CONFIG_REG_v1 config)
+/* Leaves the accumulators 5, -5, 500, -500 and 15 in the unit. */
+static void accumulate(__HWA_CONFIG_REG_v1 config)
 {
     open_unit(config);
     load_tile(SIGNED(1, -1, 100, -100, 3));
@@ -116,20 +116,20 @@ START_TEST(results_are_shifted_then_rounded_then_clamped)
 {
     __HWA_CONFIG_REG_v1 x = one_row();
     x.X_SHIFT = 1;
-    make_sums(x);
+    accumulate(x);
     ASSERT_LANES(drained(), int8_t, 2, -3, -6, 6, 7);
     x.X_RE = x.X_SAT = 1;
-    make_sums(x);
+    accumulate(x);
     ASSERT_LANES(drained(), int8_t, 3, -2, 127, -128, 8);
     x.X_SAT = 0, x.X_ReLU = 1;
-    make_sums(x);
+    accumulate(x);
     ASSERT_LANES(drained(), int8_t, 3, 0, 127, 0, 8);
     x.X_XTYPE = __MMA_X_CONFIG_XTYPE_UINT8, x.X_SHIFT = 0;
-    make_sums(x);
+    accumulate(x);
     ASSERT_LANES(drained(), uint8_t, 5, 0, 255, 0, 15);
 }
 
-START_TEST(whole_sums_leave_in_four_vectors_from_the_lowest_column)
+START_TEST(accumulators_leave_in_four_vectors_from_the_lowest_column)
 {
     __HWA_CONFIG_REG_v1 x = one_row();
     x.X_XTYPE = __MMA_X_CONFIG_XTYPE_INT32;
@@ -175,7 +175,7 @@ START_TEST(periods_move_the_banks_and_the_operation)
 }
 
 #define ASSERT_STOPS_WITH(change, words, ...) \
-    ASSERT_STOPS(words, __HWA_CONFIG_REG_v1 x = one_row(); change; make_sums(x); __VA_ARGS__)
+    ASSERT_STOPS(words, __HWA_CONFIG_REG_v1 x = one_row(); change; accumulate(x); __VA_ARGS__)
 
 START_TEST(a_wrong_configuration_is_stopped)
 {
@@ -297,7 +297,7 @@ START_TEST(only_a_c7100_loads_before_it_masks)
 void add_emulator_tests(Suite *suite)
 {
     ADD_TESTS(suite, "emulator", results_are_shifted_then_rounded_then_clamped,
-              whole_sums_leave_in_four_vectors_from_the_lowest_column,
+              accumulators_leave_in_four_vectors_from_the_lowest_column,
               a_column_load_transposes_and_each_factor_has_its_own_sign, periods_move_the_banks_and_the_operation,
               a_wrong_configuration_is_stopped, a_wrong_order_is_stopped, an_engine_pads_ragged_edges_with_zeros,
               an_engine_transposes, a_generator_masks_ragged_edges, a_wrong_stream_is_stopped,

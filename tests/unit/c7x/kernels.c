@@ -26,7 +26,7 @@ static uint64_t unit_cycles(void)
     return tw_c7x_issued.mma_steps + 61 * tw_c7x_issued.mma_opens;
 }
 
-static tw_matmul_desc shifted_product(tw_type type, size_t m, size_t n, size_t k)
+static tw_matmul_desc shifted_matmul(tw_type type, size_t m, size_t n, size_t k)
 {
     return (tw_matmul_desc){.size = sizeof(tw_matmul_desc),
                             .a = tw_matrix(type, m, k),
@@ -36,47 +36,47 @@ static tw_matmul_desc shifted_product(tw_type type, size_t m, size_t n, size_t k
                             .shift = 3};
 }
 
-static tw_cycles count_product(tw_matmul_desc desc)
+static tw_cycles count_matmul(tw_matmul_desc desc)
 {
     tw_plan plan;
     ASSERT_OK(tw_matmul_init(&plan, &desc, &error));
     return count_run(&plan);
 }
 
-START_TEST(a_large_product_keeps_the_unit_busy)
+START_TEST(a_large_matmul_keeps_the_unit_busy)
 {
-    count_product(shifted_product(TW_S8, 256, 256, 256));
+    count_matmul(shifted_matmul(TW_S8, 256, 256, 256));
     ck_assert_uint_eq(tw_c7x_issued.mma_operations, UINT64_C(256) * (256 / V) * (256 / V));
     ck_assert_uint_ge(100 * tw_c7x_issued.mma_operations, 90 * unit_cycles());
 }
 
-START_TEST(arch_is_the_steps_of_a_product_within_the_unit)
+START_TEST(arch_is_the_steps_of_a_matmul_within_the_unit)
 {
     static const tw_type types[] = {TW_S8, TW_U8, TW_S16, TW_S32};
     for (size_t round = 0; round < 200; round++) {
         const size_t m = 1 + random_below(150), n = 2 + random_below(150), k = 2 + random_below(150);
-        tw_matmul_desc desc = shifted_product(PICK(types), m, n, k);
+        tw_matmul_desc desc = shifted_matmul(PICK(types), m, n, k);
         if (one_in(2))
             desc.flags = TW_TRANSPOSE_B, desc.b = tw_matrix(desc.a.type, n, k);
         if (one_in(2) && desc.a.type != TW_U8)
             desc.c = desc.out;
-        const uint64_t arch = count_product(desc).arch;
+        const uint64_t arch = count_matmul(desc).arch;
         ck_assert_uint_eq(arch, unit_cycles());
     }
 }
 
-/* The emulator does not count the stage's operators, which take one to four cycles for a vector of raw sums. */
-START_TEST(arch_is_the_steps_of_whole_sums_and_then_their_stage)
+/* The emulator does not count the stage's operators, which take one to four cycles for a vector of accumulators. */
+START_TEST(arch_is_the_steps_of_accumulating_and_then_the_stage)
 {
     static const tw_type types[] = {TW_S8, TW_S16, TW_S32};
     for (size_t round = 0; round < 100; round++) {
         const size_t m = 1 + random_below(150), n = 1 + random_below(300), k = 1 + random_below(150);
-        tw_matmul_desc desc = shifted_product(PICK(types), m, n, k);
+        tw_matmul_desc desc = shifted_matmul(PICK(types), m, n, k);
         desc.flags = TW_MAX, desc.max = 100;
         if (desc.a.type == TW_S8)
             desc = (tw_matmul_desc){.size = sizeof desc, .a = desc.a, .b = desc.b, .out = tw_matrix(TW_S32, m, n)},
             desc.a.zero_point = one_in(2), desc.b.zero_point = one_in(2);
-        const uint64_t arch = count_product(desc).arch, vectors = desc.a.type == TW_S8 ? m * tw_divide_up(n, V / 4) : 0;
+        const uint64_t arch = count_matmul(desc).arch, vectors = desc.a.type == TW_S8 ? m * tw_divide_up(n, V / 4) : 0;
         ck_assert_uint_ge(arch, unit_cycles() + vectors);
         ck_assert_uint_le(arch, unit_cycles() + 4 * vectors);
     }
@@ -155,13 +155,15 @@ START_TEST(arch_follows_the_vector_loops)
     assert_agrees_with_ports(&plan, true);
 }
 
-/* A tile of floats loads B's vectors and duplicates A's elements, and its multipliers are as busy as its loads. */
-START_TEST(arch_follows_a_product_of_floats)
+/* A microkernel for floats loads B's vectors and duplicates A's elements, and its multipliers are as busy as its
+ * loads. */
+START_TEST(arch_follows_a_matmul_of_floats)
 {
-    /* One for each route to an unpacked B. The dots are long, since to total their lanes takes cycles but no port. */
+    /* One for each strategy for an unpacked B. The dots are long, since to total their lanes takes cycles but no
+     * port. */
     static const size_t shapes[][3] = {{64, 128, 256}, {7, 128, 512}, {14, 1, 8192}, {1, 2048, 62}};
     for (size_t i = 0; i < COUNT(shapes); i++) {
-        const uint64_t arch = count_product(product_of(shapes[i][0], shapes[i][1], shapes[i][2], 0)).arch;
+        const uint64_t arch = count_matmul(matmul_of(shapes[i][0], shapes[i][1], shapes[i][2], 0)).arch;
         ck_assert_uint_ge(arch, busiest_memory_port() * 90 / 100);
         ck_assert_uint_le(arch, busiest_memory_port() * 115 / 100);
     }
@@ -179,7 +181,7 @@ START_TEST(rows_too_far_apart_for_a_stream_are_right)
         identity[i / SIDE][i % SIDE] = (int8_t)(i / SIDE == i % SIDE ? 8 : 0);
     }
     const tw_tensor near = tw_matrix(TW_S8, SIDE, SIDE), spread = {TW_S8, 2, {SIDE, SIDE}, {far, 1}, 0, 0, 0, {0}};
-    tw_matmul_desc desc = shifted_product(TW_S8, SIDE, SIDE, SIDE);
+    tw_matmul_desc desc = shifted_matmul(TW_S8, SIDE, SIDE, SIDE);
     desc.a = spread;
     RUN_OP(matmul, &desc, .a = sparse, .b = identity, .out = memset(out, 0, sizeof out));
     ck_assert_mem_eq(out, dense, sizeof out);
@@ -215,8 +217,8 @@ START_TEST(no_stream_reads_what_is_written)
 
 void add_kernel_tests(Suite *suite)
 {
-    ADD_TESTS(suite, "kernels", a_large_product_keeps_the_unit_busy, arch_is_the_steps_of_a_product_within_the_unit,
-              arch_is_the_steps_of_whole_sums_and_then_their_stage, arch_is_the_steps_of_a_transpose,
-              arch_follows_the_vector_loops, arch_follows_a_product_of_floats,
-              rows_too_far_apart_for_a_stream_are_right, no_stream_reads_what_is_written);
+    ADD_TESTS(suite, "kernels", a_large_matmul_keeps_the_unit_busy, arch_is_the_steps_of_a_matmul_within_the_unit,
+              arch_is_the_steps_of_accumulating_and_then_the_stage, arch_is_the_steps_of_a_transpose,
+              arch_follows_the_vector_loops, arch_follows_a_matmul_of_floats, rows_too_far_apart_for_a_stream_are_right,
+              no_stream_reads_what_is_written);
 }

@@ -31,10 +31,10 @@ static tw_tensor next_matrices(byte_stream *bytes, uint32_t type, size_t batch, 
     if (!rarely(bytes))
         return x;
     const size_t inner = 1 + next_below(bytes, 2), order[] = {inner, 3 - inner, 0};
-    size_t step = 1 + next_below(bytes, 2);
+    size_t stride = 1 + next_below(bytes, 2);
     for (size_t i = 0; i < COUNT(order); i++) {
-        x.stride[order[i]] = rarely(bytes) ? -(ptrdiff_t)step : (ptrdiff_t)step;
-        step = step * tw_max(x.shape[order[i]], 1) + next_below(bytes, 3);
+        x.stride[order[i]] = rarely(bytes) ? -(ptrdiff_t)stride : (ptrdiff_t)stride;
+        stride = stride * tw_max(x.shape[order[i]], 1) + next_below(bytes, 3);
     }
     return x;
 }
@@ -72,7 +72,7 @@ static uint32_t next_rounding(byte_stream *bytes)
     return NEXT_OF(bytes, modes);
 }
 
-static void describe_product(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t m, size_t n)
+static void describe_matmul(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t m, size_t n)
 {
     static const uint8_t types[][3] = {{TW_F32, TW_F32, TW_F32}, {TW_F64, TW_F64, TW_F64}, {TW_F16, TW_F16, TW_F16},
                                        {TW_F16, TW_F16, TW_F32}, {TW_S8, TW_S8, TW_S8},    {TW_U8, TW_S8, TW_S32},
@@ -118,7 +118,7 @@ static void describe_requantize(byte_stream *bytes, fuzzed_op *x, size_t batch, 
 }
 
 /* The three descriptors begin alike. */
-static void describe_move(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t rows, size_t cols)
+static void describe_layout_op(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t rows, size_t cols)
 {
     tw_interleave_desc *d = &x->desc.interleave;
     const uint32_t type = TW_U8 + (uint32_t)next_below(bytes, TW_F64);
@@ -205,10 +205,14 @@ size_t describe_op(byte_stream *bytes, fuzzed_op *x)
         void (*describe)(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t rows, size_t cols);
     } ops[FUZZED_OPS] = {
 #define OP(name, describe) {#name, sizeof(tw_##name##_desc), describe}
-        OP(matmul, describe_product),    OP(requantize, describe_requantize),
-        OP(transpose, describe_move),    OP(interleave, describe_move),
-        OP(transpose1xw, describe_move), OP(add, describe_add),
-        OP(mul, describe_mul),           OP(qmul, describe_mul),
+        OP(matmul, describe_matmul),
+        OP(requantize, describe_requantize),
+        OP(transpose, describe_layout_op),
+        OP(interleave, describe_layout_op),
+        OP(transpose1xw, describe_layout_op),
+        OP(add, describe_add),
+        OP(mul, describe_mul),
+        OP(qmul, describe_mul),
     };
     const size_t drawn = next_below(bytes, 2 * COUNT(ops)), op = drawn < COUNT(ops) ? drawn : 0;
     const size_t batch = rarely(bytes) ? next_below(bytes, 4) : 1, rows = next_size(bytes), cols = next_size(bytes);

@@ -76,8 +76,8 @@ static bool is_small_enough(void)
            (op.bias == NULL || extent_of(op.a).elements * (double)op.out->shape[op.out->rank - 1] <= MOST_WORK);
 }
 
-/* Returns whether it left the lists as they were drawn, which a run should nearly always refuse. */
-static bool fill_lists(byte_stream *bytes, tw_operands *operands)
+/* Returns whether it left the per-channel parameters as they were drawn, which a run should nearly always refuse. */
+static bool fill_per_channel(byte_stream *bytes, tw_operands *operands)
 {
     int32_t *multipliers = data_for(op.multipliers), *shifts = data_for(op.shifts);
     float *scales = data_for(op.scales);
@@ -97,7 +97,7 @@ static bool fill_lists(byte_stream *bytes, tw_operands *operands)
 static void run_whole_and_in_slices(byte_stream *bytes, size_t number)
 {
     tw_operands operands = {.a = data_for(op.a), .b = data_for(op.b), .c = data_for(op.c), .bias = data_for(op.bias)};
-    const bool may_refuse = fill_lists(bytes, &operands);
+    const bool may_refuse = fill_per_channel(bytes, &operands);
     if (tw_packed_size(&plan) != 0) {
         char *packed = allocate(tw_packed_size(&plan));
         REQUIRE(is_refusal(tw_pack_weights(&plan, &operands, packed, tw_packed_size(&plan) - 1, &error)));
@@ -142,9 +142,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     REQUIRE(tw_workspace_size(&plan, 1) <= 4 << 20);
     tw_cycles cycles;
-    const tw_status priced = tw_estimate(&plan, cores[next_below(&bytes, COUNT(cores))], &cycles, &error);
-    REQUIRE(priced == TW_OK ? cycles.ideal <= cycles.arch && cycles.arch <= cycles.est
-                            : priced == TW_UNSUPPORTED && is_refusal(priced));
+    const tw_status estimated = tw_estimate(&plan, cores[next_below(&bytes, COUNT(cores))], &cycles, &error);
+    REQUIRE(estimated == TW_OK ? cycles.ideal <= cycles.arch && cycles.arch <= cycles.est
+                               : estimated == TW_UNSUPPORTED && is_refusal(estimated));
     if (is_small_enough())
         run_whole_and_in_slices(&bytes, number);
     while (buffer_count != 0)

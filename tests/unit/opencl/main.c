@@ -59,9 +59,9 @@ static void open_default_device(void)
     device = open_device(NULL);
 }
 
-static tw_plan planned_product(size_t m, size_t n, size_t k)
+static tw_plan planned_matmul(size_t m, size_t n, size_t k)
 {
-    const tw_matmul_desc desc = product_of(m, n, k, 0);
+    const tw_matmul_desc desc = matmul_of(m, n, k, 0);
     tw_plan plan;
     ASSERT_OK(tw_matmul_init(&plan, &desc, &error));
     return plan;
@@ -71,11 +71,11 @@ static tw_plan planned_product(size_t m, size_t n, size_t k)
 static bool multiplies_in_one_buffer(const test_device *on, tw_cl_desc desc)
 {
     float data[18] = {-1, 1, 2, 3, 4, -1, -1, 5, 6, 7, 8, -1, -1, -1, -1, -1, -1, -1}, got[18];
-    const tw_matmul_desc product = product_of(2, 2, 2, 0);
+    const tw_matmul_desc matmul = matmul_of(2, 2, 2, 0);
     tw_cl *cl = open_runtime(on, desc);
     cl_mem all = device_buffer(on, data, sizeof data);
     tw_plan plan;
-    const bool ran = tw_matmul_init(&plan, &product, NULL) == TW_OK &&
+    const bool ran = tw_matmul_init(&plan, &matmul, NULL) == TW_OK &&
                      tw_cl_run(cl, &plan, &(tw_cl_operands){.a = {all, 1}, .b = {all, 7}, .out = {all, 13}}, on->queue,
                                0, NULL, NULL, NULL) == TW_OK;
     tw_cl_release(cl);
@@ -93,7 +93,7 @@ START_TEST(operands_may_lie_anywhere_in_the_callers_buffer)
 /* On an out-of-order queue, gated by a user event, and read back through another queue once its own event is done. */
 static void multiply_ones(tw_cl_desc desc, size_t m, size_t n, size_t k)
 {
-    const tw_plan plan = planned_product(m, n, k);
+    const tw_plan plan = planned_matmul(m, n, k);
     tw_cl *cl = open_runtime(&device, desc);
     guarded_release_all();
     float *out = filled(m * n, -1);
@@ -339,7 +339,7 @@ START_TEST(panels_pack_a_shared_matrix_once_into_any_memory)
 
 START_TEST(bad_runs_name_their_cause)
 {
-    const tw_plan plan = planned_product(8, 8, 8);
+    const tw_plan plan = planned_matmul(8, 8, 8);
     cl_mem x = device_buffer(&device, NULL, 256), y = device_buffer(&device, NULL, 4096);
     cl_mem part = clCreateSubBuffer(y, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 256}, NULL);
     tw_cl *cl = open_runtime(&device, (tw_cl_desc){.schedule = "panels"});

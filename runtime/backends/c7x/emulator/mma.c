@@ -210,7 +210,7 @@ static uint64_t converted(tw_c7x_bits bits, size_t out_bytes)
     return (uint64_t)(!x->X_SAT && !x->X_ReLU ? value : value < min ? min : value > max ? max : value);
 }
 
-/* A row of sums that keep their width leaves in four transfers, which the periods count one by one. */
+/* A row of accumulators that keep their width leaves in four transfers, which the periods count one by one. */
 static void transfer(void)
 {
     const __HWA_CONFIG_REG_v1 *x = &mma.config;

@@ -1,4 +1,4 @@
-// oneDNN 3. Each of its ways to a product leads on some shape. Weights are reordered once, into the layout it prefers.
+// oneDNN 3. Each of its matmul strategies leads on some shape. Weights are reordered once, into the layout it prefers.
 #include "../peer.h"
 
 #include <dnnl.hpp>
@@ -62,7 +62,7 @@ const char *open_onednn(uint32_t isas)
     return isas & TW_ISA_AVX2 ? name.c_str() : nullptr;
 }
 
-// The scales multiply the sums, and its bias is added after them.
+// The scales multiply the accumulators, and its bias is added after them.
 dnnl::primitive_attr quantise(call &to, const bench_problem *x, const memory::desc &bias_layout)
 {
     static float scale;
