@@ -37,6 +37,6 @@ typedef struct tw_weights_layout {
 } tw_weights_layout;
 
 /* The bias, which may be NULL, gains the terms of A's zero point; see zero_points.c. */
-TW_PRIVATE void tw_pack_weight_matrix(const tw_weights_layout *layout, const void *b, const void *bias, void *packed);
+TW_PRIVATE void tw_pack_weight_matrix(const tw_weights_layout *x, const void *b, const void *bias, void *packed);
 
 #endif
