@@ -1,4 +1,5 @@
 -- Faults in the user's input. They end the run with one line, where a bug in the generator ends it with a traceback.
+local list = require("gen.base.list")
 local text = require("gen.base.text")
 
 local failure = {}
@@ -28,12 +29,9 @@ end
 ---@param name string
 ---@param choices string[]
 function failure.unless_among(what, name, choices)
-  for _, choice in ipairs(choices) do
-    if choice == name then
-      return
-    end
+  if not list.has(choices, name) then
+    failure.raise("unknown $ '$'; the choices are $", what, name, table.concat(choices, ", "))
   end
-  failure.raise("unknown $ '$'; the choices are $", what, name, table.concat(choices, ", "))
 end
 
 ---Runs a program's body and exits.

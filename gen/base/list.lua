@@ -53,14 +53,49 @@ function list.flatten(lists)
   return flat
 end
 
+---@generic T, U
+---@param values T[]
+---@param transform fun(value: T, index: integer): U[]
+---@return U[]
+function list.flat_map(values, transform)
+  return list.flatten(list.map(values, transform))
+end
+
+---@generic T
+---@param values T[]
+---@param test fun(value: T): any
+---@return T? first that passes
+function list.find(values, test)
+  return list.filter(values, test)[1]
+end
+
 ---@generic T
 ---@param values T[]
 ---@param wanted T
 ---@return boolean
 function list.has(values, wanted)
-  return #list.filter(values, function(value)
+  return list.find(values, function(value)
     return value == wanted
-  end) > 0
+  end) ~= nil
+end
+
+---@generic T
+---@param values T[]
+---@param unwanted T[]
+---@return T[]
+function list.without(values, unwanted)
+  return list.filter(values, function(value)
+    return not list.has(unwanted, value)
+  end)
+end
+
+---@param strings string[]
+---@param pattern string
+---@return string[]
+function list.matching(strings, pattern)
+  return list.filter(strings, function(each)
+    return each:find(pattern)
+  end)
 end
 
 ---@generic T
@@ -75,26 +110,35 @@ function list.unique(values)
   end)
 end
 
+---@param records table[]
+---@param field string
+---@return any[] that field of each
+function list.pluck(records, field)
+  return list.map(records, function(record)
+    return record[field]
+  end)
+end
+
 ---@param records { name: string }[]
 ---@return string[]
 function list.names(records)
-  return list.map(records, function(record)
-    return record.name
-  end)
+  return list.pluck(records, "name")
 end
 
 ---@generic T
 ---@param records T[]
----@param name string
+---@param wanted any
+---@param field? string to look in, if not `name`
 ---@return T?
-function list.named(records, name)
-  return list.filter(records, function(record)
-    return record.name == name
-  end)[1]
+function list.named(records, wanted, field)
+  return list.find(records, function(record)
+    return record[field or "name"] == wanted
+  end)
 end
 
----@param map table<string, any>
----@return string[]
+---@generic K
+---@param map table<K, any>
+---@return K[]
 function list.sorted_keys(map)
   local keys = {}
   for key in pairs(map) do

@@ -102,12 +102,9 @@ end
 ---@param suffix string
 ---@return string[]
 function system.files_in(folder, suffix)
-  local names = {}
-  for name in system.must("ls -- $", folder .. "/"):gmatch("[^\n]+") do
-    if name:sub(-#suffix):lower() == suffix then
-      names[#names + 1] = name
-    end
-  end
+  local names = list.filter(text.matches(system.must("ls -- $", folder .. "/"), "[^\n]+"), function(name)
+    return name:sub(-#suffix):lower() == suffix
+  end)
   table.sort(names)
   return names
 end
@@ -118,24 +115,13 @@ end
 ---@param name string a pattern of the shell
 ---@return string[]
 function system.files_under(root, folders, name)
-  local paths, command = {}, "cd $ && find " .. folders .. " -type f -name $ | LC_ALL=C sort"
-  for path in system.must(command, root, name):gmatch("[^\n]+") do
-    paths[#paths + 1] = path
-  end
-  return paths
+  local command = "cd $ && find " .. folders .. " -type f -name $ | LC_ALL=C sort"
+  return text.matches(system.must(command, root, name), "[^\n]+")
 end
 
 ---@class File
 ---@field path string relative to a folder that the caller knows
 ---@field content string
-
----@param files File[]
----@return string[]
-function system.paths(files)
-  return list.map(files, function(file)
-    return file.path
-  end)
-end
 
 ---Of a file that is still being written. No file of a user's has it, as one might have `.new` or `.tmp`.
 local PARTIAL = ".tilewright-partial"

@@ -1,4 +1,6 @@
 -- Everything that turns a Lua value into text, so that Lua 5.4 and LuaJIT print the same bytes.
+local list = require("gen.base.list")
+
 local text = {}
 
 ---@alias Printable string|number|{ text: string }
@@ -46,6 +48,28 @@ function text.format(pattern, ...)
   return filled
 end
 
+---Formats the pattern once for each value, which fills its last `$`.
+---@param pattern string
+---@param values Printable[]
+---@param first? Printable fills an earlier `$`
+---@return string[]
+function text.each(pattern, values, first)
+  return list.map(values, function(value)
+    return first and text.format(pattern, first, value) or text.format(pattern, value)
+  end)
+end
+
+---@param content string
+---@param pattern string
+---@return string[] every match, in order
+function text.matches(content, pattern)
+  local found = {}
+  for match in content:gmatch(pattern) do
+    found[#found + 1] = match
+  end
+  return found
+end
+
 ---Replaces each `${name}` with that field.
 ---@param pattern string
 ---@param fields table<string, Printable>
@@ -73,11 +97,7 @@ end
 ---@param count? integer of the first values; all by default
 ---@return string
 function text.join(values, separator, count)
-  local shown = {}
-  for index, value in ipairs(values) do
-    shown[index] = text.show(value)
-  end
-  return table.concat(shown, separator or ", ", 1, count or #shown)
+  return table.concat(list.map(values, text.show), separator or ", ", 1, count or #values)
 end
 
 ---A C string literal. `?` is escaped because of trigraphs.

@@ -32,12 +32,9 @@ local function claim(builddir, wanted)
     return not is_adopted and not is_own[path] and system.exists(builddir .. "/" .. path)
   end)
   if #foreign > 0 then
-    failure.raise(
-      "--builddir: the build would replace $$ in $, which it did not make; name a folder of its own",
-      text.join(foreign, ", ", math.min(#foreign, 3)),
-      #foreign > 3 and " and more" or "",
-      builddir
-    )
+    local shown = text.join(foreign, ", ", math.min(#foreign, 3)) .. (#foreign > 3 and " and more" or "")
+    local message = "--builddir: the build would replace $ in $, which it did not make; name a folder of its own"
+    failure.raise(message, shown, builddir)
   end
   local paths = list.unique(list.flatten({ wanted, kept }))
   table.sort(paths)
@@ -52,15 +49,14 @@ function folder.write(builddir, files, outputs)
     failure.raise("cannot write in $; name another folder with --builddir", builddir)
   end
   system.exclusively(builddir .. "/.configuring", function()
-    local previous, paths = system.try_read(builddir .. "/build.ninja") or "", system.paths(files)
+    local previous, paths = system.try_read(builddir .. "/build.ninja") or "", list.pluck(files, "path")
     local own_paths = claim(builddir, list.flatten({ paths, outputs }))
     system.write_changed(builddir, list.flatten({ { own_paths }, files }), function()
       os.remove(builddir .. "/" .. folder.FINISHED)
     end)
-    for stale in (previous:match("\nbuild build.ninja |([^:]*):") or ""):gmatch("%S+") do
-      if not list.has(paths, stale) and stale ~= folder.FINISHED then
-        os.remove(builddir .. "/" .. stale)
-      end
+    local written_before = text.matches(previous:match("\nbuild build.ninja |([^:]*):") or "", "%S+")
+    for _, stale in ipairs(list.without(written_before, list.flatten({ paths, { folder.FINISHED } }))) do
+      os.remove(builddir .. "/" .. stale)
     end
     system.write_changed(builddir, { { path = folder.FINISHED, content = "" } })
   end)

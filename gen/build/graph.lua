@@ -6,6 +6,7 @@ local list = require("gen.base.list")
 local options = require("gen.input.options")
 local origin = require("gen.emit.origin")
 local system = require("gen.base.system")
+local text = require("gen.base.text")
 
 ---@class Build
 ---@field ninja Ninja
@@ -47,9 +48,7 @@ end
 ---@param suffix string
 ---@return string[]
 function Build:sources_in(folder, suffix)
-  return list.map(system.files_in(self.plan.root .. "/" .. folder, suffix), function(name)
-    return self:source(folder .. "/" .. name)
-  end)
+  return text.each("$/$", system.files_in(self.plan.root .. "/" .. folder, suffix), self:source(folder))
 end
 
 ---@param paths string[] in generated/, or in the checkout
@@ -97,9 +96,7 @@ end
 ---@return string[] outputs
 function Build:derive(what, outputs, isas, also_needs)
   self.ninja:build(outputs[1], "generate", list.flatten({ self:inputs(), also_needs }), {
-    also_makes = list.filter(outputs, function(path)
-      return path ~= outputs[1]
-    end),
+    also_makes = list.without(outputs, { outputs[1] }),
     variables = { run = Ninja.command(self:generator("gen/cli/derived.lua", { what, isas })) },
   })
   return outputs
@@ -108,10 +105,7 @@ end
 ---@return string[] files that what is generated depends on
 function Build:inputs()
   local config = self.plan.config
-  local own = list.map(self.modules, function(module)
-    return self:source(module)
-  end)
-  return list.flatten({ own, config.specs, { config.tuning_file } })
+  return list.flatten({ text.each("$/$", self.modules, self.root), config.specs, { config.tuning_file } })
 end
 
 ---Lets a file go missing, which is for a compiler or configure to report, or to do without.

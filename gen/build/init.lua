@@ -7,15 +7,14 @@ local list = require("gen.base.list")
 local options = require("gen.input.options")
 local rules = require("gen.build.rules")
 local system = require("gen.base.system")
+local text = require("gen.base.text")
 local tools = require("gen.build.tools")
 
 ---One name for every header, for the commands that do not list those that they read.
 ---@param build Build
 ---@param generated string[]
 local function headers(build, generated)
-  local all = list.filter(generated, function(path)
-    return path:find("%.h$")
-  end)
+  local all = list.matching(generated, "%.h$")
   for _, path in ipairs(system.files_under(build.plan.root, "runtime tests", "*.h")) do
     all[#all + 1] = build:watch(build:source(path))
   end
@@ -27,9 +26,7 @@ end
 ---@param generated string[]
 local function regeneration(build, generated)
   local config = build.plan.config
-  local places = list.map(config.cases, function(place)
-    return "--cases=" .. place
-  end)
+  local places = text.each("--cases=$", config.cases)
   places[#places + 1] = config.build.sysroot and "--sysroot=" .. config.build.sysroot
   local configure = { build:source("configure"), "--regenerating", "--builddir=." }
   local folders = { "--prefix=" .. config.build.prefix, "--libdir=" .. config.build.libdir }

@@ -12,14 +12,8 @@ return function(build, libraries, generated)
     build.ninja:build(name, "run", inputs, { writes = writes, variables = { run = Ninja.command(words) } })
   end
   local config, release = build.plan.config, "tilewright-" .. origin.version(build.plan.root)
-  local headers = list.filter(generated, function(path)
-    return path:find("^include/")
-  end)
-  script(
-    "install",
-    libraries,
-    list.flatten({ { build.root, config.build.prefix, config.build.libdir }, headers, libraries })
-  )
+  local places = { build.root, config.build.prefix, config.build.libdir }
+  script("install", libraries, list.flatten({ places, list.matching(generated, "^include/"), libraries }))
   script("uninstall", {}, { config.build.prefix })
   script("dist", {}, { build.root, release }, { release .. ".tar.gz" })
 end

@@ -5,6 +5,7 @@ local list = require("gen.base.list")
 local options = require("gen.input.options")
 local origin = require("gen.emit.origin")
 local system = require("gen.base.system")
+local text = require("gen.base.text")
 
 local library = {}
 
@@ -14,9 +15,8 @@ local library = {}
 local function flags_for(build, source)
   local small = build.plan.config.small
   -- With -Os, gcc keeps a tile's pointers on the stack, and loses a third of its speed.
-  local has_tiles = list.filter(build.plan.isas, function(isa)
-    return isa.vector_bytes and source == "generated/matmul_" .. isa.name .. ".c"
-  end)[1]
+  local matmul_isa = list.named(build.plan.isas, source:match("^generated/matmul_(%w+)%.c$"))
+  local has_tiles = matmul_isa and matmul_isa.vector_bytes
   local flags = list.flatten({
     { not build.tools.hosted and "-ffreestanding" or nil },
     { small and "-fno-asynchronous-unwind-tables -fno-unwind-tables" or nil },
@@ -44,9 +44,7 @@ function library.bundle(build)
   local config = setmetatable({ isas = list.names(build.plan.isas) }, { __index = build.plan.config })
   local command =
     { "env", "LUA=" .. (config.build.variables.LUA or ""), build:source("gen/tilewright"), "--output=bundle" }
-  local outputs = list.map(bundle.paths(config), function(path)
-    return "bundle/" .. path
-  end)
+  local outputs = text.each("bundle/$", bundle.paths(config))
   local joined = list.map(system.files_under(build.plan.root, bundle.FOLDERS, "*.[ch]"), function(path)
     return build:watch(build:source(path))
   end)
@@ -63,25 +61,12 @@ end
 ---@param sources string[]
 function library.typecheck(build, sources)
   local root, core = build.plan.config.build.variables.CGT7X_ROOT, assert(build.plan.config.core)
-  local kernels = list.filter(sources, function(path)
-    return path:find("_c7x%.c$")
-  end)
+  local kernels = list.matching(sources, "_c7x%.c$")
+  local flags = " -x c++ -std=c++14 -fsyntax-only -fno-strict-aliasing -Werror=overflow "
+  local emulation = (root or "") .. "/host_emulation/include/" .. core.emulation
   -- Our own include/ comes last, so that the emulator's c7x.h there does not hide TI's.
-  local flags = {
-    "-x",
-    "c++",
-    "-std=c++14",
-    "-fsyntax-only",
-    "-fno-strict-aliasing",
-    "-Werror=overflow",
-    "-Igenerated",
-    "-I" .. build:source("runtime"),
-    "-isystem",
-    (root or "") .. "/host_emulation/include/" .. core.emulation,
-    "-idirafter",
-    "include",
-  }
-  local check = Ninja.literal(build.tools.cxx) .. " " .. Ninja.command(list.flatten({ flags, kernels }))
+  local search = { "-Igenerated", "-I" .. build:source("runtime"), "-isystem", emulation, "-idirafter", "include" }
+  local check = Ninja.literal(build.tools.cxx) .. flags .. Ninja.command(list.flatten({ search, kernels }))
   local cause = not root and "typecheck needs CGT7X_ROOT; set it, and configure again"
     or #kernels == 0 and "typecheck: this build has no C7x kernel"
   build.ninja:build("typecheck", "run", {}, { variables = { run = cause and Ninja.failing(cause) or check } })

@@ -5,17 +5,22 @@ local text = require("gen.base.text")
 
 local tools = {}
 
+---Compiles generated files that include a header from a folder of tests/tools.
+---@param build Build
+---@param sources string[]
+---@param folder string
+---@return string[] objects
+local function compile_for(build, sources, folder)
+  return build:compile(sources, Ninja.command({ "-I" .. build:source("tests/tools/" .. folder) }))
+end
+
 ---The regression's objects, without its main function.
 ---@param build Build
 ---@return string[]
 local function regression_objects(build)
-  local trials = list.filter(build:sources_in("tests/tools/check", ".c"), function(source)
-    return not source:find("main%.c$")
-  end)
-  return list.flatten({
-    build:compile(trials),
-    build:compile({ "generated/cases.c" }, Ninja.command({ "-I" .. build:source("tests/tools/check") })),
-  })
+  local sources = build:sources_in("tests/tools/check", ".c")
+  local trials = list.without(sources, list.matching(sources, "main%.c$"))
+  return list.flatten({ build:compile(trials), compile_for(build, { "generated/cases.c" }, "check") })
 end
 
 ---What every tool links.
@@ -23,18 +28,16 @@ end
 ---@param sources string[] in tests/tools/support
 ---@return string[]
 local function support_objects(build, sources)
-  local orders =
-    build:compile({ "generated/test_problems.c" }, Ninja.command({ "-I" .. build:source("tests/tools/support") }))
-  return list.flatten({ build:compile(sources), orders })
+  local problems = compile_for(build, { "generated/test_problems.c" }, "support")
+  return list.flatten({ build:compile(sources), problems })
 end
 
 ---Without POSIX, tw-check takes no options. It is not built by default, because only the user knows how to link it.
 ---@param build Build
 ---@return string[]
 function tools.bare(build)
-  local support = list.filter(build:sources_in("tests/tools/support", ".c"), function(source)
-    return not source:find("command_line%.c$")
-  end)
+  local posix_only = { build:source("tests/tools/support/command_line.c") }
+  local support = list.without(build:sources_in("tests/tools/support", ".c"), posix_only)
   local main = build:compile({ build:source("tests/tools/check/bare_main.c") })
   build:link("tw-check", { main, regression_objects(build), support_objects(build, support), build.library })
   return {}
@@ -53,11 +56,8 @@ local function check_suites(build, regression, rest)
   end
   if build.plan.config.emulate then
     local shared = { "obj/tests/unit/api/unit.o", "obj/tests/unit/api/mmalib.o", "obj/tests/unit/api/quantised.o" }
-    build:link(
-      "tw-unit-c7x",
-      { build:compile(build:sources_in("tests/unit/c7x", ".c"), cflags), shared, rest },
-      libraries
-    )
+    local own = build:compile(build:sources_in("tests/unit/c7x", ".c"), cflags)
+    build:link("tw-unit-c7x", { own, shared, rest }, libraries)
   end
 end
 
@@ -68,9 +68,7 @@ local function tiny_kernels(build)
     return not isa.extends and isa.vector_bytes and not isa.flushes
   end))
   isas = isas[1] and isas or { "scalar" }
-  local sources = list.map(isas, function(isa)
-    return "generated/tiny/fixed_" .. isa .. ".c"
-  end)
+  local sources = text.each("generated/tiny/fixed_$.c", isas)
   sources[#sources + 1] = "generated/tiny/fixed_problems.c"
   return build:derive("tiny", sources, table.concat(isas, ","), { build:source("tests/tools/bench/tiny.lua") })
 end
@@ -78,14 +76,11 @@ end
 ---@param build Build
 function tools.tuner(build)
   local config = build.plan.config
-  local bench = not config.target and not build.tools.is_cross and build.probed
-  local probe = bench
-      and build:link(
-        "tuner/probe.so",
-        { build:compile({ build:source("tests/tools/tune/probe.c") }), bench },
-        "-fPIC -shared -ldl -lm"
-      )
-    or nil
+  local probe
+  if build.probed and not config.target and not build.tools.is_cross then
+    local own = build:compile({ build:source("tests/tools/tune/probe.c") })
+    probe = build:link("tuner/probe.so", { own, build.probed }, "-fPIC -shared -ldl -lm")
+  end
   local words = build:generator("gen/tune/main.lua", { table.concat(list.names(build.tools.native), ",") })
   words[1] = "luajit"
   local compiler = text.format(
@@ -116,49 +111,33 @@ function tools.hosted(build, libraries)
 
   local bench = list.flatten({
     build:compile(build:sources_in("tests/tools/bench", ".c")),
-    build:compile(tiny_kernels(build), Ninja.command({ "-I" .. build:source("tests/tools/support") })),
+    compile_for(build, tiny_kernels(build), "support"),
     on_device("bench"),
     support,
     library,
   })
+  local main = build:compile({ build:source("tests/tools/check/main.c") })
   local programs = {
-    build:link(
-      "tw-check",
-      { build:compile({ build:source("tests/tools/check/main.c") }), regression, support, library }
-    ),
+    build:link("tw-check", { main, regression, support, library }),
     build:link("tw-bench", { bench }, "-ldl -lm -pthread"),
   }
+  local folder = build:source("tests/tools/bench")
   for _, peer in ipairs(build.tools.peers) do
-    local is_c = peer.source:find("%.c$")
-    programs[#programs + 1] = ninja:build(
-      "peers/" .. peer.name .. ".so",
-      "peer",
-      { build:source("tests/tools/bench/peers/" .. peer.source) },
-      {
-        writes = { "peers/" .. peer.name .. ".so.log" },
-        also_needs = {
-          build:source("tests/tools/bench/peer.h"),
-          build:source("tests/tools/bench/peers/blas.h"),
-          "include/tilewright.h",
-        },
-        variables = { flags = Ninja.literal(peer.flags), compiler = is_c and "$cc" or Ninja.literal(build.tools.cxx) },
-      }
-    )
+    local plug_in = "peers/" .. peer.name .. ".so"
+    local compiler = peer.source:find("%.c$") and "$cc" or Ninja.literal(build.tools.cxx)
+    programs[#programs + 1] = ninja:build(plug_in, "peer", { folder .. "/peers/" .. peer.source }, {
+      writes = { plug_in .. ".log" },
+      also_needs = { folder .. "/peer.h", folder .. "/peers/blas.h", "include/tilewright.h" },
+      variables = { flags = Ninja.literal(peer.flags), compiler = compiler },
+    })
   end
-  ninja:build(
-    "bench",
-    "run",
-    list.flatten({ programs, libraries }),
-    { writes = { "bench.html" }, variables = { run = "./tw-bench --html=bench.html" } }
-  )
+  local report = { writes = { "bench.html" }, variables = { run = "./tw-bench --html=bench.html" } }
+  ninja:build("bench", "run", list.flatten({ programs, libraries }), report)
   build.probed = list.unique(list.flatten({ regression, bench }))
   ninja:build("test", "run", { "tw-check" }, { variables = { run = "./tw-check" } })
 
-  build:link(
-    "tw-fuzz",
-    { build:compile(build:sources_in("tests/unit/fuzz", ".c")), support, library },
-    build.tools.is_apple and "-pthread" or "-pthread -Wl,-z,now"
-  )
+  local fuzzer = build:compile(build:sources_in("tests/unit/fuzz", ".c"))
+  build:link("tw-fuzz", { fuzzer, support, library }, build.tools.is_apple and "-pthread" or "-pthread -Wl,-z,now")
   if build.tools.has_check and not build.plan.config.spec_only then
     check_suites(build, regression, list.flatten({ support, library }))
   end

@@ -113,28 +113,22 @@ end
 local function content_of(plan, made, path)
   local extras = plan.config.bundle.extras
   if path:find("%.h$") then
-    local header = list.filter(made.files, function(file)
-      return file.path == "include/" .. path
-    end)[1]
+    local header = assert(list.named(made.files, "include/" .. path, "path"))
     return "\n" .. header.content:gsub("#include <tilewright.h>", '#include "tilewright.h"')
   end
   local headers = '\n#include "tilewright.h"\n' .. (plan.device and OPENCL or "")
   if path ~= "tilewright.c" then
-    local tests = list.filter(
-      system.files_under(plan.root, "tests/tools/support tests/tools/check", "*.c"),
-      function(test)
-        return test ~= "tests/tools/check/main.c" and test ~= "tests/tools/support/command_line.c"
-      end
-    )
+    local posix_only = { "tests/tools/check/main.c", "tests/tools/support/command_line.c" }
+    local tests =
+      list.without(system.files_under(plan.root, "tests/tools/support tests/tools/check", "*.c"), posix_only)
     local paths = list.flatten({ made.for_tools, { "generated/test_problems.c", "generated/cases.c" }, tests })
     return SELFTEST .. headers .. PUSH_SETTINGS .. join(plan.root, made.files, paths, false) .. POP_SETTINGS
   end
   local paths, is_static = made.library, not list.has(extras, "selftest")
   for _, extra in ipairs({ "mmalib", "cblas" }) do
-    paths = list.flatten({
-      paths,
-      list.has(extras, extra) and system.files_under(plan.root, "runtime/compat/" .. extra, "*.c") or {},
-    })
+    if list.has(extras, extra) then
+      paths = list.flatten({ paths, system.files_under(plan.root, "runtime/compat/" .. extra, "*.c") })
+    end
   end
   return headers
     .. (list.has(extras, "mmalib") and '#include "mmalib.h"\n' or "")
@@ -152,9 +146,7 @@ local function spelled(config)
   local words = options.spell_for_bundle(config, function(path)
     return (path:match("([^/]*)/*$"):gsub("[^%w ._+-]", "_"))
   end)
-  return table.concat(list.map(words, function(word)
-    return " " .. text.shell_word(word)
-  end))
+  return table.concat(text.each(" $", list.map(words, text.shell_word)))
 end
 
 ---@param plan Plan

@@ -2,6 +2,8 @@
 local list = require("gen.base.list")
 local system = require("gen.base.system")
 
+local INCLUDE_PATH = { "generated/", "runtime/", "include/", "tests/tools/check/", "tests/tools/support/" }
+
 ---@param root string
 ---@param generated File[]
 ---@param paths string[] of those, or in the checkout
@@ -14,14 +16,7 @@ return function(root, generated, paths, is_static)
   end
 
   local function find(name, folder)
-    for _, place in ipairs({
-      folder,
-      "generated/",
-      "runtime/",
-      "include/",
-      "tests/tools/check/",
-      "tests/tools/support/",
-    }) do
+    for _, place in ipairs(list.flatten({ { folder }, INCLUDE_PATH })) do
       local path = (place .. name):gsub("[^/]+/%.%./", "")
       contents[path] = contents[path] or system.try_read(root .. "/" .. path)
       if contents[path] then

@@ -2,11 +2,11 @@
 local build = require("gen.build")
 local failure = require("gen.base.failure")
 local folder = require("gen.build.folder")
+local kernels_json = require("gen.emit.kernels_json")
 local list = require("gen.base.list")
 local origin = require("gen.emit.origin")
 local packaging = require("gen.build.package_files")
 local read_inputs = require("gen.input.resolve")
-local kernels_json = require("gen.emit.kernels_json")
 local sources = require("gen.emit.sources")
 local summarise = require("gen.cli.summary")
 local system = require("gen.base.system")
@@ -63,7 +63,7 @@ local function generate(plan, tools, builddir)
     return is_stamped and stamps:stamp(file) or file
   end)
   files = list.flatten({ files, packaging(plan, tools), { { path = "kernels.json", content = kernels_json(plan) } } })
-  local ninja = build(plan, tools, builddir, made, list.flatten({ system.paths(files), { folder.FINISHED } }))
+  local ninja = build(plan, tools, builddir, made, list.flatten({ list.pluck(files, "path"), { folder.FINISHED } }))
   files[#files + 1] = { path = "build.ninja", content = ninja:result("all") }
   return files, ninja.outputs
 end
@@ -83,11 +83,9 @@ return function(checkout, options)
     return
   end
   local out = system.absolute(root .. "/out") .. "/"
+  local link = text.shell_word(out .. "current")
   local is_current = builddir:sub(1, #out) == out and builddir ~= out .. "current"
-  is_current = is_current
-    and system.run(
-      text.format("test -L $ || test ! -e $", text.shell_word(out .. "current"), text.shell_word(out .. "current"))
-    )
+  is_current = is_current and system.run(text.format("test -L $ || test ! -e $", link, link))
   if is_current then
     system.must("ln -sfn -- $ $", builddir:sub(#out + 1), out .. "current")
   end

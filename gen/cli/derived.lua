@@ -8,28 +8,21 @@ package.path = root .. "/?.lua;" .. root .. "/?/init.lua;" .. package.path
 local Catalog = require("gen.emit.catalog")
 local isas = require("gen.target.isa")
 local list = require("gen.base.list")
+local text = require("gen.base.text")
 
 ---tw-bench's own kernels of fixed shapes. They stand in a folder of their own, and under names of their own.
 ---@param config Config
 ---@param names string
 ---@return File[]
 local function tiny(config, names)
-  local catalog, built = Catalog.new(), {}
-  for name in names:gmatch("%w+") do
-    built[#built + 1] = isas.load(name, config.core)
-  end
+  local catalog = Catalog.new()
+  local built = list.map(text.matches(names, "%w+"), function(name)
+    return isas.load(name, config.core)
+  end)
   local orders = require("gen.input.spec").load(root .. "/tests/tools/bench/tiny.lua", "tiny_")
-  local files = list.flatten({
-    require("gen.emit.fixed.kernels").generate(catalog, orders, built, config),
-    { require("gen.emit.fixed.functions").header(orders) },
-    {
-      {
-        path = "generated/fixed_problems.c",
-        content = require("gen.emit.fixed.records").for_tools(orders, "tiny_problems"),
-      },
-    },
-  })
-  return list.map(list.flatten({ files, catalog:header_files() }), function(file)
+  local files = require("gen.emit.fixed.kernels").generate(catalog, orders, built, config)
+  local for_tools = require("gen.emit.fixed.records").without_functions(orders, "tiny_problems")
+  return list.map(list.flatten({ files, for_tools, catalog:header_files() }), function(file)
     return { path = file.path:gsub("/", "/tiny/"), content = file.content }
   end)
 end

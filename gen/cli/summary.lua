@@ -56,9 +56,7 @@ return function(plan, tools, next_step)
   if targets.why_scalar(tools) then
     row("fallback", "$", targets.why_scalar(tools) or "")
   end
-  local foreign = list.filter(plan.isas, function(isa)
-    return not list.has(tools.native, isa)
-  end)
+  local foreign = list.without(plan.isas, tools.native)
   if #foreign > 0 then
     row("ISAs", "$ (for the bundle; not compiled here)", text.join(list.names(foreign)))
   end

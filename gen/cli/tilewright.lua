@@ -35,6 +35,12 @@ return function(root, options)
   end)
   local built, remark = text.join(list.names(choice.isas)), targets.why_scalar(choice)
   print(
-    text.format("wrote $ in $, for $$", text.join(system.paths(files)), folder, built, remark and ": " .. remark or "")
+    text.format(
+      "wrote $ in $, for $$",
+      text.join(list.pluck(files, "path")),
+      folder,
+      built,
+      remark and ": " .. remark or ""
+    )
   )
 end

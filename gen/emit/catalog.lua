@@ -3,8 +3,8 @@ local Helpers = require("gen.lang.helpers")
 local Unit = require("gen.lang.source_file")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
-local text = require("gen.base.text")
 local ops = require("templates.ops")
+local text = require("gen.base.text")
 local types = require("gen.lang.types")
 
 ---@class Instance
@@ -94,15 +94,8 @@ end
 ---@param kernel Kernel
 ---@return string initialiser of its tw_kernel
 function Catalog.head(kernel)
-  local block = kernel.block
-  return text.format(
-    '{"$", $, $, $, $}',
-    kernel.name,
-    kernel.isa:macro("ISA"),
-    types.get(kernel.type).enum,
-    block.rows,
-    block.cols
-  )
+  local block, type = kernel.block, types.get(kernel.type).enum
+  return text.format('{"$", $, $, $, $}', kernel.name, kernel.isa:macro("ISA"), type, block.rows, block.cols)
 end
 
 ---@param kernel Kernel
@@ -131,10 +124,8 @@ function Catalog:kernel(op, isa, type, block)
     local description = op:maker(isa, type).describe(unit, kernel)
     kernel.block, kernel.facts = description.block or block, description.facts or {}
     kernel.loops, kernel.model = description.loops or {}, description.model
-    unit.body:initialise(
-      text.format("TW_PRIVATE const $ $", op.record, name),
-      Catalog.record_fields(kernel, description)
-    )
+    local declaration = text.format("TW_PRIVATE const $ $", op.record, name)
+    unit.body:initialise(declaration, Catalog.record_fields(kernel, description))
     self.by_name[name], self.kernels[#self.kernels + 1] = kernel, kernel
   end
   return self.by_name[name]
@@ -180,17 +171,13 @@ end
 ---Those that others import from come first, as the bundle needs.
 ---@return File[]
 function Catalog:files()
-  local units = list.map(self.kernels, function(kernel)
+  local units = list.unique(list.map(self.kernels, function(kernel)
     return self:unit(kernel.op, kernel.isa)
-  end)
-  units = list.unique(units)
-  local function imports(unit)
+  end))
+  local importers = list.filter(units, function(unit)
     return #unit.imports.lines > 0
-  end
-  local leaves = list.filter(units, function(unit)
-    return not imports(unit)
   end)
-  return list.map(list.flatten({ leaves, list.filter(units, imports) }), Unit.file)
+  return list.map(list.flatten({ list.without(units, importers), importers }), Unit.file)
 end
 
 return Catalog

@@ -12,20 +12,12 @@ local text = require("gen.base.text")
 ---@param name string
 local function model_of(c, kernel, name)
   local model = assert(kernel.model)
+  local fields = Catalog.record_fields(kernel, { model = model, fields = {} })
   if model.tiles then
-    c:initialise(
-      text.format("static const tw_microkernel $_tiles[]", name),
-      list.map(model.tiles, function(tile)
-        return "{" .. tile .. ", NULL}"
-      end)
-    )
+    c:initialise(text.format("static const tw_microkernel $_tiles[]", name), text.each("{$, NULL}", model.tiles))
+    fields[#fields + 1] = ".microkernels = " .. name .. "_tiles"
   end
-  local fields = {
-    { ".kernel = " .. Catalog.head(kernel) },
-    model.fields,
-    { model.tiles and ".microkernels = " .. name .. "_tiles" },
-  }
-  c:initialise(text.format("static const $ $", kernel.op.record, name), list.flatten(fields))
+  c:initialise(text.format("static const $ $", kernel.op.record, name), fields)
 end
 
 ---@param catalog Catalog
@@ -36,11 +28,7 @@ local function fixed_costs(catalog, config, isa)
   local entries = {}
   for index, order in ipairs(config.orders) do
     local counts = ordered.serves(order, isa) and ordered.define(catalog, order, isa, config).counts or {}
-    local heights = {}
-    for rows in pairs(counts) do
-      heights[#heights + 1] = rows
-    end
-    table.sort(heights)
+    local heights = list.sorted_keys(counts)
     for at = #heights, 1, -1 do
       entries[#entries + 1] = text.format("{$, $, $}", index, heights[at], cores.by_class(counts[heights[at]], "f32"))
     end
@@ -81,10 +69,8 @@ end
 ---@param config Config
 ---@return File
 return function(config)
-  local c, printed = Writer.new(), {}
-  c:comment("The timings of each core, and the instructions in the loops of each ISA. Generated.")
-  c:line('#include "cost/estimate.h"')
-  c:blank()
+  local about = "The timings of each core, and the instructions in the loops of each ISA."
+  local c, printed = Writer.source(about, { "cost/estimate.h" }), {}
   local entries = list.map(list.flatten({ cores.all, { config.tuning.core } }), function(core)
     local costs = list.map(core.isas, function(isa_name)
       local isa = isas.load(isa_name, core)

@@ -22,9 +22,7 @@ end
 ---@param core Core
 ---@return File[]
 local function of_emulator(root, core)
-  local macros = list.map(core.macros, function(macro)
-    return "#define " .. macro .. " 1\n"
-  end)
+  local macros = text.each("#define $ 1\n", core.macros)
   local defined = table.concat(macros) .. text.format("#define __C7X_VEC_SIZE_BYTES__ $\n", core.vector_bytes)
   return list.map(system.files_in(root .. "/" .. EMULATOR, ".h"), function(name)
     local content = system.read(root .. "/" .. EMULATOR .. name)

@@ -3,27 +3,17 @@ local json = require("dkjson")
 local list = require("gen.base.list")
 local ordered = require("gen.emit.fixed.kernels")
 
+---Copies a tree with its whole floats as integers, since Lua 5.4 would print 5.0 where LuaJIT prints 5.
 ---@param node any
----@param keys table<string, boolean>
----@return table<string, boolean>
-local function collect_keys(node, keys)
-  for key, child in pairs(type(node) == "table" and node or {}) do
-    keys[tostring(key)] = true
-    collect_keys(child, keys)
-  end
-  return keys
-end
-
----Lua 5.4 would print a whole float as 5.0, where LuaJIT prints 5.
----@param node any
+---@param keys table<string, boolean> gains every key in the tree
 ---@return any
-local function with_integers(node)
+local function with_integers(node, keys)
   if type(node) ~= "table" then
     return type(node) == "number" and node % 1 == 0 and math.floor(node) or node
   end
   local copy = {}
   for key, child in pairs(node) do
-    copy[key] = with_integers(child)
+    keys[tostring(key)], copy[key] = true, with_integers(child, keys)
   end
   return copy
 end
@@ -68,10 +58,11 @@ return function(plan)
       local_bytes = kernel.local_bytes,
     }
   end
-  local first = { "name", "op", "type", "isa", "block", "rows", "cols" }
-  local order = list.unique(list.flatten({ first, list.sorted_keys(collect_keys(kernels, {})) }))
+  local first, keys = { "name", "op", "type", "isa", "block", "rows", "cols" }, {}
+  kernels = with_integers(kernels, keys)
+  local key_order = list.unique(list.flatten({ first, list.sorted_keys(keys) }))
   local lines = list.map(kernels, function(kernel)
-    return json.encode(with_integers(kernel), { keyorder = order })
+    return json.encode(kernel, { keyorder = key_order })
   end)
   return '{"kernels":[\n' .. table.concat(lines, ",\n") .. "\n]}\n"
 end

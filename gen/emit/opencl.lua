@@ -43,9 +43,10 @@ end
 ---Adds a kernel, unless another op has.
 ---@param kernel DeviceKernel
 ---@param build fun(k: Builder)
+---@return DeviceKernel
 function Device:add(kernel, build)
   if self.named[kernel.name] then
-    return
+    return kernel
   end
   self.named[kernel.name] = true
   local helpers = Helpers.new(isas.load("opencl"))
@@ -53,6 +54,7 @@ function Device:add(kernel, build)
   build(k)
   kernel.source = (#helpers.code.lines > 0 and helpers.code:result() .. "\n" or "") .. k:result()
   self.kernels[#self.kernels + 1] = kernel
+  return kernel
 end
 
 ---@param root string
@@ -89,10 +91,8 @@ end
 ---@return File embedded
 ---@return File[] others
 function Device:files(root)
-  local c, shared, files = Writer.new(), prelude(root), {}
-  c:comment("The files in opencl/, and their records. Generated.")
-  c:line('#include "backends/opencl/device.h"')
-  c:blank()
+  local c = Writer.source("The files in opencl/, and their records.", { "backends/opencl/device.h" })
+  local shared, files = prelude(root), {}
   embed(c, "TW_PRIVATE const char *const tw_cl_prelude", shared)
   local records = list.map(self.kernels, function(kernel, index)
     local opening = "/* " .. kernel.name .. ", in OpenCL C 1.2. Generated; the kernel is at the end. */\n"
@@ -101,7 +101,7 @@ function Device:files(root)
     embed(c, text.format("static const char *const tw_cl_source_$", index), kernel.source)
     local form = kernel.role == "fixed" and "0" or kernel.form or (".a = " .. types.get(kernel.type).enum)
     local limits = text.join({ kernel.block.rows, kernel.block.cols, kernel.group_size or 0, kernel.local_bytes or 0 })
-    local role = (list.named(ops, kernel.role) or {}).id or "TW_CL_" .. kernel.role:upper()
+    local role = (list.named(ops, kernel.role) or {}).id or ("TW_CL_" .. kernel.role:upper())
     return text.format('{"$", $, {$}, $, tw_cl_source_$}', kernel.name, role, form, limits, index)
   end)
   c:initialise("TW_PRIVATE const tw_cl_kernel tw_cl_kernels[]", records, "{0}")

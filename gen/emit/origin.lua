@@ -12,10 +12,7 @@ origin.SOURCE = "runtime/base/version.h"
 ---@return string version
 ---@return string[] numbers major, minor and patch
 function origin.version(root)
-  local numbers = {}
-  for number in system.read(root .. "/" .. origin.SOURCE):gmatch("#define TW_RUNTIME_%u+ (%d+)") do
-    numbers[#numbers + 1] = number
-  end
+  local numbers = text.matches(system.read(root .. "/" .. origin.SOURCE), "#define TW_RUNTIME_%u+ (%d+)")
   return table.concat(numbers, "."), numbers
 end
 

@@ -12,53 +12,50 @@ local registry = {}
 ---The host and the OpenCL kernels both compile this and the next.
 ---@return string
 function registry.thresholds()
-  return Writer.print(function(c)
-    c:block("enum", function()
-      for _, name in ipairs(list.sorted_keys(thresholds)) do
-        c:line("TW_$ = $,", name, thresholds[name])
-      end
-    end, ";")
-  end)
+  local c = Writer.new()
+  c:block("enum", function()
+    for _, name in ipairs(list.sorted_keys(thresholds)) do
+      c:line("TW_$ = $,", name, thresholds[name])
+    end
+  end, ";")
+  return c:result()
 end
 
 ---@return string
 function registry.constants()
-  return Writer.print(function(c)
-    c:block("typedef union tw_elementwise_constants", function()
-      for _, op in ipairs(ops) do
-        c:when(op.constants ~= nil, function()
-          c:line("struct { $; } $;", table.concat(op.constants, "; "), op.name)
-        end)
+  local c = Writer.new()
+  c:block("typedef union tw_elementwise_constants", function()
+    for _, op in ipairs(ops) do
+      if op.constants then
+        c:line("struct { $; } $;", table.concat(op.constants, "; "), op.name)
       end
-    end, " tw_elementwise_constants;")
-  end)
+    end
+  end, " tw_elementwise_constants;")
+  return c:result()
 end
 
 ---@return File[]
 function registry.headers()
   local function for_each_op(pattern, separator)
-    return text.join(
-      list.map(ops, function(op)
-        return text.fill(pattern, op)
-      end),
-      separator
-    )
+    local lines = list.map(ops, function(op)
+      return text.fill(pattern, op)
+    end)
+    return text.join(lines, separator)
   end
   local floats = list.filter(types.public, function(type)
     return type.float
   end)
-  local about_ops = Writer.print(function(c)
-    c:text('#include "core/constants.h"\n\n')
-    c:line("typedef enum tw_op_id { $, TW_OP_COUNT } tw_op_id;", for_each_op("${id}"))
-    c:text("#define TW_FOR_EACH_OP(X) " .. for_each_op("X(${name})", " ") .. "\n\n")
-    c:text("/* Each list is ordered best first, and ends with NULL. */\nstruct tw_kernel;")
-    c:text(for_each_op("extern const struct tw_kernel *const tw_${name}_kernels[];", "\n") .. "\n\n")
-    c:text("typedef union tw_any_desc {\n" .. for_each_op("    tw_${name}_desc ${name};\n", "") .. "} tw_any_desc;\n\n")
-    c:line("enum { TW_TYPE_COUNT = $, TW_FLOAT_TYPES = $ };", #types.public + 1, types.mask(list.names(floats)))
-  end)
+  local c = Writer.new()
+  c:text('#include "core/constants.h"\n\n')
+  c:line("typedef enum tw_op_id { $, TW_OP_COUNT } tw_op_id;", for_each_op("${id}"))
+  c:text("#define TW_FOR_EACH_OP(X) " .. for_each_op("X(${name})", " ") .. "\n\n")
+  c:text("/* Each list is ordered best first, and ends with NULL. */\nstruct tw_kernel;")
+  c:text(for_each_op("extern const struct tw_kernel *const tw_${name}_kernels[];", "\n") .. "\n\n")
+  c:text("typedef union tw_any_desc {\n" .. for_each_op("    tw_${name}_desc ${name};\n", "") .. "} tw_any_desc;\n\n")
+  c:line("enum { TW_TYPE_COUNT = $, TW_FLOAT_TYPES = $ };", #types.public + 1, types.mask(list.names(floats)))
   return {
     Writer.header("thresholds", "The sizes in templates/thresholds.lua.", registry.thresholds()),
-    Writer.header("registry", "The ops of templates/ops, and the types.", about_ops .. "\n" .. registry.constants()),
+    Writer.header("registry", "The ops of templates/ops, and the types.", c:result() .. "\n" .. registry.constants()),
   }
 end
 
@@ -76,29 +73,27 @@ local function list_kernels(c, op, kernels)
   for _, kernel in ipairs(kernels or {}) do
     c:line("extern const $ $;", op.record, kernel.name)
   end
-  c:block(text.format("TW_PRIVATE const tw_kernel *const tw_$_kernels[] =", op.name), function()
-    c:each_guarded(kernels or {}, function(kernel)
-      c:line("&$.kernel,", kernel.name)
-    end)
-    c:line("NULL,")
-  end, ";")
-  c:blank()
+  c:guarded_table(
+    text.format("TW_PRIVATE const tw_kernel *const tw_$_kernels[]", op.name),
+    kernels or {},
+    function(kernel)
+      return "&" .. kernel.name .. ".kernel"
+    end,
+    "NULL"
+  )
   if not kernels then
-    c:define(
-      text.fill("tw_status tw_${name}_init(tw_plan *plan, const tw_${name}_desc *desc, tw_error *error)", op),
-      function()
-        c:text('(void)desc;\nreturn tw_refuse_op(plan, "${name}", error);', op)
-      end
-    )
+    local init = "tw_status tw_${name}_init(tw_plan *plan, const tw_${name}_desc *desc, tw_error *error)"
+    c:define(text.fill(init, op), function()
+      c:text('(void)desc;\nreturn tw_refuse_op(plan, "${name}", error);', op)
+    end)
   end
 end
 
 ---@param plan Plan
 ---@return File
 function registry.source(plan)
-  local c = Writer.new()
-  c:comment("The lists of kernels, best first, and the properties of the types and the ISAs. Generated.")
-  c:text('#include "core/plan.h"\n\n')
+  local about = "The lists of kernels, best first, and the properties of the types and the ISAs."
+  local c = Writer.source(about, { "core/plan.h" })
   local type_entries = list.map(types.public, function(type)
     local min, max = type.min or 0, math.min(type.max or 0, 2 ^ 31 - 1)
     return text.format('[$] = {"$", $, $, $}', type.enum, type.name, type.size, min, max)

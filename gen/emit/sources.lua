@@ -2,12 +2,12 @@
 local Catalog = require("gen.emit.catalog")
 local Device = require("gen.emit.opencl")
 local cases = require("gen.input.cases")
+local config_header = require("gen.emit.config_header")
 local failure = require("gen.base.failure")
 local headers = require("gen.emit.headers")
 local list = require("gen.base.list")
 local ordered = require("gen.emit.fixed.kernels")
 local orders = require("gen.emit.fixed")
-local config_header = require("gen.emit.config_header")
 local registry = require("gen.emit.registry")
 local system = require("gen.base.system")
 local text = require("gen.base.text")
@@ -35,14 +35,10 @@ local sources = {}
 ---@param parts string[] files and folders of runtime/, each of which may hold several with spaces between
 ---@return string[]
 local function in_runtime(root, parts)
-  local files = {}
-  for part in table.concat(parts, " "):gmatch("%S+") do
-    files[#files + 1] = part:find("%.c$") and { "runtime/" .. part }
-      or list.map(system.files_in(root .. "/runtime/" .. part, ".c"), function(name)
-        return "runtime/" .. part .. "/" .. name
-      end)
-  end
-  return list.unique(list.flatten(files))
+  local paths = text.each("runtime/$", text.matches(table.concat(parts, " "), "%S+"))
+  return list.unique(list.flat_map(paths, function(path)
+    return path:find("%.c$") and { path } or text.each("$/$", system.files_in(root .. "/" .. path, ".c"), path)
+  end))
 end
 
 ---What the spec's functions need by themselves.
@@ -135,22 +131,11 @@ function sources.generate(plan)
     registry.headers(),
     { config_header(plan), { path = "generated/cases.c", content = cases.source(plan.case_files) } },
   })
-  local whole = list.unique(list.flatten({
-    system.paths(kernels),
-    system.paths(tables),
-    { "generated/cores.c" },
-    spec_runtime(plan),
-    plan_runtime(plan),
-  }))
-  local library = plan.config.spec_only and list.flatten({ system.paths(kernels), spec_runtime(plan) }) or whole
-  return {
-    files = files,
-    library = library,
-    ending = for_spec.public_names,
-    for_tools = list.filter(whole, function(path)
-      return not list.has(library, path)
-    end),
-  }
+  local paths, for_functions = list.pluck(kernels, "path"), spec_runtime(plan)
+  local for_plans = list.flatten({ list.pluck(tables, "path"), { "generated/cores.c" } })
+  local whole = list.unique(list.flatten({ paths, for_plans, for_functions, plan_runtime(plan) }))
+  local library = plan.config.spec_only and list.flatten({ paths, for_functions }) or whole
+  return { files = files, library = library, ending = for_spec.public_names, for_tools = list.without(whole, library) }
 end
 
 return sources

@@ -25,12 +25,8 @@ end
 ---@return any node
 local function expect(node, kind, name)
   if kind_of(node) ~= kind then
-    failure.raise(
-      "$ must be $, not $",
-      name,
-      (kind:match("^[ao]") and "an " or "a ") .. kind,
-      node == nil and "absent" or kind_of(node)
-    )
+    local article = kind:match("^[ao]") and "an" or "a"
+    failure.raise("$ must be $ $, not $", name, article, kind, node == nil and "absent" or kind_of(node))
   end
   return node
 end
@@ -145,8 +141,8 @@ end
 ---@param line string
 ---@return any
 local function decode(line)
-  local depth = 0
-  for bracket in line:gsub("\\.", ""):gsub('"[^"]*"', ""):gmatch("[%[%]{}]") do
+  local depth, unquoted = 0, line:gsub("\\.", ""):gsub('"[^"]*"', "")
+  for bracket in unquoted:gmatch("[%[%]{}]") do
     depth = depth + (bracket:match("[%[{]") and 1 or -1)
     if depth > DEEPEST_NESTING then
       failure.raise("brackets nest deeper than the limit of $", DEEPEST_NESTING)
@@ -156,14 +152,11 @@ local function decode(line)
   line = line:gsub("([%[,]%s*%-0)%f[%s,%]]", "%1.0")
   local node, position, fault = json.decode(line, 1, json.null)
   if fault or line:find("%S", position) then
-    local unquoted = line:gsub("\\.", ""):gsub('"[^"]*"', "")
     if spelling.mark_no_break_spaces(unquoted, "") ~= unquoted then
       failure.raise("a no-break space (U+00A0 or the like) is here; type a plain space")
     end
-    failure.raise(
-      "not one JSON value: $",
-      fault and fault:gsub("line 1, ", "") or "more follows at column " .. position
-    )
+    local cause = fault and fault:gsub("line 1, ", "") or "more follows at column " .. position
+    failure.raise("not one JSON value: $", cause)
   end
   return node
 end
@@ -223,7 +216,7 @@ end
 ---@param places string[] files, and folders of .jsonl files
 ---@return string[] files
 function cases.find(places)
-  return list.unique(list.flatten(list.map(places, function(place)
+  return list.unique(list.flat_map(places, function(place)
     if not system.is_folder(place) then
       return { place }
     end
@@ -231,19 +224,14 @@ function cases.find(places)
     if #names == 0 then
       failure.raise("--cases: $ holds no .jsonl file", place)
     end
-    return list.map(names, function(name)
-      return place .. "/" .. name
-    end)
-  end)))
+    return text.each("$/$", names, place)
+  end))
 end
 
 ---@param files string[]
 ---@return string
 function cases.source(files)
-  local c = Writer.new()
-  c:comment("The cases that configure was given. Generated.")
-  c:line('#include "cases.h"')
-  c:blank()
+  local c = Writer.source("The cases that configure was given.", { "cases.h" })
   c:block("const test_case compiled_cases[] =", function()
     for _, path in ipairs(files) do
       write_file(c, path)

@@ -27,15 +27,6 @@ function Entry.show(given)
   return type(given) == "boolean" and tostring(given) or "a " .. type(given)
 end
 
----@param given any
----@return Entry
-function Entry.new(given)
-  if type(given) ~= "table" then
-    failure.raise("it is $, and not a table", Entry.show(given))
-  end
-  return setmetatable({ given = given, asked = {}, taken = {} }, Entry)
-end
-
 ---@param what string
 ---@param word any
 ---@param choices string[]
@@ -65,11 +56,8 @@ function Entry:finish()
     elseif type(key) == "string" and spelling.nearest(key, known) then
       fail_unknown("key", key, known)
     end
-    failure.raise(
-      "unknown key $, or one that does not apply here; those that do are $",
-      Entry.show(key),
-      table.concat(known, ", ")
-    )
+    local message = "unknown key $, or one that does not apply here; those that do are $"
+    failure.raise(message, Entry.show(key), table.concat(known, ", "))
   end
 end
 
@@ -218,7 +206,10 @@ end
 ---@return any
 function Entry.read(place, given, read)
   return failure.at(place, function()
-    local entry = Entry.new(given)
+    if type(given) ~= "table" then
+      failure.raise("it is $, and not a table", Entry.show(given))
+    end
+    local entry = setmetatable({ given = given, asked = {}, taken = {} }, Entry)
     local succeeded, result = xpcall(read, debug.traceback, entry)
     if not succeeded then
       entry:blame_mistyped_key()

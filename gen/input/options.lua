@@ -4,6 +4,7 @@ local isas = require("gen.target.isa")
 local list = require("gen.base.list")
 local ops = require("templates.ops")
 local spec = require("gen.input.spec")
+local text = require("gen.base.text")
 local types = require("gen.lang.types")
 local usage = require("gen.input.usage")
 
@@ -62,10 +63,7 @@ local LARGEST_BLOCK_SIDE, LONGEST_NAMESPACE = 1024, 24
 ---@param values string[]
 ---@return string[]
 local function items(option, values)
-  local found = {}
-  for item in table.concat(values, ","):lower():gmatch("[^,%s]+") do
-    found[#found + 1] = item
-  end
+  local found = text.matches(table.concat(values, ","):lower(), "[^,%s]+")
   if #values > 0 and #found == 0 then
     failure.raise("$ is empty; give a comma-separated list, or leave the option out", option)
   end
@@ -113,10 +111,7 @@ end
 ---@param item string
 ---@return BlockChoice
 local function parse_block(config, item)
-  local fields = {}
-  for field in (item .. ":"):gmatch("([^:]*):") do
-    fields[#fields + 1] = field
-  end
+  local fields = text.matches(item .. ":", "([^:]*):")
   if #fields == 3 then
     table.insert(fields, 1, "matmul")
   end
@@ -135,14 +130,8 @@ local function parse_block(config, item)
   if not list.has(config.types, fields[3]) then
     failure.raise("--types leaves out $", fields[3])
   end
-  return {
-    text = item,
-    place = "--blocks=" .. item,
-    op = op,
-    isa = fields[2],
-    type = fields[3],
-    block = parse_size(op, fields[4]),
-  }
+  local block = parse_size(op, fields[4])
+  return { text = item, place = "--blocks=" .. item, op = op, isa = fields[2], type = fields[3], block = block }
 end
 
 ---@param assignments string[]
@@ -172,11 +161,8 @@ end
 local function read_namespace(given)
   local name = given and given:gsub("_+$", "")
   if name and (not name:find("^%a[%w_]*$") or #name > LONGEST_NAMESPACE) then
-    failure.raise(
-      "--namespace is a letter and then letters, digits or _, up to $ in all; not '$'",
-      LONGEST_NAMESPACE,
-      given or ""
-    )
+    local message = "--namespace is a letter and then letters, digits or _, up to $ in all; not '$'"
+    failure.raise(message, LONGEST_NAMESPACE, given or "")
   end
   return name
 end
@@ -295,13 +281,7 @@ function options.spell(config, spell_path)
   add("--isa", config.isas, config.isas)
   add("--ops", list.names(config.ops), #config.ops < #ops and not config.spec_only)
   add("--types", config.types, #config.types < #types.public)
-  add(
-    "--blocks",
-    list.map(config.blocks, function(choice)
-      return choice.text
-    end),
-    #config.blocks > 0
-  )
+  add("--blocks", list.pluck(config.blocks, "text"), #config.blocks > 0)
   add("--dispatch", { config.dispatch }, config.dispatch ~= "runtime")
   words[#words + 1] = config.small and "--small" or nil
   words[#words + 1] = config.opencl and "--opencl" or nil

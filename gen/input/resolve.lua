@@ -19,9 +19,9 @@ local tuning = require("gen.input.tuning")
 ---@return Config
 return function(options)
   local config = options --[[@as Config]]
-  config.orders = list.flatten(list.map(config.specs, function(path)
+  config.orders = list.flat_map(config.specs, function(path)
     return spec.load(path)
-  end))
+  end)
   for number, order in ipairs(config.orders) do
     order.number = number
   end

@@ -66,11 +66,8 @@ local function refuse_no_break_space(path, source)
   local marked = spelling.mark_no_break_spaces(source, "`")
   local fault = marked ~= source and select(2, load(marked, "=", "t"))
   if fault and fault:find("near '`'") and fault ~= select(2, load(source, "=", "t")) then
-    failure.raise(
-      "$$: a no-break space (U+00A0 or the like) is here; type a plain space",
-      path,
-      fault:match("^:%d+") or ""
-    )
+    local line = fault:match("^:%d+") or ""
+    failure.raise("$$: a no-break space (U+00A0 or the like) is here; type a plain space", path, line)
   end
 end
 
@@ -88,12 +85,8 @@ return function(path)
   if not succeeded then
     local line, cause = result:match("^:(%d+): (.*)")
     local wants_library = result:find("index a string") or result:find("index %a+ '.*string")
-    failure.raise(
-      "$: $$",
-      path .. (line and ":" .. line or ""),
-      cause or result,
-      wants_library and "; the file runs without Lua's library" or ""
-    )
+    local hint = wants_library and "; the file runs without Lua's library" or ""
+    failure.raise("$$: $$", path, line and ":" .. line or "", cause or result, hint)
   end
   if type(result) ~= "table" then
     failure.raise("$ returns no table; it should end with `return { ... }`", path)

@@ -46,6 +46,7 @@ local function read_order(entry, prefix)
   order.op.fixed.read(entry, order, function(flow)
     return read_steps(entry, order, flow)
   end)
+  order.out = order.parameters[#order.parameters]
   return order
 end
 
@@ -90,13 +91,8 @@ function spec.load(path, prefix)
     local name = type(given) == "table" and type(given.name) == "string" and given.name or nil
     seen[name or ""] = (seen[name or ""] or 0) + 1
     local line = (lines[name] or {})[seen[name or ""]]
-    local place = text.format(
-      "$$: kernel $$",
-      path,
-      line and ":" .. line or "",
-      index,
-      name and " (" .. Entry.show(name) .. ")" or ""
-    )
+    local label = name and " (" .. Entry.show(name) .. ")" or ""
+    local place = text.format("$$: kernel $$", path, line and ":" .. line or "", index, label)
     local order = Entry.read(place, given, function(entry)
       return read_order(entry, prefix or "tw_")
     end)

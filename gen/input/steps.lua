@@ -71,12 +71,8 @@ return function(entry, order, flow)
       local name = own:choice("op", list.sorted_keys(STEPS), nil, { requantise = "requantize" })
       local op = list.named(ops, name == "bias" and "add" or name)
       if (flow.zero_point or 0) ~= 0 and op and not op.is_quantised then
-        failure.raise(
-          "$ would ignore the zero point ($): put it before requantising$",
-          name,
-          flow.zero_point,
-          name == "mul" and ", or use qmul" or ""
-        )
+        local hint = name == "mul" and ", or use qmul" or ""
+        failure.raise("$ would ignore the zero point ($): put it before requantising$", name, flow.zero_point, hint)
       end
       local step = STEPS[name](own, order, flow)
       step.name = name

@@ -45,9 +45,9 @@ end
 ---@param keys string[]
 ---@return string[]
 local function assignments(record, keys)
-  return list.flatten(list.map(keys, function(key)
+  return list.flat_map(keys, function(key)
     return { record[key] and key .. " = " .. literal(record[key]) }
-  end))
+  end)
 end
 
 ---What a tile is for, as its entry begins.
@@ -109,14 +109,9 @@ local function read_tile(entry)
   local function optional(key, most)
     return entry:has(key) and entry:integer(key, 1, most) or nil
   end
-  return {
-    key = tuning.key(isa, shape),
-    tiling = {
-      rows = entry:integer("rows", 1, 32),
-      vectors = optional("vectors", 32),
-      unroll = optional("unroll", 64),
-    },
-  }
+  local tiling =
+    { rows = entry:integer("rows", 1, 32), vectors = optional("vectors", 32), unroll = optional("unroll", 64) }
+  return { key = tuning.key(isa, shape), tiling = tiling }
 end
 
 ---@param path? string
@@ -172,20 +167,15 @@ function tuning.source(x, is_calibrated)
   end
   lines[#lines + 1] = is_calibrated and "  " .. tuning.calibration_mark(x.core) or nil
   section("core", x.core and fields_of(x.core) or {})
-  section(
-    "blocks",
-    list.map(x.blocks, function(choice)
-      local sizes = assignments(choice.block, { "rows", "cols", "strip_bytes", "b_bytes" })
-      return text.format("{ $, $ }", text.join(assignments(choice, { "isa", "type" })), text.join(sizes))
-    end)
-  )
-  section(
-    "tiles",
-    list.map(list.sorted_keys(x.tiles), function(key)
-      local sizes = assignments(x.tiles[key], { "rows", "vectors", "unroll" })
-      return text.format("{ $, $ }", key, text.join(sizes))
-    end)
-  )
+  local blocks = list.map(x.blocks, function(choice)
+    local sizes = assignments(choice.block, { "rows", "cols", "strip_bytes", "b_bytes" })
+    return text.format("{ $, $ }", text.join(assignments(choice, { "isa", "type" })), text.join(sizes))
+  end)
+  section("blocks", blocks)
+  local tiles = list.map(list.sorted_keys(x.tiles), function(key)
+    return text.format("{ $, $ }", key, text.join(assignments(x.tiles[key], { "rows", "vectors", "unroll" })))
+  end)
+  section("tiles", tiles)
   return table.concat(lines, "\n") .. "\n}\n"
 end
 

@@ -31,7 +31,8 @@ end
 ---@param body fun()
 function Builder:region(name, body)
   if not name then
-    return body()
+    body()
+    return
   end
   local outer = self.counts
   self.regions[name] = self.regions[name] or {}
@@ -57,13 +58,16 @@ function Builder:weigh(times, body)
 end
 
 ---Builds with another width of the same ISA's vectors.
+---@generic T
 ---@param isa Isa
----@param body fun()
+---@param body fun(): T?
+---@return T
 function Builder:using(isa, body)
   local outer = self.isa
   self.isa = isa
-  body()
+  local result = body()
   self.isa = outer
+  return result
 end
 
 ---@param type string
@@ -136,11 +140,8 @@ end
 ---@param offset? string
 ---@return Pointer
 function Builder:input_at(name, type, untyped, offset)
-  return self:input(
-    name,
-    type,
-    text.format("(const $ *)$$", types.get(type).ctype, untyped, offset and " + " .. offset or "")
-  )
+  local cast = text.format("(const $ *)$", types.get(type).ctype, untyped)
+  return self:input(name, type, size.plus(cast, offset or 0))
 end
 
 ---@param name string
@@ -149,11 +150,8 @@ end
 ---@param offset? string
 ---@return Pointer
 function Builder:output_at(name, type, untyped, offset)
-  return self:output(
-    name,
-    type,
-    text.format("($ *)$$", types.get(type).ctype, untyped, offset and " + " .. offset or "")
-  )
+  local cast = text.format("($ *)$", types.get(type).ctype, untyped)
+  return self:output(name, type, size.plus(cast, offset or 0))
 end
 
 ---Spells a verb, inline or as a call to a helper.
@@ -168,11 +166,8 @@ function Builder:spell(name, key, result, arguments)
   assert(#arguments == #verb.parameters, name)
   self:count(self.isa:cost(name, key))
   if type(pattern) == "table" then
-    return text.format(
-      "$($)",
-      self.helpers:define(name, key .. (self.isa.suffix or ""), result, arguments, pattern),
-      text.join(arguments)
-    )
+    local helper = self.helpers:define(name, key .. (self.isa.suffix or ""), result, arguments, pattern)
+    return text.format("$($)", helper, text.join(arguments))
   end
   local named = {}
   for index, parameter in ipairs(verb.parameters) do
@@ -320,6 +315,16 @@ end
 function Builder:store(to, x, count)
   local arguments = { to, x, count and value.scalar("size_t", count) }
   self:line("$;", self:spell(count and "store_part" or "store", access_key(to.type, x.type), "void", arguments))
+end
+
+---A loop whose body is counted as a region.
+---@param region string
+---@param clauses string
+---@param body fun()
+function Builder:counted_loop(region, clauses, body)
+  self:loop(clauses, function()
+    self:region(region, body)
+  end)
 end
 
 ---Goes from `first` in `turns` steps. One turn needs no loop. Of a number of turns that only a run knows, the counts

@@ -55,6 +55,14 @@ function size.divide_up(x, unit)
   return size.divide(size.plus(x, unit - 1), unit)
 end
 
+---A stride as a signed C value.
+---@param x Size
+---@param ctype string
+---@return Size
+function size.signed(x, ctype)
+  return size.known(x) or text.format("($)($)", ctype, x)
+end
+
 ---@param x number
 ---@param unit number
 ---@return integer

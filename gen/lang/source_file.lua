@@ -65,15 +65,13 @@ end
 function Unit:define(name, parameters, comment, build, linkage)
   local k = self:builder()
   if self:claim(name) then
-    k:define(
-      text.format("$ $void $($)", linkage or "static", self.isa:function_attributes(), name, parameters),
-      function()
-        build(k)
-        if self.isa.before_return and linkage ~= "TW_VERB" then
-          k:line("$", self.isa.before_return)
-        end
+    local signature = text.format("$ $void $($)", linkage or "static", self.isa:function_attributes(), name, parameters)
+    k:define(signature, function()
+      build(k)
+      if self.isa.before_return and linkage ~= "TW_VERB" then
+        k:line("$", self.isa.before_return)
       end
-    )
+    end)
     self.body:comment("$", type(comment) == "string" and comment or comment(k.regions))
     -- As one string: the collector would slow down among the millions of lines of a large spec.
     self.body.lines[#self.body.lines + 1] = k:result():sub(1, -2)

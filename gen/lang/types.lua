@@ -83,14 +83,8 @@ end
 ---@param names string[]
 ---@return string bits as C, one at the position of each type
 function types.mask(names)
-  return "("
-    .. text.join(
-      list.map(names, function(name)
-        return "1 << " .. types.get(name).enum
-      end),
-      " | "
-    )
-    .. ")"
+  local enums = list.pluck(list.map(names, types.get), "enum")
+  return "(" .. text.join(text.each("1 << $", enums), " | ") .. ")"
 end
 
 ---The integer type of twice the size and the same sign.

@@ -1,4 +1,5 @@
 -- C expressions that carry their type, and the patterns of the ISA tables that combine them.
+local list = require("gen.base.list")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
 
@@ -58,10 +59,7 @@ end
 ---@param stride? Printable 1 by default
 ---@return Pointer
 function Pointer:at(count, stride)
-  local offsets = {}
-  for index, offset in ipairs(self.offsets) do
-    offsets[index] = offset
-  end
+  local offsets = list.flatten({ self.offsets })
   if count ~= 0 then
     offsets[#offsets + 1] = not stride and count or count == 1 and stride or text.format("$ * $", count, stride)
   end

@@ -15,6 +15,19 @@ function Writer.new()
   return setmetatable({ lines = {}, depth = 0 }, Writer)
 end
 
+---Opens a generated C file.
+---@param about string a sentence
+---@param headers string[]
+---@param more? string preprocessor lines that follow the includes
+---@return Writer
+function Writer.source(about, headers, more)
+  local c = Writer.new()
+  c:comment("$ Generated.", about)
+  c:text(table.concat(text.each('#include "$"\n', headers)) .. (more or ""))
+  c:blank()
+  return c
+end
+
 ---Adds a line, continuing it on the next where it is too long.
 ---@param line string
 ---@param break_after string a pattern that ends with a space
@@ -85,7 +98,8 @@ end
 ---@param is_scoped? boolean if it is all of a block already
 function Writer:scope(body, is_scoped)
   if is_scoped then
-    return body()
+    body()
+    return
   end
   local first, indent, declares = #self.lines + 1, ("    "):rep(self.depth + 1), false
   self:block(nil, body)
@@ -175,18 +189,25 @@ function Writer:initialise(declaration, entries, last)
   self:blank()
 end
 
+---The same with an entry for each kernel, within its ISA's guard.
+---@param declaration string
+---@param kernels { isa: Isa }[]
+---@param entry_of fun(kernel: any): string
+---@param last string
+function Writer:guarded_table(declaration, kernels, entry_of, last)
+  self:block(declaration .. " =", function()
+    self:each_guarded(kernels, function(kernel)
+      self:line("$,", entry_of(kernel))
+    end)
+    self:line("$,", last)
+  end, ";")
+  self:blank()
+end
+
 ---@return string
 function Writer:result()
   self:blank()
   return table.concat(self.lines, "\n")
-end
-
----@param body fun(c: Writer)
----@return string
-function Writer.print(body)
-  local c = Writer.new()
-  body(c)
-  return c:result()
 end
 
 ---@param name string

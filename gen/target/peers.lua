@@ -35,15 +35,9 @@ return function(prefix)
   local peers = list.map(OF_THE_SYSTEM, function(peer)
     return peer.header and peer or { name = peer.name, source = peer.source, flags = search .. peer.flags }
   end)
-  return list.flatten({
-    peers,
-    {
-      { name = "onednn", source = "onednn.cpp", flags = within("-I", "/include") .. search .. "-fopenmp -ldnnl" },
-      {
-        name = "opencv5",
-        source = "opencv.cpp",
-        flags = within("-I", "/include/opencv5") .. search .. "-lopencv_core",
-      },
-    },
-  })
+  local onednn = within("-I", "/include") .. search .. "-fopenmp -ldnnl"
+  local opencv = within("-I", "/include/opencv5") .. search .. "-lopencv_core"
+  peers[#peers + 1] = { name = "onednn", source = "onednn.cpp", flags = onednn }
+  peers[#peers + 1] = { name = "opencv5", source = "opencv.cpp", flags = opencv }
+  return peers
 end

@@ -13,24 +13,17 @@ local targets = {}
 ---@param known Core[]
 local function fail_unknown_target(word, known)
   local respelled = word:lower():gsub("^x86%-64", "x86_64"):gsub("^x64", "x86_64"):gsub("^armv[89][%d.]*%-a", "aarch64")
-  local rest, architectures =
-    respelled:match("^[^-]*(%-.*)") or "", list.map(triples.COMMON, function(triple)
-      return triple:match("^[^-]*")
-    end)
-  local architecture =
-    spelling.nearest(respelled:match("^[^-]*"), list.flatten({ architectures, { "arm64", "amd64" } }))
-  local whole = list.filter(triples.COMMON, function(triple)
-    return architecture and triple:find("^" .. (triples.machine_of(architecture) or architecture) .. "%-")
-  end)[1]
+  local rest = respelled:match("^[^-]*(%-.*)") or ""
+  local architectures = list.flatten({ list.map(triples.COMMON, triples.architecture_of), { "arm64", "amd64" } })
+  local architecture = spelling.nearest(respelled:match("^[^-]*"), architectures)
+  local whole = architecture
+    and list.matching(triples.COMMON, "^" .. (triples.machine_of(architecture) or architecture) .. "%-")[1]
   local near = architecture and triples.is_real(architecture .. rest) and architecture .. rest
     or spelling.nearest(respelled, list.names(known))
     or whole
-  failure.raise(
-    "unknown target '$'; $--target is a triple such as aarch64-linux-gnu, or one of the cores $",
-    word,
-    near and "did you mean '" .. near .. "'? " or "",
-    text.join(list.names(known))
-  )
+  local hint = near and "did you mean '" .. near .. "'? " or ""
+  local message = "unknown target '$'; $--target is a triple such as aarch64-linux-gnu, or one of the cores $"
+  failure.raise(message, word, hint, text.join(list.names(known)))
 end
 
 ---Fills in what the configuration's `target` stands for.
@@ -111,9 +104,7 @@ function targets.choose(config, is_native, objection)
   local candidates, choice = targets.candidates(config), { isas = {}, native = {}, left_out = {} }
   local native = list.filter(candidates, is_native)
   local named, offer = named_isas(config, native), table.concat(list.names(native), ", ")
-  local has_one = #list.filter(native, function(isa)
-    return list.has(named or {}, isa.name)
-  end) > 0
+  local has_one = #list.without(list.names(native), named or {}) < #native
   for _, name in ipairs(named or {}) do
     if not list.named(has_one and candidates or native, name) then
       failure.raise("--isa=$: for another architecture; this target has $", name, offer)
@@ -121,12 +112,10 @@ function targets.choose(config, is_native, objection)
   end
   for _, isa in ipairs(candidates) do
     local is_named, is_here = list.has(named or {}, isa.name), list.has(native, isa)
+    local must_have = not is_named or is_here and config.dispatch == "static"
     local reason = not is_here and not is_named and "for another architecture"
       or isa.fallback and named and not is_named and "not in --isa"
-      or (not is_named or is_here and config.dispatch == "static") and config.target_core and not targets.has(
-        config,
-        isa
-      ) and config.target .. " lacks it"
+      or must_have and config.target_core and not targets.has(config, isa) and config.target .. " lacks it"
       or isa.fallback and is_here and objection(isa, is_named)
     if reason and is_named then
       failure.raise("--isa=$: $; this target has $", isa.name, reason, offer)
@@ -146,13 +135,10 @@ end
 ---@param choice Choice
 ---@return string? remark if the user did not ask for that
 function targets.why_scalar(choice)
-  local is_chosen = #list.filter(choice.left_out, function(isa)
-    return isa.reason ~= "for another architecture"
-  end) > 0
-  return #choice.native == 1
-      and not is_chosen
-      and "there are no vector kernels for this architecture, so all run as plain C"
-    or nil
+  local other_reasons = list.without(list.pluck(choice.left_out, "reason"), { "for another architecture" })
+  if #choice.native == 1 and #other_reasons == 0 then
+    return "there are no vector kernels for this architecture, so all run as plain C"
+  end
 end
 
 return targets

@@ -7,6 +7,7 @@ local targets = require("gen.target.select")
 local text = require("gen.base.text")
 local triples = require("gen.target.triples")
 
+local EMPTY_PROGRAM = "int main(void) { return 0; }"
 local toolchain = {}
 
 ---@class Toolchain: Choice
@@ -54,11 +55,8 @@ local function evaluate(tools, conditions)
   local command = "printf '%%s\\n' %s | %s %s -E -x c -"
   local ran, output = system.run(command:format(text.shell_word(table.concat(source, "\n")), tools.cc, tools.cflags))
   if not ran then
-    failure.raise(
-      "the C compiler ($) does not work: $",
-      (tools.cc .. " " .. tools.cflags):gsub(" $", ""),
-      first_error(output)
-    )
+    local compiler = (tools.cc .. " " .. tools.cflags):gsub(" $", "")
+    failure.raise("the C compiler ($) does not work: $", compiler, first_error(output))
   end
   local holds = {}
   for index in output:gmatch("holds_(%d+)") do
@@ -94,17 +92,15 @@ local function choose_isas(tools, config, holds)
   -- The vendor headers take a while to compile, so one try serves all unless it fails.
   local some_refused = not config.core and try_isas(tools, list.filter(targets.candidates(config), is_native))
   return targets.choose(config, is_native, function(isa, is_named)
-    return isa.probe
-      and (
-        not is_named
-          and config.dispatch == "static"
-          and not (config.target_core and targets.machine(config))
-          and not holds[isa.enabled]
-          and "not enabled by CFLAGS"
-        or isa.compilers and not holds[isa.compilers] and (isa.unmet or "the compiler is too old for it")
-        or some_refused and try_isas(tools, { isa })
-        or nil
-      )
+    local is_assumed = config.dispatch == "static" and not (config.target_core and targets.machine(config))
+    if not isa.probe then
+      return nil
+    elseif is_assumed and not is_named and not holds[isa.enabled] then
+      return "not enabled by CFLAGS"
+    elseif isa.compilers and not holds[isa.compilers] then
+      return isa.unmet or "the compiler is too old for it"
+    end
+    return some_refused and try_isas(tools, { isa }) or nil
   end)
 end
 
@@ -178,13 +174,10 @@ end
 ---@param tools Toolchain
 ---@return string ldflags
 local function without_float_start_up(tools)
+  local exact = " -fno-fast-math -fno-unsafe-math-optimizations"
   -- Only a later -O undoes -Ofast.
-  for _, undoing in ipairs({
-    "",
-    " -fno-fast-math -fno-unsafe-math-optimizations",
-    " -O3 -fno-fast-math -fno-unsafe-math-optimizations",
-  }) do
-    local _, commands = compile(tools, tools.ldflags .. undoing .. " -###", "int main(void) { return 0; }")
+  for _, undoing in ipairs({ "", exact, " -O3" .. exact }) do
+    local _, commands = compile(tools, tools.ldflags .. undoing .. " -###", EMPTY_PROGRAM)
     if not commands:find("crtfastmath%.o") and not commands:find("crtprec%d+%.o") then
       return tools.ldflags .. undoing
     end
@@ -233,26 +226,15 @@ local function from_the_system(config, root)
     return holds[has_library(peer)] and not ((tools.is_cross or config.core) and peer.header)
   end)
 
-  if
-    config.opencl
-    and not compile(
-      tools,
-      tools.ldflags .. " " .. tools.opencl_library,
-      "#include <" .. (tools.is_apple and "OpenCL" or "CL") .. "/cl.h>\nint main(void) { return 0; }"
-    )
-  then
+  local with_opencl = text.format("#include <$/cl.h>\n$", tools.is_apple and "OpenCL" or "CL", EMPTY_PROGRAM)
+  if config.opencl and not compile(tools, tools.ldflags .. " " .. tools.opencl_library, with_opencl) then
     failure.raise("--opencl needs CL/cl.h and libOpenCL; --setup installs them")
   end
   if tools.hosted then
-    local linked, output =
-      compile(tools, (config.openmp and "-fopenmp " or "") .. tools.ldflags, "int main(void) { return 0; }")
+    local linked, output = compile(tools, (config.openmp and "-fopenmp " or "") .. tools.ldflags, EMPTY_PROGRAM)
     if not linked then
-      failure.raise(
-        "$ cannot link a program$: $",
-        tools.cc,
-        config.openmp and " with OpenMP" or "",
-        first_error(output)
-      )
+      local what = config.openmp and "a program with OpenMP" or "a program"
+      failure.raise("$ cannot link $: $", tools.cc, what, first_error(output))
     end
   end
   return tools, holds

@@ -47,7 +47,7 @@ triples.COMMON = {
 
 ---@param triple string
 ---@return string
-local function architecture_of(triple)
+function triples.architecture_of(triple)
   return triple:lower():match("^[%w_.]*")
 end
 
@@ -55,7 +55,7 @@ end
 ---@return boolean
 local function is_scalar(triple)
   for pattern in SCALAR:gmatch("%S+") do
-    if architecture_of(triple):find("^" .. pattern .. "$") then
+    if triples.architecture_of(triple):find("^" .. pattern .. "$") then
       return true
     end
   end
@@ -65,9 +65,9 @@ end
 ---@param triple string or a bare architecture
 ---@return string? machine as in an ISA's table
 function triples.machine_of(triple)
-  local known = list.filter(MACHINES, function(machine)
-    return architecture_of(triple):find("^" .. machine[1] .. "$")
-  end)[1]
+  local known = list.find(MACHINES, function(machine)
+    return triples.architecture_of(triple):find("^" .. machine[1] .. "$")
+  end)
   return known and not is_scalar(triple) and known[2] or nil
 end
 

@@ -51,14 +51,8 @@ local function time(session, type, candidates)
   local probe, means = assert(session.probe), {}
   for _, shape in ipairs(SHAPES) do
     session:progress("matmul of $: timing $ candidates at $", type, #candidates, text.join(shape, "x"))
-    probe:open({
-      op = "matmul",
-      type = type,
-      rows = shape[1],
-      cols = shape[2],
-      depth = shape[3],
-      transposed = type == "s8",
-    })
+    local m, n, k = shape[1], shape[2], shape[3]
+    probe:open({ op = "matmul", type = type, rows = m, cols = n, depth = k, transposed = type == "s8" })
     for _, x in ipairs(candidates) do
       if not probe.c.probe_add_kernel(x.record, x.block.strip_bytes, x.block.b_bytes) then
         failure.raise("the candidate $x$ for $ is wrong", x.block.rows, x.block.cols, type)

@@ -6,12 +6,8 @@ local types = require("gen.lang.types")
 
 local MOST_PROBLEMS, FEWEST_PROBLEMS, MOST_ROUNDS = 900, 24, 24
 
----What a figure may come to, as a factor of its first value. The sizes of a core's own caches are known.
-local REACH = setmetatable({ megahertz = 1, l1_bytes = 1.25, l2_bytes = 1.5 }, {
-  __index = function()
-    return 8
-  end,
-})
+---How far the fit may move a parameter, as a factor of its first value. A core's clock and own caches are known.
+local REACH, USUAL_REACH = { megahertz = 1, l1_bytes = 1.25, l2_bytes = 1.5 }, 8
 
 ---@class Timed
 ---@field problem Problem
@@ -74,19 +70,21 @@ local function measure(session, seconds)
   return timed
 end
 
+---@param figures table<string, number>
+---@return number[] in the order of a tw_core's members
+local function in_order(figures)
+  return list.map(cores.FIGURES, function(name)
+    return figures[name]
+  end)
+end
+
 ---@param probe Probe
 ---@param like Core
 ---@param figures table<string, number>
 ---@param timed Timed[]
 ---@return number[] ratios of the estimates to the times
 local function ratios_of(probe, like, figures, timed)
-  local array = ffi.new(
-    "float[?]",
-    #cores.FIGURES,
-    list.map(cores.FIGURES, function(name)
-      return figures[name]
-    end)
-  )
+  local array = ffi.new("float[?]", #cores.FIGURES, in_order(figures))
   return list.map(timed, function(x)
     return probe.c.probe_estimate(x.plan, like.name, array) / x.ns
   end)
@@ -118,18 +116,15 @@ local function fit(probe, like, timed)
   for _ = 1, 200 do
     figures.megahertz = math.max(figures.megahertz, probe.c.probe_megahertz(like.name))
   end
-  local least, first = loss(), list.map(cores.FIGURES, function(name)
-    return figures[name]
-  end)
+  local least, first = loss(), in_order(figures)
   for _, factor in ipairs({ 1.5, 1.2, 1.5, 1.2, 1.1, 1.2, 1.05, 1.1, 1.05, 1.02, 1.02 }) do
     for index, name in ipairs(cores.FIGURES) do
-      for _, step in ipairs({ factor, 1 / factor }) do
+      local reach = REACH[name] or USUAL_REACH
+      local lowest, highest = first[index] / reach, name == "overlap" and 1 or first[index] * reach
+      for _, change in ipairs({ factor, 1 / factor }) do
         repeat
           local before = figures[name]
-          figures[name] = math.max(
-            first[index] / REACH[name],
-            math.min(before * step, name == "overlap" and 1 or first[index] * REACH[name])
-          )
+          figures[name] = math.max(lowest, math.min(before * change, highest))
           local tried = loss()
           local helps = tried < least * 0.9995
           figures[name], least = helps and figures[name] or before, helps and tried or least

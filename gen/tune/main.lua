@@ -11,6 +11,7 @@ local kernels = require("gen.emit.fixed.kernels")
 local list = require("gen.base.list")
 local matmul = require("templates.ops.matmul")
 local system = require("gen.base.system")
+local text = require("gen.base.text")
 
 local DEFAULT_SECONDS, CALIBRATION_SHARE = 180, 0.4
 
@@ -20,9 +21,9 @@ local DEFAULT_SECONDS, CALIBRATION_SHARE = 180, 0.4
 local function jobs_of(session)
   local config, jobs, seen = session.config, {}, {}
   for _, order in ipairs(config.orders) do
-    local isa = list.filter(session.isas, function(x)
+    local isa = list.find(session.isas, function(x)
       return order.matmul and kernels.serves(order, x)
-    end)[1]
+    end)
     if isa and not seen[kernels.shape(order, isa)] then
       seen[kernels.shape(order, isa)] = true
       jobs[#jobs + 1] = function()
@@ -31,15 +32,14 @@ local function jobs_of(session)
     end
   end
   for _, type in ipairs(#jobs == 0 and list.has(config.ops, matmul) and { "f32", "s8", "f16", "f64" } or {}) do
-    local isa = list.filter(session.isas, function(x)
+    local isa = assert(list.find(session.isas, function(x)
       return matmul:runs(x, type)
-    end)[1]
-    jobs[#jobs + 1] = list.has(config.types, type)
-        and not assert(Product.of(isa, type)).on_unit
-        and function()
-          require("gen.tune.blocks")(session, isa, type)
-        end
-      or nil
+    end))
+    if list.has(config.types, type) and not assert(Product.of(isa, type)).on_unit then
+      jobs[#jobs + 1] = function()
+        require("gen.tune.blocks")(session, isa, type)
+      end
+    end
   end
   return jobs
 end
@@ -49,10 +49,8 @@ local function tune(session)
   if not session.probe then
     session:say("this target does not run here, so it is tuned by estimate")
   elseif not session:may_calibrate() then
-    session:say(
-      "the file's core, $, was edited or is for another CPU, and stays; delete it to calibrate",
-      session.tuning.core.name
-    )
+    local message = "the file's core, $, was edited or is for another CPU, and stays; delete it to calibrate"
+    session:say(message, session.tuning.core.name)
   elseif not session.config.spec_only then
     require("gen.tune.calibrate")(session, CALIBRATION_SHARE * session.seconds)
   end
@@ -68,10 +66,8 @@ end
 
 failure.run("tune", function()
   require("jit").off() -- compiled loops would not notice Ctrl-C
-  local compiler, built = table.remove(arg, 1), {}
-  for name in table.remove(arg, 1):gmatch("%w+") do
-    built[#built + 1] = name
-  end
+  local compiler = table.remove(arg, 1)
+  local built = text.matches(table.remove(arg, 1), "%w+")
   local options = require("gen.input.options").parse(arg, os.getenv)
   local is_the_users, own_path = options.tuning_file ~= nil, system.absolute("tuning.lua")
   options.tuning_file = options.tuning_file or system.exists(own_path) and own_path or nil

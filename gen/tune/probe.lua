@@ -68,11 +68,8 @@ function Probe:load(files, addresses, declarations)
   local built, output =
     system.run(text.format("$ $/generated/*.c libtilewright.a -o $/library.so", self.compiler, folder, folder))
   if not built then
-    failure.raise(
-      "a candidate in $ does not compile: $",
-      folder,
-      output:match("error: ([^\n]*)") or "the compiler was stopped"
-    )
+    local cause = output:match("error: ([^\n]*)") or "the compiler was stopped"
+    failure.raise("a candidate in $ does not compile: $", folder, cause)
   end
   self.loaded[#self.loaded + 1] = ffi.load("./" .. folder .. "/library.so")
   system.must("rm -rf $", folder)

@@ -34,14 +34,14 @@ function Session.new(config, built, seconds, probe)
     return not config.preferred_core or list.has(config.preferred_core.isas, name)
   end)
   if probe then
-    runnable = list.flatten(list.map(isas.bits, function(name, position)
+    runnable = list.flat_map(isas.bits, function(name, position)
       return { probe.c.tw_available_isas() % 2 ^ position >= 2 ^ (position - 1) and name or nil }
-    end))
+    end)
   end
-  session.isas = list.flatten(list.map(built, function(name)
+  session.isas = list.flat_map(built, function(name)
     local isa = isas.load(name, config.core)
     return { list.has(runnable, isa.bit or name) and isa or nil }
-  end))
+  end)
   session.tuning, session.path = tuning.load(config.tuning_file), config.tuning_file or system.absolute("tuning.lua")
   local core = session.tuning.core
   session.is_calibrated = core ~= nil and system.read(session.path):find(tuning.calibration_mark(core), 1, true) ~= nil

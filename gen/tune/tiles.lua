@@ -2,7 +2,6 @@
 local Catalog = require("gen.emit.catalog")
 local failure = require("gen.base.failure")
 local ffi = require("ffi")
-local functions = require("gen.emit.fixed.functions")
 local kernels = require("gen.emit.fixed.kernels")
 local list = require("gen.base.list")
 local records = require("gen.emit.fixed.records")
@@ -69,15 +68,8 @@ end
 ---@return number[]
 local function time(probe, catalog, order, made)
   local all = { setmetatable({ kernels = made }, { __index = order }) }
-  local files = list.flatten({
-    catalog:files(),
-    {
-      made[1].unit:file(),
-      functions.header(all),
-      { path = "generated/fixed_problems.c", content = records.for_tools(all, "candidates") },
-    },
-    catalog:header_files(),
-  })
+  local for_tools = records.without_functions(all, "candidates")
+  local files = list.flatten({ catalog:files(), { made[1].unit:file() }, for_tools, catalog:header_files() })
   local library = probe:load(files, { "candidates" }, "extern const char candidates[];")
   local fault = probe.c.probe_open_fixed(library.candidate(0), USUAL_SIZE)
   if fault ~= nil then

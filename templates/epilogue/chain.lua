@@ -66,7 +66,7 @@ end
 ---@param spots Spot[][] by row, then by vector
 function chain.apply(k, steps, spots)
   for index, step in ipairs(steps) do
-    k:when(step.when == nil or step.when, function()
+    k:when(step.when == nil or step.when --[[@as string|boolean]], function()
       k:scope(function()
         step.prepare(k, spots[1])(spots)
       end, step.when ~= nil and step.when ~= true)
@@ -140,13 +140,8 @@ local function one_pass(k, pass, run, to)
   local lanes = by_element and 1 or k.isa:lanes(pass.loaded)
   local function vectors(first, counts)
     if by_element then
-      return chain.apply_by_element(
-        k,
-        pass.steps[1],
-        run.from(first),
-        to(first),
-        { row = run.row, col = size.plus(run.col, first) }
-      )
+      local position = { row = run.row, col = size.plus(run.col, first) }
+      return chain.apply_by_element(k, pass.steps[1], run.from(first), to(first), position)
     end
     local spots = list.map(counts, function(count, index)
       local column, part = size.plus(first, (index - 1) * lanes), count ~= lanes and count or nil
@@ -172,12 +167,10 @@ local function one_pass(k, pass, run, to)
     return
   end
   k:pieces("column", run.length --[[@as number]], lanes * (run.unroll or 1), function(first, length)
-    vectors(
-      first,
-      list.times(math.ceil(length / lanes), function(index)
-        return math.min(lanes, length - index * lanes)
-      end)
-    )
+    local counts = list.times(math.ceil(length / lanes), function(index)
+      return math.min(lanes, length - index * lanes)
+    end)
+    vectors(first, counts)
   end)
 end
 
@@ -192,8 +185,7 @@ function chain.finish(k, passes, run, out)
   end
   for index, pass in ipairs(passes) do
     if index == #passes then
-      one_pass(k, pass, run, in_out)
-      return
+      return one_pass(k, pass, run, in_out)
     end
     local between = value.pointer(text.format("after$", index), pass.out, true)
     local function in_between(column)

@@ -45,7 +45,7 @@ end
 ---@param known KnownStage
 ---@return Value
 local function constant(k, type, field, known)
-  return k:splat(type, known[field] or "stage." .. field)
+  return k:splat(type, known[field] or ("stage." .. field))
 end
 
 ---Names the limits, and returns what clamps a scaled sum and adds the zero point.

@@ -71,10 +71,8 @@ local function add(bindings, name, type, factor)
     local beta, at = factor and k:let("beta", k:splat(type, factor)), bindings.open(k, name)
     return for_each(function(spot)
       local addend = operand.load(k, at(spot), type, spot.count)
-      k:set(
-        spot.value,
-        beta and k:apply("multiply_add", addend, beta, spot.value) or k:apply("add", spot.value, addend)
-      )
+      local x = spot.value
+      k:set(x, beta and k:apply("multiply_add", addend, beta, x) or k:apply("add", x, addend))
     end)
   end
   return { when = bindings.has[name] or false, prepare = prepare }
@@ -95,15 +93,12 @@ function steps.of_floats(bindings, known, type)
     end)
   end
   local has = bindings.has
+  local limits = { min = has.min and constant("min") or nil, max = has.max and constant("max") or nil }
   return {
     { when = has.alpha or false, prepare = scale },
     add_bias(bindings, type),
     add(bindings, "c", type, constant("beta")),
-    steps.clamp(
-      { min = has.min and constant("min"), max = has.max and constant("max") },
-      type,
-      has.min or has.max or false
-    ),
+    steps.clamp(limits, type, has.min or has.max or false),
   }
 end
 
@@ -154,7 +149,7 @@ function steps.of_wide(bindings, known, type)
     local function input(name, otherwise)
       local has = bindings.has[name]
       local element = has and bindings.open(k, name)(position).element
-      return has == true and element or has and text.format("($ ? $ : $)", has, element, otherwise)
+      return has == true and element or has and text.format("($ ? $ : $)", tostring(has), element, otherwise)
     end
     for _, name in ipairs({ "bias", "c" }) do
       local addend = input(name, 0)

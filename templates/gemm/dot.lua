@@ -48,9 +48,9 @@ Product.SIGNATURES = {
 ---@param a string
 ---@return Signature
 function Product.signature(a)
-  return list.filter(Product.SIGNATURES, function(signature)
+  return assert(list.find(Product.SIGNATURES, function(signature)
     return list.has(signature.a, a)
-  end)[1]
+  end))
 end
 
 ---@param isa Isa

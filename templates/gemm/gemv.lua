@@ -56,20 +56,17 @@ local function dot_rows(k, product, x, out, count)
   local function multiply_add(v, part)
     local factor = k:let("x" .. v - 1, k:load(x:at("p"):at((v - 1) * lanes), type, part))
     for r, row in ipairs(rows) do
-      k:set(
-        sums[r][v],
-        k:apply("multiply_add", k:load(row:at("p"):at((v - 1) * lanes), type, part), factor, sums[r][v])
-      )
+      local y = k:load(row:at("p"):at((v - 1) * lanes), type, part)
+      k:set(sums[r][v], k:apply("multiply_add", y, factor, sums[r][v]))
     end
   end
 
   k:line("size_t p = 0;")
-  k:loop(text.format("; p + $ <= k; p += $", SUMS_PER_ROW * lanes, SUMS_PER_ROW * lanes), function()
-    k:region(region_of(count), function()
-      for v = 1, SUMS_PER_ROW do
-        multiply_add(v)
-      end
-    end)
+  local width = SUMS_PER_ROW * lanes
+  k:counted_loop(region_of(count), text.format("; p + $ <= k; p += $", width, width), function()
+    for v = 1, SUMS_PER_ROW do
+      multiply_add(v)
+    end
   end)
   k:each_vector("p", "k", lanes, function(part)
     multiply_add(1, part)

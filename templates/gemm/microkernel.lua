@@ -147,15 +147,15 @@ end
 ---@param loop { a: Size, b: Pointer, first: integer, last: integer, starts?: boolean }
 local function steps(t, sets, tap, loop)
   local is_dense = tap.a.step == t.product.depth and #sets == 1 and not loop.starts
-  local per_load, ahead =
-    is_dense and microkernel.steps_per_load(t.k.isa, t.product, t.rows, #t.vectors) or 1, loop.first
+  local per_load = is_dense and microkernel.steps_per_load(t.k.isa, t.product, t.rows, #t.vectors) or 1
+  local ahead, is_unrolled = loop.first, loop.last > 0 or size.known(tap.depth)
   while ahead <= loop.last do
-    local is_unrolled = loop.last > 0 or size.known(tap.depth)
     local at = { a = { loop.a, size.times(ahead, tap.a.step) }, b = loop.b:at(size.times(ahead, tap.b.step)) }
     at.suffix = is_unrolled and "_" .. ahead or ""
     local by_lanes = per_load > 1 and ahead + per_load - 1 <= loop.last
-    t.k:blank();
-    (by_lanes and lane_steps or one_step)(t, sets[ahead % #sets + 1], tap, at, loop.starts)
+    local print_steps = by_lanes and lane_steps or one_step
+    t.k:blank()
+    print_steps(t, sets[ahead % #sets + 1], tap, at, loop.starts)
     ahead = ahead + (by_lanes and per_load or 1)
   end
 end
@@ -175,12 +175,6 @@ local function through(t, sets, tap)
     end
     steps(t, sets, tap, { a = a, b = b, first = first, last = first + count - 1 })
   end
-  local function counted(region, ...)
-    local a, b, count = ...
-    k:region(region, function()
-      turn(a, b, 0, count)
-    end)
-  end
 
   if size.known(tap.depth) then
     local started = t.starts and #sets or 0
@@ -192,20 +186,20 @@ local function through(t, sets, tap)
   elseif size.known(a_step) and size.known(b_step) then
     local b, p = tap.b.first, size.times("p", a_step)
     k:line("size_t p = 0;")
-    k:loop(text.format("; p + $ <= $; p += $, $ += $", unroll, tap.depth, unroll, b, unroll * b_step), function()
-      counted("step", p, b, unroll)
+    local clauses = text.format("; p + $ <= $; p += $, $ += $", unroll, tap.depth, unroll, b, unroll * b_step)
+    k:counted_loop("step", clauses, function()
+      turn(p, b, 0, unroll)
     end)
-    k:when(unroll > 1, function()
-      k:loop(text.format("; p < $; p++, $ += $", tap.depth, b, b_step), function()
-        k:region("last_steps", function()
-          steps(t, sets, tap, { a = p, b = b, first = 0, last = 0 })
-        end)
+    if unroll > 1 then
+      k:counted_loop("last_steps", text.format("; p < $; p++, $ += $", tap.depth, b, b_step), function()
+        steps(t, sets, tap, { a = p, b = b, first = 0, last = 0 })
       end)
-    end)
+    end
   else
     k:line("ptrdiff_t p = 0, q = 0;")
-    k:loop(text.format("size_t left = $; left != 0; left--, p += $, q += $", tap.depth, a_step, b_step), function()
-      counted("step", "p", tap.b.first:at("q"), 1)
+    local clauses = text.format("size_t left = $; left != 0; left--, p += $, q += $", tap.depth, a_step, b_step)
+    k:counted_loop("step", clauses, function()
+      turn("p", tap.b.first:at("q"), 0, 1)
     end)
   end
 end
@@ -255,12 +249,10 @@ function microkernel.print(t, each_tap)
   local k, product = t.k, t.product
   local sets = list.times(t.sets or 1, function(set)
     return list.times(size.round_up(t.rows, product.rows), function(r)
-      return k:declare(
-        product.sum,
-        list.times(#t.vectors, function(v)
-          return text.format("$$_$", ("cdefghij"):sub(set + 1, set + 1), r, v)
-        end)
-      )
+      local names = list.times(#t.vectors, function(v)
+        return text.format("$$_$", ("cdefghij"):sub(set + 1, set + 1), r, v)
+      end)
+      return k:declare(product.sum, names)
     end)
   end)
   k:region(t.resume and "entry", function()

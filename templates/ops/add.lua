@@ -113,7 +113,8 @@ local function read(entry, order, first, descriptor, is_bias)
   local c = is_bias and operand.vector("c", type.name, order.cols) or operand.broadcasting(entry, order, "c", type.name)
   c.name = is_bias and "bias" or "c"
   descriptor.tensors, descriptor.values.beta = { c = operand.holding(c, numbers), out = numbers }, beta
-  return { form = form, known = known, operands = { c }, out = known.frac_bits and not first.scale and numbers or first }
+  local out = known.frac_bits and not first.scale and numbers or first
+  return { form = form, known = known, operands = { c }, out = out }
 end
 
 return pointwise.op({

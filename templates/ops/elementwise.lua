@@ -1,18 +1,15 @@
--- The loop that every pointwise op runs in. An op gives only its forms: what it does to one vector of each input.
+-- Makes an Op of an elementwise op's variants, each of which says what it does to one vector of each input.
 local Descriptor = require("templates.problem.descriptor")
 local Op = require("templates.problem.op")
-local failure = require("gen.base.failure")
 local list = require("gen.base.list")
+local on_cpu = require("templates.backends.cpu.elementwise")
 local on_device = require("templates.backends.opencl.elementwise")
 local operand = require("templates.problem.operand")
 local ordered = require("templates.backends.fixed.elementwise")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
-local value = require("gen.lang.value")
 
 local pointwise = {}
-
-local MOST_UNROLLED = 8
 
 ---@alias Body fun(...: Value): Value
 
@@ -57,93 +54,12 @@ end
 ---@param wanted table the fields that tell it from the others, and its `second` input
 ---@return Variant?
 function pointwise.find(forms, wanted)
-  return list.filter(forms, function(form)
+  return list.find(forms, function(form)
     return (form.inputs[2] or (form.lists or {})[1]) == wanted.second
       and form.out == wanted.out
       and form.rounding == wanted.rounding
       and (form.wraps or false) == (wanted.wraps or false)
-  end)[1]
-end
-
----@param k Builder
----@param form Variant
----@param unroll integer
-local function map_loop(k, form, unroll)
-  local loaded = form.loaded or form.inputs[1]
-  local lanes = k.isa:lanes(loaded)
-  local inputs = list.map(list.flatten({ form.inputs, form.lists or {} }), function(type, index)
-    k:line("const size_t mask$ = map->mask[$];", index - 1, index - 1)
-    return k:input_at("in" .. index - 1, type, text.format("map->in[$]", index - 1))
   end)
-  local out = k:output_at("out", form.out, "map->out")
-  local body = form.prepare(k, form)
-
-  local function step(ahead, count, streamed)
-    local x = list.map(inputs, function(input, index)
-      local place = input:at(text.format("(i & mask$)", index - 1)):at(ahead)
-      local vector = streamed and index == 2 and k:vector(loaded, k:spell("next_in_stream", loaded, "", {}))
-        or k:load(place, index <= #form.inputs and loaded or nil, count)
-      return k:let(("xyz"):sub(index, index), vector)
-    end)
-    k:store(out:at("i"):at(ahead), body(x[1], x[2], x[3]), count)
-  end
-  local iteration = unroll * lanes
-  local function unrolled(streamed)
-    k:loop(text.format("; i + $ <= count; i += $", iteration, iteration), function()
-      for ahead = 0, iteration - lanes, lanes do
-        local function one()
-          k:region(streamed and "streamed" or "unrolled", function()
-            step(ahead, nil, streamed)
-          end)
-        end
-        if unroll > 1 then
-          k:block(nil, one)
-        else
-          one()
-        end
-      end
-    end)
-  end
-
-  k:blank()
-  k:line("size_t i = 0;")
-  if form.inputs[2] == loaded and k.isa:pattern("open_stream", loaded) then
-    k:when(text.format("count >= $ && count <= UINT32_MAX && map->in[1] != map->out", iteration), function()
-      local vectors =
-        value.scalar("size_t", text.format("count / $", iteration) .. (unroll > 1 and " * " .. unroll or ""))
-      k:perform("open_stream", loaded, inputs[2], vectors, value.scalar("size_t", "mask1"))
-      unrolled(true)
-      k:perform("close_stream", loaded)
-    end)
-  elseif unroll > 1 then
-    unrolled()
-  end
-  k:each_vector("i", "count", lanes, function(count)
-    k:region(count and "edge" or "step", function()
-      step(0, count)
-    end)
-  end, true)
-end
-
----@param form Variant
----@return string
-local function form_name(form)
-  local lists, wrap = (form.lists or {})[1] and "lists" or nil, form.wraps and "wrap" or nil
-  return text.join(list.flatten({ form.inputs, { form.out }, { form.rounding }, { lists }, { wrap } }), "_")
-end
-
----The initialisers of a tw_variant.
----@param form Variant
----@return string
-local function form_fields(form)
-  local second = form.inputs[2] or (form.lists or {})[1]
-  return text.join({
-    types.get(form.inputs[1]).enum,
-    second and types.get(second).enum or "TW_NONE",
-    types.get(form.out).enum,
-    "TW_ROUND_" .. (form.rounding or "default"):upper(),
-    tostring(form.wraps or false),
-  })
 end
 
 ---@param forms Variant[]
@@ -155,35 +71,6 @@ local function wanted_forms(forms, wanted)
   end)
 end
 
----@param unit Unit
----@param variant Instance
----@param form Variant
----@return string name
----@return table facts
----@return Loop loop
-local function define_form(unit, variant, form)
-  local comment = text.format(
-    "$ to $$$.",
-    text.join(form.inputs, " and "),
-    form.out,
-    form.rounding and ", rounding " .. form.rounding or "",
-    form.wraps and ", wrapping" or ""
-  )
-  local parameters =
-    "const tw_elementwise_run *map, TW_MAYBE_UNUSED const tw_elementwise_constants *constants, size_t count"
-  local name, regions = unit:define(variant.name .. "_" .. form_name(form), parameters, comment, function(k)
-    map_loop(k, form, variant.block.cols)
-  end)
-  return name,
-    { inputs = form.inputs, out = form.out, rounding = form.rounding, wraps = form.wraps, instructions = regions },
-    {
-      name = variant.op.id,
-      form = form_fields(form),
-      elements = unit.isa:lanes(form.loaded or form.inputs[1]) * (regions.streamed and variant.block.cols or 1),
-      counts = regions.streamed or regions.step,
-    }
-end
-
 ---What an op reads from a spec's entry.
 ---@class Settled
 ---@field form Variant
@@ -191,6 +78,8 @@ end
 ---@field operands Operand[] the inputs after the first
 ---@field out Flow
 ---@field comes_second? boolean if the form takes the further input first
+
+---@alias ReadRest fun(entry: Entry, order: FixedProblem, first: Flow, desc: Descriptor, is_bias?: boolean): Settled
 
 ---@class ElementwiseOp
 ---@field name string
@@ -202,7 +91,7 @@ end
 ---@field forms table<string, Variant[]> by the type of the first input
 ---@field unroll? table<string, integer> the default by type, where it is not 1
 ---@field read_first? fun(entry: Entry, first: Flow) what an entry says of the first input, unless a step comes before
----@field read fun(entry: Entry, order: FixedProblem, first: Flow, descriptor: Descriptor, is_bias?: boolean): Settled the rest
+---@field read ReadRest reads the rest of the entry
 ---@field accumulates? boolean if the first input is out
 
 ---@param x Settled
@@ -239,70 +128,46 @@ end
 ---@param description ElementwiseOp
 ---@return Op
 function pointwise.op(description)
-  local forms = list.flatten(list.map(types.public, function(type)
+  local forms = list.flat_map(types.public, function(type)
     return description.forms[type.name] or {}
-  end))
+  end)
   for _, form in ipairs(forms) do
     form.op = description.name
   end
-  return Op.new({
-    name = description.name,
-    tensors = description.tensors,
-    fields = description.fields,
-    constants = description.constants,
-    calibration = description.calibration,
-    is_quantised = description.is_quantised,
-    types = list.filter(list.names(types.public), function(type)
-      return description.forms[type]
-    end),
-    type_sets = list.map(forms, function(form)
-      return list.unique(list.flatten({ form.inputs, { form.out } }))
-    end),
-    block_form = "UNROLL",
-    kind = "elementwise",
-    fixed = ordered(description),
-    step = function(entry, order, first, is_bias)
-      local descriptor = Descriptor.new(description)
-      return step_of(description.read(entry, order, first, descriptor, is_bias), descriptor)
-    end,
-    runs_on = function(isa, type)
-      return not isa.extends and not (isa.flushes and types.get(type).float)
-    end,
+  local op = description --[[@as table]]
+  op.kind, op.block_form, op.fixed = "elementwise", "UNROLL", ordered(description)
+  op.types = list.filter(list.names(types.public), function(type)
+    return description.forms[type]
+  end)
+  op.type_sets = list.map(forms, function(form)
+    return list.unique(list.flatten({ form.inputs, { form.out } }))
+  end)
 
-    on_device = function(device, type)
-      for _, form in ipairs(wanted_forms(description.forms[type], device.config.types)) do
-        local name = text.format("tw_$_$", description.name, form_name(form))
-        local record = {
-          name = name,
-          role = description.name,
-          type = type,
-          form = form_fields(form),
-          block = { rows = 1, cols = 1 },
-        }
-        device:add(on_device(record, form))
-      end
-    end,
+  function op.step(entry, order, first, is_bias)
+    local descriptor = Descriptor.new(description)
+    return step_of(description.read(entry, order, first, descriptor, is_bias), descriptor)
+  end
 
-    default_blocks = function(isa, type)
-      local gains_nothing = isa:lanes(type) == 1 or isa:pattern("open_stream", type)
-      return { { rows = 1, cols = not gains_nothing and (description.unroll or {})[type] or 1 } }
-    end,
+  function op.runs_on(isa, type)
+    return not isa.extends and not (isa.flushes and types.get(type).float)
+  end
 
-    describe = function(unit, variant)
-      if variant.block.cols > MOST_UNROLLED then
-        failure.raise("a pointwise loop unrolls up to $ vectors, not $", MOST_UNROLLED, variant.block.cols)
-      end
-      local name, entries, functions, facts, loops = variant.name, {}, {}, {}, {}
-      for index, form in ipairs(wanted_forms(description.forms[variant.type], unit.catalog.types)) do
-        entries[index], functions[index], facts[index], loops[index] =
-          "{" .. form_fields(form) .. "}", define_form(unit, variant, form)
-      end
-      unit.body:initialise(text.format("static const tw_variant $_forms[]", name), entries, "{0}")
-      unit.body:initialise(text.format("static tw_elementwise_fn *const $_functions[]", name), functions)
-      local fields = { text.format(".variants = $_forms, .functions = $_functions", name, name) }
-      return { fields = fields, facts = { forms = facts }, loops = loops }
-    end,
-  })
+  function op.on_device(device, type)
+    for _, form in ipairs(wanted_forms(description.forms[type], device.config.types)) do
+      local name = text.format("tw_$_$", op.name, on_cpu.name_of(form))
+      on_device(device, { name = name, role = op.name, type = type, form = on_cpu.fields_of(form) }, form)
+    end
+  end
+
+  function op.default_blocks(isa, type)
+    local gains_nothing = isa:lanes(type) == 1 or isa:pattern("open_stream", type)
+    return { { rows = 1, cols = not gains_nothing and (description.unroll or {})[type] or 1 } }
+  end
+
+  function op.describe(unit, variant)
+    return on_cpu.describe(unit, variant, wanted_forms(description.forms[variant.type], unit.catalog.types))
+  end
+  return Op.new(op)
 end
 
 return pointwise

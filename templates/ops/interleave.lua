@@ -2,6 +2,7 @@
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local move = require("templates.backends.cpu.layout")
+local size = require("gen.lang.size")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
 local zip = require("templates.backends.cpu.zip")
@@ -19,18 +20,18 @@ end
 ---@param type string
 ---@param height integer
 local function interleave_rows(k, type, height)
-  local size, lanes = types.get(type).size, k.isa:lanes(type)
+  local element, lanes = types.get(type).size, k.isa:lanes(type)
   k:loop(text.format("size_t c = 0; c < cols; c += $", lanes), function()
     if lanes > 1 then
       k:line("c = tw_min(c, cols - $);", lanes)
     end
-    local from = k:input("from", type, "in + tw_offset(r, in_stride) + " .. move.bytes("c", size))
-    local to = k:output("to", type, text.format("out + tw_offset(r / $, out_stride) + c * $", height, height * size))
+    local from = k:input("from", type, "in + tw_offset(r, in_stride) + " .. size.times("c", element))
+    local to = k:output("to", type, text.format("out + tw_offset(r / $, out_stride) + c * $", height, height * element))
     local rows = list.times(height, function(r)
       return k:let("r" .. r, k:load(from:at(r, "in_stride")))
     end)
     for index, vector in ipairs(lanes > 1 and zip.interleave(k, "", rows) or rows) do
-      k:store(to:at((index - 1) * lanes * size), vector)
+      k:store(to:at((index - 1) * lanes * element), vector)
     end
   end)
 end
@@ -59,20 +60,14 @@ return move.op({
   describe = function(unit, variant)
     local height, lanes = variant.block.rows, unit.isa:lanes(variant.type)
     if not can_interleave(unit.isa, height) then
-      failure.raise(
-        "$ interleaves $ up to 32 rows, not $",
-        unit.isa.name,
-        lanes > 1 and "a power of two" or "any",
-        height
-      )
+      local allowed = lanes > 1 and "a power of two" or "any"
+      failure.raise("$ interleaves $ up to 32 rows, not $", unit.isa.name, allowed, height)
     end
     local comment =
       text.format("Interleaves groups of $ rows. The last vector of a row overlaps the one before it.", height)
     local description = move.describe(unit, variant, comment, function(k)
-      k:loop(text.format("size_t r = 0; r < rows; r += $", height), function()
-        k:region("step", function()
-          interleave_rows(k, variant.type, height)
-        end)
+      k:counted_loop("step", text.format("size_t r = 0; r < rows; r += $", height), function()
+        interleave_rows(k, variant.type, height)
       end)
     end, height * lanes)
     description.block = { rows = height, cols = lanes }

@@ -207,13 +207,8 @@ local function read(entry, order, first, descriptor)
   else
     form, known = settle_integers(entry, b_is_wider and b.type or a.name, b_is_wider and a.name or b.type, descriptor)
   end
-  return {
-    form = form,
-    known = known,
-    operands = { b },
-    out = a.name == "s32" and first or out,
-    comes_second = b_is_wider,
-  }
+  local result = a.name == "s32" and first or out
+  return { form = form, known = known, operands = { b }, out = result, comes_second = b_is_wider }
 end
 
 return pointwise.op({

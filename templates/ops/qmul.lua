@@ -32,10 +32,8 @@ end
 function ROUNDINGS.stepwise(k, form)
   local a_scale, b_scale = pointwise.constant(k, form, "f32", "a_scale"), pointwise.constant(k, form, "f32", "b_scale")
   local scale, out_scale = pointwise.constant(k, form, "f32", "scale"), pointwise.constant(k, form, "f32", "out_scale")
-  local out_zero = k:let(
-    "out_zero",
-    k:splat("f32", text.format("(float)$", (form.known or {}).out_zero or "constants->qmul.out_zero"))
-  )
+  local zero_point = (form.known or {}).out_zero or "constants->qmul.out_zero"
+  local out_zero = k:let("out_zero", k:splat("f32", text.format("(float)$", zero_point)))
   return function(name, x, y)
     local xs, ys = k:parts("widen", name .. "_x", "s32", x), k:parts("widen", name .. "_y", "s32", y)
     for part, result in ipairs(xs) do
@@ -115,13 +113,8 @@ local function read(entry, order, a, descriptor)
   ---@type table<string, string|number>
   local known = { a_zero = a.zero_point, b_zero = b.zero_point, out_zero = out.zero_point }
   combined = math.min(combined, a.type == "s16" and 2 ^ 127 or 256)
-  for name, real in pairs({
-    a_scale = a.scale,
-    b_scale = b.scale,
-    out_scale = out.scale,
-    scale = scale,
-    combined = combined,
-  }) do
+  local reals = { a_scale = a.scale, b_scale = b.scale, out_scale = out.scale, scale = scale, combined = combined }
+  for name, real in pairs(reals) do
     known[name] = types.literal("f32", real)
   end
   descriptor.tensors = { a = { type = a.type, scale = a.scale, zero_point = a.zero_point }, b = b, out = out }

@@ -1,8 +1,8 @@
 -- The output stage by itself. Per-column lists are further inputs, which broadcast over the rows.
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
-local pointwise = require("templates.ops.elementwise")
 local output_stage = require("templates.problem.output_stage")
+local pointwise = require("templates.ops.elementwise")
 local stage = require("templates.epilogue.stage")
 
 local OUTPUTS = { "u8", "s8", "s16" }
@@ -38,7 +38,7 @@ local function forms(out)
   end)
 end
 
-local FORMS = list.flatten(list.map(OUTPUTS, forms))
+local FORMS = list.flat_map(OUTPUTS, forms)
 
 ---@param entry Entry
 ---@param order FixedProblem

@@ -2,6 +2,7 @@
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local move = require("templates.backends.cpu.layout")
+local size = require("gen.lang.size")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
 local zip = require("templates.backends.cpu.zip")
@@ -21,13 +22,10 @@ end
 ---@param prefix string
 ---@return Value[] columns
 local function square(k, from, prefix)
-  return zip.interleave(
-    k,
-    prefix,
-    list.times(k.isa:lanes(from.type), function(r)
-      return k:let(prefix .. "r" .. r, k:load(from:at(r, "in_stride")))
-    end)
-  )
+  local rows = list.times(k.isa:lanes(from.type), function(r)
+    return k:let(prefix .. "r" .. r, k:load(from:at(r, "in_stride")))
+  end)
+  return zip.interleave(k, prefix, rows)
 end
 
 ---As tall as a vector and as wide as a block. The loads put each row in its block, so no shuffle crosses one.
@@ -47,33 +45,29 @@ end
 ---@param type string
 ---@param tile Block
 local function transpose_tile(k, type, tile)
-  local size, lanes, block_lanes = types.get(type).size, k.isa:lanes(type), k.isa:block_lanes(type)
+  local element, lanes, block_lanes = types.get(type).size, k.isa:lanes(type), k.isa:block_lanes(type)
   local squares = lanes == block_lanes or (square_fits(k.isa, type) and tile.cols % lanes == 0)
   local width = squares and lanes or block_lanes
-  local from = k:input("from", type, text.format("in + tw_offset(r, in_stride) + $", move.bytes("c", size)))
-  local to = k:output("to", type, text.format("out + tw_offset(c, out_stride) + $", move.bytes("r", size)))
+  local from = k:input("from", type, text.format("in + tw_offset(r, in_stride) + $", size.times("c", element)))
+  local to = k:output("to", type, text.format("out + tw_offset(c, out_stride) + $", size.times("r", element)))
 
   -- All of a column's vectors are stored together, so that they can fill a cache line at one go.
   local function columns_from(c)
     local parts = list.times(tile.rows / lanes, function(part)
-      local source = from:at(part * lanes, "in_stride"):at(c * size)
+      local source = from:at(part * lanes, "in_stride"):at(c * element)
       return lanes == 1 and { k:load(source) }
         or (squares and square or column_of_blocks)(k, source, "p" .. part .. "_")
     end)
     for column = 1, width do
       for part, columns in ipairs(parts) do
-        k:store(to:at(c + column - 1, "out_stride"):at((part - 1) * lanes * size), columns[column])
+        k:store(to:at(c + column - 1, "out_stride"):at((part - 1) * lanes * element), columns[column])
       end
     end
   end
   for c = 0, tile.cols - 1, width do
-    if width == tile.cols or lanes == 1 then
+    k:scope(function()
       columns_from(c)
-    else
-      k:block(nil, function()
-        columns_from(c)
-      end)
-    end
+    end, width == tile.cols or lanes == 1)
   end
 end
 
@@ -93,8 +87,7 @@ local function sweep(k, type, tile)
     k:loop(text.format("size_t r = 0; r < rows; r += $", tile.rows), function()
       k:line("r = tw_min(r, rows - $);", tile.rows)
       if band == tile.cols then
-        at_column("band")
-        return
+        return at_column("band")
       end
       k:loop(text.format("size_t next = band; next < tw_min(band + $, cols); next += $", band, tile.cols), function()
         at_column("next")

@@ -1,6 +1,7 @@
 -- Cuts a matrix into panels of W columns, each of them dense: out[j][W * r + k] = in[r][W * j + k]. It is also how
 -- matmul packs B.
 local move = require("templates.backends.cpu.layout")
+local size = require("gen.lang.size")
 local text = require("gen.base.text")
 local thresholds = require("templates.thresholds")
 local types = require("gen.lang.types")
@@ -44,27 +45,21 @@ end
 ---@param type string
 ---@param width integer
 local function cut_panels(k, type, width)
-  local size = types.get(type).size
-  local bytes = width * size
+  local element = types.get(type).size
+  local bytes = width * element
   local function whole_panels(rows)
     local from = k:input("from", type, "in + tw_offset(r, in_stride)")
     k:loop(text.format("size_t panel = 0; panel < panels; panel++, from += $", bytes), function()
-      copy_rows(
-        k,
-        from,
-        k:output("to", type, text.format("out + tw_offset(panel, out_stride) + r * $", bytes)),
-        rows,
-        bytes
-      )
+      local to = k:output("to", type, text.format("out + tw_offset(panel, out_stride) + r * $", bytes))
+      copy_rows(k, from, to, rows, bytes)
     end)
   end
 
-  k:line("const size_t panels = cols / $, rest = $;", width, move.bytes("cols % " .. width, size))
+  k:line("const size_t panels = cols / $, rest = $;", width, size.times("cols % " .. width, element))
   k:line("size_t r = 0;")
-  k:loop(text.format("; r < rows / $ * $; r += $", ROWS_AT_ONCE, ROWS_AT_ONCE, ROWS_AT_ONCE), function()
-    k:region("step", function()
-      whole_panels(ROWS_AT_ONCE)
-    end)
+  local clauses = text.format("; r < rows / $ * $; r += $", ROWS_AT_ONCE, ROWS_AT_ONCE, ROWS_AT_ONCE)
+  k:counted_loop("step", clauses, function()
+    whole_panels(ROWS_AT_ONCE)
   end)
   k:loop("; r < rows; r++", function()
     whole_panels(1)

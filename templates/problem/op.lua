@@ -26,6 +26,7 @@ local text = require("gen.base.text")
 ---@field free_at [string, integer] where a descriptor has the rows: a tensor, and a dimension from its end
 ---@field has_workspace boolean
 ---@field parameters Operand[] the inputs, and then out
+---@field out Operand
 ---@field weights? Operand[] those of them that are packed ahead
 ---@field descriptor Descriptor
 ---@field steps Step[]
@@ -98,10 +99,9 @@ end
 ---@param wanted string[] types
 ---@return boolean
 function Op:is_wanted(type, wanted)
-  local complete = list.filter(self.type_sets, function(set)
-    return set[1] == type and #list.unique(list.flatten({ wanted, set })) == #wanted
+  return nil ~= list.find(self.type_sets, function(set)
+    return set[1] == type and #list.without(set, wanted) == 0
   end)
-  return #complete > 0
 end
 
 ---@return string types that --types must have for it, in words

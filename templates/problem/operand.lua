@@ -165,10 +165,8 @@ function operand.tensor(x, batch)
   if x.is_vector then
     fields[2] = text.format(".rank = 1, .shape = {$}", x.cols)
   elseif x.rows then
-    local function signed(stride)
-      return size.known(stride) or text.format("(ptrdiff_t)($)", stride)
-    end
-    local shape, strides = { x.matrix == 0 and 1 or batch, x.rows, x.cols }, { signed(x.matrix), signed(x.stride), 1 }
+    local shape = { x.matrix == 0 and 1 or batch, x.rows, x.cols }
+    local strides = { size.signed(x.matrix, "ptrdiff_t"), size.signed(x.stride, "ptrdiff_t"), 1 }
     fields[2] = text.format(".rank = 3, .shape = {$}, .stride = {$}", text.join(shape), text.join(strides))
   end
   fields[#fields + 1] = x.scale and ".scale = " .. types.literal("f32", x.scale)

@@ -47,10 +47,8 @@ end
 local function read_scales(sums, x, has_lists)
   local known, row_scale = x.known, sums.row_scale
   if not (row_scale and x.out.scale and (sums.scale or has_lists)) then
-    failure.raise(
-      "the output stage needs the scale of each input and of out$",
-      known.rounding == "fp32" and "" or ", or a multiplier and a shift"
-    )
+    local alternative = known.rounding == "fp32" and "" or ", or a multiplier and a shift"
+    failure.raise("the output stage needs the scale of each input and of out$", alternative)
   end
   if known.rounding ~= "fp32" then
     known.multiplier, known.shift = multiplier_for(row_scale * sums.scale / x.out.scale)

@@ -10,9 +10,7 @@ local device = {}
 ---@param order FixedFunction
 ---@return string
 local function prototype(order)
-  local parameters = list.map(order.parameters, function(x)
-    return "tw_cl_buffer " .. x.name
-  end)
+  local parameters = text.each("tw_cl_buffer $", list.names(order.parameters))
   parameters[#parameters + 1] = order.free and "size_t " .. order.free
   local rest = "cl_command_queue queue, cl_uint wait_count, const cl_event *wait_list, cl_event *done, tw_error *error"
   return text.format("tw_status tw_cl_$(tw_cl *cl, $, $)", order.name, text.join(parameters), rest)
@@ -23,39 +21,22 @@ end
 ---@param choices DeviceChoice[]
 ---@param positions table<DeviceKernel, integer>
 local function define(c, order, choices, positions)
+  local arguments = list.map(order.parameters, function(x)
+    local shape = text.join({ x.matrix == 0 and 1 or order.batch, x.rows, x.cols, x.stride })
+    return text.format('{"$", $, $, $}', x.name, x.name, types.get(x.type).size, shape)
+  end)
+  local launches = list.map(choices, function(choice)
+    local extent = text.format(".$ = (size_t)($)", choice.groups and "groups" or "items", choice.groups or choice.items)
+    local pattern = "{.kernel = &tw_cl_kernels[$], $, .least_group = $}"
+    return text.format(pattern, positions[choice.kernel], extent, choice.least_group or 0)
+  end)
+  local free = text.format("$, $", tostring(order.free ~= nil), order.free or 0)
+  local needs_f64 = tostring(order.type == "f64" and not order.panels)
   c:define(prototype(order), function()
-    c:initialise(
-      "const tw_cl_argument arguments[]",
-      list.map(order.parameters, function(x)
-        local shape = text.join({ x.matrix == 0 and 1 or order.batch, x.rows, x.cols, x.stride })
-        return text.format('{"$", $, $, $}', x.name, x.name, types.get(x.type).size, shape)
-      end)
-    )
-    c:initialise(
-      "const tw_cl_launch launches[]",
-      list.map(choices, function(choice)
-        local extent = text.format(
-          choice.groups and ".groups = (size_t)($)" or ".items = (size_t)($)",
-          choice.groups or choice.items
-        )
-        return text.format(
-          "{.kernel = &tw_cl_kernels[$], $, .least_group = $}",
-          positions[choice.kernel],
-          extent,
-          choice.least_group or 0
-        )
-      end)
-    )
-    local computes = tostring(order.type == "f64" and not order.panels)
-    c:line(
-      'const tw_cl_fixed_call ordered = {"$", arguments, $, launches, $, $, $, $};',
-      order.symbol,
-      #order.parameters,
-      #choices,
-      tostring(order.free ~= nil),
-      order.free or 0,
-      computes
-    )
+    c:initialise("const tw_cl_argument arguments[]", arguments)
+    c:initialise("const tw_cl_launch launches[]", launches)
+    local pattern = 'const tw_cl_fixed_call ordered = {"$", arguments, $, launches, $, $, $};'
+    c:line(pattern, order.symbol, #arguments, #launches, free, needs_f64)
     c:line("return tw_cl_run_fixed(cl, &ordered, (tw_cl_queueing){queue, wait_count, wait_list, done}, error);")
   end)
 end
@@ -65,10 +46,8 @@ end
 ---@return File source
 ---@return string declarations
 function device.generate(collected, orders)
-  local c, header, positions = Writer.new(), Writer.new(), {}
-  c:comment("The spec's functions for OpenCL. Generated.")
-  c:line('#include "backends/opencl/device.h"')
-  c:blank()
+  local c = Writer.source("The spec's functions for OpenCL.", { "backends/opencl/device.h" })
+  local header, positions = Writer.new(), {}
   header:comment("The spec's kernels, enqueued as by tw_cl_run. They take no workspace, and their weights as they are.")
   for _, order in ipairs(orders) do
     local first = #collected.kernels

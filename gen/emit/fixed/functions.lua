@@ -39,11 +39,8 @@ function functions.declarations(orders)
       c:line("#define $ $", signature.size_macro(order, "packed"), functions.largest(order, "packed_size"))
     end
     if order.has_workspace then
-      c:line(
-        "#define $ $",
-        signature.size_macro(order, "workspace"),
-        math.max(functions.largest(order, "workspace"), 1)
-      )
+      local bytes = math.max(functions.largest(order, "workspace"), 1)
+      c:line("#define $ $", signature.size_macro(order, "workspace"), bytes)
     end
   end
   return c:result()
@@ -67,12 +64,6 @@ local function choose(c, order, call)
   end)
 end
 
----@param kernel FixedKernel
----@return string
-function functions.layout_of(kernel)
-  return "&(const tw_weights_layout){" .. text.join(assert(kernel.weights)) .. "}"
-end
-
 ---@param orders FixedFunction[]
 ---@return File
 function functions.header(orders)
@@ -91,10 +82,8 @@ end
 ---@param names PublicNames
 ---@return File
 function functions.source(orders, names)
-  local c = Writer.new()
-  c:comment("The spec's functions, each of which goes on to the best kernel that the CPU runs. Generated.")
-  c:text('#include "base/cpu.h"\n#include "fixed_kernels.h"\n' .. names.reveal)
-  c:blank()
+  local about = "The spec's functions, each of which goes on to the best kernel that the CPU runs."
+  local c = Writer.source(about, { "base/cpu.h", "fixed_kernels.h" }, names.reveal)
   for _, order in ipairs(orders) do
     c:define(text.format("void $($)", order.symbol, signature.parameters(order)), function()
       choose(c, order, function(kernel)
@@ -107,11 +96,8 @@ function functions.source(orders, names)
           c:initialise(text.format("static const tw_weights_layout for_$", kernel.isa.name), kernel.weights)
         end)
         choose(c, order, function(kernel)
-          return text.format(
-            "tw_pack_weight_matrix(&for_$, b, $, packed)",
-            kernel.isa.name,
-            order.weights[2] and "bias" or "NULL"
-          )
+          local bias = order.weights[2] and "bias" or "NULL"
+          return text.format("tw_pack_weight_matrix(&for_$, b, $, packed)", kernel.isa.name, bias)
         end)
       end)
     end

@@ -19,7 +19,7 @@ local records = require("gen.emit.fixed.records")
 ---@param plan Plan
 ---@return FixedFiles
 return function(plan)
-  local config, orders = plan.config, plan.config.orders
+  local config, orders, findable = plan.config, plan.config.orders, kernels.findable(plan.config)
   local made = { library = {}, declarations = "", device_declarations = "" }
   local names = orders[1] and check_names(orders, plan.root, plan.catalog:files()) or { hide = "", reveal = "" }
   made.public_names = names.reveal
@@ -27,17 +27,14 @@ return function(plan)
     made.library =
       list.flatten({ kernels.generate(plan.catalog, orders, plan.isas, config), { functions.source(orders, names) } })
     made.declarations = functions.declarations(orders)
-    made.records = kernels.findable(config)[1] and records.for_init(kernels.findable(config))
+    made.records = findable[1] and records.for_init(findable)
   end
   if #orders > 0 and plan.device then
     made.on_device, made.device_declarations = device.generate(plan.device, orders)
   end
   made.others = {
     functions.header(orders),
-    {
-      path = "generated/test_problems.c",
-      content = records.for_tools(orders, "test_problems", kernels.findable(config), names),
-    },
+    { path = "generated/test_problems.c", content = records.for_tools(orders, "test_problems", findable, names) },
     Writer.header("names", "The runtime gives up the names that a spec takes.", names.hide),
   }
   return made

@@ -93,11 +93,8 @@ end
 ---@return FixedFunction[]
 function kernels.findable(config)
   return list.filter(config.orders, function(order)
-    local needed = order.first and { order.first, order.parameters[#order.parameters], order.descriptor.tensors.b }
-      or { order }
-    local lacking = list.filter(needed, function(x)
-      return not list.has(config.types, x.type)
-    end)
+    local needed = order.first and { order.first, order.out, order.descriptor.tensors.b } or { order }
+    local lacking = list.without(list.pluck(needed, "type"), config.types)
     return #order.following == 0 and list.has(config.ops, order.op) and #lacking == 0
   end)
 end
@@ -128,9 +125,9 @@ function kernels.generate(catalog, orders, isas, config)
       end
     end
   end
-  return list.flatten(list.map(isas, function(isa)
+  return list.flat_map(isas, function(isa)
     return { units[isa] and units[isa]:file() }
-  end))
+  end)
 end
 
 return kernels

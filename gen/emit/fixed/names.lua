@@ -4,6 +4,7 @@ local isas = require("gen.target.isa")
 local list = require("gen.base.list")
 local signature = require("gen.emit.fixed.signature")
 local system = require("gen.base.system")
+local text = require("gen.base.text")
 
 ---For the names that only some builds generate, and for those of later releases.
 local RESERVED =
@@ -12,14 +13,8 @@ local RESERVED =
 ---@param order FixedFunction
 ---@return string[]
 local function names_of(order)
-  local names = list.map(isas.names, function(isa)
-    return order.symbol .. "_" .. isa
-  end)
-  table.insert(names, 1, order.symbol)
-  for _, suffix in ipairs({ "_opencl", "_tiled", "_skinny" }) do
-    names[#names + 1] = order.symbol .. suffix
-  end
-  names[#names + 1] = "tw_cl_" .. order.name
+  local suffixes = list.flatten({ isas.names, { "opencl", "tiled", "skinny" } })
+  local names = list.flatten({ { order.symbol }, text.each("$_$", suffixes, order.symbol), { "tw_cl_" .. order.name } })
   names[#names + 1] = order.weights and order.symbol .. "_pack"
   names[#names + 1] = order.weights and signature.size_macro(order, "packed")
   names[#names + 1] = order.has_workspace and signature.size_macro(order, "workspace") or nil
@@ -27,9 +22,13 @@ local function names_of(order)
 end
 
 ---@param source string
----@return fun(): string
+---@return table<string, boolean> names that begin with tw_ or TW_, outside comments
 local function identifiers(source)
-  return source:gsub("/%*.-%*/", ""):gmatch("%f[%w_][Tt][Ww]_[%w_]+")
+  local found = {}
+  for name in source:gsub("/%*.-%*/", ""):gmatch("%f[%w_][Tt][Ww]_[%w_]+") do
+    found[name] = true
+  end
+  return found
 end
 
 ---A spec may give a function the name of something that is private to the runtime, for instance in a later release.
@@ -43,17 +42,10 @@ end
 ---@param generated File[] the general kernels
 ---@return PublicNames
 return function(orders, root, generated)
-  local owners, is_private, shared = {}, {}, {}
-  local runtime = system.must("cd $ && find runtime -name '*.[ch]' -exec cat {} +", root)
-  local fixed = system.must("cd $ && cat runtime/include/*.h runtime/fixed/*.h templates/backends/opencl/*.cl", root)
-  for name in identifiers(runtime) do
-    is_private[name] = true
-  end
-  for _, file in ipairs(list.flatten({ generated, { { content = fixed } } })) do
-    for name in identifiers(file.content) do
-      owners[name] = (file.content == fixed or not is_private[name]) and "the library" or owners[name]
-    end
-  end
+  local in_runtime = identifiers(system.must("cd $ && find runtime -name '*.[ch]' -exec cat {} +", root))
+  local in_kernels = identifiers(table.concat(list.pluck(generated, "content")))
+  local seen_by_spec = "cd $ && cat runtime/include/*.h runtime/fixed/*.h templates/backends/opencl/*.cl"
+  local in_headers, owners, shared = identifiers(system.must(seen_by_spec, root)), {}, {}
   for _, order in ipairs(orders) do
     for _, pattern in ipairs(RESERVED) do
       if order.symbol:find(pattern) then
@@ -62,11 +54,12 @@ return function(orders, root, generated)
       end
     end
     for _, name in ipairs(names_of(order)) do
-      if owners[name] then
-        failure.raise("$: the name $ is taken by $", order.place, name, owners[name])
+      local is_the_librarys = in_headers[name] or in_kernels[name] and not in_runtime[name]
+      if is_the_librarys or owners[name] then
+        failure.raise("$: the name $ is taken by $", order.place, name, owners[name] or "the library")
       end
       owners[name] = order.place:match(".*: (kernel %d+.*)")
-      shared[#shared + 1] = is_private[name] and name
+      shared[#shared + 1] = in_runtime[name] and name
     end
   end
   return {

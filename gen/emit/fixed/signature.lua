@@ -64,20 +64,13 @@ end
 ---@param order FixedFunction
 ---@return string
 function signature.summary(order)
-  local ops = list.map(order.following, function(step)
-    return ", then " .. step.name
-  end)
+  local steps = table.concat(text.each(", then $", list.names(order.following)))
   local batch = order.batch == 1 and "" or text.format(", for each of $ matrices", order.batch)
-  return text.format(
-    "$$$: $.",
-    order.op.name,
-    table.concat(ops),
-    batch,
-    text.join(list.map(order.parameters, function(x)
-      local is_shared = order.batch ~= 1 and x.matrix == 0
-      return shape_of(x) .. (list.has(order.weights or {}, x) and " packed" or "") .. (is_shared and " for all" or "")
-    end))
-  )
+  local shapes = list.map(order.parameters, function(x)
+    local is_shared = order.batch ~= 1 and x.matrix == 0
+    return shape_of(x) .. (list.has(order.weights or {}, x) and " packed" or "") .. (is_shared and " for all" or "")
+  end)
+  return text.format("$$$: $.", order.op.name, steps, batch, text.join(shapes))
 end
 
 ---@param order FixedFunction

@@ -7,17 +7,11 @@ local cpu = require("gen.target.cores.cpu")
 ---@return Resource
 local function front_end(width)
   local each = 1 / width
-  return {
-    load = each,
-    store = each,
-    multiply = each,
-    integer = each,
-    dot = each,
-    shuffle = each,
-    alu = each,
-    convert = each,
-    iteration = 2 * each,
-  }
+  local resource = { iteration = 2 * each }
+  for _, class in ipairs({ "load", "store", "multiply", "integer", "dot", "shuffle", "alu", "convert" }) do
+    resource[class] = each
+  end
+  return resource
 end
 
 ---With 512 bits, port 1 is closed, and ports 0 and 5 do all the arithmetic.

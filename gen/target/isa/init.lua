@@ -106,9 +106,7 @@ end
 ---The lines that let a file use the ISA's intrinsics.
 ---@return string
 function Isa:includes()
-  local lines = list.map(self.headers, function(header)
-    return "#include " .. header .. "\n"
-  end)
+  local lines = text.each("#include $\n", self.headers)
   return (self.before_headers or "") .. table.concat(lines) .. (self.prologue and "\n" .. self.prologue or "")
 end
 

@@ -1,5 +1,6 @@
 -- The verbs that AVX2 and AVX-512 spell alike but for the vector's width.
 local list = require("gen.base.list")
+local text = require("gen.base.text")
 
 local x86 = {}
 
@@ -13,12 +14,8 @@ x86.before_return = "_mm256_zeroupper();"
 ---@param parts string[] of that header, each without `intrin.h`
 ---@return string
 function x86.hidden_headers(parts)
-  local includes = list.map(
-    list.flatten({ { "pmm", "tmm", "smm", "avx", "avx2", "f16c", "fma" }, parts }),
-    function(part)
-      return "#include <" .. part .. "intrin.h>\n"
-    end
-  )
+  local always = { "pmm", "tmm", "smm", "avx", "avx2", "f16c", "fma" }
+  local includes = text.each("#include <$intrin.h>\n", list.flatten({ always, parts }))
   return "#if defined(_MSC_VER) && __clang_major__ < 19\n" .. table.concat(includes) .. "#endif\n"
 end
 

@@ -124,11 +124,11 @@ local KERNELS = {
 ---@return string
 function on_unit.define(file, type, which)
   local configuration, body, comment = mma.configuration(file, type), KERNELS[which][1], KERNELS[which][2]
-  return (
-    file:define(file:symbol(type, which), "const tw_mma_job *job", comment, function(k)
-      body(mma.of(k, type), configuration)
-    end)
-  )
+  local name = file:symbol(type, which)
+  file:define(name, "const tw_mma_job *job", comment, function(k)
+    body(mma.of(k, type), configuration)
+  end)
+  return name
 end
 
 ---Defines the kernels, and returns the fields of the record that are the unit's own.
@@ -140,13 +140,10 @@ function on_unit.describe(file, variant)
   if variant.block.rows ~= side or variant.block.cols ~= side then
     failure.raise("the matrix unit's tile of $ is $x$", type, side, side)
   end
-  local kernels =
-    { on_unit.define(file, type, "narrow"), type == "s8" and on_unit.define(file, type, "wide") or "NULL" }
-  file.body:line(
-    "static const tw_mma $_unit = {{tw_block_on_mma, tw_macro_kernel_on_mma}, $};",
-    variant.name,
-    text.join(kernels)
-  )
+  local narrow_kernel = on_unit.define(file, type, "narrow")
+  local wide_kernel = type == "s8" and on_unit.define(file, type, "wide") or "NULL"
+  local pattern = "static const tw_mma $_unit = {{tw_block_on_mma, tw_macro_kernel_on_mma}, $, $};"
+  file.body:line(pattern, variant.name, narrow_kernel, wide_kernel)
   file.body:blank()
   return { fields = { text.format(".matrix_unit = &$_unit.unit", variant.name) } }
 end

@@ -5,7 +5,6 @@
 -- and pad or mask ragged edges by themselves.
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
-local value = require("gen.lang.value")
 
 local mma = {}
 
@@ -156,12 +155,7 @@ local function load_addend(unit)
   k:line("const size_t count = $ - left;", mma.bytes(unit, "job->n"))
   k:loop(text.fill(mma.EACH_ROW, unit.fields), function()
     local from = k:input("from", "x8", "job->c + tw_offset(tw_min(i + r, job->m - 1), job->c_row) + left")
-    k:line(
-      "__HWALDC(count < $ ? $ : $);",
-      unit.fields.V,
-      k:load(from, "x8", "count"),
-      k:load(value.pointer("from", "x8"))
-    )
+    k:line("__HWALDC(count < $ ? $ : $);", unit.fields.V, k:load(from, "x8", "count"), k:load(from))
     k:line("__HWAADV();")
   end)
 end

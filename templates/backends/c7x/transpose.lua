@@ -48,11 +48,9 @@ local function by_engine(k, type)
     k:line("from.ICNT2 = (rows - r) / $;", T)
     k:line("__SE0_OPEN(in + r * in_stride, from);")
     k:loop(text.format("; r + $ <= rows; r += $", T, T), function()
-      k:loop("size_t c = 0; c < cols; c++", function()
-        k:region("step", function()
-          local column = k:vector(type, k:spell("next_in_stream", type, "", {}))
-          k:store(value.pointer("out + c * out_stride + r * 8", type), column)
-        end)
+      k:counted_loop("step", "size_t c = 0; c < cols; c++", function()
+        local column = k:vector(type, k:spell("next_in_stream", type, "", {}))
+        k:store(value.pointer("out + c * out_stride + r * 8", type), column)
       end)
     end)
     k:line("__SE0_CLOSE();")
@@ -69,11 +67,8 @@ local function on_unit(k, type, configuration)
   k:blank()
   k:comment("Each row of the identity starts one element earlier in this.")
   k:line("static const $ one[$] = {$1};", types.get(type).ctype, 2 * T, ("0, "):rep(T))
-  mma.open(
-    unit,
-    { name = "identity", on = "SE0", from = "one + " .. T, height = T, stride = text.number(-unit.size) },
-    { { "down * across", 0 } }
-  )
+  local identity = { name = "identity", on = "SE0", from = "one + " .. T, height = T, stride = text.number(-unit.size) }
+  mma.open(unit, identity, { { "down * across", 0 } })
   mma.open(unit, { name = "from", on = "SE1", from = "in", height = T, stride = "in_stride" }, {
     { "across", T .. " * in_stride", rows = "rows" },
     { "down", unit.fields.V, columns = row_bytes },
@@ -86,7 +81,7 @@ local function on_unit(k, type, configuration)
   mma.sweep(unit)
 end
 
----@type Schedule
+---@type Maker
 return {
   types = { "x8", "x16", "x32", "x64" },
   default_blocks = function()

@@ -1,7 +1,6 @@
 -- What the ops that only move data have in common: their kernels depend on the element's size alone.
 local Op = require("templates.problem.op")
 local list = require("gen.base.list")
-local text = require("gen.base.text")
 local types = require("gen.lang.types")
 
 local move = {}
@@ -32,14 +31,6 @@ function move.describe(unit, variant, comment, build, turn)
       turn and { name = variant.op.id, form = form, rows = variant.block.rows, elements = turn, counts = regions.step },
     },
   }
-end
-
----The C for `count` elements in bytes.
----@param count string
----@param size number
----@return string
-function move.bytes(count, size)
-  return size == 1 and count or text.format("$ * $", count, size)
 end
 
 return move

@@ -36,24 +36,19 @@ local function widen(unit, product)
   local parameters = "const void *in, ptrdiff_t in_row, void *out, size_t out_row, size_t rows, size_t k, "
     .. (bytes and "" or "TW_MAYBE_UNUSED ")
     .. "uint8_t flip"
-  return (
-    unit:define(
-      unit:symbol(product.type, "to", product.a),
-      parameters,
-      "Rewrites rows of A as " .. product.a .. ".",
-      function(k)
-        local flips = bytes and k:let("flips", k:splat(product.a, "flip"))
-        k:loop("size_t r = 0; r < rows; r++", function()
-          local from = k:input_at("from", from_type, "in", "tw_offset(r, in_row)")
-          local to = k:output_at("to", product.a, "out", "r * out_row")
-          k:each_vector("p", "k", k.isa:lanes(product.a), function(count)
-            local x = k:load(from:at("p"), product.a, count)
-            k:store(to:at("p"), flips and k:apply("bit_xor", x, flips) or x, count)
-          end)
-        end)
-      end
-    )
-  )
+  local name = unit:symbol(product.type, "to", product.a)
+  unit:define(name, parameters, "Rewrites rows of A as " .. product.a .. ".", function(k)
+    local flips = bytes and k:let("flips", k:splat(product.a, "flip"))
+    k:loop("size_t r = 0; r < rows; r++", function()
+      local from = k:input_at("from", from_type, "in", "tw_offset(r, in_row)")
+      local to = k:output_at("to", product.a, "out", "r * out_row")
+      k:each_vector("p", "k", k.isa:lanes(product.a), function(count)
+        local x = k:load(from:at("p"), product.a, count)
+        k:store(to:at("p"), flips and k:apply("bit_xor", x, flips) or x, count)
+      end)
+    end)
+  end)
+  return name
 end
 
 ---In a small build, the runtime's own loops move data for the scalar kernels.
@@ -85,13 +80,8 @@ local function output_table(unit, product)
       local transposer = has_copiers(unit)
         and (product.float or size == types.get(product.type).size)
         and unit:import("transpose", type)
-      return text.format(
-        "{$, $, {$, $, NULL, NULL}}",
-        types.get(type).enum,
-        store.define(unit, product.sum, type, loops),
-        size,
-        transposer or "NULL"
-      )
+      local store_function = store.define(unit, product.sum, type, loops)
+      return text.format("{$, $, {$, $, NULL, NULL}}", types.get(type).enum, store_function, size, transposer or "NULL")
     end)
     unit.body:initialise(text.format("static const tw_matmul_output $[]", name), entries, "{0}")
   end
@@ -185,10 +175,8 @@ local function for_bounded_weights(unit, variant, product)
     if product:registers(rows, variant.block.cols / unit.isa:lanes(product.sum)) <= unit.isa.registers then
       local block, name = { rows = rows, cols = variant.block.cols }, variant.name .. "_bounded"
       local twin = { name = name, op = variant.op, type = variant.type, block = block, isa = unit.isa }
-      unit.body:initialise(
-        "static const tw_matmul_kernel " .. name,
-        unit.catalog.record_fields(twin, describe_family(unit, twin, product))
-      )
+      local fields = unit.catalog.record_fields(twin, describe_family(unit, twin, product))
+      unit.body:initialise("static const tw_matmul_kernel " .. name, fields)
       return "&" .. name
     end
   end

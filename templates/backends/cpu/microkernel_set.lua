@@ -35,10 +35,8 @@ local function hand_over(k, type, spots, cols)
   k:when(not is_left, function()
     k:line("$ finished[$];", ctype, #spots * cols)
   end)
-  k:line(
-    "const size_t acc_row = $;",
-    is_left and "block->acc_row" or "block->stores_partial ? block->acc_row : " .. text.number(cols)
-  )
+  local acc_row = is_left and "block->acc_row" or "block->stores_partial ? block->acc_row : " .. text.number(cols)
+  k:line("const size_t acc_row = $;", acc_row)
   local sums = k:output("sums", type, is_left and in_block or "block->stores_partial ? " .. in_block .. " : finished")
   for _, spot in ipairs(list.flatten(spots)) do
     k:store(sums:at(spot.row, "acc_row"):at(spot.col), spot.value)
@@ -72,13 +70,8 @@ local function one_tile(k, family, shape, packed)
   local vectors = list.times(shape.cols / family.lanes, function(v)
     return { at = v * family.lanes }
   end)
-  local t = {
-    k = k,
-    product = product,
-    rows = shape.rows,
-    vectors = vectors,
-    resume = { when = "block->loads_partial", at = partial_sums },
-  }
+  local partial = { when = "block->loads_partial", at = partial_sums }
+  local t = { k = k, product = product, rows = shape.rows, vectors = vectors, resume = partial }
   local spots = microkernel.print(t, function(reduce)
     reduce({
       a = { rows = rows, step = packed and product.depth * product.rows or "a_step" },
@@ -90,20 +83,17 @@ local function one_tile(k, family, shape, packed)
   end)
 
   local is_main = shape.cols >= nr and product.float and not family.unit.catalog.small
-  k:when(
-    is_main and text.format("block->epilogue.is_inline && !block->stores_partial && j + $ <= j_end", shape.cols),
-    function()
-      k:line("const tw_epilogue *epilogue = &block->epilogue;")
-      k:region("epilogue", function()
-        store.floats(k, spots, product.outputs[1], { row = "i", col = "j" })
-      end)
-    end,
-    function()
-      k:region("edge", function()
-        hand_over(k, product.sum, spots, shape.cols)
-      end)
-    end
-  )
+  local is_inline = text.format("block->epilogue.is_inline && !block->stores_partial && j + $ <= j_end", shape.cols)
+  k:when(is_main and is_inline, function()
+    k:line("const tw_epilogue *epilogue = &block->epilogue;")
+    k:region("epilogue", function()
+      store.floats(k, spots, product.outputs[1], { row = "i", col = "j" })
+    end)
+  end, function()
+    k:region("edge", function()
+      hand_over(k, product.sum, spots, shape.cols)
+    end)
+  end)
 end
 
 ---@param family MicrokernelSet
@@ -118,34 +108,19 @@ function tile.define(family, shape, packed)
   local function comment(regions)
     local core, steps = cores.for_isa(unit.isa, unit.catalog.core), packed and tile.unroll(family) or 1
     local cycles = math.max(cores.cycles(core, regions.step) / steps, product.float and core.latency or 0)
-    return text.fill(
-      "The ${rows}x${cols} microkernel, in ${used} of ${registers} registers. ${layout} "
-        .. "A step covers ${kr} of K, in an estimated ${cycles} cycles on ${core}.",
-      {
-        rows = shape.rows,
-        cols = shape.cols,
-        used = product:registers(shape.rows, shape.cols / family.lanes),
-        registers = unit.isa.registers,
-        layout = packed and text.format(
-          "A has dense rows, and B is packed as [N / $][K / $][$][$].",
-          nr,
-          product.depth,
-          nr,
-          product.depth
-        ) or "A and B have the strides of the block.",
-        kr = product.depth,
-        cycles = math.ceil(4 * cycles) / 4,
-        core = core.name,
-      }
-    )
+    local kr, used = product.depth, product:registers(shape.rows, shape.cols / family.lanes)
+    local packed_layout = text.format("A has dense rows, and B is packed as [N / $][K / $][$][$].", nr, kr, nr, kr)
+    return table.concat({
+      text.format("The $x$ microkernel, in $ of $ registers.", shape.rows, shape.cols, used, unit.isa.registers),
+      packed and packed_layout or "A and B have the strides of the block.",
+      text.format("A step covers $ of K, in an estimated $ cycles on $.", kr, math.ceil(4 * cycles) / 4, core.name),
+    }, " ")
   end
   local parameters = "const tw_block *block, size_t i, size_t i_end, size_t j_first, size_t j_end"
   return unit:define(name, parameters, comment, function(k)
     k:line("const size_t k = block->k;")
-    k:line(
-      "const ptrdiff_t $b_panel = block->b_panel;",
-      packed and "" or "a_step = block->a_step, b_step = block->b_step, "
-    )
+    local strides = packed and "" or "a_step = block->a_step, b_step = block->b_step, "
+    k:line("const ptrdiff_t $b_panel = block->b_panel;", strides)
     k:loop(text.format("; i < i_end; i += $", shape.rows), function()
       k:loop(text.format("size_t j = j_first; j < j_end; j += $", shape.cols), function()
         one_tile(k, family, shape, packed)

@@ -57,14 +57,14 @@ end
 ---@param shape Block of the tile
 ---@return fun(b: Pointer)?
 function prefetch.strided(k, product, block, shape)
-  return shape.rows ~= block.rows
-      and shape.cols == block.cols
-      and function(b)
-        for offset = 0, block.cols * product.depth - 1, thresholds.CACHE_LINE / types.get(product.type).size do
-          k:line("TW_PREFETCH(2, $, block->next_b);", b:at(offset))
-        end
-      end
-    or nil
+  if shape.rows == block.rows or shape.cols ~= block.cols then
+    return nil
+  end
+  return function(b)
+    for offset = 0, block.cols * product.depth - 1, thresholds.CACHE_LINE / types.get(product.type).size do
+      k:line("TW_PREFETCH(2, $, block->next_b);", b:at(offset))
+    end
+  end
 end
 
 return prefetch

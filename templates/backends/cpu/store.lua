@@ -21,10 +21,10 @@ local PARAMETERS =
 ---@param origin Position
 ---@return fun(position: Position): Pointer
 local function open_matrix(k, name, type, origin)
-  local stride, declare = name .. "_row", name == "out" and k.output_at or k.input_at
+  local stride = name .. "_row"
   k:line("const ptrdiff_t $ = epilogue->$;", stride, stride)
-  local first =
-    declare(k, name, type, "epilogue->" .. name, text.format("tw_offset($, $) + $", origin.row, stride, origin.col))
+  local offset = text.format("tw_offset($, $) + $", origin.row, stride, origin.col)
+  local first = (name == "out" and k.output_at or k.input_at)(k, name, type, "epilogue->" .. name, offset)
   return function(at)
     local row = size.known(at.row) and first:at(at.row, stride)
       or first:at(text.format("tw_offset($, $)", at.row, stride))
@@ -43,7 +43,7 @@ local function bindings_of(sum_type, out_type, origin)
   end
   has.row_terms, has.bias = "row_factor != 0", sum_type == "s32" or has.bias
   local function open(k, name)
-    if name == "c" and types.get(sum_type).size <= types.get("f64").size and sum_type ~= "s64" then
+    if name == "c" and sum_type ~= "s64" and sum_type ~= "s128" then
       return open_matrix(k, "c", out_type, origin)
     end
     local type = name == "scales" and "f32" or (name == "c" or types.get(sum_type).float) and out_type or "s32"
@@ -82,9 +82,9 @@ end
 ---@param out_type string
 local function store_by_rows(k, sum_type, out_type)
   local origin, is_float = { row = "i + r", col = "j + column" }, types.get(sum_type).float
-  k:when(not is_float, function()
+  if not is_float then
     k:line("const tw_stage stage = epilogue->constants->stage;")
-  end)
+  end
   k:loop("size_t r = 0; r < rows; r++", function()
     local row = k:input_at("row", sum_type, "sums", "r * acc_row"):at("column")
     k:each_vector("column", "cols", is_float and k.isa:lanes(sum_type) or 1, function(count)
@@ -104,20 +104,24 @@ end
 ---@param k Builder
 ---@param loop { region: string, vectors: integer, count?: string }
 ---@param run Step[]
----@param write fun(spots: Spot[])
-local function down_columns(k, loop, run, write)
+---@param out_at fun(position: Position): Pointer
+local function down_columns(k, loop, run, out_at)
   local spots = list.times(loop.vectors, function(v)
     return { row = "r", col = size.plus("column", v * k.isa:lanes("s32")), count = loop.count }
   end)
   local apply = chain.prepare(k, run, spots)
-  k:loop("size_t r = 0; r < rows; r++", function()
-    k:region(loop.count and "edge" or loop.region, function()
-      for v, spot in ipairs(spots) do
-        spot.value = k:var("sum" .. v - 1, k:load(value.pointer("tile", "s32"):at("r * acc_row"):at(spot.col)))
-      end
-      apply({ spots })
-      write(spots)
-    end)
+  k:counted_loop(loop.count and "edge" or loop.region, "size_t r = 0; r < rows; r++", function()
+    for v, spot in ipairs(spots) do
+      spot.value = k:var("sum" .. v - 1, k:load(value.pointer("tile", "s32"):at("r * acc_row"):at(spot.col)))
+    end
+    apply({ spots })
+    if #spots == 1 then
+      return k:store(out_at(spots[1]), spots[1].value, loop.count)
+    end
+    -- Two vectors are clamped together, in lanes of half the width.
+    local pair = k:var("pair", k:narrow("saturated", "s16", { spots[1].value, spots[2].value }))
+    k:set(pair, k:apply("min", k:apply("max", pair, k:vector("s16", "narrow_min")), k:vector("s16", "narrow_max")))
+    k:perform("store_narrowed", "s8 s16", out_at(spots[1]), k:apply("add", pair, k:vector("s16", "narrow_zero_point")))
   end)
 end
 
@@ -126,30 +130,24 @@ end
 ---@param type string
 ---@return Bindings
 ---@return fun(position: Position): Pointer out
----@return fun(spots: Spot[]) write
 local function open_bytes(k, type)
   local origin = { row = "i", col = "j" }
-  k:when(type ~= "s32", function()
+  if type ~= "s32" then
     k:line("const tw_stage stage = epilogue->constants->stage;")
-  end)
+  end
   k:line("const uint32_t row_factor = epilogue->row_factor;")
   k:input_at("tile", "s32", "sums")
-  local out_at = open_matrix(k, "out", type, origin)
-  return bindings_of("s32", type, origin),
-    out_at,
-    function(spots)
-      k:store(out_at(spots[1]), spots[1].value, spots[1].count)
-    end
+  return bindings_of("s32", type, origin), open_matrix(k, "out", type, origin)
 end
 
 ---@param k Builder
 ---@param type string
 local function store_bytes(k, type)
-  local bindings, _, write = open_bytes(k, type)
+  local bindings, out_at = open_bytes(k, type)
   k:each_vector("column", "cols", k.isa:lanes("s32"), function(count)
     local function through(region, rest)
       local run = list.flatten({ steps.addends(bindings), rest })
-      down_columns(k, { region = region, vectors = 1, count = count }, run, write)
+      down_columns(k, { region = region, vectors = 1, count = count }, run, out_at)
     end
     if type == "s32" then
       return through("TW_STORE_S32_LOOP", {})
@@ -161,20 +159,15 @@ local function store_bytes(k, type)
   end)
 end
 
----With a short K, storing takes as long as the sums. So the stage's fast path, without c or a zero point of B, has a
----loop with no tests in it. Where the ISA can, two vectors are clamped together, in lanes of half the width.
+---With a short K, storing takes as long as multiplying. So the requantisation fast path, for layers without c or a
+---zero point of B, has a loop with no tests in it.
 ---@param k Builder
 ---@param type string
 ---@param most integer vectors
 ---@param general string the function for other layers, and for columns that do not fill a vector
 local function store_bytes_fast(k, type, most, general)
-  local bindings, out_at, write = open_bytes(k, type)
+  local bindings, out_at = open_bytes(k, type)
   bindings.has.row_terms, bindings.has.c, bindings.has.shifts = false, false, bindings.has.multipliers
-  local function write_pair(spots)
-    local pair = k:var("pair", k:narrow("saturated", "s16", { spots[1].value, spots[2].value }))
-    k:set(pair, k:apply("min", k:apply("max", pair, k:vector("s16", "narrow_min")), k:vector("s16", "narrow_max")))
-    k:perform("store_narrowed", "s8 s16", out_at(spots[1]), k:apply("add", pair, k:vector("s16", "narrow_zero_point")))
-  end
   k:line("size_t column = 0;")
   k:when(stage.FAST_PATH.condition .. " && row_factor == 0 && epilogue->c == NULL", function()
     for _, field in ipairs(most == 2 and { "min", "max", "zero_point" } or {}) do
@@ -185,7 +178,7 @@ local function store_bytes_fast(k, type, most, general)
       local rest = { steps.scale(bindings, known), vectors == 1 and steps.to_output(known) or nil }
       local loop = { region = vectors == most and "TW_STORE_FAST_LOOP" or "last", vectors = vectors }
       k:loop(text.format("; column + $ <= cols; column += $", width, width), function()
-        down_columns(k, loop, list.flatten({ steps.addends(bindings), rest }), vectors == 2 and write_pair or write)
+        down_columns(k, loop, list.flatten({ steps.addends(bindings), rest }), out_at)
       end)
     end
   end)
@@ -218,7 +211,10 @@ function store.define(unit, sum_type, out_type, loops)
     text.format("Takes $ sums that lie in memory through the epilogue, to $.", sum_type, type),
     1,
     function(k)
-      return sum_type == "s32" and store_bytes(k, type) or sum_type ~= "s32" and store_by_rows(k, sum_type, type)
+      if sum_type == "s32" then
+        return store_bytes(k, type)
+      end
+      store_by_rows(k, sum_type, type)
     end
   )
   if sum_type ~= "s32" or type == "s32" then

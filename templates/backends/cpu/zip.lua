@@ -56,13 +56,8 @@ end
 ---@return Value[]
 function zip.interleave(k, prefix, rows)
   local lanes, block_lanes = k.isa:lanes(rows[1].type), k.isa:block_lanes(rows[1].type)
-  return in_groups(
-    k,
-    "zip_blocks",
-    prefix .. "y",
-    in_groups(k, "zip", prefix .. "x", rows, block_lanes),
-    lanes / block_lanes
-  )
+  local within_segments = in_groups(k, "zip", prefix .. "x", rows, block_lanes)
+  return in_groups(k, "zip_blocks", prefix .. "y", within_segments, lanes / block_lanes)
 end
 
 return zip

@@ -33,7 +33,7 @@ return function(op)
   end
 
   function ordering.print(k, order, variant)
-    local passes, out = chain.passes(order.type, order.steps), order.parameters[#order.parameters]
+    local passes, out = chain.passes(order.type, order.steps), order.out
     variant.pays_up_to = math.floor(PAYS_UP_TO_BYTES / types.get(out.type).size)
     local joins = operand.are_one_run(order)
     k:turns("i", 0, joins and 1 or order.rows, 1, function(i)

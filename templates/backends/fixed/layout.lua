@@ -45,21 +45,13 @@ end
 ---@param block Block
 ---@param rows Size
 local function by_vector(k, order, variant, block, rows)
-  local a, out = order.parameters[1], order.parameters[2]
-  local function stride(x)
-    return text.format(size.known(x.stride) and "$" or "(ptrdiff_t)($)", size.times(x.stride, types.get(x.type).size))
+  local a = order.parameters[1]
+  local function view(x)
+    local stride = size.signed(size.times(x.stride, types.get(x.type).size), "ptrdiff_t")
+    return text.format("($), $", operand.at(x, 0, 0), stride)
   end
   local name, loop = variant.unit:inline(order.op, order.type, block)
-  k:line(
-    "$((const char *)($), $, (char *)($), $, $, $);",
-    name,
-    operand.at(a, 0, 0),
-    stride(a),
-    operand.at(out, 0, 0),
-    stride(out),
-    rows,
-    a.cols
-  )
+  k:line("$((const char *)$, (char *)$, $, $);", name, view(a), view(order.out), rows, a.cols)
   k:repeated(size.known(rows) and 1 or rows, 1, function()
     k:weigh((size.known(rows) or 1) * a.cols / loop.elements, function()
       k:count(loop.counts)

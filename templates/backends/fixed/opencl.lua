@@ -39,7 +39,8 @@ local function frame_of(order, suffix, declarations)
   parameters[#parameters + 1] = order.free and "ulong " .. order.free
   local name = order.symbol .. "_" .. suffix
   local body = table.concat(list.flatten({ lines, declarations }), "\n    ")
-  return { name = name, opening = text.format("kernel void $($)\n{\n    $\n", name, text.join(parameters), body) }
+  local opening = text.format("kernel void $($)\n{\n    $\n", name, text.join(parameters), body)
+  return { name = name, role = "fixed", opening = opening }
 end
 
 ---@param order FixedFunction
@@ -62,16 +63,10 @@ end
 ---@param col Size
 ---@return string initialiser of a tw_cl_strides
 local function strides_of(x, row, col)
-  local element = types.get(x.type).size
-  local function signed(stride)
-    return size.known(stride) or text.format("(int64_t)($)", stride)
-  end
-  return text.format(
-    "{0, {0, 0, 0, $}, $, $}",
-    signed(size.times(x.matrix, element)),
-    signed(size.times(row, element)),
-    signed(size.times(col, element))
-  )
+  local strides = list.map({ x.matrix, row, col }, function(stride)
+    return size.signed(size.times(stride, types.get(x.type).size), "int64_t")
+  end)
+  return text.format("{0, {0, 0, 0, $}, $, $}", strides[1], strides[2], strides[3])
 end
 
 ---@param x Operand
@@ -81,20 +76,10 @@ local function own_strides(x)
 end
 
 ---@param device Device
----@param record DeviceKernel
----@param build fun(k: Builder)
----@return DeviceKernel
-local function add(device, record, build)
-  record.role = "fixed"
-  device:add(record, build)
-  return record
-end
-
----@param device Device
 ---@param order FixedFunction
 ---@return DeviceChoice[]
 function ordered.pointwise(device, order)
-  local step, out, joins = order.steps[1], order.parameters[#order.parameters], operand.are_one_run(order)
+  local step, out, joins = order.steps[1], order.out, operand.are_one_run(order)
   local rows, cols = joins and 1 or order.rows, joins and size.times(order.rows, order.cols) or order.cols
   local first, second = assert(order.first), step.operands[1]
   local inputs = step.comes_second and { second, first }
@@ -112,19 +97,8 @@ function ordered.pointwise(device, order)
     items
   )
   local frame = frame_of(order, "opencl", declarations)
-  return {
-    {
-      kernel = add(
-        device,
-        pointwise(
-          { name = frame.name, role = order.op.name, type = order.type, block = { rows = 1, cols = 1 } },
-          step.form,
-          frame.opening
-        )
-      ),
-      items = items,
-    },
-  }
+  local record = { name = frame.name, role = frame.role, type = order.type }
+  return { { kernel = pointwise(device, record, step.form, frame.opening), items = items } }
 end
 
 ---@param device Device
@@ -150,20 +124,15 @@ end
 ---@return DeviceChoice[]
 function ordered.transpose(device, order)
   local a, out = order.parameters[1], order.parameters[2]
-  local argument = text.format(
-    "const tw_cl_layout move = {.shape = $, .out = $, .a = $};",
-    shape_of(order, a.rows, a.cols),
-    own_strides(out),
-    own_strides(a)
-  )
-  if
-    math.min(size.known(a.rows) or math.huge, a.cols --[[@as number]]) * types.get(a.type).size < piece.BYTES
-  then
+  local shape = shape_of(order, a.rows, a.cols)
+  local pattern = "const tw_cl_layout move = {.shape = $, .out = $, .a = $};"
+  local argument = text.format(pattern, shape, own_strides(out), own_strides(a))
+  local shorter_side = math.min(size.known(a.rows) or math.huge, a.cols --[[@as number]])
+  if shorter_side * types.get(a.type).size < piece.BYTES then
     return ordered.cut(device, order)
   end
   local kernel = move.tiled(device, types.raw(order.type), frame_of(order, "tiled", { argument }))
-  local groups = count_tiles(shape_of(order, a.rows, a.cols), kernel.block)
-  return { { kernel = kernel, groups = groups }, ordered.cut(device, order)[1] }
+  return { { kernel = kernel, groups = count_tiles(shape, kernel.block) }, ordered.cut(device, order)[1] }
 end
 
 ---The steps, on one sum in a work-item's registers.
@@ -171,9 +140,7 @@ end
 ---@param order FixedFunction
 local function define_finish(k, order)
   local x = assert(order.matmul)
-  local operands = list.filter(order.parameters, function(parameter)
-    return parameter ~= x.a.operand and parameter ~= x.b.operand
-  end)
+  local operands = list.without(order.parameters, { x.a.operand, x.b.operand })
   local declared, passed = {}, {}
   for index, parameter in ipairs(operands) do
     local ctype =
@@ -183,21 +150,15 @@ local function define_finish(k, order)
   declared[#declared + 1], passed[#passed + 1] = order.free and "ulong " .. order.free, order.free
   k:text(text.format("#define TW_FINISH(total, where, i, j) finish($, total, (where).s3, i, j)", text.join(passed)))
   k:blank()
-  k:define(
-    text.format("TW_VERB void finish($, sum_type total, long matrix, long i, long j)", text.join(declared)),
-    function()
-      k:line("const $ sums[] = {total};", types.get(x.sum).ctype)
-      local function sum()
-        return value.pointer("sums", x.sum)
-      end
-      chain.finish(
-        k,
-        chain.passes(x.sum, order.steps),
-        { row = "i", col = "j", length = 1, from = sum },
-        operands[#operands]
-      )
+  local signature =
+    text.format("TW_VERB void finish($, sum_type total, long matrix, long i, long j)", text.join(declared))
+  k:define(signature, function()
+    k:line("const $ sums[] = {total};", types.get(x.sum).ctype)
+    local function from()
+      return value.pointer("sums", x.sum)
     end
-  )
+    chain.finish(k, chain.passes(x.sum, order.steps), { row = "i", col = "j", length = 1, from = from }, order.out)
+  end)
 end
 
 ---@param order FixedFunction
@@ -205,7 +166,7 @@ end
 ---@param more? string fields of the argument
 ---@return Frame
 local function product_frame(order, suffix, more)
-  local x, out = assert(order.matmul), order.parameters[#order.parameters]
+  local x, out = assert(order.matmul), order.out
   local fields =
     { text.format(".shape = $, .k = $, .out = $", shape_of(order, order.rows, order.cols), x.k, own_strides(out)) }
   for _, name in ipairs({ "a", "b" }) do
@@ -231,16 +192,9 @@ end
 local function skinny(device, order, suffix, lanes)
   local x, sums = assert(order.matmul), size.times(order.batch, order.rows, order.cols)
   local along_k = order.cols <= SKINNY and x.a.col == 1 or order.cols > SKINNY and x.b.row == 1
-  local frame = product_frame(
-    order,
-    suffix,
-    text.format(".items = $, .k_lanes = $, .lanes_are_neighbours = $", sums, lanes, along_k and 1 or 0)
-  )
-  return {
-    kernel = add(device, matmul.schedule(x.type, "skinny", frame)),
-    items = text.show(size.times(sums, lanes)),
-    least_group = lanes,
-  }
+  local more = text.format(".items = $, .k_lanes = $, .lanes_are_neighbours = $", sums, lanes, along_k and 1 or 0)
+  local kernel = matmul.schedule(device, x.type, "skinny", product_frame(order, suffix, more))
+  return { kernel = kernel, items = text.show(size.times(sums, lanes)), least_group = lanes }
 end
 
 ---@param device Device
@@ -258,7 +212,7 @@ function ordered.matmul(device, order)
   else
     local has_room = size.known(order.rows) and types.get(x.sum).size < 8
     local side = LEAST_TILE * (least >= 1024 and has_room and 4 or least >= 256 and 2 or 1)
-    local kernel = add(device, tiled(x.type, { rows = side, cols = side }, product_frame(order, "tiled")))
+    local kernel = tiled(device, x.type, { rows = side, cols = side }, product_frame(order, "tiled"))
     first = { kernel = kernel, groups = count_tiles(shape_of(order, order.rows, order.cols), kernel.block) }
   end
   return list.flatten({ { first }, { skinny(device, order, "opencl", 1) } })

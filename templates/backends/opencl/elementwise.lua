@@ -75,26 +75,23 @@ local function body(k, form, inputs, lanes)
   end)
 end
 
----@param record DeviceKernel without its block
+---@param device Device
+---@param record table a DeviceKernel without its block
 ---@param form Variant
 ---@param opening? string for a spec's kernel
 ---@return DeviceKernel
----@return fun(k: Builder)
-return function(record, form, opening)
+return function(device, record, form, opening)
   local inputs = list.flatten({ form.inputs, form.lists or {} })
   local lanes = piece.BYTES / math.max(types.get(inputs[1]).size, types.get(form.out).size)
   local buffers = "global char *out, const global char *in0, const global char *in1, const global char *in2"
   record.block = { rows = 1, cols = math.floor(lanes) }
-  return record,
-    function(k)
-      for _, type in ipairs(list.unique(list.flatten({ inputs, { form.out } }))) do
-        piece.declare(k, type .. "_piece", type, lanes)
-      end
-      k:opened(
-        opening or text.format("kernel void $($, const tw_cl_elementwise map)\n{", record.name, buffers),
-        function()
-          body(k, form, inputs, lanes)
-        end
-      )
+  opening = opening or text.format("kernel void $($, const tw_cl_elementwise map)\n{", record.name, buffers)
+  return device:add(record, function(k)
+    for _, type in ipairs(list.unique(list.flatten({ inputs, { form.out } }))) do
+      piece.declare(k, type .. "_piece", type, lanes)
     end
+    k:opened(opening, function()
+      body(k, form, inputs, lanes)
+    end)
+  end)
 end

@@ -34,11 +34,8 @@ bias += block->bias.offset + j * block->bias.col;
 ---@param writable? boolean
 ---@return Pointer
 local function at(type, address, writable)
-  return value.pointer(
-    text.format("(($global $ *)($))", writable and "" or "const ", types.get(type).ctype, address),
-    type,
-    writable
-  )
+  local ctype = text.format("$global $", writable and "" or "const ", types.get(type).ctype)
+  return value.pointer(text.format("(($ *)($))", ctype, address), type, writable)
 end
 
 ---Rows past the last are made like the others, from its c, and not stored.

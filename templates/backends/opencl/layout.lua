@@ -158,11 +158,10 @@ local function add(device, record, frame, write)
     or text.format("kernel void $(global char *out, const global char *a, const tw_cl_layout move)\n{", record.name)
   local element = types.get(record.type)
   local lanes = piece.BYTES / element.size
-  device:add(record, function(k)
+  return device:add(record, function(k)
     piece.declare(k, "piece", record.type, lanes)
     write(k, { opening = opening, ctype = element.ctype, size = element.size, lanes = lanes })
   end)
-  return record
 end
 
 ---interleave and transpose1xw, and a transpose where there is no local memory to spare.
@@ -174,32 +173,18 @@ function move.cut(device, type, frame)
   local record = { name = "tw_cut_" .. type, role = "cut", type = type, block = { rows = 1, cols = 1 } }
   return add(device, record, frame, function(k, fields)
     k:text(GATHER, fields)
-    local ways = text.fill(BY_WORDS, {
-      width = fields.lanes,
-      size = fields.size,
-      dense = "col",
-      other = "row",
-      bytes = piece.BYTES,
-      step = "move.a.row",
-      load = "*(const global uint4 *)from",
-    })
+    fields.width, fields.dense, fields.other, fields.bytes = fields.lanes, "col", "row", piece.BYTES
+    fields.step, fields.load = "move.a.row", "*(const global uint4 *)from"
+    fields.ways = text.fill(BY_WORDS, fields)
     for _, width in ipairs(ZIPPED_WIDTHS) do
       if width <= fields.lanes then
         local bytes = piece.BYTES / width
-        k:text(ZIP, { width = width, word = piece.WORDS[bytes], ctype = fields.ctype, lanes = fields.lanes })
-        ways = ways
-          .. text.fill(BY_WORDS, {
-            width = width,
-            size = fields.size,
-            dense = "row",
-            other = "col",
-            bytes = bytes,
-            step = bytes,
-            load = text.format("zip_$(from, move.a.col)", width),
-          })
+        fields.width, fields.dense, fields.other, fields.bytes = width, "row", "col", bytes
+        fields.step, fields.load, fields.word = bytes, text.format("zip_$(from, move.a.col)", width), piece.WORDS[bytes]
+        k:text(ZIP, fields)
+        fields.ways = fields.ways .. text.fill(BY_WORDS, fields)
       end
     end
-    fields.ways = ways
     k:text(CUT, fields)
   end)
 end

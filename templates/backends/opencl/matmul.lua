@@ -105,8 +105,7 @@ end
 ---@param type string
 ---@param tile Block
 local function add_tiled(device, type, tile)
-  local frame = product.frame(text.format("tw_matmul_$_tiled_$x$", type, tile.rows, tile.cols))
-  device:add(tiled(type, tile, frame))
+  tiled(device, type, tile, product.frame(text.format("tw_matmul_$_tiled_$x$", type, tile.rows, tile.cols)))
 end
 
 ---@param device Device
@@ -127,7 +126,8 @@ local function tiles(device, type)
   local least = require("templates.thresholds").CL_LEAST_TILE
   -- 64 sums of 64 bits would take every register that a work-item has.
   local has_wide_sums = type == "f64" or type == "s16"
-  for _, side in ipairs(#named > 0 and {} or has_wide_sums and { 2 * least, least } or { 4 * least, 2 * least, least }) do
+  local default_sides = has_wide_sums and { 2 * least, least } or { 4 * least, 2 * least, least }
+  for _, side in ipairs(#named == 0 and default_sides or {}) do
     add_tiled(device, type, { rows = side, cols = side })
   end
 end
@@ -136,21 +136,19 @@ local matmul = {}
 
 local SCHEDULES = { pack = PACK, panels = PANELS, skinny = SKINNY }
 
+---@param device Device
 ---@param type string
 ---@param role "pack"|"panels"|"skinny"
 ---@param frame Frame
 ---@return DeviceKernel
----@return fun(k: Builder)
-function matmul.schedule(type, role, frame)
-  local record = { name = frame.name, role = role, type = type, block = { rows = 4, cols = 4 } }
-  record.local_bytes = role == "skinny" and 256 * 8 or nil
-  return record,
-    function(k)
-      local fields = register_block()
-      fields.opening = frame.opening
-      product.define(k, type, frame)
-      k:text(SCHEDULES[role], fields)
-    end
+function matmul.schedule(device, type, role, frame)
+  local record = { role = role, block = { rows = 4, cols = 4 }, local_bytes = role == "skinny" and 256 * 8 or nil }
+  return product.add(device, type, frame, record, function(k)
+    local fields = register_block()
+    fields.opening = frame.opening
+    product.define(k, type, frame)
+    k:text(SCHEDULES[role], fields)
+  end)
 end
 
 ---@param device Device
@@ -161,12 +159,12 @@ function matmul.general(device, type)
   end
   tiles(device, type)
   for _, role in ipairs(list.sorted_keys(SCHEDULES)) do
-    device:add(matmul.schedule(type, role, product.frame(text.format("tw_matmul_$_$", type, role))))
+    matmul.schedule(device, type, role, product.frame(text.format("tw_matmul_$_$", type, role)))
   end
   if tensor.FORMS[type] then
-    device:add(line_up(type))
+    line_up(device, type)
     for _, tiling in ipairs(tensor.TILINGS) do
-      device:add(tensor.tiled(type, tiling))
+      tensor.tiled(device, type, tiling)
     end
   end
 end

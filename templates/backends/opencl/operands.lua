@@ -66,33 +66,37 @@ TW_VERB sum_type accumulate(sum_type sum, factor a, factor b)
 ---@class Frame
 ---@field name string
 ---@field opening string its signature and brace, and what has to be declared for the schedule
+---@field role? string in place of the schedule's
 ---@field finish? fun(k: Builder, type: string) defines TW_FINISH
 ---@field has_steps? boolean that the argument's flags do not show
 
 ---@param name string
 ---@return Frame
 function product.frame(name)
-  return {
-    name = name,
-    opening = text.format("kernel void $(TW_BUFFERS, const tw_cl_matmul product)\n{", name),
-    finish = finish,
-  }
+  local opening = text.format("kernel void $(TW_BUFFERS, const tw_cl_matmul product)\n{", name)
+  return { name = name, opening = opening, finish = finish }
 end
 
+---Prints these definitions and the frame's epilogue.
 ---@param k Builder
 ---@param type string
 ---@param frame Frame
 function product.define(k, type, frame)
-  local arithmetic = product.ARITHMETIC[type]
-  k:text(OPERANDS, {
-    ctype = types.get(type).ctype,
-    factor = arithmetic.factor,
-    sum = arithmetic.sum,
-    from = arithmetic.from,
-    step = arithmetic.step,
-  })
+  k:text(OPERANDS, setmetatable({ ctype = types.get(type).ctype }, { __index = product.ARITHMETIC[type] }))
   k:blank()
   frame.finish(k, type)
+end
+
+---Adds a schedule's kernel under the frame's name.
+---@param device Device
+---@param type string
+---@param frame Frame
+---@param record table a DeviceKernel without its name and type
+---@param build fun(k: Builder)
+---@return DeviceKernel
+function product.add(device, type, frame, record, build)
+  record.name, record.type, record.role = frame.name, type, frame.role or record.role
+  return device:add(record, build)
 end
 
 return product

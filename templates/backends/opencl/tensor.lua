@@ -243,11 +243,10 @@ ${opening}
 ---Rows of a column that are finished together.
 local RUN = 16
 
+---@param device Device
 ---@param type string
 ---@param tiling TensorTiling
----@return DeviceKernel
----@return fun(k: Builder)
-function tensor.tiled(type, tiling)
+function tensor.tiled(device, type, tiling)
   local frame = product.frame(text.format("tw_matmul_$_tensor_$x$", type, tiling.rows, tiling.cols))
   function frame.finish(k)
     finish(k, type, RUN)
@@ -267,18 +266,13 @@ function tensor.tiled(type, tiling)
     is_centred = type == "s8" and 1 or 0,
     centring = type == "s8" and " + terms[a_own + first + r] + terms[ROWS + column]" or "",
   }
-  return {
-    name = frame.name,
-    role = "tensor",
-    type = type,
-    block = tiling,
-    group_size = fields.group,
-    local_bytes = tiling.slabs * tiling.depth * (tiling.rows + tiling.cols),
-  }, function(k)
+  local local_bytes = tiling.slabs * tiling.depth * (tiling.rows + tiling.cols)
+  local record = { role = "tensor", block = tiling, group_size = fields.group, local_bytes = local_bytes }
+  product.add(device, type, frame, record, function(k)
     product.define(k, type, frame)
     k:text(VERBS, fields)
     k:text(KERNEL, fields)
-  end
+  end)
 end
 
 return tensor

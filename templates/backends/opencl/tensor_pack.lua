@@ -93,20 +93,13 @@ ${opening}
 }
 ]]
 
+---@param device Device
 ---@param type string
----@return DeviceKernel
----@return fun(k: Builder)
-return function(type)
+return function(device, type)
   local frame = product.frame(text.format("tw_matmul_$_line_up", type))
-  return {
-    name = frame.name,
-    role = "tensor_pack",
-    type = type,
-    block = { rows = 1, cols = 1 },
-    group_size = GROUP,
-    local_bytes = 4 * GROUP,
-  }, function(k)
+  local record = { role = "tensor_pack", block = { rows = 1, cols = 1 }, group_size = GROUP, local_bytes = 4 * GROUP }
+  product.add(device, type, frame, record, function(k)
     product.define(k, type, frame)
     k:text(KERNEL, { opening = frame.opening, group = GROUP, bits = piece.WORDS[types.get(type).size] })
-  end
+  end)
 end

@@ -106,6 +106,12 @@ long remaining = (long)(product.k - 1) / ${depth};
 const int last_depth = product.k - remaining * ${depth};
 ]]
 
+local FIRST_FETCH = [[
+feeder from_${x};
+start(&from_${x}, &${side}_side, ${side}_first, ${width}, item + ${skipped});
+factor4 next_${x} = fetch_any(&from_${x}, &${side}_side, remaining * ${depth}, last_depth);
+]]
+
 local STORE_PLAIN = [[
 /* With nothing to add and nothing ragged, four sums at a time go straight out. */
 global char *corner = out + tw_at(&product.out, batch, a_first, b_first);
@@ -144,12 +150,8 @@ end
 ---@param slab string
 ---@param only? string
 local function deposit(k, tiling, slab, only)
-  each_feeder(
-    k,
-    tiling,
-    "deposit(&from_${x}, &${side}_side, ${width}, ${side}_slabs[" .. slab .. "], next_${x});",
-    only
-  )
+  local line = "deposit(&from_${x}, &${side}_side, ${width}, ${side}_slabs[" .. slab .. "], next_${x});"
+  each_feeder(k, tiling, line, only)
 end
 
 ---@param k Builder
@@ -215,14 +217,7 @@ local function body(k, type, tiling, frame)
     b_pitch = (tiling.cols + PADDING) / 4,
     bands = tiling.cols / tiling.item.cols / 8,
   })
-  each_feeder(
-    k,
-    tiling,
-    [[
-feeder from_${x};
-start(&from_${x}, &${side}_side, ${side}_first, ${width}, item + ${skipped});
-factor4 next_${x} = fetch_any(&from_${x}, &${side}_side, remaining * ${depth}, last_depth);]]
-  )
+  each_feeder(k, tiling, FIRST_FETCH)
   k:blank()
   local sums = list.times(tiling.item.rows, function(r)
     local row = list.times(tiling.item.cols, function(s)
@@ -258,12 +253,12 @@ factor4 next_${x} = fetch_any(&from_${x}, &${side}_side, remaining * ${depth}, l
   })
 end
 
+---@param device Device
 ---@param type string
 ---@param tile Block
 ---@param frame Frame
 ---@return DeviceKernel
----@return fun(k: Builder)
-return function(type, tile, frame)
+return function(device, type, tile, frame)
   if not list.has(SIDES, tile.rows) or not list.has(SIDES, tile.cols) then
     failure.raise("a side of an OpenCL tile is one of $, not $x$", text.join(SIDES), tile.rows, tile.cols)
   end
@@ -271,17 +266,15 @@ return function(type, tile, frame)
   local group = math.floor(tile.rows * tile.cols / (item.rows * item.cols))
   local tiling = { rows = tile.rows, cols = tile.cols, item = item, group = group }
   local local_bytes = 2 * DEPTH * (tile.rows + tile.cols + 2 * PADDING) * math.max(types.get(type).size, 4)
-  local record =
-    { name = frame.name, role = "tiled", type = type, block = tile, group_size = group, local_bytes = local_bytes }
-  return record,
-    function(k)
-      piece.declare(k, "piece", type, 4)
-      product.define(k, type, frame)
-      k:text(FEEDER, { depth = DEPTH, padding = PADDING })
-      k:blank()
-      k:line("__attribute__((reqd_work_group_size($, 1, 1)))", group)
-      k:opened(frame.opening, function()
-        body(k, type, tiling, frame)
-      end)
-    end
+  local record = { role = "tiled", block = tile, group_size = group, local_bytes = local_bytes }
+  return product.add(device, type, frame, record, function(k)
+    piece.declare(k, "piece", type, 4)
+    product.define(k, type, frame)
+    k:text(FEEDER, { depth = DEPTH, padding = PADDING })
+    k:blank()
+    k:line("__attribute__((reqd_work_group_size($, 1, 1)))", group)
+    k:opened(frame.opening, function()
+      body(k, type, tiling, frame)
+    end)
+  end)
 end

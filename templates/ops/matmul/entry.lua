@@ -76,12 +76,8 @@ local function float_epilogue(entry, order, x, out)
   entry:expect("alpha", alpha ~= 0, "other than 0, which would leave no product")
   local min, max = chain.read_limits(entry, x.sum)
   local known = {}
-  for name, constant in pairs({
-    alpha = alpha ~= 1 and alpha or nil,
-    beta = beta ~= 0 and beta or nil,
-    min = min,
-    max = max,
-  }) do
+  local constants = { alpha = alpha ~= 1 and alpha or nil, beta = beta ~= 0 and beta or nil, min = min, max = max }
+  for name, constant in pairs(constants) do
     known[name], order.descriptor.values[name] = types.literal(x.sum, constant), constant
   end
   x.c = beta ~= 0 and operand.broadcasting(entry, order, "c", out) or nil
@@ -167,9 +163,7 @@ return function(entry, order, read_steps)
   end
   order.descriptor.tensors.out =
     operand.holding(operand.matrix(entry, order, "out", own.out.type, m, n), x.stage and own.out or {})
-  for _, step in ipairs(order.steps) do
-    order.parameters = list.flatten({ order.parameters, step.operands })
-  end
+  order.parameters = list.flatten({ order.parameters, list.flatten(list.pluck(order.steps, "operands")) })
   table.insert(order.parameters, operand.matrix(entry, order, "out", order.steps[#order.steps].out.type, m, n))
   order.weights = x.packed and { x.b.operand, x.bias } or nil
 end

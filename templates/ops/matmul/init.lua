@@ -7,9 +7,7 @@ local output_stage = require("templates.problem.output_stage")
 return Op.new({
   name = "matmul",
   kind = "matmul",
-  types = list.flatten(list.map(Product.SIGNATURES, function(signature)
-    return signature.a
-  end)),
+  types = list.flatten(list.pluck(Product.SIGNATURES, "a")),
   tensors = { a = "required", b = "per_channel", c = "optional", bias = "optional", out = "required" },
   fields = output_stage.with_fields({
     transpose_a = { kind = "boolean", flag = "TW_TRANSPOSE_A" },

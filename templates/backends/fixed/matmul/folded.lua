@@ -27,12 +27,8 @@ local function cycles_of(job, folding)
   local m, k, type = job.order.rows, job.x.k, job.x.sum
   local steps, rest = math.floor(k / folding.depth), k % folding.depth
   local strips = math.ceil(m / folding.rows)
-  local counts = {
-    load = (m + strips * folding.depth) * steps + (m + strips) * rest,
-    multiply = m * (steps + rest),
-    shuffle = 0,
-    alu = 0,
-  }
+  local loads = (m + strips * folding.depth) * steps + (m + strips) * rest
+  local counts = { load = loads, multiply = m * (steps + rest), shuffle = 0, alu = 0 }
   for level = 1, #folding.widths - 1 do
     local isa = folding.widths[level]
     counts.shuffle = counts.shuffle
@@ -71,15 +67,11 @@ end
 ---@param p Size
 ---@return Value
 local function row_of_b(job, folding, p)
-  local narrow, loaded = folding.widths[#folding.widths], nil
-  job.k:using(narrow, function()
-    loaded = job.k:load(
-      job.element(job.x.b, p, folding.first),
-      nil,
-      folding.cols < narrow:lanes(job.x.sum) and folding.cols or nil
-    )
+  local narrow = folding.widths[#folding.widths]
+  local count = folding.cols < narrow:lanes(job.x.sum) and folding.cols or nil
+  return job.k:using(narrow, function()
+    return job.k:load(job.element(job.x.b, p, folding.first), nil, count)
   end)
-  return assert(loaded)
 end
 
 ---Rows of B from p + ahead on, in the width of a level: every one at the first, every other one at the second.
@@ -93,12 +85,11 @@ local function zipped(job, folding, p, ahead, level)
   if level == #folding.widths then
     return row_of_b(job, folding, size.plus(p, ahead))
   end
-  local even, odd, both =
-    zipped(job, folding, p, ahead, level + 1), zipped(job, folding, p, ahead + 2 ^ (level - 1), level + 1), nil
-  job.k:using(folding.widths[level], function()
-    both = job.k:change_width("zip_narrow", folding.widths[level], even, odd)
+  local even = zipped(job, folding, p, ahead, level + 1)
+  local odd = zipped(job, folding, p, ahead + 2 ^ (level - 1), level + 1)
+  return job.k:using(folding.widths[level], function()
+    return job.k:change_width("zip_narrow", folding.widths[level], even, odd)
   end)
-  return assert(both)
 end
 
 ---@param job Job
@@ -109,6 +100,7 @@ end
 local function folded_sums(job, folding, i, rows)
   local k, type, depth = job.k, job.x.sum, folding.depth
   local steps = math.floor(job.x.k / depth)
+  local verb = k.isa:pattern("multiply_add_into", type) and "multiply_add_into" or "multiply_add"
   local sums = list.times(rows, function(r)
     return k:var("folded" .. r, k:zero(type))
   end)
@@ -120,10 +112,7 @@ local function folded_sums(job, folding, i, rows)
       for r, sum in ipairs(sums) do
         local from = job.element(job.x.a, size.plus(i, r - 1), size.plus(p, ahead))
         local x = k:vector(type, k:spell("splat_" .. depth, type, y.ctype, { from }))
-        k:set(
-          sum,
-          k:apply(k.isa:pattern("multiply_add_into", type) and "multiply_add_into" or "multiply_add", y, x, sum)
-        )
+        k:set(sum, k:apply(verb, y, x, sum))
       end
     end
   end)
@@ -135,9 +124,9 @@ end
 ---@param i Size
 ---@param rows integer
 local function one_tile(job, folding, i, rows)
-  local k, sums, narrow = job.k, {}, folding.widths[#folding.widths]
-  k:using(folding.widths[1], function()
-    sums = folded_sums(job, folding, i, rows)
+  local k, narrow = job.k, folding.widths[#folding.widths]
+  local sums = k:using(folding.widths[1], function()
+    return folded_sums(job, folding, i, rows)
   end)
   k:blank()
   local spots = list.map(sums, function(sum, r)
@@ -147,9 +136,8 @@ local function one_tile(job, folding, i, rows)
       end)
     end
     local count = folding.cols < narrow:lanes(job.x.sum) and folding.cols or nil
-    return {
-      { value = k:var(text.format("c$_0", r - 1), sum), row = size.plus(i, r - 1), col = folding.first, count = count },
-    }
+    local folded_sum = k:var(text.format("c$_0", r - 1), sum)
+    return { { value = folded_sum, row = size.plus(i, r - 1), col = folding.first, count = count } }
   end)
   k:using(narrow, function()
     for p = job.x.k - job.x.k % folding.depth, job.x.k - 1 do

@@ -31,7 +31,6 @@ local CACHE_LINE = require("templates.thresholds").CACHE_LINE
 ---@field block Block of the general kernel
 ---@field lanes integer
 ---@field passes Pass[]
----@field out Operand
 ---@field zero ZeroPoints
 ---@field schedule Schedule
 local Job = {}
@@ -54,7 +53,6 @@ function Job.new(k, order, variant)
     block = variant.block,
     lanes = k.isa:lanes(x.sum),
     passes = chain.passes(x.sum, order.steps),
-    out = order.parameters[#order.parameters],
     zero = ZeroPoints.new(x, product),
     schedule = { nr = variant.block.cols },
   }, Job)
@@ -97,7 +95,7 @@ end
 function Job:finish_in_registers(spots)
   chain.apply(self.k, self.passes[1].steps, spots)
   for _, spot in ipairs(list.flatten(spots)) do
-    self.k:store(operand.at(self.out, spot.row, spot.col), spot.value, spot.count)
+    self.k:store(operand.at(self.order.out, spot.row, spot.col), spot.value, spot.count)
   end
 end
 
@@ -128,7 +126,7 @@ function Job:finish(sums, acc_row, window, terms)
           k:update(sum, "add", k:load(term))
         end
       end,
-    }, self.out)
+    }, self.order.out)
   end)
 end
 
@@ -138,8 +136,7 @@ end
 function Job:strips(most, body)
   local k, m = self.k, self.order.rows
   if type(m) == "number" then
-    k:pieces("i", m, most, body)
-    return
+    return k:pieces("i", m, most, body)
   end
   k:loop(text.format("size_t i = 0; i < m; i += $", most), function()
     k:line("const size_t rows = tw_min(m - i, $);", most)

@@ -40,8 +40,7 @@ local WIDEST_STAGED = 512
 local function each_tile(job, rows, cols, body)
   local k, vectors = job.k, job.schedule.tiling.vectors or assert(tiling.best_width(job, rows))
   if job.schedule.b_is ~= "in place" or not job.product.float then
-    k:pieces("j", cols, job.product:widest(rows, vectors) * job.lanes, body)
-    return
+    return k:pieces("j", cols, job.product:widest(rows, vectors) * job.lanes, body)
   end
   local groups, first = tiling.even(math.ceil(cols / job.lanes), vectors), 0
   for index, group in ipairs(groups) do
@@ -151,26 +150,20 @@ end
 ---@param job Job
 ---@param room number bytes to stage B in
 local function route_b(job, room)
-  local x, product, m, n = job.x, job.product, job.order.rows, job.order.cols
+  local x, product, schedule, m, n = job.x, job.product, job.schedule, job.order.rows, job.order.cols
   local element = types.get(x.type).size
-  local is_readable = product.depth == 1
-    and x.b.col == 1
-    and not job.zero.b_flips
-    and (product.float or n % job.lanes == 0)
-  local gains = x.k * x.b.row * element > thresholds.SMALL_B_BYTES
-    and type(m) == "number"
-    and m > 4 * job.block.rows
-    and x.k * job.schedule.nr * element <= room
-  job.schedule.b_is = x.packed and "packed" or is_readable and not gains and "in place" or "staged"
+  local has_dense_rows = product.depth == 1 and x.b.col == 1
+  local is_readable = has_dense_rows and not job.zero.b_flips and (product.float or n % job.lanes == 0)
+  local is_reused = type(m) == "number" and m > 4 * job.block.rows
+  local is_large = x.k * x.b.row * element > thresholds.SMALL_B_BYTES
+  local gains = is_reused and is_large and x.k * schedule.nr * element <= room
+  schedule.b_is = x.packed and "packed" or is_readable and not gains and "in place" or "staged"
   if not x.packed then
-    job.schedule.nr = math.min(job.schedule.nr, size.round_up(n, job.lanes))
+    schedule.nr = math.min(schedule.nr, size.round_up(n, job.lanes))
   end
-  while
-    job.schedule.b_is == "staged"
-    and job.schedule.nr % (2 * job.lanes) == 0
-    and size.round_up(x.k, product.depth) * job.schedule.nr * element > room
-  do
-    job.schedule.nr = math.floor(job.schedule.nr / 2)
+  local column_bytes = size.round_up(x.k, product.depth) * element
+  while schedule.b_is == "staged" and schedule.nr % (2 * job.lanes) == 0 and column_bytes * schedule.nr > room do
+    schedule.nr = math.floor(schedule.nr / 2)
   end
 end
 
@@ -195,27 +188,19 @@ local function multiply(job, room)
   job.schedule.depth = math.floor(math.min(x.k, math.floor(math.min(a_depth, b_depth, 2 ^ 30) / 64) * 64))
 
   local b_bytes = stages_b and math.min(room.b, job.k.isa.b_bytes) or job.k.isa.b_bytes
-  local width = math.floor(
-    math.min(b_bytes / element / whole, (stages_b or x.type == "s8" and not x.packed) and WIDEST_STAGED or n)
-  )
-  local unit = stages_b and job.schedule.nr or widest
+  local most_cols = (stages_b or x.type == "s8" and not x.packed) and WIDEST_STAGED or n
+  local width = math.floor(math.min(b_bytes / element / whole, most_cols))
+  local granule = stages_b and job.schedule.nr or widest
   local is_one_strip = not stages_b and size.known(job.order.rows) == rows and x.type ~= "s8"
   width = (width >= n or is_one_strip or job.schedule.shifts_back) and size.round_up(n, job.schedule.nr)
-    or math.max(width - width % unit, unit)
+    or math.max(width - width % granule, granule)
+  local part = size.round_up(job.schedule.depth, product.depth)
   if stages_b then
     width = math.min(width, math.max(math.floor(room.b / element / whole / job.schedule.nr), 1) * job.schedule.nr)
-    t.b = job:scratch(
-      "staged_b",
-      x.type,
-      t.hoists_b and whole * width or size.round_up(job.schedule.depth, product.depth) * job.schedule.nr
-    )
+    t.b = job:scratch("staged_b", x.type, t.hoists_b and whole * width or part * job.schedule.nr)
   end
   if stages_a then
-    t.a = job:scratch(
-      "staged_a",
-      product.a,
-      rows * (t.hoists_a and whole or size.round_up(job.schedule.depth, product.depth))
-    )
+    t.a = job:scratch("staged_a", product.a, rows * (t.hoists_a and whole or part))
   end
   job.k:pieces("block", n, width, function(first, cols)
     one_block(t, first, cols)

@@ -21,7 +21,7 @@ local MOST_ROWS = 4096
 ---@param order FixedProblem
 ---@return boolean
 local function is_shift_only(order)
-  local x, out = assert(order.matmul), types.get(order.parameters[#order.parameters].type)
+  local x, out = assert(order.matmul), types.get(order.out.type)
   local stage = x.stage or {}
   return stage.rounding == "shift"
     and stage.shift ~= nil
@@ -38,7 +38,7 @@ end
 ---@param order FixedProblem
 ---@return boolean
 function ordered.serves(order)
-  local x, out = assert(order.matmul), order.parameters[#order.parameters]
+  local x, out = assert(order.matmul), order.out
   local element = types.get(x.type).size
   local widest = 0
   for _, stride in ipairs({ x.a.row, x.b.row, x.b.col, out.stride }) do
@@ -80,24 +80,23 @@ end
 ---@param job Job
 ---@param which "narrow"|"wide"
 ---@param to { first: Pointer, row: number, rows: Size, cols: integer }
----@param fields string[][]
-local function run(job, which, to, fields)
+---@param ... string[] assignments to the job's other fields
+local function run(job, which, to, ...)
+  local fields = list.flatten({ ... })
   local k, name = job.k, on_unit.define(job.variant.unit, job.x.type, which)
   k:scope(function()
     k:line("tw_mma_job mma;")
     k:line("memset(&mma, 0, sizeof mma);")
     k:line("mma.m = $, mma.n = $, mma.k = $;", to.rows, to.cols, job.x.k)
     k:line("mma.out = (char *)($), mma.out_row = $;", to.first, to.row * types.get(to.first.type).size)
-    for _, field in ipairs(list.flatten(fields)) do
+    for _, field in ipairs(fields) do
       k:line("$;", field)
     end
     k:line("$(&mma);", name)
   end)
-  local rows = size.known(to.rows)
-  local passes = math.ceil(to.cols / job.schedule.nr) * math.ceil(job.x.k / job.schedule.nr)
-  k:count({
-    dot = rows and math.ceil(rows / job.schedule.nr) * job.schedule.nr * passes + 2 * job.schedule.nr + 61 or passes,
-  })
+  local rows, side = size.known(to.rows), job.schedule.nr
+  local passes = math.ceil(to.cols / side) * math.ceil(job.x.k / side)
+  k:count({ dot = rows and math.ceil(rows / side) * side * passes + 2 * side + 61 or passes })
 end
 
 ---@param job Job
@@ -116,12 +115,8 @@ local function through_the_steps(job, panels)
     local terms = { columns = weights.terms(job, j) }
     if job.zero.a ~= 0 and not panels then
       local columns = job:on_stack("column_terms", "s32", width)
-      run(
-        job,
-        "wide",
-        { first = columns, row = width, rows = 1, cols = cols },
-        { { "mma.a = " .. ones, "mma.a_repeats = true" }, b_fields(job, nil, j) }
-      )
+      local to = { first = columns, row = width, rows = 1, cols = cols }
+      run(job, "wide", to, { "mma.a = " .. ones, "mma.a_repeats = true" }, b_fields(job, nil, j))
       make_terms(columns, math.ceil(cols / job.lanes), job.zero.column_term)
       terms.columns = function(column)
         return columns:at(column)
@@ -130,20 +125,12 @@ local function through_the_steps(job, panels)
     job:strips(STRIP_ROWS, function(i, rows)
       if job.zero.b ~= 0 then
         terms.rows = job:on_stack("row_terms", "s32", STRIP_ROWS * job.lanes)
-        run(
-          job,
-          "wide",
-          { first = terms.rows, row = job.lanes, rows = rows, cols = job.lanes },
-          { a_fields(job, i), { "mma.b = " .. ones } }
-        )
+        local to = { first = terms.rows, row = job.lanes, rows = rows, cols = job.lanes }
+        run(job, "wide", to, a_fields(job, i), { "mma.b = " .. ones })
         make_terms(terms.rows, rows, job.zero.row_term)
       end
-      run(
-        job,
-        "wide",
-        { first = sums, row = width, rows = rows, cols = cols },
-        { a_fields(job, i), b_fields(job, panels, j) }
-      )
+      local to = { first = sums, row = width, rows = rows, cols = cols }
+      run(job, "wide", to, a_fields(job, i), b_fields(job, panels, j))
       job:finish(sums, width, { i = i, rows = rows, j = j, cols = cols, is_padded = true }, terms)
     end)
   end)
@@ -153,24 +140,18 @@ end
 function ordered.print(job)
   local panels, stage = job.x.packed and weights.open(job) or nil, job.x.stage
   if not (stage and is_shift_only(job.order)) then
-    through_the_steps(job, panels)
-    return
+    return through_the_steps(job, panels)
   end
+  local out = job.order.out
+  local narrowing = {
+    text.format("mma.shift = $", stage.shift),
+    "mma.out_is_unsigned = " .. tostring(out.type == "u8"),
+    "mma.overflow = TW_MMA_" .. (stage.min == 0 and "RECTIFY" or "SATURATE"),
+  }
   job:strips(MOST_ROWS, function(i, rows)
-    run(job, "narrow", {
-      first = operand.at(job.out, i, 0),
-      row = assert(size.known(job.out.stride)),
-      rows = rows,
-      cols = job.order.cols,
-    }, {
-      a_fields(job, i),
-      b_fields(job, panels, 0),
-      {
-        text.format("mma.shift = $", stage.shift),
-        "mma.out_is_unsigned = " .. tostring(job.out.type == "u8"),
-        "mma.overflow = TW_MMA_" .. (stage.min == 0 and "RECTIFY" or "SATURATE"),
-      },
-    })
+    local to =
+      { first = operand.at(out, i, 0), row = assert(size.known(out.stride)), rows = rows, cols = job.order.cols }
+    run(job, "narrow", to, a_fields(job, i), b_fields(job, panels, 0), narrowing)
   end)
 end
 

@@ -8,7 +8,7 @@ local value = require("gen.lang.value")
 local feed = {}
 
 ---Group p of row r of A is at r * row + p * step. That of column c of B is at p * step + c * depth within its panel.
----@class View
+---@class View: ViewOfB
 ---@field first Pointer
 ---@field step Size
 ---@field row? Size
@@ -51,12 +51,8 @@ local function convert_row(job, from, to, depth, centre)
       x = from.type == "f16" and text.format("tw_f32_from_f16($)", x)
         or job.zero.a_flips and text.format("($)($ ^ 0x80)", types.get(from.type).ctype, x)
         or x
-      k:line(
-        "$ = ($)($);",
-        to:at(q).element,
-        types.get(type).ctype,
-        centre ~= 0 and text.format("$ - $", x, centre) or x
-      )
+      x = centre ~= 0 and text.format("$ - $", x, centre) or x
+      k:line("$ = ($)($);", to:at(q).element, types.get(type).ctype, x)
       k:count({ load = 1, alu = 1, store = 1 })
     end)
     return
@@ -99,15 +95,10 @@ end
 ---@param is_in_l2? boolean
 ---@return Feed
 function feed.panels(job, panels, panel, j, is_in_l2)
+  local nr = job.schedule.nr
   return function(p)
-    local first = panels:at(size.plus(size.times(j, panel / job.schedule.nr), size.times(p, job.schedule.nr)))
-    return {
-      first = first,
-      step = job.schedule.nr * job.product.depth,
-      nr = job.schedule.nr,
-      panel = panel,
-      is_in_l2 = is_in_l2,
-    }
+    local first = panels:at(size.plus(size.times(j, panel / nr), size.times(p, nr)))
+    return { first = first, step = nr * job.product.depth, nr = nr, panel = panel, is_in_l2 = is_in_l2 }
   end
 end
 
@@ -134,23 +125,11 @@ function feed.stage_b(job, staged, window)
     unit.body:blank()
   end
   local from = text.format("tw_view_of($, $, $)", Job.element(b, window.p, window.j), b.row * element, b.col * element)
-  k:line(
-    "tw_pack_b(&$, (char *)$, $, $, $, $, $);",
-    packer,
-    staged,
-    panel * element,
-    from,
-    window.depth,
-    window.cols,
-    tostring(job.zero.b_flips)
-  )
+  local sizes = text.join({ window.depth, window.cols, tostring(job.zero.b_flips) })
+  k:line("tw_pack_b(&$, (char *)$, $, $, $);", packer, staged, panel * element, from, sizes)
   local vectors = window.depth * window.cols / k.isa:lanes(job.x.type)
-  k:count({
-    load = 2 * vectors,
-    store = 2 * vectors,
-    shuffle = (b.col == 1 and job.product.depth - 1 or 4) * vectors,
-    iteration = 50,
-  })
+  local shuffles = (b.col == 1 and job.product.depth - 1 or 4) * vectors
+  k:count({ load = 2 * vectors, store = 2 * vectors, shuffle = shuffles, iteration = 50 })
   job.variant.packs = true
   return panel
 end
