@@ -1,4 +1,4 @@
--- The sizes that both the templates and the runtime go by. The runtime has each as TW_NAME, from generated/thresholds.h.
+-- The sizes that the templates and the runtime share. generated/thresholds.h has each as TW_NAME.
 return {
   CACHE_LINE = 64,
 

@@ -1,4 +1,4 @@
--- Lists. The generator never iterates with pairs where the order would show.
+-- Operations on lists. The generator never iterates with `pairs` where the order would show in its output.
 local list = {}
 
 ---@generic T, U

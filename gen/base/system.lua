@@ -123,7 +123,7 @@ end
 ---@field path string relative to a folder that the caller knows
 ---@field content string
 
----Of a file that is still being written. No file of a user's has it, as one might have `.new` or `.tmp`.
+---The suffix of a file that is still being written. A user's file might end in `.new` or `.tmp`, but not in this.
 local PARTIAL = ".tilewright-partial"
 
 ---@param path string
@@ -139,7 +139,7 @@ local function write(path, content)
   return fault
 end
 
----None is replaced until all are on the disk.
+---Writes the files, and replaces no old one until all the new ones are on the disk.
 ---@param folder string
 ---@param files File[]
 ---@param before_replacing? fun()
@@ -180,7 +180,7 @@ function system.write_changed(folder, files, before_replacing)
   system.write_all(folder, changed, before_replacing)
 end
 
----Runs `action` under a lock: a link to the number of the process that holds it, so that a dead one's can be taken.
+---Runs `action` under a lock. The lock is a link to its holder's process id, so a dead holder's lock can be taken.
 ---@param lock string
 ---@param action fun()
 function system.exclusively(lock, action)

@@ -110,7 +110,7 @@ function text.c_string(value)
   return '"' .. escaped .. '"'
 end
 
----Both Luas compute it exactly, since it stays below 2^53.
+---A hash that both Luas compute exactly, because every intermediate value stays below 2^53.
 ---@param texts string[]
 ---@return string
 function text.hash(texts)

@@ -16,7 +16,7 @@ local text = require("gen.base.text")
 ---@field root string the checkout, as seen from the build folder
 ---@field modules string[] the files of the checkout that the generator reads
 ---@field library string[] what the tools link
----@field probed? string[] and the tuner
+---@field probed? string[] what the tuner's probe links
 local Build = {}
 Build.__index = Build
 
@@ -108,7 +108,7 @@ function Build:inputs()
   return list.flatten({ text.each("$/$", self.modules, self.root), config.specs, { config.tuning_file } })
 end
 
----Lets a file go missing, which is for a compiler or configure to report, or to do without.
+---Lets a file go missing without stopping ninja. A compiler or configure then reports it, or does without it.
 ---@param path string
 ---@return string path
 function Build:watch(path)

@@ -10,7 +10,7 @@ local system = require("gen.base.system")
 local text = require("gen.base.text")
 local tools = require("gen.build.tools")
 
----One name for every header, for the commands that do not list those that they read.
+---Adds a target that stands for every header, for compilers that do not list the headers that they read.
 ---@param build Build
 ---@param generated string[]
 local function headers(build, generated)

@@ -1,4 +1,4 @@
--- The forms that the library comes in.
+-- The static and shared libraries, and the bundle.
 local Ninja = require("gen.build.ninja")
 local bundle = require("gen.bundle")
 local list = require("gen.base.list")
@@ -38,7 +38,7 @@ function library.static(build, made)
   return objects
 end
 
----The `tilewright` command makes it, for the ISAs that configure chose.
+---The `tilewright` command makes the bundle, for the ISAs that configure chose.
 ---@param build Build
 function library.bundle(build)
   local config = setmetatable({ isas = list.names(build.plan.isas) }, { __index = build.plan.config })

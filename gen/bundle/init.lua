@@ -11,10 +11,10 @@ local text = require("gen.base.text")
 
 local bundle = {}
 
----Those of the checkout that a bundle's text comes from.
+---The folders of the checkout that a bundle's text comes from.
 bundle.FOLDERS = "runtime tests/tools/check tests/tools/support"
 
----How each of its files begins.
+---The text that each of a bundle's files begins with.
 bundle.MARK = "/* Tilewright "
 
 local OPENING = [[
@@ -139,7 +139,8 @@ local function content_of(plan, made, path)
     .. POP_SETTINGS
 end
 
----A user's file goes by its name alone, in characters that cannot end a comment.
+---The options as the bundle's first comment shows them. A user's file appears by its name alone, in characters that
+---cannot end a comment.
 ---@param config Config
 ---@return string
 local function spelled(config)

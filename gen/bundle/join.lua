@@ -7,7 +7,7 @@ local INCLUDE_PATH = { "generated/", "runtime/", "include/", "tests/tools/check/
 ---@param root string
 ---@param generated File[]
 ---@param paths string[] of those, or in the checkout
----@param is_static boolean if every table is, and so can have no `extern` declaration; each comes before its first use
+---@param is_static boolean if all tables are static, which rules out `extern` declarations
 ---@return string
 return function(root, generated, paths, is_static)
   local contents, included = {}, {}

@@ -4,7 +4,7 @@ local list = require("gen.base.list")
 
 local namespace = {}
 
----Those of C and the usual ones of POSIX, which a bundle's folder would hide from the user's own files.
+---The headers of C and the usual ones of POSIX. A bundle of the same name would hide them from the user's files.
 local HEADERS = " assert complex ctype dirent dlfcn endian errno fcntl features fenv float inttypes iso646 limits "
   .. "locale malloc math memory mmalib poll pthread regex sched semaphore setjmp signal stdalign stdarg stdatomic "
   .. "stdbool stddef stdint stdio stdlib stdnoreturn string strings syslog termios tgmath threads time uchar unistd "

@@ -1,4 +1,4 @@
--- Configure's steps in order. Everything is generated in memory first, so a failure leaves the last build as it was.
+-- Runs configure. Everything is generated in memory first, so a failure leaves the last build as it was.
 local build = require("gen.build")
 local failure = require("gen.base.failure")
 local folder = require("gen.build.folder")
@@ -34,7 +34,7 @@ local function choose_builddir(root, config)
   return builddir
 end
 
----The build runs elsewhere than configure did.
+---Ninja runs in another folder than configure did, so relative paths would break.
 ---@param config Config
 local function make_paths_absolute(config)
   for _, name in ipairs({ "CGT7X_ROOT", "PEERS" }) do
@@ -43,7 +43,7 @@ local function make_paths_absolute(config)
   config.specs, config.cases = list.map(config.specs, path_for_ninja), list.map(config.cases, path_for_ninja)
   config.tuning_file = config.tuning_file and path_for_ninja(config.tuning_file)
   config.build.sysroot = config.build.sysroot and path_for_ninja(config.build.sysroot)
-  -- This one names a place on the target, whose links need not be this machine's.
+  -- The prefix names a place on the target, so this machine's symbolic links are not resolved in it.
   config.build.prefix = config.build.prefix:find("^/") and config.build.prefix:gsub("(.)/+$", "%1")
     or system.absolute(config.build.prefix)
   if (config.build.prefix .. config.build.libdir):find("%c") then

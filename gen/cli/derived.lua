@@ -1,5 +1,5 @@
--- A program that ninja runs in a build folder. It writes the sources that take long and that only tools or tw_estimate
--- need, beside the compilers and not ahead of them.
+-- A program that ninja runs in a build folder. It writes the sources that are slow to generate and that only the tools
+-- or tw_estimate need, so that this work runs beside the compilers and not ahead of them.
 --
 --     derived.lua cores|tiny ISAS CONFIGURE_OPTION...
 local root = arg[0]:match("^(.*)/gen/cli/derived%.lua$")
@@ -10,7 +10,7 @@ local isas = require("gen.target.isa")
 local list = require("gen.base.list")
 local text = require("gen.base.text")
 
----tw-bench's own kernels of fixed shapes. They stand in a folder of their own, and under names of their own.
+---tw-bench's own fixed-shape kernels. They have their own folder and prefix, so they cannot clash with a spec's.
 ---@param config Config
 ---@param names string
 ---@return File[]

@@ -29,7 +29,7 @@ return function(root, options)
     end
   end
   system.must("mkdir -p -- $", folder)
-  -- Even a file that is unchanged is written, or make would find it out of date for ever.
+  -- Even an unchanged file is written, or make would find it out of date for ever.
   system.exclusively(folder .. "/." .. files[1].path .. ".lock", function()
     system.write_all(folder, files)
   end)

@@ -7,6 +7,7 @@ local ops = require("templates.ops")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
 
+---One kernel of an op: its type and its block.
 ---@class Instance
 ---@field name string
 ---@field op Op
@@ -14,18 +15,18 @@ local types = require("gen.lang.types")
 ---@field type string
 ---@field block Block
 
----One turn of a loop, as tw_estimate prices it (runtime/cost/estimate.h).
+---One iteration of a loop, from which tw_estimate works out a cost (runtime/cost/estimate.h).
 ---@class Loop
 ---@field name string its id in C
 ---@field form string the C initialisers of a tw_variant
----@field elements number that it makes
----@field rows? number that they are in, if not one
+---@field elements number that one iteration makes
+---@field rows? number that those elements are in, if not one
 ---@field counts Counts
 
----The part of a record that is plain data, which is enough to plan for a core that is not at hand.
+---The part of a kernel record that is plain data. It is enough to plan for a core that is not at hand.
 ---@class Model
 ---@field fields string[]
----@field tiles? string[] each a tw_microkernel, up to its function
+---@field tiles? string[] the initialisers of each tw_microkernel, without its function
 
 ---What an op says of a kernel that it has printed.
 ---@class Description
@@ -43,7 +44,7 @@ local types = require("gen.lang.types")
 
 ---@class Catalog
 ---@field kernels Kernel[] in the order of their definitions: one comes after those that it imports
----@field types string[] those that the user wants
+---@field types string[] the element types that the user wants
 ---@field core? Core to choose for, in place of an ISA's own
 ---@field ops Op[]
 ---@field small boolean whether to give up speed for less code
@@ -168,7 +169,7 @@ function Catalog:offer(blocks, op, isas)
   return list.unique(list.flatten(offered))
 end
 
----Those that others import from come first, as the bundle needs.
+---The generated files. A file that others import from comes first, because the bundle has no forward declarations.
 ---@return File[]
 function Catalog:files()
   local units = list.unique(list.map(self.kernels, function(kernel)

@@ -30,7 +30,7 @@ return function(plan)
   isa_mask(c, "TW_BUILT_ISAS", plan.isas, function(isa)
     return isa:condition()
   end)
-  c:line("    /* Those of them that the compiler's flags say that the CPU has. */")
+  c:line("    /* The built ISAs that the compiler's flags guarantee. */")
   isa_mask(c, "TW_GUARANTEED_ISAS", plan.isas, function(isa)
     return isa.guard and isa:condition() .. " && " .. isa.enabled
   end)

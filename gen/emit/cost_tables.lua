@@ -1,4 +1,5 @@
--- The tables behind tw_estimate. Every ISA's kernels are generated only to be counted, so any build prices any core.
+-- The tables behind tw_estimate. The kernels of every ISA are generated here only to count their instructions, so that
+-- any build can estimate the cost on any core.
 local Catalog = require("gen.emit.catalog")
 local Writer = require("gen.lang.writer")
 local cores = require("gen.target.cores")

@@ -32,7 +32,7 @@ end
 
 ---@param plan Plan
 ---@param for_spec FixedFiles
----@return File[] with no version yet
+---@return File[] that are not yet stamped with the version
 function headers.generate(plan, for_spec)
   local config, files, for_tools = plan.config, {}, {}
   local function add(name, parts)

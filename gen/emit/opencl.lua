@@ -14,7 +14,7 @@ local types = require("gen.lang.types")
 ---@field name string
 ---@field role string
 ---@field type string
----@field form? string the C initialisers of its tw_variant, if that is more than the type
+---@field form? string the C initialisers of its tw_variant, if they say more than the type
 ---@field block Block
 ---@field group_size? integer
 ---@field local_bytes? number
@@ -40,7 +40,7 @@ function Device.new(config)
   return setmetatable({ config = config, kernels = {}, named = {} }, Device)
 end
 
----Adds a kernel, unless another op has.
+---Adds a kernel, unless another op has already added it.
 ---@param kernel DeviceKernel
 ---@param build fun(k: Builder)
 ---@return DeviceKernel

@@ -16,8 +16,8 @@ function origin.version(root)
   return table.concat(numbers, "."), numbers
 end
 
----What a build's files depend on beside the version. Their own text is not in it, or any edit
----would compile them all again.
+---What a build's files depend on beside the version. The generated text is left out, or any edit of a template would
+---recompile every file.
 ---@param config Config
 ---@return string[]
 function origin.choices(config)
@@ -46,7 +46,7 @@ function origin.new(root, texts)
   return setmetatable({ name = name, generation = generation, numbers = numbers }, Origin)
 end
 
----A file of C that tells its origin, if it is tilewright.h, or else checks it after its first #include.
+---Stamps a C file. tilewright.h defines the origin, and every other file checks it after its first #include.
 ---@param file File
 ---@return File
 function Origin:stamp(file)

@@ -9,7 +9,7 @@ local types = require("gen.lang.types")
 
 local registry = {}
 
----The host and the OpenCL kernels both compile this and the next.
+---The host and the OpenCL kernels both compile the text of this function and of the next.
 ---@return string
 function registry.thresholds()
   local c = Writer.new()

@@ -14,6 +14,7 @@ local text = require("gen.base.text")
 
 local sources = {}
 
+---One run of the generator: what it was asked for, and the kernels that it has made so far.
 ---@class Plan
 ---@field root string absolute
 ---@field config Config
@@ -24,12 +25,12 @@ local sources = {}
 ---@field cblas_types string[]
 ---@field case_files string[]
 
----Each list of C files has those that others refer to first. A path is in generated/ or in runtime/.
+---In each list, a C file comes before those that refer to it. A path is in generated/ or in runtime/.
 ---@class Sources
----@field files File[] with no origin yet
+---@field files File[] that are not yet stamped with their origin
 ---@field library string[]
----@field ending string for a bundle
----@field for_tools string[] the rest of what plans need, where the library has only a spec
+---@field ending string the last lines of a bundle
+---@field for_tools string[] with --spec-only, the files for plans that the library leaves out and the tools need
 
 ---@param root string
 ---@param parts string[] files and folders of runtime/, each of which may hold several with spaces between
@@ -41,7 +42,7 @@ local function in_runtime(root, parts)
   end))
 end
 
----What the spec's functions need by themselves.
+---The runtime files that a spec's functions need by themselves.
 ---@param plan Plan
 ---@return string[]
 local function spec_runtime(plan)
@@ -56,7 +57,7 @@ local function spec_runtime(plan)
   return in_runtime(plan.root, parts)
 end
 
----The cost model plans a matmul for any core, even in a build without that op.
+---The runtime files that plans need. The cost model plans a matmul for any core, even in a build without that op.
 ---@param plan Plan
 ---@return string[]
 local function plan_runtime(plan)
@@ -109,7 +110,7 @@ function sources.plan(root, config, isas)
   return plan
 end
 
----All but generated/cores.c, which takes long.
+---Generates every file but generated/cores.c, which is slow and is left to ninja.
 ---@param plan Plan
 ---@return Sources
 function sources.generate(plan)

@@ -1,4 +1,4 @@
--- Reads one table of a spec or a tuning file, key by key. The keys that it may have are those that are asked for.
+-- Reads one table of a spec or a tuning file, key by key. A key is allowed only if the reader asks for it.
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local spelling = require("gen.base.spelling")
@@ -9,7 +9,7 @@ local LONGEST_QUOTE = 64
 ---@class Entry
 ---@field given table
 ---@field asked string[] the keys that could apply
----@field taken table<string, boolean> and those whose values were read
+---@field taken table<string, boolean> the keys whose values were read
 local Entry = {}
 Entry.__index = Entry
 
@@ -185,7 +185,7 @@ function Entry:list(key, most)
   return given
 end
 
----A key that is mistyped looks absent, and so it is the cause of whatever fails for want of it.
+---A mistyped key looks absent. When reading fails, this reports such a key as the likelier cause.
 function Entry:blame_mistyped_key()
   for _, key in ipairs(self:unread()) do
     local word = type(key) == "string" and key:sub(1, LONGEST_QUOTE):lower() or ""

@@ -28,7 +28,7 @@ local LARGEST_BLOCK_SIDE, LONGEST_NAMESPACE = 1024, 24
 ---@field prefix string
 ---@field libdir string
 ---@field variables table<string, string>
----@field installs boolean missing packages
+---@field installs boolean whether to install missing packages
 ---@field regenerating boolean
 
 ---@class BundleOptions
@@ -295,7 +295,7 @@ function options.spell(config, spell_path)
   return words
 end
 
----And those that shape a bundle.
+---The same, followed by the options that shape a bundle.
 ---@param config Options
 ---@param spell_path? fun(path: string): string
 ---@return string[]

@@ -10,9 +10,9 @@ local tuning = require("gen.input.tuning")
 ---@class Config: Options
 ---@field orders FixedFunction[]
 ---@field tuning Tuning
----@field triple? string the target is this, or the next
+---@field triple? string the target is either this or target_core
 ---@field target_core? Core
----@field core? Core the same, if it is a C7x
+---@field core? Core the target core, if it is a C7x
 ---@field preferred_core? Core
 
 ---@param options Options

@@ -6,10 +6,10 @@ local system = require("gen.base.system")
 local MEBIBYTE = 2 ^ 20
 local LARGEST_FILE, MOST_INSTRUCTIONS, MOST_MEMORY = 4, 3000000, 128
 
----One instruction can join some 200 strings, so the total alone would be checked too late.
+---The limit on one value. One instruction can join some 200 strings, so a check of the total alone would come too late.
 local LARGEST_VALUE = 4
 
----Comparing long strings is slow, and neither allocates nor counts as many instructions.
+---The limit on time. Comparing long strings is slow, yet it allocates nothing and counts as one instruction.
 local MOST_SECONDS = 5
 
 ---@return fun() hook for every instruction, while the collector is stopped
@@ -51,15 +51,15 @@ local function run_guarded(chunk)
   return succeeded, result
 end
 
----As nil, it would silently leave its key out.
+---An undefined global is an error, because as nil it would silently leave its key out.
 ---@param _ table
 ---@param name string
 local function refuse_global(_, name)
   error(name .. " is not defined: a word needs quotes, and the file runs without Lua's library", 2)
 end
 
----Lua 5.4 would call it an unexpected symbol, and LuaJIT takes it for a letter. A backquote is an error to both, except
----in a comment or a string.
+---Lua 5.4 calls a no-break space an unexpected symbol, and LuaJIT takes it for a letter. So each one is replaced with a
+---backquote, which both refuse except in a comment or a string.
 ---@param path string
 ---@param source string
 local function refuse_no_break_space(path, source)

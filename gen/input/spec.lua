@@ -1,4 +1,4 @@
--- Reads spec files (docs/spec.md has the format) into orders.
+-- Reads spec files (docs/spec.md has the format) into fixed-shape functions.
 local Descriptor = require("templates.problem.descriptor")
 local Entry = require("gen.input.entry")
 local failure = require("gen.base.failure")

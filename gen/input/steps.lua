@@ -1,4 +1,4 @@
--- The steps that an entry can list after its product.
+-- The steps of the epilogue that a spec's entry can list after its matmul.
 local Descriptor = require("templates.problem.descriptor")
 local Entry = require("gen.input.entry")
 local chain = require("templates.epilogue.chain")
@@ -63,7 +63,7 @@ end
 
 ---@param entry Entry
 ---@param order FixedFunction
----@param flow Flow that the product gives
+---@param flow Flow that the matmul gives
 ---@return Step[]
 return function(entry, order, flow)
   return list.map(entry:list("steps", MOST_STEPS), function(given, index)

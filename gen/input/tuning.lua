@@ -20,7 +20,7 @@ local MOST_ENTRIES, LARGEST_SIDE = 100000, 1024
 ---@field blocks BlockChoice[]
 ---@field tiles table<string, Tiling> by tuning.key
 
----In a spec's own words.
+---The keys of a spec that decide a matmul's best tile.
 ---@class MatmulShape
 ---@field type string
 ---@field m Size
@@ -50,7 +50,7 @@ local function assignments(record, keys)
   end)
 end
 
----What a tile is for, as its entry begins.
+---The beginning of a tile's entry, which says what ISA and shape the tile is for.
 ---@param isa string
 ---@param shape MatmulShape
 ---@return string
@@ -138,7 +138,7 @@ function tuning.load(path)
   return loaded
 end
 
----Only what differs from its table, so that the rest follows the table's corrections.
+---Lists only what differs from the core's built-in table, so that the rest follows later corrections to that table.
 ---@param core Core
 ---@return string[]
 local function fields_of(core)

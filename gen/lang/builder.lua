@@ -15,7 +15,7 @@ local verbs = require("gen.lang.verbs")
 ---@field isa Isa
 ---@field regions table<string, Counts>
 ---@field counts Counts of the region that is being built
----@field weight number how often a run comes by what is being built, where the loops around it are of known length
+---@field weight number how many times the current line runs, as far as the lengths of the loops around it are known
 local Builder = setmetatable({}, Writer)
 Builder.__index = Builder
 
@@ -327,8 +327,8 @@ function Builder:counted_loop(region, clauses, body)
   end)
 end
 
----Goes from `first` in `turns` steps. One turn needs no loop. Of a number of turns that only a run knows, the counts
----of one go to the region "each STEP".
+---Loops `iterations` times from `first`, and prints no loop for a single iteration. If their number is known only at
+---run time, the counts of one iteration go to the region "each STRIDE".
 ---@param index string
 ---@param first Size
 ---@param turns Size
@@ -351,6 +351,7 @@ function Builder:turns(index, first, turns, step, body)
   end)
 end
 
+---Counts `body` as a loop's body, without printing a loop.
 ---@param turns Size
 ---@param step number
 ---@param body fun()
@@ -385,7 +386,7 @@ function Builder:pieces(index, length, most, body)
   end)
 end
 
----Loops `index` over [0, length) a vector at a time, and builds the body once more for a last part of one.
+---Loops `index` over [0, length) a vector at a time, and builds the body once more for a partial last vector.
 ---@param index string
 ---@param length string
 ---@param lanes integer

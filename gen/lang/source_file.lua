@@ -53,7 +53,7 @@ function Unit:builder()
   return Builder.new(self.helpers)
 end
 
----Defines a kernel function, unless another variant has already.
+---Defines a kernel function, unless another kernel has already defined it.
 ---@param name string
 ---@param parameters string
 ---@param comment string|fun(regions: table<string, Counts>): string
@@ -80,7 +80,7 @@ function Unit:define(name, parameters, comment, build, linkage)
   return name, k.regions, k.counts
 end
 
----A move kernel as an inline function of this file.
+---Defines a layout op's kernel as an inline function of this file.
 ---@param op Op
 ---@param type string
 ---@param block Block

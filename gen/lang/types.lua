@@ -31,7 +31,7 @@ local function integer(name, size)
   }
 end
 
----Those that a user can name.
+---The types that a user can name.
 ---@type Type[]
 types.public = {
   integer("u8", 1),

@@ -3,9 +3,9 @@
 -- A verb is looked up by the type of its vectors ("f32"). One that joins two types is looked up by both: memory then
 -- register for a load or a store ("f16 f32"), and argument then result for the others.
 
----`multiply` is of floats and `integer` of integers, and `dot` is an integer product's own instruction. A `stall` is an
----instruction that needs the result of the one before it, and a `turn` is the counting and branching of a loop.
----A `link` is no instruction, but a step in a chain of multiply-adds.
+---`multiply` is of floats and `integer` of integers, and `dot` is an ISA's dot instruction. A `stall` is an instruction
+---that needs the result of the one before it, and an `iteration` is the counting and branching of a loop. A `link` is
+---not an instruction: it counts the length of a chain of dependent multiply-adds.
 ---@alias InstructionClass "load"|"store"|"stream"|Arithmetic|"stall"|"iteration"|"link"
 ---@alias Arithmetic "multiply"|"integer"|"dot"|"shuffle"|"alu"|"convert"
 
@@ -32,8 +32,8 @@ return {
   store_narrowed = verb("store", "to", "x"), -- optional: the low bytes of two narrowed vectors, in turn
   copy_16_bytes = verb("store", "to", "from"), -- optional, in place of memcpy
 
-  -- Optional: hardware that reads ahead, and leaves the load port free. It gives so many vectors, all the same
-  -- one unless it `moves`. Nothing that it reads may be written until it is closed.
+  -- Optional: a hardware stream, which reads ahead and leaves the load port free. It delivers `vectors` vectors, and
+  -- repeats the first one unless `moves` is set. Nothing that it reads may be written until it is closed.
   open_stream = verb("alu", "from", "vectors", "moves"),
   next_in_stream = verb("stream"),
   close_stream = verb("alu"),
@@ -48,11 +48,12 @@ return {
   multiply_rounded = verb("multiply", "x", "y"), -- a product that no compiler may fuse with a later sum
   multiply_subnormal = verb("multiply", "x", "y"), -- for an ISA that `flushes`: a product that does not
   multiply_add = verb("multiply", "x", "y", "sum"),
-  multiply_add_into = verb("multiply", "x", "y", "sum"), -- optional: the same, in the register of the sum
+  multiply_add_into = verb("multiply", "x", "y", "sum"), -- optional: the same, in the accumulator's own register
   multiply_add_lane = verb("multiply", "x", "y", "sum", "lane"), -- optional: every lane of x by one lane of y
   divide = verb("multiply", "x", "y"),
   round_to_half = verb("convert", "x"), -- the nearest f16, still as an f32
-  -- Both ways to nearest, ties to even. A float must be below 2^31; past 2^22 in size, it gives some integer as large.
+  -- Converts in either direction, to nearest with ties to even. A float must be below 2^31. If its magnitude is above
+  -- 2^22, the result is only some integer of at least that magnitude.
   convert = verb("convert", "x"),
 
   add_saturated = verb("alu", "x", "y"),
@@ -68,20 +69,20 @@ return {
   doubling_high = verb("integer", "x", "y"), -- (x * y) >> 31
   doubling_high_nearest = verb("integer", "x", "y"), -- (x * y + 2^30) >> 31
 
-  -- Optional, for a few columns of floats: each takes 2 or 4 lanes, for as many consecutive k. `narrow` ones are of the
-  -- next narrower width.
-  splat_2 = verb("load", "from"), -- so many elements, over and over
+  -- Optional, for a few columns of floats: each column takes 2 or 4 lanes, which hold as many consecutive k. A narrow
+  -- vector has the ISA's next narrower width.
+  splat_2 = verb("load", "from"), -- 2 elements, repeated to fill the vector
   splat_4 = verb("load", "from"),
-  zip_narrow = verb("shuffle", "x", "y"), -- their lanes in turn
+  zip_narrow = verb("shuffle", "x", "y"), -- alternates the lanes of two narrow vectors
   add_pairs = verb("shuffle", "x"), -- the narrow vector of the sums of neighbours
   hold = verb("alu", "x"), -- optional: keeps a variable in its register, where the compiler would load it again
-  -- The step of an integer product (IsaDot), looked up by the type of B.
+  -- The dot instruction of integers (IsaDot), looked up by the type of B.
   splat_group = verb("load", "from"), -- one group of A, for every column
-  splat_two_groups = verb("load", "from", "stride"), -- for a product of two rows, which lie apart
+  splat_two_groups = verb("load", "from", "stride"), -- for a dot instruction of two rows, which lie apart
   load_groups = verb("load", "from"), -- one group of each column of B
   dot_add = verb("dot", "a", "b", "sum"),
   dot_add_lane = verb("dot", "a", "b", "sum", "lane"), -- optional: `a` is from load_groups, and this is its group
-  low_halves = verb("shuffle", "x", "y"), -- for a product of two rows
+  low_halves = verb("shuffle", "x", "y"), -- for a dot instruction of two rows
   high_halves = verb("shuffle", "x", "y"),
 
   -- A vector widens into a low and a high part, whose lanes are in an order that only narrowing undoes. Where a
@@ -96,10 +97,10 @@ return {
   narrow_saturated = verb("shuffle", "low", "high"),
   narrow_wrapped = verb("shuffle", "low", "high"),
 
-  -- Zips alternate the lanes of the low or the high halves of x and y, within each block of the vector.
+  -- Zips alternate the lanes of the low or the high halves of x and y, within each segment of the vector.
   zip_low = verb("shuffle", "x", "y"),
   zip_high = verb("shuffle", "x", "y"),
-  -- For vectors of several blocks: the same with whole blocks, and a load of blocks that lie `stride` bytes apart.
+  -- For vectors of several segments: the same with whole segments, and a load of segments that lie `stride` bytes apart.
   zip_blocks_low = verb("shuffle", "x", "y"),
   zip_blocks_high = verb("shuffle", "x", "y"),
   load_blocks = verb("load", "from", "stride"),

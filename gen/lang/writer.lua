@@ -58,7 +58,7 @@ function Writer:comment(pattern, ...)
   self:wrap("/* " .. text.format(pattern, ...) .. " */", " ", " * ")
 end
 
----Lines that are written out.
+---Adds lines of literal C.
 ---@param lines string as for text.fill
 ---@param fields? table<string, Printable>
 function Writer:text(lines, fields)
@@ -93,9 +93,9 @@ function Writer:block(header, body, ending)
   self:line("}$", ending or "")
 end
 
----A block that keeps its names to itself. Where it declares none, its lines stand without it.
+---Puts the body in braces so that its names stay local. The braces are left out if it declares nothing.
 ---@param body fun()
----@param is_scoped? boolean if it is all of a block already
+---@param is_scoped? boolean if the body needs no braces of its own
 function Writer:scope(body, is_scoped)
   if is_scoped then
     body()
@@ -115,7 +115,7 @@ function Writer:scope(body, is_scoped)
   end
 end
 
----@param condition string|boolean one that is known prints only its side
+---@param condition string|boolean for a boolean, only the chosen side is printed
 ---@param body fun()
 ---@param otherwise? fun()
 function Writer:when(condition, body, otherwise)
@@ -165,7 +165,7 @@ function Writer:define(signature, body)
   self:blank()
 end
 
----A function whose first lines are written out.
+---A function whose signature, brace and first lines are literal C.
 ---@param opening string
 ---@param body fun()
 function Writer:opened(opening, body)

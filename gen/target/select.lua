@@ -80,7 +80,7 @@ end
 ---@field native Isa[] those of them that the target has; the others stand behind their guards
 ---@field left_out { name: string, reason: string }[]
 
----The names in --isa, with that of a bit taken for the target's own table.
+---The names in --isa. Where two tables share a TW_ISA_ bit, as neon and neon32 do, the name means the target's own.
 ---@param config Config
 ---@param native Isa[]
 ---@return string[]?

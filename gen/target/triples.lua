@@ -20,7 +20,7 @@ local MACHINES = {
   { "thumbv%d[%w_.]*", "arm" },
 }
 
----Patterns of the others that gcc or clang knows. The NEON tables are for little-endian Arm alone.
+---Patterns of the other architectures that gcc or clang knows. The NEON tables are for little-endian Arm alone.
 local SCALAR = [[
   aarch64_be alpha%w* amdgcn arc arc%d+ arceb arm64ec armeb%w* armv%d%w*eb avr avr32 bfin bpf%w* c6x cris csky e2k
   epiphany frv h8300 hexagon hppa[%w.]* i[3-7]86 ia64 kvx lanai lm32 loongarch%d+ m32r m68k microblaze%a* mips%w* moxie
@@ -34,7 +34,7 @@ local SYSTEMS = [[
   netbsd none nto nuttx openbsd qnx rtems solaris tvos ultrix unknown vxworks wasi watchos windows zephyr
 ]]
 
----The usual one of each machine first; the others are only for suggestions.
+---The first triple of each machine is its default. The others serve only as suggestions for a mistyped one.
 triples.COMMON = {
   "x86_64-linux-gnu",
   "aarch64-linux-gnu",
@@ -79,7 +79,7 @@ function triples.usual(machine)
   end)[1]
 end
 
----A system tells a triple from what -march and -mcpu take, such as armv8-a, and from x86-64.
+---Whether a word is a triple. The name of a system tells one from x86-64, and from a -march value such as armv8-a.
 ---@param word string
 ---@return boolean
 function triples.is_real(word)

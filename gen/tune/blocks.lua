@@ -10,7 +10,7 @@ local text = require("gen.base.text")
 ---M, N and K of convolutions, transformer layers and a square.
 local SHAPES = { { 784, 128, 576 }, { 196, 512, 512 }, { 49, 1000, 1024 }, { 1568, 64, 64 }, { 500, 500, 500 } }
 
----For each width, the highest block that the registers hold.
+---The current register block and, for each width, the highest one that the registers hold.
 ---@param isa Isa
 ---@param type string
 ---@param own Block
@@ -28,7 +28,7 @@ local function blocks_for(isa, type, own)
   return blocks
 end
 
----Whole tiles only, and all data in L1.
+---The mean cycles over the shapes, counting whole tiles only and with all data in L1.
 ---@param kernel Kernel
 ---@param core Core
 ---@return number

@@ -1,4 +1,4 @@
--- Times problems of random shapes, and fits a core's figures to two in three of them. The rest test the fit.
+-- Times problems of random shapes, and fits a core's model parameters to two in three of them. The rest test the fit.
 local cores = require("gen.target.cores")
 local ffi = require("ffi")
 local list = require("gen.base.list")
@@ -33,7 +33,7 @@ local function draw(kind)
   return problem
 end
 
----Goes round several times, since a shared machine is slow for seconds on end.
+---Times each problem in several rounds, because a shared machine can be slow for seconds on end.
 ---@param session Session
 ---@param seconds number
 ---@return Timed[]
@@ -90,7 +90,7 @@ local function ratios_of(probe, like, figures, timed)
   end)
 end
 
----The clock is measured. Of the rest, it changes one figure at a time, by ever smaller factors, while that helps.
+---Measures the clock. Then it changes one other parameter at a time, by ever smaller factors, for as long as that helps.
 ---@param probe Probe
 ---@param like Core
 ---@param timed Timed[]

@@ -15,7 +15,7 @@ local text = require("gen.base.text")
 
 local DEFAULT_SECONDS, CALIBRATION_SHARE = 180, 0.4
 
----The spec's products, or else the general kernels of the usual types.
+---One job for each of the spec's matmuls or, without any, for the general kernel of each common type.
 ---@param session Session
 ---@return fun()[]
 local function jobs_of(session)

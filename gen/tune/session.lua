@@ -6,7 +6,7 @@ local system = require("gen.base.system")
 local text = require("gen.base.text")
 local tuning = require("gen.input.tuning")
 
----A candidate must take this much less time than what there is, or the gain may be noise.
+---A candidate must save this fraction of the current choice's time, or the gain may be noise.
 local LEAST_GAIN = 0.03
 
 ---@class Session
@@ -83,7 +83,7 @@ function Session:may_calibrate()
   return not core or self.is_calibrated and list.named(self:cores_at_hand(), core.like) ~= nil
 end
 
----Whatever this run did not write itself is first copied to a numbered file beside it.
+---Writes the tuning file. Content that this run did not write is first copied to a numbered backup.
 function Session:save()
   local path = system.exists(self.path) and system.must("readlink -f -- $", self.path):sub(1, -2) or self.path
   local folder, name = path:match("^(.*)/(.*)$")
@@ -122,7 +122,7 @@ function Session:cores_at_hand()
   return {}
 end
 
----@param costs number[] the first is of what there is
+---@param costs number[] the first is that of the current choice
 ---@return integer best
 ---@return integer gain in percent
 function Session.choose(costs)

@@ -1,4 +1,4 @@
--- Tries other tiles for one of the spec's products.
+-- Tries other tiles for one of the spec's matmuls.
 local Catalog = require("gen.emit.catalog")
 local failure = require("gen.base.failure")
 local ffi = require("ffi")
@@ -10,7 +10,7 @@ local text = require("gen.base.text")
 
 local MOST_CANDIDATES, HIGHEST_TILE = 10, 16
 
----For a size that is left to run time.
+---The value at which a size that is left to run time is timed.
 local USUAL_SIZE = 24
 
 ---@param catalog Catalog
@@ -34,7 +34,7 @@ local function estimate(kernel, order)
   return kernels.cycles(kernel, false) + (order.free and USUAL_SIZE * kernels.cycles(kernel, true) or 0)
 end
 
----The tilings with the lowest estimates, each of them with two lengths of loop.
+---The tilings with the lowest estimates, each with two unroll factors.
 ---@param session Session
 ---@param order FixedFunction
 ---@param isa Isa

@@ -1,5 +1,5 @@
--- Runs steps one after another on values in registers. Where a step changes the size of a lane, the vectors do not
--- line up with those of the next, and one row of a tile goes through the stack in between.
+-- Runs the epilogue's steps one after another on values in registers. Where a step changes the size of a lane, its
+-- vectors do not match those of the next step, so one row of a tile goes through the stack in between.
 local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
 local size = require("gen.lang.size")
@@ -9,7 +9,7 @@ local value = require("gen.lang.value")
 
 local chain = {}
 
----Of an element of out.
+---The position of an element of out.
 ---@class Position
 ---@field row Size
 ---@field col Size
@@ -19,19 +19,21 @@ local chain = {}
 ---@field value Value
 ---@field count? Size of lanes, if not all
 
+---One step of the epilogue. `prepare` names its constants, and returns the function that applies it.
 ---@class Step
----@field prepare? fun(k: Builder, columns: Spot[]): fun(spots: Spot[][]) names its constants, and returns what applies it
+---@field prepare? fun(k: Builder, columns: Spot[]): fun(spots: Spot[][])
 ---@field when? string|boolean unless it always applies
----@field by_element? fun(k: Builder, sum: string, position: Position): string instead, for sums that no lane holds
+---@field by_element? fun(k: Builder, sum: string, position: Position): string instead, where no lane is wide enough
 ---@field name? string as an entry lists it; the fields from here on are for the steps of a spec
 ---@field operands? Operand[] its further inputs
 ---@field out? Flow
----@field loaded? string the type of its registers; it takes any that holds its input otherwise
+---@field loaded? string the type of its registers; without one, any type that holds its input will do
 ---@field descriptor? Descriptor
 ---@field is_clamp? boolean
 ---@field form? Variant with its constants
----@field comes_second? boolean if that takes the further input first
+---@field comes_second? boolean if the variant takes the further input first
 
+---Consecutive steps that work on one type of register.
 ---@class Pass
 ---@field steps Step[]
 ---@field loaded string
@@ -105,7 +107,7 @@ function chain.apply_by_element(k, step, from, to, position)
   k:line("$ = ($)($);", to.element, types.get(to.type).ctype, step.by_element(k, from.element, position))
 end
 
----Several steps as one of a spec.
+---Joins several steps into one step of a spec.
 ---@param steps Step[]
 ---@param loaded string
 ---@param operands Operand[]
@@ -126,10 +128,10 @@ end
 ---@field col Size of its first element in out
 ---@field length Size
 ---@field from fun(column: Size): Pointer
----@field is_padded? boolean if that can be read to a whole vector
+---@field is_padded? boolean if the source can be read up to a whole vector
 ---@field begin? fun(sum: Value, column: Size) goes before the steps
 ---@field unroll? integer
----@field known_length? number of each row, where `length` joins a number of rows that only a run knows
+---@field known_length? number of each row, where `length` joins rows whose number is known only at run time
 
 ---@param k Builder
 ---@param pass Pass

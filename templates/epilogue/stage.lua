@@ -10,7 +10,7 @@ local stage = {}
 ---The fields of a tw_stage as C, as far as they are known while generating; and its `rounding` by name.
 ---@alias KnownStage table<string, any>
 
----The stage of most layers.
+---The requantisation fast path, which most layers take.
 stage.FAST_PATH = {
   condition = "stage.rounding == TW_ROUND_DOUBLE && !stage.shifts_left",
   known = { rounding = "double", shifts_left = false },
@@ -48,7 +48,7 @@ local function constant(k, type, field, known)
   return k:splat(type, known[field] or ("stage." .. field))
 end
 
----Names the limits, and returns what clamps a scaled sum and adds the zero point.
+---Names the limits, and returns a function that clamps a scaled accumulator and adds the zero point.
 ---@param k Builder
 ---@param known KnownStage
 ---@return fun(sum: Value): Value
@@ -71,7 +71,8 @@ function stage.product(k, x, y)
   return k:apply(k.isa.flushes and "multiply_subnormal" or "multiply_rounded", x, y)
 end
 
----`single` must not saturate a sum unless the result saturates too, which is so for a multiplier of 2^18 or more. A
+---`single` must not saturate an accumulator unless the result saturates too, which holds for a multiplier of 2^18 or
+---more. A
 ---smaller one takes over the left shift, 13 bits at a time, until it is that large or no shift is left.
 ---@param k Builder
 ---@param multiplier Value

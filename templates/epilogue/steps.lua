@@ -102,7 +102,7 @@ function steps.of_floats(bindings, known, type)
   }
 end
 
----All that the sums of bytes go through if out is s32.
+---The steps that add to the accumulators of bytes. They are the whole epilogue if out is s32.
 ---@param bindings Bindings
 ---@return Step[]
 function steps.addends(bindings)
@@ -139,7 +139,7 @@ function steps.to_output(known)
   return { prepare = prepare }
 end
 
----No lane holds a sum of 64 or 128 bits, and there is only one for every K multiplies, so this is plain C.
+---No lane holds an accumulator of 64 or 128 bits, and there is only one for every K multiplies, so this is plain C.
 ---@param bindings Bindings
 ---@param known KnownStage
 ---@param type "s64"|"s128" of the sums

@@ -1,5 +1,5 @@
--- The step of a matrix product as an ISA offers it: a few rows of A by a vector's worth of columns of B, over a group
--- of `depth` consecutive k. A multiply-add of floats is the case of one row and a depth of one.
+-- An ISA's dot instruction: a few rows of A times one vector of columns of B, over a group of `depth` consecutive k.
+-- A multiply-add of floats is the case of one row and a depth of one.
 local list = require("gen.base.list")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
@@ -80,7 +80,8 @@ function Product.of(isa, type, entry)
     or nil
 end
 
----The sums, the shorter side's operands, one operand of the longer side at a time, and what the step itself needs.
+---The registers that a tile needs: its accumulators, the operands of its shorter side, one operand of the longer side,
+---and the instruction's temporaries.
 ---@param rows number
 ---@param vectors number
 ---@return number
@@ -89,7 +90,7 @@ function Product:registers(rows, vectors)
   return pieces * self.rows * vectors + math.min(pieces, vectors * self.rows) + 1 + self.scratch
 end
 
----A tw_packer follows from the product: B's rows are interleaved into groups, and the groups are cut into panels.
+---The initialiser of a tw_packer. B's rows are interleaved into groups of `depth`, and the groups are cut into panels.
 ---@param nr integer
 ---@param unit? Unit to import kernels into; without one, the packer goes an element at a time
 ---@return string
@@ -147,14 +148,14 @@ function Product:load(k, from)
   return self.float and k:load(from, self.sum) or self:operand(k, "load_groups", from)
 end
 
----Whether a step can take its group of A from any lane of a vector.
+---Whether the instruction can take its group of A from any lane of a vector.
 ---@return boolean
 function Product:has_lanes()
   local verb, key = self.float and "multiply_add_lane" or "dot_add_lane", self.float and self.sum or self.key
   return self.isa:pattern(verb, key) ~= nil
 end
 
----sum += a * b
+---acc += a * b
 ---@param k Builder
 ---@param sum Value
 ---@param a Value

@@ -1,4 +1,4 @@
--- Products of one vector with a matrix that is read once, as it lies: to pack it would cost more than to multiply.
+-- GEMV: one vector times a matrix that is read once, in place, because packing it would cost more than multiplying.
 local list = require("gen.base.list")
 local text = require("gen.base.text")
 local thresholds = require("templates.thresholds")
@@ -36,7 +36,7 @@ local function define(unit, product, about, loops, build)
   return name
 end
 
----A row's sum takes the same steps however many rows go with it, so its bits do not depend on its position.
+---A row is added up in the same order however many rows go with it, so its bits do not depend on its position.
 ---@param k Builder
 ---@param product Product
 ---@param x Pointer

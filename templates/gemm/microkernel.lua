@@ -1,5 +1,6 @@
 -- The microkernel: a tile of sums that stays in registers while it goes through K. Plans and fixed-shape kernels both
--- print it from here, over views whose sizes are numbers or C expressions. K counts groups of the product's depth.
+-- print it from here, over views whose sizes are numbers or C expressions. K counts groups of the dot instruction's
+-- depth, and a k-step multiplies one such group.
 local list = require("gen.base.list")
 local size = require("gen.lang.size")
 local text = require("gen.base.text")
@@ -9,19 +10,19 @@ local value = require("gen.lang.value")
 
 local microkernel = {}
 
----Group p of a row of A is at rows[r] + p * step.
+---Group p of a row of A is at rows[r] + p * stride.
 ---@class ViewOfA
----@field rows Pointer[] one for each product.rows rows
+---@field rows Pointer[] one for each dot.rows rows
 ---@field step Size
 ---@field partner? Size from the first row of a pair to the second, unless their groups have been interleaved
 
----Group p of column c of B is at first + c / nr * panel + p * step + c % nr * depth. Without nr, the rows are dense.
+---Group p of column c of B is at first + c / nr * panel + p * stride + c % nr * depth. Without nr, the rows are dense.
 ---@class ViewOfB
 ---@field first Pointer
 ---@field step Size
 ---@field nr? integer
 ---@field panel? Size
----@field is_in_l2? boolean if it comes from there, and the tile has loads to spare for prefetching it
+---@field is_in_l2? boolean if B comes from L2, and the tile has loads to spare for prefetching it
 
 ---One stretch of the reduction. A matmul has one, or one for each part of K that it packs. A convolution has one for
 ---each tap of its filter.
@@ -37,15 +38,15 @@ local microkernel = {}
 ---@field product Product
 ---@field rows integer
 ---@field vectors { at: integer, count?: integer }[] their first columns, and their lanes if those are not all
----@field sets? integer of sums, which take the steps in turn so as not to wait for each other
----@field starts? boolean if the first step may set the sums, which loses the sign of a zero
----@field resume? { when: string, at: fun(): fun(r: integer, column: integer): Pointer } partial sums to start from
+---@field sets? integer of accumulators, which share out the k-steps so as not to wait for each other
+---@field starts? boolean if the first k-step may set the accumulators, which loses the sign of a zero
+---@field resume? { when: string, at: fun(): fun(r: integer, column: integer): Pointer } accumulators to start from
 
 ---@param isa Isa
 ---@param product Product
 ---@param rows number
 ---@param vectors number
----@return integer steps that one load from each dense row of A can serve, where the ISA multiplies by a lane
+---@return integer count of k-steps that one load from each dense row of A serves, where the ISA multiplies by a lane
 function microkernel.steps_per_load(isa, product, rows, vectors)
   return product:has_lanes() and rows * (vectors + 1) + 1 <= isa.registers and isa:lanes(product.sum) or 1
 end
@@ -53,7 +54,7 @@ end
 ---@param t Tile
 ---@param b ViewOfB
 ---@param row Pointer
----@param y integer counts vectors of columns, or halves of them for a product of two rows
+---@param y integer counts vectors of columns, or halves of them for a dot instruction of two rows
 ---@return Value
 local function load_b(t, b, row, y)
   local product, vector = t.product, t.vectors[math.floor(y / t.product.rows) + 1]
@@ -76,14 +77,14 @@ local function splat_a(t, a, from, x)
   return t.product:operand(t.k, "splat_two_groups", from, value.scalar("size_t", 2 * x + 1 < t.rows and a.partner or 0))
 end
 
----Where a step reads: an offset in each row of A, and a row of B.
+---Where a k-step reads: an offset in each row of A, and a row of B.
 ---@class Cursor
 ---@field a Printable[]
 ---@field b Pointer
----@field suffix string keeps the names of unrolled steps apart
+---@field suffix string keeps the names of unrolled k-steps apart
 
----sums += a column of A times a row of B. A product of two rows covers half a vector's columns, and so the sums of the
----two rows hold the left and the right half of both.
+---One k-step: adds a column of A times a row of B. A dot instruction of two rows covers half a vector's columns, so the
+---accumulators of its two rows hold the left and the right half of both.
 ---@param t Tile
 ---@param sums Value[][]
 ---@param tap Tap
@@ -91,7 +92,7 @@ end
 ---@param starts? boolean if the sums are to be set, and not added to
 local function one_step(t, sums, tap, at, starts)
   local k, product, a, b = t.k, t.product, {}, {}
-  -- Unrolled steps need an ISA's remedies against its compilers. For 2 or 3 rows, gcc would load B in each multiply-add.
+  -- Unrolled k-steps need the ISA's compiler workarounds. For 2 or 3 rows, gcc would reload B in each multiply-add.
   local has_into = at.suffix ~= "" and k.isa:pattern("multiply_add_into", product.sum)
   local holds = at.suffix ~= "" and (#sums == 2 or #sums == 3) and k.isa:pattern("hold", product.sum)
   local function multiply_add(x, y)
@@ -119,7 +120,7 @@ local function one_step(t, sums, tap, at, starts)
   end
 end
 
----As many steps as a vector has lanes, with one load from each row of A.
+---As many k-steps as a vector has lanes, with one load from each row of A.
 ---@param t Tile
 ---@param sums Value[][]
 ---@param tap Tap
@@ -140,7 +141,7 @@ local function lane_steps(t, sums, tap, at)
   end
 end
 
----Steps `first` to `last` after the one at which the loop stands.
+---Prints the k-steps from `first` to `last`, counted from the loop's position.
 ---@param t Tile
 ---@param sets Value[][][]
 ---@param tap Tap
@@ -160,6 +161,7 @@ local function steps(t, sets, tap, loop)
   end
 end
 
+---Prints the loop along K for one tap.
 ---@param t Tile
 ---@param sets Value[][][]
 ---@param tap Tap
@@ -204,7 +206,7 @@ local function through(t, sets, tap)
   end
 end
 
----Turns the sums of a product of two rows into one row each, or back: the exchange is its own inverse.
+---For a dot instruction of two rows, rearranges the accumulators into one row each, or back again.
 ---@param t Tile
 ---@param sums Value[][]
 local function exchange_halves(t, sums)
@@ -218,6 +220,7 @@ local function exchange_halves(t, sums)
   end
 end
 
+---Clears the accumulators, or loads the partial ones.
 ---@param t Tile
 ---@param sums Value[][]
 local function start(t, sums)

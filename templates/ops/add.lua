@@ -70,7 +70,7 @@ local FORMS = {
   f64 = of_floats("f64"),
 }
 
----The sums of a product wrap, as they do with matmul's own c.
+---The accumulators of a matmul wrap, as they do with matmul's own c.
 local ON_SUMS = of_floats("s32")[1]
 
 ---@param entry Entry

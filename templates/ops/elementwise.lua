@@ -37,7 +37,7 @@ function pointwise.constant(k, form, type, name, member)
   return k:let(name, k:splat(type, form.known and form.known[name] or loaded))
 end
 
----One of them that is the count of a shift.
+---An op's constant that is the count of a shift.
 ---@param k Builder
 ---@param form Variant
 ---@param name string

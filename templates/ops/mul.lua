@@ -14,7 +14,7 @@ local function sign_of(k, p)
   return k:shift_right(p, 8 * types.get(p.type).size - 1)
 end
 
----Each names its constants, and returns what scales a product in place.
+---Each names its constants, and returns a function that scales a product in place.
 ---@type table<string, fun(k: Builder, form: Variant, type: string, signed: boolean): fun(p: Value)>
 local ROUNDINGS = {}
 
@@ -33,7 +33,7 @@ function ROUNDINGS.trunc(k, form, type, signed)
   end
 end
 
----Adding the half just before the last bit goes cannot overflow, as adding it first could.
+---The half is added just before the last bit is shifted out. Adding it first could overflow.
 function ROUNDINGS.shift(k, form, type)
   local one = k:let("one", k:splat(type, 1))
   local shift = pointwise.count(k, form, "shift")

@@ -10,7 +10,7 @@ local types = require("gen.lang.types")
 ---Turns two centred s16 vectors into the s16 result.
 ---@alias ScaledProduct fun(name: string, x: Value, y: Value): Value
 
----Each names its constants first.
+---Each names its constants, and returns the function that multiplies.
 ---@type table<string, fun(k: Builder, form: Variant, has_zero_points: boolean): ScaledProduct>
 local ROUNDINGS = {}
 

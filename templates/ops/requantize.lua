@@ -1,4 +1,4 @@
--- The output stage by itself. Per-column lists are further inputs, which broadcast over the rows.
+-- The output stage by itself. Per-channel parameters are further inputs, which broadcast over the rows.
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local output_stage = require("templates.problem.output_stage")

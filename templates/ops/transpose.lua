@@ -28,7 +28,7 @@ local function square(k, from, prefix)
   return zip.interleave(k, prefix, rows)
 end
 
----As tall as a vector and as wide as a block. The loads put each row in its block, so no shuffle crosses one.
+---A tile as tall as a vector and as wide as a segment. The loads put each row in its segment, so no shuffle crosses one.
 ---@param k Builder
 ---@param from Pointer
 ---@param prefix string
@@ -71,7 +71,7 @@ local function transpose_tile(k, type, tile)
   end
 end
 
----Goes down a band of the input that is a cache line wide, so that each of its lines is used up while it is at hand.
+---Goes down a band of the input that is a cache line wide, so that each line is used up before it is evicted.
 ---@param k Builder
 ---@param type string
 ---@param tile Block
@@ -108,7 +108,7 @@ return move.op({
   default_blocks = function(isa, type)
     local lanes, block_lanes = isa:lanes(type), isa:block_lanes(type)
     local least = { rows = math.max(lanes, 4), cols = math.max(block_lanes, 4) }
-    -- Where rows share the sets of the cache, a line is evicted between its parts. Elsewhere the least tile is faster.
+    -- With cache-set aliasing, a line is evicted between its parts. Without it, the smallest tile is faster.
     local whole_lines = {
       rows = 2 * lanes * types.get(type).size == CACHE_LINE and 2 * lanes or least.rows,
       cols = square_fits(isa, type) and math.max(lanes, least.cols) or least.cols,

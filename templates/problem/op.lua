@@ -2,6 +2,7 @@
 local list = require("gen.base.list")
 local text = require("gen.base.text")
 
+---The register block of a kernel, which --blocks names.
 ---@class Block
 ---@field rows integer
 ---@field cols integer for a pointwise op, the vectors in one turn of its loop
@@ -37,7 +38,7 @@ local text = require("gen.base.text")
 
 ---How an op's fixed-shape kernels are made.
 ---@class FixedMaker
----@field read fun(entry: Entry, order: FixedProblem, read_steps: fun(flow: Flow): Step[]) fills in the order
+---@field read fun(entry: Entry, order: FixedProblem, read_steps: fun(flow: Flow): Step[]) fills in the problem
 ---@field serves? fun(isa: Isa, order: FixedProblem): boolean by default, every ISA that runs the op does
 ---@field print fun(k: Builder, order: FixedProblem, kernel: FixedKernel) for one matrix of the batch
 ---@field on_device fun(device: Device, order: FixedFunction): DeviceChoice[]
@@ -49,7 +50,7 @@ local text = require("gen.base.text")
 ---@field fields table<string, Field> the rest of its descriptor
 ---@field constants? string[] C declarations of what its init function works out for its kernels
 ---@field calibration? table[] the problems that the tuner times, each a Problem without its sizes
----@field type_sets? string[][] for each kernel or form, the types that --types must have; each of `types` by default
+---@field type_sets? string[][] for each kernel or variant, the types that --types must have; each of `types` by default
 ---@field kernel_type? fun(type: string): string where several types share their kernels
 ---@field block_form "ROWSxCOLS"|"ROWS"|"COLS"|"UNROLL" how --blocks and the kernels' names give a block
 ---@field runs_on? fun(isa: Isa, type: string): boolean by default, on every ISA that is not an extension

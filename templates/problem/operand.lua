@@ -1,4 +1,4 @@
--- The tensors of an ordered kernel: how an entry describes one, and how the kernel reaches its elements.
+-- The tensors of a fixed-shape kernel: how an entry describes one, and how the kernel reaches its elements.
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local size = require("gen.lang.size")
@@ -13,11 +13,11 @@ local LARGEST_SIZE = 2 ^ 24
 ---The parameter for a size that is left to run time, by its key. No kernel has a variable of these names.
 local FREE_NAMES = { m = "m", rows = "row_count", batch = "batch_size" }
 
----What a tensor's numbers are and stand for.
+---The type and quantisation of the values that flow from one step to the next.
 ---@class Flow
 ---@field type string
 ---@field scale? number
----@field row_scale? number the other factor in the scale of a product's sums
+---@field row_scale? number the other factor in the scale of a matmul's accumulators
 ---@field zero_point? integer
 ---@field frac_bits? integer
 
@@ -132,7 +132,7 @@ function operand.are_one_run(order)
   end) == 0
 end
 
----In the matrix that the variable `matrix` counts to.
+---The address of an element, in the matrix of the batch that the C variable `matrix` selects.
 ---@param x Operand
 ---@param row Size
 ---@param col Size

@@ -1,4 +1,4 @@
--- The public functions of the orders: their declarations, and the choice of a kernel for the CPU at hand.
+-- A spec's public functions: their declarations, and the choice of a kernel for the CPU at hand.
 local Writer = require("gen.lang.writer")
 local list = require("gen.base.list")
 local signature = require("gen.emit.fixed.signature")
@@ -17,7 +17,7 @@ function functions.largest(order, field)
   return most
 end
 
----What tilewright.h gains.
+---The declarations that go into tilewright.h.
 ---@param orders FixedFunction[]
 ---@return string
 function functions.declarations(orders)

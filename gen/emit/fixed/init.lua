@@ -9,7 +9,7 @@ local records = require("gen.emit.fixed.records")
 
 ---@class FixedFiles
 ---@field library File[]
----@field records? File for init
+---@field records? File the table that init searches
 ---@field on_device? File
 ---@field others File[]
 ---@field public_names string see PublicNames.reveal

@@ -1,4 +1,4 @@
--- Generates each order's kernel for every ISA that serves it.
+-- Generates the kernel of each fixed-shape function, for every ISA that serves it.
 local cores = require("gen.target.cores")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
@@ -18,14 +18,14 @@ local TOPIC = { name = "fixed", source = "a spec and templates/backends/fixed", 
 ---@field block Block of the op's general kernel, whose packed weights it shares
 ---@field tuned? Tiling
 ---@field tiling? Tiling
----@field is_free? boolean if its tile's width is not that of a panel
+---@field is_free? boolean if its tiles can have any width, because B is not cut into panels
 ---@field workspace number bytes
----@field pays_up_to integer elements of out, up to which a plan is faster with it than with the general kernels
+---@field pays_up_to integer the size of out, in elements, up to which it beats the general kernels
 ---@field packed_size? number
 ---@field weights? string[] the initialisers of a tw_weights_layout
 ---@field packs? boolean if it calls the runtime's packer
 ---@field reorders? boolean if it adds floats in another order than the general tiles
----@field counts table<number, Counts> by the rows that they are for, or 0 for what a run does once
+---@field counts table<number, Counts> by the number of rows that they cover; [0] is what a call does only once
 
 ---@param order FixedFunction
 ---@param isa Isa
@@ -73,9 +73,9 @@ function kernels.define(catalog, order, isa, config, tuned)
   return kernel
 end
 
----With all data in L1.
+---The estimated cycles, with all data in L1.
 ---@param kernel FixedKernel
----@param per_size boolean for each of the size that is left to run time, or else whatever that is
+---@param per_size boolean for the cost per unit of the run-time size; otherwise for the cost that does not depend on it
 ---@return integer
 function kernels.cycles(kernel, per_size)
   local highest = 0
@@ -88,7 +88,7 @@ function kernels.cycles(kernel, per_size)
   )
 end
 
----The orders that a descriptor of this build can stand for.
+---The fixed-shape functions that init can match with a descriptor in this build.
 ---@param config Config
 ---@return FixedFunction[]
 function kernels.findable(config)
@@ -99,7 +99,7 @@ function kernels.findable(config)
   end)
 end
 
----What a tuning file knows a product by.
+---The key under which a tuning file lists this matmul's tile.
 ---@param order FixedFunction
 ---@param isa Isa
 ---@return string

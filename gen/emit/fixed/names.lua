@@ -1,4 +1,4 @@
--- Keeps the names that the orders bring apart from each other, and from those of the library.
+-- Checks that the names of a spec's functions clash neither with each other nor with those of the library.
 local failure = require("gen.base.failure")
 local isas = require("gen.target.isa")
 local list = require("gen.base.list")
@@ -6,7 +6,7 @@ local signature = require("gen.emit.fixed.signature")
 local system = require("gen.base.system")
 local text = require("gen.base.text")
 
----For the names that only some builds generate, and for those of later releases.
+---Patterns of the names that only some builds generate, or that are kept for later releases.
 local RESERVED =
   { "^tw_ordered", "^tw_cl_", "^tw_c7x", "^tw_core_", "^tw_loops_", "^tw_mmalib", "^tw_lib_", "_init$", "_desc$" }
 
@@ -31,11 +31,11 @@ local function identifiers(source)
   return found
 end
 
----A spec may give a function the name of something that is private to the runtime, for instance in a later release.
----The runtime's is then renamed.
+---A spec may give a function a name that is private to the runtime, as can happen after an upgrade. The preprocessor
+---then renames the runtime's.
 ---@class PublicNames
----@field hide string preprocessor lines, after which such a name means the runtime's
----@field reveal string and after which it means the spec's again
+---@field hide string preprocessor lines after which such a name means the runtime's
+---@field reveal string preprocessor lines after which it means the spec's again
 
 ---@param orders FixedFunction[]
 ---@param root string

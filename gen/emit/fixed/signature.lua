@@ -1,4 +1,4 @@
--- An order's function as its caller sees it.
+-- A fixed-shape function as its caller sees it.
 local list = require("gen.base.list")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")

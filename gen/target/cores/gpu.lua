@@ -1,6 +1,6 @@
 -- OpenCL devices, as rooflines: a peak of multiply-adds, a bandwidth, and the time of a launch.
 return {
-  -- NVIDIA's SXM part has 132 multiprocessors of 128 lanes, at up to 1980 MHz. The slack and the 2900 GB/s are from
+  -- NVIDIA's SXM part has 132 multiprocessors of 128 lanes, at up to 1980 MHz. The inefficiency and the 2900 GB/s are from
   -- docs/performance.md, and the launch of 5 microseconds is a guess.
   {
     name = "h100",

@@ -1,9 +1,10 @@
--- The cores that tw_estimate can price, and that the planners choose for.
+-- The cores that tw_estimate has a cost model for, and that the planners choose for.
 local list = require("gen.base.list")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
 
----Something that instructions queue for: the cycles that one of each class takes of it. The busiest sets a loop's pace.
+---A port or pipe that instructions queue for, as the cycles that one instruction of each class occupies it. The busiest
+---resource sets a loop's pace.
 ---@alias Resource table<InstructionClass, number>
 
 ---@class Core
@@ -14,7 +15,7 @@ local types = require("gen.lang.types")
 ---@field resources Resource[]
 ---@field latency number of a multiply-add
 ---@field figures table<string, number> runtime/core/cost.h explains them
----@field like? string the core that a tuned one differs from in its figures alone
+---@field like? string the built-in core from which a tuned one differs only in its model parameters
 ---@field flags? string these three are for TI's compiler
 ---@field macros? string[] that those flags define
 ---@field emulation? string its folder among TI's host emulation headers
@@ -25,7 +26,7 @@ local cores = {}
 cores.CLASSES =
   { "load", "store", "stream", "multiply", "integer", "dot", "shuffle", "alu", "convert", "stall", "iteration" }
 
----What a tuning file can give of a core.
+---The model parameters, which a tuning file can set.
 cores.FIGURES = {
   "megahertz",
   "call",
@@ -74,7 +75,7 @@ function cores.like(like, name, figures)
   return setmetatable({ name = name, like = like.name, figures = figures }, { __index = like })
 end
 
----The one that an ISA's kernels are chosen for.
+---The core that an ISA's kernels are chosen for.
 ---@param isa Isa
 ---@param preferred? Core
 ---@return Core

@@ -1,6 +1,6 @@
 -- x86 cores, each for its widest vectors. The ports, latencies and cache sizes are read from Intel's Optimization
 -- Reference Manual and from AMD's Software Optimization Guides for Families 19h and 1Ah. Skylake-SP's clock and
--- memory are measured on a shared server; those of the others are round figures for a usual part.
+-- memory are measured on a shared server; those of the others are round numbers for a typical part.
 local cpu = require("gen.target.cores.cpu")
 
 ---@param width integer instructions that enter the core in a cycle

@@ -8,7 +8,7 @@ function arm.compilers(feature)
   return "(defined(" .. feature .. ") || __GNUC__ >= 10 || __clang_major__ >= 16)"
 end
 
----As gcc 12 orders them, about one in four waits for the instruction before it.
+---As gcc 12 schedules them, about one dot instruction in four waits for the instruction before it.
 ---@param costs table<string, Counts>
 ---@return table<string, Counts>
 function arm.costs_with_a_dot(costs)

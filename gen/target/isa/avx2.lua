@@ -1,10 +1,10 @@
--- AVX2 with FMA and F16C. It leaves VMASKMOV alone: its stores are slow on AMD cores, and it has no form for bytes.
+-- AVX2 with FMA and F16C. VMASKMOV is not used: its stores are slow on AMD cores, and it cannot mask bytes.
 local list = require("gen.base.list")
 local x86 = require("gen.target.isa.x86")
 
 local FMA_INTO = [[
 #ifndef TW_FMA_INTO
-/* In a loop of many steps, gcc 12 lets the sums wander through the registers, and copies them back. */
+/* In a loop of many k-steps, gcc 12 lets the accumulators wander through the registers, and copies them back. */
 #ifdef __clang__
 #define TW_FMA_INTO(intrinsic, instruction, x, y, sum) sum = intrinsic(x, y, sum)
 #else
@@ -130,7 +130,7 @@ local own = {
   },
 }
 
----A load of lanes that were just stored one by one would wait for the stores.
+---Partial vectors avoid the stack here, because a load of lanes that were just stored one by one waits for the stores.
 ---@type VerbGroup[]
 local short_parts = {
   {

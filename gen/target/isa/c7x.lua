@@ -1,4 +1,4 @@
--- The vector unit of TI's C7x, at either of its widths, in the common subset of C and C++. TI publishes the signatures
+-- The vectors of TI's C7x, at either of their widths, in the common subset of C and C++. TI publishes the signatures
 -- of its intrinsics but not their lane orders, so this keeps to operators and to intrinsics that work lane by lane,
 -- apart from one shuffle. A vector widens into its even and its odd lanes.
 local list = require("gen.base.list")
@@ -62,7 +62,7 @@ return function(bytes)
       splat = "__duplicate((${e})$x)",
       load = "TW_VECTOR_FROM(${v}, $from)",
       store = "TW_VECTOR_AT(${v}, $to) = $x",
-      -- There is no load to match, because a C7100 loads the whole vector before it masks.
+      -- There is no load_part, because a C7100 loads the whole vector before it masks.
       store_part = { "__vstore_pred(__mask_char((uint32_t)$count * ${size}), (${bytes} *)$to, __as_${bytes}($x));" },
       open_stream = {
         "__SE_TEMPLATE_v1 run = __gen_SE_TEMPLATE_v1();",
@@ -199,7 +199,7 @@ return function(bytes)
     doubling_high_nearest = doubling_high(" + INT64_C(0x40000000)"),
   }, { wide = vector("s64"), uwide = vector("x64") })
 
-  -- The shuffle's second operand goes to the even lanes. It has no form for bytes, which are paired up first.
+  -- The shuffle's second operand goes to the even lanes. It cannot shuffle bytes, so they are paired up first.
   for _, type in ipairs({ "x16", "x32", "x64" }) do
     add(type, type, {
       zip_low = "__shuffle_stride2_low_low($y, $x)",

@@ -13,19 +13,20 @@ local verbs = require("gen.lang.verbs")
 ---@field types table<string, string|string[]>
 ---@field [string] Pattern
 
----How an ISA multiplies one type of integers: each sum gains the dot product of a group of A and a group of B.
+---An ISA's dot instruction for one type of integers: each accumulator gains the dot product of a group of A and a group
+---of B.
 ---@class IsaDot
 ---@field a string the type that it wants A in; bytes are unsigned unless that is s8
 ---@field depth integer elements in a group
----@field rows? integer 2 if a step multiplies two rows of A, by half as many columns
----@field scratch? integer registers that a step needs for itself
----@field vector? string the C type of the operands, if not that of the sums
+---@field rows? integer 2 if one instruction multiplies two rows of A, by half as many columns
+---@field scratch? integer registers that it needs for temporaries
+---@field vector? string the C type of the operands, if not that of the accumulators
 ---@field unroll? integer if it must be less than the ISA's
 ---@field key? string of its verbs, if not its type
 ---@field for_bounded_weights? IsaDot a faster one; runtime/ops/matmul/outliers.h says when it is exact
----@field on_unit? boolean if it is the matrix unit that multiplies, and not the vector unit
+---@field on_unit? boolean if the matrix unit multiplies, and not the vector instructions
 
----An ISA that only adds products to another, from which it takes every field that it leaves out.
+---An ISA that only adds dot instructions to another, from which it takes every field that it leaves out.
 ---@class IsaExtension
 ---@field name string
 ---@field extends string
@@ -38,23 +39,23 @@ local verbs = require("gen.lang.verbs")
 ---@field machine? string the architecture that has it, as in the compilers' macro __NAME__
 ---@field guard? string true in the preprocessor for a target on which its kernels are right
 ---@field compilers? string true in the preprocessor of a compiler that can build it; all can by default
----@field unmet? string why not otherwise, if not the compiler's age
+---@field unmet? string the reason to give when `compilers` is false, if it is not the compiler's age
 ---@field extends? string
 ---@field products table<string, IsaDot>
 ---@field enabled? string true in the preprocessor where the compiler's flags say that the CPU has it
 ---@field headers string[]
 ---@field before_headers? string
----@field prologue? string follows them
+---@field prologue? string follows the headers
 ---@field attributes? string preprocessor lines that define `@` as the attributes of every kernel function
 ---@field before_return? string a statement that ends every kernel function
 ---@field probe? string statements that compile only if the compiler knows the ISA
 ---@field vector_bytes? integer absent where a "vector" is one element
----@field block_bytes? integer the span within which lanes shuffle cheaply
+---@field block_bytes? integer in a segment, the part of a vector within which lanes shuffle cheaply
 ---@field registers integer
 ---@field vectors? table<string, string> the C type of a vector, by element type; `other` for the rest
 ---@field tiles table<string, { rows: integer, vectors: integer }> matmul's default by type; `other` for the rest
----@field unroll integer steps in one turn of its loop
----@field strip_bytes integer of each row of A, in one block of K
+---@field unroll integer k-steps in one iteration of the microkernel's loop
+---@field strip_bytes integer of each row of A's micro-panel, in one cache block of K
 ---@field b_prefetch_bytes? integer how far ahead a tile of floats prefetches its panel of B, if it must
 ---@field b_bytes integer of B, in one cache block
 ---@field verbs VerbGroup[] a later group overrides an earlier one
@@ -69,7 +70,7 @@ local verbs = require("gen.lang.verbs")
 
 ---@class Isa: IsaTable
 ---@field patterns table<string, Pattern>
----@field widths Isa[] itself, and then its narrower forms
+---@field widths Isa[] the ISA itself, and then the same with each narrower vector
 local Isa = {}
 Isa.__index = Isa
 
@@ -91,7 +92,7 @@ function Isa:vector_ctype(type)
   return self.vectors and (self.vectors[type] or self.vectors.other) or types.get(type).ctype
 end
 
----When the preprocessor lets this ISA's kernels in.
+---The preprocessor condition under which this ISA's kernels are compiled.
 ---@return string?
 function Isa:condition()
   return self.compilers and self.guard .. " && " .. self.compilers or self.guard
@@ -217,12 +218,12 @@ local isas = {}
 ---@type table<string, Isa>
 local loaded = {}
 
----In the order of their TW_ISA_ bits, which never changes.
+---In the order of their TW_ISA_ bits, which is part of the ABI.
 isas.bits = { "scalar", "avx2", "avx512", "neon", "avxvnni", "avx512vnni", "neondot", "neoni8mm", "c7x" }
 
 isas.names = list.flatten({ isas.bits, { "neon32" } })
 
----Best first, of those that a compiler is asked about.
+---The ISAs that a compiler is probed for, best first.
 isas.by_preference = { "avx512vnni", "avxvnni", "avx512", "avx2", "neoni8mm", "neondot", "neon", "neon32", "scalar" }
 
 ---@param name string

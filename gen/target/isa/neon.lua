@@ -38,7 +38,7 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
     s8 = { a = "s8", depth = 2, scratch = 1, vector = "int8x8_t" },
     s16 = { a = "s16", depth = 2, scratch = 1, vector = "int16x4_t" },
   },
-  -- Six rows leave one register over, and the compilers get by with that for f32 alone.
+  -- Six rows leave one register spare, and the compilers avoid spills with so few only for f32.
   tiles = { f32 = { rows = 6, vectors = 4 }, other = { rows = 5, vectors = 4 } },
   unroll = 1,
   strip_bytes = 1024,
@@ -163,7 +163,7 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
       },
     },
     {
-      -- Long multiplies cannot overflow, and each pair of them is added to its sum at twice their width again.
+      -- Long multiplies cannot overflow, and each pair of products is added to an accumulator of twice their width again.
       types = { s8 = { "s8", "s16", "int16_t" }, s16 = { "s16", "s32", "int32_t" } },
       splat_group = {
         "@3 group;",

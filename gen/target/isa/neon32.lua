@@ -1,5 +1,5 @@
--- The NEON of 32-bit Arm: AArch64's with half the registers, and without its upper-half forms, its division, its
--- conversion to nearest and its subnormal floats. The scalar unit beside it is IEEE's, and does what needs those.
+-- The NEON of 32-bit Arm: AArch64's with half the registers, and without its upper-half instructions, its division, its
+-- conversion to nearest and its subnormal floats. The scalar FPU follows IEEE 754, and does whatever needs those.
 local list = require("gen.base.list")
 local neon = require("gen.target.isa.neon")
 

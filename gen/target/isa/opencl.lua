@@ -1,4 +1,5 @@
--- One work-item of OpenCL C, which templates/backends/opencl/prelude.cl makes enough like C11 for the scalar table to serve.
+-- One work-item of OpenCL C. templates/backends/opencl/prelude.cl makes that language enough like C11 for the scalar
+-- table to serve.
 
 ---@type IsaExtension
 return {

@@ -54,7 +54,7 @@ return {
     },
     { types = { ["s32 f32"] = "" }, convert = "tw_rounded((float)$x)" },
     {
-      -- Floats from 2^23 to 2^24 are a unit apart, so the sum rounds as wanted and its low bits are the integer.
+      -- Floats from 2^23 to 2^24 are 1 apart, so the sum rounds as wanted and its low bits are the integer.
       types = { ["f32 s32"] = "" },
       convert = {
         "const float sum = ($x < -0x1p22F ? -0x1p22F : $x > 0x1p22F ? 0x1p22F : $x) + 0x1.8p23F;",

@@ -19,7 +19,7 @@ function x86.hidden_headers(parts)
   return "#if defined(_MSC_VER) && __clang_major__ < 19\n" .. table.concat(includes) .. "#endif\n"
 end
 
----With more steps of PMADDUBSW in a turn, gcc 12 spills a sum.
+---With more k-steps of PMADDUBSW in an iteration, gcc 12 spills an accumulator.
 ---@type table<string, IsaDot>
 x86.products = {
   s8 = {
@@ -83,7 +83,7 @@ x86.verbs = {
   { types = { u16 = "" }, multiply_high = "_mm#_mulhi_epu16($x, $y)" },
   { types = { ["s16 u16"] = "" }, store = "_mm#_storeu_si#((void *)$to, $x)" },
 
-  -- Unpacks and packs both work within 128-bit blocks, so one undoes the other with no shuffle across blocks.
+  -- Unpacks and packs both work within 128-bit segments, so one undoes the other with no shuffle across segments.
   {
     types = { ["u8 u16"] = "" },
     wide_product_low = {
@@ -173,12 +173,12 @@ x86.verbs = {
   },
   {
     -- PMADDWD is exact on bytes that are widened first.
-    -- Unpinned, the compilers reorder the sums of unrolled steps and spill them.
+    -- Without TW_PIN, the compilers reorder the accumulations of unrolled k-steps and spill them.
     types = { s8 = "" },
     dot_add = { "$sum = _mm#_add_epi32($sum, _mm#_madd_epi16($a, $b));", "TW_PIN($sum);", "return $sum;" },
   },
   {
-    -- PMADDUBSW takes them as they are, but saturates the sum of each two products.
+    -- PMADDUBSW takes bytes as they are, but saturates the sum of each two products.
     types = { ["u8 s8"] = "" },
     load_groups = "_mm#_loadu_si#((const void *)$from)",
     dot_add = {

@@ -1,4 +1,4 @@
--- Products of integers on the matrix unit. runtime/backends/c7x/mma.h has the job that both kernels take.
+-- Matmul of integers on the matrix unit. runtime/backends/c7x/mma.h has the job that both kernels take.
 local failure = require("gen.base.failure")
 local mma = require("templates.backends.c7x.mma")
 local text = require("gen.base.text")
@@ -113,8 +113,8 @@ end
 local on_unit = {}
 
 local KERNELS = {
-  narrow = { narrow, "The whole product, shifted down to the size of its inputs within the unit." },
-  wide = { wide, "One strip of whole sums, each row of which leaves in four vectors." },
+  narrow = { narrow, "The whole matmul, shifted down to the size of its inputs within the matrix unit." },
+  wide = { wide, "One micro-panel of full-width accumulators, each row of which leaves in four vectors." },
 }
 
 ---Defines a tw_mma_fn, and returns its name.

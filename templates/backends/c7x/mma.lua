@@ -1,4 +1,4 @@
--- What the kernels of the C7x's matrix unit share: its configuration, the streams that feed it, and TI's schedule.
+-- What the kernels of the C7x's matrix unit share: its configuration, its input streams, and TI's schedule.
 --
 -- One operation multiplies a row of A by a T x T tile of B, where T elements fill a vector. No instruction carries an
 -- address: the periods of the configuration move the unit from row to row and from bank to bank. Streams count bytes,
@@ -25,7 +25,7 @@ end
 
 ---@class StreamLoop
 ---@field [1] Printable its count
----@field [2] Printable its step
+---@field [2] Printable its stride
 ---@field columns? Printable the width of the matrix, if this loop goes across it
 ---@field rows? Printable its height, if this loop goes down it; a matrix with no stride needs no mask there
 
@@ -62,7 +62,7 @@ function mma.bytes(unit, count)
   return unit.size == 1 and count or text.format("$ * $", count, unit.size)
 end
 
----Out's tiles, a row of them at a time.
+---Opens the stream of out's tiles, which goes through them a row of tiles at a time.
 ---@param unit MatrixUnit
 ---@param out { m: string, n: string, stride: string }
 function mma.open_output(unit, out)
@@ -89,7 +89,7 @@ config.C_OPERATION1 = __MMA_C_CONFIG_MULPLUS, config.C_OP1PER = (deep - 1) * row
 return config;
 ]]
 
----Defines the function that configures a signed product, and returns its name.
+---Defines the function that configures a signed matmul, and returns its name.
 ---@param file Unit
 ---@param type string
 ---@return string
@@ -105,11 +105,11 @@ function mma.configuration(file, type)
   return name
 end
 
----Some steps of the unit.
+---A loop that advances the matrix unit once in each iteration.
 ---@param unit MatrixUnit
----@param clauses string of their loop
----@param lines string what one step issues
----@param after? fun() what follows each
+---@param clauses string of the loop
+---@param lines string what one iteration issues
+---@param after? fun() prints what follows the advance
 function mma.steps(unit, clauses, lines, after)
   unit.k:loop(text.fill(clauses, unit.fields), function()
     unit.k:text(lines, unit.fields)
@@ -162,7 +162,7 @@ end
 
 ---Runs down x across tiles of out. The first pass of each also drains the tile before it, from the other bank.
 ---@param unit MatrixUnit
----@param is_product? boolean with a job's depth and c; otherwise each tile is one pass
+---@param is_product? boolean with a job's depth and c; otherwise each tile takes one pass
 function mma.sweep(unit, is_product)
   local k = unit.k
   local function store()

@@ -17,7 +17,7 @@ for (size_t r = 0; r < rows; r++)
 return;
 ]]
 
----The engine has no mask for rows here, so the last strip overlaps the one before it.
+---The engine has no mask for rows here, so the last group of rows overlaps the one before it.
 local BY_ENGINE = [[
 __SE_TEMPLATE_v1 from = __gen_SE_TEMPLATE_v1();
 from.ELETYPE = __SE_ELETYPE_64BIT, from.TRANSPOSE = __SE_TRANSPOSE_64BIT;
@@ -87,19 +87,19 @@ return {
   default_blocks = function()
     return { { rows = LEAST, cols = LEAST } }
   end,
-  describe = function(unit, variant)
+  describe = function(file, variant)
     if variant.block.rows ~= LEAST or variant.block.cols ~= LEAST then
       failure.raise("the matrix unit transposes $x$ and anything larger, and has no other block", LEAST, LEAST)
     end
     local type = variant.type
-    local configuration = type ~= "x64" and mma.configuration(unit, type)
-    return move.describe(unit, variant, "Transposes a tile in as many steps as it has rows.", function(k)
+    local configuration = type ~= "x64" and mma.configuration(file, type)
+    return move.describe(file, variant, "Transposes a tile in as many operations as it has rows.", function(k)
       move_unstreamable(k, type)
       if configuration then
         on_unit(k, type, configuration)
       else
         by_engine(k, type)
       end
-    end, not configuration and unit.isa:lanes(type) or nil)
+    end, not configuration and file.isa:lanes(type) or nil)
   end,
 }

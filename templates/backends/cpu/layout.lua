@@ -1,4 +1,4 @@
--- What the ops that only move data have in common: their kernels depend on the element's size alone.
+-- What the layout ops have in common. They only move data, so their kernels depend on the element's size alone.
 local Op = require("templates.problem.op")
 local list = require("gen.base.list")
 local types = require("gen.lang.types")
@@ -18,7 +18,7 @@ end
 ---@param variant Instance
 ---@param comment string
 ---@param build fun(k: Builder)
----@param turn? number the elements in one turn of its inner loop, whose region is named `step`
+---@param turn? number how many one iteration of its inner loop moves; that loop's region is named `step`
 ---@return Description
 function move.describe(unit, variant, comment, build, turn)
   local parameters = "const char *in, ptrdiff_t in_stride, char *out, ptrdiff_t out_stride, size_t rows, size_t cols"

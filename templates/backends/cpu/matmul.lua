@@ -1,4 +1,4 @@
--- A general matmul kernel: a microkernel set around one mr x nr block, with what the runtime needs to pack for it and to
+-- A general matmul kernel: a microkernel set around one mr x nr register block, with the functions that pack for it and
 -- store from it. runtime/core/kernel.h has the contract of each function.
 local Product = require("templates.gemm.dot")
 local cores = require("gen.target.cores")
@@ -58,7 +58,7 @@ local function has_copiers(unit)
   return not unit.catalog.small or unit.isa.vector_bytes ~= nil
 end
 
----A small build takes bytes to s16 only if it has that type.
+---The output types. A small build requantises bytes to s16 only if --types has s16.
 ---@param unit Unit
 ---@param product Product
 ---@return string[]
@@ -165,7 +165,8 @@ local function describe_family(unit, variant, product)
   }
 end
 
----Defines the record of the same block for another product, with fewer rows if they need it.
+---Defines the record of the same register block for the bounded-weights dot instruction, with fewer rows if it needs
+---more registers.
 ---@param unit Unit
 ---@param variant Instance
 ---@param product Product

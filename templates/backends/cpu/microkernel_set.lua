@@ -16,15 +16,15 @@ local tile = {}
 ---@field lanes integer
 
 ---@param family MicrokernelSet
----@return integer steps in a turn of the packed tile's loop
+---@return integer count of k-steps in an iteration of the packed microkernel's loop
 function tile.unroll(family)
   local unit, block = family.unit, family.variant.block
   local per_load = microkernel.steps_per_load(unit.isa, family.product, block.rows, block.cols / family.lanes)
   return per_load > 1 and per_load or unit.catalog.small and math.min(family.product.unroll, 2) or family.product.unroll
 end
 
----Sums that are not finished wait for the next block of K. The rest go out through the block's store function, which
----for bytes the runtime calls.
+---Stores partial accumulators for the next cache block of K, and passes finished ones to the epilogue's store function.
+---For bytes, the accumulators always stay in memory and the runtime calls that function.
 ---@param k Builder
 ---@param type string
 ---@param spots Spot[][]
@@ -129,8 +129,8 @@ function tile.define(family, shape, packed)
   end)
 end
 
----The widths of the tiles of one height, in vectors and widest first. Powers of two cover what is left of a
----last panel.
+---The widths of the microkernels of one height, in vectors and widest first. Powers of two cover what is left of a last
+---panel.
 ---@param family MicrokernelSet
 ---@param rows integer
 ---@return integer[]
@@ -149,17 +149,17 @@ local function widths(family, rows)
   return found
 end
 
----The counts of a turn of a tile's loop, as C.
+---The instruction counts of one iteration of a microkernel's loop, as C.
 ---@param counts Counts
 ---@return string
 function tile.turn(counts)
   return cores.by_class(setmetatable({ iteration = 1 }, { __index = counts }), "u8")
 end
 
----Defines the tiles for any strides and their table, and returns its name.
+---Defines the microkernels for any strides and their table, and returns the table's name.
 ---@param family MicrokernelSet
 ---@return string name
----@return string[] models each tw_microkernel, up to its function
+---@return string[] models the initialisers of each tw_microkernel, without its function
 function tile.table(family)
   local entries, models, block, small = {}, {}, family.variant.block, family.unit.catalog.small
   local heights = small and list.unique({ block.rows, family.product.rows, 1 })

@@ -1,4 +1,4 @@
--- What a plan's microkernels prefetch beyond their own tile: the next block of B, or the next rows of A.
+-- What a plan's microkernels prefetch beyond their own tile: the next cache block of B, or the next rows of A.
 local text = require("gen.base.text")
 local thresholds = require("templates.thresholds")
 local types = require("gen.lang.types")
@@ -7,7 +7,8 @@ local prefetch = {}
 
 local PAGE, SHARING = 4096, thresholds.PANELS_AT_ONCE
 
----The hardware prefetches only rows of A that go on for a page. Floats, with more bytes for their work, need help.
+---The hardware prefetches a row of A only if it goes on for a page. Shorter rows of floats need a software prefetch,
+---because floats read more bytes per multiply than integers do.
 ---@param k Builder
 ---@param product Product
 ---@param block Block
@@ -37,7 +38,7 @@ local function next_block(k, product, block)
   return text.format("ahead, p * $", share)
 end
 
----For the main tile.
+---For the microkernel of packed B.
 ---@param k Builder
 ---@param product Product
 ---@param block Block
@@ -49,8 +50,8 @@ function prefetch.packed(k, product, block)
   end
 end
 
----A low tile does too little with each line of B to hide the wait for it, and one panel is too few streams for the
----hardware to keep memory busy.
+---A microkernel of few rows does too little with each cache line of B to hide the wait for it. One panel is also too few
+---streams for the hardware prefetcher to keep memory busy.
 ---@param k Builder
 ---@param product Product
 ---@param block Block

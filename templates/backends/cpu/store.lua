@@ -1,5 +1,5 @@
--- How a plan's sums become out: the epilogue, bound to the tw_epilogue of a run. The main tiles carry it inline and the
--- store functions loop over it, so an element has the same bits whichever of them writes it.
+-- How a plan's accumulators become out: the epilogue, bound to the tw_epilogue of a run. The main microkernels carry it
+-- inline and the store functions loop over it, so an element has the same bits whichever of them writes it.
 local chain = require("templates.epilogue.chain")
 local list = require("gen.base.list")
 local size = require("gen.lang.size")
@@ -14,7 +14,7 @@ local store = {}
 local PARAMETERS =
   "const tw_epilogue *epilogue, const void *sums, size_t acc_row, size_t i, size_t j, size_t rows, size_t cols"
 
----Declares a pointer to (i, j) of c or out, and returns what gives the address of a position from there.
+---Declares a pointer to the origin in c or out, and returns a function from a position to its address.
 ---@param k Builder
 ---@param name "c"|"out"
 ---@param type string
@@ -125,7 +125,7 @@ local function down_columns(k, loop, run, out_at)
   end)
 end
 
----Opens a store function of bytes.
+---Declares what every store function for 8-bit inputs needs.
 ---@param k Builder
 ---@param type string
 ---@return Bindings
@@ -187,7 +187,7 @@ local function store_bytes_fast(k, type, most, general)
   end)
 end
 
----Defines a tw_store_fn, and returns its name. Sums of bytes must be readable to a whole vector.
+---Defines a tw_store_fn, and returns its name. Rows of s32 accumulators must be readable up to a whole vector.
 ---@param unit Unit
 ---@param sum_type string
 ---@param out_type string

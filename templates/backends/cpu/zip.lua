@@ -49,7 +49,7 @@ local function in_groups(k, verb, prefix, vectors, size)
   end)
 end
 
----The elements of these rows, column by column: first the lanes within each block, then the blocks.
+---The elements of these rows, column by column. It zips the lanes within each segment, and then the segments.
 ---@param k Builder
 ---@param prefix string
 ---@param rows Value[] a power of two of them

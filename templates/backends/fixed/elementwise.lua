@@ -1,11 +1,11 @@
--- An ordered pointwise op: a chain of one step, over the rows of its first input.
+-- A fixed-shape elementwise op: a chain of one step, over the rows of its first input.
 local chain = require("templates.epilogue.chain")
 local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
 local size = require("gen.lang.size")
 local types = require("gen.lang.types")
 
----Beyond this many bytes of out, a run's fixed cost no longer counts, and the general kernels have the same loop.
+---Beyond this many bytes of out, the overhead of tw_run no longer matters, and the general kernels have the same loop.
 local PAYS_UP_TO_BYTES = 2048
 
 ---@param op ElementwiseOp

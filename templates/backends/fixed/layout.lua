@@ -1,11 +1,11 @@
--- An ordered move: the general kernel, inlined with constants for its parameters, and plain C for what that leaves.
+-- A fixed-shape layout op: the general kernel, inlined with constant arguments, and plain C for the edges that it leaves.
 local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
 local size = require("gen.lang.size")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
 
----A move cuts a, or else its transpose, into panels of columns. A transpose is panels of one column.
+---A layout op cuts a, or else its transpose, into panels of columns. A transpose makes panels of one column.
 ---@class Cutting
 ---@field field? string that has the panels' width
 ---@field default? fun(type: string): integer
@@ -14,7 +14,7 @@ local types = require("gen.lang.types")
 
 local LARGEST_WIDTH = 1024
 
----The bytes of out up to which the saving of a run's fixed cost outweighs the general kernels' care for the cache.
+---The bytes of out up to which saving the overhead of tw_run outweighs the general kernels' cache blocking.
 local PAYS_UP_TO_BYTES = { by_vector = 2048, by_element = 128 }
 
 ---@param k Builder

@@ -135,7 +135,7 @@ function ordered.transpose(device, order)
   return { { kernel = kernel, groups = count_tiles(shape, kernel.block) }, ordered.cut(device, order)[1] }
 end
 
----The steps, on one sum in a work-item's registers.
+---Defines TW_FINISH, which takes one accumulator of a work-item through the steps.
 ---@param k Builder
 ---@param order FixedFunction
 local function define_finish(k, order)
@@ -187,7 +187,7 @@ end
 ---@param device Device
 ---@param order FixedFunction
 ---@param suffix string
----@param lanes integer work-items that share a sum
+---@param lanes integer work-items that share an accumulator
 ---@return DeviceChoice
 local function skinny(device, order, suffix, lanes)
   local x, sums = assert(order.matmul), size.times(order.batch, order.rows, order.cols)

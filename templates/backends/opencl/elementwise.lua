@@ -1,4 +1,4 @@
--- A pointwise form on a device: the CPU's body, once for each lane of a work-item's piece.
+-- A variant of an elementwise op on a device: the CPU's body, once for each lane of a work-item's piece.
 local list = require("gen.base.list")
 local piece = require("templates.backends.opencl.piece")
 local text = require("gen.base.text")

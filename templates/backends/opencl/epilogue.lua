@@ -38,8 +38,8 @@ local function at(type, address, writable)
   return value.pointer(text.format("(($ *)($))", ctype, address), type, writable)
 end
 
----Rows past the last are made like the others, from its c, and not stored.
----@param out_type? string of c; for bytes, only a run knows it
+---Rows past the last are computed from the last row of c, and are not stored.
+---@param out_type? string of c; for 8-bit inputs it is known only at run time
 ---@param bias_type string
 ---@return Bindings
 local function bindings_of(out_type, bias_type)

@@ -1,4 +1,4 @@
--- The ops that move data, on a device.
+-- The layout ops on a device.
 local list = require("gen.base.list")
 local piece = require("templates.backends.opencl.piece")
 local text = require("gen.base.text")

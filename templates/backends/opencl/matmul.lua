@@ -1,4 +1,4 @@
--- Matmul on a device: the schedules that take work-groups of any size, and the tiles of the one that does not.
+-- Matmul on a device. The schedules here take work-groups of any size; tiled.lua and tensor.lua have the others.
 local failure = require("gen.base.failure")
 local line_up = require("templates.backends.opencl.tensor_pack")
 local list = require("gen.base.list")
@@ -56,7 +56,7 @@ ${opening}
 
 local SKINNY = [[
 /* For a few rows or columns, where the time goes into reading the other operand once. k_lanes work-items share each
- * sum, and sit next to each other if K is the dense way. */
+ * accumulator, and they are neighbours if the operand is dense along K. */
 ${opening}
     local sum_type shares[256];
     const int item = get_local_id(0), lanes = product.k_lanes, group_sums = get_local_size(0) / lanes;

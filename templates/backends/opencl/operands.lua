@@ -1,4 +1,4 @@
--- What every schedule of a product starts with: how an input becomes a factor, and how a sum becomes an output.
+-- What every matmul schedule starts with: how an input becomes a factor, and how an accumulator becomes an output.
 local finish = require("templates.backends.opencl.epilogue")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
@@ -6,10 +6,10 @@ local types = require("gen.lang.types")
 local product = {}
 
 ---@class DeviceArithmetic
----@field factor string the OpenCL types of a converted input and of a sum
+---@field factor string the OpenCL types of a converted input and of an accumulator
 ---@field sum string
 ---@field from string the factor of an input x
----@field step string sum + a * b
+---@field step string acc + a * b
 
 ---Bytes are centred as they are loaded, so their zero points cost nothing later.
 ---@type table<string, DeviceArithmetic>
@@ -62,7 +62,7 @@ TW_VERB sum_type accumulate(sum_type sum, factor a, factor b)
 }
 ]]
 
----What tells a spec's kernel from a general one.
+---The parts of a kernel that differ between a fixed-shape one and a general one.
 ---@class Frame
 ---@field name string
 ---@field opening string its signature and brace, and what has to be declared for the schedule

@@ -1,6 +1,6 @@
 -- A piece is the few consecutive elements that a work-item moves at once, as one word, which is what saturates a GPU's
 -- memory. A kernel tests once whether all its pieces are dense, whole and aligned, and otherwise goes element by
--- element: where the two ways meet after each load, compilers wait for the loads one at a time.
+-- element. If the two paths merged after each load, compilers would wait for the loads one at a time.
 local types = require("gen.lang.types")
 
 local piece = {}

@@ -1,5 +1,5 @@
 -- Matmul of f16 and of bytes on NVIDIA's tensor cores. They take both operands as lines that run along K, so both
--- types are one kernel over 32 bytes of K at a time. line_up.lua prepares an operand that lies otherwise.
+-- types are one kernel over 32 bytes of K at a time. tensor_pack.lua packs an operand that lies otherwise.
 local finish = require("templates.backends.opencl.epilogue")
 local product = require("templates.backends.opencl.operands")
 local text = require("gen.base.text")
@@ -28,7 +28,7 @@ local VERBS = [[
 enum { ROWS = ${rows}, COLS = ${cols}, WARP_ROWS = ${warp_rows}, WARP_COLS = ${warp_cols}, IS_CENTRED = ${is_centred} };
 enum { DEPTH = ${depth}, PIECES = DEPTH / 16, STEPS = DEPTH / 32, SLAB_BYTES = (ROWS + COLS) * DEPTH };
 
-/* Where 16 bytes of a line lie in a slab. They change places so that eight lines are read from different banks. */
+/* Where 16 bytes of a line lie in a stage. They change places so that eight lines are read from different banks. */
 TW_VERB uint place(uint line, uint piece)
 {
     return line * DEPTH + (piece ^ line * DEPTH / 128 % PIECES) * 16;
@@ -106,7 +106,7 @@ __attribute__((noinline)) void multiply(sum_type *left, sum_type *right, fragmen
 }
 #endif
 
-/* A side that has been lined up is read from its copy. Returns the sum of this work-item's line, if that is needed. */
+/* A side that has been packed is read from its copy. Returns the sum of this work-item's line, if that is needed. */
 TW_VERB uint take_lines(side *x, const global char *records, const tw_cl_packing *packing, long4 batch, long line,
                         bool is_copied, bool is_summed)
 {
@@ -131,7 +131,7 @@ ${opening}
     local uint4 memory[SLABS * SLAB_BYTES / 16] __attribute__((aligned(128)));
     local char *slabs = (local char *)memory;
 
-    /* Tiles go down a band of rows before they go across, so that those at work share their operands in L2. */
+    /* Tiles go down an mc block of rows before they go across, so that those at work share their operands in L2. */
     const ulong tile_rows = tw_divide_up(product.shape.rows, ROWS), tile_cols = tw_divide_up(product.shape.cols, COLS);
     ulong matrix = get_group_id(0), band = tw_take(&matrix, tile_rows * tile_cols);
     ulong across = tw_take(&band, BAND * tile_cols);
@@ -180,7 +180,7 @@ ${opening}
     barrier(CLK_LOCAL_MEM_FENCE);
     LOAD(0, 0, 0);
 
-    /* Each step loads the next one's fragments, and refills a part of the slab that was used last. */
+    /* Each k-step loads the next one's fragments, and refills a part of the stage that was used last. */
     uint current = 0, used = (SLABS - 1) * SLAB_BYTES;
 #pragma unroll 1
     for (long done = 0; done < bytes; done += DEPTH) {

@@ -1,5 +1,5 @@
--- What goes before the tensor cores' kernel. It copies an operand into lines that run along K, and adds up those lines
--- for the zero points' terms.
+-- The packing kernel that runs before the tensor cores' kernel. It copies an operand into lines that run along K, and
+-- adds up those lines for the zero points' terms.
 local piece = require("templates.backends.opencl.piece")
 local product = require("templates.backends.opencl.operands")
 local text = require("gen.base.text")

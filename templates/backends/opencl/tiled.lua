@@ -9,8 +9,8 @@ local types = require("gen.lang.types")
 
 local SIDES, DEPTH, PADDING = { 32, 64, 128 }, 16, 4
 
----The steps of a slab ahead of which the next one is deposited: late enough for its loads to have landed, and apart, so
----that multiply-adds hide the stores. What the last slab deposits is never read.
+---The k-steps before which the next K tile is stored to local memory. They are late enough for its loads to have landed,
+---and apart, so that multiply-adds hide the stores. What is stored during the last K tile is never read.
 local DEPOSIT_STEP = { a = DEPTH - 2, b = DEPTH - 1 }
 
 ---@class DeviceTiling: Block
@@ -18,8 +18,9 @@ local DEPOSIT_STEP = { a = DEPTH - 2, b = DEPTH - 1 }
 ---@field group integer work-items
 
 local FEEDER = [[
-/* Carries one piece of four elements from each slab of A or B into local memory, where a slab has a row for each k.
- * Pieces lie the way that memory is densest. Lines beyond the last repeat it, for sums that are never stored. */
+/* Carries one piece of four elements from each K tile of A or B into local memory, where a K tile has a row for
+ * each k. Pieces lie along the dense direction of memory. Lines beyond the last repeat it, and their results are never
+ * stored. */
 typedef struct feeder {
     const global char *next;
     int depth, last_lane, place;
@@ -97,7 +98,7 @@ see_a(&a_side, &product, a, batch);
 see_b(&b_side, &product, b, batch);
 const bool are_plain = is_plain(&a_side) && is_plain(&b_side);
 
-/* 32 neighbours form 4 x 8, which is the least that they can read from the slabs between them. */
+/* 32 neighbours cover 4 x 8 squares, the shape for which they read the least from local memory. */
 const uint item = get_local_id(0);
 const uint x = item % 8 + item / 32 % ${bands} * 8, y = item % 32 / 8 + item / 32 / ${bands} * 4;
 
@@ -130,7 +131,7 @@ for (int at = 0; at < ${count}; at++) {
 }
 ]]
 
----Prints a line for each piece that a work-item feeds.
+---Prints a line for each piece that a work-item loads.
 ---@param k Builder
 ---@param tiling DeviceTiling
 ---@param line string as for text.fill
@@ -158,7 +159,7 @@ end
 ---@param tiling DeviceTiling
 ---@param sums string[][]
 local function multiply_slab(k, tiling, sums)
-  k:comment("Deposits go only to the other slab, which none reads until the barrier: so one barrier a turn is enough.")
+  k:comment("Stores go only to the other K tile, which no one reads until the barrier, so one barrier is enough.")
   k:text("#pragma unroll")
   k:loop(text.format("int p = 0; p < $; p++", DEPTH), function()
     for _, side in ipairs({ "a", "b" }) do

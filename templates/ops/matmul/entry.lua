@@ -10,7 +10,7 @@ local steps = require("templates.epilogue.steps")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
 
----An operand as a factor: element (r, c) lies r * row + c * col into it.
+---A or B, with its strides: element (r, c) lies r * row + c * col into it.
 ---@class Factor
 ---@field operand Operand
 ---@field row Size

@@ -1,4 +1,4 @@
--- The last columns of a small product of floats, where they would fill half a vector or less. Each takes 2 or 4 lanes,
+-- The last columns of a small matmul of floats, where they would fill half a vector or less. Each takes 2 or 4 lanes,
 -- one for each of as many consecutive k, so that one multiply-add does the work of several:
 --
 --     A  a[p]     a[p+1]     a[p]       a[p+1]       ...
@@ -74,7 +74,8 @@ local function row_of_b(job, folding, p)
   end)
 end
 
----Rows of B from p + ahead on, in the width of a level: every one at the first, every other one at the second.
+---Zips the rows of B from p + ahead on into a vector of one level's width. Level 1 takes every row, and level 2 every
+---other row.
 ---@param job Job
 ---@param folding Folding
 ---@param p Size

@@ -1,17 +1,17 @@
--- An ordered product as dot products, for a few rows or columns whose operands both lie along K.
+-- A fixed-shape matmul as a GEMV by dot products, for a few rows or columns whose operands both lie along K.
 local size = require("gen.lang.size")
 local thresholds = require("templates.thresholds")
 local vector = require("templates.gemm.gemv")
 
 local dots = {}
 
----The planner weighs more vectors by their cost. Up to this many, dot products always win.
+---Up to this many vectors, dot products always win. For more, a plan compares the costs, and a fixed-shape kernel tiles.
 local MOST_VECTORS = 4
 
 local SUMS_AT_ONCE = 256
 
 ---@param job Job
----@return number rows the most for which it goes this way
+---@return number rows the most for which this strategy is used
 function dots.serve(job)
   local x, n = job.x, job.order.cols
   if not job.product.float or x.packed or x.a.col ~= 1 or x.b.row ~= 1 or x.k < thresholds.GEMV_LEAST_DEPTH then

@@ -1,4 +1,4 @@
--- An ordered product, and which of the schedules makes it.
+-- A fixed-shape matmul: chooses between the matrix unit, GEMV and register tiles.
 local Job = require("templates.backends.fixed.matmul.job")
 local Product = require("templates.gemm.dot")
 local dots = require("templates.backends.fixed.matmul.gemv")
@@ -7,11 +7,11 @@ local size = require("gen.lang.size")
 local text = require("gen.base.text")
 local tiles = require("templates.backends.fixed.matmul.loops")
 
----Multiply-adds. The fixed shape saves a run's fixed cost, but its loops lack the general ones' blocking and staging.
----Within these bounds, a product is also too small to share among threads.
+---The multiply-adds up to which a plan prefers a fixed-shape kernel. That kernel saves the overhead of tw_run, but lacks
+---the general kernels' cache blocking. Within these bounds, a matmul is also too small to share among threads.
 local PAYS_UP_TO = { floats = 2 ^ 16, integers = 2 ^ 14, gathered = 2 ^ 10 }
 
----Each row pays again for a last vector that is not whole, or for the totals of its dot products.
+---The limit on rows where each one pays again for a partial last vector, or for the totals of its dot products.
 local MOST_RAGGED_ROWS = 8
 
 ---@param job Job before it has a schedule

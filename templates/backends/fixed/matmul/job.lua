@@ -1,4 +1,4 @@
--- One ISA's work on an ordered product: what its schedules share.
+-- The state that the strategies share while they print one fixed-shape matmul for one ISA.
 local Product = require("templates.gemm.dot")
 local ZeroPoints = require("templates.gemm.zero_points")
 local chain = require("templates.epilogue.chain")
@@ -130,7 +130,7 @@ function Job:finish(sums, acc_row, window, terms)
   end)
 end
 
----Rows in strips of at most `most`, whose last may be of a height that only a run knows.
+---Loops over micro-panels of at most `most` rows. The height of the last one may be known only at run time.
 ---@param most integer
 ---@param body fun(i: Size, rows: Size)
 function Job:strips(most, body)

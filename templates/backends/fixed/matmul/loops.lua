@@ -1,9 +1,9 @@
--- An ordered product in register tiles: for each block of columns, for each strip of rows, tiles through all of K.
--- Unless the product is small, each sum is one chain of multiply-adds, as in the general kernels, and so has the same
--- bits.
+-- A fixed-shape matmul in register tiles. For each cache block of columns and each micro-panel of rows, the tiles go
+-- through all of K. Unless the matmul is small, each accumulator is one chain of multiply-adds, as in the general
+-- kernels, and so it has the same bits.
 --
--- An operand that must be staged is staged once for its block or strip. If that would not fit, each tile stages it
--- again, a part of K at a time.
+-- An operand that the tiles cannot read in place is staged: it is packed into a buffer, once for its cache block or
+-- micro-panel. If that would not fit, each tile stages it again, a part of K at a time.
 
 local feed = require("templates.backends.fixed.matmul.pack")
 local folded = require("templates.backends.fixed.matmul.folded")
@@ -18,10 +18,10 @@ local weights = require("templates.backends.fixed.matmul.weights")
 local STACK_BYTES = { a = 12 * 1024, b = 16 * 1024 }
 local WORKSPACE_BYTES = { a = 256 * 1024, b = 2 * 1024 * 1024 }
 
----Multiply-adds in a product that no one would share among threads.
+---A matmul of up to this many multiply-adds is too small to share among threads.
 local SMALL_PRODUCT = 2 ^ 20
 
----Columns in one block; it bounds the zero points' terms.
+---The most columns in one cache block. It bounds the array of the zero points' terms.
 local WIDEST_STAGED = 512
 
 ---@class Tiles
@@ -89,9 +89,9 @@ local function feed_for_strip(t, i, rows)
 end
 
 ---@param t Tiles
----@param first Size of the block
+---@param first Size column of the cache block
 ---@param cols integer
----@return fun(j: Size, cols: integer): Feed for columns of the block
+---@return fun(j: Size, cols: integer): Feed for columns of the cache block
 local function feeds_for_block(t, first, cols)
   local job, staged = t.job, t.b
   local panel = staged and t.hoists_b and feed.stage_b(job, staged, { j = first, cols = cols, p = 0, depth = job.x.k })

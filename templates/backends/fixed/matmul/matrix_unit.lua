@@ -1,5 +1,5 @@
--- An ordered product of integers on the matrix unit. A bare shift is one job. Other bytes leave as whole sums, a strip
--- at a time, and the vector unit takes them through the steps.
+-- A fixed-shape matmul of integers on the matrix unit. With shift-only requantisation it is one job. Otherwise the unit
+-- writes full-width accumulators, a micro-panel at a time, and vector code takes them through the steps.
 local list = require("gen.base.list")
 local on_unit = require("templates.backends.c7x.matmul")
 local operand = require("templates.problem.operand")
@@ -15,7 +15,7 @@ local MOST_DEPTH, MOST_STRIDE, SUMS_BYTES = thresholds.MMA_DEPTH, thresholds.MMA
 
 local STRIP_ROWS = 32
 
----Rows in one job of a product whose height only a run knows. With MOST_STRIDE, they fit a stream's 32 bits.
+---Rows in one job, where the height is known only at run time. With MOST_STRIDE, they fit a stream's 32 bits.
 local MOST_ROWS = 4096
 
 ---@param order FixedProblem
@@ -76,7 +76,8 @@ local function a_fields(job, i)
   }
 end
 
----The fields are assigned, because TI's host emulation takes the kernels as C++.
+---Prints a call of one of the unit's kernels. The job's fields are assigned one by one, because TI's host emulation
+---compiles this as C++, which has no designated initialisers.
 ---@param job Job
 ---@param which "narrow"|"wide"
 ---@param to { first: Pointer, row: number, rows: Size, cols: integer }

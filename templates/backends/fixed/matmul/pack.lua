@@ -1,4 +1,4 @@
--- Brings A and B of an ordered product into the form that its tiles read, where they are not so already.
+-- Packs A and B of a fixed-shape matmul into the layout that its tiles read, unless they already have it.
 local Job = require("templates.backends.fixed.matmul.job")
 local size = require("gen.lang.size")
 local text = require("gen.base.text")
@@ -7,7 +7,7 @@ local value = require("gen.lang.value")
 
 local feed = {}
 
----Group p of row r of A is at r * row + p * step. That of column c of B is at p * step + c * depth within its panel.
+---Group p of row r of A is at r * row + p * stride. That of column c of B is at p * stride + c * depth in its panel.
 ---@class View: ViewOfB
 ---@field first Pointer
 ---@field step Size
@@ -134,7 +134,7 @@ function feed.stage_b(job, staged, window)
   return panel
 end
 
----An operand of ones that has no stride. Its products with the other one are that one's sums.
+---An operand of ones, with no stride. Multiplying by it adds up the other operand's rows or columns.
 ---@param type string
 ---@return Feed
 function feed.ones(type)

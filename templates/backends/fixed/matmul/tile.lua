@@ -6,7 +6,7 @@ local tiling = require("templates.backends.fixed.matmul.tiling")
 
 local tile = {}
 
----A matmul of one low tile deals its steps out to several sets of sums, so as not to wait for each multiply-add.
+---A matmul of one low tile deals its k-steps out to several sets of accumulators, to hide the multiply-add's latency.
 ---@param job Job
 ---@param rows integer
 ---@param vectors integer

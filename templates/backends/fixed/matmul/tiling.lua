@@ -1,4 +1,4 @@
--- Chooses the register tiles of an ordered product, by what they would cost on the ISA's core.
+-- Chooses the register tiles of a fixed-shape matmul, by what they would cost on the ISA's core.
 local cores = require("gen.target.cores")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
@@ -6,10 +6,10 @@ local microkernel = require("templates.gemm.microkernel")
 
 local tiling = {}
 
----Multiply-adds in the code of one tile: all of its steps up to the first, and one turn of its loop up to the second.
+---Limits on the multiply-adds in one tile's code: when K is fully unrolled, and in one iteration of its loop otherwise.
 local MOST_UNROLLED, MOST_IN_A_TURN = 256, 64
 
----Kept, since every product of a spec asks for the same few hundred.
+---A cache, because every matmul of a spec asks for the same few hundred costs.
 ---@type table<string, number>
 local step_cycles = {}
 
@@ -55,7 +55,7 @@ local function tile_cycles(job, rows, vectors)
   local sums, key = rows * vectors, job.core.name .. " " .. rows .. " " .. vectors
   local step = step_cycles[key] or cores.cycles(job.core, { load = rows + vectors, multiply = sums })
   step_cycles[key] = step
-  -- Of two tiles that keep the multipliers as busy, the one with fewer loads has more slack.
+  -- Of two tiles that keep the multipliers equally busy, the one with fewer loads is preferred.
   return job.x.k * (math.max(step, job.core.latency) + (rows + vectors) / 16) + sums / 2 + 4
 end
 
@@ -129,7 +129,7 @@ function tiling.unroll(job, rows, vectors, steps)
   if chosen.unroll then
     return chosen.unroll
   end
-  -- The lower tiles finish what the highest leaves, and seldom earn more code.
+  -- The lower tiles only finish the rows that the highest leaves, so more code for them seldom pays.
   local per_load = rows == chosen.rows and microkernel.steps_per_load(job.k.isa, job.product, rows, vectors) or 1
   if not job.product.float or job.lanes == 1 then
     return math.max(per_load, sums < (rows == chosen.rows and 16 or 8) and 2 or 1)

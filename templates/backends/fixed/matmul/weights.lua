@@ -37,7 +37,7 @@ function weights.open(job)
   return k:input_at("panels", x.type, "packed", bias_bytes > 0 and text.number(bias_bytes / element) or nil)
 end
 
----Packing leaves the columns' terms in the bias, which is a step of its own only if the entry has one.
+---Packing adds the columns' zero-point terms to the bias. If the entry has no bias step, they must be added here.
 ---@param job Job
 ---@param j Size
 ---@return (fun(column: Size): Pointer)?
