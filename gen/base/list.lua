@@ -128,7 +128,7 @@ end
 ---@generic T
 ---@param records T[]
 ---@param wanted any
----@param field? string to look in, if not `name`
+---@param field? string that holds the name, if not `name`
 ---@return T?
 function list.named(records, wanted, field)
   return list.find(records, function(record)

@@ -10,7 +10,7 @@ local text = require("gen.base.text")
 
 ---@class Build
 ---@field ninja Ninja
----@field plan Plan
+---@field generation Generation
 ---@field tools Toolchain
 ---@field watched table<string, string>
 ---@field root string the checkout, as seen from the build folder
@@ -20,21 +20,22 @@ local text = require("gen.base.text")
 local Build = {}
 Build.__index = Build
 
----@param plan Plan
+---@param generation Generation
 ---@param tools Toolchain
 ---@param builddir string
 ---@return Build
-function Build.new(plan, tools, builddir)
-  local inside = builddir:sub(1, #plan.root + 1) == plan.root .. "/" and builddir:sub(#plan.root + 2)
-  local root = inside and inside:gsub("[^/]+", "..") or plan.root
+function Build.new(generation, tools, builddir)
+  local inside = builddir:sub(1, #generation.root + 1) == generation.root .. "/" and builddir:sub(#generation.root + 2)
+  local root = inside and inside:gsub("[^/]+", "..") or generation.root
   local modules = list.flatten({
-    system.files_under(plan.root, "gen templates", "*.lua"),
-    system.files_under(plan.root, "gen/package", "*.in"),
+    system.files_under(generation.root, "gen templates", "*.lua"),
+    system.files_under(generation.root, "gen/package", "*.in"),
     { origin.SOURCE },
-    headers.inputs(plan),
-    plan.device and Device.INPUTS or {},
+    headers.inputs(generation),
+    generation.device and Device.INPUTS or {},
   })
-  local build = { ninja = Ninja.new(), plan = plan, tools = tools, root = root, modules = modules, watched = {} }
+  local build =
+    { ninja = Ninja.new(), generation = generation, tools = tools, root = root, modules = modules, watched = {} }
   return setmetatable(build, Build)
 end
 
@@ -48,7 +49,7 @@ end
 ---@param suffix string
 ---@return string[]
 function Build:sources_in(folder, suffix)
-  return text.each("$/$", system.files_in(self.plan.root .. "/" .. folder, suffix), self:source(folder))
+  return text.each("$/$", system.files_in(self.generation.root .. "/" .. folder, suffix), self:source(folder))
 end
 
 ---@param paths string[] in generated/, or in the checkout
@@ -85,8 +86,8 @@ end
 ---@param arguments string[]
 ---@return string[]
 function Build:generator(program, arguments)
-  local lua = self.plan.config.build.variables.LUA or "lua"
-  return list.flatten({ { lua, self:source(program) }, arguments, options.spell(self.plan.config) })
+  local lua = self.generation.config.build.variables.LUA or "lua"
+  return list.flatten({ { lua, self:source(program) }, arguments, options.spell(self.generation.config) })
 end
 
 ---@param what string
@@ -104,7 +105,7 @@ end
 
 ---@return string[] files that what is generated depends on
 function Build:inputs()
-  local config = self.plan.config
+  local config = self.generation.config
   return list.flatten({ text.each("$/$", self.modules, self.root), config.specs, { config.tuning_file } })
 end
 

@@ -15,7 +15,7 @@ local tools = require("gen.build.tools")
 ---@param generated string[]
 local function headers(build, generated)
   local all = list.matching(generated, "%.h$")
-  for _, path in ipairs(system.files_under(build.plan.root, "runtime tests", "*.h")) do
+  for _, path in ipairs(system.files_under(build.generation.root, "runtime tests", "*.h")) do
     all[#all + 1] = build:watch(build:source(path))
   end
   build.ninja:build("headers", "phony", all)
@@ -25,13 +25,14 @@ end
 ---@param build Build
 ---@param generated string[]
 local function regeneration(build, generated)
-  local config = build.plan.config
+  local config = build.generation.config
   local places = text.each("--cases=$", config.cases)
   places[#places + 1] = config.build.sysroot and "--sysroot=" .. config.build.sysroot
   local configure = { build:source("configure"), "--regenerating", "--builddir=." }
   local folders = { "--prefix=" .. config.build.prefix, "--libdir=" .. config.build.libdir }
   local words = list.unique(list.flatten({ configure, options.spell_for_bundle(config), places, folders }))
-  local watched = list.unique(list.flatten({ { configure[1] }, build:inputs(), config.cases, build.plan.case_files }))
+  local watched =
+    list.unique(list.flatten({ { configure[1] }, build:inputs(), config.cases, build.generation.case_files }))
   build.ninja:rule("configure", {
     command = Ninja.command(list.flatten({ { "env" }, options.assignments(config), words })),
     description = "configure",
@@ -44,14 +45,14 @@ local function regeneration(build, generated)
   end
 end
 
----@param plan Plan
+---@param generation Generation
 ---@param toolchain Toolchain
 ---@param builddir string
 ---@param made Sources
 ---@param generated string[] every file that configure writes beside build.ninja
 ---@return Ninja
-return function(plan, toolchain, builddir, made, generated)
-  local build = Build.new(plan, toolchain, builddir)
+return function(generation, toolchain, builddir, made, generated)
+  local build = Build.new(generation, toolchain, builddir)
   rules.write(build)
   headers(build, generated)
   build:derive("cores", { "generated/cores.c" }, "all")
@@ -65,7 +66,7 @@ return function(plan, toolchain, builddir, made, generated)
     libraries = list.flatten({ libraries, toolchain.hosted and library.shared(build, objects) or {} })
     programs = toolchain.hosted and tools.hosted(build, libraries) or tools.bare(build)
   end
-  if plan.config.core then
+  if generation.config.core then
     library.typecheck(build, made.library)
   end
   library.bundle(build)

@@ -11,7 +11,7 @@ return function(build, libraries, generated)
     local words = list.flatten({ { build:source("gen/package/" .. name) }, arguments })
     build.ninja:build(name, "run", inputs, { writes = writes, variables = { run = Ninja.command(words) } })
   end
-  local config, release = build.plan.config, "tilewright-" .. origin.version(build.plan.root)
+  local config, release = build.generation.config, "tilewright-" .. origin.version(build.generation.root)
   local places = { build.root, config.build.prefix, config.build.libdir }
   script("install", libraries, list.flatten({ places, list.matching(generated, "^include/"), libraries }))
   script("uninstall", {}, { config.build.prefix })

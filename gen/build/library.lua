@@ -13,9 +13,9 @@ local library = {}
 ---@param source string
 ---@return string?
 local function flags_for(build, source)
-  local small = build.plan.config.small
+  local small = build.generation.config.small
   -- With -Os, gcc keeps a tile's pointers on the stack, and loses a third of its speed.
-  local matmul_isa = list.named(build.plan.isas, source:match("^generated/matmul_(%w+)%.c$"))
+  local matmul_isa = list.named(build.generation.isas, source:match("^generated/matmul_(%w+)%.c$"))
   local has_tiles = matmul_isa and matmul_isa.vector_bytes
   local flags = list.flatten({
     { not build.tools.hosted and "-ffreestanding" or nil },
@@ -29,7 +29,7 @@ end
 ---@param made Sources
 ---@return string[] objects
 function library.static(build, made)
-  local mmalib = build.plan.config.spec_only and {} or build:sources_in("runtime/compat/mmalib", ".c")
+  local mmalib = build.generation.config.spec_only and {} or build:sources_in("runtime/compat/mmalib", ".c")
   local objects = list.map(list.flatten({ build:located(made.library), mmalib }), function(source)
     return build:compile({ source }, flags_for(build, source))[1]
   end)
@@ -41,15 +41,15 @@ end
 ---The `tilewright` command makes the bundle, for the ISAs that configure chose.
 ---@param build Build
 function library.bundle(build)
-  local config = setmetatable({ isas = list.names(build.plan.isas) }, { __index = build.plan.config })
+  local config = setmetatable({ isas = list.names(build.generation.isas) }, { __index = build.generation.config })
   local command =
     { "env", "LUA=" .. (config.build.variables.LUA or ""), build:source("gen/tilewright"), "--output=bundle" }
   local outputs = text.each("bundle/$", bundle.paths(config))
-  local joined = list.map(system.files_under(build.plan.root, bundle.FOLDERS, "*.[ch]"), function(path)
+  local joined = list.map(system.files_under(build.generation.root, bundle.FOLDERS, "*.[ch]"), function(path)
     return build:watch(build:source(path))
   end)
   local first = table.remove(outputs, 1)
-  build.ninja:build(first, "generate", list.flatten({ build:inputs(), build.plan.case_files, joined }), {
+  build.ninja:build(first, "generate", list.flatten({ build:inputs(), build.generation.case_files, joined }), {
     also_makes = outputs,
     variables = { run = Ninja.command(list.flatten({ command, options.spell_for_bundle(config) })) },
   })
@@ -60,7 +60,7 @@ end
 ---@param build Build
 ---@param sources string[]
 function library.typecheck(build, sources)
-  local root, core = build.plan.config.build.variables.CGT7X_ROOT, assert(build.plan.config.core)
+  local root, core = build.generation.config.build.variables.CGT7X_ROOT, assert(build.generation.config.core)
   local kernels = list.matching(sources, "_c7x%.c$")
   local flags = " -x c++ -std=c++14 -fsyntax-only -fno-strict-aliasing -Werror=overflow "
   local emulation = (root or "") .. "/host_emulation/include/" .. core.emulation
@@ -88,7 +88,7 @@ end
 ---@param flags string
 ---@return string[]
 local function versioned(build, name, inputs, flags)
-  local tools, version, numbers = build.tools, origin.version(build.plan.root)
+  local tools, version, numbers = build.tools, origin.version(build.generation.root)
   local soname = library.shared_name(tools, name, numbers[1])
   local naming = tools.is_apple and "-dynamiclib -Wl,-install_name,@rpath/" .. soname .. ",-current_version," .. version
     or "-fPIC -shared -Wl,-soname," .. soname
@@ -105,7 +105,7 @@ end
 ---@return string[]
 function library.shared(build, objects)
   local made = versioned(build, "libtilewright", { objects }, "")
-  if #build.plan.cblas_types == 0 then
+  if #build.generation.cblas_types == 0 then
     return made
   end
   local own = build:compile(build:sources_in("runtime/compat/cblas", ".c"))

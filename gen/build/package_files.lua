@@ -20,11 +20,11 @@ local function options_for_man()
   return table.concat(entries, "\n")
 end
 
----@param plan Plan
+---@param generation Generation
 ---@param tools Toolchain
 ---@return File[]
-return function(plan, tools)
-  local config, version = plan.config, origin.version(plan.root)
+return function(generation, tools)
+  local config, version = generation.config, origin.version(generation.root)
   local fields = {
     version = version,
     prefix = for_pkg_config(config.build.prefix),
@@ -40,8 +40,8 @@ return function(plan, tools)
     summary = usage.SUMMARY.tilewright,
     options = options_for_man(),
   }
-  return list.map(system.files_in(plan.root .. "/gen/package", ".in"), function(name)
-    local content = system.read(plan.root .. "/gen/package/" .. name):gsub("@([%l_]+)@", fields)
+  return list.map(system.files_in(generation.root .. "/gen/package", ".in"), function(name)
+    local content = system.read(generation.root .. "/gen/package/" .. name):gsub("@([%l_]+)@", fields)
     return { path = "package/" .. name:sub(1, -4), content = content }
   end)
 end

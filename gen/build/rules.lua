@@ -36,7 +36,7 @@ end
 ---@param build Build
 ---@param root string
 local function rules_for_cl7x(build, root)
-  local ninja, compiler = build.ninja, "$cc " .. build.plan.config.core.flags
+  local ninja, compiler = build.ninja, "$cc " .. build.generation.config.core.flags
   ninja:rule("cc", {
     command = compiler .. " --c11 -O3 --fp_reassoc=off --gen_func_subsections=on $includes " .. Ninja.command({
       "-I" .. root .. "/include",
@@ -55,17 +55,18 @@ end
 ---@param build Build
 function rules.write(build)
   local ninja, tools = build.ninja, build.tools
-  local needed = (build.plan.config.openmp and " -fopenmp" or "") .. (build.plan.config.emulate and " -Wno-psabi" or "")
+  local needed = (build.generation.config.openmp and " -fopenmp" or "")
+    .. (build.generation.config.emulate and " -Wno-psabi" or "")
   ninja:bind({
     cc = Ninja.literal(tools.cc) .. needed,
     ar = Ninja.literal(tools.ar),
     cflags = Ninja.literal(tools.cflags),
     ldflags = Ninja.literal(tools.ldflags),
-    libraries = build.plan.device
+    libraries = build.generation.device
         and (tools.is_apple and "" or "-Wl,--as-needed ") .. tools.opencl_library .. " -pthread"
       or nil,
     includes = Ninja.command({ "-Iinclude", "-Igenerated", "-I" .. build:source("runtime") })
-      .. (build.plan.device and " -DCL_TARGET_OPENCL_VERSION=120" or ""),
+      .. (build.generation.device and " -DCL_TARGET_OPENCL_VERSION=120" or ""),
   }, "")
   if tools.ti then
     rules_for_cl7x(build, tools.ti.root or "")

@@ -48,13 +48,13 @@ end
 ---@param rest string[] what else they all link
 local function check_suites(build, regression, rest)
   local cflags, libraries = "$$(pkg-config --cflags check)", "$$(pkg-config --libs check)"
-  local unit = build:compile(build:sources_in("tests/unit/api", ".c"), cflags)
-  build:link("tw-unit", { unit, regression, rest }, libraries .. " -pthread")
-  if build.plan.device then
+  local suites = build:compile(build:sources_in("tests/unit/api", ".c"), cflags)
+  build:link("tw-unit", { suites, regression, rest }, libraries .. " -pthread")
+  if build.generation.device then
     local own = build:compile({ build:source("tests/unit/opencl/main.c") }, cflags)
     build:link("tw-unit-opencl", { own, { "obj/tests/unit/api/unit.o" }, rest }, libraries .. " -ldl")
   end
-  if build.plan.config.emulate then
+  if build.generation.config.emulate then
     local shared = { "obj/tests/unit/api/unit.o", "obj/tests/unit/api/mmalib.o", "obj/tests/unit/api/quantised.o" }
     local own = build:compile(build:sources_in("tests/unit/c7x", ".c"), cflags)
     build:link("tw-unit-c7x", { own, shared, rest }, libraries)
@@ -75,7 +75,7 @@ end
 
 ---@param build Build
 function tools.tuner(build)
-  local config = build.plan.config
+  local config = build.generation.config
   local probe
   if build.probed and not config.target and not build.tools.is_cross then
     local own = build:compile({ build:source("tests/tools/tune/probe.c") })
@@ -104,7 +104,7 @@ function tools.hosted(build, libraries)
   local ninja, library = build.ninja, build.library
   local support = support_objects(build, build:sources_in("tests/tools/support", ".c"))
   local function on_device(name)
-    return build.plan.device and build:compile({ build:source("tests/tools/opencl/" .. name .. ".c") }) or {}
+    return build.generation.device and build:compile({ build:source("tests/tools/opencl/" .. name .. ".c") }) or {}
   end
   support = list.flatten({ support, on_device("device") })
   local regression = list.flatten({ regression_objects(build), on_device("check") })
@@ -138,7 +138,7 @@ function tools.hosted(build, libraries)
 
   local fuzzer = build:compile(build:sources_in("tests/unit/fuzz", ".c"))
   build:link("tw-fuzz", { fuzzer, support, library }, build.tools.is_apple and "-pthread" or "-pthread -Wl,-z,now")
-  if build.tools.has_check and not build.plan.config.spec_only then
+  if build.tools.has_check and not build.generation.config.spec_only then
     check_suites(build, regression, list.flatten({ support, library }))
   end
   return programs

@@ -1,5 +1,5 @@
 -- The library as one C file and its header, and the self-test that can go with them.
-local estimates = require("gen.emit.cost_tables")
+local cost_tables = require("gen.emit.cost_tables")
 local join = require("gen.bundle.join")
 local list = require("gen.base.list")
 local namespace = require("gen.bundle.namespace")
@@ -106,35 +106,35 @@ function bundle.paths(config)
   end)
 end
 
----@param plan Plan
+---@param generation Generation
 ---@param made Sources
 ---@param path string
 ---@return string
-local function content_of(plan, made, path)
-  local extras = plan.config.bundle.extras
+local function content_of(generation, made, path)
+  local extras = generation.config.bundle.extras
   if path:find("%.h$") then
     local header = assert(list.named(made.files, "include/" .. path, "path"))
     return "\n" .. header.content:gsub("#include <tilewright.h>", '#include "tilewright.h"')
   end
-  local headers = '\n#include "tilewright.h"\n' .. (plan.device and OPENCL or "")
+  local headers = '\n#include "tilewright.h"\n' .. (generation.device and OPENCL or "")
   if path ~= "tilewright.c" then
     local posix_only = { "tests/tools/check/main.c", "tests/tools/support/command_line.c" }
     local tests =
-      list.without(system.files_under(plan.root, "tests/tools/support tests/tools/check", "*.c"), posix_only)
+      list.without(system.files_under(generation.root, "tests/tools/support tests/tools/check", "*.c"), posix_only)
     local paths = list.flatten({ made.for_tools, { "generated/test_problems.c", "generated/cases.c" }, tests })
-    return SELFTEST .. headers .. PUSH_SETTINGS .. join(plan.root, made.files, paths, false) .. POP_SETTINGS
+    return SELFTEST .. headers .. PUSH_SETTINGS .. join(generation.root, made.files, paths, false) .. POP_SETTINGS
   end
   local paths, is_static = made.library, not list.has(extras, "selftest")
   for _, extra in ipairs({ "mmalib", "cblas" }) do
     if list.has(extras, extra) then
-      paths = list.flatten({ paths, system.files_under(plan.root, "runtime/compat/" .. extra, "*.c") })
+      paths = list.flatten({ paths, system.files_under(generation.root, "runtime/compat/" .. extra, "*.c") })
     end
   end
   return headers
     .. (list.has(extras, "mmalib") and '#include "mmalib.h"\n' or "")
     .. (is_static and STATIC or LINKABLE)
     .. PUSH_SETTINGS
-    .. join(plan.root, made.files, paths, is_static)
+    .. join(generation.root, made.files, paths, is_static)
     .. made.ending
     .. POP_SETTINGS
 end
@@ -150,21 +150,21 @@ local function spelled(config)
   return table.concat(text.each(" $", list.map(words, text.shell_word)))
 end
 
----@param plan Plan
+---@param generation Generation
 ---@return File[] the library's C file first
-function bundle.files(plan)
-  local config, made = plan.config, sources.generate(plan)
+function bundle.files(generation)
+  local config, made = generation.config, sources.generate(generation)
   if not config.spec_only or list.has(config.bundle.extras, "selftest") then
-    made.files[#made.files + 1] = estimates(config)
+    made.files[#made.files + 1] = cost_tables(config)
   end
   local contents = list.map(plain_paths(config), function(path)
-    return content_of(plan, made, path)
+    return content_of(generation, made, path)
   end)
-  local stamps = origin.new(plan.root, contents)
+  local stamps = origin.new(generation.root, contents)
   local files = list.map(plain_paths(config), function(path, index)
     return stamps:stamp({ path = path, content = contents[index] })
   end)
-  local licence = system.read(plan.root .. "/LICENSE"):gsub("([^\r\n]*)\r?\n", function(line)
+  local licence = system.read(generation.root .. "/LICENSE"):gsub("([^\r\n]*)\r?\n", function(line)
     return line == "" and " *\n" or " * " .. line .. "\n"
   end)
   local opening = text.fill(OPENING, { origin = stamps.name, options = spelled(config), licence = licence })

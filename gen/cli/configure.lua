@@ -5,8 +5,8 @@ local folder = require("gen.build.folder")
 local kernels_json = require("gen.emit.kernels_json")
 local list = require("gen.base.list")
 local origin = require("gen.emit.origin")
-local packaging = require("gen.build.package_files")
-local read_inputs = require("gen.input.resolve")
+local package_files = require("gen.build.package_files")
+local resolve = require("gen.input.resolve")
 local sources = require("gen.emit.sources")
 local summarise = require("gen.cli.summary")
 local system = require("gen.base.system")
@@ -51,19 +51,24 @@ local function make_paths_absolute(config)
   end
 end
 
----@param plan Plan
+---@param generation Generation
 ---@param tools Toolchain
 ---@param builddir string
 ---@return File[] files
 ---@return string[] outputs of the build
-local function generate(plan, tools, builddir)
-  local made, stamps = sources.generate(plan), origin.new(plan.root, origin.choices(plan.config))
+local function generate(generation, tools, builddir)
+  local made, stamps = sources.generate(generation), origin.new(generation.root, origin.choices(generation.config))
   local files = list.map(made.files, function(file)
     local is_stamped = file.path:find("^generated/") or file.path:find("^include/tilewright")
     return is_stamped and stamps:stamp(file) or file
   end)
-  files = list.flatten({ files, packaging(plan, tools), { { path = "kernels.json", content = kernels_json(plan) } } })
-  local ninja = build(plan, tools, builddir, made, list.flatten({ list.pluck(files, "path"), { folder.FINISHED } }))
+  files = list.flatten({
+    files,
+    package_files(generation, tools),
+    { { path = "kernels.json", content = kernels_json(generation) } },
+  })
+  local ninja =
+    build(generation, tools, builddir, made, list.flatten({ list.pluck(files, "path"), { folder.FINISHED } }))
   files[#files + 1] = { path = "build.ninja", content = ninja:result("all") }
   return files, ninja.outputs
 end
@@ -72,13 +77,13 @@ end
 ---@param options Options
 return function(checkout, options)
   local root = path_for_ninja(checkout)
-  local config = read_inputs(options)
+  local config = resolve(options)
   local builddir = choose_builddir(root, config)
   make_paths_absolute(config)
   local tools = toolchain.probe(root, config)
-  local plan = sources.plan(root, config, tools.isas)
-  plan.case_files = list.map(plan.case_files, path_for_ninja)
-  folder.write(builddir, generate(plan, tools, builddir))
+  local generation = sources.prepare(root, config, tools.isas)
+  generation.case_files = list.map(generation.case_files, path_for_ninja)
+  folder.write(builddir, generate(generation, tools, builddir))
   if config.build.regenerating then
     return
   end
@@ -89,5 +94,5 @@ return function(checkout, options)
   if is_current then
     system.must("ln -sfn -- $ $", builddir:sub(#out + 1), out .. "current")
   end
-  summarise(plan, tools, is_current and "ninja" or "ninja -C " .. text.shell_word(builddir))
+  summarise(generation, tools, is_current and "ninja" or "ninja -C " .. text.shell_word(builddir))
 end

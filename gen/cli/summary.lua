@@ -1,6 +1,6 @@
 -- Tells the user what configure chose, and what it left out.
 local list = require("gen.base.list")
-local targets = require("gen.target.select")
+local selection = require("gen.target.select")
 local text = require("gen.base.text")
 
 ---@param label string
@@ -14,26 +14,26 @@ end
 ---@return integer
 local function tiles_in_use(config)
   local used = {}
-  for _, order in ipairs(config.orders) do
-    for _, kernel in ipairs(order.kernels) do
+  for _, fixed in ipairs(config.fixed_functions) do
+    for _, kernel in ipairs(fixed.kernels) do
       used[#used + 1] = kernel.tuned
     end
   end
   return #list.unique(used)
 end
 
----@param plan Plan
+---@param generation Generation
 ---@param op Op
 ---@param best Isa
-local function of_op(plan, op, best)
+local function of_op(generation, op, best)
   local types = list.filter(op.types, function(type)
-    return op:is_wanted(type, plan.config.types)
+    return op:is_wanted(type, generation.config.types)
   end)
-  if not plan.offered[op] then
+  if not generation.offered[op] then
     row("left out", "$: --types has none of $", op.name, op:needs())
     return
   end
-  row("op", "$: $ kernels for $", op.name, #plan.offered[op], text.join(types))
+  row("op", "$: $ kernels for $", op.name, #generation.offered[op], text.join(types))
   local slow = list.filter(types, function(type)
     return best.lacks and not op:runs(best, type)
   end)
@@ -45,30 +45,30 @@ local function of_op(plan, op, best)
   end
 end
 
----@param plan Plan
+---@param generation Generation
 ---@param tools Toolchain
----@param next_step string
-return function(plan, tools, next_step)
-  local config, missing = plan.config, tools.ti and tools.ti.missing
+---@param next_command string
+return function(generation, tools, next_command)
+  local config, missing = generation.config, tools.ti and tools.ti.missing
   row("compiler", "$", missing and "none: " .. missing or tools.cc)
   local how = config.emulate and "emulated" or (config.core and "static" or config.dispatch) .. " dispatch"
   row("ISAs", "$ ($)", text.join(list.names(tools.native)), how)
-  if targets.why_scalar(tools) then
-    row("fallback", "$", targets.why_scalar(tools) or "")
+  if selection.why_scalar(tools) then
+    row("fallback", "$", selection.why_scalar(tools) or "")
   end
-  local foreign = list.without(plan.isas, tools.native)
+  local foreign = list.without(generation.isas, tools.native)
   if #foreign > 0 then
     row("ISAs", "$ (for the bundle; not compiled here)", text.join(list.names(foreign)))
   end
   for _, op in ipairs(config.ops) do
-    of_op(plan, op, tools.native[1])
+    of_op(generation, op, tools.native[1])
   end
-  if #config.orders > 0 then
-    row("spec", "$ kernels$", #config.orders, config.spec_only and ", and nothing else" or "")
+  if #config.fixed_functions > 0 then
+    row("spec", "$ kernels$", #config.fixed_functions, config.spec_only and ", and nothing else" or "")
   end
-  for _, order in ipairs(plan.device and config.orders or {}) do
-    if not order.on_device then
-      row("left out", "$ on OpenCL: s32 matmul is for the CPU alone", order.symbol)
+  for _, fixed in ipairs(generation.device and config.fixed_functions or {}) do
+    if not fixed.on_device then
+      row("left out", "$ on OpenCL: s32 matmul is for the CPU alone", fixed.symbol)
     end
   end
   if next(config.tuning.tiles) then
@@ -78,8 +78,8 @@ return function(plan, tools, next_step)
   if config.preferred_core and not config.core then
     row("core", "$", config.preferred_core.name)
   end
-  if plan.device then
-    row("OpenCL", "$ kernels, in opencl/", #plan.device.kernels)
+  if generation.device then
+    row("OpenCL", "$ kernels, in opencl/", #generation.device.kernels)
   end
   if config.bundle.namespace then
     row("namespace", "$_ in the bundle; the libraries keep tw_", config.bundle.namespace)
@@ -90,5 +90,5 @@ return function(plan, tools, next_step)
   if not tools.hosted then
     row("left out", "the shared libraries and tw-bench: the target has no POSIX")
   end
-  row("next", "$$", next_step, missing and " bundle" or "")
+  row("next", "$$", next_command, missing and " bundle" or "")
 end

@@ -2,24 +2,24 @@
 local bundle = require("gen.bundle")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
-local read_inputs = require("gen.input.resolve")
+local resolve = require("gen.input.resolve")
+local selection = require("gen.target.select")
 local sources = require("gen.emit.sources")
 local system = require("gen.base.system")
-local targets = require("gen.target.select")
 local text = require("gen.base.text")
 
 ---@param root string
 ---@param options Options
 return function(root, options)
-  local config = read_inputs(options)
+  local config = resolve(options)
   local names_a_cpu = config.target_core and config.target_core.kind ~= "device"
   if config.dispatch == "static" and not config.isas and not names_a_cpu then
     failure.raise("--dispatch=static needs an --isa, or a core as --target, that says what the CPU has")
   end
-  local choice = targets.choose(config, function(isa)
-    return targets.has(config, isa) or isa.machine == targets.machine(config)
+  local choice = selection.choose(config, function(isa)
+    return selection.has(config, isa) or isa.machine == selection.machine(config)
   end, function() end)
-  local files = bundle.files(sources.plan(root, config, choice.isas))
+  local files = bundle.files(sources.prepare(root, config, choice.isas))
 
   local folder = system.absolute(config.bundle.output)
   for _, file in ipairs(files) do
@@ -33,7 +33,7 @@ return function(root, options)
   system.exclusively(folder .. "/." .. files[1].path .. ".lock", function()
     system.write_all(folder, files)
   end)
-  local built, remark = text.join(list.names(choice.isas)), targets.why_scalar(choice)
+  local built, remark = text.join(list.names(choice.isas)), selection.why_scalar(choice)
   print(
     text.format(
       "wrote $ in $, for $$",

@@ -1,6 +1,6 @@
 -- Generates the kernels that a configuration asks for, and keeps one record of each.
 local Helpers = require("gen.lang.helpers")
-local Unit = require("gen.lang.source_file")
+local SourceFile = require("gen.lang.source_file")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local ops = require("templates.ops")
@@ -18,7 +18,7 @@ local types = require("gen.lang.types")
 ---One iteration of a loop, from which tw_estimate works out a cost (runtime/cost/estimate.h).
 ---@class Loop
 ---@field name string its id in C
----@field form string the C initialisers of a tw_variant
+---@field variant string the C initialisers of a tw_variant
 ---@field elements number that one iteration makes
 ---@field rows? number that those elements are in, if not one
 ---@field counts Counts
@@ -26,7 +26,7 @@ local types = require("gen.lang.types")
 ---The part of a kernel record that is plain data. It is enough to plan for a core that is not at hand.
 ---@class Model
 ---@field fields string[]
----@field tiles? string[] the initialisers of each tw_microkernel, without its function
+---@field microkernels? string[] the initialisers of each tw_microkernel, without its function
 
 ---What an op says of a kernel that it has printed.
 ---@class Description
@@ -49,7 +49,7 @@ local types = require("gen.lang.types")
 ---@field ops Op[]
 ---@field small boolean whether to give up speed for less code
 ---@field by_name table<string, Kernel>
----@field units table<string, Unit>
+---@field source_files table<string, SourceFile>
 ---@field headers table<string, Helpers> by ISA
 local Catalog = {}
 Catalog.__index = Catalog
@@ -64,7 +64,7 @@ function Catalog.new(config)
     ops = ops,
     kernels = {},
     by_name = {},
-    units = {},
+    source_files = {},
     headers = {},
   }, Catalog)
 end
@@ -85,11 +85,11 @@ end
 
 ---@param op Topic
 ---@param isa Isa
----@return Unit
-function Catalog:unit(op, isa)
+---@return SourceFile
+function Catalog:file_for(op, isa)
   local key = op.name .. " " .. isa.name
-  self.units[key] = self.units[key] or Unit.new(self, op, isa)
-  return self.units[key]
+  self.source_files[key] = self.source_files[key] or SourceFile.new(self, op, isa)
+  return self.source_files[key]
 end
 
 ---@param kernel Kernel
@@ -115,18 +115,18 @@ end
 function Catalog:kernel(op, isa, type, block)
   type = op.kernel_type(type)
   block = block or table.remove(op:maker(isa, type).default_blocks(isa, type))
-  local unit = self:unit(op, isa)
-  local size = op.block_form:gsub("%u+", function(side)
+  local file = self:file_for(op, isa)
+  local size = op.block_syntax:gsub("%u+", function(side)
     return text.number(side == "ROWS" and block.rows or block.cols)
   end)
-  local name = unit:symbol(type, size)
+  local name = file:symbol(type, size)
   if not self.by_name[name] then
     local kernel = { name = name, type = type, block = block, op = op, isa = isa }
-    local description = op:maker(isa, type).describe(unit, kernel)
+    local description = op:maker(isa, type).describe(file, kernel)
     kernel.block, kernel.facts = description.block or block, description.facts or {}
     kernel.loops, kernel.model = description.loops or {}, description.model
     local declaration = text.format("TW_PRIVATE const $ $", op.record, name)
-    unit.body:initialise(declaration, Catalog.record_fields(kernel, description))
+    file.body:initialise(declaration, Catalog.record_fields(kernel, description))
     self.by_name[name], self.kernels[#self.kernels + 1] = kernel, kernel
   end
   return self.by_name[name]
@@ -137,7 +137,7 @@ end
 ---@param isa Isa
 ---@param type string
 ---@return Kernel[]
-function Catalog:variants(blocks, op, isa, type)
+function Catalog:kernels_for(blocks, op, isa, type)
   local kernel_type, named = op.kernel_type, op:blocks_among(blocks, isa.name, type)
   if not op:runs(isa, type) then
     return named[1] and failure.raise("$: $ has no $ kernel for $", named[1].place, isa.name, op.name, type) or {}
@@ -163,7 +163,7 @@ function Catalog:offer(blocks, op, isas)
   local offered = {}
   for _, isa in ipairs(isas) do
     for _, type in ipairs(op.types) do
-      offered[#offered + 1] = op:is_wanted(type, self.types) and self:variants(blocks, op, isa, type) or {}
+      offered[#offered + 1] = op:is_wanted(type, self.types) and self:kernels_for(blocks, op, isa, type) or {}
     end
   end
   return list.unique(list.flatten(offered))
@@ -172,13 +172,13 @@ end
 ---The generated files. A file that others import from comes first, because the bundle has no forward declarations.
 ---@return File[]
 function Catalog:files()
-  local units = list.unique(list.map(self.kernels, function(kernel)
-    return self:unit(kernel.op, kernel.isa)
+  local source_files = list.unique(list.map(self.kernels, function(kernel)
+    return self:file_for(kernel.op, kernel.isa)
   end))
-  local importers = list.filter(units, function(unit)
-    return #unit.imports.lines > 0
+  local importers = list.filter(source_files, function(file)
+    return #file.imports.lines > 0
   end)
-  return list.map(list.flatten({ list.without(units, importers), importers }), Unit.file)
+  return list.map(list.flatten({ list.without(source_files, importers), importers }), SourceFile.render)
 end
 
 return Catalog

@@ -1,7 +1,7 @@
 -- generated/config.h, which tells the runtime what configure chose.
 local Writer = require("gen.lang.writer")
 local cores = require("gen.target.cores")
-local ordered = require("gen.emit.fixed.kernels")
+local fixed_kernels = require("gen.emit.fixed.kernels")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
 
@@ -19,32 +19,32 @@ local function isa_mask(c, name, built, condition)
   c:line("    ,")
 end
 
----@param plan Plan
+---@param generation Generation
 ---@return File
-return function(plan)
-  local c, config = Writer.new(), plan.config
+return function(generation)
+  local c, config = Writer.new(), generation.config
   local function define(name, content)
     c.lines[#c.lines + 1] = content and text.format("#define TW_$ $", name, content) or nil
   end
   c:text("#include <tilewright.h>\n\nenum {")
-  isa_mask(c, "TW_BUILT_ISAS", plan.isas, function(isa)
+  isa_mask(c, "TW_BUILT_ISAS", generation.isas, function(isa)
     return isa:condition()
   end)
   c:line("    /* The built ISAs that the compiler's flags guarantee. */")
-  isa_mask(c, "TW_GUARANTEED_ISAS", plan.isas, function(isa)
+  isa_mask(c, "TW_GUARANTEED_ISAS", generation.isas, function(isa)
     return isa.guard and isa:condition() .. " && " .. isa.enabled
   end)
   c:line("};")
   define("BUILT_TYPES", types.mask(config.types))
   define("IS_SMALL", config.small and 1 or 0)
-  for _, type in ipairs(plan.cblas_types) do
+  for _, type in ipairs(generation.cblas_types) do
     define("CBLAS_" .. type:upper(), 1)
   end
   define("STATIC_DISPATCH", (config.dispatch == "static" or config.core) and 1)
   define("CONFIGURED_CORE", text.c_string((config.preferred_core or {}).name or ""))
   define("TUNED_CORE", text.c_string((config.tuning.core or {}).name or ""))
   define("MMALIB_CORE", text.c_string((config.core or cores.c7x[1]).name))
-  define("HAS_FIXED", ordered.findable(config)[1] and 1)
+  define("HAS_FIXED", fixed_kernels.findable(config)[1] and 1)
   define("EMULATED", config.emulate and 1)
   return Writer.header("config", "What configure chose.", c:result())
 end

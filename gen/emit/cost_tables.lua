@@ -3,9 +3,9 @@
 local Catalog = require("gen.emit.catalog")
 local Writer = require("gen.lang.writer")
 local cores = require("gen.target.cores")
+local fixed_kernels = require("gen.emit.fixed.kernels")
 local isas = require("gen.target.isa")
 local list = require("gen.base.list")
-local ordered = require("gen.emit.fixed.kernels")
 local text = require("gen.base.text")
 
 ---@param c Writer
@@ -14,9 +14,12 @@ local text = require("gen.base.text")
 local function model_of(c, kernel, name)
   local model = assert(kernel.model)
   local fields = Catalog.record_fields(kernel, { model = model, fields = {} })
-  if model.tiles then
-    c:initialise(text.format("static const tw_microkernel $_tiles[]", name), text.each("{$, NULL}", model.tiles))
-    fields[#fields + 1] = ".microkernels = " .. name .. "_tiles"
+  if model.microkernels then
+    c:initialise(
+      text.format("static const tw_microkernel $_microkernels[]", name),
+      text.each("{$, NULL}", model.microkernels)
+    )
+    fields[#fields + 1] = ".microkernels = " .. name .. "_microkernels"
   end
   c:initialise(text.format("static const $ $", kernel.op.record, name), fields)
 end
@@ -27,8 +30,8 @@ end
 ---@return string[]
 local function fixed_costs(catalog, config, isa)
   local entries = {}
-  for index, order in ipairs(config.orders) do
-    local counts = ordered.serves(order, isa) and ordered.define(catalog, order, isa, config).counts or {}
+  for index, fixed in ipairs(config.fixed_functions) do
+    local counts = fixed_kernels.serves(fixed, isa) and fixed_kernels.define(catalog, fixed, isa, config).counts or {}
     local heights = list.sorted_keys(counts)
     for at = #heights, 1, -1 do
       entries[#entries + 1] = text.format("{$, $, $}", index, heights[at], cores.by_class(counts[heights[at]], "f32"))
@@ -52,7 +55,7 @@ local function isa_costs(c, config, isa, name)
       for _, loop in ipairs(kernel.loops) do
         local counts = cores.by_class(loop.counts, "f32")
         loops[#loops + 1] =
-          text.format("{$, {$}, $, $, $}", loop.name, loop.form, loop.rows or 1, loop.elements, counts)
+          text.format("{$, {$}, $, $, $}", loop.name, loop.variant, loop.rows or 1, loop.elements, counts)
       end
       if kernel.model then
         models[#models + 1] = text.format("&$_$.kernel", name, #models)
@@ -60,10 +63,10 @@ local function isa_costs(c, config, isa, name)
       end
     end
   end
-  c:initialise(text.format("static const tw_kernel *const $_products[]", name), models, "NULL")
+  c:initialise(text.format("static const tw_kernel *const $_matmuls[]", name), models, "NULL")
   c:initialise(text.format("static const tw_loop $_loops[]", name), loops, "{0}")
-  c:initialise(text.format("static const tw_fixed_cost $_orders[]", name), fixed_costs(catalog, config, isa), "{0}")
-  c:line("static const tw_isa_costs $ = {$_products, $_loops, $_orders};", name, name, name, name)
+  c:initialise(text.format("static const tw_fixed_cost $_fixed[]", name), fixed_costs(catalog, config, isa), "{0}")
+  c:line("static const tw_isa_costs $ = {$_matmuls, $_loops, $_fixed};", name, name, name, name)
   c:blank()
 end
 

@@ -9,12 +9,12 @@ local headers = {}
 
 local FOLDER, EMULATOR = "runtime/include/", "runtime/backends/c7x/emulator/include/"
 
----@param plan Plan
+---@param generation Generation
 ---@return string[] paths in the checkout
-function headers.inputs(plan)
+function headers.inputs(generation)
   return list.flatten({
-    system.files_under(plan.root, FOLDER:sub(1, -2), "*.h"),
-    plan.config.emulate and system.files_under(plan.root, EMULATOR:sub(1, -2), "*.h") or {},
+    system.files_under(generation.root, FOLDER:sub(1, -2), "*.h"),
+    generation.config.emulate and system.files_under(generation.root, EMULATOR:sub(1, -2), "*.h") or {},
   })
 end
 
@@ -30,14 +30,14 @@ local function of_emulator(root, core)
   end)
 end
 
----@param plan Plan
+---@param generation Generation
 ---@param for_spec FixedFiles
 ---@return File[] that are not yet stamped with the version
-function headers.generate(plan, for_spec)
-  local config, files, for_tools = plan.config, {}, {}
+function headers.generate(generation, for_spec)
+  local config, files, for_tools = generation.config, {}, {}
   local function add(name, parts)
     local declarations = { text.format("#include <$>\n", name) }
-    local template = system.read(plan.root .. "/" .. FOLDER .. name):gsub("\r\n", "\n")
+    local template = system.read(generation.root .. "/" .. FOLDER .. name):gsub("\r\n", "\n")
     local content = template:gsub("\n/%* configure: plans %*/\n(.-)/%* configure: end %*/\n", function(of_plans)
       declarations[#declarations + 1] = of_plans
       return config.spec_only and "" or "\n" .. of_plans
@@ -47,18 +47,18 @@ function headers.generate(plan, for_spec)
   end
   local options = (config.openmp and "#define TW_OPENMP 1\n" or "") .. (config.opencl and "#define TW_OPENCL 1\n" or "")
   add("tilewright.h", { options = options, spec = for_spec.declarations })
-  if plan.device then
+  if generation.device then
     add("tilewright_opencl.h", { spec = for_spec.device_declarations })
   end
   local about = "What --spec-only takes out of the public headers, and the tools still need."
   files[#files + 1] = Writer.header("plan_api", about, config.spec_only and table.concat(for_tools, "\n") or "")
   if not config.spec_only then
     local mmalib, tile =
-      system.read(plan.root .. "/" .. FOLDER .. "mmalib.h"), (config.core or cores.c7x[1]).vector_bytes
+      system.read(generation.root .. "/" .. FOLDER .. "mmalib.h"), (config.core or cores.c7x[1]).vector_bytes
     files[#files + 1] =
       { path = "include/mmalib.h", content = mmalib:gsub("(#define MMALIB_MMA_SIZE_8_BIT )%d+", "%1" .. tile) }
   end
-  return list.flatten({ files, config.emulate and of_emulator(plan.root, assert(config.core)) or {} })
+  return list.flatten({ files, config.emulate and of_emulator(generation.root, assert(config.core)) or {} })
 end
 
 return headers

@@ -1,7 +1,7 @@
 -- kernels.json, which tells other programs what was generated.
+local fixed_kernels = require("gen.emit.fixed.kernels")
 local json = require("dkjson")
 local list = require("gen.base.list")
-local ordered = require("gen.emit.fixed.kernels")
 
 ---Copies a tree with its whole floats as integers, since Lua 5.4 would print 5.0 where LuaJIT prints 5.
 ---@param node any
@@ -18,10 +18,10 @@ local function with_integers(node, keys)
   return copy
 end
 
----@param plan Plan
+---@param generation Generation
 ---@return string
-return function(plan)
-  local kernels = list.map(plan.catalog.kernels, function(kernel)
+return function(generation)
+  local kernels = list.map(generation.catalog.kernels, function(kernel)
     local entry =
       { name = kernel.name, op = kernel.op.name, type = kernel.type, isa = kernel.isa.name, block = kernel.block }
     for key, fact in pairs(kernel.facts) do
@@ -29,26 +29,26 @@ return function(plan)
     end
     return entry
   end)
-  for _, order in ipairs(plan.config.orders) do
-    for _, kernel in ipairs(order.kernels) do
+  for _, fixed in ipairs(generation.config.fixed_functions) do
+    for _, kernel in ipairs(fixed.kernels) do
       local tile = kernel.tiling
       kernels[#kernels + 1] = {
         name = kernel.name,
-        op = order.op.name,
-        type = order.type,
+        op = fixed.op.name,
+        type = fixed.type,
         isa = kernel.isa.name,
-        ordered = order.symbol,
+        ordered = fixed.symbol,
         tile = tile and { rows = tile.rows, vectors = tile.vectors, unroll = tile.unroll },
         workspace = kernel.workspace,
         cycles = {
           core = kernel.core.name,
-          once = ordered.cycles(kernel, false),
-          per_size = order.free and ordered.cycles(kernel, true),
+          once = fixed_kernels.cycles(kernel, false),
+          per_size = fixed.free and fixed_kernels.cycles(kernel, true),
         },
       }
     end
   end
-  for _, kernel in ipairs(plan.device and plan.device.kernels or {}) do
+  for _, kernel in ipairs(generation.device and generation.device.kernels or {}) do
     kernels[#kernels + 1] = {
       name = kernel.name,
       role = kernel.role == "fixed" and "ordered" or kernel.role,

@@ -14,7 +14,7 @@ local types = require("gen.lang.types")
 ---@field name string
 ---@field role string
 ---@field type string
----@field form? string the C initialisers of its tw_variant, if they say more than the type
+---@field variant? string the C initialisers of its tw_variant, if they say more than the type
 ---@field block Block
 ---@field group_size? integer
 ---@field local_bytes? number
@@ -78,7 +78,7 @@ end
 ---@param declaration string
 ---@param source string
 local function embed(c, declaration, source)
-  c:block(declaration .. "[] =", function()
+  c:braces(declaration .. "[] =", function()
     for line in source:gmatch("[^\n]+") do
       c.lines[#c.lines + 1] = "    " .. text.c_string(line):sub(1, -2) .. '\\n",'
     end
@@ -99,10 +99,10 @@ function Device:files(root)
     files[#files + 1] =
       { path = "opencl/" .. kernel.name .. ".cl", content = opening .. shared .. "\n" .. kernel.source }
     embed(c, text.format("static const char *const tw_cl_source_$", index), kernel.source)
-    local form = kernel.role == "fixed" and "0" or kernel.form or (".a = " .. types.get(kernel.type).enum)
+    local variant = kernel.role == "fixed" and "0" or kernel.variant or (".a = " .. types.get(kernel.type).enum)
     local limits = text.join({ kernel.block.rows, kernel.block.cols, kernel.group_size or 0, kernel.local_bytes or 0 })
     local role = (list.named(ops, kernel.role) or {}).id or ("TW_CL_" .. kernel.role:upper())
-    return text.format('{"$", $, {$}, $, tw_cl_source_$}', kernel.name, role, form, limits, index)
+    return text.format('{"$", $, {$}, $, tw_cl_source_$}', kernel.name, role, variant, limits, index)
   end)
   c:initialise("TW_PRIVATE const tw_cl_kernel tw_cl_kernels[]", records, "{0}")
   return { path = "generated/opencl.c", content = c:result() }, files

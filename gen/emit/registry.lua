@@ -13,7 +13,7 @@ local registry = {}
 ---@return string
 function registry.thresholds()
   local c = Writer.new()
-  c:block("enum", function()
+  c:braces("enum", function()
     for _, name in ipairs(list.sorted_keys(thresholds)) do
       c:line("TW_$ = $,", name, thresholds[name])
     end
@@ -24,7 +24,7 @@ end
 ---@return string
 function registry.constants()
   local c = Writer.new()
-  c:block("typedef union tw_elementwise_constants", function()
+  c:braces("typedef union tw_elementwise_constants", function()
     for _, op in ipairs(ops) do
       if op.constants then
         c:line("struct { $; } $;", table.concat(op.constants, "; "), op.name)
@@ -89,9 +89,9 @@ local function list_kernels(c, op, kernels)
   end
 end
 
----@param plan Plan
+---@param generation Generation
 ---@return File
-function registry.source(plan)
+function registry.source(generation)
   local about = "The lists of kernels, best first, and the properties of the types and the ISAs."
   local c = Writer.source(about, { "core/plan.h" })
   local type_entries = list.map(types.public, function(type)
@@ -104,7 +104,7 @@ function registry.source(plan)
   end)
   c:initialise("TW_PRIVATE const tw_isa_info tw_isas[]", isa_entries, "{0}")
   for _, op in ipairs(ops) do
-    list_kernels(c, op, plan.offered[op])
+    list_kernels(c, op, generation.offered[op])
   end
   return { path = "generated/records.c", content = c:result() }
 end

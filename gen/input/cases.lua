@@ -176,7 +176,7 @@ local function write_case(c, line, place)
   local tolerance = expect_number(case.tolerance == nil and 0 or case.tolerance, "tolerance", 0, INT32_MAX)
 
   c:line('{$, $, "$", $,', text.c_string(expect(case.name, "string", "name")), text.c_string(place), op.name, tolerance)
-  c:block("(const case_tensor[])", function()
+  c:braces("(const case_tensor[])", function()
     for _, name in ipairs(list.sorted_keys(op.tensors)) do
       if tensors[name] ~= nil or op.tensors[name] ~= "optional" then
         c:line("$,", c_tensor(name, tensors[name]))
@@ -187,7 +187,7 @@ local function write_case(c, line, place)
     end
     c:line("{0},")
   end, ",")
-  c:block("(const case_param[])", function()
+  c:braces("(const case_param[])", function()
     for _, name in ipairs(list.sorted_keys(params)) do
       c:line("$,", c_param(name, params[name], op.fields[name]))
     end
@@ -232,7 +232,7 @@ end
 ---@return string
 function cases.source(files)
   local c = Writer.source("The cases that configure was given.", { "cases.h" })
-  c:block("const test_case compiled_cases[] =", function()
+  c:braces("const test_case compiled_cases[] =", function()
     for _, path in ipairs(files) do
       write_file(c, path)
     end

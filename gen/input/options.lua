@@ -93,11 +93,11 @@ end
 ---@param size string
 ---@return Block
 local function parse_size(op, size)
-  local block, sides = { rows = 1, cols = 1 }, { size:match("^" .. op.block_form:gsub("%u+", "(%%d+)") .. "$") }
+  local block, sides = { rows = 1, cols = 1 }, { size:match("^" .. op.block_syntax:gsub("%u+", "(%%d+)") .. "$") }
   if #sides == 0 then
-    failure.raise("the size of a $ block is $, not '$'", op.name, op.block_form, size)
+    failure.raise("the size of a $ block is $, not '$'", op.name, op.block_syntax, size)
   end
-  for side in op.block_form:gmatch("%u+") do
+  for side in op.block_syntax:gmatch("%u+") do
     local digits = table.remove(sides, 1)
     if tonumber(digits) < 1 or tonumber(digits) > LARGEST_BLOCK_SIDE then
       failure.raise("$ is not from 1 to $", digits, LARGEST_BLOCK_SIDE)

@@ -2,13 +2,13 @@
 local cores = require("gen.target.cores")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
+local selection = require("gen.target.select")
 local spec = require("gen.input.spec")
-local targets = require("gen.target.select")
 local tuning = require("gen.input.tuning")
 
 ---The options, with the files that they name read and the target looked up.
 ---@class Config: Options
----@field orders FixedFunction[]
+---@field fixed_functions FixedFunction[]
 ---@field tuning Tuning
 ---@field triple? string the target is either this or target_core
 ---@field target_core? Core
@@ -19,11 +19,11 @@ local tuning = require("gen.input.tuning")
 ---@return Config
 return function(options)
   local config = options --[[@as Config]]
-  config.orders = list.flat_map(config.specs, function(path)
+  config.fixed_functions = list.flat_map(config.specs, function(path)
     return spec.load(path)
   end)
-  for number, order in ipairs(config.orders) do
-    order.number = number
+  for number, fixed in ipairs(config.fixed_functions) do
+    fixed.number = number
   end
   local tuned = tuning.load(config.tuning_file)
   local kept = list.filter(tuned.blocks, function(block)
@@ -32,7 +32,7 @@ return function(options)
   config.tuning = { core = tuned.core, tiles = tuned.tiles, blocks = list.flatten({ config.blocks, kept }) }
 
   local known = list.flatten({ cores.all, { tuned.core } })
-  targets.resolve(config, known)
+  selection.resolve(config, known)
   if config.core_name then
     failure.unless_among("core", config.core_name, list.names(known))
   end

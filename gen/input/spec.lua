@@ -36,18 +36,18 @@ end
 ---@param entry Entry
 ---@param prefix string
 ---@return FixedFunction
-local function read_order(entry, prefix)
-  local order = { name = read_name(entry), steps = {}, following = {} }
-  order.symbol = prefix .. order.name
-  order.op = assert(list.named(ops, entry:choice("op", list.names(ops), nil, spec.OP_ALIASES)))
-  order.type = entry:type("type", order.op.types, #order.op.types == 1 and order.op.types[1] or nil)
-  order.batch, order.has_workspace = operand.free_size(entry, order, "batch", 1), entry:flag("workspace")
-  order.descriptor = Descriptor.new(order.op)
-  order.op.fixed.read(entry, order, function(flow)
-    return read_steps(entry, order, flow)
+local function read_function(entry, prefix)
+  local fixed = { name = read_name(entry), steps = {}, following = {} }
+  fixed.symbol = prefix .. fixed.name
+  fixed.op = assert(list.named(ops, entry:choice("op", list.names(ops), nil, spec.OP_ALIASES)))
+  fixed.type = entry:type("type", fixed.op.types, #fixed.op.types == 1 and fixed.op.types[1] or nil)
+  fixed.batch, fixed.has_workspace = operand.free_size(entry, fixed, "batch", 1), entry:flag("workspace")
+  fixed.descriptor = Descriptor.new(fixed.op)
+  fixed.op.fixed.read(entry, fixed, function(flow)
+    return read_steps(entry, fixed, flow)
   end)
-  order.out = order.parameters[#order.parameters]
-  return order
+  fixed.out = fixed.parameters[#fixed.parameters]
+  return fixed
 end
 
 ---The lines on which each name is written out.
@@ -93,11 +93,11 @@ function spec.load(path, prefix)
     local line = (lines[name] or {})[seen[name or ""]]
     local label = name and " (" .. Entry.show(name) .. ")" or ""
     local place = text.format("$$: kernel $$", path, line and ":" .. line or "", index, label)
-    local order = Entry.read(place, given, function(entry)
-      return read_order(entry, prefix or "tw_")
+    local fixed = Entry.read(place, given, function(entry)
+      return read_function(entry, prefix or "tw_")
     end)
-    order.place = place
-    return order
+    fixed.place = place
+    return fixed
   end)
 end
 

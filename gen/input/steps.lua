@@ -26,14 +26,14 @@ local function clamp_between(flow, min, max)
   return { operands = {}, out = flow, prepare = prepare, descriptor = descriptor, is_clamp = true }
 end
 
----@type table<string, fun(entry: Entry, order: FixedFunction, flow: Flow, is_bias?: boolean): Step>
+---@type table<string, fun(entry: Entry, fixed: FixedFunction, flow: Flow, is_bias?: boolean): Step>
 local STEPS = {}
 for _, op in ipairs(ops) do
   STEPS[op.name] = op.step
 end
 
-function STEPS.bias(entry, order, flow)
-  return STEPS.add(entry, order, flow, true)
+function STEPS.bias(entry, fixed, flow)
+  return STEPS.add(entry, fixed, flow, true)
 end
 
 function STEPS.relu(_, _, flow)
@@ -62,10 +62,10 @@ local function as_table(given)
 end
 
 ---@param entry Entry
----@param order FixedFunction
+---@param fixed FixedFunction
 ---@param flow Flow that the matmul gives
 ---@return Step[]
-return function(entry, order, flow)
+return function(entry, fixed, flow)
   return list.map(entry:list("steps", MOST_STEPS), function(given, index)
     return Entry.read("step " .. index, as_table(given), function(own)
       local name = own:choice("op", list.sorted_keys(STEPS), nil, { requantise = "requantize" })
@@ -74,7 +74,7 @@ return function(entry, order, flow)
         local hint = name == "mul" and ", or use qmul" or ""
         failure.raise("$ would ignore the zero point ($): put it before requantising$", name, flow.zero_point, hint)
       end
-      local step = STEPS[name](own, order, flow)
+      local step = STEPS[name](own, fixed, flow)
       step.name = name
       for _, x in ipairs(step.operands) do
         x.name = text.format("step$_$", index, x.name)

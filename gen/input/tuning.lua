@@ -66,9 +66,13 @@ local function read_core(entry)
   local is_word = type(name) == "string" and #name <= 32 and name:find("^[a-z][a-z0-9-]*$") ~= nil
   entry:expect("name", is_word and not cores.named(name), "a new name of up to 32 small letters, digits and hyphens")
   local core = cores.like(like, name, {})
-  for _, figure in ipairs(cores.FIGURES) do
-    core.figures[figure] = entry:real(figure, "f32", like.figures[figure] or 0)
-    entry:expect(figure, core.figures[figure] >= (figure == "megahertz" and 1 or 0), "a size that a core can have")
+  for _, parameter in ipairs(cores.PARAMETERS) do
+    core.parameters[parameter] = entry:real(parameter, "f32", like.parameters[parameter] or 0)
+    entry:expect(
+      parameter,
+      core.parameters[parameter] >= (parameter == "megahertz" and 1 or 0),
+      "a size that a core can have"
+    )
   end
   if like.kind == "device" then
     core.vector_bytes = 4 * entry:integer("lanes", 1, 2 ^ 24, like.vector_bytes / 4)
@@ -143,11 +147,11 @@ end
 ---@return string[]
 local function fields_of(core)
   local like = assert(cores.named(core.like))
-  local own = list.filter(cores.FIGURES, function(figure)
-    return core.figures[figure] ~= types.round("f32", like.figures[figure] or 0)
+  local own = list.filter(cores.PARAMETERS, function(parameter)
+    return core.parameters[parameter] ~= types.round("f32", like.parameters[parameter] or 0)
   end)
   local lanes = core.vector_bytes ~= like.vector_bytes and text.format("lanes = $", core.vector_bytes / 4) or nil
-  return list.flatten({ assignments(core, { "name", "like" }), assignments(core.figures, own), { lanes } })
+  return list.flatten({ assignments(core, { "name", "like" }), assignments(core.parameters, own), { lanes } })
 end
 
 ---The comment by which the tuner knows a core that it has calibrated, and that no one has edited since.

@@ -303,9 +303,9 @@ end
 ---@param from Pointer
 ---@param stride string
 ---@return Value
-function Builder:load_blocks(from, stride)
+function Builder:load_segments(from, stride)
   local arguments = { from, value.scalar("ptrdiff_t", stride) }
-  return self:vector(from.type, self:spell("load_blocks", from.type, self.isa:vector_ctype(from.type), arguments))
+  return self:vector(from.type, self:spell("load_segments", from.type, self.isa:vector_ctype(from.type), arguments))
 end
 
 ---Converts the elements if `to` points at another type.
@@ -331,39 +331,40 @@ end
 ---run time, the counts of one iteration go to the region "each STRIDE".
 ---@param index string
 ---@param first Size
----@param turns Size
----@param step number
+---@param iterations Size
+---@param stride number
 ---@param body fun(at: Size)
-function Builder:turns(index, first, turns, step, body)
-  if turns == 1 then
+function Builder:iterate(index, first, iterations, stride, body)
+  if iterations == 1 then
     self:scope(function()
       body(first)
     end)
   end
-  if turns == 0 or turns == 1 then
+  if iterations == 0 or iterations == 1 then
     return
   end
-  local last, advance = size.plus(first, size.times(turns, step)), step == 1 and "++" or " += " .. text.number(step)
+  local last, advance =
+    size.plus(first, size.times(iterations, stride)), stride == 1 and "++" or " += " .. text.number(stride)
   self:loop(text.format("size_t $ = $; $ < $; $$", index, first, index, last, index, advance), function()
-    self:repeated(turns, step, function()
+    self:repeated(iterations, stride, function()
       body(index)
     end)
   end)
 end
 
 ---Counts `body` as a loop's body, without printing a loop.
----@param turns Size
----@param step number
+---@param iterations Size
+---@param stride number
 ---@param body fun()
-function Builder:repeated(turns, step, body)
-  local function turn()
+function Builder:repeated(iterations, stride, body)
+  local function iteration()
     self:count({ iteration = 1 })
     body()
   end
-  if type(turns) == "number" then
-    self:weigh(turns, turn)
+  if type(iterations) == "number" then
+    self:weigh(iterations, iteration)
   else
-    self:region("each " .. text.number(step), turn)
+    self:region("each " .. text.number(stride), iteration)
   end
 end
 
@@ -378,10 +379,10 @@ function Builder:pieces(index, length, most, body)
     body(0, math.floor(length))
     return
   end
-  self:turns(index, 0, whole, most, function(at)
+  self:iterate(index, 0, whole, most, function(at)
     body(at, math.floor(most))
   end)
-  self:turns(index, whole * most, rest > 0 and 1 or 0, rest, function(at)
+  self:iterate(index, whole * most, rest > 0 and 1 or 0, rest, function(at)
     body(at, rest)
   end)
 end

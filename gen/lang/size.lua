@@ -42,17 +42,17 @@ function size.times(x, y, ...)
 end
 
 ---@param x Size
----@param unit number
+---@param divisor number
 ---@return Size
-function size.divide(x, unit)
-  return size.known(x) and math.floor(x / unit) or unit == 1 and x or text.format("$ / $", factor(x), unit)
+function size.divide(x, divisor)
+  return size.known(x) and math.floor(x / divisor) or divisor == 1 and x or text.format("$ / $", factor(x), divisor)
 end
 
 ---@param x Size
----@param unit number
+---@param divisor number
 ---@return Size
-function size.divide_up(x, unit)
-  return size.divide(size.plus(x, unit - 1), unit)
+function size.divide_up(x, divisor)
+  return size.divide(size.plus(x, divisor - 1), divisor)
 end
 
 ---A stride as a signed C value.
@@ -64,10 +64,10 @@ function size.signed(x, ctype)
 end
 
 ---@param x number
----@param unit number
+---@param divisor number
 ---@return integer
-function size.round_up(x, unit)
-  return math.floor(math.ceil(x / unit) * unit)
+function size.round_up(x, divisor)
+  return math.floor(math.ceil(x / divisor) * divisor)
 end
 
 return size

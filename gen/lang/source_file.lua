@@ -11,7 +11,7 @@ local text = require("gen.base.text")
 ---@field source string
 ---@field header? string that it includes
 
----@class Unit
+---@class SourceFile
 ---@field op Topic
 ---@field isa Isa
 ---@field catalog Catalog
@@ -20,23 +20,23 @@ local text = require("gen.base.text")
 ---@field imports Writer
 ---@field helpers Helpers
 ---@field body Writer
-local Unit = {}
-Unit.__index = Unit
+local SourceFile = {}
+SourceFile.__index = SourceFile
 
 ---@param catalog Catalog
 ---@param op Topic
 ---@param isa Isa
----@return Unit
-function Unit.new(catalog, op, isa)
-  local unit = { op = op, isa = isa, catalog = catalog, defined = {}, inlined = {} }
-  unit.imports, unit.body, unit.helpers = Writer.new(), Writer.new(), catalog:helpers(isa)
-  return setmetatable(unit, Unit)
+---@return SourceFile
+function SourceFile.new(catalog, op, isa)
+  local file = { op = op, isa = isa, catalog = catalog, defined = {}, inlined = {} }
+  file.imports, file.body, file.helpers = Writer.new(), Writer.new(), catalog:helpers(isa)
+  return setmetatable(file, SourceFile)
 end
 
 ---Whether this is the first time that `name` is asked for.
 ---@param name string
 ---@return boolean
-function Unit:claim(name)
+function SourceFile:claim(name)
   local first = not self.defined[name]
   self.defined[name] = true
   return first
@@ -44,12 +44,12 @@ end
 
 ---@param ... Printable the middle of the name
 ---@return string
-function Unit:symbol(...)
+function SourceFile:symbol(...)
   return text.format("tw_$_$_$", self.op.name, text.join({ ... }, "_"), self.isa.name)
 end
 
 ---@return Builder
-function Unit:builder()
+function SourceFile:builder()
   return Builder.new(self.helpers)
 end
 
@@ -62,7 +62,7 @@ end
 ---@return string name
 ---@return table<string, Counts> regions
 ---@return Counts counts outside them
-function Unit:define(name, parameters, comment, build, linkage)
+function SourceFile:define(name, parameters, comment, build, linkage)
   local k = self:builder()
   if self:claim(name) then
     local signature = text.format("$ $void $($)", linkage or "static", self.isa:function_attributes(), name, parameters)
@@ -86,14 +86,14 @@ end
 ---@param block Block
 ---@return string name
 ---@return Loop loop
-function Unit:inline(op, type, block)
+function SourceFile:inline(op, type, block)
   type = op.kernel_type(type)
   local name = self:symbol(op.name, type, text.format("$x$", block.rows, block.cols))
-  local variant = { name = name, op = op, type = type, block = block, linkage = "TW_VERB" }
+  local instance = { name = name, op = op, type = type, block = block, linkage = "TW_VERB" }
   self.inlined[name] = self.inlined[name]
-    or op:maker(self.isa, type).describe(self, variant).loops[1]
+    or op:maker(self.isa, type).describe(self, instance).loops[1]
     or { elements = self.isa:lanes(type), counts = { iteration = 1 } }
-  return name .. "_move", self.inlined[name]
+  return name .. "_run", self.inlined[name]
 end
 
 ---The address of another op's kernel for the same ISA or the one that it extends, generated if need be.
@@ -101,7 +101,7 @@ end
 ---@param type string
 ---@param block? Block the default one otherwise
 ---@return string
-function Unit:import(op_name, type, block)
+function SourceFile:import(op_name, type, block)
   local op = assert(list.named(self.catalog.ops, op_name))
   local name = self.catalog:kernel(op, self.isa.extends and isas.load(self.isa.extends) or self.isa, type, block).name
   if self:claim(name) then
@@ -111,7 +111,7 @@ function Unit:import(op_name, type, block)
 end
 
 ---@return File
-function Unit:file()
+function SourceFile:render()
   local isa, head = self.isa, Writer.new()
   head:comment("$ kernels for $, generated from $.", self.op.name, isa.name, self.op.source)
   head:line('#include "verbs_$.h"', isa.name)
@@ -125,4 +125,4 @@ function Unit:file()
   }
 end
 
-return Unit
+return SourceFile

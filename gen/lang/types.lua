@@ -107,10 +107,10 @@ function types.round(name, x)
   while size >= 2 ^ (exponent + 1) and exponent < 1 - type.least_exponent do
     exponent = exponent + 1
   end
-  local unit = 2 ^ (exponent + 1 - type.precision)
-  local rest = size / unit % 1
-  local units = size / unit - rest
-  size = (units + ((rest > 0.5 or rest == 0.5 and units % 2 == 1) and 1 or 0)) * unit
+  local ulp = 2 ^ (exponent + 1 - type.precision)
+  local rest = size / ulp % 1
+  local ulps = size / ulp - rest
+  size = (ulps + ((rest > 0.5 or rest == 0.5 and ulps % 2 == 1) and 1 or 0)) * ulp
   return (x < 0 and -1 or 1) * (size < 2 ^ (2 - type.least_exponent) and size or math.huge)
 end
 

@@ -46,10 +46,10 @@ return {
   total = verb("shuffle", "x"), -- the sum of the lanes, as a scalar
 
   multiply_rounded = verb("multiply", "x", "y"), -- a product that no compiler may fuse with a later sum
-  multiply_subnormal = verb("multiply", "x", "y"), -- for an ISA that `flushes`: a product that does not
-  multiply_add = verb("multiply", "x", "y", "sum"),
-  multiply_add_into = verb("multiply", "x", "y", "sum"), -- optional: the same, in the accumulator's own register
-  multiply_add_lane = verb("multiply", "x", "y", "sum", "lane"), -- optional: every lane of x by one lane of y
+  multiply_subnormal = verb("multiply", "x", "y"), -- for an ISA that `flushes`: a product that keeps subnormals
+  multiply_add = verb("multiply", "x", "y", "acc"),
+  multiply_add_into = verb("multiply", "x", "y", "acc"), -- optional: the same, in the accumulator's own register
+  multiply_add_lane = verb("multiply", "x", "y", "acc", "lane"), -- optional: every lane of x by one lane of y
   divide = verb("multiply", "x", "y"),
   round_to_half = verb("convert", "x"), -- the nearest f16, still as an f32
   -- Converts in either direction, to nearest with ties to even. A float must be below 2^31. If its magnitude is above
@@ -80,8 +80,8 @@ return {
   splat_group = verb("load", "from"), -- one group of A, for every column
   splat_two_groups = verb("load", "from", "stride"), -- for a dot instruction of two rows, which lie apart
   load_groups = verb("load", "from"), -- one group of each column of B
-  dot_add = verb("dot", "a", "b", "sum"),
-  dot_add_lane = verb("dot", "a", "b", "sum", "lane"), -- optional: `a` is from load_groups, and this is its group
+  dot_add = verb("dot", "a", "b", "acc"),
+  dot_add_lane = verb("dot", "a", "b", "acc", "lane"), -- optional: `a` is from load_groups, and this is its group
   low_halves = verb("shuffle", "x", "y"), -- for a dot instruction of two rows
   high_halves = verb("shuffle", "x", "y"),
 
@@ -100,8 +100,9 @@ return {
   -- Zips alternate the lanes of the low or the high halves of x and y, within each segment of the vector.
   zip_low = verb("shuffle", "x", "y"),
   zip_high = verb("shuffle", "x", "y"),
-  -- For vectors of several segments: the same with whole segments, and a load of segments that lie `stride` bytes apart.
-  zip_blocks_low = verb("shuffle", "x", "y"),
-  zip_blocks_high = verb("shuffle", "x", "y"),
-  load_blocks = verb("load", "from", "stride"),
+  -- For vectors of several segments: the same with whole segments, and a load of segments that lie `stride` bytes
+  -- apart.
+  zip_segments_low = verb("shuffle", "x", "y"),
+  zip_segments_high = verb("shuffle", "x", "y"),
+  load_segments = verb("load", "from", "stride"),
 }

@@ -82,7 +82,7 @@ end
 ---@param header? string what precedes the opening brace
 ---@param body fun()
 ---@param ending? string what follows the closing brace
-function Writer:block(header, body, ending)
+function Writer:braces(header, body, ending)
   self:line("$", header and header .. " {" or "{")
   self.depth = self.depth + 1
   body()
@@ -102,7 +102,7 @@ function Writer:scope(body, is_scoped)
     return
   end
   local first, indent, declares = #self.lines + 1, ("    "):rep(self.depth + 1), false
-  self:block(nil, body)
+  self:braces(nil, body)
   for index = first + 1, #self.lines - 1 do
     declares = declares or self.lines[index]:find("^" .. indent .. "[%w_]+ %*?[%a_]") ~= nil
   end
@@ -126,17 +126,17 @@ function Writer:when(condition, body, otherwise)
     end
     return
   end
-  self:block("if (" .. condition .. ")", body)
+  self:braces("if (" .. condition .. ")", body)
   if otherwise then
     self.lines[#self.lines] = nil
-    self:block("} else", otherwise)
+    self:braces("} else", otherwise)
   end
 end
 
 ---@param clauses string what goes between the parentheses of a `for`
 ---@param body fun()
 function Writer:loop(clauses, body)
-  self:block("for (" .. clauses .. ")", body)
+  self:braces("for (" .. clauses .. ")", body)
 end
 
 ---Prints something for each kernel, within its ISA's guard.
@@ -161,7 +161,7 @@ end
 ---@param body fun()
 function Writer:define(signature, body)
   self:line("$", signature)
-  self:block(nil, body)
+  self:braces(nil, body)
   self:blank()
 end
 
@@ -181,7 +181,7 @@ end
 ---@param entries string[]
 ---@param last? string one more, which marks the end
 function Writer:initialise(declaration, entries, last)
-  self:block(declaration .. " =", function()
+  self:braces(declaration .. " =", function()
     for _, entry in ipairs(list.flatten({ entries, { last } })) do
       self:line("$,", entry)
     end
@@ -195,7 +195,7 @@ end
 ---@param entry_of fun(kernel: any): string
 ---@param last string
 function Writer:guarded_table(declaration, kernels, entry_of, last)
-  self:block(declaration .. " =", function()
+  self:braces(declaration .. " =", function()
     self:each_guarded(kernels, function(kernel)
       self:line("$,", entry_of(kernel))
     end)

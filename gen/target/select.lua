@@ -7,7 +7,7 @@ local spelling = require("gen.base.spelling")
 local text = require("gen.base.text")
 local triples = require("gen.target.triples")
 
-local targets = {}
+local selection = {}
 
 ---@param word string
 ---@param known Core[]
@@ -29,7 +29,7 @@ end
 ---Fills in what the configuration's `target` stands for.
 ---@param config Config
 ---@param known Core[] the tables, and a tuning file's core
-function targets.resolve(config, known)
+function selection.resolve(config, known)
   local core = config.target and list.named(known, config.target:lower())
   if config.target and not core and not triples.is_real(config.target) then
     fail_unknown_target(config.target, known)
@@ -50,7 +50,7 @@ end
 ---@param config Config
 ---@param isa Isa
 ---@return boolean
-function targets.has(config, isa)
+function selection.has(config, isa)
   local core = config.target_core
   if core and core.kind == "cpu" then
     return list.has(core.isas, isa.bit or isa.name)
@@ -60,7 +60,7 @@ end
 
 ---@param config Config
 ---@return string? machine that a compiler must be for
-function targets.machine(config)
+function selection.machine(config)
   local core = config.target_core
   return config.triple and triples.machine_of(config.triple)
     or core and core.kind == "cpu" and isas.load(core.isas[1]).machine
@@ -69,7 +69,7 @@ end
 
 ---@param config Config
 ---@return Isa[] best first
-function targets.candidates(config)
+function selection.candidates(config)
   return list.map(config.core and { "c7x", "scalar" } or isas.by_preference, function(name)
     return isas.load(name, config.core)
   end)
@@ -100,8 +100,8 @@ end
 ---@param is_native fun(isa: Isa): any
 ---@param objection fun(isa: Isa, is_named: boolean): string? why a native one cannot be had
 ---@return Choice
-function targets.choose(config, is_native, objection)
-  local candidates, choice = targets.candidates(config), { isas = {}, native = {}, left_out = {} }
+function selection.choose(config, is_native, objection)
+  local candidates, choice = selection.candidates(config), { isas = {}, native = {}, left_out = {} }
   local native = list.filter(candidates, is_native)
   local named, offer = named_isas(config, native), table.concat(list.names(native), ", ")
   local has_one = #list.without(list.names(native), named or {}) < #native
@@ -115,7 +115,7 @@ function targets.choose(config, is_native, objection)
     local must_have = not is_named or is_here and config.dispatch == "static"
     local reason = not is_here and not is_named and "for another architecture"
       or isa.fallback and named and not is_named and "not in --isa"
-      or must_have and config.target_core and not targets.has(config, isa) and config.target .. " lacks it"
+      or must_have and config.target_core and not selection.has(config, isa) and config.target .. " lacks it"
       or isa.fallback and is_here and objection(isa, is_named)
     if reason and is_named then
       failure.raise("--isa=$: $; this target has $", isa.name, reason, offer)
@@ -134,11 +134,11 @@ end
 
 ---@param choice Choice
 ---@return string? remark if the user did not ask for that
-function targets.why_scalar(choice)
+function selection.why_scalar(choice)
   local other_reasons = list.without(list.pluck(choice.left_out, "reason"), { "for another architecture" })
   if #choice.native == 1 and #other_reasons == 0 then
     return "there are no vector kernels for this architecture, so all run as plain C"
   end
 end
 
-return targets
+return selection

@@ -2,8 +2,8 @@
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local peers_in = require("gen.target.peers")
+local selection = require("gen.target.select")
 local system = require("gen.base.system")
-local targets = require("gen.target.select")
 local text = require("gen.base.text")
 local triples = require("gen.target.triples")
 
@@ -90,9 +90,9 @@ local function choose_isas(tools, config, holds)
     return not isa.guard or holds[isa.guard]
   end
   -- The vendor headers take a while to compile, so one try serves all unless it fails.
-  local some_refused = not config.core and try_isas(tools, list.filter(targets.candidates(config), is_native))
-  return targets.choose(config, is_native, function(isa, is_named)
-    local is_assumed = config.dispatch == "static" and not (config.target_core and targets.machine(config))
+  local some_refused = not config.core and try_isas(tools, list.filter(selection.candidates(config), is_native))
+  return selection.choose(config, is_native, function(isa, is_named)
+    local is_assumed = config.dispatch == "static" and not (config.target_core and selection.machine(config))
     if not isa.probe then
       return nil
     elseif is_assumed and not is_named and not holds[isa.enabled] then
@@ -143,7 +143,7 @@ end
 ---@return Toolchain
 local function named_tools(config, root)
   local variables, host, wanted =
-    config.build.variables, triples.machine_of(system.must("uname -m")), targets.machine(config)
+    config.build.variables, triples.machine_of(system.must("uname -m")), selection.machine(config)
   local triple = config.triple or wanted and wanted ~= host and not variables.CC and triples.usual(wanted) or nil
   if triple and config.build.installs and not variables.CC then
     os.execute(text.shell_word(root .. "/gen/setup") .. " " .. text.shell_word("crossbuild:" .. triple))
@@ -196,11 +196,11 @@ end
 local function from_the_system(config, root)
   local tools, apple, narrow = named_tools(config, root), "defined(__APPLE__)", "__SIZEOF_POINTER__ == 4"
   local hosted, check = "(defined(__unix__) || defined(__APPLE__)) && __STDC_HOSTED__", "__has_include(<check.h>)"
-  local machine = targets.machine(config)
+  local machine = selection.machine(config)
   local is_32_bit_arm_core = machine == "aarch64" and config.target_core and " || defined(__arm__)" or ""
   local right_machine = machine and "defined(__" .. machine .. "__)" .. is_32_bit_arm_core or "1"
   local conditions = { hosted, apple, check, narrow, right_machine }
-  for _, isa in ipairs(targets.candidates(config)) do
+  for _, isa in ipairs(selection.candidates(config)) do
     conditions[#conditions + 1] = isa.guard
     conditions[#conditions + 1] = isa.enabled
     conditions[#conditions + 1] = isa.compilers
@@ -212,7 +212,7 @@ local function from_the_system(config, root)
   local holds = evaluate(tools, list.flatten({ conditions, list.map(peers, has_library) }))
   local has_other_vectors = config.triple
     and not machine
-    and list.filter(targets.candidates(config), function(isa)
+    and list.filter(selection.candidates(config), function(isa)
       return holds[isa.guard]
     end)[1]
   if not holds[right_machine] or has_other_vectors then

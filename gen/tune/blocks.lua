@@ -1,6 +1,6 @@
 -- Tries other register blocks and cache blockings for the general matmul of one type.
 local Catalog = require("gen.emit.catalog")
-local Product = require("templates.gemm.dot")
+local Dot = require("templates.gemm.dot")
 local cores = require("gen.target.cores")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
@@ -16,12 +16,12 @@ local SHAPES = { { 784, 128, 576 }, { 196, 512, 512 }, { 49, 1000, 1024 }, { 156
 ---@param own Block
 ---@return Block[]
 local function blocks_for(isa, type, own)
-  local product = assert(Product.of(isa, type))
+  local dot = assert(Dot.of(isa, type))
   local blocks = { { rows = own.rows, cols = own.cols } }
   for vectors = 2, 4 do
-    local rows, cols = 0, vectors * isa:lanes(product.sum)
-    while rows < 12 and product:registers(rows + product.rows, vectors) <= isa.registers do
-      rows = rows + product.rows
+    local rows, cols = 0, vectors * isa:lanes(dot.acc)
+    while rows < 12 and dot:registers(rows + dot.rows, vectors) <= isa.registers do
+      rows = rows + dot.rows
     end
     blocks[#blocks + 1] = rows > 1 and (rows ~= own.rows or cols ~= own.cols) and { rows = rows, cols = cols } or nil
   end
@@ -35,10 +35,10 @@ end
 local function estimate(kernel, core)
   local block, logarithms = kernel.block, 0
   local counts = setmetatable({ iteration = 1 }, { __index = kernel.facts.instructions.step })
-  local step = cores.cycles(core, counts) / kernel.facts.step_depth
+  local k_step = cores.cycles(core, counts) / kernel.facts.step_depth
   for _, shape in ipairs(SHAPES) do
     local tiles = math.ceil(shape[1] / block.rows) * math.ceil(shape[2] / block.cols)
-    logarithms = logarithms + math.log(tiles * (shape[3] * step + core.figures.tile))
+    logarithms = logarithms + math.log(tiles * (shape[3] * k_step + core.parameters.tile))
   end
   return math.exp(logarithms / #SHAPES)
 end

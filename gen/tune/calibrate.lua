@@ -61,81 +61,83 @@ local function measure(session, seconds)
     sample(timed[#timed])
     session:progress("calibrating: $ problems", #timed)
   end
-  for turn = #timed, MOST_ROUNDS * #timed - 1 do
+  for iteration = #timed, MOST_ROUNDS * #timed - 1 do
     if session:now() < started + seconds then
-      sample(timed[turn % #timed + 1])
-      session:progress("calibrating: round $", math.floor(turn / #timed) + 1)
+      sample(timed[iteration % #timed + 1])
+      session:progress("calibrating: round $", math.floor(iteration / #timed) + 1)
     end
   end
   return timed
 end
 
----@param figures table<string, number>
+---@param parameters table<string, number>
 ---@return number[] in the order of a tw_core's members
-local function in_order(figures)
-  return list.map(cores.FIGURES, function(name)
-    return figures[name]
+local function in_order(parameters)
+  return list.map(cores.PARAMETERS, function(name)
+    return parameters[name]
   end)
 end
 
 ---@param probe Probe
 ---@param like Core
----@param figures table<string, number>
+---@param parameters table<string, number>
 ---@param timed Timed[]
 ---@return number[] ratios of the estimates to the times
-local function ratios_of(probe, like, figures, timed)
-  local array = ffi.new("float[?]", #cores.FIGURES, in_order(figures))
+local function ratios_of(probe, like, parameters, timed)
+  local array = ffi.new("float[?]", #cores.PARAMETERS, in_order(parameters))
   return list.map(timed, function(x)
     return probe.c.probe_estimate(x.plan, like.name, array) / x.ns
   end)
 end
 
----Measures the clock. Then it changes one other parameter at a time, by ever smaller factors, for as long as that helps.
+---Measures the clock. Then it changes one other parameter at a time, by ever smaller factors, for as long as that
+---helps.
 ---@param probe Probe
 ---@param like Core
 ---@param timed Timed[]
----@return table<string, number> figures
+---@return table<string, number> model parameters
 ---@return number loss
 local function fit(probe, like, timed)
-  local figures = {}
+  local parameters = {}
   local function loss()
     local sum = 0
-    for _, ratio in ipairs(ratios_of(probe, like, figures, timed)) do
+    for _, ratio in ipairs(ratios_of(probe, like, parameters, timed)) do
       sum = sum + math.abs(math.log(ratio)) ^ 1.3
     end
     return sum
   end
-  for _, name in ipairs(cores.FIGURES) do
-    figures[name] = math.max(like.figures[name], 0.01)
+  for _, name in ipairs(cores.PARAMETERS) do
+    parameters[name] = math.max(like.parameters[name], 0.01)
   end
   for level = 1, 2 do
     local name, bytes = "l" .. level .. "_bytes", probe.c.probe_cache_bytes(level)
-    figures[name] = bytes > 0 and bytes or figures[name]
+    parameters[name] = bytes > 0 and bytes or parameters[name]
   end
-  figures.megahertz = 0
+  parameters.megahertz = 0
   for _ = 1, 200 do
-    figures.megahertz = math.max(figures.megahertz, probe.c.probe_megahertz(like.name))
+    parameters.megahertz = math.max(parameters.megahertz, probe.c.probe_megahertz(like.name))
   end
-  local least, first = loss(), in_order(figures)
+  local least, first = loss(), in_order(parameters)
   for _, factor in ipairs({ 1.5, 1.2, 1.5, 1.2, 1.1, 1.2, 1.05, 1.1, 1.05, 1.02, 1.02 }) do
-    for index, name in ipairs(cores.FIGURES) do
+    for index, name in ipairs(cores.PARAMETERS) do
       local reach = REACH[name] or USUAL_REACH
       local lowest, highest = first[index] / reach, name == "overlap" and 1 or first[index] * reach
       for _, change in ipairs({ factor, 1 / factor }) do
         repeat
-          local before = figures[name]
-          figures[name] = math.max(lowest, math.min(before * change, highest))
+          local before = parameters[name]
+          parameters[name] = math.max(lowest, math.min(before * change, highest))
           local tried = loss()
           local helps = tried < least * 0.9995
-          figures[name], least = helps and figures[name] or before, helps and tried or least
+          parameters[name], least = helps and parameters[name] or before, helps and tried or least
         until not helps
       end
     end
   end
-  for name, figure in pairs(figures) do
-    figures[name] = figure > 100 and math.floor(figure) or types.round("f32", assert(tonumber(("%.4g"):format(figure))))
+  for name, parameter in pairs(parameters) do
+    parameters[name] = parameter > 100 and math.floor(parameter)
+      or types.round("f32", assert(tonumber(("%.4g"):format(parameter))))
   end
-  return figures, least
+  return parameters, least
 end
 
 ---@param session Session
@@ -147,20 +149,20 @@ return function(session, seconds)
   end
   local best, least = nil, math.huge
   for _, like in ipairs(#held_out > 0 and session:cores_at_hand() or {}) do
-    local figures, loss = fit(probe, like, fitted)
+    local parameters, loss = fit(probe, like, fitted)
     if loss < least then
-      best, least = { like = like, figures = figures }, loss
+      best, least = { like = like, parameters = parameters }, loss
     end
   end
   if not best then
     session:say("no core is calibrated: this build has nothing to time, or no table is for its ISAs")
     return
   end
-  local errors = list.map(ratios_of(probe, best.like, best.figures, held_out), function(ratio)
+  local errors = list.map(ratios_of(probe, best.like, best.parameters, held_out), function(ratio)
     return math.floor(1000 * math.abs(ratio - 1) + 0.5) / 10
   end)
   table.sort(errors)
-  session.tuning.core, session.is_calibrated = cores.like(best.like, "host", best.figures), true
+  session.tuning.core, session.is_calibrated = cores.like(best.like, "host", best.parameters), true
   session:keep(
     "calibrated like $ on $ problems; on $ others, est is off by $% at the median and $% at the 90th percentile",
     best.like.name,

@@ -4,7 +4,7 @@
 local root = arg[0]:match("^(.*)/gen/tune/main%.lua$")
 package.path = root .. "/?.lua;" .. root .. "/?/init.lua;" .. package.path
 
-local Product = require("templates.gemm.dot")
+local Dot = require("templates.gemm.dot")
 local Session = require("gen.tune.session")
 local failure = require("gen.base.failure")
 local kernels = require("gen.emit.fixed.kernels")
@@ -20,14 +20,14 @@ local DEFAULT_SECONDS, CALIBRATION_SHARE = 180, 0.4
 ---@return fun()[]
 local function jobs_of(session)
   local config, jobs, seen = session.config, {}, {}
-  for _, order in ipairs(config.orders) do
+  for _, fixed in ipairs(config.fixed_functions) do
     local isa = list.find(session.isas, function(x)
-      return order.matmul and kernels.serves(order, x)
+      return fixed.matmul and kernels.serves(fixed, x)
     end)
-    if isa and not seen[kernels.shape(order, isa)] then
-      seen[kernels.shape(order, isa)] = true
+    if isa and not seen[kernels.shape(fixed, isa)] then
+      seen[kernels.shape(fixed, isa)] = true
       jobs[#jobs + 1] = function()
-        require("gen.tune.tiles")(session, order, isa)
+        require("gen.tune.tiles")(session, fixed, isa)
       end
     end
   end
@@ -35,7 +35,7 @@ local function jobs_of(session)
     local isa = assert(list.find(session.isas, function(x)
       return matmul:runs(x, type)
     end))
-    if list.has(config.types, type) and not assert(Product.of(isa, type)).on_unit then
+    if list.has(config.types, type) and not assert(Dot.of(isa, type)).on_unit then
       jobs[#jobs + 1] = function()
         require("gen.tune.blocks")(session, isa, type)
       end
@@ -86,6 +86,6 @@ failure.run("tune", function()
   if not finished and not (type(fault) == "string" and fault:find("interrupted!", 1, true)) then
     error(fault, 0)
   end
-  local next_step = is_the_users and "" or ", and give it to configure as --tuning"
-  session:say("$; commit the file$", finished and "done" or "interrupted", next_step)
+  local next_command = is_the_users and "" or ", and give it to configure as --tuning"
+  session:say("$; commit the file$", finished and "done" or "interrupted", next_command)
 end)

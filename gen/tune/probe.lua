@@ -9,10 +9,10 @@ ffi.cdef([[
 bool probe_open(const char *op, const char *type, size_t rows, size_t cols, size_t depth, bool transposed, bool packed,
                 int rounding, int shift);
 bool probe_add_kernel(const void *kernel, size_t strip_bytes, uint32_t b_bytes);
-const char *probe_open_fixed(const void *order, size_t size);
+const char *probe_open_fixed(const void *problem, size_t size);
 double probe_sample(size_t index);
 size_t probe_keep(void);
-double probe_estimate(size_t index, const char *like, const float figures[]);
+double probe_estimate(size_t index, const char *like, const float parameters[]);
 double probe_megahertz(const char *like);
 double probe_cache_bytes(int level);
 double probe_seconds(void);

@@ -23,14 +23,14 @@ local chain = {}
 ---@class Step
 ---@field prepare? fun(k: Builder, columns: Spot[]): fun(spots: Spot[][])
 ---@field when? string|boolean unless it always applies
----@field by_element? fun(k: Builder, sum: string, position: Position): string instead, where no lane is wide enough
+---@field by_element? fun(k: Builder, acc: string, position: Position): string instead, where no lane is wide enough
 ---@field name? string as an entry lists it; the fields from here on are for the steps of a spec
 ---@field operands? Operand[] its further inputs
 ---@field out? Flow
 ---@field loaded? string the type of its registers; without one, any type that holds its input will do
 ---@field descriptor? Descriptor
 ---@field is_clamp? boolean
----@field form? Variant with its constants
+---@field variant? Variant with its constants
 ---@field comes_second? boolean if the variant takes the further input first
 
 ---Consecutive steps that work on one type of register.
@@ -129,7 +129,7 @@ end
 ---@field length Size
 ---@field from fun(column: Size): Pointer
 ---@field is_padded? boolean if the source can be read up to a whole vector
----@field begin? fun(sum: Value, column: Size) goes before the steps
+---@field begin? fun(acc: Value, column: Size) goes before the steps
 ---@field unroll? integer
 ---@field known_length? number of each row, where `length` joins rows whose number is known only at run time
 
@@ -187,14 +187,15 @@ function chain.finish(k, passes, run, out)
   end
   for index, pass in ipairs(passes) do
     if index == #passes then
-      return one_pass(k, pass, run, in_out)
+      one_pass(k, pass, run, in_out)
+      return
     end
     local between = value.pointer(text.format("after$", index), pass.out, true)
     local function in_between(column)
       return between:at(column)
     end
     k:line("$ $[$];", types.get(pass.out).ctype, between, run.length)
-    k:block(nil, function()
+    k:braces(nil, function()
       one_pass(k, pass, run, in_between)
     end)
     run = { row = run.row, col = run.col, length = run.length, from = in_between }

@@ -1,11 +1,11 @@
--- The output stage, from s32 sums to quantised values. Matmul's epilogue and the op `requantize` both print it from
--- here. A constant that is not known while generating is read from a tw_stage named `stage`.
+-- The output stage, from s32 accumulators to quantised values. Matmul's epilogue and the op `requantize` both print it
+-- from here. A constant that is not known while generating is read from a tw_stage named `stage`.
 local types = require("gen.lang.types")
 
 local stage = {}
 
 ---Turns a variable into the integer that it scales to.
----@alias Scaling fun(sum: Value)
+---@alias Scaling fun(acc: Value)
 
 ---The fields of a tw_stage as C, as far as they are known while generating; and its `rounding` by name.
 ---@alias KnownStage table<string, any>
@@ -51,14 +51,14 @@ end
 ---Names the limits, and returns a function that clamps a scaled accumulator and adds the zero point.
 ---@param k Builder
 ---@param known KnownStage
----@return fun(sum: Value): Value
+---@return fun(acc: Value): Value
 function stage.finisher(k, known)
   local min = k:let("lowest", constant(k, "s32", "min", known))
   local max = k:let("highest", constant(k, "s32", "max", known))
   local zero_point = known.zero_point ~= 0 and k:let("zero_point", constant(k, "s32", "zero_point", known))
-  return function(sum)
-    k:set(sum, k:apply("min", k:apply("max", sum, min), max))
-    return zero_point and k:apply("add", sum, zero_point) or sum
+  return function(acc)
+    k:set(acc, k:apply("min", k:apply("max", acc, min), max))
+    return zero_point and k:apply("add", acc, zero_point) or acc
   end
 end
 
@@ -72,8 +72,7 @@ function stage.product(k, x, y)
 end
 
 ---`single` must not saturate an accumulator unless the result saturates too, which holds for a multiplier of 2^18 or
----more. A
----smaller one takes over the left shift, 13 bits at a time, until it is that large or no shift is left.
+---more. A smaller one takes over the left shift, 13 bits at a time, until it is that large or no shift is left.
 ---@param k Builder
 ---@param multiplier Value
 ---@param left Value both are variables
@@ -117,24 +116,24 @@ local function in_fixed_point(k, multiplier, shift, known, suffix)
   local shifts_right = rounds("double")
     and (known.shift or 0) <= 0
     and k:let("shifts_right" .. suffix, k:shift_right(k:apply("subtract", k:zero("s32"), right), 31))
-  return function(sum)
+  return function(acc)
     local function double()
-      k:update(sum, "doubling_high_nearest", multiplier)
-      local sign = k:shift_right(sum, 31)
-      k:update(sum, "add", shifts_right and k:apply("bit_and", sign, shifts_right) or sign)
+      k:update(acc, "doubling_high_nearest", multiplier)
+      local sign = k:shift_right(acc, 31)
+      k:update(acc, "add", shifts_right and k:apply("bit_and", sign, shifts_right) or sign)
     end
     local function in_mode(rounding, verb)
       k:when(rounds(rounding), function()
-        k:update(sum, verb, multiplier)
+        k:update(acc, verb, multiplier)
       end)
     end
     k:when(shifts_left, function()
-      k:update(sum, "shift_left_saturated", left)
+      k:update(acc, "shift_left_saturated", left)
     end)
     k:when(rounds("double"), double)
     in_mode("double_up", "doubling_high_nearest")
     in_mode("single", "doubling_high")
-    k:update(sum, "shift_right_nearest", right)
+    k:update(acc, "shift_right_nearest", right)
   end
 end
 
@@ -163,8 +162,8 @@ function stage.scaling(k, known, has, load, suffix)
   end
   if known.rounding == "fp32" then
     local scale = parameter("scale", "f32")
-    return function(sum)
-      k:set(sum, stage.to_integer(k, k:apply("multiply", k:change("convert", "f32", sum), scale)))
+    return function(acc)
+      k:set(acc, stage.to_integer(k, k:apply("multiply", k:change("convert", "f32", acc), scale)))
     end
   end
   local shift = parameter("shift", "s32")

@@ -1,7 +1,7 @@
 -- Matmul's epilogue, as steps of the chain. Plans, fixed-shape kernels and OpenCL all print it from here.
 --
---     floats    out = clamp(alpha * sums + bias + beta * c)
---     integers  out = clamp(requantised(sums + bias + the zero points' terms + c)) + zero_point
+--     floats    out = clamp(alpha * acc + bias + beta * c)
+--     integers  out = clamp(requantised(acc + bias + the zero points' terms + c)) + zero_point
 local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
 local stage = require("templates.epilogue.stage")
@@ -80,7 +80,7 @@ end
 
 ---@param bindings Bindings
 ---@param known table<string, string?> alpha, beta, min and max as C
----@param type string of the sums
+---@param type string of the accumulators
 ---@return Step[]
 function steps.of_floats(bindings, known, type)
   local function constant(name)
@@ -126,7 +126,7 @@ function steps.scale(bindings, known)
   return { prepare = prepare }
 end
 
----Clamps the scaled sums, and adds the zero point.
+---Clamps the scaled accumulators, and adds the zero point.
 ---@param known KnownStage
 ---@return Step
 function steps.to_output(known)
@@ -142,10 +142,10 @@ end
 ---No lane holds an accumulator of 64 or 128 bits, and there is only one for every K multiplies, so this is plain C.
 ---@param bindings Bindings
 ---@param known KnownStage
----@param type "s64"|"s128" of the sums
+---@param type "s64"|"s128" of the accumulators
 ---@return Step
 function steps.of_wide(bindings, known, type)
-  local function by_element(k, sum, position)
+  local function by_element(k, acc, position)
     local function input(name, otherwise)
       local has = bindings.has[name]
       local element = has and bindings.open(k, name)(position).element
@@ -153,10 +153,10 @@ function steps.of_wide(bindings, known, type)
     end
     for _, name in ipairs({ "bias", "c" }) do
       local addend = input(name, 0)
-      sum = addend and text.format(type == "s64" and "$ + $" or "tw_int128_add($, $)", sum, addend) or sum
+      acc = addend and text.format(type == "s64" and "$ + $" or "tw_int128_add($, $)", acc, addend) or acc
     end
     local shift = input("shifts", "stage.shift") or known.shift
-    k:line("const int64_t scaled = tw_shift_$to_nearest($, (unsigned)$);", type == "s64" and "s64_" or "", sum, shift)
+    k:line("const int64_t scaled = tw_shift_$to_nearest($, (unsigned)$);", type == "s64" and "s64_" or "", acc, shift)
     k:count({ load = 2, alu = 10, store = 1 })
     local min, max = known.min or "stage.min", known.max or "stage.max"
     return text.format("tw_clamp(scaled, $, $) + $", min, max, known.zero_point or "stage.zero_point")

@@ -5,10 +5,10 @@ local text = require("gen.base.text")
 local types = require("gen.lang.types")
 local value = require("gen.lang.value")
 
----@class Product
+---@class Dot
 ---@field type string of B, in the caller's memory and packed
 ---@field a string of A as the tiles read it
----@field sum string
+---@field acc string
 ---@field outputs string[]
 ---@field depth integer kr
 ---@field rows integer
@@ -18,37 +18,37 @@ local value = require("gen.lang.value")
 ---@field on_unit? boolean
 ---@field unroll integer
 ---@field key string of its verbs
----@field for_bounded_weights? Product
+---@field for_bounded_weights? Dot
 ---@field isa Isa
-local Product = {}
-Product.__index = Product
+local Dot = {}
+Dot.__index = Dot
 
----Independent sums that keep two multiply-add pipes with a latency of four busy.
-Product.ACCUMULATORS_IN_FLIGHT = 8
+---Independent accumulators that keep two multiply-add pipes with a latency of four busy.
+Dot.ACCUMULATORS_IN_FLIGHT = 8
 
 ---The types of a matmul.
 ---@class Signature
 ---@field name string that its kernels go by
 ---@field a string[] what A may be
 ---@field b string[]
----@field sum string
+---@field acc string
 ---@field outputs string[] for floats, the first is the one whose epilogue is inline
 
 ---One kernel serves bytes of either sign: flipping the top bit of each only moves the zero point.
 ---@type Signature[]
-Product.SIGNATURES = {
-  { name = "s8", a = { "u8", "s8" }, b = { "u8", "s8" }, sum = "s32", outputs = { "s32", "s8", "u8", "s16" } },
-  { name = "s16", a = { "s16" }, b = { "s16" }, sum = "s64", outputs = { "s16", "s32" } },
-  { name = "s32", a = { "s32" }, b = { "s32" }, sum = "s128", outputs = { "s32" } },
-  { name = "f16", a = { "f16" }, b = { "f16" }, sum = "f32", outputs = { "f16", "f32" } },
-  { name = "f32", a = { "f32" }, b = { "f32" }, sum = "f32", outputs = { "f32" } },
-  { name = "f64", a = { "f64" }, b = { "f64" }, sum = "f64", outputs = { "f64" } },
+Dot.SIGNATURES = {
+  { name = "s8", a = { "u8", "s8" }, b = { "u8", "s8" }, acc = "s32", outputs = { "s32", "s8", "u8", "s16" } },
+  { name = "s16", a = { "s16" }, b = { "s16" }, acc = "s64", outputs = { "s16", "s32" } },
+  { name = "s32", a = { "s32" }, b = { "s32" }, acc = "s128", outputs = { "s32" } },
+  { name = "f16", a = { "f16" }, b = { "f16" }, acc = "f32", outputs = { "f16", "f32" } },
+  { name = "f32", a = { "f32" }, b = { "f32" }, acc = "f32", outputs = { "f32" } },
+  { name = "f64", a = { "f64" }, b = { "f64" }, acc = "f64", outputs = { "f64" } },
 }
 
 ---@param a string
 ---@return Signature
-function Product.signature(a)
-  return assert(list.find(Product.SIGNATURES, function(signature)
+function Dot.signature(a)
+  return assert(list.find(Dot.SIGNATURES, function(signature)
     return list.has(signature.a, a)
   end))
 end
@@ -56,15 +56,15 @@ end
 ---@param isa Isa
 ---@param type string
 ---@param entry? IsaDot if not the ISA's own for this type
----@return Product? unless the ISA has nothing of its own for this type
-function Product.of(isa, type, entry)
-  local arithmetic, float = Product.signature(type), types.get(type).float or false
-  entry = entry or isa.products[type] or float and not isa.extends and { a = arithmetic.sum, depth = 1 }
+---@return Dot? unless the ISA has nothing of its own for this type
+function Dot.of(isa, type, entry)
+  local arithmetic, float = Dot.signature(type), types.get(type).float or false
+  entry = entry or isa.dots[type] or float and not isa.extends and { a = arithmetic.acc, depth = 1 }
   return entry
       and setmetatable({
         type = type,
         a = entry.a,
-        sum = arithmetic.sum,
+        acc = arithmetic.acc,
         outputs = arithmetic.outputs,
         depth = entry.depth,
         rows = entry.rows or 1,
@@ -74,9 +74,9 @@ function Product.of(isa, type, entry)
         on_unit = entry.on_unit,
         unroll = math.min(entry.unroll or isa.unroll, isa.unroll),
         key = entry.key or type,
-        for_bounded_weights = entry.for_bounded_weights and Product.of(isa, type, entry.for_bounded_weights),
+        for_bounded_weights = entry.for_bounded_weights and Dot.of(isa, type, entry.for_bounded_weights),
         isa = isa,
-      }, Product)
+      }, Dot)
     or nil
 end
 
@@ -85,20 +85,20 @@ end
 ---@param rows number
 ---@param vectors number
 ---@return number
-function Product:registers(rows, vectors)
+function Dot:registers(rows, vectors)
   local pieces = math.ceil(rows / self.rows)
   return pieces * self.rows * vectors + math.min(pieces, vectors * self.rows) + 1 + self.scratch
 end
 
 ---The initialiser of a tw_packer. B's rows are interleaved into groups of `depth`, and the groups are cut into panels.
 ---@param nr integer
----@param unit? Unit to import kernels into; without one, the packer goes an element at a time
+---@param file? SourceFile to import kernels into; without one, the packer goes an element at a time
 ---@return string
-function Product:packer(nr, unit)
+function Dot:packer(nr, file)
   local size = types.get(self.type).size
   local group = "x" .. 8 * size * self.depth
   local function kernel(op, type, block)
-    return unit and unit:import(op, type, block) or "NULL"
+    return file and file:import(op, type, block) or "NULL"
   end
   return text.format(
     "{$, $, {$, $, NULL, $}, {$, $, $, NULL}}",
@@ -113,12 +113,12 @@ function Product:packer(nr, unit)
   )
 end
 
----A low tile spans several panels, so as to have enough sums in flight.
+---A low tile spans several panels, so as to have enough accumulators in flight.
 ---@param rows integer
 ---@param panel integer vectors
 ---@return integer vectors
-function Product:widest(rows, panel)
-  local wider = rows * panel < Product.ACCUMULATORS_IN_FLIGHT and self:registers(rows, 2 * panel) < self.isa.registers
+function Dot:widest(rows, panel)
+  local wider = rows * panel < Dot.ACCUMULATORS_IN_FLIGHT and self:registers(rows, 2 * panel) < self.isa.registers
   return wider and self:widest(rows, 2 * panel) or panel
 end
 
@@ -127,8 +127,8 @@ end
 ---@param from Pointer
 ---@param stride? Value
 ---@return Value
-function Product:operand(k, verb, from, stride)
-  local ctype = self.vector or k.isa:vector_ctype(self.sum)
+function Dot:operand(k, verb, from, stride)
+  local ctype = self.vector or k.isa:vector_ctype(self.acc)
   return value.scalar(ctype, k:spell(verb, self.key, ctype, { from, stride }))
 end
 
@@ -136,38 +136,38 @@ end
 ---@param k Builder
 ---@param from Pointer
 ---@return Value
-function Product:splat(k, from)
-  return self.float and k:splat(self.sum, from.element) or self:operand(k, "splat_group", from)
+function Dot:splat(k, from)
+  return self.float and k:splat(self.acc, from.element) or self:operand(k, "splat_group", from)
 end
 
 ---A vector of consecutive groups: of B's columns, or along a row of A.
 ---@param k Builder
 ---@param from Pointer
 ---@return Value
-function Product:load(k, from)
-  return self.float and k:load(from, self.sum) or self:operand(k, "load_groups", from)
+function Dot:load(k, from)
+  return self.float and k:load(from, self.acc) or self:operand(k, "load_groups", from)
 end
 
 ---Whether the instruction can take its group of A from any lane of a vector.
 ---@return boolean
-function Product:has_lanes()
-  local verb, key = self.float and "multiply_add_lane" or "dot_add_lane", self.float and self.sum or self.key
+function Dot:has_lanes()
+  local verb, key = self.float and "multiply_add_lane" or "dot_add_lane", self.float and self.acc or self.key
   return self.isa:pattern(verb, key) ~= nil
 end
 
 ---acc += a * b
 ---@param k Builder
----@param sum Value
+---@param acc Value
 ---@param a Value
 ---@param b Value
 ---@param lane? integer of a
-function Product:accumulate(k, sum, a, b, lane)
+function Dot:accumulate(k, acc, a, b, lane)
   local suffix, index = lane and "_lane" or "", lane and value.scalar("int", lane)
   if self.float then
-    k:set(sum, k:apply("multiply_add" .. suffix, b, a, sum, index))
+    k:set(acc, k:apply("multiply_add" .. suffix, b, a, acc, index))
   else
-    k:set(sum, k:vector(self.sum, k:spell("dot_add" .. suffix, self.key, sum.ctype, { a, b, sum, index })))
+    k:set(acc, k:vector(self.acc, k:spell("dot_add" .. suffix, self.key, acc.ctype, { a, b, acc, index })))
   end
 end
 
-return Product
+return Dot

@@ -11,14 +11,14 @@ local ZeroPoints = {}
 ZeroPoints.__index = ZeroPoints
 
 ---@param x FixedMatmul
----@param product Product
+---@param dot Dot
 ---@return ZeroPoints
-function ZeroPoints.new(x, product)
-  local a, b, flips = x.a.operand, x.b.operand, x.sum == "s32" and not product.on_unit
-  local zero = { a_flips = flips and (a.type == "u8") ~= (product.a ~= "s8"), b_flips = flips and b.type == "u8" }
+function ZeroPoints.new(x, dot)
+  local a, b, flips = x.a.operand, x.b.operand, x.acc == "s32" and not dot.on_unit
+  local zero = { a_flips = flips and (a.type == "u8") ~= (dot.a ~= "s8"), b_flips = flips and b.type == "u8" }
   zero.a = (a.zero_point or 0) + (not zero.a_flips and 0 or a.type == "s8" and 128 or -128)
   zero.b = (b.zero_point or 0) - (zero.b_flips and 128 or 0)
-  local padding = zero.b_flips and size.round_up(x.k, product.depth) - x.k or 0
+  local padding = zero.b_flips and size.round_up(x.k, dot.depth) - x.k or 0
   zero.constant = (x.k * zero.b - 128 * padding + 2 ^ 31) % 2 ^ 32 - 2 ^ 31
   return setmetatable(zero, ZeroPoints)
 end

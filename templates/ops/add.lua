@@ -1,38 +1,39 @@
 -- out += beta * c. The first input is out itself.
+local elementwise = require("templates.ops.elementwise")
 local failure = require("gen.base.failure")
 local operand = require("templates.problem.operand")
-local pointwise = require("templates.ops.elementwise")
 local types = require("gen.lang.types")
 
 ---@param k Builder
----@param form Variant
+---@param variant Variant
 ---@return Body
-local function floats(k, form)
-  local type = form.loaded or form.out
-  local is_one = form.known and form.known.is_one
-  local beta = not is_one and pointwise.constant(k, form, type, "beta", type)
+local function floats(k, variant)
+  local type = variant.loaded or variant.out
+  local is_one = variant.known and variant.known.is_one
+  local beta = not is_one and elementwise.constant(k, variant, type, "beta", type)
   return function(dst, c)
     if not beta then
       return k:apply("add", dst, c)
     end
     local product = k:apply("multiply_rounded", c, beta)
-    return k:apply("add", dst, form.out == "f16" and k:apply("round_to_half", product) or product)
+    return k:apply("add", dst, variant.out == "f16" and k:apply("round_to_half", product) or product)
   end
 end
 
 ---@param k Builder
----@param form Variant
+---@param variant Variant
 ---@return Body
-local function fixed_point(k, form)
-  local wide = types.wider(form.out)
-  local beta, half = pointwise.constant(k, form, form.out, "fixed_beta"), pointwise.constant(k, form, wide, "rounder")
-  local frac_bits = pointwise.count(k, form, "frac_bits")
+local function fixed_point(k, variant)
+  local wide = types.wider(variant.out)
+  local beta, half =
+    elementwise.constant(k, variant, variant.out, "fixed_beta"), elementwise.constant(k, variant, wide, "rounder")
+  local frac_bits = elementwise.count(k, variant, "frac_bits")
   return function(dst, c)
     local products = k:parts("wide_product", "p", wide, c, beta)
     for _, p in ipairs(products) do
       k:set(p, k:shift_right(k:apply("add", p, half), frac_bits))
     end
-    return k:apply("add_saturated", dst, k:narrow("saturated", form.out, products))
+    return k:apply("add_saturated", dst, k:narrow("saturated", variant.out, products))
   end
 end
 
@@ -61,7 +62,7 @@ local function of_floats(type, loaded)
   return { { inputs = { type, type }, out = type, loaded = loaded, prepare = floats } }
 end
 
-local FORMS = {
+local VARIANTS = {
   s8 = integers("s8"),
   s16 = integers("s16"),
   -- An f32 holds the product of two halves exactly, and rounds their sum without disturbing the later rounding.
@@ -71,12 +72,12 @@ local FORMS = {
 }
 
 ---The accumulators of a matmul wrap, as they do with matmul's own c.
-local ON_SUMS = of_floats("s32")[1]
+local ON_ACCUMULATORS = of_floats("s32")[1]
 
 ---@param entry Entry
 ---@param first Flow
 ---@param beta number
----@return Variant form
+---@return Variant variant
 ---@return table known
 local function in_fixed_point(entry, first, beta)
   local type = types.get(first.type)
@@ -85,41 +86,42 @@ local function in_fixed_point(entry, first, beta)
     * math.floor(math.floor(math.min(math.abs(beta), 2 ^ 20) * 2 ^ (frac_bits + 1)) / 2 + 0.5)
   local fixed_beta = math.max(type.min, math.min(type.max, nearest + 0))
   local known = { fixed_beta = fixed_beta, frac_bits = frac_bits, rounder = math.floor(2 ^ (frac_bits - 1)) }
-  return FORMS[first.type][fixed_beta == 2 ^ frac_bits and 2 or 1], known
+  return VARIANTS[first.type][fixed_beta == 2 ^ frac_bits and 2 or 1], known
 end
 
 ---@param entry Entry
----@param order FixedProblem
+---@param problem FixedProblem
 ---@param first Flow
 ---@param descriptor Descriptor
 ---@param is_bias? boolean
 ---@return Settled
-local function read(entry, order, first, descriptor, is_bias)
+local function read(entry, problem, first, descriptor, is_bias)
   local type = types.get(first.type)
   local takes_beta = not is_bias and type.name ~= "s32"
   local beta = takes_beta and (type.float and entry:real("beta", type.name, 1) or entry:number("beta", 1)) or 1
   if beta == 0 then
     failure.raise("beta is 0 as an $, which leaves nothing to do", type.name)
   end
-  local form, known = ON_SUMS, { is_one = beta == 1, beta = type.float and types.literal(type.name, beta) }
+  local variant, known = ON_ACCUMULATORS, { is_one = beta == 1, beta = type.float and types.literal(type.name, beta) }
   if type.float then
-    form = FORMS[type.name][1]
-  elseif FORMS[type.name] then
-    form, known = in_fixed_point(entry, first, beta)
+    variant = VARIANTS[type.name][1]
+  elseif VARIANTS[type.name] then
+    variant, known = in_fixed_point(entry, first, beta)
   elseif type.name ~= "s32" then
     failure.raise("nothing can be added to $: add before requantising, or requantise to s8 or s16", type.name)
   end
   local numbers = { type = type.name, frac_bits = known.frac_bits }
-  local c = is_bias and operand.vector("c", type.name, order.cols) or operand.broadcasting(entry, order, "c", type.name)
+  local c = is_bias and operand.vector("c", type.name, problem.cols)
+    or operand.broadcasting(entry, problem, "c", type.name)
   c.name = is_bias and "bias" or "c"
   descriptor.tensors, descriptor.values.beta = { c = operand.holding(c, numbers), out = numbers }, beta
   local out = known.frac_bits and not first.scale and numbers or first
-  return { form = form, known = known, operands = { c }, out = out }
+  return { variant = variant, known = known, operands = { c }, out = out }
 end
 
-return pointwise.op({
+return elementwise.op({
   name = "add",
-  forms = FORMS,
+  variants = VARIANTS,
   unroll = { f32 = 4, f64 = 4 },
   tensors = { dst = "required", c = "required", out = "required" },
   fields = { beta = { kind = "number", flag = "TW_BETA" } },

@@ -1,7 +1,7 @@
 -- Interleaves each H rows: out[i][H * c + k] = in[H * i + k][c].
 local failure = require("gen.base.failure")
+local layout = require("templates.backends.cpu.layout")
 local list = require("gen.base.list")
-local move = require("templates.backends.cpu.layout")
 local size = require("gen.lang.size")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
@@ -36,9 +36,9 @@ local function interleave_rows(k, type, height)
   end)
 end
 
-return move.op({
+return layout.op({
   name = "interleave",
-  block_form = "ROWS",
+  block_syntax = "ROWS",
   on_device = require("templates.backends.opencl.layout").cut,
   fixed = require("templates.backends.fixed.layout")({
     field = "rows",
@@ -57,17 +57,17 @@ return move.op({
     return { { rows = DEFAULT_HEIGHT, cols = 1 } }
   end,
 
-  describe = function(unit, variant)
-    local height, lanes = variant.block.rows, unit.isa:lanes(variant.type)
-    if not can_interleave(unit.isa, height) then
+  describe = function(file, instance)
+    local height, lanes = instance.block.rows, file.isa:lanes(instance.type)
+    if not can_interleave(file.isa, height) then
       local allowed = lanes > 1 and "a power of two" or "any"
-      failure.raise("$ interleaves $ up to 32 rows, not $", unit.isa.name, allowed, height)
+      failure.raise("$ interleaves $ up to 32 rows, not $", file.isa.name, allowed, height)
     end
     local comment =
       text.format("Interleaves groups of $ rows. The last vector of a row overlaps the one before it.", height)
-    local description = move.describe(unit, variant, comment, function(k)
+    local description = layout.describe(file, instance, comment, function(k)
       k:counted_loop("step", text.format("size_t r = 0; r < rows; r += $", height), function()
-        interleave_rows(k, variant.type, height)
+        interleave_rows(k, instance.type, height)
       end)
     end, height * lanes)
     description.block = { rows = height, cols = lanes }

@@ -1,8 +1,8 @@
--- The pointwise product. Integers multiply exactly, in lanes of twice the size, and are then scaled down.
+-- The elementwise product. Integers multiply exactly, in lanes of twice the size, and are then scaled down.
+local elementwise = require("templates.ops.elementwise")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
-local pointwise = require("templates.ops.elementwise")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
 
@@ -15,14 +15,14 @@ local function sign_of(k, p)
 end
 
 ---Each names its constants, and returns a function that scales a product in place.
----@type table<string, fun(k: Builder, form: Variant, type: string, signed: boolean): fun(p: Value)>
+---@type table<string, fun(k: Builder, variant: Variant, type: string, signed: boolean): fun(p: Value)>
 local ROUNDINGS = {}
 
-function ROUNDINGS.trunc(k, form, type, signed)
+function ROUNDINGS.trunc(k, variant, type, signed)
   local toward_zero = signed
-    and (form.known or {}).toward_zero ~= 0
-    and pointwise.constant(k, form, type, "toward_zero")
-  local shift = pointwise.count(k, form, "shift")
+    and (variant.known or {}).toward_zero ~= 0
+    and elementwise.constant(k, variant, type, "toward_zero")
+  local shift = elementwise.count(k, variant, "shift")
   return function(p)
     if toward_zero then
       k:update(p, "add", k:apply("bit_and", sign_of(k, p), toward_zero))
@@ -34,22 +34,23 @@ function ROUNDINGS.trunc(k, form, type, signed)
 end
 
 ---The half is added just before the last bit is shifted out. Adding it first could overflow.
-function ROUNDINGS.shift(k, form, type)
+function ROUNDINGS.shift(k, variant, type)
   local one = k:let("one", k:splat(type, 1))
-  local shift = pointwise.count(k, form, "shift")
+  local shift = elementwise.count(k, variant, "shift")
   return function(p)
     k:set(p, k:shift_right(k:apply("add", k:shift_right(p, shift), one), 1))
   end
 end
 
 ---255 is odd, so there are no ties and the result is q = floor((|p| + 127) / 255) with p's sign. That q is the fixed
----point of q = (|p| + 128 + q) >> 8, which from 0 gains a byte of it at each turn. Two turns are one multiply by 257.
+---point of q = (|p| + 128 + q) >> 8, which from 0 gains a byte of it at each iteration. Two iterations are one multiply
+---by 257.
 function ROUNDINGS.div255(k, _, type, signed)
   local half = k:let("rounder", k:splat(type, 128))
   if k.isa:pattern("multiply_high", type) then
-    local two_turns = k:let("two_turns", k:splat(type, 257))
+    local two_iterations = k:let("two_iterations", k:splat(type, 257))
     return function(p)
-      k:set(p, k:apply("multiply_high", k:apply("add", p, half), two_turns))
+      k:set(p, k:apply("multiply_high", k:apply("add", p, half), two_iterations))
     end
   end
   return function(p)
@@ -70,56 +71,57 @@ function ROUNDINGS.div255(k, _, type, signed)
 end
 
 ---@param k Builder
----@param form Variant
+---@param variant Variant
 ---@return Body
-local function narrowing(k, form)
-  local wide = types.wider(form.out)
-  local scale_down = ROUNDINGS[form.rounding](k, form, wide, types.get(wide).min < 0)
+local function narrowing(k, variant)
+  local wide = types.wider(variant.out)
+  local scale_down = ROUNDINGS[variant.rounding](k, variant, wide, types.get(wide).min < 0)
   return function(x, y)
     local products = k:parts("wide_product", "p", wide, x, y)
     for _, p in ipairs(products) do
       scale_down(p)
     end
-    local fits = form.out == "u8" and form.rounding == "div255"
-    return k:narrow(fits and "fitting" or form.wraps and "wrapped" or "saturated", form.out, products)
+    local fits = variant.out == "u8" and variant.rounding == "div255"
+    return k:narrow(fits and "fitting" or variant.wraps and "wrapped" or "saturated", variant.out, products)
   end
 end
 
 ---The low bits of the product, with no shift.
 ---@param k Builder
----@param form Variant
+---@param variant Variant
 ---@return Body
-local function unscaled(k, form)
+local function unscaled(k, variant)
   return function(x, y)
-    return k.isa:pattern("multiply", form.out) and k:apply("multiply", x, y)
-      or k:narrow("wrapped", form.out, k:parts("wide_product", "p", types.wider(form.out), x, y))
+    return k.isa:pattern("multiply", variant.out) and k:apply("multiply", x, y)
+      or k:narrow("wrapped", variant.out, k:parts("wide_product", "p", types.wider(variant.out), x, y))
   end
 end
 
 ---Bytes that are loaded as u16 have their exact product in a lane of the output's size.
 ---@param k Builder
----@param form Variant
+---@param variant Variant
 ---@return Body
-local function widening(k, form)
-  local scale_down = ROUNDINGS[form.rounding](k, form, "u16", false)
+local function widening(k, variant)
+  local scale_down = ROUNDINGS[variant.rounding](k, variant, "u16", false)
   return function(x, y)
     local p = k:var("p", k:apply("multiply", x, y))
     scale_down(p)
-    return form.wraps and p or k:apply("min", p, k:splat("u16", types.get(form.out).max))
+    return variant.wraps and p or k:apply("min", p, k:splat("u16", types.get(variant.out).max))
   end
 end
 
 ---@param k Builder
----@param form Variant
+---@param variant Variant
 ---@return Body
-local function floats(k, form)
-  local scale = not (form.known or {}).is_one and pointwise.constant(k, form, form.loaded or form.out, "scale")
+local function floats(k, variant)
+  local scale = not (variant.known or {}).is_one
+    and elementwise.constant(k, variant, variant.loaded or variant.out, "scale")
   return function(x, y)
     if not scale then
       return k:apply("multiply_rounded", x, y)
     end
     local product = k:apply("multiply", x, y)
-    return k:apply("multiply_rounded", form.out == "f16" and k:apply("round_to_half", product) or product, scale)
+    return k:apply("multiply_rounded", variant.out == "f16" and k:apply("round_to_half", product) or product, scale)
   end
 end
 
@@ -129,10 +131,10 @@ end
 ---@param out string
 ---@return Variant[]
 local function integers(a, b, out)
-  local forms = {}
+  local variants = {}
   for _, rounding in ipairs({ "trunc", "shift", "div255" }) do
     for _, wraps in ipairs({ false, true }) do
-      forms[#forms + 1] = {
+      variants[#variants + 1] = {
         inputs = { a, b },
         out = out,
         loaded = a == out and a or "u16",
@@ -143,12 +145,12 @@ local function integers(a, b, out)
     end
   end
   if a == b and a == out then
-    forms[#forms + 1] = { inputs = { a, b }, out = out, rounding = "none", wraps = true, prepare = unscaled }
+    variants[#variants + 1] = { inputs = { a, b }, out = out, rounding = "none", wraps = true, prepare = unscaled }
   end
-  return forms
+  return variants
 end
 
-local FORMS = {
+local VARIANTS = {
   u8 = list.flatten({ integers("u8", "u8", "u8"), integers("u8", "u8", "s16") }),
   s8 = integers("s8", "s8", "s8"),
   s16 = list.flatten({ integers("s16", "u8", "s16"), integers("s16", "s16", "s16") }),
@@ -160,19 +162,19 @@ local FORMS = {
 ---@param entry Entry
 ---@param type string
 ---@param descriptor Descriptor
----@return Variant form
+---@return Variant variant
 ---@return table known
 local function settle_floats(entry, type, descriptor)
   local scale = descriptor:read(entry, "scale", "positive", type, 1)
-  local form = FORMS[type] and FORMS[type][1] or { inputs = { type, type }, out = type, prepare = floats }
-  return form, { is_one = scale == 1, scale = types.literal(type, scale) }
+  local variant = VARIANTS[type] and VARIANTS[type][1] or { inputs = { type, type }, out = type, prepare = floats }
+  return variant, { is_one = scale == 1, scale = types.literal(type, scale) }
 end
 
 ---@param entry Entry
 ---@param wider string
 ---@param narrower string
 ---@param descriptor Descriptor
----@return Variant form
+---@return Variant variant
 ---@return table known
 local function settle_integers(entry, wider, narrower, descriptor)
   local out, rounding = descriptor.tensors.out.type, descriptor:read(entry, "rounding", "choice", "trunc")
@@ -181,39 +183,40 @@ local function settle_integers(entry, wider, narrower, descriptor)
   local wraps, rounds_up =
     descriptor:read(entry, "overflow", "choice", "saturate") == "wrap", rounding == "shift" and shift > 0
   local is_plain = wraps and rounding ~= "div255" and shift == 0 and wider == narrower and wider == out
-  local family = is_plain and "none" or (rounds_up or rounding == "div255") and rounding or "trunc"
-  local form = pointwise.find(FORMS[wider], { second = narrower, out = out, rounding = family, wraps = wraps })
+  local kind = is_plain and "none" or (rounds_up or rounding == "div255") and rounding or "trunc"
+  local variant = elementwise.find(VARIANTS[wider], { second = narrower, out = out, rounding = kind, wraps = wraps })
     or failure.raise("mul does not take $ and $ to $", wider, narrower, out) --[[@as Variant]]
   local low_bits = text.format("0x$$", 2 ^ (shift % 4) - 1, ("f"):rep(math.floor(shift / 4)))
-  return form,
+  return variant,
     { shift = rounds_up and shift - 1 or shift, toward_zero = rounding == "trunc" and shift > 0 and low_bits or 0 }
 end
 
 ---@param entry Entry
----@param order FixedProblem
+---@param problem FixedProblem
 ---@param first Flow
 ---@param descriptor Descriptor
 ---@return Settled
-local function read(entry, order, first, descriptor)
+local function read(entry, problem, first, descriptor)
   local a = types.get(first.type)
   local choices = a.name == "u8" and { "u8", "s16" } or a.name == "s16" and { "s16", "u8" } or { a.name }
-  local b = operand.broadcasting(entry, order, "b", entry:type("b_type", choices, a.name))
+  local b = operand.broadcasting(entry, problem, "b", entry:type("b_type", choices, a.name))
   local b_is_wider = types.get(b.type).size > a.size
   local out = { type = entry:type("out_type", choices, b_is_wider and b.type or a.name) }
   descriptor.tensors = { a = { type = a.name }, b = b, out = out }
-  local form, known
+  local variant, known
   if a.float then
-    form, known = settle_floats(entry, a.name, descriptor)
+    variant, known = settle_floats(entry, a.name, descriptor)
   else
-    form, known = settle_integers(entry, b_is_wider and b.type or a.name, b_is_wider and a.name or b.type, descriptor)
+    variant, known =
+      settle_integers(entry, b_is_wider and b.type or a.name, b_is_wider and a.name or b.type, descriptor)
   end
   local result = a.name == "s32" and first or out
-  return { form = form, known = known, operands = { b }, out = result, comes_second = b_is_wider }
+  return { variant = variant, known = known, operands = { b }, out = result, comes_second = b_is_wider }
 end
 
-return pointwise.op({
+return elementwise.op({
   name = "mul",
-  forms = FORMS,
+  variants = VARIANTS,
   unroll = { u8 = 2, s16 = 2, f32 = 2 },
   tensors = { a = "required", b = "required", out = "required" },
   fields = {

@@ -1,8 +1,8 @@
 -- The product of quantised values. Bytes are centred on their zero points in s16, and scaled in f32.
+local elementwise = require("templates.ops.elementwise")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
-local pointwise = require("templates.ops.elementwise")
 local stage = require("templates.epilogue.stage")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
@@ -11,12 +11,12 @@ local types = require("gen.lang.types")
 ---@alias ScaledProduct fun(name: string, x: Value, y: Value): Value
 
 ---Each names its constants, and returns the function that multiplies.
----@type table<string, fun(k: Builder, form: Variant, has_zero_points: boolean): ScaledProduct>
+---@type table<string, fun(k: Builder, variant: Variant, has_zero_points: boolean): ScaledProduct>
 local ROUNDINGS = {}
 
-function ROUNDINGS.fp32(k, form, has_zero_points)
-  local combined = pointwise.constant(k, form, "f32", "combined")
-  local out_zero = has_zero_points and pointwise.constant(k, form, "s16", "out_zero")
+function ROUNDINGS.fp32(k, variant, has_zero_points)
+  local combined = elementwise.constant(k, variant, "f32", "combined")
+  local out_zero = has_zero_points and elementwise.constant(k, variant, "s16", "out_zero")
   return function(name, x, y)
     local products = k:parts("wide_product", name, "s32", x, y)
     for _, p in ipairs(products) do
@@ -29,10 +29,12 @@ function ROUNDINGS.fp32(k, form, has_zero_points)
   end
 end
 
-function ROUNDINGS.stepwise(k, form)
-  local a_scale, b_scale = pointwise.constant(k, form, "f32", "a_scale"), pointwise.constant(k, form, "f32", "b_scale")
-  local scale, out_scale = pointwise.constant(k, form, "f32", "scale"), pointwise.constant(k, form, "f32", "out_scale")
-  local zero_point = (form.known or {}).out_zero or "constants->qmul.out_zero"
+function ROUNDINGS.stepwise(k, variant)
+  local a_scale, b_scale =
+    elementwise.constant(k, variant, "f32", "a_scale"), elementwise.constant(k, variant, "f32", "b_scale")
+  local scale, out_scale =
+    elementwise.constant(k, variant, "f32", "scale"), elementwise.constant(k, variant, "f32", "out_scale")
+  local zero_point = (variant.known or {}).out_zero or "constants->qmul.out_zero"
   local out_zero = k:let("out_zero", k:splat("f32", text.format("(float)$", zero_point)))
   return function(name, x, y)
     local xs, ys = k:parts("widen", name .. "_x", "s32", x), k:parts("widen", name .. "_y", "s32", y)
@@ -47,22 +49,22 @@ function ROUNDINGS.stepwise(k, form)
 end
 
 ---@param k Builder
----@param form Variant
+---@param variant Variant
 ---@return Body
-local function symmetric(k, form)
-  local multiply = ROUNDINGS[form.rounding](k, form, false)
+local function symmetric(k, variant)
+  local multiply = ROUNDINGS[variant.rounding](k, variant, false)
   return function(x, y)
     return multiply("p", x, y)
   end
 end
 
 ---@param k Builder
----@param form Variant
+---@param variant Variant
 ---@return Body
-local function asymmetric(k, form)
+local function asymmetric(k, variant)
   local a_zero, b_zero =
-    pointwise.constant(k, form, form.out, "a_zero"), pointwise.constant(k, form, form.out, "b_zero")
-  local multiply = ROUNDINGS[form.rounding](k, form, true)
+    elementwise.constant(k, variant, variant.out, "a_zero"), elementwise.constant(k, variant, variant.out, "b_zero")
+  local multiply = ROUNDINGS[variant.rounding](k, variant, true)
   return function(x, y)
     local xs, ys =
       k:parts("wide_difference", "centred_a", "s16", x, a_zero),
@@ -70,20 +72,20 @@ local function asymmetric(k, form)
     for part, result in ipairs(xs) do
       k:set(result, multiply(("pq"):sub(part, part), result, ys[part]))
     end
-    return k:narrow("saturated", form.out, xs)
+    return k:narrow("saturated", variant.out, xs)
   end
 end
 
 ---@param type string
----@param prepare fun(k: Builder, form: Variant): Body
+---@param prepare fun(k: Builder, variant: Variant): Body
 ---@return Variant[]
-local function forms(type, prepare)
+local function variants(type, prepare)
   return list.map(list.sorted_keys(ROUNDINGS), function(rounding)
     return { inputs = { type, type }, out = type, rounding = rounding, prepare = prepare }
   end)
 end
 
-local FORMS = { u8 = forms("u8", asymmetric), s8 = forms("s8", asymmetric), s16 = forms("s16", symmetric) }
+local VARIANTS = { u8 = variants("u8", asymmetric), s8 = variants("s8", asymmetric), s16 = variants("s16", symmetric) }
 
 ---@param x number
 ---@return number
@@ -92,15 +94,15 @@ local function fl(x)
 end
 
 ---@param entry Entry
----@param order FixedProblem
+---@param problem FixedProblem
 ---@param a Flow
 ---@param descriptor Descriptor
 ---@return Settled
-local function read(entry, order, a, descriptor)
-  if not (FORMS[a.type] and a.scale and (a.type ~= "s16" or a.zero_point == 0)) then
+local function read(entry, problem, a, descriptor)
+  if not (VARIANTS[a.type] and a.scale and (a.type ~= "s16" or a.zero_point == 0)) then
     failure.raise("qmul takes u8, s8, or s16 with no zero point, from an output stage that gives its out_scale")
   end
-  local b, out = operand.broadcasting(entry, order, "b", a.type), { type = a.type }
+  local b, out = operand.broadcasting(entry, problem, "b", a.type), { type = a.type }
   operand.read_quantisation(entry, b, "b", true)
   operand.read_quantisation(entry, out, "out", true)
   local rounding = descriptor:read(entry, "rounding", "choice", "fp32")
@@ -118,13 +120,13 @@ local function read(entry, order, a, descriptor)
     known[name] = types.literal("f32", real)
   end
   descriptor.tensors = { a = { type = a.type, scale = a.scale, zero_point = a.zero_point }, b = b, out = out }
-  local form = assert(pointwise.find(FORMS[a.type], { second = a.type, out = a.type, rounding = rounding }))
-  return { form = form, known = known, operands = { b }, out = out }
+  local variant = assert(elementwise.find(VARIANTS[a.type], { second = a.type, out = a.type, rounding = rounding }))
+  return { variant = variant, known = known, operands = { b }, out = out }
 end
 
-return pointwise.op({
+return elementwise.op({
   name = "qmul",
-  forms = FORMS,
+  variants = VARIANTS,
   tensors = { a = "required", b = "required", out = "required" },
   fields = {
     rounding = { kind = "choice", choices = list.sorted_keys(ROUNDINGS) },

@@ -1,7 +1,7 @@
 -- out[c][r] = in[r][c], a tile at a time.
 local failure = require("gen.base.failure")
+local layout = require("templates.backends.cpu.layout")
 local list = require("gen.base.list")
-local move = require("templates.backends.cpu.layout")
 local size = require("gen.lang.size")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
@@ -28,15 +28,19 @@ local function square(k, from, prefix)
   return zip.interleave(k, prefix, rows)
 end
 
----A tile as tall as a vector and as wide as a segment. The loads put each row in its segment, so no shuffle crosses one.
+---A tile as tall as a vector and as wide as a segment. The loads put each row in its segment, so no shuffle crosses
+---one.
 ---@param k Builder
 ---@param from Pointer
 ---@param prefix string
 ---@return Value[] columns
-local function column_of_blocks(k, from, prefix)
-  local block_lanes = k.isa:block_lanes(from.type)
-  local rows = list.times(block_lanes, function(r)
-    return k:let(prefix .. "r" .. r, k:load_blocks(from:at(r, "in_stride"), text.format("$ * in_stride", block_lanes)))
+local function column_of_segments(k, from, prefix)
+  local segment_lanes = k.isa:segment_lanes(from.type)
+  local rows = list.times(segment_lanes, function(r)
+    return k:let(
+      prefix .. "r" .. r,
+      k:load_segments(from:at(r, "in_stride"), text.format("$ * in_stride", segment_lanes))
+    )
   end)
   return zip.network(k, "zip", prefix .. "x", rows)
 end
@@ -45,9 +49,9 @@ end
 ---@param type string
 ---@param tile Block
 local function transpose_tile(k, type, tile)
-  local element, lanes, block_lanes = types.get(type).size, k.isa:lanes(type), k.isa:block_lanes(type)
-  local squares = lanes == block_lanes or (square_fits(k.isa, type) and tile.cols % lanes == 0)
-  local width = squares and lanes or block_lanes
+  local element, lanes, segment_lanes = types.get(type).size, k.isa:lanes(type), k.isa:segment_lanes(type)
+  local squares = lanes == segment_lanes or (square_fits(k.isa, type) and tile.cols % lanes == 0)
+  local width = squares and lanes or segment_lanes
   local from = k:input("from", type, text.format("in + tw_offset(r, in_stride) + $", size.times("c", element)))
   local to = k:output("to", type, text.format("out + tw_offset(c, out_stride) + $", size.times("r", element)))
 
@@ -56,7 +60,7 @@ local function transpose_tile(k, type, tile)
     local parts = list.times(tile.rows / lanes, function(part)
       local source = from:at(part * lanes, "in_stride"):at(c * element)
       return lanes == 1 and { k:load(source) }
-        or (squares and square or column_of_blocks)(k, source, "p" .. part .. "_")
+        or (squares and square or column_of_segments)(k, source, "p" .. part .. "_")
     end)
     for column = 1, width do
       for part, columns in ipairs(parts) do
@@ -96,9 +100,9 @@ local function sweep(k, type, tile)
   end)
 end
 
-return move.op({
+return layout.op({
   name = "transpose",
-  block_form = "ROWSxCOLS",
+  block_syntax = "ROWSxCOLS",
   on_matrix_unit = require("templates.backends.c7x.transpose"),
   on_device = require("templates.backends.opencl.layout").transpose,
   fixed = require("templates.backends.fixed.layout")({}, require("templates.backends.fixed.opencl").transpose),
@@ -106,8 +110,8 @@ return move.op({
   calibration = { { type = "u8" }, { type = "f32" }, { type = "u16" } },
 
   default_blocks = function(isa, type)
-    local lanes, block_lanes = isa:lanes(type), isa:block_lanes(type)
-    local least = { rows = math.max(lanes, 4), cols = math.max(block_lanes, 4) }
+    local lanes, segment_lanes = isa:lanes(type), isa:segment_lanes(type)
+    local least = { rows = math.max(lanes, 4), cols = math.max(segment_lanes, 4) }
     -- With cache-set aliasing, a line is evicted between its parts. Without it, the smallest tile is faster.
     local whole_lines = {
       rows = 2 * lanes * types.get(type).size == CACHE_LINE and 2 * lanes or least.rows,
@@ -117,17 +121,17 @@ return move.op({
     return whole_lines.rows * whole_lines.cols > least.rows * least.cols and { whole_lines, least } or { least }
   end,
 
-  describe = function(unit, variant)
-    local type, tile = variant.type, variant.block
-    local lanes, block_lanes = unit.isa:lanes(type), unit.isa:block_lanes(type)
-    if tile.rows % lanes ~= 0 or tile.cols % block_lanes ~= 0 then
-      failure.raise("$ needs a tile that is a multiple of $x$", unit.isa.name, lanes, block_lanes)
+  describe = function(file, instance)
+    local type, tile = instance.type, instance.block
+    local lanes, segment_lanes = file.isa:lanes(type), file.isa:segment_lanes(type)
+    if tile.rows % lanes ~= 0 or tile.cols % segment_lanes ~= 0 then
+      failure.raise("$ needs a tile that is a multiple of $x$", file.isa.name, lanes, segment_lanes)
     end
     if tile.rows * tile.cols > 256 * lanes then
       failure.raise("a tile of $x$ is more than the limit of 256 vectors", tile.rows, tile.cols)
     end
     local comment = "Transposes at least $ rows and $ columns. The last tile each way overlaps the one before it."
-    return move.describe(unit, variant, text.format(comment, tile.rows, tile.cols), function(k)
+    return layout.describe(file, instance, text.format(comment, tile.rows, tile.cols), function(k)
       sweep(k, type, tile)
     end, tile.rows * tile.cols)
   end,

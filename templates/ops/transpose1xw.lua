@@ -1,6 +1,6 @@
 -- Cuts a matrix into panels of W columns, each of them dense: out[j][W * r + k] = in[r][W * j + k]. It is also how
 -- matmul packs B.
-local move = require("templates.backends.cpu.layout")
+local layout = require("templates.backends.cpu.layout")
 local size = require("gen.lang.size")
 local text = require("gen.base.text")
 local thresholds = require("templates.thresholds")
@@ -18,9 +18,9 @@ local ROWS_AT_ONCE = 4
 local function copy_rows(k, from, to, rows, bytes)
   local isa = k.isa
   local vector_bytes = isa.vector_bytes or math.huge
-  if bytes == isa.block_bytes and bytes < vector_bytes and rows * bytes % vector_bytes == 0 then
+  if bytes == isa.segment_bytes and bytes < vector_bytes and rows * bytes % vector_bytes == 0 then
     for r = 0, rows - 1, vector_bytes / bytes do
-      k:store(to:at(r * bytes), k:load_blocks(from:at(r, "in_stride"), "in_stride"))
+      k:store(to:at(r * bytes), k:load_segments(from:at(r, "in_stride"), "in_stride"))
     end
     return
   end
@@ -78,9 +78,9 @@ local function default_width(type)
   return math.floor(thresholds.DEFAULT_PANEL_BYTES / types.get(type).size)
 end
 
-return move.op({
+return layout.op({
   name = "transpose1xw",
-  block_form = "COLS",
+  block_syntax = "COLS",
   on_device = require("templates.backends.opencl.layout").cut,
   fixed = require("templates.backends.fixed.layout")({
     field = "w",
@@ -96,11 +96,11 @@ return move.op({
     return { { rows = 1, cols = default_width(type) } }
   end,
 
-  describe = function(unit, variant)
+  describe = function(file, instance)
     local comment = "Writes panels of $ columns, out_stride apart, and pads the last one with zeros."
-    local description = move.describe(unit, variant, text.format(comment, variant.block.cols), function(k)
-      cut_panels(k, variant.type, variant.block.cols)
-    end, ROWS_AT_ONCE * variant.block.cols)
+    local description = layout.describe(file, instance, text.format(comment, instance.block.cols), function(k)
+      cut_panels(k, instance.type, instance.block.cols)
+    end, ROWS_AT_ONCE * instance.block.cols)
     description.loops[1].rows = ROWS_AT_ONCE
     return description
   end,

@@ -5,7 +5,7 @@ local text = require("gen.base.text")
 ---The register block of a kernel, which --blocks names.
 ---@class Block
 ---@field rows integer
----@field cols integer for a pointwise op, the vectors in one turn of its loop
+---@field cols integer for an elementwise op, the vectors in one iteration of its loop
 ---@field strip_bytes? integer for matmul, these two in place of the ISA's
 ---@field b_bytes? integer
 ---@field is_for_set_aliasing? boolean for transpose; see tw_layout_kernel
@@ -14,7 +14,7 @@ local text = require("gen.base.text")
 ---@class Maker
 ---@field types string[] as the user names them
 ---@field default_blocks fun(isa: Isa, type: string): Block[]
----@field describe fun(unit: Unit, variant: Instance): Description raises a failure for a block that cannot work
+---@field describe fun(file: SourceFile, instance: Instance): Description raises a failure for a block that cannot work
 
 ---What a fixed-shape kernel computes.
 ---@class FixedProblem
@@ -38,10 +38,10 @@ local text = require("gen.base.text")
 
 ---How an op's fixed-shape kernels are made.
 ---@class FixedMaker
----@field read fun(entry: Entry, order: FixedProblem, read_steps: fun(flow: Flow): Step[]) fills in the problem
----@field serves? fun(isa: Isa, order: FixedProblem): boolean by default, every ISA that runs the op does
----@field print fun(k: Builder, order: FixedProblem, kernel: FixedKernel) for one matrix of the batch
----@field on_device fun(device: Device, order: FixedFunction): DeviceChoice[]
+---@field read fun(entry: Entry, problem: FixedProblem, read_steps: fun(flow: Flow): Step[]) fills in the problem
+---@field serves? fun(isa: Isa, problem: FixedProblem): boolean by default, every ISA that runs the op does
+---@field print fun(k: Builder, problem: FixedProblem, kernel: FixedKernel) for one matrix of the batch
+---@field on_device fun(device: Device, problem: FixedFunction): DeviceChoice[]
 
 ---@class OpDescription: Maker
 ---@field name string
@@ -52,13 +52,13 @@ local text = require("gen.base.text")
 ---@field calibration? table[] the problems that the tuner times, each a Problem without its sizes
 ---@field type_sets? string[][] for each kernel or variant, the types that --types must have; each of `types` by default
 ---@field kernel_type? fun(type: string): string where several types share their kernels
----@field block_form "ROWSxCOLS"|"ROWS"|"COLS"|"UNROLL" how --blocks and the kernels' names give a block
+---@field block_syntax "ROWSxCOLS"|"ROWS"|"COLS"|"UNROLL" how --blocks and the kernels' names give a block
 ---@field runs_on? fun(isa: Isa, type: string): boolean by default, on every ISA that is not an extension
 ---@field on_matrix_unit? Maker
 ---@field on_device fun(device: Device, type: string) adds its OpenCL kernels
 ---@field fixed FixedMaker
 ---@field is_quantised? boolean if it heeds a zero point
----@field step? fun(entry: Entry, order: FixedProblem, first: Flow, is_bias?: boolean): Step as it follows a matmul
+---@field step? fun(entry: Entry, problem: FixedProblem, first: Flow, is_bias?: boolean): Step as it follows a matmul
 
 ---@class Op: OpDescription, Topic
 ---@field id string its tw_op_id
@@ -100,9 +100,10 @@ end
 ---@param wanted string[] types
 ---@return boolean
 function Op:is_wanted(type, wanted)
-  return nil ~= list.find(self.type_sets, function(set)
-    return set[1] == type and #list.without(set, wanted) == 0
-  end)
+  return nil
+    ~= list.find(self.type_sets, function(set)
+      return set[1] == type and #list.without(set, wanted) == 0
+    end)
 end
 
 ---@return string types that --types must have for it, in words

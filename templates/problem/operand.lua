@@ -42,41 +42,41 @@ end
 
 ---A size that may be left to run time.
 ---@param entry Entry
----@param order FixedProblem
+---@param problem FixedProblem
 ---@param key string
 ---@param default? integer
 ---@return Size
-function operand.free_size(entry, order, key, default)
+function operand.free_size(entry, problem, key, default)
   local given = entry:get(key, default)
   if type(given) ~= "string" then
     return operand.size(entry, key, default)
   end
   entry:expect(key, given:lower() == "any", 'a number, or "any" for a size that is given at run time')
-  if order.free then
+  if problem.free then
     failure.raise("batch and $ are both left to run time, and only one can be", key)
   end
-  order.free = FREE_NAMES[key]
-  return order.free
+  problem.free = FREE_NAMES[key]
+  return problem.free
 end
 
 ---@param entry Entry
----@param order FixedProblem
+---@param problem FixedProblem
 ---@param name string
 ---@param type string
 ---@param rows Size
 ---@param cols Size
 ---@return Operand
-function operand.matrix(entry, order, name, type, rows, cols)
+function operand.matrix(entry, problem, name, type, rows, cols)
   local key, stride = name .. "_stride", cols
   if entry:has(key) then
     local row = size.known(cols) or failure.raise("$ cannot be given: the row's length is left to run time", key)
     stride = entry:integer(key, row --[[@as number]], 2 ^ 31)
   end
-  local span = size.times(size.known(rows) or 1, size.known(stride) or 1, size.known(order.batch) or 1)
+  local span = size.times(size.known(rows) or 1, size.known(stride) or 1, size.known(problem.batch) or 1)
   if span * types.get(type).size >= 2 ^ 31 then
     failure.raise("$ would span 2 GiB or more, which is the limit", name)
   end
-  local matrix = order.batch == 1 and 0 or size.times(rows, stride)
+  local matrix = problem.batch == 1 and 0 or size.times(rows, stride)
   return { name = name, field = name, type = type, rows = rows, cols = cols, stride = stride, matrix = matrix }
 end
 
@@ -91,16 +91,16 @@ end
 
 ---An input of out's shape, or of what the entry says that it broadcasts from.
 ---@param entry Entry
----@param order FixedProblem
+---@param problem FixedProblem
 ---@param name string
 ---@param type string
 ---@param default? string
 ---@return Operand
-function operand.broadcasting(entry, order, name, type, default)
+function operand.broadcasting(entry, problem, name, type, default)
   local from = entry:choice("broadcast", { "none", "row", "column", "scalar" }, default or "none")
   local has_rows, has_cols = from == "none" or from == "column", from == "none" or from == "row"
-  local x = has_rows and operand.matrix(entry, order, name, type, order.rows, has_cols and order.cols or 1)
-    or operand.vector(name, type, has_cols and order.cols or 1)
+  local x = has_rows and operand.matrix(entry, problem, name, type, problem.rows, has_cols and problem.cols or 1)
+    or operand.vector(name, type, has_cols and problem.cols or 1)
   x.repeats = not has_cols
   return x
 end
@@ -124,11 +124,11 @@ function operand.holding(x, flow)
 end
 
 ---Whether the rows of every operand follow each other, and are all of out's length.
----@param order FixedProblem
+---@param problem FixedProblem
 ---@return boolean
-function operand.are_one_run(order)
-  return #list.filter(order.parameters, function(x)
-    return x.stride ~= order.cols or x.repeats
+function operand.are_one_run(problem)
+  return #list.filter(problem.parameters, function(x)
+    return x.stride ~= problem.cols or x.repeats
   end) == 0
 end
 

@@ -37,24 +37,24 @@ end
 
 ---@class SettledStage
 ---@field known KnownStage
----@field lists Operand[]
+---@field per_channel Operand[]
 ---@field out Flow
 ---@field descriptor Descriptor
 
----@param sums Flow
+---@param accs Flow
 ---@param x SettledStage
----@param has_lists boolean
-local function read_scales(sums, x, has_lists)
-  local known, row_scale = x.known, sums.row_scale
-  if not (row_scale and x.out.scale and (sums.scale or has_lists)) then
+---@param is_per_channel boolean
+local function read_scales(accs, x, is_per_channel)
+  local known, row_scale = x.known, accs.row_scale
+  if not (row_scale and x.out.scale and (accs.scale or is_per_channel)) then
     local alternative = known.rounding == "fp32" and "" or ", or a multiplier and a shift"
     failure.raise("the output stage needs the scale of each input and of out$", alternative)
   end
   if known.rounding ~= "fp32" then
-    known.multiplier, known.shift = multiplier_for(row_scale * sums.scale / x.out.scale)
+    known.multiplier, known.shift = multiplier_for(row_scale * accs.scale / x.out.scale)
     return
   end
-  local scale = types.round("f32", types.round("f32", row_scale * (sums.scale or 0)) / x.out.scale)
+  local scale = types.round("f32", types.round("f32", row_scale * (accs.scale or 0)) / x.out.scale)
   if scale == math.huge then
     failure.raise("the scales come to more than a float holds")
   end
@@ -63,14 +63,14 @@ local function read_scales(sums, x, has_lists)
 end
 
 ---@param entry Entry
----@param sums Flow
+---@param accs Flow
 ---@param x SettledStage
-local function read_scaling(entry, sums, x)
-  local known, acc_bits = x.known, 8 * types.get(sums.type).size
+local function read_scaling(entry, accs, x)
+  local known, acc_bits = x.known, 8 * types.get(accs.type).size
   if known.rounding == "shift" then
     known.shift = x.descriptor:read(entry, "shift", "integer", 0, acc_bits - 1, 0)
-    local sums_scale = (sums.row_scale or 0) * (sums.scale or 0)
-    if known.shift == 0 and sums_scale ~= 0 and (x.out.scale or sums_scale) ~= sums_scale then
+    local acc_scale = (accs.row_scale or 0) * (accs.scale or 0)
+    if known.shift == 0 and acc_scale ~= 0 and (x.out.scale or acc_scale) ~= acc_scale then
       failure.raise("the scales differ, but the rounding `shift` goes by shift alone, and that is 0")
     end
   elseif known.rounding ~= "fp32" and list.has({ entry:has("multiplier"), entry:has("shift") }, true) then
@@ -80,37 +80,37 @@ local function read_scaling(entry, sums, x)
     known.shift = known.multiplier == 0 and thresholds.DEAD_SHIFT or known.shift
     x.descriptor.values.multiplier, x.descriptor.values.shift = known.multiplier, known.shift
   else
-    read_scales(sums, x, false)
+    read_scales(accs, x, false)
   end
   known.shifts_left = (known.shift or 1) < (known.rounding == "single" and 1 or 0)
 end
 
 ---@param entry Entry
----@param order FixedProblem
+---@param problem FixedProblem
 ---@param descriptor Descriptor
----@param sums Flow
+---@param accs Flow
 ---@param out_type string
 ---@return SettledStage
-function output_stage.read(entry, order, descriptor, sums, out_type)
+function output_stage.read(entry, problem, descriptor, accs, out_type)
   local type, out = types.get(out_type), { type = out_type }
-  local rounding = sums.type == "s32" and descriptor:read(entry, "rounding", "choice", "double")
+  local rounding = accs.type == "s32" and descriptor:read(entry, "rounding", "choice", "double")
     or entry:choice("rounding", { "shift" }, "shift")
   out.scale = entry:has("out_scale") and entry:positive("out_scale", "f32") or nil
   out.zero_point = type.size < 4 and entry:integer("out_zero_point", type.min, type.max, 0) or 0
   local min = descriptor:read(entry, "min", "integer", type.min, type.max, type.min) - out.zero_point
   local max = descriptor:read(entry, "max", "integer", descriptor.values.min, type.max, type.max) - out.zero_point
   local known = { rounding = rounding, min = min, max = max, zero_point = out.zero_point }
-  local x = { known = known, lists = {}, out = out, descriptor = descriptor }
+  local x = { known = known, per_channel = {}, out = out, descriptor = descriptor }
   descriptor.values.rounding = rounding
   if not entry:flag("per_column") then
-    read_scaling(entry, sums, x)
+    read_scaling(entry, accs, x)
   elseif rounding == "fp32" then
-    read_scales(sums, x, true)
-    x.lists = { operand.vector("scales", "f32", order.cols) }
+    read_scales(accs, x, true)
+    x.per_channel = { operand.vector("scales", "f32", problem.cols) }
   else
     x.known.shifts_left = rounding ~= "shift"
-    x.lists = list.map(rounding == "shift" and { "shifts" } or { "multipliers", "shifts" }, function(name)
-      return operand.vector(name, "s32", order.cols)
+    x.per_channel = list.map(rounding == "shift" and { "shifts" } or { "multipliers", "shifts" }, function(name)
+      return operand.vector(name, "s32", problem.cols)
     end)
   end
   return x

@@ -16,25 +16,32 @@ local records = require("gen.emit.fixed.records")
 ---@field declarations string for tilewright.h
 ---@field device_declarations string for tilewright_opencl.h
 
----@param plan Plan
+---@param generation Generation
 ---@return FixedFiles
-return function(plan)
-  local config, orders, findable = plan.config, plan.config.orders, kernels.findable(plan.config)
+return function(generation)
+  local config, fixed_functions, findable =
+    generation.config, generation.config.fixed_functions, kernels.findable(generation.config)
   local made = { library = {}, declarations = "", device_declarations = "" }
-  local names = orders[1] and check_names(orders, plan.root, plan.catalog:files()) or { hide = "", reveal = "" }
+  local names = fixed_functions[1] and check_names(fixed_functions, generation.root, generation.catalog:files())
+    or { hide = "", reveal = "" }
   made.public_names = names.reveal
-  if #orders > 0 then
-    made.library =
-      list.flatten({ kernels.generate(plan.catalog, orders, plan.isas, config), { functions.source(orders, names) } })
-    made.declarations = functions.declarations(orders)
+  if #fixed_functions > 0 then
+    made.library = list.flatten({
+      kernels.generate(generation.catalog, fixed_functions, generation.isas, config),
+      { functions.source(fixed_functions, names) },
+    })
+    made.declarations = functions.declarations(fixed_functions)
     made.records = findable[1] and records.for_init(findable)
   end
-  if #orders > 0 and plan.device then
-    made.on_device, made.device_declarations = device.generate(plan.device, orders)
+  if #fixed_functions > 0 and generation.device then
+    made.on_device, made.device_declarations = device.generate(generation.device, fixed_functions)
   end
   made.others = {
-    functions.header(orders),
-    { path = "generated/test_problems.c", content = records.for_tools(orders, "test_problems", findable, names) },
+    functions.header(fixed_functions),
+    {
+      path = "generated/test_problems.c",
+      content = records.for_tools(fixed_functions, "test_problems", findable, names),
+    },
     Writer.header("names", "The runtime gives up the names that a spec takes.", names.hide),
   }
   return made

@@ -13,7 +13,7 @@ local TOPIC = { name = "fixed", source = "a spec and templates/backends/fixed", 
 ---@class FixedKernel
 ---@field name string
 ---@field isa Isa
----@field unit Unit
+---@field file SourceFile
 ---@field core Core that it is tiled for
 ---@field block Block of the op's general kernel, whose packed weights it shares
 ---@field tuned? Tiling
@@ -27,45 +27,45 @@ local TOPIC = { name = "fixed", source = "a spec and templates/backends/fixed", 
 ---@field reorders? boolean if it adds floats in another order than the general tiles
 ---@field counts table<number, Counts> by the number of rows that they cover; [0] is what a call does only once
 
----@param order FixedFunction
+---@param fixed FixedFunction
 ---@param isa Isa
 ---@return boolean
-function kernels.serves(order, isa)
-  return order.op:runs(isa, order.type) and (not order.op.fixed.serves or order.op.fixed.serves(isa, order))
+function kernels.serves(fixed, isa)
+  return fixed.op:runs(isa, fixed.type) and (not fixed.op.fixed.serves or fixed.op.fixed.serves(isa, fixed))
 end
 
 ---@param catalog Catalog
----@param order FixedFunction
+---@param fixed FixedFunction
 ---@param isa Isa
 ---@param config Config
 ---@param tuned? Tiling in place of the tuning file's
 ---@return FixedKernel
-function kernels.define(catalog, order, isa, config, tuned)
+function kernels.define(catalog, fixed, isa, config, tuned)
   local kernel = {
-    name = order.symbol .. "_" .. isa.name,
+    name = fixed.symbol .. "_" .. isa.name,
     isa = isa,
-    unit = catalog:unit(TOPIC, isa),
+    file = catalog:file_for(TOPIC, isa),
     core = cores.for_isa(isa, config.preferred_core),
-    block = order.op:first_block(config.tuning.blocks, isa, order.type),
-    tuned = tuned or order.matmul and config.tuning.tiles[kernels.shape(order, isa)],
+    block = fixed.op:first_block(config.tuning.blocks, isa, fixed.type),
+    tuned = tuned or fixed.matmul and config.tuning.tiles[kernels.shape(fixed, isa)],
     workspace = 0,
     pays_up_to = 0,
   }
   local function build(k)
-    if order.has_workspace then
+    if fixed.has_workspace then
       k:line("(void)workspace;")
     end
     local function matrix()
-      order.op.fixed.print(k, order, kernel)
+      fixed.op.fixed.print(k, fixed, kernel)
     end
-    if order.batch == 1 then
+    if fixed.batch == 1 then
       matrix()
     else
-      k:turns("matrix", 0, order.batch, 1, matrix)
+      k:iterate("matrix", 0, fixed.batch, 1, matrix)
     end
   end
   local _, regions, once =
-    kernel.unit:define(kernel.name, signature.parameters(order), signature.summary(order), build, "TW_PRIVATE")
+    kernel.file:define(kernel.name, signature.parameters(fixed), signature.summary(fixed), build, "TW_PRIVATE")
   kernel.counts = { [0] = once }
   for name, counts in pairs(regions) do
     kernel.counts[tonumber(name:match("%d+$"))] = counts
@@ -92,41 +92,41 @@ end
 ---@param config Config
 ---@return FixedFunction[]
 function kernels.findable(config)
-  return list.filter(config.orders, function(order)
-    local needed = order.first and { order.first, order.out, order.descriptor.tensors.b } or { order }
+  return list.filter(config.fixed_functions, function(fixed)
+    local needed = fixed.first and { fixed.first, fixed.out, fixed.descriptor.tensors.b } or { fixed }
     local lacking = list.without(list.pluck(needed, "type"), config.types)
-    return #order.following == 0 and list.has(config.ops, order.op) and #lacking == 0
+    return #fixed.following == 0 and list.has(config.ops, fixed.op) and #lacking == 0
   end)
 end
 
 ---The key under which a tuning file lists this matmul's tile.
----@param order FixedFunction
+---@param fixed FixedFunction
 ---@param isa Isa
 ---@return string
-function kernels.shape(order, isa)
-  return tuning.key(isa.name, order.matmul.shape)
+function kernels.shape(fixed, isa)
+  return tuning.key(isa.name, fixed.matmul.shape)
 end
 
 ---@param catalog Catalog
----@param orders FixedFunction[]
+---@param fixed_functions FixedFunction[]
 ---@param isas Isa[] best first
 ---@param config Config
 ---@return File[]
-function kernels.generate(catalog, orders, isas, config)
-  local units = {}
-  for _, order in ipairs(orders) do
-    order.kernels = {}
+function kernels.generate(catalog, fixed_functions, isas, config)
+  local source_files = {}
+  for _, fixed in ipairs(fixed_functions) do
+    fixed.kernels = {}
     for _, isa in ipairs(isas) do
-      if kernels.serves(order, isa) then
-        units[isa] = catalog:unit(TOPIC, isa)
-        order.kernels[#order.kernels + 1] = failure.at(order.place, function()
-          return kernels.define(catalog, order, isa, config)
+      if kernels.serves(fixed, isa) then
+        source_files[isa] = catalog:file_for(TOPIC, isa)
+        fixed.kernels[#fixed.kernels + 1] = failure.at(fixed.place, function()
+          return kernels.define(catalog, fixed, isa, config)
         end)
       end
     end
   end
   return list.flat_map(isas, function(isa)
-    return { units[isa] and units[isa]:file() }
+    return { source_files[isa] and source_files[isa]:render() }
   end)
 end
 

@@ -10,14 +10,14 @@ local text = require("gen.base.text")
 local RESERVED =
   { "^tw_ordered", "^tw_cl_", "^tw_c7x", "^tw_core_", "^tw_loops_", "^tw_mmalib", "^tw_lib_", "_init$", "_desc$" }
 
----@param order FixedFunction
+---@param fixed FixedFunction
 ---@return string[]
-local function names_of(order)
+local function names_of(fixed)
   local suffixes = list.flatten({ isas.names, { "opencl", "tiled", "skinny" } })
-  local names = list.flatten({ { order.symbol }, text.each("$_$", suffixes, order.symbol), { "tw_cl_" .. order.name } })
-  names[#names + 1] = order.weights and order.symbol .. "_pack"
-  names[#names + 1] = order.weights and signature.size_macro(order, "packed")
-  names[#names + 1] = order.has_workspace and signature.size_macro(order, "workspace") or nil
+  local names = list.flatten({ { fixed.symbol }, text.each("$_$", suffixes, fixed.symbol), { "tw_cl_" .. fixed.name } })
+  names[#names + 1] = fixed.weights and fixed.symbol .. "_pack"
+  names[#names + 1] = fixed.weights and signature.size_macro(fixed, "packed")
+  names[#names + 1] = fixed.has_workspace and signature.size_macro(fixed, "workspace") or nil
   return names
 end
 
@@ -37,28 +37,28 @@ end
 ---@field hide string preprocessor lines after which such a name means the runtime's
 ---@field reveal string preprocessor lines after which it means the spec's again
 
----@param orders FixedFunction[]
+---@param fixed_functions FixedFunction[]
 ---@param root string
 ---@param generated File[] the general kernels
 ---@return PublicNames
-return function(orders, root, generated)
+return function(fixed_functions, root, generated)
   local in_runtime = identifiers(system.must("cd $ && find runtime -name '*.[ch]' -exec cat {} +", root))
   local in_kernels = identifiers(table.concat(list.pluck(generated, "content")))
   local seen_by_spec = "cd $ && cat runtime/include/*.h runtime/fixed/*.h templates/backends/opencl/*.cl"
   local in_headers, owners, shared = identifiers(system.must(seen_by_spec, root)), {}, {}
-  for _, order in ipairs(orders) do
+  for _, fixed in ipairs(fixed_functions) do
     for _, pattern in ipairs(RESERVED) do
-      if order.symbol:find(pattern) then
+      if fixed.symbol:find(pattern) then
         local where = pattern:find("^^") and "begin" or "end"
-        failure.raise("$: names that $ with $ are the library's", order.place, where, pattern:match("[%w_]+"))
+        failure.raise("$: names that $ with $ are the library's", fixed.place, where, pattern:match("[%w_]+"))
       end
     end
-    for _, name in ipairs(names_of(order)) do
+    for _, name in ipairs(names_of(fixed)) do
       local is_the_librarys = in_headers[name] or in_kernels[name] and not in_runtime[name]
       if is_the_librarys or owners[name] then
-        failure.raise("$: the name $ is taken by $", order.place, name, owners[name] or "the library")
+        failure.raise("$: the name $ is taken by $", fixed.place, name, owners[name] or "the library")
       end
-      owners[name] = order.place:match(".*: (kernel %d+.*)")
+      owners[name] = fixed.place:match(".*: (kernel %d+.*)")
       shared[#shared + 1] = in_runtime[name] and name
     end
   end

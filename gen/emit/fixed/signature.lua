@@ -17,19 +17,19 @@ local function of_operand(x)
   return { name = x.name, ctype = ctype, operand = x }
 end
 
----@param order FixedFunction
+---@param fixed FixedFunction
 ---@return Parameter[]
-function signature.list(order)
+function signature.list(fixed)
   local found = {}
-  for _, x in ipairs(order.parameters) do
-    if not list.has(order.weights or {}, x) then
+  for _, x in ipairs(fixed.parameters) do
+    if not list.has(fixed.weights or {}, x) then
       found[#found + 1] = of_operand(x)
-    elseif x == order.weights[1] then
+    elseif x == fixed.weights[1] then
       found[#found + 1] = { name = "packed", ctype = "const void *" }
     end
   end
-  found[#found + 1] = order.free and { name = order.free, ctype = "size_t " }
-  found[#found + 1] = order.has_workspace and { name = "workspace", ctype = "void *" } or nil
+  found[#found + 1] = fixed.free and { name = fixed.free, ctype = "size_t " }
+  found[#found + 1] = fixed.has_workspace and { name = "workspace", ctype = "void *" } or nil
   return found
 end
 
@@ -41,16 +41,16 @@ local function declare(parameters)
   end))
 end
 
----@param order FixedFunction
+---@param fixed FixedFunction
 ---@return string
-function signature.parameters(order)
-  return declare(signature.list(order))
+function signature.parameters(fixed)
+  return declare(signature.list(fixed))
 end
 
----@param order FixedFunction
+---@param fixed FixedFunction
 ---@return string
-function signature.of_packing(order)
-  return declare(list.map(assert(order.weights), of_operand)) .. ", void *packed"
+function signature.of_packing(fixed)
+  return declare(list.map(assert(fixed.weights), of_operand)) .. ", void *packed"
 end
 
 ---@param x Operand
@@ -61,23 +61,23 @@ local function shape_of(x)
   return text.format("$ [$$]", x.name, shape, has_gaps and text.format(", rows $ apart", x.stride) or "")
 end
 
----@param order FixedFunction
+---@param fixed FixedFunction
 ---@return string
-function signature.summary(order)
-  local steps = table.concat(text.each(", then $", list.names(order.following)))
-  local batch = order.batch == 1 and "" or text.format(", for each of $ matrices", order.batch)
-  local shapes = list.map(order.parameters, function(x)
-    local is_shared = order.batch ~= 1 and x.matrix == 0
-    return shape_of(x) .. (list.has(order.weights or {}, x) and " packed" or "") .. (is_shared and " for all" or "")
+function signature.summary(fixed)
+  local steps = table.concat(text.each(", then $", list.names(fixed.following)))
+  local batch = fixed.batch == 1 and "" or text.format(", for each of $ matrices", fixed.batch)
+  local shapes = list.map(fixed.parameters, function(x)
+    local is_shared = fixed.batch ~= 1 and x.matrix == 0
+    return shape_of(x) .. (list.has(fixed.weights or {}, x) and " packed" or "") .. (is_shared and " for all" or "")
   end)
-  return text.format("$$$: $.", order.op.name, steps, batch, text.join(shapes))
+  return text.format("$$$: $.", fixed.op.name, steps, batch, text.join(shapes))
 end
 
----@param order FixedFunction
+---@param fixed FixedFunction
 ---@param what "workspace"|"packed"
 ---@return string
-function signature.size_macro(order, what)
-  return text.format("$_$_size", order.symbol, what):upper()
+function signature.size_macro(fixed, what)
+  return text.format("$_$_size", fixed.symbol, what):upper()
 end
 
 return signature

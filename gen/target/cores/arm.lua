@@ -1,6 +1,6 @@
 -- Arm cores. The resources are simulated: they are fitted to what llvm-mca 19 makes of our inner loops as gcc 12
 -- compiles them, and tests/run holds them there. For the two in-order cores that includes the compiler's stalls. LLVM
--- has no model of the Cortex-A76, which takes that of the Neoverse N1, its server form. Clocks, caches and memory are
+-- has no model of the Cortex-A76, which takes that of the Neoverse N1, its server twin. Clocks, caches and memory are
 -- round numbers for a typical board; none is measured.
 local cpu = require("gen.target.cores.cpu")
 

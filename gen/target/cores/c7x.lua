@@ -23,7 +23,7 @@ local function core(number, vector_bytes, mma, emulation)
     vector_bytes = vector_bytes,
     resources = RESOURCES,
     latency = 4,
-    figures = { megahertz = 1000, call = 35, pass = 70, tile = 20, edge = 20 },
+    parameters = { megahertz = 1000, call = 35, pass = 70, tile = 20, edge = 20 },
     flags = "-mv" .. number .. " --mma_version=" .. mma,
     macros = { "__C" .. number .. "__", "__C7X_MMA_" .. mma .. "__" },
     emulation = emulation or ("C" .. number),

@@ -22,15 +22,15 @@ local CALIBRATED = {
 ---@field kibibytes number[] of L1, L2 and L3
 ---@field bytes_a_cycle number[] that one core reads from L2, L3 and memory
 
----@param core table a Core without its kind and figures
+---@param core table a Core without its kind and model parameters
 ---@param memory Memory
 ---@return Core
 return function(core, memory)
-  core.kind, core.figures = "cpu", setmetatable({ megahertz = memory.megahertz }, { __index = CALIBRATED })
+  core.kind, core.parameters = "cpu", setmetatable({ megahertz = memory.megahertz }, { __index = CALIBRATED })
   for level = 1, 3 do
     local nearer = level > 1 and 1 / memory.bytes_a_cycle[level - 1] or 0
-    core.figures["l" .. level .. "_bytes"] = memory.kibibytes[level] * 1024
-    core.figures["l" .. level .. "_miss"] = 1 / memory.bytes_a_cycle[level] - nearer
+    core.parameters["l" .. level .. "_bytes"] = memory.kibibytes[level] * 1024
+    core.parameters["l" .. level .. "_miss"] = 1 / memory.bytes_a_cycle[level] - nearer
   end
   return core
 end

@@ -14,7 +14,7 @@ local types = require("gen.lang.types")
 ---@field vector_bytes integer for a device, 4 for each multiply-add of f32 in a cycle
 ---@field resources Resource[]
 ---@field latency number of a multiply-add
----@field figures table<string, number> runtime/core/cost.h explains them
+---@field parameters table<string, number> runtime/core/cost.h explains them
 ---@field like? string the built-in core from which a tuned one differs only in its model parameters
 ---@field flags? string these three are for TI's compiler
 ---@field macros? string[] that those flags define
@@ -27,7 +27,7 @@ cores.CLASSES =
   { "load", "store", "stream", "multiply", "integer", "dot", "shuffle", "alu", "convert", "stall", "iteration" }
 
 ---The model parameters, which a tuning file can set.
-cores.FIGURES = {
+cores.PARAMETERS = {
   "megahertz",
   "call",
   "pass",
@@ -66,13 +66,13 @@ function cores.named(name)
   return name and list.named(cores.all, name:lower()) or nil
 end
 
----A core that differs from one of the tables in its figures alone.
+---A core that differs from one of the tables in its model parameters alone.
 ---@param like Core
 ---@param name string
----@param figures table<string, number>
+---@param parameters table<string, number>
 ---@return Core
-function cores.like(like, name, figures)
-  return setmetatable({ name = name, like = like.name, figures = figures }, { __index = like })
+function cores.like(like, name, parameters)
+  return setmetatable({ name = name, like = like.name, parameters = parameters }, { __index = like })
 end
 
 ---The core that an ISA's kernels are chosen for.
@@ -118,13 +118,13 @@ function cores.fields(core)
   local resources = list.map(core.resources, function(resource)
     return cores.by_class(resource, "f32")
   end)
-  local figures = list.map(cores.FIGURES, function(name)
-    return text.format(".$ = $", name, types.literal("f32", types.round("f32", core.figures[name] or 0)))
+  local parameters = list.map(cores.PARAMETERS, function(name)
+    return text.format(".$ = $", name, types.literal("f32", types.round("f32", core.parameters[name] or 0)))
   end)
   return {
     text.format('.name = "$", .kind = TW_$_CORE, .vector_bytes = $', core.name, core.kind:upper(), core.vector_bytes),
     text.format(".resources = {$}", resources[1] and text.join(resources) or "{0}"),
-    text.format(".latency = $, $", core.latency, text.join(figures)),
+    text.format(".latency = $, $", core.latency, text.join(parameters)),
   }
 end
 

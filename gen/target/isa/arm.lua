@@ -21,7 +21,7 @@ end
 ---@return string
 function arm.attributes(extension, feature)
   local lines = [[
-/* gcc 12 hoists loads before it allocates registers, and then spills the sums. */
+/* gcc 12 hoists loads before it allocates registers, and then spills the accumulators. */
 #ifdef __clang__
 #define @_SCHEDULE
 #else

@@ -6,10 +6,10 @@ local FMA_INTO = [[
 #ifndef TW_FMA_INTO
 /* In a loop of many k-steps, gcc 12 lets the accumulators wander through the registers, and copies them back. */
 #ifdef __clang__
-#define TW_FMA_INTO(intrinsic, instruction, x, y, sum) sum = intrinsic(x, y, sum)
+#define TW_FMA_INTO(intrinsic, instruction, x, y, acc) acc = intrinsic(x, y, acc)
 #else
-#define TW_FMA_INTO(intrinsic, instruction, x, y, sum) \
-    __asm__(instruction " {%2, %1, %0|%0, %1, %2}" : "+x"(sum) : "x"(y), "xm"(x))
+#define TW_FMA_INTO(intrinsic, instruction, x, y, acc) \
+    __asm__(instruction " {%2, %1, %0|%0, %1, %2}" : "+x"(acc) : "x"(y), "xm"(x))
 #endif
 #endif
 ]]
@@ -18,7 +18,7 @@ local FMA_INTO = [[
 local own = {
   {
     types = { f32 = "ps", f64 = "pd" },
-    multiply_add_into = { 'TW_FMA_INTO(_mm#_fmadd_@, "vfmadd231@", $x, $y, $sum);', "return $sum;" },
+    multiply_add_into = { 'TW_FMA_INTO(_mm#_fmadd_@, "vfmadd231@", $x, $y, $acc);', "return $acc;" },
   },
   {
     types = { f32 = "" },
@@ -121,9 +121,9 @@ local own = {
   { types = { s16 = "" }, load_groups = "_mm256_cvtepi16_epi64(_mm_loadl_epi64((const void *)$from))" },
   {
     types = { x8 = "", x16 = "", x32 = "", x64 = "" },
-    zip_blocks_low = "_mm256_permute2x128_si256($x, $y, 0x20)",
-    zip_blocks_high = "_mm256_permute2x128_si256($x, $y, 0x31)",
-    load_blocks = {
+    zip_segments_low = "_mm256_permute2x128_si256($x, $y, 0x20)",
+    zip_segments_high = "_mm256_permute2x128_si256($x, $y, 0x31)",
+    load_segments = {
       "const __m256i low = _mm256_castsi128_si256(_mm_loadu_si128((const void *)$from));",
       "return _mm256_inserti128_si256(low, _mm_loadu_si128((const void *)($from + $stride)), 1);",
     },
@@ -165,17 +165,17 @@ return {
   before_return = x86.before_return,
   probe = "__m256 *x = data; *x = _mm256_fmadd_ps(*x, *x, _mm256_cvtph_ps(_mm_setzero_si128()));",
   vector_bytes = 32,
-  block_bytes = 16,
+  segment_bytes = 16,
   registers = 16,
   vectors = { f32 = "__m256", f64 = "__m256d", other = "__m256i" },
-  products = x86.products,
+  dots = x86.dots,
   -- Six rows of bytes need every register, and gcc 12 then spills one.
   tiles = { s8 = { rows = 5, vectors = 2 }, s16 = { rows = 4, vectors = 2 }, other = { rows = 6, vectors = 2 } },
   unroll = 4,
   strip_bytes = 4096,
   b_bytes = 256 * 1024,
   verbs = list.flatten({ x86.verbs, x86.folding_256, own }),
-  costs = x86.costs_with({ load_blocks = { load = 2, alu = 1 } }),
+  costs = x86.costs_with({ load_segments = { load = 2, alu = 1 } }),
   narrower = { x86.narrower(128, short_parts) },
   core = "haswell",
 }

@@ -129,9 +129,9 @@ local own = {
   { types = { s16 = "" }, load_groups = "_mm512_cvtepi16_epi64(_mm_loadu_si128((const void *)$from))" },
   {
     types = { x8 = "", x16 = "", x32 = "", x64 = "" },
-    zip_blocks_low = { "return _mm512_permutex2var_epi64($x, _mm512_set_epi64(11, 10, 3, 2, 9, 8, 1, 0), $y);" },
-    zip_blocks_high = { "return _mm512_permutex2var_epi64($x, _mm512_set_epi64(15, 14, 7, 6, 13, 12, 5, 4), $y);" },
-    load_blocks = {
+    zip_segments_low = { "return _mm512_permutex2var_epi64($x, _mm512_set_epi64(11, 10, 3, 2, 9, 8, 1, 0), $y);" },
+    zip_segments_high = { "return _mm512_permutex2var_epi64($x, _mm512_set_epi64(15, 14, 7, 6, 13, 12, 5, 4), $y);" },
+    load_segments = {
       "__m512i x = _mm512_castsi128_si512(_mm_loadu_si128((const void *)$from));",
       "x = _mm512_inserti32x4(x, _mm_loadu_si128((const void *)($from + $stride)), 1);",
       "x = _mm512_inserti32x4(x, _mm_loadu_si128((const void *)($from + 2 * $stride)), 2);",
@@ -162,17 +162,17 @@ return {
   before_return = x86.before_return,
   probe = "__m512i *x = data; *x = _mm512_maskz_loadu_epi8(1, data);",
   vector_bytes = 64,
-  block_bytes = 16,
+  segment_bytes = 16,
   registers = 32,
   vectors = { f32 = "__m512", f64 = "__m512d", other = "__m512i" },
-  products = x86.products,
+  dots = x86.dots,
   tiles = { s16 = { rows = 4, vectors = 4 }, other = { rows = 6, vectors = 4 } },
-  unroll = 1, -- with more, gcc 12 spills the sums
+  unroll = 1, -- with more, gcc 12 spills the accumulators
   strip_bytes = 4096,
   b_prefetch_bytes = 1024, -- Skylake-SP's own prefetcher does not keep L1 ahead of such a tile
   b_bytes = 512 * 1024,
   verbs = list.flatten({ x86.verbs, own }),
-  costs = x86.costs_with({ load_blocks = { load = 4, alu = 3 }, zip_narrow = { shuffle = 1 } }),
+  costs = x86.costs_with({ load_segments = { load = 4, alu = 3 }, zip_narrow = { shuffle = 1 } }),
   narrower = { x86.narrower(256, list.flatten({ x86.folding_256, short_parts })), x86.narrower(128, short_parts) },
   core = "skylake-sp",
 }

@@ -10,7 +10,7 @@ return {
   prologue = x86.hidden_headers({ "avxvnni" }),
   attributes = '#define @ __attribute__((target("avx2,fma,f16c,avxvnni")))',
   probe = "__m256i *x = data; *x = _mm256_dpbusd_avx_epi32(*x, *x, *x);",
-  products = { s8 = { a = "u8", depth = 4 } },
+  dots = { s8 = { a = "u8", depth = 4 } },
   tiles = { s8 = { rows = 6, vectors = 2 } },
   costs = x86.costs_with({ load_groups = { load = 1 }, dot_add = { dot = 1 } }),
   core = "sapphire-rapids",
@@ -18,7 +18,7 @@ return {
     {
       types = { s8 = "" },
       load_groups = "_mm256_loadu_si256((const void *)$from)",
-      dot_add = { "$sum = _mm256_dpbusd_avx_epi32($sum, $a, $b);", "TW_PIN($sum);", "return $sum;" },
+      dot_add = { "$acc = _mm256_dpbusd_avx_epi32($acc, $a, $b);", "TW_PIN($acc);", "return $acc;" },
     },
   },
 }

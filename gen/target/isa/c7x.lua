@@ -84,7 +84,7 @@ return function(bytes)
       multiply = "$x * $y",
       divide = "$x / $y",
       multiply_rounded = "$x * $y",
-      multiply_add = "$x * $y + $sum",
+      multiply_add = "$x * $y + $acc",
       max = { "return __select(__cmp_lt_pred($x, $limit), $limit, $x);" },
       min = { "return __select(__cmp_lt_pred($limit, $x), $limit, $x);" },
       total = {
@@ -221,13 +221,13 @@ return function(bytes)
     headers = { '"backends/c7x/mma.h"', "<c7x.h>" },
     prologue = text.fill(PROLOGUE, { bytes = bytes }),
     vector_bytes = bytes,
-    block_bytes = bytes,
+    segment_bytes = bytes,
     registers = 32,
     vectors = vectors,
     lacks = { "f16" },
     has_matrix_unit = true,
     core = bytes == 64 and "c7100" or "c7504",
-    products = {
+    dots = {
       s8 = { a = "s8", depth = 1, on_unit = true },
       s16 = { a = "s16", depth = 1, on_unit = true },
       s32 = { a = "s32", depth = 1, on_unit = true },

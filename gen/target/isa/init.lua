@@ -41,7 +41,7 @@ local verbs = require("gen.lang.verbs")
 ---@field compilers? string true in the preprocessor of a compiler that can build it; all can by default
 ---@field unmet? string the reason to give when `compilers` is false, if it is not the compiler's age
 ---@field extends? string
----@field products table<string, IsaDot>
+---@field dots table<string, IsaDot>
 ---@field enabled? string true in the preprocessor where the compiler's flags say that the CPU has it
 ---@field headers string[]
 ---@field before_headers? string
@@ -50,7 +50,7 @@ local verbs = require("gen.lang.verbs")
 ---@field before_return? string a statement that ends every kernel function
 ---@field probe? string statements that compile only if the compiler knows the ISA
 ---@field vector_bytes? integer absent where a "vector" is one element
----@field block_bytes? integer in a segment, the part of a vector within which lanes shuffle cheaply
+---@field segment_bytes? integer in a segment, the part of a vector within which lanes shuffle cheaply
 ---@field registers integer
 ---@field vectors? table<string, string> the C type of a vector, by element type; `other` for the rest
 ---@field tiles table<string, { rows: integer, vectors: integer }> matmul's default by type; `other` for the rest
@@ -82,8 +82,8 @@ end
 
 ---@param type string
 ---@return integer
-function Isa:block_lanes(type)
-  return self.block_bytes and math.floor(self.block_bytes / types.get(type).size) or 1
+function Isa:segment_lanes(type)
+  return self.segment_bytes and math.floor(self.segment_bytes / types.get(type).size) or 1
 end
 
 ---@param type string

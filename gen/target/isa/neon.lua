@@ -18,7 +18,7 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
   attributes = require("gen.target.isa.arm").attributes(),
   probe = "float32x4_t *x = data; *x = vfmaq_laneq_f32(*x, *x, *x, 1);",
   vector_bytes = 16,
-  block_bytes = 16,
+  segment_bytes = 16,
   registers = 32,
   vectors = {
     f32 = "float32x4_t",
@@ -34,7 +34,7 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
     x32 = "uint32x4_t",
     x64 = "uint64x2_t",
   },
-  products = {
+  dots = {
     s8 = { a = "s8", depth = 2, scratch = 1, vector = "int8x8_t" },
     s16 = { a = "s16", depth = 2, scratch = 1, vector = "int16x4_t" },
   },
@@ -73,8 +73,8 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
       -- As tw_divide in runtime/base/rounding.h.
       divide = { '__asm__ volatile("" : "+w"($y));', "return vdivq_@($x, $y);" },
       multiply_rounded = { "$x = vmulq_@($x, $y);", '__asm__("" : "+w"($x));', "return $x;" },
-      multiply_add = "vfmaq_@($sum, $x, $y)",
-      multiply_add_lane = "vfmaq_laneq_@($sum, $x, $y, $lane)",
+      multiply_add = "vfmaq_@($acc, $x, $y)",
+      multiply_add_lane = "vfmaq_laneq_@($acc, $x, $y, $lane)",
       max = "vmaxq_@($x, $limit)",
       min = "vminq_@($x, $limit)",
       total = "vaddvq_@($x)",
@@ -163,7 +163,7 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
       },
     },
     {
-      -- Long multiplies cannot overflow, and each pair of products is added to an accumulator of twice their width again.
+      -- Long multiplies cannot overflow, and each pair of products goes into an accumulator that is twice as wide.
       types = { s8 = { "s8", "s16", "int16_t" }, s16 = { "s16", "s32", "int32_t" } },
       splat_group = {
         "@3 group;",
@@ -171,7 +171,7 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
         "return vreinterpret_@1_@2(vdup_n_@2(group));",
       },
       load_groups = "vld1_@1($from)",
-      dot_add = "vpadalq_@2($sum, vmull_@1($a, $b))",
+      dot_add = "vpadalq_@2($acc, vmull_@1($a, $b))",
     },
     {
       types = { x8 = "u8", x16 = "u16", x32 = "u32", x64 = "u64" },

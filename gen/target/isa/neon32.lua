@@ -23,8 +23,8 @@ local DIFFERENCES = {
   {
     types = { f32 = "" },
     -- VMLA rounds its product. The fused instruction came with the Cortex-A5, and is no faster.
-    multiply_add = "vmlaq_f32($sum, $x, $y)",
-    multiply_add_lane = "vmlaq_lane_f32($sum, $x, $lane < 2 ? vget_low_f32($y) : vget_high_f32($y), $lane % 2)",
+    multiply_add = "vmlaq_f32($acc, $x, $y)",
+    multiply_add_lane = "vmlaq_lane_f32($acc, $x, $lane < 2 ? vget_low_f32($y) : vget_high_f32($y), $lane % 2)",
     multiply_subnormal = lane_by_lane("left[at] * right[at]"),
     divide = lane_by_lane("tw_divide(left[at], right[at])"),
     total = {
@@ -102,10 +102,10 @@ return {
 #endif]],
   probe = "float32x4_t *x = data; *x = vmlaq_f32(*x, *x, *x);",
   vector_bytes = neon.vector_bytes,
-  block_bytes = neon.block_bytes,
+  segment_bytes = neon.segment_bytes,
   registers = 16,
   vectors = neon.vectors,
-  products = neon.products,
+  dots = neon.dots,
   lacks = { "f16", "f64" },
   flushes = true,
   tiles = { other = { rows = 4, vectors = 2 } },

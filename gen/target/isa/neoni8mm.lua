@@ -10,7 +10,7 @@ return {
   enabled = "defined(__ARM_FEATURE_MATMUL_INT8)",
   attributes = arm.attributes("i8mm", "__ARM_FEATURE_MATMUL_INT8"),
   probe = "int32x4_t *x = data; *x = vmmlaq_s32(*x, vdupq_n_s8(1), vld1q_s8(data));",
-  products = { s8 = { a = "s8", depth = 8, rows = 2, vector = "int8x16_t" } },
+  dots = { s8 = { a = "s8", depth = 8, rows = 2, vector = "int8x16_t" } },
   tiles = { s8 = { rows = 6, vectors = 4 } },
   costs = arm.costs_with_a_dot(require("gen.target.isa.neon").costs),
   core = "neoverse-v2",
@@ -20,7 +20,7 @@ return {
       splat_group = "vld1q_s8($from)",
       splat_two_groups = "vcombine_s8(vld1_s8($from), vld1_s8($from + $stride))",
       load_groups = "vld1q_s8($from)",
-      dot_add = "vmmlaq_s32($sum, $a, $b)",
+      dot_add = "vmmlaq_s32($acc, $a, $b)",
     },
     {
       types = { s32 = "" },

@@ -10,7 +10,7 @@ return {
   vectors = { u8 = "int", s8 = "int", u16 = "int", s16 = "int" },
   verbs = {
     -- The prelude turns contraction off.
-    { types = { f32 = "", f64 = "" }, multiply_rounded = "$x * $y", multiply_add = "fma($x, $y, $sum)" },
+    { types = { f32 = "", f64 = "" }, multiply_rounded = "$x * $y", multiply_add = "fma($x, $y, $acc)" },
     { types = { f32 = "" }, add = "$x + $y", multiply = "$x * $y" },
     { types = { ["s32 f32"] = "convert_float_rte", ["f32 s32"] = "convert_int_sat_rte" }, convert = "@($x)" },
     {

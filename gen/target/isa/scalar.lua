@@ -5,7 +5,7 @@ return {
   name = "scalar",
   headers = { '"base/half.h"' },
   registers = 16,
-  products = {
+  dots = {
     s8 = { a = "s8", depth = 1 },
     s16 = { a = "s16", depth = 1 },
     s32 = { a = "s32", depth = 1, vector = "int64_t" },
@@ -35,7 +35,7 @@ return {
       multiply = "$x * $y",
       multiply_rounded = { "@ product = $x * $y;", "TW_KEEP_ROUNDED(product);", "return product;" },
       -- Never fused: a compiler that fused one tile and not another would make identical rows differ.
-      multiply_add = { "@ product = $x * $y;", "TW_KEEP_ROUNDED(product);", "return product + $sum;" },
+      multiply_add = { "@ product = $x * $y;", "TW_KEEP_ROUNDED(product);", "return product + $acc;" },
       max = "$x < $limit ? $limit : $x",
       min = "$x > $limit ? $limit : $x",
       total = "$x",
@@ -129,9 +129,9 @@ return {
     { types = { s128 = "" }, zero = "(tw_int128){0, 0}", load = "*$from", store = "*$to = $x" },
     {
       types = {
-        s8 = "(int32_t)((uint32_t)$sum + (uint32_t)($a * $b))",
-        s16 = "(int64_t)((uint64_t)$sum + (uint64_t)($a * $b))",
-        s32 = "tw_int128_add($sum, $a * $b)",
+        s8 = "(int32_t)((uint32_t)$acc + (uint32_t)($a * $b))",
+        s16 = "(int64_t)((uint64_t)$acc + (uint64_t)($a * $b))",
+        s32 = "tw_int128_add($acc, $a * $b)",
       },
       splat_group = "*$from",
       load_groups = "*$from",

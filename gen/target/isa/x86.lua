@@ -21,7 +21,7 @@ end
 
 ---With more k-steps of PMADDUBSW in an iteration, gcc 12 spills an accumulator.
 ---@type table<string, IsaDot>
-x86.products = {
+x86.dots = {
   s8 = {
     a = "s16",
     depth = 2,
@@ -43,7 +43,7 @@ x86.verbs = {
     multiply = "_mm#_mul_@($x, $y)",
     divide = "$x / $y", -- the intrinsic would keep the float flags of wherever its header was first included
     multiply_rounded = { "$x = _mm#_mul_@($x, $y);", "TW_PIN($x);", "return $x;" },
-    multiply_add = "_mm#_fmadd_@($x, $y, $sum)",
+    multiply_add = "_mm#_fmadd_@($x, $y, $acc)",
     hold = "TW_PIN($x)",
     -- MAXPS and MINPS give their second operand when either is NaN.
     max = "_mm#_max_@($limit, $x)",
@@ -175,23 +175,23 @@ x86.verbs = {
     -- PMADDWD is exact on bytes that are widened first.
     -- Without TW_PIN, the compilers reorder the accumulations of unrolled k-steps and spill them.
     types = { s8 = "" },
-    dot_add = { "$sum = _mm#_add_epi32($sum, _mm#_madd_epi16($a, $b));", "TW_PIN($sum);", "return $sum;" },
+    dot_add = { "$acc = _mm#_add_epi32($acc, _mm#_madd_epi16($a, $b));", "TW_PIN($acc);", "return $acc;" },
   },
   {
     -- PMADDUBSW takes bytes as they are, but saturates the sum of each two products.
     types = { ["u8 s8"] = "" },
     load_groups = "_mm#_loadu_si#((const void *)$from)",
     dot_add = {
-      "$sum = _mm#_add_epi32($sum, _mm#_madd_epi16(_mm#_maddubs_epi16($a, $b), _mm#_set1_epi16(1)));",
-      "TW_PIN($sum);",
-      "return $sum;",
+      "$acc = _mm#_add_epi32($acc, _mm#_madd_epi16(_mm#_maddubs_epi16($a, $b), _mm#_set1_epi16(1)));",
+      "TW_PIN($acc);",
+      "return $acc;",
     },
   },
   {
     -- PMADDWD would wrap on two products of -32768.
     types = { s16 = "" },
     splat_group = "_mm#_set1_epi32(*$from)",
-    dot_add = { "$sum = _mm#_add_epi64($sum, _mm#_mul_epi32($a, $b));", "TW_PIN($sum);", "return $sum;" },
+    dot_add = { "$acc = _mm#_add_epi64($acc, _mm#_mul_epi32($a, $b));", "TW_PIN($acc);", "return $acc;" },
   },
   {
     types = { x8 = "epi8", x16 = "epi16", x32 = "epi32", x64 = "epi64" },

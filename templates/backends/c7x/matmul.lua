@@ -91,19 +91,19 @@ local function wide(unit, configuration)
   mma.start(unit)
   k:loop(text.format("size_t left = 0; left < job->n; left += $", unit.side), function()
     k:loop("uint32_t pass = 0; pass < deep; pass++", function()
-      mma.steps(unit, "uint32_t r = 0; r < rows; r++", mma.MULTIPLY)
-      mma.steps(unit, "uint32_t r = rows; r < ${T}; r++", mma.LOAD_B)
+      mma.issue(unit, "uint32_t r = 0; r < rows; r++", mma.MULTIPLY)
+      mma.issue(unit, "uint32_t r = rows; r < ${T}; r++", mma.LOAD_B)
     end)
     k:line("__HWAFENCE_OPXFER();")
-    mma.steps(unit, "uint32_t part = 0; part < 4 * rows; part++", mma.DRAIN, function()
+    mma.issue(unit, "uint32_t part = 0; part < 4 * rows; part++", mma.DRAIN, function()
       k:line("const size_t j = left + part % 4 * $;", lanes)
       k:when("j < job->n", function()
         local place = k:output("place", "s32", "(int32_t *)(job->out + part / 4 * job->out_row) + j")
-        local sums = k:var("sums", k:vector("s32", text.format("__as_$(row)", k.isa:vector_ctype("s32"))))
+        local accs = k:var("acc", k:vector("s32", text.format("__as_$(row)", k.isa:vector_ctype("s32"))))
         k:when("job->resumes", function()
-          k:update(sums, "add", k:load(value.pointer("place", "s32")))
+          k:update(accs, "add", k:load(value.pointer("place", "s32")))
         end)
-        k:store(place, sums)
+        k:store(place, accs)
       end)
     end)
   end)
@@ -118,7 +118,7 @@ local KERNELS = {
 }
 
 ---Defines a tw_mma_fn, and returns its name.
----@param file Unit
+---@param file SourceFile
 ---@param type string
 ---@param which "narrow"|"wide"
 ---@return string
@@ -132,20 +132,20 @@ function on_unit.define(file, type, which)
 end
 
 ---Defines the kernels, and returns the fields of the record that are the unit's own.
----@param file Unit
----@param variant Instance
+---@param file SourceFile
+---@param instance Instance
 ---@return Description
-function on_unit.describe(file, variant)
-  local type, side = variant.type, file.isa:lanes(variant.type)
-  if variant.block.rows ~= side or variant.block.cols ~= side then
+function on_unit.describe(file, instance)
+  local type, side = instance.type, file.isa:lanes(instance.type)
+  if instance.block.rows ~= side or instance.block.cols ~= side then
     failure.raise("the matrix unit's tile of $ is $x$", type, side, side)
   end
   local narrow_kernel = on_unit.define(file, type, "narrow")
   local wide_kernel = type == "s8" and on_unit.define(file, type, "wide") or "NULL"
   local pattern = "static const tw_mma $_unit = {{tw_block_on_mma, tw_macro_kernel_on_mma}, $, $};"
-  file.body:line(pattern, variant.name, narrow_kernel, wide_kernel)
+  file.body:line(pattern, instance.name, narrow_kernel, wide_kernel)
   file.body:blank()
-  return { fields = { text.format(".matrix_unit = &$_unit.unit", variant.name) } }
+  return { fields = { text.format(".matrix_unit = &$_unit.unit", instance.name) } }
 end
 
 return on_unit

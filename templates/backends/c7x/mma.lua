@@ -90,14 +90,14 @@ return config;
 ]]
 
 ---Defines the function that configures a signed matmul, and returns its name.
----@param file Unit
+---@param file SourceFile
 ---@param type string
 ---@return string
 function mma.configuration(file, type)
   local name = file:symbol(type, "configuration")
   if file:claim(name) then
     local unit = mma.of(file:builder(), type)
-    file.body:comment("For tiles of `rows` rows of sums, each of which takes `deep` tiles of B.")
+    file.body:comment("For tiles of `rows` rows of accumulators, each of which takes `deep` tiles of B.")
     file.body:define(text.format("static __HWA_CONFIG_REG_v1 $(uint32_t rows, uint32_t deep)", name), function()
       file.body:text(CONFIGURATION, unit.fields)
     end)
@@ -110,7 +110,7 @@ end
 ---@param clauses string of the loop
 ---@param lines string what one iteration issues
 ---@param after? fun() prints what follows the advance
-function mma.steps(unit, clauses, lines, after)
+function mma.issue(unit, clauses, lines, after)
   unit.k:loop(text.fill(clauses, unit.fields), function()
     unit.k:text(lines, unit.fields)
     unit.k:line("__HWAADV();")
@@ -139,7 +139,7 @@ function mma.start(unit)
   unit.k:blank()
   unit.k:line("__HWAOPEN(config, __gen_HWA_OFFSET_REG(), __MMA_OPEN_FSM_RESET);")
   unit.k:line("__HWAADV();")
-  mma.steps(unit, mma.EACH_ROW, mma.LOAD_B)
+  mma.issue(unit, mma.EACH_ROW, mma.LOAD_B)
 end
 
 ---@param unit MatrixUnit
@@ -147,7 +147,7 @@ function mma.close(unit)
   unit.k:text("__HWACLOSE(0);\n__SE0_CLOSE();\n__SE1_CLOSE();")
 end
 
----Loads a tile of c into the bank that the next sums go to. No stream is left for it, so its edges are tested.
+---Loads a tile of c into the bank that the next accumulators go to. No stream is left for it, so its edges are tested.
 ---@param unit MatrixUnit
 local function load_addend(unit)
   local k = unit.k
@@ -162,29 +162,29 @@ end
 
 ---Runs down x across tiles of out. The first pass of each also drains the tile before it, from the other bank.
 ---@param unit MatrixUnit
----@param is_product? boolean with a job's depth and c; otherwise each tile takes one pass
-function mma.sweep(unit, is_product)
+---@param is_matmul? boolean with a job's depth and c; otherwise each tile takes one pass
+function mma.sweep(unit, is_matmul)
   local k = unit.k
   local function store()
     k:text(STORE, unit.fields)
   end
   mma.start(unit)
-  if is_product then
+  if is_matmul then
     k:loop("uint32_t tile = 0; tile < down * across; tile++", function()
       k:when("job->c != NULL", function()
         load_addend(unit)
       end)
       k:when("tile != 0", function()
-        mma.steps(unit, mma.EACH_ROW, MULTIPLY_AND_DRAIN, store)
+        mma.issue(unit, mma.EACH_ROW, MULTIPLY_AND_DRAIN, store)
       end)
-      mma.steps(unit, "uint32_t step = tile != 0 ? ${T} : 0; step < deep * ${T}; step++", mma.MULTIPLY)
+      mma.issue(unit, "uint32_t op = tile != 0 ? ${T} : 0; op < deep * ${T}; op++", mma.MULTIPLY)
     end)
   else
-    mma.steps(unit, mma.EACH_ROW, mma.MULTIPLY)
-    mma.steps(unit, "size_t step = ${T}; step < (size_t)down * across * ${T}; step++", MULTIPLY_AND_DRAIN, store)
+    mma.issue(unit, mma.EACH_ROW, mma.MULTIPLY)
+    mma.issue(unit, "size_t op = ${T}; op < (size_t)down * across * ${T}; op++", MULTIPLY_AND_DRAIN, store)
   end
   k:line("__HWAFENCE_OPXFER();")
-  mma.steps(unit, mma.EACH_ROW, mma.DRAIN, store)
+  mma.issue(unit, mma.EACH_ROW, mma.DRAIN, store)
   mma.close(unit)
   k:line("__SA0_CLOSE();")
 end

@@ -1,8 +1,8 @@
 -- A transpose on the matrix unit: rows are loaded as B's columns, and multiplied by the identity. It has no
 -- type of 64 bits, and there a streaming engine transposes by itself.
 local failure = require("gen.base.failure")
+local layout = require("templates.backends.cpu.layout")
 local mma = require("templates.backends.c7x.mma")
-local move = require("templates.backends.cpu.layout")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
 local value = require("gen.lang.value")
@@ -87,13 +87,13 @@ return {
   default_blocks = function()
     return { { rows = LEAST, cols = LEAST } }
   end,
-  describe = function(file, variant)
-    if variant.block.rows ~= LEAST or variant.block.cols ~= LEAST then
+  describe = function(file, instance)
+    if instance.block.rows ~= LEAST or instance.block.cols ~= LEAST then
       failure.raise("the matrix unit transposes $x$ and anything larger, and has no other block", LEAST, LEAST)
     end
-    local type = variant.type
+    local type = instance.type
     local configuration = type ~= "x64" and mma.configuration(file, type)
-    return move.describe(file, variant, "Transposes a tile in as many operations as it has rows.", function(k)
+    return layout.describe(file, instance, "Transposes a tile in as many operations as it has rows.", function(k)
       move_unstreamable(k, type)
       if configuration then
         on_unit(k, type, configuration)

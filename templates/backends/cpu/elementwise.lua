@@ -10,20 +10,20 @@ local on_cpu = {}
 local MOST_UNROLLED = 8
 
 local PARAMETERS =
-  "const tw_elementwise_run *map, TW_MAYBE_UNUSED const tw_elementwise_constants *constants, size_t count"
+  "const tw_elementwise_run *run, TW_MAYBE_UNUSED const tw_elementwise_constants *constants, size_t count"
 
 ---@param k Builder
----@param form Variant
+---@param variant Variant
 ---@param unroll integer
-local function print_loop(k, form, unroll)
-  local loaded = form.loaded or form.inputs[1]
+local function print_loop(k, variant, unroll)
+  local loaded = variant.loaded or variant.inputs[1]
   local lanes = k.isa:lanes(loaded)
-  local inputs = list.map(list.flatten({ form.inputs, form.lists }), function(type, index)
-    k:line("const size_t mask$ = map->mask[$];", index - 1, index - 1)
-    return k:input_at("in" .. index - 1, type, text.format("map->in[$]", index - 1))
+  local inputs = list.map(list.flatten({ variant.inputs, variant.per_channel }), function(type, index)
+    k:line("const size_t mask$ = run->mask[$];", index - 1, index - 1)
+    return k:input_at("in" .. index - 1, type, text.format("run->in[$]", index - 1))
   end)
-  local out = k:output_at("out", form.out, "map->out")
-  local body = form.prepare(k, form)
+  local out = k:output_at("out", variant.out, "run->out")
+  local body = variant.prepare(k, variant)
 
   local function one_vector(region, ahead, count)
     k:region(region, function()
@@ -32,7 +32,7 @@ local function print_loop(k, form, unroll)
         local vector = region == "streamed"
             and index == 2
             and k:vector(loaded, k:spell("next_in_stream", loaded, "", {}))
-          or k:load(place, index <= #form.inputs and loaded or nil, count)
+          or k:load(place, index <= #variant.inputs and loaded or nil, count)
         return k:let(("xyz"):sub(index, index), vector)
       end)
       k:store(out:at("i"):at(ahead), body(x[1], x[2], x[3]), count)
@@ -51,8 +51,8 @@ local function print_loop(k, form, unroll)
 
   k:blank()
   k:line("size_t i = 0;")
-  if form.inputs[2] == loaded and k.isa:pattern("open_stream", loaded) then
-    k:when(text.format("count >= $ && count <= UINT32_MAX && map->in[1] != map->out", width), function()
+  if variant.inputs[2] == loaded and k.isa:pattern("open_stream", loaded) then
+    k:when(text.format("count >= $ && count <= UINT32_MAX && run->in[1] != run->out", width), function()
       local vectors = text.format("count / $", width) .. (unroll > 1 and " * " .. unroll or "")
       k:perform("open_stream", loaded, inputs[2], value.scalar("size_t", vectors), value.scalar("size_t", "mask1"))
       unrolled("streamed")
@@ -66,56 +66,65 @@ local function print_loop(k, form, unroll)
   end, true)
 end
 
----@param form Variant
+---@param variant Variant
 ---@return string part of its functions' names
-function on_cpu.name_of(form)
-  local lists, wrap = (form.lists or {})[1] and "lists" or nil, form.wraps and "wrap" or nil
-  return text.join(list.flatten({ form.inputs, { form.out }, { form.rounding }, { lists }, { wrap } }), "_")
+function on_cpu.name_of(variant)
+  local per_channel, wrap = (variant.per_channel or {})[1] and "lists" or nil, variant.wraps and "wrap" or nil
+  return text.join(
+    list.flatten({ variant.inputs, { variant.out }, { variant.rounding }, { per_channel }, { wrap } }),
+    "_"
+  )
 end
 
----@param form Variant
+---@param variant Variant
 ---@return string initialisers of a tw_variant
-function on_cpu.fields_of(form)
-  local second = form.inputs[2] or (form.lists or {})[1]
+function on_cpu.fields_of(variant)
+  local second = variant.inputs[2] or (variant.per_channel or {})[1]
   return text.join({
-    types.get(form.inputs[1]).enum,
+    types.get(variant.inputs[1]).enum,
     second and types.get(second).enum or "TW_NONE",
-    types.get(form.out).enum,
-    "TW_ROUND_" .. (form.rounding or "default"):upper(),
-    tostring(form.wraps or false),
+    types.get(variant.out).enum,
+    "TW_ROUND_" .. (variant.rounding or "default"):upper(),
+    tostring(variant.wraps or false),
   })
 end
 
 ---Defines a function for each variant, and the tables that list them.
----@param unit Unit
----@param variant Instance
----@param forms Variant[]
+---@param file SourceFile
+---@param instance Instance
+---@param variants Variant[]
 ---@return Description
-function on_cpu.describe(unit, variant, forms)
-  local name, unroll, functions, facts, loops = variant.name, variant.block.cols, {}, {}, {}
+function on_cpu.describe(file, instance, variants)
+  local name, unroll, functions, facts, loops = instance.name, instance.block.cols, {}, {}, {}
   if unroll > MOST_UNROLLED then
-    failure.raise("a pointwise loop unrolls up to $ vectors, not $", MOST_UNROLLED, unroll)
+    failure.raise("an elementwise loop unrolls up to $ vectors, not $", MOST_UNROLLED, unroll)
   end
-  for index, form in ipairs(forms) do
-    local modes = (form.rounding and ", rounding " .. form.rounding or "") .. (form.wraps and ", wrapping" or "")
-    local comment = text.format("$ to $$.", text.join(form.inputs, " and "), form.out, modes)
-    functions[index] = name .. "_" .. on_cpu.name_of(form)
-    local _, regions = unit:define(functions[index], PARAMETERS, comment, function(k)
-      print_loop(k, form, unroll)
+  for index, variant in ipairs(variants) do
+    local modes = (variant.rounding and ", rounding " .. variant.rounding or "")
+      .. (variant.wraps and ", wrapping" or "")
+    local comment = text.format("$ to $$.", text.join(variant.inputs, " and "), variant.out, modes)
+    functions[index] = name .. "_" .. on_cpu.name_of(variant)
+    local _, regions = file:define(functions[index], PARAMETERS, comment, function(k)
+      print_loop(k, variant, unroll)
     end)
-    facts[index] =
-      { inputs = form.inputs, out = form.out, rounding = form.rounding, wraps = form.wraps, instructions = regions }
+    facts[index] = {
+      inputs = variant.inputs,
+      out = variant.out,
+      rounding = variant.rounding,
+      wraps = variant.wraps,
+      instructions = regions,
+    }
     loops[index] = {
-      name = variant.op.id,
-      form = on_cpu.fields_of(form),
-      elements = unit.isa:lanes(form.loaded or form.inputs[1]) * (regions.streamed and unroll or 1),
+      name = instance.op.id,
+      variant = on_cpu.fields_of(variant),
+      elements = file.isa:lanes(variant.loaded or variant.inputs[1]) * (regions.streamed and unroll or 1),
       counts = regions.streamed or regions.step,
     }
   end
-  local entries = text.each("{$}", list.map(forms, on_cpu.fields_of))
-  unit.body:initialise(text.format("static const tw_variant $_forms[]", name), entries, "{0}")
-  unit.body:initialise(text.format("static tw_elementwise_fn *const $_functions[]", name), functions)
-  local fields = { text.format(".variants = $_forms, .functions = $_functions", name, name) }
+  local entries = text.each("{$}", list.map(variants, on_cpu.fields_of))
+  file.body:initialise(text.format("static const tw_variant $_variants[]", name), entries, "{0}")
+  file.body:initialise(text.format("static tw_elementwise_fn *const $_functions[]", name), functions)
+  local fields = { text.format(".variants = $_variants, .functions = $_functions", name, name) }
   return { fields = fields, facts = { forms = facts }, loops = loops }
 end
 

@@ -7,20 +7,20 @@ local store = require("templates.backends.cpu.store")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
 
-local tile = {}
+local microkernel_set = {}
 
 ---@class MicrokernelSet
----@field unit Unit
----@field variant Instance
----@field product Product
+---@field file SourceFile
+---@field instance Instance
+---@field dot Dot
 ---@field lanes integer
 
----@param family MicrokernelSet
+---@param set MicrokernelSet
 ---@return integer count of k-steps in an iteration of the packed microkernel's loop
-function tile.unroll(family)
-  local unit, block = family.unit, family.variant.block
-  local per_load = microkernel.steps_per_load(unit.isa, family.product, block.rows, block.cols / family.lanes)
-  return per_load > 1 and per_load or unit.catalog.small and math.min(family.product.unroll, 2) or family.product.unroll
+function microkernel_set.unroll(set)
+  local file, block = set.file, set.instance.block
+  local per_load = microkernel.k_steps_per_load(file.isa, set.dot, block.rows, block.cols / set.lanes)
+  return per_load > 1 and per_load or file.catalog.small and math.min(set.dot.unroll, 2) or set.dot.unroll
 end
 
 ---Stores partial accumulators for the next cache block of K, and passes finished ones to the epilogue's store function.
@@ -29,7 +29,7 @@ end
 ---@param type string
 ---@param spots Spot[][]
 ---@param cols integer
-local function hand_over(k, type, spots, cols)
+local function store_accumulators(k, type, spots, cols)
   local ctype, is_left = types.get(type).ctype, type == "s32"
   local in_block = text.format("($ *)block->acc + i * acc_row + j", ctype)
   k:when(not is_left, function()
@@ -37,9 +37,9 @@ local function hand_over(k, type, spots, cols)
   end)
   local acc_row = is_left and "block->acc_row" or "block->stores_partial ? block->acc_row : " .. text.number(cols)
   k:line("const size_t acc_row = $;", acc_row)
-  local sums = k:output("sums", type, is_left and in_block or "block->stores_partial ? " .. in_block .. " : finished")
+  local accs = k:output("acc", type, is_left and in_block or "block->stores_partial ? " .. in_block .. " : finished")
   for _, spot in ipairs(list.flatten(spots)) do
-    k:store(sums:at(spot.row, "acc_row"):at(spot.col), spot.value)
+    k:store(accs:at(spot.row, "acc_row"):at(spot.col), spot.value)
   end
   k:when(not is_left and "!block->stores_partial", function()
     k:line("block->epilogue.store(&block->epilogue, finished, $, i, j, $, tw_min(j_end - j, $));", cols, #spots, cols)
@@ -47,83 +47,83 @@ local function hand_over(k, type, spots, cols)
 end
 
 ---@param k Builder
----@param family MicrokernelSet
+---@param set MicrokernelSet
 ---@param shape Block
 ---@param packed boolean
-local function one_tile(k, family, shape, packed)
-  local product, block, nr = family.product, family.variant.block, family.variant.block.cols
-  local rows = { k:input_at("a_row0", product.a, "block->a", "tw_offset(i, block->a_row)") }
-  for r = 2, math.ceil(shape.rows / product.rows) do
-    rows[r] = k:input("a_row" .. r - 1, product.a, rows[r - 1]:at(product.rows, "block->a_row"))
+local function one_tile(k, set, shape, packed)
+  local dot, block, nr = set.dot, set.instance.block, set.instance.block.cols
+  local rows = { k:input_at("a_row0", dot.a, "block->a", "tw_offset(i, block->a_row)") }
+  for r = 2, math.ceil(shape.rows / dot.rows) do
+    rows[r] = k:input("a_row" .. r - 1, dot.a, rows[r - 1]:at(dot.rows, "block->a_row"))
   end
-  local within = "j % " .. nr .. (product.depth > 1 and " * " .. product.depth or "")
+  local within = "j % " .. nr .. (dot.depth > 1 and " * " .. dot.depth or "")
   local column = text.format("tw_offset(j / $, b_panel)", nr) .. (shape.cols < nr and " + " .. within or "")
-  local b = { first = k:input_at("b", product.type, "block->b", column), nr = nr, panel = "b_panel", is_in_l2 = packed }
-  b.step = packed and product.depth * nr or "b_step"
-  local function partial_sums()
+  local b = { first = k:input_at("b", dot.type, "block->b", column), nr = nr, panel = "b_panel", is_in_l2 = packed }
+  b.stride = packed and dot.depth * nr or "b_stride"
+  local function partial_accs()
     k:line("const size_t acc_row = block->acc_row;")
-    local sums = k:input_at("sums", product.sum, "block->acc", "i * acc_row + j")
+    local accs = k:input_at("acc", dot.acc, "block->acc", "i * acc_row + j")
     return function(r, at)
-      return sums:at(r, "acc_row"):at(at)
+      return accs:at(r, "acc_row"):at(at)
     end
   end
-  local vectors = list.times(shape.cols / family.lanes, function(v)
-    return { at = v * family.lanes }
+  local vectors = list.times(shape.cols / set.lanes, function(v)
+    return { at = v * set.lanes }
   end)
-  local partial = { when = "block->loads_partial", at = partial_sums }
-  local t = { k = k, product = product, rows = shape.rows, vectors = vectors, resume = partial }
+  local partial = { when = "block->loads_partial", at = partial_accs }
+  local t = { k = k, dot = dot, rows = shape.rows, vectors = vectors, partial = partial }
   local spots = microkernel.print(t, function(reduce)
     reduce({
-      a = { rows = rows, step = packed and product.depth * product.rows or "a_step" },
+      a = { rows = rows, stride = packed and dot.depth * dot.rows or "a_stride" },
       b = b,
       depth = "k",
-      unroll = packed and tile.unroll(family) or 1,
-      prefetch = (packed and prefetch.packed or prefetch.strided)(k, product, block, shape),
+      unroll = packed and microkernel_set.unroll(set) or 1,
+      prefetch = (packed and prefetch.packed or prefetch.strided)(k, dot, block, shape),
     })
   end)
 
-  local is_main = shape.cols >= nr and product.float and not family.unit.catalog.small
+  local is_main = shape.cols >= nr and dot.float and not set.file.catalog.small
   local is_inline = text.format("block->epilogue.is_inline && !block->stores_partial && j + $ <= j_end", shape.cols)
   k:when(is_main and is_inline, function()
     k:line("const tw_epilogue *epilogue = &block->epilogue;")
     k:region("epilogue", function()
-      store.floats(k, spots, product.outputs[1], { row = "i", col = "j" })
+      store.floats(k, spots, dot.outputs[1], { row = "i", col = "j" })
     end)
   end, function()
     k:region("edge", function()
-      hand_over(k, product.sum, spots, shape.cols)
+      store_accumulators(k, dot.acc, spots, shape.cols)
     end)
   end)
 end
 
----@param family MicrokernelSet
+---@param set MicrokernelSet
 ---@param shape Block
 ---@param packed boolean
 ---@return string name
 ---@return table<string, Counts> regions
 ---@return Counts once
-function tile.define(family, shape, packed)
-  local unit, product, nr = family.unit, family.product, family.variant.block.cols
-  local name = family.variant.name .. (packed and "_packed" or text.format("_$x$", shape.rows, shape.cols))
+function microkernel_set.define(set, shape, packed)
+  local file, dot, nr = set.file, set.dot, set.instance.block.cols
+  local name = set.instance.name .. (packed and "_packed" or text.format("_$x$", shape.rows, shape.cols))
   local function comment(regions)
-    local core, steps = cores.for_isa(unit.isa, unit.catalog.core), packed and tile.unroll(family) or 1
-    local cycles = math.max(cores.cycles(core, regions.step) / steps, product.float and core.latency or 0)
-    local kr, used = product.depth, product:registers(shape.rows, shape.cols / family.lanes)
+    local core, k_steps = cores.for_isa(file.isa, file.catalog.core), packed and microkernel_set.unroll(set) or 1
+    local cycles = math.max(cores.cycles(core, regions.step) / k_steps, dot.float and core.latency or 0)
+    local kr, used = dot.depth, dot:registers(shape.rows, shape.cols / set.lanes)
     local packed_layout = text.format("A has dense rows, and B is packed as [N / $][K / $][$][$].", nr, kr, nr, kr)
     return table.concat({
-      text.format("The $x$ microkernel, in $ of $ registers.", shape.rows, shape.cols, used, unit.isa.registers),
-      packed and packed_layout or "A and B have the strides of the block.",
-      text.format("A step covers $ of K, in an estimated $ cycles on $.", kr, math.ceil(4 * cycles) / 4, core.name),
+      text.format("The $x$ microkernel, in $ of $ registers.", shape.rows, shape.cols, used, file.isa.registers),
+      packed and packed_layout or "A and B have the strides of the cache block.",
+      text.format("A k-step covers $ of K, in an estimated $ cycles on $.", kr, math.ceil(4 * cycles) / 4, core.name),
     }, " ")
   end
   local parameters = "const tw_block *block, size_t i, size_t i_end, size_t j_first, size_t j_end"
-  return unit:define(name, parameters, comment, function(k)
+  return file:define(name, parameters, comment, function(k)
     k:line("const size_t k = block->k;")
-    local strides = packed and "" or "a_step = block->a_step, b_step = block->b_step, "
+    local strides = packed and "" or "a_stride = block->a_step, b_stride = block->b_step, "
     k:line("const ptrdiff_t $b_panel = block->b_panel;", strides)
     k:loop(text.format("; i < i_end; i += $", shape.rows), function()
       k:loop(text.format("size_t j = j_first; j < j_end; j += $", shape.cols), function()
-        one_tile(k, family, shape, packed)
+        one_tile(k, set, shape, packed)
       end)
     end)
   end)
@@ -131,16 +131,16 @@ end
 
 ---The widths of the microkernels of one height, in vectors and widest first. Powers of two cover what is left of a last
 ---panel.
----@param family MicrokernelSet
+---@param set MicrokernelSet
 ---@param rows integer
 ---@return integer[]
-local function widths(family, rows)
-  local panel = math.floor(family.variant.block.cols / family.lanes)
+local function widths(set, rows)
+  local panel = math.floor(set.instance.block.cols / set.lanes)
   local found = { panel }
-  if family.unit.catalog.small then
+  if set.file.catalog.small then
     return list.unique({ panel, 1 })
   end
-  while found[1] < family.product:widest(rows, panel) do
+  while found[1] < set.dot:widest(rows, panel) do
     table.insert(found, 1, 2 * found[1])
   end
   for _, narrow in ipairs({ 16, 8, 4, 2, 1 }) do
@@ -152,31 +152,31 @@ end
 ---The instruction counts of one iteration of a microkernel's loop, as C.
 ---@param counts Counts
 ---@return string
-function tile.turn(counts)
+function microkernel_set.iteration_counts(counts)
   return cores.by_class(setmetatable({ iteration = 1 }, { __index = counts }), "u8")
 end
 
 ---Defines the microkernels for any strides and their table, and returns the table's name.
----@param family MicrokernelSet
+---@param set MicrokernelSet
 ---@return string name
 ---@return string[] models the initialisers of each tw_microkernel, without its function
-function tile.table(family)
-  local entries, models, block, small = {}, {}, family.variant.block, family.unit.catalog.small
-  local heights = small and list.unique({ block.rows, family.product.rows, 1 })
+function microkernel_set.table(set)
+  local entries, models, block, small = {}, {}, set.instance.block, set.file.catalog.small
+  local heights = small and list.unique({ block.rows, set.dot.rows, 1 })
     or list.times(block.rows, function(less)
       return block.rows - less
     end)
   for _, rows in ipairs(heights) do
-    for _, vectors in ipairs(widths(family, rows)) do
-      local shape = { rows = rows, cols = vectors * family.lanes }
-      local name, regions = tile.define(family, shape, false)
-      models[#models + 1] = text.format("$, $, $", rows, shape.cols, tile.turn(regions.step))
+    for _, vectors in ipairs(widths(set, rows)) do
+      local shape = { rows = rows, cols = vectors * set.lanes }
+      local name, regions = microkernel_set.define(set, shape, false)
+      models[#models + 1] = text.format("$, $, $", rows, shape.cols, microkernel_set.iteration_counts(regions.step))
       entries[#entries + 1] = text.format("{$, $}", models[#models], name)
     end
   end
-  local name = family.variant.name .. "_tiles"
-  family.unit.body:initialise(text.format("static const tw_microkernel $[]", name), entries)
+  local name = set.instance.name .. "_microkernels"
+  set.file.body:initialise(text.format("static const tw_microkernel $[]", name), entries)
   return name, models
 end
 
-return tile
+return microkernel_set

@@ -12,7 +12,7 @@ local value = require("gen.lang.value")
 local store = {}
 
 local PARAMETERS =
-  "const tw_epilogue *epilogue, const void *sums, size_t acc_row, size_t i, size_t j, size_t rows, size_t cols"
+  "const tw_epilogue *epilogue, const void *acc, size_t acc_row, size_t i, size_t j, size_t rows, size_t cols"
 
 ---Declares a pointer to the origin in c or out, and returns a function from a position to its address.
 ---@param k Builder
@@ -32,21 +32,21 @@ local function open_matrix(k, name, type, origin)
   end
 end
 
----@param sum_type string
+---@param acc_type string
 ---@param out_type string
 ---@param origin Position
 ---@return Bindings
-local function bindings_of(sum_type, out_type, origin)
+local function bindings_of(acc_type, out_type, origin)
   local has = { alpha = "constants->scaled", min = "constants->clamped", max = "constants->clamped" }
   for _, name in ipairs({ "bias", "c", "multipliers", "shifts", "scales" }) do
     has[name] = "epilogue->" .. name .. " != NULL"
   end
-  has.row_terms, has.bias = "row_factor != 0", sum_type == "s32" or has.bias
+  has.row_terms, has.bias = "row_factor != 0", acc_type == "s32" or has.bias
   local function open(k, name)
-    if name == "c" and sum_type ~= "s64" and sum_type ~= "s128" then
+    if name == "c" and acc_type ~= "s64" and acc_type ~= "s128" then
       return open_matrix(k, "c", out_type, origin)
     end
-    local type = name == "scales" and "f32" or (name == "c" or types.get(sum_type).float) and out_type or "s32"
+    local type = name == "scales" and "f32" or (name == "c" or types.get(acc_type).float) and out_type or "s32"
     return function(at)
       local row, col = size.plus(origin.row, at.row), size.plus(origin.col, at.col)
       if name == "row_terms" then
@@ -55,7 +55,7 @@ local function bindings_of(sum_type, out_type, origin)
       end
       local first = value.pointer(text.format("((const $ *)epilogue->$)", types.get(type).ctype, name), type)
       local pointer = first:at(name == "c" and text.format("tw_offset($, epilogue->c_row)", row) or 0):at(col)
-      pointer.is_padded = name == "bias" and sum_type == "s32"
+      pointer.is_padded = name == "bias" and acc_type == "s32"
       return pointer
     end
   end
@@ -78,22 +78,22 @@ function store.floats(k, spots, out_type, origin)
 end
 
 ---@param k Builder
----@param sum_type string
+---@param acc_type string
 ---@param out_type string
-local function store_by_rows(k, sum_type, out_type)
-  local origin, is_float = { row = "i + r", col = "j + column" }, types.get(sum_type).float
+local function store_by_rows(k, acc_type, out_type)
+  local origin, is_float = { row = "i + r", col = "j + column" }, types.get(acc_type).float
   if not is_float then
     k:line("const tw_stage stage = epilogue->constants->stage;")
   end
   k:loop("size_t r = 0; r < rows; r++", function()
-    local row = k:input_at("row", sum_type, "sums", "r * acc_row"):at("column")
-    k:each_vector("column", "cols", is_float and k.isa:lanes(sum_type) or 1, function(count)
+    local row = k:input_at("row", acc_type, "acc", "r * acc_row"):at("column")
+    k:each_vector("column", "cols", is_float and k.isa:lanes(acc_type) or 1, function(count)
       local spot = { row = 0, col = 0, count = count }
       if is_float then
-        spot.value = k:var("sum", k:load(row, sum_type, count))
+        spot.value = k:var("acc0", k:load(row, acc_type, count))
         store.floats(k, { { spot } }, out_type, origin)
       else
-        local step = steps.of_wide(bindings_of(sum_type, out_type, origin), {}, sum_type)
+        local step = steps.of_wide(bindings_of(acc_type, out_type, origin), {}, acc_type)
         chain.apply_by_element(k, step, row, open_matrix(k, "out", out_type, origin)(spot), spot)
       end
     end)
@@ -112,7 +112,7 @@ local function down_columns(k, loop, run, out_at)
   local apply = chain.prepare(k, run, spots)
   k:counted_loop(loop.count and "edge" or loop.region, "size_t r = 0; r < rows; r++", function()
     for v, spot in ipairs(spots) do
-      spot.value = k:var("sum" .. v - 1, k:load(value.pointer("tile", "s32"):at("r * acc_row"):at(spot.col)))
+      spot.value = k:var("acc" .. v - 1, k:load(value.pointer("tile", "s32"):at("r * acc_row"):at(spot.col)))
     end
     apply({ spots })
     if #spots == 1 then
@@ -136,7 +136,7 @@ local function open_bytes(k, type)
     k:line("const tw_stage stage = epilogue->constants->stage;")
   end
   k:line("const uint32_t row_factor = epilogue->row_factor;")
-  k:input_at("tile", "s32", "sums")
+  k:input_at("tile", "s32", "acc")
   return bindings_of("s32", type, origin), open_matrix(k, "out", type, origin)
 end
 
@@ -188,39 +188,39 @@ local function store_bytes_fast(k, type, most, general)
 end
 
 ---Defines a tw_store_fn, and returns its name. Rows of s32 accumulators must be readable up to a whole vector.
----@param unit Unit
----@param sum_type string
+---@param file SourceFile
+---@param acc_type string
 ---@param out_type string
 ---@param loops Loop[] gains its loops
 ---@return string
-function store.define(unit, sum_type, out_type, loops)
+function store.define(file, acc_type, out_type, loops)
   -- Once it is clamped, a byte of either sign is stored the same way.
-  local type, is_wide = out_type == "u8" and "s8" or out_type, sum_type == "s64" or sum_type == "s128"
+  local type, is_wide = out_type == "u8" and "s8" or out_type, acc_type == "s64" or acc_type == "s128"
   local function define(name, comment, vectors, build)
-    local _, regions = unit:define(name, PARAMETERS, comment, build)
+    local _, regions = file:define(name, PARAMETERS, comment, build)
     for _, region in ipairs(list.sorted_keys(regions)) do
-      local form, elements = ".out = " .. types.get(type).enum, vectors * unit.isa:lanes("s32")
+      local variant, elements = ".out = " .. types.get(type).enum, vectors * file.isa:lanes("s32")
       loops[#loops + 1] = region:find("^TW_")
-        and { name = region, form = form, elements = elements, counts = regions[region] }
+        and { name = region, variant = variant, elements = elements, counts = regions[region] }
     end
     return name
   end
-  local name = is_wide and unit:symbol("store", sum_type, type) or unit:symbol("store", type)
+  local name = is_wide and file:symbol("store", acc_type, type) or file:symbol("store", type)
   define(
     name,
-    text.format("Takes $ sums that lie in memory through the epilogue, to $.", sum_type, type),
+    text.format("Takes $ accumulators that lie in memory through the epilogue, to $.", acc_type, type),
     1,
     function(k)
-      if sum_type == "s32" then
+      if acc_type == "s32" then
         return store_bytes(k, type)
       end
-      store_by_rows(k, sum_type, type)
+      store_by_rows(k, acc_type, type)
     end
   )
-  if sum_type ~= "s32" or type == "s32" then
+  if acc_type ~= "s32" or type == "s32" then
     return name
   end
-  local most = type == "s8" and unit.isa:pattern("store_narrowed", "s8 s16") and not unit.catalog.small and 2 or 1
+  local most = type == "s8" and file.isa:pattern("store_narrowed", "s8 s16") and not file.catalog.small and 2 or 1
   return define(name .. "_fast", "The same for double rounding, with no c and no zero point of B.", most, function(k)
     store_bytes_fast(k, type, most, name)
   end)

@@ -10,7 +10,7 @@ local zip = {}
 ---    c0 c1 c2 c3        b0 d0 b1 d1        a2 b2 c2 d2
 ---    d0 d1 d2 d3        b2 d2 b3 d3        a3 b3 c3 d3
 ---@param k Builder
----@param verb "zip"|"zip_blocks"
+---@param verb "zip"|"zip_segments"
 ---@param prefix string of the names of the results
 ---@param vectors Value[] a power of two of them
 ---@return Value[]
@@ -31,7 +31,7 @@ end
 
 ---Runs the network on each `size` vectors in turn, and lists all the first results, then all the second, and so on.
 ---@param k Builder
----@param verb "zip"|"zip_blocks"
+---@param verb "zip"|"zip_segments"
 ---@param prefix string
 ---@param vectors Value[]
 ---@param size number
@@ -55,9 +55,9 @@ end
 ---@param rows Value[] a power of two of them
 ---@return Value[]
 function zip.interleave(k, prefix, rows)
-  local lanes, block_lanes = k.isa:lanes(rows[1].type), k.isa:block_lanes(rows[1].type)
-  local within_segments = in_groups(k, "zip", prefix .. "x", rows, block_lanes)
-  return in_groups(k, "zip_blocks", prefix .. "y", within_segments, lanes / block_lanes)
+  local lanes, segment_lanes = k.isa:lanes(rows[1].type), k.isa:segment_lanes(rows[1].type)
+  local within_segments = in_groups(k, "zip", prefix .. "x", rows, segment_lanes)
+  return in_groups(k, "zip_segments", prefix .. "y", within_segments, lanes / segment_lanes)
 end
 
 return zip

@@ -11,44 +11,45 @@ local PAYS_UP_TO_BYTES = 2048
 ---@param op ElementwiseOp
 ---@return FixedMaker
 return function(op)
-  local ordering = { on_device = require("templates.backends.fixed.opencl").pointwise }
+  local maker = { on_device = require("templates.backends.fixed.opencl").elementwise }
 
-  function ordering.read(entry, order)
-    local type = order.type
-    order.rows, order.cols = operand.free_size(entry, order, "rows", 1), operand.size(entry, "cols")
+  function maker.read(entry, problem)
+    local type = problem.type
+    problem.rows, problem.cols = operand.free_size(entry, problem, "rows", 1), operand.size(entry, "cols")
     local first = { type = type }
     if op.read_first then
       op.read_first(entry, first)
     end
-    local step = order.op.step(entry, order, first)
-    local out = operand.holding(operand.matrix(entry, order, "out", step.out.type, order.rows, order.cols), step.out)
-    local a = not op.accumulates and operand.matrix(entry, order, "a", type, order.rows, order.cols) or nil
-    order.descriptor, order.steps, order.first = step.descriptor, { step }, a or out
-    order.descriptor.tensors.out = out
+    local step = problem.op.step(entry, problem, first)
+    local out =
+      operand.holding(operand.matrix(entry, problem, "out", step.out.type, problem.rows, problem.cols), step.out)
+    local a = not op.accumulates and operand.matrix(entry, problem, "a", type, problem.rows, problem.cols) or nil
+    problem.descriptor, problem.steps, problem.first = step.descriptor, { step }, a or out
+    problem.descriptor.tensors.out = out
     if a then
-      order.descriptor.tensors.a = operand.holding(a, first)
+      problem.descriptor.tensors.a = operand.holding(a, first)
     end
-    order.parameters = list.flatten({ { a }, step.operands, { out } })
-    order.free_at = { "out", 2 }
+    problem.parameters = list.flatten({ { a }, step.operands, { out } })
+    problem.free_at = { "out", 2 }
   end
 
-  function ordering.print(k, order, variant)
-    local passes, out = chain.passes(order.type, order.steps), order.out
-    variant.pays_up_to = math.floor(PAYS_UP_TO_BYTES / types.get(out.type).size)
-    local joins = operand.are_one_run(order)
-    k:turns("i", 0, joins and 1 or order.rows, 1, function(i)
+  function maker.print(k, problem, kernel)
+    local passes, out = chain.passes(problem.type, problem.steps), problem.out
+    kernel.pays_up_to = math.floor(PAYS_UP_TO_BYTES / types.get(out.type).size)
+    local joins = operand.are_one_run(problem)
+    k:iterate("i", 0, joins and 1 or problem.rows, 1, function(i)
       chain.finish(k, passes, {
         row = i,
         col = 0,
-        length = joins and size.times(order.rows, order.cols) or order.cols,
-        known_length = joins and not size.known(order.rows) and order.cols or nil,
-        unroll = k.isa:lanes(order.type) > 1 and (op.unroll or {})[order.type] or 1,
+        length = joins and size.times(problem.rows, problem.cols) or problem.cols,
+        known_length = joins and not size.known(problem.rows) and problem.cols or nil,
+        unroll = k.isa:lanes(problem.type) > 1 and (op.unroll or {})[problem.type] or 1,
         from = function(column)
-          return operand.at(order.first, i, column)
+          return operand.at(problem.first, i, column)
         end,
       }, out)
     end)
   end
 
-  return ordering
+  return maker
 end

@@ -1,4 +1,5 @@
--- A fixed-shape layout op: the general kernel, inlined with constant arguments, and plain C for the edges that it leaves.
+-- A fixed-shape layout op: the general kernel, inlined with constant arguments, and plain C for the edges that it
+-- leaves.
 local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
 local size = require("gen.lang.size")
@@ -18,11 +19,11 @@ local LARGEST_WIDTH = 1024
 local PAYS_UP_TO_BYTES = { by_vector = 2048, by_element = 128 }
 
 ---@param k Builder
----@param order FixedProblem
+---@param problem FixedProblem
 ---@param of_transpose? boolean
 ---@param first Size the first row of out
-local function by_element(k, order, of_transpose, first)
-  local a, out, width = order.parameters[1], order.parameters[2], assert(order.panels.width)
+local function by_element(k, problem, of_transpose, first)
+  local a, out, width = problem.parameters[1], problem.parameters[2], assert(problem.panels.width)
   k:loop(text.format("size_t j = $; j < $; j++", first, out.rows), function()
     k:loop(text.format("size_t at = 0; at < $; at++", out.cols), function()
       local across, along = width == 1 and "j" or text.format("j * $ + at % $", width, width), size.divide("at", width)
@@ -40,18 +41,18 @@ local function by_element(k, order, of_transpose, first)
 end
 
 ---@param k Builder
----@param order FixedProblem
----@param variant FixedKernel
+---@param problem FixedProblem
+---@param kernel FixedKernel
 ---@param block Block
 ---@param rows Size
-local function by_vector(k, order, variant, block, rows)
-  local a = order.parameters[1]
+local function by_vector(k, problem, kernel, block, rows)
+  local a = problem.parameters[1]
   local function view(x)
     local stride = size.signed(size.times(x.stride, types.get(x.type).size), "ptrdiff_t")
     return text.format("($), $", operand.at(x, 0, 0), stride)
   end
-  local name, loop = variant.unit:inline(order.op, order.type, block)
-  k:line("$((const char *)$, (char *)$, $, $);", name, view(a), view(order.out), rows, a.cols)
+  local name, loop = kernel.file:inline(problem.op, problem.type, block)
+  k:line("$((const char *)$, (char *)$, $, $);", name, view(a), view(problem.out), rows, a.cols)
   k:repeated(size.known(rows) and 1 or rows, 1, function()
     k:weigh((size.known(rows) or 1) * a.cols / loop.elements, function()
       k:count(loop.counts)
@@ -60,33 +61,33 @@ local function by_vector(k, order, variant, block, rows)
 end
 
 ---@param cutting Cutting
----@param on_device fun(device: Device, order: FixedProblem): DeviceChoice[]
+---@param on_device fun(device: Device, problem: FixedProblem): DeviceChoice[]
 ---@return FixedMaker
 return function(cutting, on_device)
-  local ordering = { on_device = on_device }
+  local maker = { on_device = on_device }
 
-  function ordering.read(entry, order)
-    local type = order.type
-    local rows, cols = operand.free_size(entry, order, "rows"), operand.size(entry, "cols")
+  function maker.read(entry, problem)
+    local type = problem.type
+    local rows, cols = operand.free_size(entry, problem, "rows"), operand.size(entry, "cols")
     local width = cutting.field
-        and order.descriptor:read(entry, cutting.field, "integer", 1, LARGEST_WIDTH, cutting.default(type))
+        and problem.descriptor:read(entry, cutting.field, "integer", 1, LARGEST_WIDTH, cutting.default(type))
       or 1
-    order.panels = { width = width, of_transpose = cutting.of_transpose }
-    order.rows = size.divide_up(cutting.of_transpose and rows or cols, width)
-    order.cols = size.times(cutting.of_transpose and cols or rows, width)
-    local a = operand.matrix(entry, order, "a", type, rows, cols)
-    local out = operand.matrix(entry, order, "out", type, order.rows, order.cols)
-    order.descriptor.tensors = { a = a, out = out }
-    order.parameters, order.free_at = { a, out }, { "a", 2 }
+    problem.panels = { width = width, of_transpose = cutting.of_transpose }
+    problem.rows = size.divide_up(cutting.of_transpose and rows or cols, width)
+    problem.cols = size.times(cutting.of_transpose and cols or rows, width)
+    local a = operand.matrix(entry, problem, "a", type, rows, cols)
+    local out = operand.matrix(entry, problem, "out", type, problem.rows, problem.cols)
+    problem.descriptor.tensors = { a = a, out = out }
+    problem.parameters, problem.free_at = { a, out }, { "a", 2 }
   end
 
   ---@param isa Isa
-  ---@param order FixedProblem
+  ---@param problem FixedProblem
   ---@return Block?
-  local function block_for(isa, order)
-    local a, type = order.parameters[1], types.raw(order.type)
-    local blocks = cutting.blocks and cutting.blocks(isa, order.panels.width)
-      or order.op:maker(isa, type).default_blocks(isa, type)
+  local function block_for(isa, problem)
+    local a, type = problem.parameters[1], types.raw(problem.type)
+    local blocks = cutting.blocks and cutting.blocks(isa, problem.panels.width)
+      or problem.op:maker(isa, type).default_blocks(isa, type)
     local fitting = list.filter(blocks, function(block)
       local least_cols = not cutting.field and block.cols or cutting.of_transpose and isa:lanes(type) or 1
       return block.rows <= (size.known(a.rows) or math.huge) and least_cols <= a.cols
@@ -94,26 +95,26 @@ return function(cutting, on_device)
     return fitting[size.known(a.rows) and 1 or #fitting]
   end
 
-  function ordering.serves(isa, order)
-    return not isa.fallback or block_for(isa, order) ~= nil
+  function maker.serves(isa, problem)
+    return not isa.fallback or block_for(isa, problem) ~= nil
   end
 
-  function ordering.print(k, order, variant)
-    local block, rows, width = block_for(k.isa, order), order.parameters[1].rows, order.panels.width
+  function maker.print(k, problem, kernel)
+    local block, rows, width = block_for(k.isa, problem), problem.parameters[1].rows, problem.panels.width
     local is_transpose = not cutting.field
     local has_vectors = block and size.known(rows) and (not cutting.of_transpose or rows % width == 0)
-    variant.pays_up_to =
-      math.floor(PAYS_UP_TO_BYTES[has_vectors and "by_vector" or "by_element"] / types.get(order.type).size)
+    kernel.pays_up_to =
+      math.floor(PAYS_UP_TO_BYTES[has_vectors and "by_vector" or "by_element"] / types.get(problem.type).size)
     k:when(block ~= nil and (not is_transpose or size.known(rows) ~= nil or rows .. " >= " .. block.rows), function()
       local groups = size.divide(rows, width)
-      by_vector(k, order, variant, assert(block), cutting.of_transpose and size.times(groups, width) or rows)
-      if cutting.of_transpose and width > 1 and groups ~= order.rows then
-        by_element(k, order, true, groups)
+      by_vector(k, problem, kernel, assert(block), cutting.of_transpose and size.times(groups, width) or rows)
+      if cutting.of_transpose and width > 1 and groups ~= problem.rows then
+        by_element(k, problem, true, groups)
       end
     end, function()
-      by_element(k, order, cutting.of_transpose, 0)
+      by_element(k, problem, cutting.of_transpose, 0)
     end)
   end
 
-  return ordering
+  return maker
 end

@@ -7,23 +7,23 @@ local value = require("gen.lang.value")
 
 local OPENING = [[
 ulong index = get_global_id(0);
-if (index >= map.items)
+if (index >= args.items)
     return;
-const long j = tw_take(&index, tw_divide_up(map.shape.cols, ${lanes})) * ${lanes}, count = map.shape.cols - j;
-const long i = tw_take(&index, map.shape.rows);
-const long4 batch = tw_batch_of(&map.shape, index);
+const long j = tw_take(&index, tw_divide_up(args.shape.cols, ${lanes})) * ${lanes}, count = args.shape.cols - j;
+const long i = tw_take(&index, args.shape.rows);
+const long4 batch = tw_batch_of(&args.shape, index);
 ]]
 
 ---@param k Builder
----@param form Variant
+---@param variant Variant
 ---@param inputs string[]
 ---@param lanes number
-local function body(k, form, inputs, lanes)
-  local operands = list.map(list.flatten({ inputs, { form.out } }), function(type, index)
+local function body(k, variant, inputs, lanes)
+  local operands = list.map(list.flatten({ inputs, { variant.out } }), function(type, index)
     local is_out = index > #inputs
     return {
       name = is_out and "out" or "in" .. index - 1,
-      strides = is_out and "map.out" or text.format("map.in[$]", index - 1),
+      strides = is_out and "args.out" or text.format("args.in[$]", index - 1),
       type = type,
       ctype = (is_out and "" or "const ") .. "global " .. types.get(type).ctype,
       size = types.get(type).size,
@@ -34,15 +34,15 @@ local function body(k, form, inputs, lanes)
     k:line("$ += tw_at(&$, batch, i, j);", x.name, x.strides)
   end
   k:blank()
-  if not form.known then
-    k:line("const tw_elementwise_constants *constants = &map.constants;")
+  if not variant.known then
+    k:line("const tw_elementwise_constants *constants = &args.constants;")
   end
-  local compute = form.prepare(k, form)
+  local compute = variant.prepare(k, variant)
 
   ---@param lane_of fun(operand: table): Pointer
   local function make_lane(lane_of)
     local x = list.map(inputs, function(_, index)
-      local loaded = index <= #form.inputs and (form.loaded or inputs[1]) or nil
+      local loaded = index <= #variant.inputs and (variant.loaded or inputs[1]) or nil
       return k:let(("xyz"):sub(index, index), k:load(lane_of(operands[index]), loaded))
     end)
     k:store(lane_of(operands[#operands]), compute(x[1], x[2], x[3]))
@@ -57,14 +57,14 @@ local function body(k, form, inputs, lanes)
     for index = 1, #inputs do
       k:text("const ${type}_piece ${name}_piece = {((const global ${type}_piece *)${name})->word};", operands[index])
     end
-    k:line("$_piece out_piece;", form.out)
+    k:line("$_piece out_piece;", variant.out)
     k:text("#pragma unroll")
     k:loop(text.format("int lane = 0; lane < $; lane++", lanes), function()
       make_lane(function(x)
         return value.pointer(x.name .. "_piece.lanes", x.type, true):at("lane")
       end)
     end)
-    k:line("((global $_piece *)out)->word = out_piece.word;", form.out)
+    k:line("((global $_piece *)out)->word = out_piece.word;", variant.out)
     k:line("return;")
   end)
   k:text("#pragma unroll 1")
@@ -77,21 +77,21 @@ end
 
 ---@param device Device
 ---@param record table a DeviceKernel without its block
----@param form Variant
+---@param variant Variant
 ---@param opening? string for a spec's kernel
 ---@return DeviceKernel
-return function(device, record, form, opening)
-  local inputs = list.flatten({ form.inputs, form.lists or {} })
-  local lanes = piece.BYTES / math.max(types.get(inputs[1]).size, types.get(form.out).size)
+return function(device, record, variant, opening)
+  local inputs = list.flatten({ variant.inputs, variant.per_channel or {} })
+  local lanes = piece.BYTES / math.max(types.get(inputs[1]).size, types.get(variant.out).size)
   local buffers = "global char *out, const global char *in0, const global char *in1, const global char *in2"
   record.block = { rows = 1, cols = math.floor(lanes) }
-  opening = opening or text.format("kernel void $($, const tw_cl_elementwise map)\n{", record.name, buffers)
+  opening = opening or text.format("kernel void $($, const tw_cl_elementwise args)\n{", record.name, buffers)
   return device:add(record, function(k)
-    for _, type in ipairs(list.unique(list.flatten({ inputs, { form.out } }))) do
+    for _, type in ipairs(list.unique(list.flatten({ inputs, { variant.out } }))) do
       piece.declare(k, type .. "_piece", type, lanes)
     end
     k:opened(opening, function()
-      body(k, form, inputs, lanes)
+      body(k, variant, inputs, lanes)
     end)
   end)
 end

@@ -1,6 +1,6 @@
 -- The epilogue, bound to the argument of a device's matmul. It takes a run of rows in one column, so that the modes are
 -- tested, and the column's constants loaded, once for all of them.
-local Product = require("templates.gemm.dot")
+local Dot = require("templates.gemm.dot")
 local chain = require("templates.epilogue.chain")
 local list = require("gen.base.list")
 local stage = require("templates.epilogue.stage")
@@ -13,20 +13,20 @@ local MACROS = [[
 #define TW_BUFFERS \
     global char *out, const global char *a, const global char *b, const global char *c, const global char *bias, \
     const global char *multipliers, const global char *shifts, const global char *scales, global char *workspace
-#define TW_FINISH(sum, batch, i, j) finish(&product, out, c, bias, multipliers, shifts, scales, &(sum), batch, i, j)
+#define TW_FINISH(acc, batch, i, j) finish(&matmul, out, c, bias, multipliers, shifts, scales, &(acc), batch, i, j)
 ]]
 
-local SIGNATURE = "TW_VERB void finish(const tw_cl_matmul *block, global char *out, const global char *c, "
+local SIGNATURE = "TW_VERB void finish(const tw_cl_matmul *matmul, global char *out, const global char *c, "
   .. "const global char *bias, const global char *multipliers, const global char *shifts, "
-  .. "const global char *scales, const sum_type *sums, long4 batch, long i, long j)"
+  .. "const global char *scales, const acc_type *accs, long4 batch, long i, long j)"
 
 local OPENING = [[
 const int last = ${last};
-const tw_epilogue_constants *constants = &block->epilogue;
+const tw_epilogue_constants *constants = &matmul->epilogue;
 const tw_stage stage = constants->stage;
-out += tw_at(&block->out, batch, i, j);
-c += tw_at(&block->c, batch, i, j);
-bias += block->bias.offset + j * block->bias.col;
+out += tw_at(&matmul->out, batch, i, j);
+c += tw_at(&matmul->c, batch, i, j);
+bias += matmul->bias.offset + j * matmul->bias.col;
 ]]
 
 ---@param type string
@@ -43,17 +43,17 @@ end
 ---@param bias_type string
 ---@return Bindings
 local function bindings_of(out_type, bias_type)
-  local has = { bias = "block->has_bias", c = "block->has_c" }
+  local has = { bias = "matmul->has_bias", c = "matmul->has_c" }
   has.alpha, has.min, has.max = "constants->scaled", "constants->clamped", "constants->clamped"
   has.multipliers, has.shifts, has.scales = "stage.has_multipliers", "stage.has_shifts", "stage.has_scales"
   local function open(_, name)
     return function(position)
       if name ~= "c" then
         local type = name == "scales" and "f32" or bias_type
-        return name == "bias" and at(type, name) or at(type, text.format("$ + block->$_at", name, name)):at("j")
+        return name == "bias" and at(type, name) or at(type, text.format("$ + matmul->$_at", name, name)):at("j")
       end
-      local row = position.row == 0 and "c" or text.format("c + min($, last) * block->c.row", position.row)
-      local pattern = "(block->out_size == 1 ? $ : block->out_size == 2 ? $ : $)"
+      local row = position.row == 0 and "c" or text.format("c + min($, last) * matmul->c.row", position.row)
+      local pattern = "(matmul->out_size == 1 ? $ : matmul->out_size == 2 ? $ : $)"
       local element = text.format(pattern, at("s8", row).element, at("s16", row).element, at("s32", row).element)
       return out_type and at(out_type, row) or { type = "s32", element = element, repeats = true }
     end
@@ -67,7 +67,7 @@ end
 local function store(k, type, spots)
   for _, spot in ipairs(list.flatten(spots)) do
     k:when(spot.row == 0 or text.format("last >= $", spot.row), function()
-      k:store(at(type, spot.row == 0 and "out" or text.format("out + $ * block->out.row", spot.row), true), spot.value)
+      k:store(at(type, spot.row == 0 and "out" or text.format("out + $ * matmul->out.row", spot.row), true), spot.value)
     end)
   end
 end
@@ -76,7 +76,7 @@ end
 ---@param choices string[] types of different sizes
 ---@param body fun(type: string)
 local function by_out_size(k, choices, body)
-  k:when(#choices == 1 or text.format("block->out_size == $", types.get(choices[1]).size), function()
+  k:when(#choices == 1 or text.format("matmul->out_size == $", types.get(choices[1]).size), function()
     body(choices[1])
   end, function()
     by_out_size(k, { choices[2], choices[3] }, body)
@@ -88,7 +88,7 @@ end
 local function finish_bytes(k, spots)
   local bindings = bindings_of(nil, "s32")
   chain.apply(k, steps.addends(bindings), spots)
-  k:when("block->out_size == 4", function()
+  k:when("matmul->out_size == 4", function()
     store(k, "s32", spots)
     k:line("return;")
   end)
@@ -101,29 +101,29 @@ local function finish_bytes(k, spots)
   end)
 end
 
----Defines TW_FINISH, which takes the first of `run` sums that follow one another. Its row must be within out.
+---Defines TW_FINISH, which takes the first of `run` accumulators that follow one another. Its row must be within out.
 ---@param k Builder
 ---@param type string
 ---@param run? integer
 return function(k, type, run)
-  local signature = Product.signature(type)
+  local signature = Dot.signature(type)
   k:text(MACROS)
   k:blank()
   k:define(SIGNATURE, function()
-    k:text(OPENING, { last = run and text.format("min(block->shape.rows - i, $UL) - 1", run) or 0 })
+    k:text(OPENING, { last = run and text.format("min(matmul->shape.rows - i, $UL) - 1", run) or 0 })
     local spots = list.times(run or 1, function(r)
-      local sum = k:vector(signature.sum, text.format("($)sums[$]", types.get(signature.sum).ctype, r))
-      return { { value = k:var("sum" .. r, sum), row = r, col = 0 } }
+      local acc = k:vector(signature.acc, text.format("($)accs[$]", types.get(signature.acc).ctype, r))
+      return { { value = k:var("acc" .. r, acc), row = r, col = 0 } }
     end)
-    if signature.sum == "s32" then
+    if signature.acc == "s32" then
       return finish_bytes(k, spots)
     end
     by_out_size(k, signature.outputs, function(out_type)
-      if signature.sum == "s64" then
+      if signature.acc == "s64" then
         local step = steps.of_wide(bindings_of(out_type, "s32"), {}, "s64")
-        return chain.apply_by_element(k, step, { element = "sum0" }, at(out_type, "out", true), spots[1][1])
+        return chain.apply_by_element(k, step, { element = "acc0" }, at(out_type, "out", true), spots[1][1])
       end
-      chain.apply(k, steps.of_floats(bindings_of(out_type, out_type), {}, signature.sum), spots)
+      chain.apply(k, steps.of_floats(bindings_of(out_type, out_type), {}, signature.acc), spots)
       store(k, out_type, spots)
     end)
   end)

@@ -4,7 +4,7 @@ local piece = require("templates.backends.opencl.piece")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
 
-local move = {}
+local layout = {}
 
 local TRANSPOSE = [[
 /* The elements of one column, from as many rows as fill a bank of local memory. */
@@ -18,21 +18,21 @@ typedef union cell {
 ${opening}
     local cell tile[${side} / ${stack}][${side} + 1];
     ulong index = get_group_id(0);
-    const long left = tw_take(&index, tw_divide_up(move.shape.cols, ${side})) * ${side};
-    const long top = tw_take(&index, tw_divide_up(move.shape.rows, ${side})) * ${side};
-    const int rows = min(move.shape.rows - top, (ulong)${side}), cols = min(move.shape.cols - left, (ulong)${side});
-    const long4 batch = tw_batch_of(&move.shape, index);
-    a += tw_at(&move.a, batch, top, left);
-    out += tw_at(&move.out, batch, left, top);
+    const long left = tw_take(&index, tw_divide_up(layout.shape.cols, ${side})) * ${side};
+    const long top = tw_take(&index, tw_divide_up(layout.shape.rows, ${side})) * ${side};
+    const int rows = min(layout.shape.rows - top, (ulong)${side}), cols = min(layout.shape.cols - left, (ulong)${side});
+    const long4 batch = tw_batch_of(&layout.shape, index);
+    a += tw_at(&layout.a, batch, top, left);
+    out += tw_at(&layout.out, batch, left, top);
     const bool is_whole = rows == ${side} && cols == ${side};
 
-    if (is_whole && tw_has_words(a, move.a.row, move.a.col, ${size}, sizeof(piece))) {
+    if (is_whole && tw_has_words(a, layout.a.row, layout.a.col, ${size}, sizeof(piece))) {
         for (uint at = get_local_id(0); at < ${pieces} / 4; at += get_local_size(0)) {
             const int r = at / ${row_pieces} * 4, c = at % ${row_pieces} * ${lanes};
             piece x[4];
 #pragma unroll
             for (int down = 0; down < 4; down++)
-                x[down].word = *(const global uint4 *)(a + (r + down) * move.a.row + c * ${size});
+                x[down].word = *(const global uint4 *)(a + (r + down) * layout.a.row + c * ${size});
 #pragma unroll
             for (int made = 0; made < 4 / ${stack} * ${lanes}; made++) {
                 const int down = made / ${lanes}, across = made % ${lanes};
@@ -46,21 +46,21 @@ ${opening}
     } else {
         for (uint at = get_local_id(0); at < rows * ${side}; at += get_local_size(0)) {
             const int r = at / ${side}, c = at % ${side};
-            const long from = r * move.a.row + c * move.a.col;
+            const long from = r * layout.a.row + c * layout.a.col;
             if (c < cols)
                 tile[r / ${stack}][c].lanes[r % ${stack}] = *(const global ${ctype} *)(a + from);
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (is_whole && tw_has_words(out, move.out.row, move.out.col, ${size}, sizeof(piece))) {
+    if (is_whole && tw_has_words(out, layout.out.row, layout.out.col, ${size}, sizeof(piece))) {
         for (uint at = get_local_id(0); at < ${pieces}; at += get_local_size(0)) {
             const int c = at / ${row_pieces}, r = at % ${row_pieces} * ${lanes}, first = r / ${stack};
-            *(global uint4 *)(out + c * move.out.row + r * ${size}) = (uint4)(${column});
+            *(global uint4 *)(out + c * layout.out.row + r * ${size}) = (uint4)(${column});
         }
     } else {
         for (uint at = get_local_id(0); at < cols * ${side}; at += get_local_size(0)) {
             const int c = at / ${side}, r = at % ${side};
-            const long to = c * move.out.row + r * move.out.col;
+            const long to = c * layout.out.row + r * layout.out.col;
             if (r < rows)
                 *(global ${ctype} *)(out + to) = tile[r / ${stack}][c].lanes[r % ${stack}];
         }
@@ -70,17 +70,18 @@ ${opening}
 
 local GATHER = [[
 /* The piece of a panel from element j on, for any width and layout. Only `filled` of the panel's columns are in a. */
-TW_VERB void gather(const tw_cl_layout *move, global char *out, const global char *a, ulong j, long count, long filled)
+TW_VERB void gather(const tw_cl_layout *layout, global char *out, const global char *a, ulong j, long count,
+                    long filled)
 {
-    const long next_row = move->a.row - (long)(move->width - 1) * move->a.col;
-    out += (long)j * move->out.col;
-    long k = tw_take(&j, move->width);
-    a += (long)j * move->a.row + k * move->a.col;
+    const long next_row = layout->a.row - (long)(layout->width - 1) * layout->a.col;
+    out += (long)j * layout->out.col;
+    long k = tw_take(&j, layout->width);
+    a += (long)j * layout->a.row + k * layout->a.col;
 #pragma unroll 4
-    for (int lane = 0; lane < min(count, ${lanes}L); lane++, out += move->out.col) {
+    for (int lane = 0; lane < min(count, ${lanes}L); lane++, out += layout->out.col) {
         *(global ${ctype} *)out = k < filled ? *(const global ${ctype} *)a : 0;
-        k = k + 1 == move->width ? 0 : k + 1;
-        a += k == 0 ? next_row : move->a.col;
+        k = k + 1 == layout->width ? 0 : k + 1;
+        a += k == 0 ? next_row : layout->a.col;
     }
 }
 
@@ -110,37 +111,40 @@ local CUT = [[
 /* out[panel][width * r + k] = a[r][width * panel + k]. A work-item makes four pieces of out, which are `run` apart. */
 ${opening}
     ulong index = get_global_id(0);
-    if (index >= move.items)
+    if (index >= layout.items)
         return;
-    const ulong within = tw_take(&index, move.run), panel = tw_take(&index, move.panels);
-    const ulong first = tw_take(&index, move.runs) * 4 * move.run + within, length = move.shape.rows * move.width;
-    const long filled = min(move.width, move.shape.cols - panel * move.width);
-    const long4 batch = tw_batch_of(&move.shape, index);
-    a += tw_at(&move.a, batch, 0, panel * move.width);
-    out += tw_at(&move.out, batch, panel, 0);
+    const ulong within = tw_take(&index, layout.run), panel = tw_take(&index, layout.panels);
+    const ulong first = tw_take(&index, layout.runs) * 4 * layout.run + within,
+                length = layout.shape.rows * layout.width;
+    const long filled = min(layout.width, layout.shape.cols - panel * layout.width);
+    const long4 batch = tw_batch_of(&layout.shape, index);
+    a += tw_at(&layout.a, batch, 0, panel * layout.width);
+    out += tw_at(&layout.out, batch, panel, 0);
 
-    const bool is_whole = filled == move.width && (first + 3 * move.run + 1) * ${lanes} <= length &&
-                          tw_has_words(out, 0, move.out.col, ${size}, sizeof(piece));
+    const bool is_whole = filled == layout.width && (first + 3 * layout.run + 1) * ${lanes} <= length &&
+                          tw_has_words(out, 0, layout.out.col, ${size}, sizeof(piece));
     global uint4 *to = (global uint4 *)out + first;
-${ways}
+${strategies}
 #pragma unroll 1
-    for (ulong iteration = 0, j = first * ${lanes}; iteration < 4 && j < length; iteration++, j += move.run * ${lanes})
-        gather(&move, out, a, j, length - j, filled);
+    for (ulong iteration = 0, j = first * ${lanes}; iteration < 4 && j < length;
+         iteration++, j += layout.run * ${lanes})
+        gather(&layout, out, a, j, length - j, filled);
 }
 ]]
 
 -- The usual widths move whole words, with four loads in flight before the first is waited for.
 local BY_WORDS = [[
-    if (is_whole && move.width == ${width} && tw_has_words(a, move.a.${other}, move.a.${dense}, ${size}, ${bytes})) {
+    if (is_whole && layout.width == ${width} &&
+        tw_has_words(a, layout.a.${other}, layout.a.${dense}, ${size}, ${bytes})) {
         uint4 words[4];
 #pragma unroll
         for (int iteration = 0; iteration < 4; iteration++) {
-            const global char *from = a + (long)(first + iteration * move.run) * ${step};
+            const global char *from = a + (long)(first + iteration * layout.run) * ${stride};
             words[iteration] = ${load};
         }
 #pragma unroll
         for (int iteration = 0; iteration < 4; iteration++)
-            to[iteration * move.run] = words[iteration];
+            to[iteration * layout.run] = words[iteration];
         return;
     }
 ]]
@@ -155,7 +159,7 @@ local ZIPPED_WIDTHS = { 4, 8 }
 local function add(device, record, frame, write)
   record.name, record.role = frame and frame.name or record.name, frame and "fixed" or record.role
   local opening = frame and frame.opening
-    or text.format("kernel void $(global char *out, const global char *a, const tw_cl_layout move)\n{", record.name)
+    or text.format("kernel void $(global char *out, const global char *a, const tw_cl_layout layout)\n{", record.name)
   local element = types.get(record.type)
   local lanes = piece.BYTES / element.size
   return device:add(record, function(k)
@@ -169,20 +173,21 @@ end
 ---@param type string raw
 ---@param frame? Frame
 ---@return DeviceKernel
-function move.cut(device, type, frame)
+function layout.cut(device, type, frame)
   local record = { name = "tw_cut_" .. type, role = "cut", type = type, block = { rows = 1, cols = 1 } }
   return add(device, record, frame, function(k, fields)
     k:text(GATHER, fields)
     fields.width, fields.dense, fields.other, fields.bytes = fields.lanes, "col", "row", piece.BYTES
-    fields.step, fields.load = "move.a.row", "*(const global uint4 *)from"
-    fields.ways = text.fill(BY_WORDS, fields)
+    fields.stride, fields.load = "layout.a.row", "*(const global uint4 *)from"
+    fields.strategies = text.fill(BY_WORDS, fields)
     for _, width in ipairs(ZIPPED_WIDTHS) do
       if width <= fields.lanes then
         local bytes = piece.BYTES / width
         fields.width, fields.dense, fields.other, fields.bytes = width, "row", "col", bytes
-        fields.step, fields.load, fields.word = bytes, text.format("zip_$(from, move.a.col)", width), piece.WORDS[bytes]
+        fields.stride, fields.load, fields.word =
+          bytes, text.format("zip_$(from, layout.a.col)", width), piece.WORDS[bytes]
         k:text(ZIP, fields)
-        fields.ways = fields.ways .. text.fill(BY_WORDS, fields)
+        fields.strategies = fields.strategies .. text.fill(BY_WORDS, fields)
       end
     end
     k:text(CUT, fields)
@@ -193,7 +198,7 @@ end
 ---@param type string raw
 ---@param frame? Frame
 ---@return DeviceKernel
-function move.tiled(device, type, frame)
+function layout.tiled(device, type, frame)
   local size = types.get(type).size
   local side, cell = size == 1 and 128 or 64, math.max(size, 4)
   local record = {
@@ -216,9 +221,9 @@ end
 
 ---@param device Device
 ---@param type string raw
-function move.transpose(device, type)
-  move.tiled(device, type)
-  move.cut(device, type)
+function layout.transpose(device, type)
+  layout.tiled(device, type)
+  layout.cut(device, type)
 end
 
-return move
+return layout

@@ -1,31 +1,36 @@
 -- What every matmul schedule starts with: how an input becomes a factor, and how an accumulator becomes an output.
-local finish = require("templates.backends.opencl.epilogue")
+local epilogue = require("templates.backends.opencl.epilogue")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
 
-local product = {}
+local operands = {}
 
 ---@class DeviceArithmetic
 ---@field factor string the OpenCL types of a converted input and of an accumulator
----@field sum string
+---@field acc string
 ---@field from string the factor of an input x
----@field step string acc + a * b
+---@field multiply_add string acc + a * b
 
 ---Bytes are centred as they are loaded, so their zero points cost nothing later.
 ---@type table<string, DeviceArithmetic>
-product.ARITHMETIC = {
-  s8 = { factor = "int", sum = "uint", from = "(char)(x ^ side->flip) - side->zero", step = "sum + (uint)(a * b)" },
-  s16 = { factor = "int", sum = "ulong", from = "x", step = "sum + (ulong)(long)(a * b)" },
-  f16 = { factor = "float", sum = "float", from = "tw_f32_from_f16(x)", step = "fma(a, b, sum)" },
-  f32 = { factor = "float", sum = "float", from = "x", step = "fma(a, b, sum)" },
-  f64 = { factor = "double", sum = "double", from = "x", step = "fma(a, b, sum)" },
+operands.ARITHMETIC = {
+  s8 = {
+    factor = "int",
+    acc = "uint",
+    from = "(char)(x ^ side->flip) - side->zero",
+    multiply_add = "acc + (uint)(a * b)",
+  },
+  s16 = { factor = "int", acc = "ulong", from = "x", multiply_add = "acc + (ulong)(long)(a * b)" },
+  f16 = { factor = "float", acc = "float", from = "tw_f32_from_f16(x)", multiply_add = "fma(a, b, acc)" },
+  f32 = { factor = "float", acc = "float", from = "x", multiply_add = "fma(a, b, acc)" },
+  f64 = { factor = "double", acc = "double", from = "x", multiply_add = "fma(a, b, acc)" },
 }
 
 local OPERANDS = [[
 typedef ${ctype} element;
 typedef ${factor} factor;
 typedef ${factor}4 factor4;
-typedef ${sum} sum_type;
+typedef ${acc} acc_type;
 
 /* A or B, seen alike: lines (rows of A, columns of B) that run along K. */
 typedef struct side {
@@ -56,9 +61,9 @@ TW_VERB factor factor_at(const side *side, long line, long p)
     return line < side->lines ? to_factor(side, *(const global element *)(side->data + at)) : 0;
 }
 
-TW_VERB sum_type accumulate(sum_type sum, factor a, factor b)
+TW_VERB acc_type accumulate(acc_type acc, factor a, factor b)
 {
-    return ${step};
+    return ${multiply_add};
 }
 ]]
 
@@ -72,17 +77,17 @@ TW_VERB sum_type accumulate(sum_type sum, factor a, factor b)
 
 ---@param name string
 ---@return Frame
-function product.frame(name)
-  local opening = text.format("kernel void $(TW_BUFFERS, const tw_cl_matmul product)\n{", name)
-  return { name = name, opening = opening, finish = finish }
+function operands.frame(name)
+  local opening = text.format("kernel void $(TW_BUFFERS, const tw_cl_matmul matmul)\n{", name)
+  return { name = name, opening = opening, finish = epilogue }
 end
 
 ---Prints these definitions and the frame's epilogue.
 ---@param k Builder
 ---@param type string
 ---@param frame Frame
-function product.define(k, type, frame)
-  k:text(OPERANDS, setmetatable({ ctype = types.get(type).ctype }, { __index = product.ARITHMETIC[type] }))
+function operands.define(k, type, frame)
+  k:text(OPERANDS, setmetatable({ ctype = types.get(type).ctype }, { __index = operands.ARITHMETIC[type] }))
   k:blank()
   frame.finish(k, type)
 end
@@ -94,9 +99,9 @@ end
 ---@param record table a DeviceKernel without its name and type
 ---@param build fun(k: Builder)
 ---@return DeviceKernel
-function product.add(device, type, frame, record, build)
+function operands.add(device, type, frame, record, build)
   record.name, record.type, record.role = frame.name, type, frame.role or record.role
   return device:add(record, build)
 end
 
-return product
+return operands

@@ -61,9 +61,9 @@ TW_VERB long tw_shift_s64_to_nearest(long x, uint count)
     return count == 0 ? x : (x >> count) + (x >> (count - 1) & 1);
 }
 
-TW_VERB ulong tw_divide_up(ulong x, ulong unit)
+TW_VERB ulong tw_divide_up(ulong x, ulong divisor)
 {
-    return (x + unit - 1) / unit;
+    return (x + divisor - 1) / divisor;
 }
 
 /* Returns index % size, and leaves the quotient in index. Division is slow, and often not needed. */
@@ -107,8 +107,8 @@ TW_VERB global char *tw_next_line(global char *address)
     return address + (-(size_t)address & 63);
 }
 
-/* Whether lines that start here, `stride` apart and with their elements `step` apart, can move as words of `bytes`. */
-TW_VERB bool tw_has_words(const global char *first, long stride, long step, uint element, uint bytes)
+/* Whether lines that start here, `stride` apart and with elements `spacing` apart, can move as words of `bytes`. */
+TW_VERB bool tw_has_words(const global char *first, long stride, long spacing, uint element, uint bytes)
 {
-    return step == element && tw_is_aligned(first, bytes) && (stride & (bytes - 1)) == 0;
+    return spacing == element && tw_is_aligned(first, bytes) && (stride & (bytes - 1)) == 0;
 }

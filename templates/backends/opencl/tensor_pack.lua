@@ -1,7 +1,7 @@
 -- The packing kernel that runs before the tensor cores' kernel. It copies an operand into lines that run along K, and
 -- adds up those lines for the zero points' terms.
+local operands = require("templates.backends.opencl.operands")
 local piece = require("templates.backends.opencl.piece")
-local product = require("templates.backends.opencl.operands")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
 
@@ -41,7 +41,7 @@ TW_VERB uint8 load_piece(const side *from, const global char *first, long count)
 
 /* A work-group takes one run of each of TW_CL_LINES lines. Neighbours go the way that memory is densest.
  * Leaves this work-item's share of a sum in `totals`. One work-item of each line is told where the whole must go. */
-TW_VERB global uint *line_up(const tw_cl_matmul *x, const global char *operand, bool is_of_a, global char *records,
+TW_VERB global uint *pack_lines(const tw_cl_matmul *x, const global char *operand, bool is_of_a, global char *records,
                              local uint (*totals)[SHARERS], uint *own_line)
 {
     const tw_cl_packing *packing = is_of_a ? &x->packed_a : &x->packed_b;
@@ -63,8 +63,8 @@ TW_VERB global uint *line_up(const tw_cl_matmul *x, const global char *operand, 
     const long line = first_line + own;
     global char *record = records + tw_at(&packing->strides, batch, line, 0);
     uint total = 0;
-    for (uint turn = 0; turn < TW_CL_RUN_BYTES / SHARERS / sizeof(uint8); turn++) {
-        const long p = run * (TW_CL_RUN_BYTES / sizeof(element)) + (turn * SHARERS + share) * LANES;
+    for (uint iteration = 0; iteration < TW_CL_RUN_BYTES / SHARERS / sizeof(uint8); iteration++) {
+        const long p = run * (TW_CL_RUN_BYTES / sizeof(element)) + (iteration * SHARERS + share) * LANES;
         if (line >= from.lines || p >= (long)x->k)
             break;
         const uint8 words = load_piece(&from, from.data + line * from.line_stride + p * from.k_stride, x->k - p) ^
@@ -81,10 +81,10 @@ TW_VERB global uint *line_up(const tw_cl_matmul *x, const global char *operand, 
 __attribute__((reqd_work_group_size(${group}, 1, 1)))
 ${opening}
     local uint totals[TW_CL_LINES][SHARERS];
-    global char *records = tw_next_line(workspace + product.workspace_at);
+    global char *records = tw_next_line(workspace + matmul.workspace_at);
     uint own, total = 0;
-    global uint *sum = get_group_id(0) < product.items ? line_up(&product, a, true, records, totals, &own)
-                                                       : line_up(&product, b, false, records, totals, &own);
+    global uint *sum = get_group_id(0) < matmul.items ? pack_lines(&matmul, a, true, records, totals, &own)
+                                                       : pack_lines(&matmul, b, false, records, totals, &own);
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int share = 0; share < SHARERS; share++)
         total += totals[own][share];
@@ -96,10 +96,10 @@ ${opening}
 ---@param device Device
 ---@param type string
 return function(device, type)
-  local frame = product.frame(text.format("tw_matmul_$_line_up", type))
+  local frame = operands.frame(text.format("tw_matmul_$_line_up", type))
   local record = { role = "tensor_pack", block = { rows = 1, cols = 1 }, group_size = GROUP, local_bytes = 4 * GROUP }
-  product.add(device, type, frame, record, function(k)
-    product.define(k, type, frame)
+  operands.add(device, type, frame, record, function(k)
+    operands.define(k, type, frame)
     k:text(KERNEL, { opening = frame.opening, group = GROUP, bits = piece.WORDS[types.get(type).size] })
   end)
 end

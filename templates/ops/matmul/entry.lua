@@ -1,5 +1,5 @@
 -- Reads a spec's entry for matmul. Its own epilogue becomes the first step of the chain.
-local Product = require("templates.gemm.dot")
+local Dot = require("templates.gemm.dot")
 local chain = require("templates.epilogue.chain")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
@@ -18,7 +18,7 @@ local types = require("gen.lang.types")
 
 ---@class FixedMatmul
 ---@field type string of its kernels
----@field sum string
+---@field acc string
 ---@field k integer
 ---@field a Factor
 ---@field b Factor
@@ -30,15 +30,15 @@ local types = require("gen.lang.types")
 ---@field shape MatmulShape what its best tile depends on
 
 ---@param entry Entry
----@param order FixedProblem
+---@param problem FixedProblem
 ---@param name string
 ---@param type string
 ---@param rows Size
 ---@param cols Size
 ---@return Factor
-local function read_factor(entry, order, name, type, rows, cols)
-  local transposed = order.descriptor:read(entry, "transpose_" .. name, "flag")
-  local x = operand.matrix(entry, order, name, type, transposed and cols or rows, transposed and rows or cols)
+local function read_factor(entry, problem, name, type, rows, cols)
+  local transposed = problem.descriptor:read(entry, "transpose_" .. name, "flag")
+  local x = operand.matrix(entry, problem, name, type, transposed and cols or rows, transposed and rows or cols)
   if types.get(type).size == 1 then
     operand.read_quantisation(entry, x, name)
   end
@@ -64,83 +64,83 @@ local function bindings_of(inputs, known)
 end
 
 ---@param entry Entry
----@param order FixedProblem
+---@param problem FixedProblem
 ---@param x FixedMatmul
 ---@param out string
 ---@return Step
-local function float_epilogue(entry, order, x, out)
-  local alpha, beta = entry:real("alpha", x.sum, 1), entry:real("beta", x.sum, entry:flag("c") and 1 or 0)
+local function float_epilogue(entry, problem, x, out)
+  local alpha, beta = entry:real("alpha", x.acc, 1), entry:real("beta", x.acc, entry:flag("c") and 1 or 0)
   if entry:has("c") and entry:flag("c") ~= (beta ~= 0) then
     failure.raise("c and beta disagree: there is a c exactly if beta is not 0")
   end
   entry:expect("alpha", alpha ~= 0, "other than 0, which would leave no product")
-  local min, max = chain.read_limits(entry, x.sum)
+  local min, max = chain.read_limits(entry, x.acc)
   local known = {}
   local constants = { alpha = alpha ~= 1 and alpha or nil, beta = beta ~= 0 and beta or nil, min = min, max = max }
   for name, constant in pairs(constants) do
-    known[name], order.descriptor.values[name] = types.literal(x.sum, constant), constant
+    known[name], problem.descriptor.values[name] = types.literal(x.acc, constant), constant
   end
-  x.c = beta ~= 0 and operand.broadcasting(entry, order, "c", out) or nil
+  x.c = beta ~= 0 and operand.broadcasting(entry, problem, "c", out) or nil
   x.is_bare = next(known) == nil and not x.bias
   local inputs = list.flatten({ { x.c }, { x.bias } })
-  return chain.join(steps.of_floats(bindings_of(inputs, known), known, x.sum), x.sum, inputs, { type = out })
+  return chain.join(steps.of_floats(bindings_of(inputs, known), known, x.acc), x.acc, inputs, { type = out })
 end
 
 ---@param entry Entry
----@param order FixedProblem
+---@param problem FixedProblem
 ---@param x FixedMatmul
 ---@param out string
 ---@return Step
-local function integer_epilogue(entry, order, x, out)
-  x.c = entry:flag("c") and operand.broadcasting(entry, order, "c", out) or nil
+local function integer_epilogue(entry, problem, x, out)
+  x.c = entry:flag("c") and operand.broadcasting(entry, problem, "c", out) or nil
   if x.c and out == "u8" then
-    failure.raise("c has out's type and is added to the sums as it is, so that type must be signed")
+    failure.raise("c has out's type and is added to the accumulators as it is, so that type must be signed")
   end
   local inputs = list.flatten({ { x.c }, { x.bias } })
-  local sums = { type = x.sum, row_scale = x.a.operand.scale, scale = x.b.operand.scale }
-  if out == x.sum then
-    return chain.join(steps.addends(bindings_of(inputs, {})), x.sum, inputs, sums)
+  local accs = { type = x.acc, row_scale = x.a.operand.scale, scale = x.b.operand.scale }
+  if out == x.acc then
+    return chain.join(steps.addends(bindings_of(inputs, {})), x.acc, inputs, accs)
   end
-  local stage = output_stage.read(entry, order, order.descriptor, sums, out)
-  x.stage, inputs = stage.known, list.flatten({ inputs, stage.lists })
+  local stage = output_stage.read(entry, problem, problem.descriptor, accs, out)
+  x.stage, inputs = stage.known, list.flatten({ inputs, stage.per_channel })
   local bindings = bindings_of(inputs, {})
-  if x.sum ~= "s32" then
-    return { operands = inputs, out = stage.out, by_element = steps.of_wide(bindings, x.stage, x.sum).by_element }
+  if x.acc ~= "s32" then
+    return { operands = inputs, out = stage.out, by_element = steps.of_wide(bindings, x.stage, x.acc).by_element }
   end
   local requantising = { steps.scale(bindings, x.stage), steps.to_output(x.stage) }
-  return chain.join(list.flatten({ steps.addends(bindings), requantising }), x.sum, inputs, stage.out)
+  return chain.join(list.flatten({ steps.addends(bindings), requantising }), x.acc, inputs, stage.out)
 end
 
 ---@param entry Entry
 ---@param x FixedMatmul
 ---@return string
 local function read_out_type(entry, x)
-  local outputs = Product.signature(x.type).outputs
+  local outputs = Dot.signature(x.type).outputs
   local keys = { "out_scale", "out_zero_point", "rounding", "multiplier", "shift", "per_column", "min", "max" }
-  local has_stage = x.sum == "s32" and #list.filter(keys, function(key)
+  local has_stage = x.acc == "s32" and #list.filter(keys, function(key)
     return entry:has(key)
   end) > 0
   local out = entry:type("out_type", outputs, has_stage and x.a.operand.type or outputs[1])
   if has_stage and out == "s32" then
-    failure.raise("s32 gets the sums as they are, so none of $ applies", text.join(keys))
+    failure.raise("s32 gets the accumulators as they are, so none of $ applies", text.join(keys))
   end
   return out
 end
 
 ---@param entry Entry
----@param order FixedProblem
+---@param problem FixedProblem
 ---@param read_steps fun(flow: Flow): Step[]
-return function(entry, order, read_steps)
-  local m, n, k = operand.free_size(entry, order, "m"), operand.size(entry, "n"), operand.size(entry, "k")
-  local signature, type = Product.signature(order.type), order.type
-  order.rows, order.cols, order.free_at = m, n, { "out", 2 }
+return function(entry, problem, read_steps)
+  local m, n, k = operand.free_size(entry, problem, "m"), operand.size(entry, "n"), operand.size(entry, "k")
+  local signature, type = Dot.signature(problem.type), problem.type
+  problem.rows, problem.cols, problem.free_at = m, n, { "out", 2 }
   local x = {
     type = signature.name,
-    sum = signature.sum,
+    acc = signature.acc,
     k = k,
-    a = read_factor(entry, order, "a", type, m, k),
-    b = read_factor(entry, order, "b", signature.b[2] and entry:type("b_type", signature.b, type) or type, k, n),
-    packed = order.descriptor:read(entry, "packed", "flag"),
+    a = read_factor(entry, problem, "a", type, m, k),
+    b = read_factor(entry, problem, "b", signature.b[2] and entry:type("b_type", signature.b, type) or type, k, n),
+    packed = problem.descriptor:read(entry, "packed", "flag"),
   }
   x.shape = {
     type = x.type,
@@ -155,15 +155,15 @@ return function(entry, order, read_steps)
 
   local out_type, is_float = read_out_type(entry, x), types.get(type).float
   x.bias = entry:flag("bias") and operand.vector("bias", is_float and out_type or "s32", n) or nil
-  local own = (is_float and float_epilogue or integer_epilogue)(entry, order, x, out_type)
-  order.matmul, order.following = x, read_steps(own.out)
-  order.steps, order.parameters = list.flatten({ { own }, order.following }), { x.a.operand, x.b.operand }
-  for _, input in ipairs(list.flatten({ order.parameters, own.operands })) do
-    order.descriptor.tensors[input.field] = input
+  local own = (is_float and float_epilogue or integer_epilogue)(entry, problem, x, out_type)
+  problem.matmul, problem.following = x, read_steps(own.out)
+  problem.steps, problem.parameters = list.flatten({ { own }, problem.following }), { x.a.operand, x.b.operand }
+  for _, input in ipairs(list.flatten({ problem.parameters, own.operands })) do
+    problem.descriptor.tensors[input.field] = input
   end
-  order.descriptor.tensors.out =
-    operand.holding(operand.matrix(entry, order, "out", own.out.type, m, n), x.stage and own.out or {})
-  order.parameters = list.flatten({ order.parameters, list.flatten(list.pluck(order.steps, "operands")) })
-  table.insert(order.parameters, operand.matrix(entry, order, "out", order.steps[#order.steps].out.type, m, n))
-  order.weights = x.packed and { x.b.operand, x.bias } or nil
+  problem.descriptor.tensors.out =
+    operand.holding(operand.matrix(entry, problem, "out", own.out.type, m, n), x.stage and own.out or {})
+  problem.parameters = list.flatten({ problem.parameters, list.flatten(list.pluck(problem.steps, "operands")) })
+  table.insert(problem.parameters, operand.matrix(entry, problem, "out", problem.steps[#problem.steps].out.type, m, n))
+  problem.weights = x.packed and { x.b.operand, x.bias } or nil
 end

@@ -1,13 +1,13 @@
 -- out = epilogue(a * b)
+local Dot = require("templates.gemm.dot")
 local Op = require("templates.problem.op")
-local Product = require("templates.gemm.dot")
 local list = require("gen.base.list")
 local output_stage = require("templates.problem.output_stage")
 
 return Op.new({
   name = "matmul",
   kind = "matmul",
-  types = list.flatten(list.pluck(Product.SIGNATURES, "a")),
+  types = list.flatten(list.pluck(Dot.SIGNATURES, "a")),
   tensors = { a = "required", b = "per_channel", c = "optional", bias = "optional", out = "required" },
   fields = output_stage.with_fields({
     transpose_a = { kind = "boolean", flag = "TW_TRANSPOSE_A" },
@@ -25,19 +25,19 @@ return Op.new({
     { type = "f16", transposed = true, packed = true },
     { type = "u8", transposed = true },
   },
-  block_form = "ROWSxCOLS",
+  block_syntax = "ROWSxCOLS",
   kernel_type = function(type)
-    return Product.signature(type).name
+    return Dot.signature(type).name
   end,
   runs_on = function(isa, type)
-    return Product.of(isa, type) ~= nil
+    return Dot.of(isa, type) ~= nil
   end,
   default_blocks = function(isa, type)
-    if assert(Product.of(isa, type)).on_unit then
+    if assert(Dot.of(isa, type)).on_unit then
       return { { rows = isa:lanes(type), cols = isa:lanes(type) } }
     end
     local default = isa.tiles[type] or isa.tiles.other
-    return { { rows = default.rows, cols = default.vectors * isa:lanes(Product.signature(type).sum) } }
+    return { { rows = default.rows, cols = default.vectors * isa:lanes(Dot.signature(type).acc) } }
   end,
   describe = require("templates.backends.cpu.matmul"),
   fixed = require("templates.backends.fixed.matmul")(require("templates.ops.matmul.entry")),

@@ -1,4 +1,4 @@
--- One entry for each way that a kernel can be made to order. tw-check runs them on every ISA.
+-- One entry for each kind of fixed-shape kernel. tw-check runs them on every ISA.
 local kernels = {}
 
 local function add(op, type, entry)

@@ -18,7 +18,7 @@ local function side()
   return pick({ 1, 1, 2, 2 + below(7), 8 + below(9), 17 + below(60) })
 end
 
-local function product(x)
+local function matmul(x)
   x.type = pick({ "f32", "f32", "f64", "f16", "s8", "s8", "u8", "s16", "s32" })
   x.m, x.n, x.k = x.batch ~= "any" and sometimes("any") or side(), side(), side()
   x.transpose_a, x.transpose_b, x.packed, x.bias = sometimes(true), sometimes(true), sometimes(true), sometimes(true)
@@ -49,7 +49,7 @@ local kernels = {}
 for index = 1, count do
   local op = sometimes(pick({ "transpose", "interleave", "transpose1xw", "add", "mul" })) or "matmul"
   kernels[index] = { name = "r" .. index, op = op, batch = sometimes(pick({ 2, 3, "any" })) }
-  local fill = op == "matmul" and product or other
+  local fill = op == "matmul" and matmul or other
   fill(kernels[index])
 end
 return { kernels = kernels }

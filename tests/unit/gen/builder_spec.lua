@@ -7,11 +7,11 @@ local value = require("gen.lang.value")
 local verbs = require("gen.lang.verbs")
 
 local function built(isa, body)
-  local unit = Catalog.new():unit(matmul, isas.load(isa))
-  local _, regions = unit:define("f", "void", "A test.", function(k)
+  local file = Catalog.new():file_for(matmul, isas.load(isa))
+  local _, regions = file:define("f", "void", "A test.", function(k)
     body(k, value.pointer("p", "f32", true))
   end)
-  return unit.helpers:file().content .. unit:file().content, regions
+  return file.helpers:file().content .. file:render().content, regions
 end
 
 describe("the builder", function()
@@ -74,7 +74,7 @@ describe("matmul", function()
     assert.same({ load = 22, multiply = 96 }, kernel("neon", 6, 16).facts.instructions.step)
   end)
 
-  it("derives the packed layout from the ISA's product", function()
+  it("derives the packed layout from the ISA's dot instruction", function()
     for isa, depth in pairs({ scalar = 1, avx2 = 2, avx512vnni = 4, neondot = 4, neoni8mm = 8 }) do
       assert.equal(depth, Catalog.new():kernel(matmul, isas.load(isa), "u8").facts.packed_b.depth_group)
     end

@@ -4,7 +4,7 @@ local signature = require("gen.emit.fixed.signature")
 local spec = require("gen.input.spec")
 local tuning = require("gen.input.tuning")
 
-local PRODUCT = 'name = "mm", op = "matmul", type = "f32", m = 2, n = 3, k = 4'
+local MATMUL = 'name = "mm", op = "matmul", type = "f32", m = 2, n = 3, k = 4'
 
 local function with_entries(...)
   return "return { kernels = {\n  { " .. table.concat({ ... }, " },\n  { ") .. " },\n} }\n"
@@ -24,36 +24,36 @@ end
 describe("a spec", function()
   it("gives the inputs first, then out, the free size and the workspace", function()
     local source = with_entries(
-      PRODUCT,
-      PRODUCT .. ', m = "any", packed = true, bias = true, c = true, workspace = true, steps = { "relu", "mul" }',
+      MATMUL,
+      MATMUL .. ', m = "any", packed = true, bias = true, c = true, workspace = true, steps = { "relu", "mul" }',
       'name = "t", op = "transpose", type = "u8", rows = 64, cols = 48'
     )
-    local orders = spec.load(helpers.write(helpers.scratch(finally), "spec.lua", source))
-    assert.equal("const float *a, const float *b, float *out", signature.parameters(orders[1]))
+    local fixed_functions = spec.load(helpers.write(helpers.scratch(finally), "spec.lua", source))
+    assert.equal("const float *a, const float *b, float *out", signature.parameters(fixed_functions[1]))
     assert.equal(
       "const float *a, const void *packed, const float *c, const float *step2_b, float *out, size_t m, void *workspace",
-      signature.parameters(orders[2])
+      signature.parameters(fixed_functions[2])
     )
-    assert.equal("const uint8_t *a, uint8_t *out", signature.parameters(orders[3]))
+    assert.equal("const uint8_t *a, uint8_t *out", signature.parameters(fixed_functions[3]))
   end)
 
   it("is the same with CRLF, a byte-order mark, capitals, C's names for types, and whole reals", function()
     local folder = helpers.scratch(finally)
     local function summary(source)
-      local order = spec.load(helpers.write(folder, "spec.lua", source))[1]
-      return signature.summary(order) .. signature.parameters(order)
+      local fixed = spec.load(helpers.write(folder, "spec.lua", source))[1]
+      return signature.summary(fixed) .. signature.parameters(fixed)
     end
-    local clean = summary(with_entries(PRODUCT))
-    assert.equal(clean, summary("\239\187\191" .. with_entries(PRODUCT):gsub("\n", "\r\n")))
+    local clean = summary(with_entries(MATMUL))
+    assert.equal(clean, summary("\239\187\191" .. with_entries(MATMUL):gsub("\n", "\r\n")))
     for _, more in ipairs({ 'type = "F32"', 'type = "float"', 'op = "MatMul"', "k = 8 / 2" }) do
-      assert.equal(clean, summary(with_entries(PRODUCT .. ", " .. more)))
+      assert.equal(clean, summary(with_entries(MATMUL .. ", " .. more)))
     end
-    assert.matches("const int8_t *a", summary(with_entries(PRODUCT .. ', type = "int8"')), 1, true)
+    assert.matches("const int8_t *a", summary(with_entries(MATMUL .. ', type = "int8"')), 1, true)
   end)
 
   it("is refused with the file, the entry and the cause", function()
     local function changed(more)
-      return with_entries(PRODUCT, PRODUCT .. ', name = "other", ' .. more)
+      return with_entries(MATMUL, MATMUL .. ', name = "other", ' .. more)
     end
     refuses(spec.load, helpers.scratch(finally), {
       { changed("bais = true"), ":3: kernel 2 ('other'): unknown key 'bais'; did you mean 'bias'?" },
@@ -91,8 +91,8 @@ describe("a spec", function()
 
   it("has a no-break space named as one, except in a comment", function()
     local folder = helpers.scratch(finally)
-    refuses(spec.load, folder, { { with_entries(PRODUCT .. ",\194\160c = true"), ":2: a no-break space" } })
-    assert.equal(1, #spec.load(helpers.write(folder, "given.lua", "-- a\194\160b\n" .. with_entries(PRODUCT))))
+    refuses(spec.load, folder, { { with_entries(MATMUL .. ",\194\160c = true"), ":2: a no-break space" } })
+    assert.equal(1, #spec.load(helpers.write(folder, "given.lua", "-- a\194\160b\n" .. with_entries(MATMUL))))
   end)
 
   it("runs without Lua's library, and within limits", function()
@@ -116,7 +116,7 @@ describe("a spec", function()
       run = "the name tw_run is taken by the library",
       cl_mine = "names that begin with tw_cl_",
     }) do
-      local path = helpers.write(folder, "spec.lua", with_entries(PRODUCT, PRODUCT .. ', name = "' .. name .. '"'))
+      local path = helpers.write(folder, "spec.lua", with_entries(MATMUL, MATMUL .. ', name = "' .. name .. '"'))
       local succeeded, said =
         helpers.run("./configure", "--isa=scalar", "--spec-only", "--spec=" .. path, "--builddir=" .. folder .. "/out")
       assert.is_false(succeeded)
@@ -136,7 +136,7 @@ describe("a tuning file", function()
     local written = tuning.source(tuning.load(helpers.write(folder, "first.lua", WHOLE)))
     local again = tuning.load(helpers.write(folder, "second.lua", (written:gsub("\n", "\r\n"))))
     assert.equal(written, tuning.source(again))
-    assert.same({ 1416, 0.25 }, { again.core.figures.megahertz, again.core.figures.l2_miss })
+    assert.same({ 1416, 0.25 }, { again.core.parameters.megahertz, again.core.parameters.l2_miss })
     assert.equal(65536, again.blocks[1].block.b_bytes)
     local tile = again.tiles[tuning.key("neon", { type = "f32", m = "any", n = 13, k = 13, transpose_b = true })]
     assert.same({ 5, 2 }, { tile.rows, tile.unroll })

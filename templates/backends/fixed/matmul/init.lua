@@ -1,14 +1,14 @@
 -- A fixed-shape matmul: chooses between the matrix unit, GEMV and register tiles.
+local Dot = require("templates.gemm.dot")
 local Job = require("templates.backends.fixed.matmul.job")
-local Product = require("templates.gemm.dot")
-local dots = require("templates.backends.fixed.matmul.gemv")
+local gemv = require("templates.backends.fixed.matmul.gemv")
+local loops = require("templates.backends.fixed.matmul.loops")
 local on_unit = require("templates.backends.fixed.matmul.matrix_unit")
 local size = require("gen.lang.size")
 local text = require("gen.base.text")
-local tiles = require("templates.backends.fixed.matmul.loops")
 
----The multiply-adds up to which a plan prefers a fixed-shape kernel. That kernel saves the overhead of tw_run, but lacks
----the general kernels' cache blocking. Within these bounds, a matmul is also too small to share among threads.
+---The multiply-adds up to which a plan prefers a fixed-shape kernel. That kernel saves the overhead of tw_run, but
+---lacks the general kernels' cache blocking. Within these bounds, a matmul is also too small to share among threads.
 local PAYS_UP_TO = { floats = 2 ^ 16, integers = 2 ^ 14, gathered = 2 ^ 10 }
 
 ---The limit on rows where each one pays again for a partial last vector, or for the totals of its dot products.
@@ -17,40 +17,40 @@ local MOST_RAGGED_ROWS = 8
 ---@param job Job before it has a schedule
 ---@return integer elements of out
 local function pays_up_to(job)
-  local x, n, is_float = job.x, job.order.cols, job.product.float
+  local x, n, is_float = job.x, job.problem.cols, job.dot.float
   if x.type == "f16" and n < job.lanes and not x.packed then
     return 0
   end
   local gathers = x.type == "f16" and (x.a.col ~= 1 or x.b.col ~= 1) or not is_float and x.a.col ~= 1
   local work = PAYS_UP_TO[gathers and "gathered" or is_float and "floats" or "integers"]
-  local is_ragged = is_float and dots.serve(job) == math.huge or not is_float and n % job.lanes ~= 0
+  local is_ragged = is_float and gemv.serve(job) == math.huge or not is_float and n % job.lanes ~= 0
   return math.floor(math.min(work / x.k, is_ragged and MOST_RAGGED_ROWS * n or math.huge))
 end
 
----@param read fun(entry: Entry, order: FixedProblem, read_steps: fun(flow: Flow): Step[])
+---@param read fun(entry: Entry, problem: FixedProblem, read_steps: fun(flow: Flow): Step[])
 ---@return FixedMaker
 return function(read)
   return {
     read = read,
-    serves = function(isa, order)
-      local product = assert(Product.of(isa, order.matmul.type))
-      return not (product.float and isa.flushes) and (not product.on_unit or on_unit.serves(order))
+    serves = function(isa, problem)
+      local dot = assert(Dot.of(isa, problem.matmul.type))
+      return not (dot.float and isa.flushes) and (not dot.on_unit or on_unit.serves(problem))
     end,
-    print = function(k, order, variant)
-      local job = Job.new(k, order, variant)
-      variant.pays_up_to = pays_up_to(job)
-      if job.product.on_unit then
+    print = function(k, problem, kernel)
+      local job = Job.new(k, problem, kernel)
+      kernel.pays_up_to = pays_up_to(job)
+      if job.dot.on_unit then
         return on_unit.print(job)
       end
-      local most, m = dots.serve(job), size.known(order.rows)
+      local most, m = gemv.serve(job), size.known(problem.rows)
       local depends = not m and most > 0 and most < math.huge
-      variant.reorders = depends or (m or 1) <= most
+      kernel.reorders = depends or (m or 1) <= most
       k:when(depends and text.format("m <= $", most) or (m or 1) <= most, function()
         k:weigh(depends and 0 or 1, function()
-          dots.print(job)
+          gemv.print(job)
         end)
       end, function()
-        tiles(job, variant.tuned)
+        loops(job, kernel.tuned)
       end)
     end,
     on_device = require("templates.backends.fixed.opencl").matmul,

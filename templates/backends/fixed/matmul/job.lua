@@ -1,5 +1,5 @@
 -- The state that the strategies share while they print one fixed-shape matmul for one ISA.
-local Product = require("templates.gemm.dot")
+local Dot = require("templates.gemm.dot")
 local ZeroPoints = require("templates.gemm.zero_points")
 local chain = require("templates.epilogue.chain")
 local list = require("gen.base.list")
@@ -18,15 +18,15 @@ local CACHE_LINE = require("templates.thresholds").CACHE_LINE
 ---@field shifts_back boolean if a ragged last vector moves back to end where the row does
 ---@field cols integer that the tiles cover
 ---@field depth integer of K that is staged at once
----@field reorders boolean if the sums may go in another order than in the general kernels
+---@field reorders boolean if the accumulators may go in another order than in the general kernels
 ---@field tiling Tiling
 
 ---@class Job
 ---@field k Builder
----@field order FixedProblem
----@field variant FixedKernel
+---@field problem FixedProblem
+---@field kernel FixedKernel
 ---@field x FixedMatmul
----@field product Product
+---@field dot Dot
 ---@field core Core
 ---@field block Block of the general kernel
 ---@field lanes integer
@@ -37,24 +37,24 @@ local Job = {}
 Job.__index = Job
 
 ---@param k Builder
----@param order FixedProblem
----@param variant FixedKernel
+---@param problem FixedProblem
+---@param kernel FixedKernel
 ---@return Job
-function Job.new(k, order, variant)
-  local x = assert(order.matmul)
-  local product = assert(Product.of(k.isa, x.type))
+function Job.new(k, problem, kernel)
+  local x = assert(problem.matmul)
+  local dot = assert(Dot.of(k.isa, x.type))
   return setmetatable({
     k = k,
-    order = order,
-    variant = variant,
+    problem = problem,
+    kernel = kernel,
     x = x,
-    product = product,
-    core = variant.core,
-    block = variant.block,
-    lanes = k.isa:lanes(x.sum),
-    passes = chain.passes(x.sum, order.steps),
-    zero = ZeroPoints.new(x, product),
-    schedule = { nr = variant.block.cols },
+    dot = dot,
+    core = kernel.core,
+    block = kernel.block,
+    lanes = k.isa:lanes(x.acc),
+    passes = chain.passes(x.acc, problem.steps),
+    zero = ZeroPoints.new(x, dot),
+    schedule = { nr = kernel.block.cols },
   }, Job)
 end
 
@@ -74,11 +74,11 @@ end
 ---@param count number
 ---@return Pointer
 function Job:scratch(name, type, count)
-  if not self.order.has_workspace then
+  if not self.problem.has_workspace then
     return self:on_stack(name, type, count)
   end
-  local at = math.max(self.variant.workspace - (CACHE_LINE - 1), 0)
-  self.variant.workspace = at + size.round_up(count * types.get(type).size, CACHE_LINE) + CACHE_LINE - 1
+  local at = math.max(self.kernel.workspace - (CACHE_LINE - 1), 0)
+  self.kernel.workspace = at + size.round_up(count * types.get(type).size, CACHE_LINE) + CACHE_LINE - 1
   return self.k:output(name, type, text.format("($ *)tw_scratch(workspace, $)", types.get(type).ctype, at))
 end
 
@@ -90,53 +90,54 @@ function Job.element(factor, r, c)
   return operand.at(factor.operand, 0, size.plus(size.times(r, factor.row), size.times(c, factor.col)))
 end
 
----Takes sums of floats through the steps, and stores them.
+---Takes accumulators of floats through the steps, and stores them.
 ---@param spots Spot[][]
 function Job:finish_in_registers(spots)
   chain.apply(self.k, self.passes[1].steps, spots)
   for _, spot in ipairs(list.flatten(spots)) do
-    self.k:store(operand.at(self.order.out, spot.row, spot.col), spot.value, spot.count)
+    self.k:store(operand.at(self.problem.out, spot.row, spot.col), spot.value, spot.count)
   end
 end
 
----What the zero points add to the sums of bytes. Each is absent where it is 0.
+---What the zero points add to the accumulators of bytes. Each is absent where it is 0.
 ---@class Terms
 ---@field columns? fun(column: Size): Pointer
 ---@field rows? Pointer a vector for each row
 
----Takes sums that lie in memory through the steps.
----@param sums Pointer
+---Takes accumulators that lie in memory through the steps.
+---@param accs Pointer
 ---@param acc_row number
 ---@param window { i: Size, rows: Size, j: Size, cols: integer, is_padded: boolean }
 ---@param terms Terms
-function Job:finish(sums, acc_row, window, terms)
+function Job:finish(accs, acc_row, window, terms)
   local k = self.k
-  k:turns("r", 0, window.rows, 1, function(r)
+  k:iterate("r", 0, window.rows, 1, function(r)
     chain.finish(k, self.passes, {
       row = size.plus(window.i, r),
       col = window.j,
       length = window.cols,
       is_padded = window.is_padded,
       from = function(column)
-        return sums:at(size.plus(size.times(r, acc_row), column))
+        return accs:at(size.plus(size.times(r, acc_row), column))
       end,
-      begin = function(sum, column)
+      begin = function(acc, column)
         local rows = terms.rows and terms.rows:at(size.times(r, self.lanes))
         for _, term in ipairs(list.flatten({ { terms.columns and terms.columns(column) }, { rows } })) do
-          k:update(sum, "add", k:load(term))
+          k:update(acc, "add", k:load(term))
         end
       end,
-    }, self.order.out)
+    }, self.problem.out)
   end)
 end
 
 ---Loops over micro-panels of at most `most` rows. The height of the last one may be known only at run time.
 ---@param most integer
 ---@param body fun(i: Size, rows: Size)
-function Job:strips(most, body)
-  local k, m = self.k, self.order.rows
+function Job:micro_panels(most, body)
+  local k, m = self.k, self.problem.rows
   if type(m) == "number" then
-    return k:pieces("i", m, most, body)
+    k:pieces("i", m, most, body)
+    return
   end
   k:loop(text.format("size_t i = 0; i < m; i += $", most), function()
     k:line("const size_t rows = tw_min(m - i, $);", most)

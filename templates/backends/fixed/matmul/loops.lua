@@ -5,9 +5,9 @@
 -- An operand that the tiles cannot read in place is staged: it is packed into a buffer, once for its cache block or
 -- micro-panel. If that would not fit, each tile stages it again, a part of K at a time.
 
-local feed = require("templates.backends.fixed.matmul.pack")
 local folded = require("templates.backends.fixed.matmul.folded")
 local list = require("gen.base.list")
+local pack = require("templates.backends.fixed.matmul.pack")
 local size = require("gen.lang.size")
 local thresholds = require("templates.thresholds")
 local tile = require("templates.backends.fixed.matmul.tile")
@@ -39,18 +39,19 @@ local WIDEST_STAGED = 512
 ---@param body fun(j: Size, cols: integer)
 local function each_tile(job, rows, cols, body)
   local k, vectors = job.k, job.schedule.tiling.vectors or assert(tiling.best_width(job, rows))
-  if job.schedule.b_is ~= "in place" or not job.product.float then
-    return k:pieces("j", cols, job.product:widest(rows, vectors) * job.lanes, body)
+  if job.schedule.b_is ~= "in place" or not job.dot.float then
+    k:pieces("j", cols, job.dot:widest(rows, vectors) * job.lanes, body)
+    return
   end
   local groups, first = tiling.even(math.ceil(cols / job.lanes), vectors), 0
   for index, group in ipairs(groups) do
     local width, has_ragged = group.size * job.lanes, index == #groups and cols % job.lanes ~= 0
     local whole = group.count - (has_ragged and 1 or 0)
-    k:turns("j", first, whole, width, function(j)
+    k:iterate("j", first, whole, width, function(j)
       body(j, width)
     end)
     first = first + whole * width
-    k:turns("j", first, has_ragged and 1 or 0, width, function(j)
+    k:iterate("j", first, has_ragged and 1 or 0, width, function(j)
       body(j, cols - first)
     end)
   end
@@ -58,8 +59,8 @@ end
 
 ---@param job Job
 ---@param body fun(i: Size, rows: integer)
-local function each_strip(job, body)
-  local k, m, most, pair = job.k, job.order.rows, job.schedule.tiling.rows, job.product.rows
+local function each_micro_panel(job, body)
+  local k, m, most, pair = job.k, job.problem.rows, job.schedule.tiling.rows, job.dot.rows
   if type(m) == "string" then
     k:each_group("i", m, list.unique({ most, math.min(most, 2), 1 }), function(rows)
       body("i", rows)
@@ -74,14 +75,14 @@ end
 ---@param t Tiles
 ---@param i Size
 ---@param rows integer
----@return Feed
-local function feed_for_strip(t, i, rows)
+---@return ViewSource
+local function source_of_a(t, i, rows)
   local job, staged = t.job, t.a
   if not staged then
-    return feed.rows(job, job.element(job.x.a, i, 0), job.x.a.row, job.x.a.col)
+    return pack.rows(job, job.element(job.x.a, i, 0), job.x.a.row, job.x.a.col)
   end
   local function stage(p, depth)
-    return feed.rows(job, staged, feed.stage_a(job, staged, { i = i, rows = rows, p = p, depth = depth }, t.centre), 1)
+    return pack.rows(job, staged, pack.stage_a(job, staged, { i = i, rows = rows, p = p, depth = depth }, t.centre), 1)
   end
   return t.hoists_a and stage(0, job.x.k) or function(p, depth)
     return stage(p, depth)(0, depth)
@@ -91,21 +92,21 @@ end
 ---@param t Tiles
 ---@param first Size column of the cache block
 ---@param cols integer
----@return fun(j: Size, cols: integer): Feed for columns of the cache block
-local function feeds_for_block(t, first, cols)
+---@return fun(j: Size, cols: integer): ViewSource for columns of the cache block
+local function sources_of_b(t, first, cols)
   local job, staged = t.job, t.b
-  local panel = staged and t.hoists_b and feed.stage_b(job, staged, { j = first, cols = cols, p = 0, depth = job.x.k })
+  local panel = staged and t.hoists_b and pack.stage_b(job, staged, { j = first, cols = cols, p = 0, depth = job.x.k })
   return function(j, width)
     if t.panels then
-      local is_large = job.x.k * job.order.cols * types.get(job.x.type).size > thresholds.SMALL_B_BYTES
-      return feed.panels(job, t.panels, weights.panel(job), size.plus(first, j), is_large)
+      local is_large = job.x.k * job.problem.cols * types.get(job.x.type).size > thresholds.SMALL_B_BYTES
+      return pack.panels(job, t.panels, weights.panel(job), size.plus(first, j), is_large)
     elseif not staged then
-      return feed.columns(job, size.plus(first, j))
+      return pack.columns(job, size.plus(first, j))
     end
-    return panel and feed.panels(job, staged, panel, j)
+    return panel and pack.panels(job, staged, panel, j)
       or function(p, depth)
         local window = { j = size.plus(first, j), cols = width, p = p, depth = depth }
-        return feed.panels(job, staged, feed.stage_b(job, staged, window), 0)(0, depth)
+        return pack.panels(job, staged, pack.stage_b(job, staged, window), 0)(0, depth)
       end
   end
 end
@@ -113,35 +114,35 @@ end
 ---@param t Tiles
 ---@param first Size
 ---@param cols integer
-local function one_block(t, first, cols)
+local function one_cache_block(t, first, cols)
   local job, k = t.job, t.job.k
-  local b_for, column_terms = feeds_for_block(t, first, cols), nil
+  local b_for, column_terms = sources_of_b(t, first, cols), nil
   if job.zero.a ~= t.centre and not t.panels then
     column_terms = job:on_stack("column_terms", "s32", size.round_up(cols, job.lanes))
     k:pieces("j", cols, job.schedule.nr, function(j, width)
       k:scope(function()
-        for v, spot in ipairs(tile.sums(job, 1, width, { a = feed.ones(job.product.a), b = b_for(j, width) })[1]) do
+        for v, spot in ipairs(tile.accumulate(job, 1, width, { a = pack.ones(job.dot.a), b = b_for(j, width) })[1]) do
           k:store(column_terms:at(size.plus(j, (v - 1) * job.lanes)), job.zero:column_term(k, spot.value))
         end
       end)
     end)
   end
-  each_strip(job, function(i, rows)
-    local a, row_terms = feed_for_strip(t, i, rows), nil
+  each_micro_panel(job, function(i, rows)
+    local a, row_terms = source_of_a(t, i, rows), nil
     if job.zero.b ~= 0 then
       row_terms = job:on_stack("row_terms", "s32", rows * job.lanes)
       k:scope(function()
-        for r, spots in ipairs(tile.sums(job, rows, job.lanes, { a = a, b = feed.ones("s8") })) do
+        for r, spots in ipairs(tile.accumulate(job, rows, job.lanes, { a = a, b = pack.ones("s8") })) do
           k:store(row_terms:at((r - 1) * job.lanes), job.zero:row_term(k, spots[1].value))
         end
       end)
     end
     each_tile(job, rows, cols, function(j, width)
       local window = { i = i, rows = rows, j = size.plus(first, j), cols = width, is_padded = true }
-      local function from_block(column)
+      local function from_cache_block(column)
         return assert(column_terms):at(size.plus(j, column))
       end
-      local terms = { rows = row_terms, columns = column_terms and from_block or weights.terms(job, window.j) }
+      local terms = { rows = row_terms, columns = column_terms and from_cache_block or weights.terms(job, window.j) }
       tile.print(job, window, { a = a, b = b_for(j, width) }, terms)
     end)
   end)
@@ -149,11 +150,11 @@ end
 
 ---@param job Job
 ---@param room number bytes to stage B in
-local function route_b(job, room)
-  local x, product, schedule, m, n = job.x, job.product, job.schedule, job.order.rows, job.order.cols
+local function choose_b_strategy(job, room)
+  local x, dot, schedule, m, n = job.x, job.dot, job.schedule, job.problem.rows, job.problem.cols
   local element = types.get(x.type).size
-  local has_dense_rows = product.depth == 1 and x.b.col == 1
-  local is_readable = has_dense_rows and not job.zero.b_flips and (product.float or n % job.lanes == 0)
+  local has_dense_rows = dot.depth == 1 and x.b.col == 1
+  local is_readable = has_dense_rows and not job.zero.b_flips and (dot.float or n % job.lanes == 0)
   local is_reused = type(m) == "number" and m > 4 * job.block.rows
   local is_large = x.k * x.b.row * element > thresholds.SMALL_B_BYTES
   local gains = is_reused and is_large and x.k * schedule.nr * element <= room
@@ -161,7 +162,7 @@ local function route_b(job, room)
   if not x.packed then
     schedule.nr = math.min(schedule.nr, size.round_up(n, job.lanes))
   end
-  local column_bytes = size.round_up(x.k, product.depth) * element
+  local column_bytes = size.round_up(x.k, dot.depth) * element
   while schedule.b_is == "staged" and schedule.nr % (2 * job.lanes) == 0 and column_bytes * schedule.nr > room do
     schedule.nr = math.floor(schedule.nr / 2)
   end
@@ -170,11 +171,11 @@ end
 ---@param job Job
 ---@param room { a: number, b: number }
 local function multiply(job, room)
-  local x, product, n = job.x, job.product, job.schedule.cols
-  local element, a_size = types.get(x.type).size, types.get(product.a).size
-  local rows = math.min(job.schedule.tiling.rows, size.known(job.order.rows) or math.huge)
-  local whole, stages_a, stages_b = size.round_up(x.k, product.depth), feed.stages_a(job), job.schedule.b_is == "staged"
-  local widest = job.schedule.tiling.vectors and product:widest(1, job.schedule.tiling.vectors) * job.lanes
+  local x, dot, n = job.x, job.dot, job.schedule.cols
+  local element, a_size = types.get(x.type).size, types.get(dot.a).size
+  local rows = math.min(job.schedule.tiling.rows, size.known(job.problem.rows) or math.huge)
+  local whole, stages_a, stages_b = size.round_up(x.k, dot.depth), pack.stages_a(job), job.schedule.b_is == "staged"
+  local widest = job.schedule.tiling.vectors and dot:widest(1, job.schedule.tiling.vectors) * job.lanes
     or job.schedule.nr
   local t = {
     job = job,
@@ -191,19 +192,19 @@ local function multiply(job, room)
   local most_cols = (stages_b or x.type == "s8" and not x.packed) and WIDEST_STAGED or n
   local width = math.floor(math.min(b_bytes / element / whole, most_cols))
   local granule = stages_b and job.schedule.nr or widest
-  local is_one_strip = not stages_b and size.known(job.order.rows) == rows and x.type ~= "s8"
-  width = (width >= n or is_one_strip or job.schedule.shifts_back) and size.round_up(n, job.schedule.nr)
+  local is_one_micro_panel = not stages_b and size.known(job.problem.rows) == rows and x.type ~= "s8"
+  width = (width >= n or is_one_micro_panel or job.schedule.shifts_back) and size.round_up(n, job.schedule.nr)
     or math.max(width - width % granule, granule)
-  local part = size.round_up(job.schedule.depth, product.depth)
+  local part = size.round_up(job.schedule.depth, dot.depth)
   if stages_b then
     width = math.min(width, math.max(math.floor(room.b / element / whole / job.schedule.nr), 1) * job.schedule.nr)
     t.b = job:scratch("staged_b", x.type, t.hoists_b and whole * width or part * job.schedule.nr)
   end
   if stages_a then
-    t.a = job:scratch("staged_a", product.a, rows * (t.hoists_a and whole or part))
+    t.a = job:scratch("staged_a", dot.a, rows * (t.hoists_a and whole or part))
   end
-  job.k:pieces("block", n, width, function(first, cols)
-    one_block(t, first, cols)
+  job.k:pieces("jc", n, width, function(first, cols)
+    one_cache_block(t, first, cols)
   end)
 end
 
@@ -211,25 +212,25 @@ end
 ---@param tuned? Tiling
 return function(job, tuned)
   local k, x = job.k, job.x
-  local room = job.order.has_workspace and WORKSPACE_BYTES or STACK_BYTES
-  route_b(job, room.b)
-  local isa, is_free = k.isa, job.schedule.b_is == "in place" and job.product.float
-  local work = size.known(size.times(job.order.batch, job.order.rows, job.order.cols, x.k))
+  local room = job.problem.has_workspace and WORKSPACE_BYTES or STACK_BYTES
+  choose_b_strategy(job, room.b)
+  local isa, is_free = k.isa, job.schedule.b_is == "in place" and job.dot.float
+  local work = size.known(size.times(job.problem.batch, job.problem.rows, job.problem.cols, x.k))
   job.schedule.reorders = is_free and job.lanes > 1 and (work or math.huge) <= SMALL_PRODUCT
   local folding = job.schedule.reorders and folded.choose(job) or nil
-  job.schedule.cols = folding and folding.first or job.order.cols
-  job.variant.is_free, job.variant.reorders = is_free, job.variant.reorders or job.schedule.reorders
+  job.schedule.cols = folding and folding.first or job.problem.cols
+  job.kernel.is_free, job.kernel.reorders = is_free, job.kernel.reorders or job.schedule.reorders
 
   local n = job.schedule.cols
   for _, narrower in ipairs(is_free and x.type ~= "f16" and k.isa.widths or {}) do
-    isa = (n <= narrower:lanes(x.sum) or not isa:has_masks(x.sum) and n < isa:lanes(x.sum)) and narrower or isa
+    isa = (n <= narrower:lanes(x.acc) or not isa:has_masks(x.acc) and n < isa:lanes(x.acc)) and narrower or isa
   end
   k:using(isa, function()
-    job.lanes = isa:lanes(x.sum)
-    job.schedule.shifts_back = is_free and n % job.lanes ~= 0 and n > job.lanes and not isa:has_masks(x.sum)
+    job.lanes = isa:lanes(x.acc)
+    job.schedule.shifts_back = is_free and n % job.lanes ~= 0 and n > job.lanes and not isa:has_masks(x.acc)
     if n > 0 then
       job.schedule.tiling = tiling.choose(job, tuned)
-      job.variant.tiling = job.schedule.tiling
+      job.kernel.tiling = job.schedule.tiling
       k:scope(function()
         multiply(job, room)
       end)

@@ -9,23 +9,23 @@ local thresholds = require("templates.thresholds")
 local types = require("gen.lang.types")
 local weights = require("templates.backends.fixed.matmul.weights")
 
-local ordered = {}
+local matrix_unit = {}
 
-local MOST_DEPTH, MOST_STRIDE, SUMS_BYTES = thresholds.MMA_DEPTH, thresholds.MMA_STRIDE, thresholds.MMA_ACC_BYTES
+local MOST_DEPTH, MOST_STRIDE, ACC_BYTES = thresholds.MMA_DEPTH, thresholds.MMA_STRIDE, thresholds.MMA_ACC_BYTES
 
-local STRIP_ROWS = 32
+local MICRO_PANEL_ROWS = 32
 
 ---Rows in one job, where the height is known only at run time. With MOST_STRIDE, they fit a stream's 32 bits.
 local MOST_ROWS = 4096
 
----@param order FixedProblem
+---@param problem FixedProblem
 ---@return boolean
-local function is_shift_only(order)
-  local x, out = assert(order.matmul), types.get(order.out.type)
+local function is_shift_only(problem)
+  local x, out = assert(problem.matmul), types.get(problem.out.type)
   local stage = x.stage or {}
   return stage.rounding == "shift"
     and stage.shift ~= nil
-    and #order.following == 0
+    and #problem.following == 0
     and not (x.bias or x.c)
     and (x.a.operand.zero_point or 0) == 0
     and (x.b.operand.zero_point or 0) == 0
@@ -35,17 +35,17 @@ local function is_shift_only(order)
     and stage.max == out.max
 end
 
----@param order FixedProblem
+---@param problem FixedProblem
 ---@return boolean
-function ordered.serves(order)
-  local x, out = assert(order.matmul), order.out
+function matrix_unit.serves(problem)
+  local x, out = assert(problem.matmul), problem.out
   local element = types.get(x.type).size
   local widest = 0
   for _, stride in ipairs({ x.a.row, x.b.row, x.b.col, out.stride }) do
     widest = math.max(widest, (size.known(stride) or math.huge) * element)
   end
-  local streams = x.a.col == 1 and widest <= MOST_STRIDE and x.k <= MOST_DEPTH and order.cols <= MOST_DEPTH
-  return streams and (x.type == "s8" or is_shift_only(order))
+  local streams = x.a.col == 1 and widest <= MOST_STRIDE and x.k <= MOST_DEPTH and problem.cols <= MOST_DEPTH
+  return streams and (x.type == "s8" or is_shift_only(problem))
 end
 
 ---@param job Job
@@ -84,7 +84,7 @@ end
 ---@param ... string[] assignments to the job's other fields
 local function run(job, which, to, ...)
   local fields = list.flatten({ ... })
-  local k, name = job.k, on_unit.define(job.variant.unit, job.x.type, which)
+  local k, name = job.k, on_unit.define(job.kernel.file, job.x.type, which)
   k:scope(function()
     k:line("tw_mma_job mma;")
     k:line("memset(&mma, 0, sizeof mma);")
@@ -103,11 +103,11 @@ end
 ---@param job Job
 ---@param panels? Pointer
 local function through_the_steps(job, panels)
-  local k, n, ones = job.k, job.order.cols, "(const char *)tw_ones()->s8"
-  local width = math.min(size.round_up(n, job.schedule.nr), SUMS_BYTES / 4 / STRIP_ROWS)
-  local sums = job:scratch("sums", "s32", STRIP_ROWS * width)
+  local k, n, ones = job.k, job.problem.cols, "(const char *)tw_ones()->s8"
+  local width = math.min(size.round_up(n, job.schedule.nr), ACC_BYTES / 4 / MICRO_PANEL_ROWS)
+  local accs = job:scratch("acc", "s32", MICRO_PANEL_ROWS * width)
   local function make_terms(terms, vectors, term)
-    k:turns("v", 0, vectors, 1, function(v)
+    k:iterate("v", 0, vectors, 1, function(v)
       local place = terms:at(size.times(v, job.lanes))
       k:store(place, term(job.zero, k, k:let("sum", k:load(place))))
     end)
@@ -123,37 +123,38 @@ local function through_the_steps(job, panels)
         return columns:at(column)
       end
     end
-    job:strips(STRIP_ROWS, function(i, rows)
+    job:micro_panels(MICRO_PANEL_ROWS, function(i, rows)
       if job.zero.b ~= 0 then
-        terms.rows = job:on_stack("row_terms", "s32", STRIP_ROWS * job.lanes)
+        terms.rows = job:on_stack("row_terms", "s32", MICRO_PANEL_ROWS * job.lanes)
         local to = { first = terms.rows, row = job.lanes, rows = rows, cols = job.lanes }
         run(job, "wide", to, a_fields(job, i), { "mma.b = " .. ones })
         make_terms(terms.rows, rows, job.zero.row_term)
       end
-      local to = { first = sums, row = width, rows = rows, cols = cols }
+      local to = { first = accs, row = width, rows = rows, cols = cols }
       run(job, "wide", to, a_fields(job, i), b_fields(job, panels, j))
-      job:finish(sums, width, { i = i, rows = rows, j = j, cols = cols, is_padded = true }, terms)
+      job:finish(accs, width, { i = i, rows = rows, j = j, cols = cols, is_padded = true }, terms)
     end)
   end)
 end
 
 ---@param job Job
-function ordered.print(job)
+function matrix_unit.print(job)
   local panels, stage = job.x.packed and weights.open(job) or nil, job.x.stage
-  if not (stage and is_shift_only(job.order)) then
-    return through_the_steps(job, panels)
+  if not (stage and is_shift_only(job.problem)) then
+    through_the_steps(job, panels)
+    return
   end
-  local out = job.order.out
+  local out = job.problem.out
   local narrowing = {
     text.format("mma.shift = $", stage.shift),
     "mma.out_is_unsigned = " .. tostring(out.type == "u8"),
     "mma.overflow = TW_MMA_" .. (stage.min == 0 and "RECTIFY" or "SATURATE"),
   }
-  job:strips(MOST_ROWS, function(i, rows)
+  job:micro_panels(MOST_ROWS, function(i, rows)
     local to =
-      { first = operand.at(out, i, 0), row = assert(size.known(out.stride)), rows = rows, cols = job.order.cols }
+      { first = operand.at(out, i, 0), row = assert(size.known(out.stride)), rows = rows, cols = job.problem.cols }
     run(job, "narrow", to, a_fields(job, i), b_fields(job, panels, 0), narrowing)
   end)
 end
 
-return ordered
+return matrix_unit

@@ -7,11 +7,11 @@ local microkernel = require("templates.gemm.microkernel")
 local tiling = {}
 
 ---Limits on the multiply-adds in one tile's code: when K is fully unrolled, and in one iteration of its loop otherwise.
-local MOST_UNROLLED, MOST_IN_A_TURN = 256, 64
+local MOST_UNROLLED, MOST_PER_ITERATION = 256, 64
 
 ---A cache, because every matmul of a spec asks for the same few hundred costs.
 ---@type table<string, number>
-local step_cycles = {}
+local k_step_cycles = {}
 
 ---What a tuning file may say of one shape.
 ---@class Tiling
@@ -40,7 +40,7 @@ end
 function tiling.each_even(k, total, most, body)
   local first = 0
   for _, group in ipairs(tiling.even(total, most)) do
-    k:turns("i", first, group.count, group.size, function(i)
+    k:iterate("i", first, group.count, group.size, function(i)
       body(i, group.size)
     end)
     first = first + group.count * group.size
@@ -52,11 +52,11 @@ end
 ---@param vectors integer
 ---@return number
 local function tile_cycles(job, rows, vectors)
-  local sums, key = rows * vectors, job.core.name .. " " .. rows .. " " .. vectors
-  local step = step_cycles[key] or cores.cycles(job.core, { load = rows + vectors, multiply = sums })
-  step_cycles[key] = step
+  local accs, key = rows * vectors, job.core.name .. " " .. rows .. " " .. vectors
+  local k_step = k_step_cycles[key] or cores.cycles(job.core, { load = rows + vectors, multiply = accs })
+  k_step_cycles[key] = k_step
   -- Of two tiles that keep the multipliers equally busy, the one with fewer loads is preferred.
-  return job.x.k * (math.max(step, job.core.latency) + (rows + vectors) / 16) + sums / 2 + 4
+  return job.x.k * (math.max(k_step, job.core.latency) + (rows + vectors) / 16) + accs / 2 + 4
 end
 
 ---@param job Job
@@ -66,13 +66,13 @@ end
 function tiling.fits(job, rows, vectors)
   -- A ragged last vector may move back over the one before it, which must then be of the same tile.
   local is_lonely = vectors == 1 and job.schedule.shifts_back
-  return job.product:registers(rows, vectors) <= job.k.isa.registers and not is_lonely
+  return job.dot:registers(rows, vectors) <= job.k.isa.registers and not is_lonely
 end
 
 ---@param job Job
 ---@param rows integer
 ---@return integer? vectors of the best tile of this height, where B is read in place
----@return number cycles for a strip of them
+---@return number cycles for a micro-panel of them
 function tiling.best_width(job, rows)
   local total, best, least = math.ceil(job.schedule.cols / job.lanes), nil, math.huge
   for vectors = 1, math.min(total, job.k.isa.registers) do
@@ -90,7 +90,7 @@ end
 ---@param job Job
 ---@return integer
 local function best_height(job)
-  local m, best, least = job.order.rows, 1, math.huge
+  local m, best, least = job.problem.rows, 1, math.huge
   for rows = 1, math.min(type(m) == "number" and m or job.block.rows * 2, job.k.isa.registers) do
     local cycles = 0
     for _, group in ipairs(type(m) == "number" and tiling.even(m, rows) or { { size = rows, count = 1 / rows } }) do
@@ -107,10 +107,10 @@ end
 ---@param tuned? Tiling
 ---@return Tiling
 function tiling.choose(job, tuned)
-  local is_free = job.schedule.b_is == "in place" and job.product.float
+  local is_free = job.schedule.b_is == "in place" and job.dot.float
   local vectors = tuned and is_free and tuned.vectors or not is_free and math.floor(job.schedule.nr / job.lanes) or nil
   local rows = tuned and tuned.rows or is_free and best_height(job) or job.block.rows
-  local fault = rows % job.product.rows ~= 0 and "its rows go in pairs"
+  local fault = rows % job.dot.rows ~= 0 and "its rows go in pairs"
     or vectors == 1 and job.schedule.shifts_back and "a ragged row needs at least 2 vectors"
     or not tiling.fits(job, rows, vectors or 2) and "it needs more registers than there are"
   if tuned and fault then
@@ -122,20 +122,20 @@ end
 ---@param job Job
 ---@param rows integer
 ---@param vectors integer
----@param steps integer
+---@param k_steps integer
 ---@return integer
-function tiling.unroll(job, rows, vectors, steps)
-  local sums, chosen = rows * vectors, job.schedule.tiling or {}
+function tiling.unroll(job, rows, vectors, k_steps)
+  local accs, chosen = rows * vectors, job.schedule.tiling or {}
   if chosen.unroll then
     return chosen.unroll
   end
   -- The lower tiles only finish the rows that the highest leaves, so more code for them seldom pays.
-  local per_load = rows == chosen.rows and microkernel.steps_per_load(job.k.isa, job.product, rows, vectors) or 1
-  if not job.product.float or job.lanes == 1 then
-    return math.max(per_load, sums < (rows == chosen.rows and 16 or 8) and 2 or 1)
+  local per_load = rows == chosen.rows and microkernel.k_steps_per_load(job.k.isa, job.dot, rows, vectors) or 1
+  if not job.dot.float or job.lanes == 1 then
+    return math.max(per_load, accs < (rows == chosen.rows and 16 or 8) and 2 or 1)
   end
-  local unroll = math.max(1, math.min(8, math.floor(MOST_IN_A_TURN / sums)))
-  return sums * steps <= MOST_UNROLLED and steps or math.ceil(unroll / per_load) * per_load
+  local unroll = math.max(1, math.min(8, math.floor(MOST_PER_ITERATION / accs)))
+  return accs * k_steps <= MOST_UNROLLED and k_steps or math.ceil(unroll / per_load) * per_load
 end
 
 return tiling

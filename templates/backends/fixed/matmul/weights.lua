@@ -11,21 +11,21 @@ local weights = {}
 ---@param job Job
 ---@return integer elements in a panel of packed weights
 function weights.panel(job)
-  return size.round_up(job.x.k, job.product.depth) * job.schedule.nr
+  return size.round_up(job.x.k, job.dot.depth) * job.schedule.nr
 end
 
 ---Names the parts of the packed weights, which lie as in tw_weights_layout, and records their layout.
 ---@param job Job
 ---@return Pointer panels
 function weights.open(job)
-  local k, x, b, n = job.k, job.x, job.x.b, job.order.cols
+  local k, x, b, n = job.k, job.x, job.x.b, job.problem.cols
   local element = types.get(x.type).size
   local bias = x.bias or x.type == "s8" and job.zero.a ~= 0 and operand.vector("bias", "s32", n)
   local bias_size = x.bias and types.get(x.bias.type).size or x.type == "s8" and 4 or 0
   local bias_bytes = size.round_up(n * bias_size, thresholds.CACHE_LINE)
-  job.variant.packed_size = bias_bytes + math.ceil(n / job.schedule.nr) * weights.panel(job) * element
-  job.variant.weights = {
-    ".packer = " .. job.product:packer(job.schedule.nr),
+  job.kernel.packed_size = bias_bytes + math.ceil(n / job.schedule.nr) * weights.panel(job) * element
+  job.kernel.weights = {
+    ".packer = " .. job.dot:packer(job.schedule.nr),
     text.format(".k = $, .n = $, .row = $, .col = $", x.k, n, b.row * element, b.col * element),
     text.format(".bias_step = $, .bias_size = $, .bias_bytes = $", bias_size, bias_size, bias_bytes),
     text.format(".is_unsigned = $, .flips = $", tostring(b.operand.type == "u8"), tostring(job.zero.b_flips)),
