@@ -6,6 +6,7 @@ local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
 local stage = require("templates.epilogue.stage")
 local text = require("gen.base.text")
+local types = require("gen.lang.types")
 
 local steps = {}
 
@@ -32,9 +33,11 @@ end
 ---@param when? string|boolean
 ---@return Step
 function steps.clamp(limits, type, when)
+  -- OpenCL clamps narrow integers with its built-in min and max, which variables of those names would hide.
+  local names = types.get(type).float and { "min", "max" } or { "lowest", "highest" }
   local function prepare(k)
-    local min = limits.min and k:let("min", k:splat(type, limits.min)) or nil
-    local max = limits.max and k:let("max", k:splat(type, limits.max)) or nil
+    local min = limits.min and k:let(names[1], k:splat(type, limits.min)) or nil
+    local max = limits.max and k:let(names[2], k:splat(type, limits.max)) or nil
     return for_each(function(spot)
       for _, side in ipairs(list.flatten({ { min and { "max", min } }, { max and { "min", max } } })) do
         k:update(spot.value, side[1], side[2])
