@@ -66,7 +66,7 @@ has_its_digest() {
 
 # A later release cannot know which names its users' specs have taken.
 takes_the_runtimes_private_names() {
-    for name in divide rounded epilogue variant is_float microkernel match_fixed; do
+    for name in rounded epilogue variant is_float microkernel match_fixed; do
         grep -rqw "tw_$name" runtime && echo "{ name = '$name', op = 'matmul', type = 'f32', m = 1, n = 1, k = 1, packed = true }," || return 1
     done >"$work/entries" || return 1
     echo "return { kernels = { $(cat "$work/entries") { name = 'copy', op = 'mul', type = 'f32', cols = 1 } } }" >"$work/names.lua" &&
