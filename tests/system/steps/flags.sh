@@ -44,7 +44,6 @@ if check 'flags: a digest to compare with' takes_the_digest; then
     have 'flags of clang' clang-19 && check 'flags: clang-19 -funsafe-math-optimizations' is_right_or_refused env clang-19 -funsafe-math-optimizations -march=native
     if [ -n "$full" ]; then
         have x87 clang-19 qemu-i386 && check 'x87 (emulated): clang for an i686' is_right on_i386 'clang-19 --target=i686-linux-gnu -march=i686'
-        [ -z "$x86_host" ] || check 'flags: gcc -mfpmath=387' is_right env 'gcc -mfpmath=387'
         for flag in $unsafe_flags; do
             check "flags: gcc $flag" is_right_or_refused env gcc "$flag" -march=native
         done

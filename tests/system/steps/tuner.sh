@@ -40,7 +40,7 @@ by_time() { improves_a_tile scalar && "$work/tiles/tw-check"; }
 keeps_a_written_core() {
     echo 'return { core = { name = "my-board", like = "cortex-a55", megahertz = 1416, l2_bytes = 262144 } } -- by hand' >"$work/board.lua" &&
         cp "$work/board.lua" "$work/board.before" && export TW_TUNE_SECONDS=2 &&
-        configure_and_build keeping tune --ops=matmul --types=f32 --isa=scalar --tuning="$work/board.lua" &&
+        configure_and_build keeping tune --ops=matmul --types=f32 --small --tuning="$work/board.lua" &&
         lua5.4 -e "local core = dofile('$work/board.lua').core
             assert(core.name == 'my-board' and core.like == 'cortex-a55' and core.megahertz == 1416 and core.l2_bytes == 262144)" &&
         { cmp "$work/board.lua" "$work/board.before" || cmp "$work/board.lua.1.bak" "$work/board.before"; }
@@ -48,7 +48,7 @@ keeps_a_written_core() {
 
 keeps_an_earlier_result() {
     export TW_TUNE_SECONDS=2
-    configure_and_build keeping tune --ops=matmul --types=f32 --isa=scalar && grep megahertz "$work/keeping/tuning.lua" || return 1
+    configure_and_build keeping tune --ops=matmul --types=f32 --small && grep megahertz "$work/keeping/tuning.lua" || return 1
     : >"$work/said"
     TW_TUNE_SECONDS=1000 timeout 300 ninja -C "$work/keeping" tune >"$work/said" &
     while ! grep -q 'results go to' "$work/said" && kill -0 $!; do sleep 1; done
