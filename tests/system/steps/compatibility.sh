@@ -60,8 +60,8 @@ runs_its_example() { # NAME WHAT_IT_PRINTS FLAG...
 }
 
 has_its_digest() {
-    "$release/configure" --builddir="$release/out" --isa=scalar CFLAGS=-O0 && ninja -C "$release/out" tw-check &&
-        digest=$("$release/out/tw-check" --digest) && "$work/released/tw-check" --digest | grep -x "$digest"
+    "$release/configure" --builddir="$release/built" --isa=scalar CFLAGS=-O0 && ninja -C "$release/built" tw-check &&
+        digest=$("$release/built/tw-check" --digest) && "$work/released/tw-check" --digest | grep -x "$digest"
 }
 
 # A later release cannot know which names its users' specs have taken.
