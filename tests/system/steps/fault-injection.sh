@@ -28,7 +28,11 @@ survives_a_full_disk() {
 survives_being_killed() { # AT_WHICH_RENAME
     configure_least --types=f32 --builddir="$work/hard" && is_whole "$work/hard" || return 1
     LUA_INIT="local rename, left = os.rename, $1
-        os.rename = function(...) left = left - 1 if left == 0 then os.execute('kill -9 \$PPID') end return rename(...) end" \
+        os.rename = function(from, to)
+            left = from ~= to and left - 1 or left
+            if left == 0 then os.execute('kill -9 \$PPID') end
+            return rename(from, to)
+        end" \
         ./configure --isa=scalar --ops=add --types=s8 --builddir="$work/hard"
     [ $? = 137 ] && [ -L "$work/hard/.configuring" ] && is_whole "$work/hard"
 }
