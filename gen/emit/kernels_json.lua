@@ -3,6 +3,8 @@ local fixed_kernels = require("gen.emit.fixed.kernels")
 local json = require("dkjson")
 local list = require("gen.base.list")
 
+local PUBLIC_ROLES = { fixed = "ordered", tensor_pack = "line_up" }
+
 ---Copies a tree with its whole floats as integers, since Lua 5.4 would print 5.0 where LuaJIT prints 5.
 ---@param node any
 ---@param keys table<string, boolean> gains every key in the tree
@@ -51,7 +53,7 @@ return function(generation)
   for _, kernel in ipairs(generation.device and generation.device.kernels or {}) do
     kernels[#kernels + 1] = {
       name = kernel.name,
-      role = kernel.role == "fixed" and "ordered" or kernel.role,
+      role = PUBLIC_ROLES[kernel.role] or kernel.role,
       type = kernel.type,
       isa = "opencl",
       block = kernel.block,

@@ -47,7 +47,7 @@ tw_status tw_qmul_init(tw_plan *storage, const tw_qmul_desc *given, tw_error *er
     tw_layout x[3];
 
     TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_RULES(tw_qmul_desc, out, TW_SCALE), given, &desc));
-    TW_TRY(tw_read_factors(&report, (const tw_tensor *const[]){&desc.a, &desc.b, &desc.out}, x));
+    TW_TRY(tw_read_binary(&report, (const tw_tensor *const[]){&desc.a, &desc.b, &desc.out}, x));
     desc.rounding = desc.rounding != TW_ROUND_DEFAULT ? desc.rounding : TW_ROUND_FP32;
     if (desc.rounding != TW_ROUND_FP32 && desc.rounding != TW_ROUND_STEPWISE)
         return TW_FAIL(&report, TW_INVALID, "rounding (%u) is not TW_ROUND_FP32 or STEPWISE", (unsigned)desc.rounding);

@@ -81,6 +81,7 @@ return function(bytes)
   for _, type in ipairs({ "f32", "f64" }) do
     add(type, type, {
       add = "$x + $y",
+      subtract = "$x - $y",
       multiply = "$x * $y",
       divide = "$x / $y",
       multiply_rounded = "$x * $y",
@@ -99,7 +100,7 @@ return function(bytes)
   add("s32 f32", "f32", { convert = "__int_to_float($x)" })
   add("f32 s32", "s32", { convert = "__float_to_int($x)" })
 
-  for _, type in ipairs({ "u16", "s16", "s32", "s64" }) do
+  for _, type in ipairs({ "u8", "s8", "u16", "s16", "s32", "s64" }) do
     local function wrapping(operator)
       return type == "u16" and "$x " .. operator .. " $y"
         or { "return __as_${v}(__as_${u}($x) " .. operator .. " __as_${u}($y));" }
@@ -110,17 +111,14 @@ return function(bytes)
       multiply = wrapping("*"),
       max = "__max($x, $limit)",
       min = "__min($x, $limit)",
+    })
+  end
+  for _, type in ipairs({ "u16", "s16", "s32", "s64" }) do
+    add(type, type, {
       bit_and = "$x & $y",
       bit_xor = "$x ^ $y",
       shift_right = "$x >> (${e})$count",
       shift_right_by = "$x >> (${e})$count",
-    })
-  end
-  for _, type in ipairs({ "u8", "s8" }) do
-    add(type, type, {
-      multiply = { "return __as_${v}(__as_${u}($x) * __as_${u}($y));" },
-      max = "__max($x, $limit)",
-      min = "__min($x, $limit)",
     })
   end
   for _, type in ipairs({ "s8", "s16" }) do

@@ -69,6 +69,7 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
       load = "vld1q_@($from)",
       store = "vst1q_@($to, $x)",
       add = "vaddq_@($x, $y)",
+      subtract = "vsubq_@($x, $y)",
       multiply = "vmulq_@($x, $y)",
       -- As tw_divide in runtime/base/rounding.h.
       divide = { '__asm__ volatile("" : "+w"($y));', "return vdivq_@($x, $y);" },

@@ -11,7 +11,7 @@ return {
   verbs = {
     -- The prelude turns contraction off.
     { types = { f32 = "", f64 = "" }, multiply_rounded = "$x * $y", multiply_add = "fma($x, $y, $acc)" },
-    { types = { f32 = "" }, add = "$x + $y", multiply = "$x * $y" },
+    { types = { f32 = "" }, add = "$x + $y", subtract = "$x - $y", multiply = "$x * $y" },
     { types = { ["s32 f32"] = "convert_float_rte", ["f32 s32"] = "convert_int_sat_rte" }, convert = "@($x)" },
     {
       types = { u8 = "", s8 = "", u16 = "", s16 = "" },

@@ -32,6 +32,7 @@ return {
       load = "*$from",
       store = "*$to = $x",
       add = "$x + $y",
+      subtract = "$x - $y",
       multiply = "$x * $y",
       multiply_rounded = { "@ product = $x * $y;", "TW_KEEP_ROUNDED(product);", "return product;" },
       -- Never fused: a compiler that fused one tile and not another would make identical rows differ.
@@ -48,6 +49,7 @@ return {
     {
       types = { f32 = "" },
       add = "tw_rounded($x + $y)",
+      subtract = "tw_rounded($x - $y)",
       multiply = "tw_rounded($x * $y)",
       divide = "tw_divide($x, $y)",
       round_to_half = "tw_f32_from_f16(tw_f16_from_f32($x))",

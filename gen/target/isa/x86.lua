@@ -40,6 +40,7 @@ x86.verbs = {
     load = "_mm#_loadu_@($from)",
     store = "_mm#_storeu_@($to, $x)",
     add = "_mm#_add_@($x, $y)",
+    subtract = "_mm#_sub_@($x, $y)",
     multiply = "_mm#_mul_@($x, $y)",
     divide = "$x / $y", -- the intrinsic would keep the float flags of wherever its header was first included
     multiply_rounded = { "$x = _mm#_mul_@($x, $y);", "TW_PIN($x);", "return $x;" },

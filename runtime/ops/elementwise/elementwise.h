@@ -64,8 +64,8 @@ TW_PRIVATE void tw_run_elementwise(const tw_job *job);
 /* The rest of the initialiser of such an op's tw_op. */
 #define TW_ELEMENTWISE_OP TW_ELEMENTWISE_PLAN, sizeof(tw_elementwise_problem), .run = tw_run_elementwise
 
-/* Reads the tensors of a multiplication, whose shapes must broadcast to exactly out's. */
-TW_PRIVATE tw_status tw_read_factors(const tw_report *report, const tw_tensor *const tensors[3], tw_layout layouts[3]);
+/* Reads the tensors a, b and out. The shapes of a and b must broadcast to exactly out's. */
+TW_PRIVATE tw_status tw_read_binary(const tw_report *report, const tw_tensor *const tensors[3], tw_layout layouts[3]);
 
 /* A descriptor's extra scale, as TW_SCALE defines it. */
 TW_PRIVATE tw_status tw_read_scale(const tw_report *report, uint32_t flags, double *scale);

@@ -74,7 +74,7 @@ TW_PRIVATE tw_status tw_choose_variant(const tw_report *report, tw_elementwise_p
     return TW_OK;
 }
 
-TW_PRIVATE tw_status tw_read_factors(const tw_report *report, const tw_tensor *const tensors[3], tw_layout layouts[3])
+TW_PRIVATE tw_status tw_read_binary(const tw_report *report, const tw_tensor *const tensors[3], tw_layout layouts[3])
 {
     TW_TRY(tw_read_tensor(report, "a", tensors[0], &layouts[0]));
     TW_TRY(tw_read_tensor(report, "b", tensors[1], &layouts[1]));

@@ -65,7 +65,7 @@ static tw_status check_integer_types(const tw_report *report, const tw_matmul_de
                        desc->beta);
     TW_TRY(tw_check_same_type(report, &x->c, &x->out));
     if (x->c.type == TW_U8)
-        return TW_FAIL(report, TW_UNSUPPORTED, "c.type (u8) must be signed: c is added to the sums as it is");
+        return TW_FAIL(report, TW_UNSUPPORTED, "c.type (u8) must be signed: c is added to the accumulators as it is");
     TW_TRY(tw_check_unquantised(report, "c", &desc->c));
     if (x->bias.type != TW_NONE && x->bias.type != TW_S32)
         return TW_FAIL(report, TW_INVALID, "bias.type (%s) must be s32 for integers", tw_types[x->bias.type].name);
@@ -94,9 +94,9 @@ static tw_status read_integers(const tw_report *report, const tw_matmul_desc *de
         return tw_read_stage(report, &request, &plan->head, &x->out, &plan->problem.epilogue.stage,
                              &(tw_per_channel){0});
     if (desc->flags & (TW_MIN | TW_MAX) || desc->min != 0 || desc->max != 0)
-        return TW_FAIL(report, TW_INVALID, "min (%g) and max (%g) do not apply: s32 gets the sums as they are",
+        return TW_FAIL(report, TW_INVALID, "min (%g) and max (%g) do not apply: s32 gets the accumulators as they are",
                        desc->min, desc->max);
-    return tw_check_no_stage(report, &request, "s32 gets the sums as they are");
+    return tw_check_no_stage(report, &request, "s32 gets the accumulators as they are");
 }
 
 TW_PRIVATE tw_status tw_read_arithmetic(const tw_report *report, const tw_matmul_desc *desc, const tw_matmul_layouts *x,

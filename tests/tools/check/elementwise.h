@@ -18,11 +18,7 @@ typedef struct elementwise_op {
 struct elementwise {
     const elementwise_op *op;
     operand a, b, out;
-    union {
-        tw_add_desc add;
-        tw_mul_desc mul;
-        tw_qmul_desc qmul;
-    } desc;
+    tw_any_desc desc;
 };
 
 /* Each tries every variant of the kernel. */

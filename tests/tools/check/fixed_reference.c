@@ -2,6 +2,9 @@
 #include "../support/formulas.h"
 #include "fixed.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 static bool is(const fixed_call *x, size_t step, const char *op)
 {
     return strcmp(x->problem->ops[step], op) == 0;
@@ -104,7 +107,10 @@ static double step_at(const fixed_call *x, size_t step, double value, size_t ind
     const tw_requantize_desc *stage = &desc->requantize;
     if (is(x, step, "clamp"))
         return rounded_to(stage->out.type, within(stage->flags, stage->min, stage->max, value));
-    return staged(x, step, *stage, wide_sum((wide_int){0}, (int64_t)value), index);
+    if (is(x, step, "requantize"))
+        return staged(x, step, *stage, wide_sum((wide_int){0}, (int64_t)value), index);
+    fprintf(stderr, "%s has no formula for %s\n", __FILE__, x->problem->ops[step]);
+    abort();
 }
 
 double fixed_reference(const fixed_call *x, size_t index)

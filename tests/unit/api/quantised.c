@@ -163,7 +163,7 @@ START_TEST(an_unsound_stage_is_refused)
     REFUSE_CHANGED(matmul, d.out.scale = NAN, TW_INVALID, "out.scale (nan)");
     REFUSE_CHANGED(matmul, d.out.scale = 1e-12F, TW_INVALID, "the scales come to 1e12");
     REFUSE_CHANGED(matmul, d.rounding = TW_ROUND_DIV255, TW_INVALID, "rounding (4)");
-    REFUSE_CHANGED(matmul, (d.out.type = TW_S32, d.shift = 1), TW_INVALID, "s32 gets the sums as they are");
+    REFUSE_CHANGED(matmul, (d.out.type = TW_S32, d.shift = 1), TW_INVALID, "s32 gets the accumulators as they are");
     REFUSE_CHANGED(matmul, d.b.type = TW_S16, TW_INVALID, "b.type (s16) differs from a.type (u8)");
     REFUSE_CHANGED(matmul, d.bias = tw_vector(TW_S8, 2), TW_INVALID, "bias.type (s8) must be s32");
     REFUSE_CHANGED(matmul, d.c = d.out, TW_INVALID, "c.scale");

@@ -25,6 +25,17 @@ describe("the builder", function()
     assert.matches("p[0] = tw_rounded(x + x);", built("scalar", doubled), 1, true)
   end)
 
+  it("has the plain arithmetic of every common type on every ISA", function()
+    for _, name in ipairs({ "scalar", "avx2", "avx512", "neon", "neon32", "c7x", "opencl" }) do
+      local isa = isas.load(name, name == "c7x" and require("gen.target.cores").c7x[1] or nil)
+      for _, verb in ipairs({ "load", "store", "splat", "add", "subtract", "min", "max" }) do
+        for _, type in ipairs({ "u8", "s8", "s16", "s32", "f32", "f64" }) do
+          assert.truthy(isa:pattern(verb, type), ("%s has no %s of %s"):format(name, verb, type))
+        end
+      end
+    end
+  end)
+
   it("refuses vectors of different types", function()
     assert.error_matches(function()
       built("avx2", function(k)
