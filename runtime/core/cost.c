@@ -31,9 +31,9 @@ TW_PRIVATE double tw_scattered_traffic(const tw_core *core, double bytes, double
     return in_l2 + core->scatter * (tw_traffic(core, bytes, footprint) - in_l2);
 }
 
-TW_PRIVATE void tw_add_phase(tw_tally *x, double arch, double slack, double traffic)
+TW_PRIVATE void tw_add_phase(tw_tally *x, double arch, double inefficiency, double traffic)
 {
-    const double busy = arch * (1 + slack), longer = tw_larger(busy, traffic);
+    const double busy = arch * (1 + inefficiency), longer = tw_larger(busy, traffic);
     x->arch += arch;
     x->overhead += longer + x->core->overlap * (busy + traffic - longer) - arch;
 }

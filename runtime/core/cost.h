@@ -59,7 +59,7 @@ TW_PRIVATE double tw_traffic(const tw_core *core, double bytes, double footprint
 TW_PRIVATE double tw_scattered_traffic(const tw_core *core, double bytes, double footprint);
 
 /* Adds loops that take `arch` by their instructions alone, and that wait for `traffic` beside them. */
-TW_PRIVATE void tw_add_phase(tw_tally *x, double arch, double slack, double traffic);
+TW_PRIVATE void tw_add_phase(tw_tally *x, double arch, double inefficiency, double traffic);
 
 TW_INLINE double tw_larger(double x, double y)
 {

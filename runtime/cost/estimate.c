@@ -80,17 +80,17 @@ static void cost_on_device(tw_tally *x, const tw_plan_head *plan)
         x->arch = per_output * tw_trips(problem->m, side) * tw_trips(problem->n, side) * (double)(side * side);
     }
     const double traffic = (bytes_of(plan) + (accumulates ? (double)plan->out.span : 0)) * x->core->l3_miss;
-    const float slack = tw_is_float(type) ? x->core->float_slack : x->core->integer_slack;
-    x->overhead = x->core->call + tw_larger(x->arch * (1 + slack), traffic) - x->arch;
+    const float inefficiency = tw_is_float(type) ? x->core->float_slack : x->core->integer_slack;
+    x->overhead = x->core->call + tw_larger(x->arch * (1 + inefficiency), traffic) - x->arch;
 }
 
 /* Replaces the cost of the general kernels by that of the fixed-shape kernel, if the core would run it. */
 static void cost_fixed(tw_tally *x, const tw_core_model *core, const tw_plan_head *plan, size_t number)
 {
     const bool is_matmul = plan->op->kind == TW_MATMUL_PLAN;
-    const double slack = !is_matmul                        ? x->core->map_slack
-                         : tw_is_float(plan->kernel->type) ? x->core->float_slack
-                                                           : x->core->integer_slack;
+    const double inefficiency = !is_matmul                        ? x->core->map_slack
+                                : tw_is_float(plan->kernel->type) ? x->core->float_slack
+                                                                  : x->core->integer_slack;
     for (const tw_isa_costs *const *isa = core->isas; *isa != NULL; isa++) {
         double cycles = -1;
         size_t left = plan->free_size;
@@ -103,7 +103,7 @@ static void cost_fixed(tw_tally *x, const tw_core_model *core, const tw_plan_hea
         }
         if (cycles >= 0) {
             *x = (tw_tally){x->core, x->ideal, 0, x->core->call};
-            tw_add_phase(x, cycles, slack, tw_traffic(x->core, bytes_of(plan), bytes_of(plan)));
+            tw_add_phase(x, cycles, inefficiency, tw_traffic(x->core, bytes_of(plan), bytes_of(plan)));
             return;
         }
     }

@@ -48,10 +48,7 @@ tw_status tw_mul_init(tw_plan *storage, const tw_mul_desc *given, tw_error *erro
     tw_layout x[3];
 
     TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_RULES(tw_mul_desc, out, TW_SCALE | TW_WRAP), given, &desc));
-    TW_TRY(tw_read_binary(&report, (const tw_tensor *const[]){&desc.a, &desc.b, &desc.out}, x));
-    TW_TRY(tw_check_unquantised(&report, "a", &desc.a));
-    TW_TRY(tw_check_unquantised(&report, "b", &desc.b));
-    TW_TRY(tw_check_unquantised(&report, "out", &desc.out));
+    TW_TRY(tw_read_unquantised(&report, (const tw_tensor *const[]){&desc.a, &desc.b, &desc.out}, x));
 
     /* The kernels take the wider input first. */
     const size_t first = x[0].type == TW_U8 && x[1].type == TW_S16 && x[2].type == TW_S16;

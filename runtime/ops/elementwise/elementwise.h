@@ -67,6 +67,10 @@ TW_PRIVATE void tw_run_elementwise(const tw_job *job);
 /* Reads the tensors a, b and out. The shapes of a and b must broadcast to exactly out's. */
 TW_PRIVATE tw_status tw_read_binary(const tw_report *report, const tw_tensor *const tensors[3], tw_layout layouts[3]);
 
+/* The same for an op that has no use for scales and zero points, and so refuses them. */
+TW_PRIVATE tw_status tw_read_unquantised(const tw_report *report, const tw_tensor *const tensors[3],
+                                         tw_layout layouts[3]);
+
 /* A descriptor's extra scale, as TW_SCALE defines it. */
 TW_PRIVATE tw_status tw_read_scale(const tw_report *report, uint32_t flags, double *scale);
 

@@ -82,6 +82,15 @@ TW_PRIVATE tw_status tw_read_binary(const tw_report *report, const tw_tensor *co
     return tw_check_broadcast_result(report, &layouts[0], &layouts[1], &layouts[2], TW_MAX_RANK);
 }
 
+TW_PRIVATE tw_status tw_read_unquantised(const tw_report *report, const tw_tensor *const tensors[3],
+                                         tw_layout layouts[3])
+{
+    TW_TRY(tw_read_binary(report, tensors, layouts));
+    for (size_t x = 0; x < 3; x++)
+        TW_TRY(tw_check_unquantised(report, layouts[x].name, tensors[x]));
+    return TW_OK;
+}
+
 TW_PRIVATE tw_status tw_read_scale(const tw_report *report, uint32_t flags, double *scale)
 {
     TW_TRY(tw_read_flagged(report, "scale", "TW_SCALE", flags & TW_SCALE, scale, 1));

@@ -65,7 +65,7 @@ static elementwise begin_elementwise(const elementwise_op *op, const tw_variant 
     shapes.a.type = swapped ? variant->b : variant->a;
     shapes.b.type = swapped ? variant->a : variant->b;
     shapes.out.type = variant->out;
-    begin_trial("form %u/%u", variant->rounding, variant->wraps);
+    begin_trial("rounding %u, wraps %u", variant->rounding, variant->wraps);
     x.out = make_operand("out", shapes.out, shapes.any_layout ? random_layout() : DENSE);
     const bool a_is_out = op->accumulates || (can_be_out(&shapes.a, &shapes.out) && one_in(4));
     x.a = input_of("a", shapes.a, &x, a_is_out, shapes.any_layout);

@@ -5,6 +5,7 @@
 #include "fixed/fixed.h"
 
 enum { FUZZED_OPS = 8 };
+_Static_assert(FUZZED_OPS == (int)TW_OP_COUNT, "every op of the registry needs an entry in descriptor.c");
 
 /* It reads as zeros past its end. */
 typedef struct byte_stream {

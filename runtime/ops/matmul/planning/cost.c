@@ -53,7 +53,7 @@ TW_PRIVATE double tw_cost_of_macro_kernel(const tw_core *core, const tw_matmul_k
 /* The sizes of one matrix of a matmul: its bytes, and the iterations of its blocking loops. */
 typedef struct tw_extent {
     double a, b, out, footprint;
-    double vector_bytes, slack;
+    double vector_bytes, inefficiency;
     double widths, rows, depths; /* blocks */
 } tw_extent;
 
@@ -115,7 +115,7 @@ static void cost_staging(tw_tally *x, const tw_matmul_plan *plan, const tw_exten
     if (blocking->widens_a) {
         const double vectors = size->widths * (double)m * tw_trips(k * kernel->a_size, (size_t)size->vector_bytes);
         tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_ITERATIONS, 2 * vectors) * (1 + 4 * kernel->paired),
-                     size->slack, tw_traffic(x->core, size->widths * size->a, size->footprint));
+                     size->inefficiency, tw_traffic(x->core, size->widths * size->a, size->footprint));
     }
     if (blocking->gather_c)
         cost_copy(x, size, 1, m, n, &plan->problem.c, out_size);
@@ -135,7 +135,7 @@ static void cost_gemv(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *
                           (dots ? outputs * 2 * x->core->latency : 0);
     const double streamed = tw_larger(size->a, size->b), again = (double)tw_min(m, n) - 1;
     const double block = streamed / (m <= n ? size->widths : tw_trips(m, plan->blocking.ma));
-    tw_add_phase(x, cycles, size->slack,
+    tw_add_phase(x, cycles, size->inefficiency,
                  tw_traffic(x->core, size->a + size->b, size->footprint) +
                      tw_traffic(x->core, again * streamed, block));
     tw_add_phase(x, tw_cost_of_macro_kernel(x->core, kernel, m, n, 0, false), 0, 0);
@@ -167,8 +167,8 @@ static void cost_microkernels(tw_tally *x, const tw_matmul_plan *plan, const tw_
                           tw_traffic(x->core, 2 * (size->depths - 1) * acc, acc / size->widths / size->rows + block);
     const double of_b = (tw_streams_b(plan, blocking->b_strategy) ? tw_scattered_traffic : tw_traffic)(
         x->core, panels * size->b, size->footprint);
-    tw_add_phase(x, first * cycles, size->slack, first * (others + of_b));
-    tw_add_phase(x, (1 - first) * cycles, size->slack,
+    tw_add_phase(x, first * cycles, size->inefficiency, first * (others + of_b));
+    tw_add_phase(x, (1 - first) * cycles, size->inefficiency,
                  (1 - first) * (others + tw_traffic(x->core, panels * size->b, block)));
 }
 
@@ -182,7 +182,7 @@ TW_PRIVATE void tw_add_matmul_cost(tw_tally *x, const tw_matmul_plan *plan)
     tw_extent size = {.a = m * k * problem->element, .b = k * n * problem->element, .out = m * n * problem->out_size};
     size.footprint = matrices * (size.a + size.b + size.out) + (double)plan->head.slice_workspace;
     size.vector_bytes = kernel->lanes * kernel->acc_size;
-    size.slack = tw_is_float(kernel->kernel.type) ? x->core->float_slack : x->core->integer_slack;
+    size.inefficiency = tw_is_float(kernel->kernel.type) ? x->core->float_slack : x->core->integer_slack;
     size.widths = tw_trips(problem->n, blocking->nc);
     size.rows = tw_trips(problem->m, blocking->mc);
     size.depths = tw_larger(tw_trips(problem->k, blocking->kc), 1);
