@@ -62,15 +62,17 @@ local function check_suites(build, regression, rest)
 end
 
 ---@param build Build
----@return string[] sources
-local function tiny_kernels(build)
+---@param suite string
+---@param has_bytes boolean so that it has kernels for the ISAs that only add a dot instruction
+---@return string[] objects
+local function suite_kernels(build, suite, has_bytes)
   local isas = list.names(list.filter(build.tools.native, function(isa)
-    return not isa.extends and isa.vector_bytes and not isa.flushes
+    return (has_bytes or not isa.extends and not isa.flushes) and isa.vector_bytes
   end))
   isas = isas[1] and isas or { "scalar" }
-  local sources = text.each("generated/tiny/fixed_$.c", isas)
-  sources[#sources + 1] = "generated/tiny/fixed_problems.c"
-  return build:derive("tiny", sources, table.concat(isas, ","), { build:source("tests/tools/bench/tiny.lua") })
+  local sources = text.each("generated/" .. suite .. "/fixed_$.c", list.flatten({ isas, { "problems" } }))
+  local spec = build:source("tests/tools/bench/" .. suite .. ".lua")
+  return compile_for(build, build:derive(suite, sources, table.concat(isas, ","), { spec }), "support")
 end
 
 ---@param build Build
@@ -111,7 +113,8 @@ function tools.hosted(build, libraries)
 
   local bench = list.flatten({
     build:compile(build:sources_in("tests/tools/bench", ".c")),
-    compile_for(build, tiny_kernels(build), "support"),
+    suite_kernels(build, "tiny", false),
+    suite_kernels(build, "layers", true),
     on_device("bench"),
     support,
     library,
@@ -127,7 +130,12 @@ function tools.hosted(build, libraries)
     local compiler = peer.source:find("%.c$") and "$cc" or Ninja.literal(build.tools.cxx)
     programs[#programs + 1] = ninja:build(plug_in, "peer", { folder .. "/peers/" .. peer.source }, {
       writes = { plug_in .. ".log" },
-      also_needs = { folder .. "/peer.h", folder .. "/peers/blas.h", "include/tilewright.h" },
+      also_needs = {
+        folder .. "/peer.h",
+        folder .. "/peers/blas.h",
+        folder .. "/peers/loading.h",
+        "include/tilewright.h",
+      },
       variables = { flags = Ninja.literal(peer.flags), compiler = compiler },
     })
   end

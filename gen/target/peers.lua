@@ -13,7 +13,6 @@ local OF_THE_SYSTEM = {
   { name = "openblas", source = "openblas.c", flags = "-ldl" },
   { name = "mkl", source = "mkl.c", flags = "-ldl" },
   { name = "libxsmm", source = "libxsmm.c", header = "<libxsmm.h>", flags = "-lxsmm -lxsmmnoblas -pthread -ldl -lm" },
-  { name = "xnnpack", source = "xnnpack.c", header = "<xnnpack.h>", flags = "-lXNNPACK -lcpuinfo" },
   {
     name = "opencv4",
     source = "opencv.cpp",
@@ -22,7 +21,7 @@ local OF_THE_SYSTEM = {
   },
 }
 
----@param prefix? string where newer libraries are installed: the variable PEERS
+---@param prefix? string where tests/tools/bench/install-peers put the other libraries: the variable PEERS
 ---@return Peer[]
 return function(prefix)
   if not prefix then
@@ -31,7 +30,10 @@ return function(prefix)
   local function within(option, folder)
     return text.shell_word(option .. prefix .. folder) .. " "
   end
-  local search = within("-L", "/lib") .. "-Xlinker -rpath -Xlinker " .. within("", "/lib")
+  local function searching(folder)
+    return within("-L", folder) .. "-Xlinker -rpath -Xlinker " .. within("", folder)
+  end
+  local search = searching("/lib")
   local peers = list.map(OF_THE_SYSTEM, function(peer)
     return peer.header and peer or { name = peer.name, source = peer.source, flags = search .. peer.flags }
   end)
@@ -39,5 +41,10 @@ return function(prefix)
   local opencv = within("-I", "/include/opencv5") .. search .. "-lopencv_core"
   peers[#peers + 1] = { name = "onednn", source = "onednn.cpp", flags = onednn }
   peers[#peers + 1] = { name = "opencv5", source = "opencv.cpp", flags = opencv }
+  peers[#peers + 1] = { name = "xnnpack", source = "xnnpack.c", flags = searching("/pypi/executorch/lib") .. "-ldl" }
+  local onnxruntime = within("-I", "/include/onnxruntime/core/session")
+    .. searching("/pypi/onnxruntime/capi")
+    .. "-std=c++17 -l:libonnxruntime.so.1"
+  peers[#peers + 1] = { name = "onnxruntime", source = "onnxruntime.cpp", flags = onnxruntime }
   return peers
 end

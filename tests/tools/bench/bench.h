@@ -11,16 +11,16 @@
 
 typedef struct bench_suite {
     const char *name;
-    const bench_problem *problems; /* without their data; ends with a batch of 0. NULL for `tiny`. */
+    const bench_problem *problems; /* without their data; ends with a batch of 0 */
     bool for_device;
+    const bench_problem *(*derive)(void); /* in place of `problems` */
 } bench_suite;
 
 extern const bench_suite bench_suites[]; /* ends with a NULL name */
 
 const bench_problem *problems_of(const bench_suite *suite);
-
-/* The kernel that tw-bench carries for a problem of `tiny`. */
-const tw_fixed_kernel *tiny_kernel(const bench_problem *problem, uint32_t isa);
+const bench_problem *tiny_suite(void);
+const bench_problem *layers_suite(void);
 
 /* A problem with its data, and Tilewright's plan for it. */
 typedef struct bench_case {
@@ -28,7 +28,8 @@ typedef struct bench_case {
     char name[64];
     double work; /* in one run, in what the op's unit counts */
     size_t out_size;
-    const void *out_before; /* for an op that accumulates */
+    const void *out_before;              /* for an op that accumulates */
+    const int32_t *multipliers, *shifts; /* per channel, or NULL */
     tw_plan plan;
     tw_operands operands;
     void *workspace;
@@ -60,6 +61,9 @@ bool plan_case(bench_case *x, uint32_t isas);
 bool prepare_case(bench_case *x, uint32_t isas);
 void run_planned(const bench_case *x);
 
+/* Moves the constant operands into packed weights. */
+void pack_case(bench_case *x);
+
 /* Memory for the current case. Both start a cache line, and last until release_buffers. */
 void *case_buffer(size_t bytes);
 void *random_buffer(tw_type type, size_t count);
@@ -83,17 +87,27 @@ typedef struct contender {
     double ns;    /* for one call, in the best sample */
 } contender;
 
-enum { MAX_CONTENDERS = 24, MOST_RESULTS = 256 };
+enum { MAX_CONTENDERS = 24, MOST_RESULTS = 512 };
 
 bool gives_right_result(const bench_case *x, const contender *candidate);
 
 /* Tilewright as the problem asks for it to be called, and what it is held against. */
 contender our_contender(const bench_case *x, bench_ceiling *ceiling);
 
+/* The kernel of the problem's entry. Its run is NULL if there is none for the plan's ISA. */
+contender fixed_contender(const bench_case *x);
+
 double now_ns(void);
 
 /* Times them in turn, over and over in a shuffled order, so that the machine's moods hit all alike. */
 void race(contender *contenders, size_t count, const bench_problem *problem);
+
+typedef struct race_length {
+    double sample_ns, total_ns;
+    size_t fewest_rounds;
+} race_length;
+
+void race_for(contender *contenders, size_t count, const bench_problem *problem, race_length length);
 
 typedef struct bench_result {
     const char *suite, *isa;

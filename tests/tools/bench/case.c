@@ -33,6 +33,16 @@ bool prepare_case(bench_case *x, uint32_t isas)
     return true;
 }
 
+void pack_case(bench_case *x)
+{
+    const tw_operands weights = x->operands;
+    void *packed = case_buffer(tw_packed_size(&x->plan));
+    x->operands = (tw_operands){.a = weights.a, .b = packed, .c = weights.c, .out = weights.out};
+    tw_error error;
+    if (tw_pack_weights(&x->plan, &weights, packed, tw_packed_size(&x->plan), &error) != TW_OK)
+        errx(EXIT_FAILURE, "%s: %s", x->name, error.text);
+}
+
 void run_planned(const bench_case *x)
 {
     if (tw_run(&x->plan, &x->operands, x->workspace, x->workspace_size, NULL) != TW_OK)

@@ -6,6 +6,7 @@
 #include "config.h"
 #include "core/plan.h"
 #include "cost/estimate.h"
+#include "sweep.h"
 #ifdef TW_OPENCL
 #include "../opencl/bench.h"
 #endif
@@ -21,6 +22,7 @@
 static const char usage[] =
     "usage: tw-bench [OPTION]... [OP TYPE SHAPE]\n"
     "       tw-bench --estimate --core=NAME KERNEL [SIZE]    for a fixed-shape kernel\n"
+    "       tw-bench --sweep [--seed=N] [--count=N]          list the random descriptors that run slowly\n"
     "  --suite=NAME  one suite, and not all; an unknown name lists them\n"
     "  --isa=LIST    cap Tilewright and its peers at these ISAs\n"
     "  --csv         one row a case, with its best peer\n"
@@ -34,10 +36,13 @@ static const char usage[] =
     "SHAPE is MxNxK for matmul, and otherwise RxC. A matmul of bytes is a quantised\n"
     "layer with packed weights; to --estimate on a C7x, it is shift-only, like MMALIB's.\n";
 
+enum { USUALLY_SWEPT = 1000, MOST_SWEPT = 100000 };
+
 typedef struct session {
     const char *suite, *device, *core, *html;
     uint32_t isas;
-    bool csv, on_device, estimates;
+    uint64_t seed, count; /* of a sweep */
+    bool csv, on_device, estimates, sweeps, has_sweep_option;
     loaded_peer peers[MAX_CONTENDERS - 2];
     size_t peer_count, result_count;
     bench_result results[MOST_RESULTS];
@@ -127,22 +132,31 @@ static bool measure(const session *run, const char *suite, const bench_problem *
     x->ceiling = ceiling.name;
     x->ceiling_rate = ceiling.run != NULL ? ceiling.work / x->contenders[x->count].ns : 0;
     rank_peers(x);
-    x->core = problem->is_fixed || !has_an_estimate(problem) ? NULL : core_at_hand(run, isa);
+    x->core = problem->entry != NULL || !has_an_estimate(problem) ? NULL : core_at_hand(run, isa);
     if (x->core != NULL && tw_estimate(&current.plan, x->core, &x->cycles, NULL) != TW_OK)
         x->core = NULL;
     return true;
+}
+
+static const char *group_of(const bench_problem *problem)
+{
+    return problem->group != NULL ? problem->group : "";
 }
 
 /* Returns whether any case ran. */
 static bool run_suite(session *run, const bench_suite *suite)
 {
     const size_t first = run->result_count;
+    size_t group = first;
     for (const bench_problem *problem = problems_of(suite);
-         problem->batch != 0 && run->result_count < COUNT(run->results); problem++)
+         problem->batch != 0 && run->result_count < COUNT(run->results); problem++) {
         if (measure(run, suite->name, problem, &run->results[run->result_count]))
             (run->csv ? print_csv : print_result)(&run->results[run->result_count++]);
-    if (!run->csv)
-        print_summary(run->results + first, run->result_count - first);
+        if (!run->csv && (problem[1].batch == 0 || !tw_same_text(group_of(problem), group_of(&problem[1])))) {
+            print_summary(run->results + group, run->result_count - group);
+            group = run->result_count;
+        }
+    }
     return run->result_count != first;
 }
 
@@ -212,7 +226,7 @@ static bench_problem parse_problem(const session *run, char **words)
 
 static const bench_suite *parse_suite(const char *name)
 {
-    const char *names[16];
+    const char *names[32];
     size_t count = 0;
     for (; bench_suites[count].name != NULL; count++)
         names[count] = bench_suites[count].name;
@@ -233,15 +247,13 @@ static const char *parse_core(const char *name, bool is_needed)
 
 static void read_options(session *run, int argc, char **argv)
 {
-    static const struct option options[] = {{"suite", required_argument, NULL, 's'},
-                                            {"isa", required_argument, NULL, 'i'},
-                                            {"csv", no_argument, NULL, 'c'},
-                                            {"estimate", no_argument, NULL, 'e'},
-                                            {"core", required_argument, NULL, 'k'},
-                                            {"html", required_argument, NULL, 'H'},
-                                            {"opencl", optional_argument, NULL, 'o'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {
+        {"suite", required_argument, NULL, 's'},  {"isa", required_argument, NULL, 'i'},
+        {"csv", no_argument, NULL, 'c'},          {"estimate", no_argument, NULL, 'e'},
+        {"core", required_argument, NULL, 'k'},   {"html", required_argument, NULL, 'H'},
+        {"opencl", optional_argument, NULL, 'o'}, {"sweep", no_argument, NULL, 'w'},
+        {"seed", required_argument, NULL, 'S'},   {"count", required_argument, NULL, 'n'},
+        {"help", no_argument, NULL, 'h'},         {0}};
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         switch (option) {
         case 's': run->suite = optarg; break;
@@ -262,6 +274,12 @@ static void read_options(session *run, int argc, char **argv)
         case 'k': run->core = optarg; break;
         case 'H': run->html = optarg; break;
         case 'c': run->csv = true; break;
+        case 'w': run->sweeps = true; break;
+        case 'S':
+        case 'n':
+            *(option == 'S' ? &run->seed : &run->count) = parse_count(&(const char *){optarg}, '\0', "a number");
+            run->has_sweep_option = true;
+            break;
         default: fputs(usage, option == 'h' ? stdout : stderr); exit(option == 'h' ? EXIT_SUCCESS : USAGE_ERROR);
         }
     }
@@ -269,6 +287,12 @@ static void read_options(session *run, int argc, char **argv)
         usage_error("give --suite=NAME or OP TYPE SHAPE, such as matmul f32 64x64x64; see --help");
     if (run->estimates ? run->csv || run->on_device || run->html != NULL : run->core != NULL && run->html == NULL)
         usage_error("--core goes with --estimate or --html, and --estimate with no other output and no device");
+    if (run->sweeps
+            ? optind != argc || run->suite != NULL || run->csv || run->html != NULL || run->estimates || run->on_device
+            : run->has_sweep_option)
+        usage_error("--seed and --count go with --sweep, and that goes with no other option but --isa");
+    if (run->count == 0 || run->count > MOST_SWEPT)
+        usage_error("--count takes 1 to %d descriptors", MOST_SWEPT);
     run->core = parse_core(run->core != NULL ? run->core : TW_CONFIGURED_CORE, run->estimates);
 }
 
@@ -276,13 +300,17 @@ int main(int argc, char **argv)
 {
     static session run;
     run.isas = tw_available_isas();
+    run.count = USUALLY_SWEPT;
     read_options(&run, argc, argv);
+    if (run.sweeps)
+        return run_sweep(run.seed, (size_t)run.count, run.isas) ? EXIT_SUCCESS : EXIT_FAILURE;
     if (optind != argc && argc - optind < 3) {
         const tw_cycles x = estimate_fixed(run.core, argv[optind], argv[optind + 1]);
         return printf("%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", x.ideal, x.arch, x.est) < 0;
     }
     bench_problem single[2] = {0};
-    const bench_suite custom = {"custom", single, false}, *chosen = run.suite != NULL ? parse_suite(run.suite) : NULL;
+    const bench_suite custom = {.name = "custom", .problems = single},
+                      *chosen = run.suite != NULL ? parse_suite(run.suite) : NULL;
     if (chosen != NULL && chosen->for_device && !run.on_device && !run.estimates)
         usage_error("the suite %s needs --opencl", chosen->name);
     if (optind != argc) {

@@ -1,6 +1,5 @@
 #include "bench.h"
 
-#include <err.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,7 +29,7 @@ static tw_matmul_desc describe(bench_problem *p, uint32_t isas)
     if (is_quantised_layer(p)) {
         p->qa = (bench_quantisation){0.02F, middle + 3};
         p->qb = (bench_quantisation){0.01F, middle};
-        p->qout = (bench_quantisation){0.03F * sqrtf((float)p->depth), middle - 5};
+        p->qout = (bench_quantisation){0.03F * sqrtf((float)p->depth), middle - (p->has_relu ? 128 : 5)};
     }
     p->shift = is_float(p->type) || is_quantised_layer(p) || p->keeps_acc ? 0 : 8 * (int32_t)p->element + 4;
     tw_tensor out = stack_of(p, p->rows, p->cols, p->qout);
@@ -45,6 +44,8 @@ static tw_matmul_desc describe(bench_problem *p, uint32_t isas)
         .out = out,
         .rounding = p->rounding,
         .shift = p->shift,
+        .multipliers = p->is_per_channel ? tw_vector(TW_S32, p->cols) : (tw_tensor){0},
+        .shifts = p->is_per_channel ? tw_vector(TW_S32, p->cols) : (tw_tensor){0},
     };
 }
 
@@ -52,7 +53,7 @@ static tw_status plan_matmul(bench_case *x, uint32_t isas, tw_error *error)
 {
     bench_problem *p = &x->problem;
     const size_t m = p->rows, n = p->cols, k = p->depth;
-    const int used = p->is_fixed || (p->type != TW_F32 && !p->packed_b)
+    const int used = p->is_fixed || p->group != NULL || (p->type != TW_F32 && !p->packed_b)
                          ? snprintf(x->name, sizeof x->name, "%s ", tw_types[p->type].name)
                      : p->batch > 1 ? snprintf(x->name, sizeof x->name, "%zu*", p->batch)
                                     : 0;
@@ -60,22 +61,56 @@ static tw_status plan_matmul(bench_case *x, uint32_t isas, tw_error *error)
              p->packed_b       ? " packed"
              : p->transposed_b ? " Bt"
                                : "",
-             p->keeps_acc && !is_float(p->type) ? " to s32" : "");
+             p->keeps_acc && !is_float(p->type)     ? " to s32"
+             : p->entry != NULL && p->packed_b      ? " fixed"
+             : p->through_cblas && p->group != NULL ? " cblas"
+                                                    : "");
     const tw_matmul_desc desc = describe(p, isas);
     return tw_matmul_init(&x->plan, &desc, error);
 }
 
-/* With a deviation of 25, two neighbours sum to over 128 about as often as in MLPerf Tiny's anomaly detector. */
-static int8_t *trained_weights(size_t count)
+/* Its deviation is 25. */
+static double bell_shaped(void)
 {
-    int8_t *weights = case_buffer(count);
-    for (size_t index = 0; index < count; index++) {
-        double sum = 0;
-        for (int term = 0; term < 12; term++)
-            sum += (double)random_between(-12, 12);
-        weights[index] = (int8_t)fmin(fmax(sum, -127), 127);
+    double sum = 0;
+    for (int term = 0; term < 12; term++)
+        sum += (double)random_between(-12, 12);
+    return sum;
+}
+
+/* With one scale, two neighbours sum to over 128 about as often as in MLPerf Tiny's anomaly detector. A scale for each
+ * channel stretches its largest weight to 127, which gives the deviations of MobileNetV2: from 35 to 60. */
+static int8_t *trained_weights(const bench_problem *p)
+{
+    const size_t k = p->depth;
+    int8_t *weights = case_buffer(p->batch * p->cols * k);
+    for (int8_t *row = weights; row < weights + p->batch * p->cols * k; row += k) {
+        double largest = 1;
+        for (size_t at = 0; at < k; at++) {
+            row[at] = (int8_t)fmin(fmax(bell_shaped(), -127), 127);
+            largest = fmax(largest, abs(row[at]));
+        }
+        for (size_t at = 0; at < k && p->is_per_channel; at++)
+            row[at] = (int8_t)lround(row[at] * 127 / largest);
     }
     return weights;
+}
+
+static void fill_channels(bench_case *x)
+{
+    bench_problem *p = &x->problem;
+    int32_t *bias = case_buffer(3 * p->cols * sizeof *bias), *multipliers = bias + p->cols,
+            *shifts = multipliers + p->cols;
+    float *scales = case_buffer(p->cols * sizeof *scales);
+    for (size_t j = 0; j < p->cols; j++) {
+        bias[j] = (int32_t)random_between(-9999, 9999);
+        scales[j] = p->qb.scale * (p->is_per_channel ? exp2f((float)random_real()) : 1);
+        tw_multiplier_for((double)p->qa.scale * scales[j] / p->qout.scale, &multipliers[j], &shifts[j], NULL);
+    }
+    p->bias = bias;
+    p->b_scales = scales;
+    x->multipliers = p->is_per_channel ? multipliers : NULL;
+    x->shifts = p->is_per_channel ? shifts : NULL;
 }
 
 static void fill_matmul(bench_case *x)
@@ -86,20 +121,13 @@ static void fill_matmul(bench_case *x)
     x->out_size = p->batch * m * n * size_of(out_type(p));
     p->out = case_buffer(x->out_size);
     p->a = random_buffer(p->type, p->batch * m * k);
-    p->b = p->looks_trained ? trained_weights(p->batch * k * n) : random_buffer(p->type, p->batch * k * n);
-    int32_t *bias = is_quantised_layer(p) ? case_buffer(n * sizeof *bias) : NULL;
-    for (size_t j = 0; j < n && bias != NULL; j++)
-        bias[j] = (int32_t)random_between(-9999, 9999);
-    p->bias = bias;
-    x->operands = (tw_operands){.a = p->a, .b = p->b, .bias = bias, .out = p->out};
-    if (!p->packed_b)
-        return;
-    const tw_operands weights = x->operands;
-    void *packed = case_buffer(tw_packed_size(&x->plan));
-    x->operands = (tw_operands){.a = p->a, .b = packed, .out = p->out};
-    tw_error error;
-    if (tw_pack_weights(&x->plan, &weights, packed, tw_packed_size(&x->plan), &error) != TW_OK)
-        errx(EXIT_FAILURE, "%s: %s", x->name, error.text);
+    p->b = p->looks_trained || p->is_per_channel ? trained_weights(p) : random_buffer(p->type, p->batch * k * n);
+    if (is_quantised_layer(p))
+        fill_channels(x);
+    x->operands = (tw_operands){
+        .a = p->a, .b = p->b, .bias = p->bias, .out = p->out, .multipliers = x->multipliers, .shifts = x->shifts};
+    if (p->packed_b)
+        pack_case(x);
 }
 
 /* Libraries break the output stage's ties differently, and round twice. Nothing else may move an integer. */
@@ -120,7 +148,7 @@ static bool element_is_right(const bench_problem *x, size_t index)
         bound = 0;
     } else if (!is_float(x->type)) {
         const double scale =
-            is_quantised_layer(x) ? (double)x->qa.scale * x->qb.scale / x->qout.scale : ldexp(1, -x->shift);
+            is_quantised_layer(x) ? (double)x->qa.scale * x->b_scales[j] / x->qout.scale : ldexp(1, -x->shift);
         sum = fmin(fmax(sum * scale + x->qout.zero_point, (double)lowest(x->type)), (double)highest(x->type));
         bound = 0.51;
     }

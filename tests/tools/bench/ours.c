@@ -66,23 +66,15 @@ static void load_cblas(uint32_t isa)
     memcpy(&sgemm, &address, sizeof address);
 }
 
-static void (*fixed_kernel)(const void *a, const void *b, void *out);
-
-static void run_fixed(const bench_problem *problem)
-{
-    fixed_kernel(problem->a, problem->b, problem->out);
-}
-
 contender our_contender(const bench_case *x, bench_ceiling *ceiling)
 {
     const uint32_t isa = tw_sealed_plan(&x->plan)->kernel->isa;
-    const tw_fixed_kernel *fixed = x->problem.is_fixed ? tiny_kernel(&x->problem, isa) : NULL;
+    const contender fixed = x->problem.entry != NULL ? fixed_contender(x) : (contender){0};
     contender ours = {.name = tw_kernel_name(&x->plan), .run = run_by_plan};
     current = x;
     *ceiling = driver_of(&x->problem)->ceiling(x, isa);
-    if (fixed != NULL) {
-        fixed_kernel = (void (*)(const void *, const void *, void *))fixed->function;
-        ours = (contender){.name = fixed->kernel.name, .run = run_fixed};
+    if (fixed.run != NULL) {
+        ours = fixed;
     } else if (x->problem.through_cblas) {
         load_cblas(isa);
         ours.run = run_through_cblas;

@@ -34,17 +34,21 @@ typedef struct bench_problem {
     size_t rows, cols, depth; /* M, N and K of a matmul */
     size_t batch;
     bool transposed_b, packed_b; /* a peer may pack B ahead only if we do */
-    bool is_fixed;               /* we run a kernel that was made for this shape, and so may a peer */
+    bool is_fixed;               /* only peers that make a kernel for this shape compete */
     bool keeps_acc;              /* out is f32 for f16; or s32 for bytes, which then have no bias or zero points */
     bool looks_trained;          /* the weights are bell-shaped, where others are uniform over their type */
     bool through_cblas, on_two_threads; /* only OpenBLAS is asked for either */
+    bool is_per_channel, has_relu;      /* of a quantised layer; the ReLU is a zero point at the bottom of the range */
     uint32_t rounding;
     int32_t shift;
     bench_quantisation qa, qb, qout;
     size_t element; /* bytes */
     const void *a, *b;
-    const int32_t *bias; /* for a matmul of bytes */
+    const int32_t *bias;   /* for a quantised layer */
+    const float *b_scales; /* for each of its columns; they all equal qb.scale unless it is per channel */
     void *out;
+    const struct test_problem *entry; /* whose fixed-shape kernel we run, or NULL */
+    const char *group;                /* of the suite's cases, that is summarised by itself; or NULL */
 } bench_problem;
 
 /* One strategy for calling a library. Each that solves a problem is timed, and the fastest stands for the library. */
@@ -66,6 +70,17 @@ typedef struct bench_peer {
 static inline bool bench_is_sgemm(const bench_problem *x)
 {
     return x->op == BENCH_MATMUL && x->type == TW_F32 && !x->is_fixed && !x->through_cblas && !x->on_two_threads;
+}
+
+/* A matmul with constant weights, which have a row for each column of out. */
+static inline bool bench_is_layer(const bench_problem *x)
+{
+    return x->op == BENCH_MATMUL && x->packed_b && x->transposed_b;
+}
+
+static inline bool bench_is_s8_layer(const bench_problem *x)
+{
+    return bench_is_layer(x) && x->type == TW_S8;
 }
 
 extern TW_API const bench_peer bench_plugin;

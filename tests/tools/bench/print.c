@@ -52,7 +52,8 @@ void print_summary(const bench_result *results, size_t count)
         const char *peer = i != 0 ? results->contenders[i].name : NULL;
         const bench_summary x = summarise(results, count, peer);
         if (x.cases > 1)
-            printf("%s: %.2fx %s as a geometric mean of %zu cases; the least is %.2fx\n%s", results->suite, x.mean,
+            printf("%s: %.2fx %s as a geometric mean of %zu cases; the least is %.2fx\n%s",
+                   results->problem.group != NULL ? results->problem.group : results->suite, x.mean,
                    peer != NULL ? peer : "the best peer", x.cases, x.least, peer != NULL ? "" : "\n");
     }
 }

@@ -6,12 +6,11 @@
 
 /* Where a call takes nanoseconds, a busy neighbour decides the race unless its pauses hold a sample of every contender.
  */
-static const double plan_sample_ns = 1e6, fixed_sample_ns = 3e4, race_ns = 5e8;
+static const race_length for_plans = {1e6, 5e8, 9}, for_tiny_kernels = {3e4, 5e8, 9};
 
 /* The others have evicted a contender's own weights and code, so one call goes untimed, unless it is too long to
  * notice. */
 static const double longest_cached_ns = 2e7;
-enum { FEWEST_ROUNDS = 9 };
 
 double now_ns(void)
 {
@@ -32,16 +31,20 @@ static double sample_ns(const contender *x, const bench_problem *problem)
 
 void race(contender *contenders, size_t count, const bench_problem *problem)
 {
-    const double shortest_sample_ns = problem != NULL && problem->is_fixed ? fixed_sample_ns : plan_sample_ns;
+    race_for(contenders, count, problem, problem != NULL && problem->is_fixed ? for_tiny_kernels : for_plans);
+}
+
+void race_for(contender *contenders, size_t count, const bench_problem *problem, race_length length)
+{
     contender *order[MAX_CONTENDERS];
     for (size_t i = 0; i < count; i++) {
         order[i] = &contenders[i];
         order[i]->ns = INFINITY;
-        for (order[i]->calls = 1; sample_ns(order[i], problem) < shortest_sample_ns;)
+        for (order[i]->calls = 1; sample_ns(order[i], problem) < length.sample_ns;)
             order[i]->calls *= 2;
     }
     const double start = now_ns();
-    for (size_t round = 0; round < FEWEST_ROUNDS || now_ns() - start < race_ns; round++) {
+    for (size_t round = 0; round < length.fewest_rounds || now_ns() - start < length.total_ns; round++) {
         for (size_t i = 0; i < count; i++) {
             const size_t drawn = i + random_below(count - i);
             contender *next = order[drawn];

@@ -112,44 +112,75 @@ static const bench_problem tensor[] = {
     TENSOR(4096, 4096, 4096), TENSOR(1024, 1024, 1024), TENSOR(128, 3072, 768), TENSOR(3136, 64, 576), {0},
 };
 
-const bench_suite bench_suites[] = {{"f32", f32, false},
-                                    {"packed", packed, false},
-                                    {"cblas", cblas, false},
-                                    {"threads", threads, false},
-                                    {"tiny", NULL, false},
-                                    {"int8", int8, false},
-                                    {"trained", trained, false},
-                                    {"f16", f16, false},
-                                    {"transpose", transpose, false},
-                                    {"pointwise", elementwise, false},
-                                    {"gpu", gpu, true},
-                                    {"tensor", tensor, true},
-                                    {0}};
+/* The channels of an image, split into planes and merged from them: a 640 x 480 frame, and a row of 4096 pixels. */
+#define BOTH_WAYS(element, pixels, channels)        \
+    {IMAGE(TRANSPOSE, element, pixels, channels)},  \
+    {                                               \
+        IMAGE(TRANSPOSE, element, channels, pixels) \
+    }
+#define CHANNELS(element, channels) BOTH_WAYS(element, 307200, channels), BOTH_WAYS(element, 4096, channels)
 
-static bench_problem problem_of(const test_problem *fixed)
-{
-    tw_any_desc desc;
-    fixed->describe(&desc, 0);
-    const size_t *a = desc.matmul.a.shape, *b = desc.matmul.b.shape;
-    return (bench_problem){MATMUL(fixed->out_type, a[1], b[2], a[2]), .batch = 1, .is_fixed = true};
-}
+static const bench_problem channels[] = {
+    CHANNELS(TW_U8, 2),
+    CHANNELS(TW_U8, 3),
+    CHANNELS(TW_U8, 4),
+    CHANNELS(TW_U8, 6),
+    CHANNELS(TW_U8, 12),
+    CHANNELS(TW_U8, 16),
+    CHANNELS(TW_U16, 2),
+    CHANNELS(TW_U16, 3),
+    CHANNELS(TW_U16, 8),
+    CHANNELS(TW_F32, 2),
+    CHANNELS(TW_F32, 3),
+    CHANNELS(TW_F32, 5),
+    {0},
+};
+
+/* The smallest layers of MLPerf Tiny and of TensorFlow Lite Micro's examples. */
+#define TINY_LAYER(n, k, relu)                                                                              \
+    {                                                                                                       \
+        MATMUL(TW_S8, 1, n, k), .batch = 1, .transposed_b = true, .packed_b = true, .is_per_channel = true, \
+                                .has_relu = (relu), .group = "tiny int8 layers"                             \
+    }
+#define CUBE(side) F32(side, side, side, .through_cblas = true, .group = "cblas_sgemm")
+
+static const bench_problem small[] = {
+    TINY_LAYER(10, 64, false),
+    TINY_LAYER(12, 64, false),
+    TINY_LAYER(2, 256, false),
+    TINY_LAYER(8, 128, true),
+    TINY_LAYER(128, 8, true),
+    TINY_LAYER(16, 16, true),
+    CUBE(2),
+    CUBE(3),
+    CUBE(4),
+    CUBE(6),
+    CUBE(8),
+    CUBE(12),
+    CUBE(16),
+    CUBE(23),
+    CUBE(32),
+    {0},
+};
+
+const bench_suite bench_suites[] = {{.name = "layers", .derive = layers_suite},
+                                    {.name = "channels", .problems = channels},
+                                    {.name = "small", .problems = small},
+                                    {.name = "f32", .problems = f32},
+                                    {.name = "packed", .problems = packed},
+                                    {.name = "cblas", .problems = cblas},
+                                    {.name = "threads", .problems = threads},
+                                    {.name = "tiny", .derive = tiny_suite},
+                                    {.name = "int8", .problems = int8},
+                                    {.name = "trained", .problems = trained},
+                                    {.name = "f16", .problems = f16},
+                                    {.name = "transpose", .problems = transpose},
+                                    {.name = "pointwise", .problems = elementwise},
+                                    {.name = "gpu", .problems = gpu, .for_device = true},
+                                    {.name = "tensor", .problems = tensor, .for_device = true},
+                                    {0}};
 
 const bench_problem *problems_of(const bench_suite *suite)
 {
-    static bench_problem tiny[64];
-    for (size_t i = 0; i + 1 < COUNT(tiny) && tiny_problems[i].name != NULL; i++)
-        tiny[i] = problem_of(&tiny_problems[i]);
-    return suite->problems != NULL ? suite->problems : tiny;
-}
-
-const tw_fixed_kernel *tiny_kernel(const bench_problem *problem, uint32_t isa)
-{
-    for (const test_problem *fixed = tiny_problems; fixed->name != NULL; fixed++) {
-        const bench_problem x = problem_of(fixed);
-        for (const tw_fixed_kernel *kernel = fixed->kernels; kernel->function != NULL; kernel++)
-            if (kernel->kernel.isa == isa && x.type == problem->type && x.rows == problem->rows &&
-                x.cols == problem->cols && x.depth == problem->depth)
-                return kernel;
-    }
-    return NULL;
+    return suite->problems != NULL ? suite->problems : suite->derive();
 }

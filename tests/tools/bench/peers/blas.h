@@ -3,11 +3,7 @@
 #define TESTS_BLAS_H
 
 #include "../peer.h"
-
-#include <dlfcn.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include "loading.h"
 
 enum { ROW_MAJOR = 101, NO_TRANS = 111, TRANS = 112 };
 
@@ -18,12 +14,6 @@ static struct {
     void (*dgemv)(int, int, int, int, double, const void *, int, const void *, int, double, void *, int);
     void (*saxpy)(int, float, const void *, int, void *, int);
 } blas;
-
-static void bind(void *library, const char *name, void *function)
-{
-    void *address = dlsym(library, name);
-    memcpy(function, &address, sizeof address);
-}
 
 static void bind_blas(void *library)
 {

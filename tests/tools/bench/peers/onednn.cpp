@@ -63,34 +63,31 @@ const char *open_onednn(uint32_t isas)
 }
 
 // The scales multiply the accumulators, and its bias is added after them.
-dnnl::primitive_attr quantise(call &to, const bench_problem *x, const memory::desc &bias_layout)
+dnnl::primitive_attr quantise(call &to, const bench_problem *x, const memory::desc &bias_layout, int channel_axis)
 {
-    static float scale;
-    static std::vector<float> bias;
-    scale = x->qa.scale * x->qb.scale / x->qout.scale;
-    bias.assign(x->bias, x->bias + x->cols);
-    for (float &addend : bias)
-        addend *= scale;
-    const memory::desc one_float({1}, memory::data_type::f32, tag::a), one_int({1}, memory::data_type::s32, tag::a);
+    static std::vector<float> scales, bias;
+    scales.resize(x->cols);
+    bias.resize(x->cols);
+    for (size_t j = 0; j < x->cols; j++) {
+        scales[j] = x->qa.scale * x->b_scales[j] / x->qout.scale;
+        bias[j] = float(x->bias[j]) * scales[j];
+    }
+    const memory::desc floats({x->is_per_channel ? memory::dim(x->cols) : 1}, memory::data_type::f32, tag::a);
+    const memory::desc one_int({1}, memory::data_type::s32, tag::a);
     dnnl::primitive_attr attributes;
-    attributes.set_scales_mask(DNNL_ARG_WEIGHTS, 0);
+    attributes.set_scales_mask(DNNL_ARG_WEIGHTS, x->is_per_channel ? 1 << channel_axis : 0);
     attributes.set_zero_points_mask(DNNL_ARG_SRC, 0);
     attributes.set_zero_points_mask(DNNL_ARG_DST, 0);
-    to.take(DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS, one_float, &scale);
+    to.take(DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS, floats, scales.data());
     to.take(DNNL_ARG_ATTR_ZERO_POINTS | DNNL_ARG_SRC, one_int, &x->qa.zero_point);
     to.take(DNNL_ARG_ATTR_ZERO_POINTS | DNNL_ARG_DST, one_int, &x->qout.zero_point);
     to.take(DNNL_ARG_BIAS, bias_layout, bias.data());
     return attributes;
 }
 
-bool is_quantised_layer(const bench_problem *x)
-{
-    return x->op == BENCH_MATMUL && x->type == TW_S8 && x->packed_b;
-}
-
 bool prepare_matmul(const bench_problem *x)
 {
-    const bool is_layer = is_quantised_layer(x);
+    const bool is_layer = bench_is_s8_layer(x);
     if (!is_layer && !bench_is_sgemm(x))
         return false;
     const auto m = memory::dim(x->rows), n = memory::dim(x->cols), k = memory::dim(x->depth);
@@ -103,7 +100,7 @@ bool prepare_matmul(const bench_problem *x)
     const memory::desc a = matrices(m, k, false), b = matrices(k, n, x->transposed_b), out = matrices(m, n, false);
     call &to = start(MATMUL);
     const memory::desc bias = is_layer ? memory::desc({1, n}, memory::data_type::f32, tag::ab) : memory::desc();
-    const dnnl::primitive_attr attributes = is_layer ? quantise(to, x, bias) : dnnl::primitive_attr();
+    const dnnl::primitive_attr attributes = is_layer ? quantise(to, x, bias, 1) : dnnl::primitive_attr();
     const dnnl::matmul::primitive_desc plan(to.engine, a, x->packed_b ? memory::desc({k, n}, type, tag::any) : b, bias,
                                             out, attributes);
     to.primitive = dnnl::matmul(plan);
@@ -116,7 +113,7 @@ bool prepare_matmul(const bench_problem *x)
 // One pixel for each row.
 bool prepare_convolution(const bench_problem *x)
 {
-    const bool is_layer = is_quantised_layer(x);
+    const bool is_layer = bench_is_s8_layer(x);
     if ((!is_layer && !bench_is_sgemm(x)) || !x->packed_b || !x->transposed_b)
         return false;
     const auto m = memory::dim(x->rows), n = memory::dim(x->cols), k = memory::dim(x->depth);
@@ -127,7 +124,7 @@ bool prepare_convolution(const bench_problem *x)
     const dnnl::convolution_forward::primitive_desc plan(
         to.engine, dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct, a,
         {{n, k, 1, 1}, type, tag::any}, bias, out, {1, 1}, {0, 0}, {0, 0},
-        is_layer ? quantise(to, x, bias) : dnnl::primitive_attr());
+        is_layer ? quantise(to, x, bias, 0) : dnnl::primitive_attr());
     to.primitive = dnnl::convolution_forward(plan);
     to.take(DNNL_ARG_SRC, a, x->a);
     to.take_weights(plan.weights_desc(), {{n, k, 1, 1}, type, tag::oihw}, x->b);

@@ -39,6 +39,34 @@ void run(const bench_problem *x)
         cv::multiply(a, b, out, 1.0 / (x->rounding == TW_ROUND_DIV255 ? 255 : 1 << x->shift));
 }
 
+// A thin transpose is also an image's channels, split into planes or merged from them.
+cv::Mat image;
+std::vector<cv::Mat> planes;
+
+bool prepare_channels(const bench_problem *x)
+{
+    const bool splits = x->cols < x->rows;
+    const int pixels = static_cast<int>(std::max(x->rows, x->cols)), depth = depth_of(x->type);
+    const int channels = static_cast<int>(std::min(x->rows, x->cols));
+    if (x->op != BENCH_TRANSPOSE || channels > 16)
+        return false;
+    void *a_data = const_cast<void *>(x->a);
+    image = cv::Mat(1, pixels, CV_MAKETYPE(depth, channels), splits ? a_data : x->out);
+    const cv::Mat all(channels, pixels, depth, splits ? x->out : a_data);
+    planes.clear();
+    for (int channel = 0; channel < channels; channel++)
+        planes.push_back(all.row(channel));
+    return true;
+}
+
+void run_channels(const bench_problem *x)
+{
+    if (x->cols < x->rows)
+        cv::split(image, planes.data());
+    else
+        cv::merge(planes.data(), planes.size(), image);
+}
+
 } // namespace
 
-const bench_peer bench_plugin = {open_opencv, {{prepare, run}}};
+const bench_peer bench_plugin = {open_opencv, {{prepare, run}, {prepare_channels, run_channels}}};
