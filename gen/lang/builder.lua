@@ -109,7 +109,9 @@ end
 ---@param new Value
 function Builder:set(variable, new)
   assert(variable.type == new.type, text.format("$ is $, and cannot take $", variable, variable.ctype, new))
-  self:line("$ = $;", variable, new)
+  if new.text ~= variable.text then -- clang warns of that
+    self:line("$ = $;", variable, new)
+  end
 end
 
 ---Declares a pointer to constant data.
