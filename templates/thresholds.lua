@@ -1,10 +1,12 @@
 -- The sizes that the templates and the runtime share. generated/thresholds.h has each as TW_NAME.
 return {
   CACHE_LINE = 64,
+  WIDEST_VECTOR = 64, -- bytes
 
   -- The range of the output stage's shift. The largest is also that of a dead channel.
   LEAST_SHIFT = -30,
   DEAD_SHIFT = 31,
+  LEAST_INLINE_SHIFT = 2, -- for microkernels to requantise in their registers: every scale is below 1/4
 
   DEFAULT_HEIGHT = 4, -- of interleave
   DEFAULT_PANEL_BYTES = 16, -- in a row of transpose1xw's panels

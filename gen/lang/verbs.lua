@@ -29,7 +29,6 @@ return {
   -- The first `count` lanes, fewer than all. A load zeroes the others. Without these, the lanes go through the stack.
   load_part = verb("load", "from", "count"),
   store_part = verb("store", "to", "x", "count"),
-  store_narrowed = verb("store", "to", "x"), -- optional: the low bytes of two narrowed vectors, in turn
   copy_16_bytes = verb("store", "to", "from"), -- optional, in place of memcpy
 
   -- Optional: a hardware stream, which reads ahead and leaves the load port free. It delivers `vectors` vectors, and
@@ -68,6 +67,14 @@ return {
   shift_right_nearest = verb("alu", "x", "counts"), -- ties up
   doubling_high = verb("integer", "x", "y"), -- (x * y) >> 31
   doubling_high_nearest = verb("integer", "x", "y"), -- (x * y + 2^30) >> 31
+  -- Optional, where the last two are slow: ((x * y + 2^30) >> 32) + addend. The second takes -2^30 for a negative x.
+  nudged_high = verb("integer", "x", "y", "addend"),
+  nudged_high_away = verb("integer", "x", "y", "addend"),
+  shift_right_each = verb("alu", "x", "counts"), -- floors; it goes with those two
+  -- Optional, to store bytes that were narrowed twice, from four vectors. The first puts each vector's bytes in one
+  -- quarter. The second is looked up by how many quarters it stores, and `first` is a literal multiple of that.
+  restore_order = verb("shuffle", "x"),
+  store_quarters = verb("store", "to", "x", "first"),
 
   -- Optional, for a few columns of floats: each column takes 2 or 4 lanes, which hold as many consecutive k. A narrow
   -- vector has the ISA's next narrower width.
@@ -82,6 +89,7 @@ return {
   load_groups = verb("load", "from"), -- one group of each column of B
   dot_add = verb("dot", "a", "b", "acc"),
   dot_add_lane = verb("dot", "a", "b", "acc", "lane"), -- optional: `a` is from load_groups, and this is its group
+  multiply_add_wide = verb("integer", "x", "y", "acc"), -- adds each product to some lane of twice its factors' width
   low_halves = verb("shuffle", "x", "y"), -- for a dot instruction of two rows
   high_halves = verb("shuffle", "x", "y"),
 
@@ -105,4 +113,13 @@ return {
   zip_segments_low = verb("shuffle", "x", "y"),
   zip_segments_high = verb("shuffle", "x", "y"),
   load_segments = verb("load", "from", "stride"),
+  store_segment = verb("store", "to", "x", "index"), -- the index is a literal
+
+  -- Optional, for thin transposes. Each index selects a byte of the same segment.
+  splat_segment = verb("load", "from"),
+  shuffle_bytes = verb("shuffle", "x", "indices"),
+  select_bytes = verb("alu", "mask", "x", "y"), -- x where the mask's byte is all ones, and y where it is 0
+  -- Optional, and looked up by the type and the number of channels: a vector of pixels, to or from their planes.
+  split_pixels = verb("shuffle", "to", "stride", "from"),
+  merge_pixels = verb("shuffle", "to", "from", "stride"),
 }

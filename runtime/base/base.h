@@ -116,6 +116,21 @@ TW_INLINE bool tw_same_bytes(const void *x, const void *y, size_t size)
     return differing == 0;
 }
 
+/* Whether a value lies outside min to max. The loops have no exits, so that compilers make vectors of them. */
+TW_INLINE bool tw_any_outside(const int32_t *values, size_t count, int32_t min, int32_t max)
+{
+    enum { LANES = 4 };
+    uint32_t signs[LANES] = {0};
+    const size_t whole = count / LANES * LANES;
+    for (size_t at = 0; at < whole; at += LANES)
+        for (size_t lane = 0; lane < LANES; lane++)
+            signs[lane] |=
+                ((uint32_t)values[at + lane] - (uint32_t)min) | ((uint32_t)max - (uint32_t)values[at + lane]);
+    for (size_t at = whole; at < count; at++)
+        signs[0] |= ((uint32_t)values[at] - (uint32_t)min) | ((uint32_t)max - (uint32_t)values[at]);
+    return (signs[0] | signs[1] | signs[2] | signs[3]) >> 31 != 0;
+}
+
 /* A mask of fewer than 64 lanes. */
 TW_INLINE uint64_t tw_low_bits(size_t count)
 {
@@ -143,6 +158,42 @@ TW_INLINE void tw_copy_short(void *to, const void *from, size_t bytes)
         memcpy((char *)to + (bytes & 60), (const char *)from + (bytes & 60), 2);
     if (bytes & 1)
         memcpy((char *)to + (bytes & 62), (const char *)from + (bytes & 62), 1);
+}
+
+/* The same for a few rows of any length below from_row. */
+TW_INLINE void tw_copy_rows(void *to, ptrdiff_t to_row, const void *from, size_t from_row, size_t rows, size_t bytes)
+{
+    for (size_t r = 0; r < rows; r++) {
+        char *target = (char *)to + tw_offset(r, to_row);
+        const char *source = (const char *)from + r * from_row;
+        for (size_t left = bytes % from_row; left >= 64; left -= 64, target += 64, source += 64)
+            memcpy(target, source, 64);
+        tw_copy_short(target, source, bytes % from_row % 64);
+    }
+}
+
+/* Under 16 bytes as a little-endian number, read into registers and not through the stack. */
+typedef struct tw_short_load {
+    uint64_t low, high;
+} tw_short_load;
+
+TW_INLINE tw_short_load tw_load_short(const char *from, size_t bytes)
+{
+    uint64_t rest = bytes & 1 ? (uint8_t)from[bytes & 14] : 0, eight;
+    uint32_t four;
+    uint16_t two;
+    if (bytes & 2) {
+        memcpy(&two, from + (bytes & 12), sizeof two);
+        rest = rest << 16 | two;
+    }
+    if (bytes & 4) {
+        memcpy(&four, from + (bytes & 8), sizeof four);
+        rest = rest << 32 | four;
+    }
+    if ((bytes & 8) == 0)
+        return (tw_short_load){rest, 0};
+    memcpy(&eight, from, sizeof eight);
+    return (tw_short_load){eight, rest};
 }
 
 #endif

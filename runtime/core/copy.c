@@ -27,10 +27,26 @@ TW_PRIVATE void tw_copy(const tw_copiers *copiers, tw_view to, tw_view from, siz
     if (from.col == dense && to.col == dense) {
         for (size_t r = 0; r < rows; r++)
             memcpy(tw_view_at(to, r, 0).data, tw_view_at(from, r, 0).data, cols * element);
-    } else if (from.col == dense && to.row == dense && transpose != NULL && rows >= transpose->kernel.rows &&
-               cols >= transpose->kernel.cols) {
-        transpose->run(from.data, from.row, to.data, to.col, rows, cols);
-    } else if (element == 1) { /* a constant size makes each memcpy one load and one store */
+        return;
+    }
+    if (from.col == dense && to.row == dense && transpose != NULL) {
+        const tw_thin_kernel *thin = tw_thin_kernel_for(transpose, from.row, to.col, rows, cols);
+        if (rows >= transpose->kernel.rows && cols >= transpose->kernel.cols && (thin == NULL || thin->channels == 0)) {
+            transpose->run(from.data, from.row, to.data, to.col, rows, cols);
+            return;
+        }
+        if (thin != NULL) {
+            const bool splits = cols < rows;
+            const size_t done = tw_max(rows, cols) - thin->spare;
+            thin->run(from.data, from.row, to.data, to.col, done, tw_min(rows, cols));
+            if (thin->spare == 0)
+                return;
+            to = tw_view_at(to, splits ? done : 0, splits ? 0 : done);
+            from = tw_view_at(from, splits ? done : 0, splits ? 0 : done);
+            *(splits ? &rows : &cols) = thin->spare;
+        }
+    }
+    if (element == 1) { /* a constant size makes each memcpy one load and one store */
         copy_elements(to, from, rows, cols, 1);
     } else if (element == 2) {
         copy_elements(to, from, rows, cols, 2);

@@ -2,6 +2,7 @@
 #ifndef TW_COPY_H
 #define TW_COPY_H
 
+#include "config.h"
 #include "kernel.h"
 
 /* Element (r, c) is at data + r * row + c * col, in bytes. Inputs are viewed this way too, and never written. */
@@ -24,6 +25,22 @@ TW_INLINE tw_view tw_view_at(tw_view view, size_t r, size_t c)
 TW_INLINE tw_view tw_flipped(tw_view view)
 {
     return (tw_view){view.data, view.col, view.row};
+}
+
+/* The thin kernel for a transpose of rows x cols, which splits if there are fewer columns than rows; or NULL. The
+ * strides are those between the rows of the input, and of the output. */
+TW_INLINE const tw_thin_kernel *tw_thin_kernel_for(const tw_layout_kernel *transpose, ptrdiff_t in_stride,
+                                                   ptrdiff_t out_stride, size_t rows, size_t cols)
+{
+    enum { SEGMENT_BYTES = 16 };
+    const size_t channels = tw_min(rows, cols), pixel = channels * tw_types[transpose->kernel.type].size;
+    const bool is_dense = (cols < rows ? in_stride : out_stride) == (ptrdiff_t)pixel;
+    if (TW_IS_SMALL || transpose->lanes == 0 || channels < 2 || (!is_dense && pixel < SEGMENT_BYTES))
+        return NULL;
+    const tw_thin_kernel *thin = cols < rows ? transpose->splits : transpose->merges;
+    while (thin->channels != 0 && (thin->channels != channels || !is_dense))
+        thin++;
+    return tw_max(rows, cols) >= (size_t)transpose->lanes + thin->spare ? thin : NULL;
 }
 
 TW_PRIVATE void tw_copy(const tw_copiers *copiers, tw_view to, tw_view from, size_t rows, size_t cols);

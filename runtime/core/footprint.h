@@ -14,6 +14,7 @@ typedef struct tw_footprint {
     uint8_t field;                          /* the pointer's offset in tw_operands */
     uint8_t alignment;                      /* a power of two */
     bool absent;                            /* the plan has no such operand, so a pointer is a mistake */
+    bool may_be_null;                       /* the packed weights can stand in for it */
     bool may_be_out;                        /* laid out like out, and safe to overwrite element by element */
     uint8_t depth;                          /* of repetitions; 0 for a plain run of bytes */
     size_t below, span;                     /* as in tw_layout; span is 0 for an operand that is not read */
@@ -31,7 +32,7 @@ TW_INLINE void tw_footprint_of_bytes(tw_footprint *run, const char *name, uint8_
     run->name = name;
     run->field = field;
     run->alignment = 1;
-    run->absent = run->may_be_out = false;
+    run->absent = run->may_be_null = run->may_be_out = false;
     run->depth = 0;
     run->below = 0;
     run->span = bytes;
@@ -44,7 +45,8 @@ TW_PRIVATE tw_status tw_check_meeting(const tw_report *report, const tw_footprin
 
 TW_INLINE tw_status tw_check_pointer(const tw_report *report, const tw_footprint *operand, const void *data)
 {
-    const bool sound = operand->span != 0 ? data != NULL && ((uintptr_t)data & (operand->alignment - 1U)) == 0
+    const bool sound = operand->span != 0 ? (data != NULL || operand->may_be_null) &&
+                                                ((uintptr_t)data & (operand->alignment - 1U)) == 0
                                           : !operand->absent || data == NULL;
     return sound ? TW_OK : tw_fail_pointer(report, operand, data);
 }
@@ -60,7 +62,7 @@ TW_INLINE tw_status tw_check_apart(const tw_report *report, const tw_footprint *
 {
     if (!tw_spans_meet((uintptr_t)written_data - written->below, written->span, (uintptr_t)other_data - other->below,
                        other->span) ||
-        written->span == 0 || other->span == 0)
+        written->span == 0 || other->span == 0 || other_data == NULL)
         return TW_OK;
     return tw_check_meeting(report, written, written_data, other, other_data);
 }

@@ -19,10 +19,20 @@ typedef struct tw_kernel {
 typedef void tw_layout_fn(const char *in, ptrdiff_t in_stride, char *out, ptrdiff_t out_stride, size_t rows,
                           size_t cols);
 
+/* Transposes `count` pixels, at least a vector of them, of a few channels. It splits them into a plane for each
+ * channel, or merges such planes. The strides are those between pixels and between planes. */
+typedef struct tw_thin_kernel {
+    uint8_t channels; /* of dense pixels; or 0 for any, which must be dense only if they are narrower than a segment */
+    uint8_t spare;    /* pixels that must follow, because it reads or overwrites part of them */
+    tw_layout_fn *run;
+} tw_thin_kernel;
+
 typedef struct tw_layout_kernel {
     tw_kernel kernel;
     tw_layout_fn *run;
     bool is_for_set_aliasing; /* it beats the next kernel only where the rows of out alias in the cache's sets */
+    uint8_t lanes;            /* for a transpose's thin kernels; 0 if it has none */
+    const tw_thin_kernel *splits, *merges; /* each list ends with the kernel for any number of channels */
 } tw_layout_kernel;
 
 /* The kernels that a copy may use where the layouts suit them. Each may be NULL. */
@@ -38,7 +48,7 @@ typedef struct tw_packer {
     tw_copiers groups;   /* and these cut the groups into panels */
 } tw_packer;
 
-enum { TW_ELEMENTWISE_INPUTS = 3, TW_WIDEST_VECTOR = 64 };
+enum { TW_ELEMENTWISE_INPUTS = 3 };
 
 /* Dense runs of elements. Input x is read from in[x] + (i & mask[x]), so a mask of 0 broadcasts; such an input holds
  * its value for as many vectors as the kernel unrolls. */
@@ -81,13 +91,13 @@ typedef void tw_store_fn(const tw_epilogue *epilogue, const void *acc, size_t ac
 struct tw_epilogue {
     const tw_epilogue_constants *constants;
     tw_store_fn *store;
-    bool is_inline;       /* the main microkernels, or a matrix unit, can apply it themselves */
+    bool is_inline;       /* the microkernels, or a matrix unit, apply it themselves */
     const void *bias, *c; /* or NULL */
     void *out;
     ptrdiff_t c_row, out_row;
 
-    /* Integers. For bytes there is always a bias, padded to whole vectors; and row i's accumulators gain
-     * row_factor * row_sums[i * lanes] unless that factor is 0. */
+    /* Integers. For bytes the store function always has a bias, padded to whole vectors; and row i's accumulators
+     * gain row_factor * row_sums[i * lanes] unless that factor is 0. Inline, the next two are padded too. */
     const int32_t *multipliers, *shifts; /* per channel; each of the three may be NULL */
     const float *scales;
     const uint32_t *row_sums;
@@ -119,7 +129,8 @@ typedef struct tw_block {
     } for_matrix_unit;
 
     /* Where K is cut into cache blocks, partial accumulators are stored here and loaded again. Each stays one chain of
-     * multiply-adds, so blocking changes no bit of the result. Microkernels for bytes always store them here. */
+     * multiply-adds, so blocking changes no bit of the result. Microkernels for bytes also leave their finished
+     * accumulators here, unless the epilogue is inline. */
     void *acc;
     size_t acc_row;
     bool loads_partial, stores_partial;
@@ -137,9 +148,15 @@ typedef struct tw_microkernel {
     tw_microkernel_fn *run;
 } tw_microkernel;
 
+typedef struct tw_gemv_mode {
+    bool adds;        /* to what acc holds */
+    uint8_t flips[2]; /* a byte of x, and of a row, stands for (its unsigned value ^ flip) - zero */
+    uint8_t zeros[2];
+} tw_gemv_mode;
+
 /* acc[r * acc_step] = the dot product of x with row r, for `count` rows of k elements that lie `stride` apart. */
 typedef void tw_gemv_dot_fn(const void *x, const void *rows, ptrdiff_t stride, size_t count, size_t k, void *acc,
-                            size_t acc_step);
+                            size_t acc_step, tw_gemv_mode mode);
 
 /* Adds x[p] times row p to acc, for k rows of n elements that lie `stride` apart. x is packed as A would be. */
 typedef void tw_gemv_axpy_fn(const void *x, const void *rows, ptrdiff_t stride, size_t k, size_t n, void *acc);
@@ -180,13 +197,16 @@ struct tw_matmul_kernel {
     uint16_t kc;                       /* the depth at which a micro-panel of A stays in L1 */
     uint32_t b_bytes;                  /* how much of B stays in L2 */
     bool widens;                       /* whether A may have to be converted for the microkernels */
+    bool has_inline_epilogue;
+    uint8_t tall_rows; /* of a microkernel for one vector of columns, first in the list: a power of two, or 0 */
     uint8_t packed_steps, packed_iteration[TW_CLASSES]; /* in one iteration of the loop of `packed` */
     const tw_core *core;                                /* whose costs the planner goes by */
     tw_microkernel_fn *packed;          /* the mr x nr microkernel, unrolled for dense rows of A and packed B */
     const tw_microkernel *microkernels; /* for any strides: heights from mr to 1, each from widest to `lanes` */
-    tw_gemv_dot_fn *gemv_dot;           /* these two are for floats only, and not in a small build */
+    tw_gemv_dot_fn *gemv_dot;           /* not for s32, and not in a small build; the next is for floats only */
     tw_gemv_axpy_fn *gemv_axpy;
     tw_widen_fn *widen;                          /* if it `widens` */
+    const tw_layout_kernel *pair;                /* if it is `paired`: interleaves the groups of two rows */
     tw_packer packer;                            /* it gathers A too */
     const tw_matmul_output *outputs;             /* ends with TW_NONE */
     const tw_matmul_kernel *for_bounded_weights; /* with the same nr, or NULL; see ops/matmul/outliers.h */

@@ -31,7 +31,8 @@ typedef struct tw_op {
     void (*run)(const tw_job *job);
     /* Called only for a plan with a packed_size, with a buffer of that size. */
     tw_status (*pack)(const tw_report *report, const tw_plan_head *plan, const tw_operands *given, void *packed);
-    const char *(*unwrap)(const void *packed); /* the weights after their tag, if a fixed-shape kernel can read them */
+    /* Points the operands at the parts of their packed weights, if a fixed-shape kernel can read those. */
+    bool (*unwrap)(const tw_plan_head *plan, tw_operands *operands);
 } tw_op;
 
 enum { TW_MAX_INPUTS = 8, TW_SEAL = 0x504c414e };

@@ -7,8 +7,7 @@ TW_INLINE void run_fixed_or_general(const tw_job *job)
 #ifdef TW_HAS_FIXED
     if (plan->fixed != NULL && (job->slices == 1 || plan->is_one_slice)) {
         tw_operands operands = *job->operands;
-        operands.b = plan->packed_size != 0 ? plan->op->unwrap(operands.b) : operands.b;
-        if (plan->packed_size == 0 || operands.b != NULL) {
+        if (plan->packed_size == 0 || plan->op->unwrap(plan, &operands)) {
             if (job->slice == 0)
                 plan->fixed->call(plan->fixed_kernel->function, &operands, plan->free_size, job->workspace);
             return;
@@ -28,7 +27,7 @@ static void run_job(const tw_job *job)
     const size_t first = tw_c7x_declare(job->workspace, plan->slice_workspace);
     tw_c7x_declare((const char *)job->operands->out - plan->out.below, plan->out.span);
     for (const tw_footprint *input = plan->inputs; input < plan->inputs + plan->input_count; input++)
-        if (input->span != 0)
+        if (input->span != 0 && tw_operand(job->operands, input->field) != NULL)
             tw_c7x_declare((const char *)tw_operand(job->operands, input->field) - input->below, input->span);
     run_fixed_or_general(job);
     tw_c7x_forget(first);
@@ -86,6 +85,8 @@ TW_INLINE bool passes_fast_check(const tw_plan_head *plan, const tw_operands *op
     for (size_t i = 0; i < fast_check->read_count; i++) {
         const tw_footprint *input = &plan->inputs[fast_check->read[i]];
         const void *data = tw_operand(operands, input->field);
+        if (data == NULL && input->may_be_null)
+            continue;
         const uintptr_t first = (uintptr_t)data - input->below;
         if (data == NULL || (needed != 0 && tw_spans_meet(scratch, needed, first, input->span)) ||
             (tw_spans_meet(out, plan->out.span, first, input->span) && !(input->may_be_out && data == operands->out)))

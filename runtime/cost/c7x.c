@@ -254,6 +254,7 @@ TW_PRIVATE void tw_add_cost_on_c7x(tw_tally *total, const tw_core_model *core, t
     tw_c7x_tally x = {core, &core->core, 0, 0, 0};
     switch (plan->op->kind) {
     case TW_MATMUL_PLAN:
+        ((tw_matmul_plan *)plan)->gemm = ((tw_matmul_plan *)plan)->problem; /* a C7x never swaps */
         if (tw_is_float(plan->kernel->type))
             cost_c7x_microkernels(&x, (tw_matmul_plan *)plan);
         else

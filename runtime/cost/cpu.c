@@ -21,8 +21,8 @@ static double least_for(const tw_core *core, double bytes)
 
 static void cost_matmul(tw_tally *x, const tw_core_model *core, tw_matmul_plan *plan)
 {
-    const size_t m = plan->problem.m, n = plan->problem.n, k = plan->problem.k;
     tw_replan(core, plan);
+    const size_t m = plan->gemm.m, n = plan->gemm.n, k = plan->gemm.k;
     tw_add_matmul_cost(x, plan);
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const double rows = (double)tw_batch_count(plan->problem.batch) * (double)m;
@@ -30,13 +30,14 @@ static void cost_matmul(tw_tally *x, const tw_core_model *core, tw_matmul_plan *
         const tw_loop *loop = tw_store_loop(core, plan);
         const double vectors = tw_trips(n, loop->elements);
         tw_add_phase(x, rows * vectors * iteration_cycles(x->core, loop), x->core->integer_slack, 0);
-        x->overhead += rows / (double)plan->blocking.ma * vectors * x->core->edge;
+        x->overhead +=
+            plan->blocking.requantises_inline ? 0 : rows / (double)plan->blocking.ma * vectors * x->core->edge;
     } else if (!tw_is_float(kernel->kernel.type)) {
         tw_add_phase(x, rows * (double)n * tw_busiest(x->core, wide_store), 0, 0);
     }
 
     /* With few rows nothing hides the loads of B, which straddle lines where it is read in place at an odd stride. */
-    const size_t b_stride = tw_max(tw_magnitude(plan->problem.b.row), tw_magnitude(plan->problem.b.col));
+    const size_t b_stride = tw_max(tw_magnitude(plan->gemm.b.row), tw_magnitude(plan->gemm.b.col));
     const double b_bytes = (double)n * (double)k * plan->problem.element;
     const bool is_in_place = plan->blocking.b_strategy != TW_B_PACKED && plan->blocking.b_strategy != TW_B_PREPACKED;
     if (is_in_place && m < kernel->kernel.rows && b_stride % x->core->vector_bytes != 0 && b_bytes > x->core->l1_bytes)

@@ -13,7 +13,8 @@ enum {
     TW_STORE_S32_LOOP,
     TW_STORE_FP32_LOOP,
     TW_STORE_FIXED_POINT_LOOP,
-    TW_STORE_FAST_LOOP
+    TW_STORE_FAST_LOOP,
+    TW_STORE_INLINE_LOOP
 };
 
 /* One iteration of an inner loop. */

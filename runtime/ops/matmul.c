@@ -1,5 +1,5 @@
 /* Validates a matmul descriptor and turns it into a plan. */
-#include "ops/matmul/matmul.h"
+#include "ops/matmul/channels.h"
 #include "output_stage.h"
 
 static tw_status read_matmul_shapes(const tw_report *report, const tw_matmul_desc *desc, tw_matmul_layouts *x)
@@ -108,21 +108,35 @@ static void add_matmul_input(tw_matmul_plan *plan, const tw_layout *layout, uint
 static tw_status check_matmul_data(const tw_report *report, const tw_plan_head *head, const tw_operands *operands)
 {
     const tw_matmul_plan *plan = (const tw_matmul_plan *)head;
-    if (tw_multiplies_integers(plan))
-        TW_TRY(tw_check_per_channel(report, &plan->problem.epilogue.stage, operands));
-    return head->packed_size != 0 ? tw_check_weights(report, plan, operands->b) : TW_OK;
+    const bool is_given = tw_multiplies_integers(plan) && tw_gives_channels(operands);
+    if (is_given)
+        TW_TRY(tw_check_given_channels(report, plan, operands));
+    if (head->packed_size == 0)
+        return TW_OK;
+    TW_TRY(tw_check_weights(report, plan, operands->b));
+    return tw_multiplies_integers(plan) && !is_given ? tw_check_packed_channels(report, plan, operands->b) : TW_OK;
 }
 
-static const char *weights_for_fixed(const void *packed)
+static bool unwrap_weights(const tw_plan_head *head, tw_operands *operands)
 {
-    return tw_weights_are_bounded(packed) ? NULL : tw_weights_data(packed);
+    const tw_matmul_plan *plan = (const tw_matmul_plan *)head;
+    const void *packed = operands->b;
+    if (tw_multiplies_integers(plan) && !tw_gives_channels(operands)) {
+        const void *first = tw_packed_channels(plan, packed, 0);
+        operands->shifts = first;
+        operands->scales = first;
+        operands->multipliers =
+            plan->problem.epilogue.stage.has_multipliers ? (const void *)tw_packed_channels(plan, packed, 1) : NULL;
+    }
+    operands->b = tw_weights_data(packed);
+    return (tw_weights_flags(packed) >> TW_IS_BOUNDED & 1) == 0;
 }
 
 tw_status tw_matmul_init(tw_plan *storage, const tw_matmul_desc *given, tw_error *error)
 {
     static const tw_op op = {
-        "matmul",          TW_OP_MATMUL,  tw_matmul_kernels, TW_MATMUL_PLAN,   sizeof(tw_matmul_problem),
-        check_matmul_data, tw_run_matmul, tw_pack_matmul,    weights_for_fixed};
+        "matmul",          TW_OP_MATMUL,  tw_matmul_kernels, TW_MATMUL_PLAN, sizeof(tw_matmul_problem),
+        check_matmul_data, tw_run_matmul, tw_pack_matmul,    unwrap_weights};
     enum { FLAGS = TW_TRANSPOSE_A | TW_TRANSPOSE_B | TW_PACKED_B | TW_ALPHA | TW_BETA | TW_MIN | TW_MAX | TW_FLUSH };
     const tw_report report = {op.name, error};
     tw_matmul_plan *plan = (tw_matmul_plan *)storage;
@@ -146,14 +160,19 @@ tw_status tw_matmul_init(tw_plan *storage, const tw_matmul_desc *given, tw_error
     if (x.out.span != 0)
         fold_batches_into_rows(&plan->problem);
 
+    if (plan->problem.is_packed)
+        tw_read_weights(plan, &x.b, &x.bias);
     tw_choose_matmul(plan, desc.kernel == NULL ? tw_matmul_kernels : NULL, tw_matmul_kernel_of(plan)->core);
-    plan->head.reorders = x.out.span != 0 && plan->blocking.b_strategy == TW_B_GEMV_DOT;
+    plan->head.reorders =
+        x.out.span != 0 && !tw_multiplies_integers(plan) && plan->blocking.b_strategy == TW_B_GEMV_DOT;
     if (plan->problem.is_packed) {
-        TW_TRY(tw_plan_weights(&report, plan, &x.b, &x.bias));
+        TW_TRY(tw_lay_out_weights(&report, plan));
     } else {
         add_matmul_input(plan, &x.b, TW_FIELD(b), &x.out, plan->problem.k != 0);
         add_matmul_input(plan, &x.bias, TW_FIELD(bias), &x.out, true);
     }
+    if (!TW_IS_SMALL && x.out.span != 0)
+        tw_plan_direct_calls(plan);
     tw_seal_plan(&plan->head, &x.out);
     return tw_match_fixed(&report, &plan->head, &desc, &desc.out);
 }

@@ -217,6 +217,8 @@ TW_PRIVATE tw_status tw_read_stage(const tw_report *report, const tw_stage_reque
 static tw_status check_channel_values(const tw_report *report, const char *name, const int32_t *vector, size_t count,
                                       int32_t min, int32_t max)
 {
+    if (!TW_IS_SMALL && !tw_any_outside(vector, count, min, max))
+        return TW_OK;
     for (size_t j = 0; j < count; j++)
         if ((uint32_t)vector[j] - (uint32_t)min > (uint32_t)(max - min))
             return check_range(report, name, &(size_t){j}, vector[j], min, max);

@@ -2,6 +2,8 @@
 #include "ops/layout/plans.h"
 
 enum {
+    TW_MOST_STREAMS = 16, /* planes that the hardware follows side by side, so that a thin matrix needs no blocking */
+    TW_THIN_BLOCK = 8192, /* pixels; a copy by elements goes over them once for each channel */
     TW_ALIASING_STRIDE = 2048, /* rows that lie a multiple of this apart fall in one or two sets of L1 */
     TW_CACHED_BYTES = 4 << 20  /* a larger out is taken to lie in memory */
 };
@@ -82,8 +84,12 @@ static bool transposer_suits(const tw_kernel *kernel, const void *plan)
 {
     const tw_nest *nest = &((const tw_transpose_plan *)plan)->problem.nest;
     const bool sets_alias = nest->stride[TW_NEST_OUT][TW_ROW] % TW_ALIASING_STRIDE == 0;
-    return kernel->rows <= nest->shape[TW_COL] && kernel->cols <= nest->shape[TW_ROW] &&
-           (sets_alias || !((const tw_layout_kernel *)kernel)->is_for_set_aliasing);
+    const tw_layout_kernel *x = (const tw_layout_kernel *)kernel;
+    if (kernel->rows <= nest->shape[TW_COL] && kernel->cols <= nest->shape[TW_ROW])
+        return sets_alias || !x->is_for_set_aliasing;
+    return !x->is_for_set_aliasing &&
+           tw_thin_kernel_for(x, nest->stride[TW_NEST_A][TW_COL], nest->stride[TW_NEST_OUT][TW_ROW],
+                              nest->shape[TW_COL], nest->shape[TW_ROW]) != NULL;
 }
 
 static void bring_densest_to_rows(tw_nest *nest)
@@ -110,6 +116,8 @@ static void block_transpose(tw_transpose_plan *plan)
     plan->block_side = tw_max(TW_TRANSPOSE_BLOCK_BYTES / plan->problem.element, 2 * tw_max(kernel->rows, kernel->cols));
     plan->is_streamed = is_worth_streaming(plan);
     const size_t *shape = plan->problem.nest.shape;
+    if (tw_min(shape[TW_ROW], shape[TW_COL]) <= TW_MOST_STREAMS)
+        plan->block_side = TW_THIN_BLOCK;
     plan->grid = (tw_grid){tw_batch_count(shape), shape[TW_ROW], shape[TW_COL], TW_CACHE_LINE, TW_CACHE_LINE};
 }
 

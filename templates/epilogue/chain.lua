@@ -18,6 +18,7 @@ local chain = {}
 ---@class Spot: Position
 ---@field value Value
 ---@field count? Size of lanes, if not all
+---@field lane? integer of its row in the tile, at which it starts
 
 ---One step of the epilogue. `prepare` names its constants, and returns the function that applies it.
 ---@class Step

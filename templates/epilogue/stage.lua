@@ -7,7 +7,8 @@ local stage = {}
 ---Turns a variable into the integer that it scales to.
 ---@alias Scaling fun(acc: Value)
 
----The fields of a tw_stage as C, as far as they are known while generating; and its `rounding` by name.
+---The fields of a tw_stage as C, as far as they are known while generating; and its `rounding` by name. `is_inline`
+---says that the rounding is double or double_up, and that every shift is at least LEAST_INLINE_SHIFT.
 ---@alias KnownStage table<string, any>
 
 ---The requantisation fast path, which most layers take.
@@ -15,6 +16,12 @@ stage.FAST_PATH = {
   condition = "stage.rounding == TW_ROUND_DOUBLE && !stage.shifts_left",
   known = { rounding = "double", shifts_left = false },
 }
+
+---@param isa Isa
+---@return boolean whether its microkernels can requantise to bytes in their registers
+function stage.is_inline_on(isa)
+  return isa:pattern("store_quarters", "1") ~= nil
+end
 
 ---Tests the rounding at run time, and builds the body for each case that needs other code.
 ---@param k Builder
@@ -114,6 +121,7 @@ local function in_fixed_point(k, multiplier, shift, known, suffix)
     end)
   end
   local shifts_right = rounds("double")
+    and not known.is_inline
     and (known.shift or 0) <= 0
     and k:let("shifts_right" .. suffix, k:shift_right(k:apply("subtract", k:zero("s32"), right), 31))
   return function(acc)
@@ -134,6 +142,26 @@ local function in_fixed_point(k, multiplier, shift, known, suffix)
     in_mode("double_up", "doubling_high_nearest")
     in_mode("single", "doubling_high")
     k:update(acc, "shift_right_nearest", right)
+  end
+end
+
+---The two double roundings for a shift r of at least LEAST_INLINE_SHIFT, folded into one:
+---
+---    double_up   (acc * m + 2^30 + 2^(30 + r)) >> (31 + r)
+---    double      the same, with -2^30 in place of 2^30 for a negative acc
+---@param k Builder
+---@param multiplier Value
+---@param shift Value
+---@param known KnownStage
+---@param suffix string
+---@return Scaling
+local function folded(k, multiplier, shift, known, suffix)
+  local right = k:let("right_by" .. suffix, k:apply("subtract", shift, k:splat("s32", 1)))
+  local to_half = k:apply("subtract", k:splat("s32", 32), shift)
+  local half = k:let("half" .. suffix, k:apply("shift_right_each", k:splat("s32", 2 ^ 30), to_half))
+  return function(acc)
+    k:update(acc, known.rounding == "double" and "nudged_high_away" or "nudged_high", multiplier, half)
+    k:update(acc, "shift_right_each", right)
   end
 end
 
@@ -167,7 +195,8 @@ function stage.scaling(k, known, has, load, suffix)
     end
   end
   local shift = parameter("shift", "s32")
-  return in_fixed_point(k, known.rounding == "shift" and shift or parameter("multiplier", "s32"), shift, known, suffix)
+  local scaling = known.is_inline and k.isa:pattern("nudged_high", "s32") and folded or in_fixed_point
+  return scaling(k, known.rounding == "shift" and shift or parameter("multiplier", "s32"), shift, known, suffix)
 end
 
 return stage

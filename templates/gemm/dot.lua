@@ -90,6 +90,15 @@ function Dot:registers(rows, vectors)
   return pieces * self.rows * vectors + math.min(pieces, vectors * self.rows) + 1 + self.scratch
 end
 
+---As tw_panel_width in runtime/ops/matmul/matmul.h.
+---@param n integer
+---@param nr integer
+---@return integer columns in a panel of packed weights
+function Dot:panel_width(n, nr)
+  local lanes = self.isa:lanes(self.acc)
+  return 2 * n <= lanes and n or math.min(nr, math.ceil(n / lanes) * lanes)
+end
+
 ---The initialiser of a tw_packer. B's rows are interleaved into groups of `depth`, and the groups are cut into panels.
 ---@param nr integer
 ---@param file? SourceFile to import kernels into; without one, the packer goes an element at a time

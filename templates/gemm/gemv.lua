@@ -3,6 +3,7 @@ local list = require("gen.base.list")
 local text = require("gen.base.text")
 local thresholds = require("templates.thresholds")
 local types = require("gen.lang.types")
+local value = require("gen.lang.value")
 
 local gemv = {}
 
@@ -36,44 +37,126 @@ local function define(file, dot, about, loops, build)
   return name
 end
 
+---How a GEMV by dot products multiplies one type.
+---@class Multiplier
+---@field lanes integer elements in a vector of either factor
+---@field load fun(from: Pointer, side: integer, count?: string): Value the side is 0 for the vector, and 1 for a row
+---@field accumulate fun(acc: Value, x: Value, y: Value)
+---@field element? fun(from: Pointer, side: integer): string for a type whose last elements are multiplied in plain C
+
+---Bytes lose their zero points as they are loaded, so their sums need no correction.
+---@param k Builder
+---@return Multiplier
+local function of_bytes(k)
+  local flips, zeros = {}, {}
+  for side = 0, 1 do
+    flips[side] = k:let("flip" .. side, k:splat("s16", text.format("mode.flips[$]", side)))
+    zeros[side] = k:let("zero" .. side, k:splat("s16", text.format("mode.zeros[$]", side)))
+  end
+  return {
+    lanes = k.isa:lanes("s16"),
+    load = function(from, side)
+      return k:apply("subtract", k:apply("bit_xor", k:load(from, "s16"), flips[side]), zeros[side])
+    end,
+    accumulate = function(acc, x, y)
+      k:set(acc, k:vector("s32", k:spell("multiply_add_wide", "s16 s32", acc.ctype, { x, y, acc })))
+    end,
+    element = function(from, side)
+      return text.format("(($ ^ mode.flips[$]) - mode.zeros[$])", from.element, side, side)
+    end,
+  }
+end
+
+---@param k Builder
+---@param dot Dot
+---@return Multiplier
+local function of_wider(k, dot)
+  return {
+    lanes = k.isa:lanes(dot.acc) * dot.depth,
+    load = function(from, _, count)
+      return count and k:load(from, dot.acc, count) or dot:load(k, from)
+    end,
+    accumulate = function(acc, x, y)
+      dot:accumulate(k, acc, x, y)
+    end,
+    element = not dot.float and function(from)
+      return from.element
+    end or nil,
+  }
+end
+
+---Adds up the lanes of an integer accumulator and the products that no whole vector covered.
+---@param k Builder
+---@param by Multiplier
+---@param acc Value
+---@param x Pointer
+---@param row Pointer
+---@param place string
+local function finish_integers(k, by, acc, x, row, place)
+  local ctype, lanes = types.get(acc.type).ctype, k.isa:lanes(acc.type)
+  k:line("$ lanes[$];", ctype, lanes)
+  k:store(value.pointer("lanes", acc.type, true), acc)
+  k:line("u$ total = mode.adds ? (u$)$ : 0;", ctype, ctype, place)
+  k:loop(text.format("size_t lane = 0; lane < $; lane++", lanes), function()
+    k:line("total += (u$)lanes[lane];", ctype)
+  end)
+  k:loop("size_t q = p; q < k; q++", function()
+    k:line("total += (u$)($ * $);", ctype, by.element(x:at("q"), 0), by.element(row:at("q"), 1))
+  end)
+  k:line("$ = ($)total;", place, ctype)
+end
+
 ---A row is added up in the same order however many rows go with it, so its bits do not depend on its position.
 ---@param k Builder
 ---@param dot Dot
+---@param by Multiplier
 ---@param x Pointer
 ---@param out Pointer
 ---@param count integer of rows
-local function dot_rows(k, dot, x, out, count)
-  local type, lanes = dot.acc, k.isa:lanes(dot.acc)
-  local rows = { k:input_at("row0", dot.type, "rows", "tw_offset(r, stride)") }
+local function dot_rows(k, dot, by, x, out, count)
+  local rows = { k:input_at("row0", x.type, "rows", "tw_offset(r, stride)") }
   for r = 2, count do
-    rows[r] = k:input("row" .. r - 1, dot.type, rows[r - 1]:at("stride"))
+    rows[r] = k:input("row" .. r - 1, x.type, rows[r - 1]:at("stride"))
   end
   local accs = list.times(count, function(r)
     return list.times(ACCS_PER_ROW, function(v)
-      return k:var(text.format("c$_$", r, v), k:zero(type))
+      return k:var(text.format("c$_$", r, v), k:zero(dot.acc))
     end)
   end)
   local function multiply_add(v, part)
-    local factor = k:let("x" .. v - 1, k:load(x:at("p"):at((v - 1) * lanes), type, part))
+    local factor = k:let("x" .. v - 1, by.load(x:at("p"):at((v - 1) * by.lanes), 0, part))
     for r, row in ipairs(rows) do
-      local y = k:load(row:at("p"):at((v - 1) * lanes), type, part)
-      k:set(accs[r][v], k:apply("multiply_add", y, factor, accs[r][v]))
+      local y = k:let(text.format("y$_$", r - 1, v - 1), by.load(row:at("p"):at((v - 1) * by.lanes), 1, part))
+      by.accumulate(accs[r][v], factor, y)
     end
   end
 
   k:line("size_t p = 0;")
-  local width = ACCS_PER_ROW * lanes
+  local width = ACCS_PER_ROW * by.lanes
   k:counted_loop(region_of(count), text.format("; p + $ <= k; p += $", width, width), function()
     for v = 1, ACCS_PER_ROW do
       multiply_add(v)
     end
   end)
-  k:each_vector("p", "k", lanes, function(part)
-    multiply_add(1, part)
-  end, true)
+  if by.element then
+    k:loop(text.format("; p + $ <= k; p += $", by.lanes, by.lanes), function()
+      multiply_add(1)
+    end)
+  else
+    k:each_vector("p", "k", by.lanes, function(part)
+      multiply_add(1, part)
+    end, true)
+  end
   for r, row_accs in ipairs(accs) do
-    local place = out:at(r == 1 and "r" or text.format("(r + $)", r - 1), "acc_stride")
-    k:line("$ = $;", place.element, k:total(k:apply("add", row_accs[1], row_accs[2])))
+    local place = out:at(r == 1 and "r" or text.format("(r + $)", r - 1), "acc_stride").element
+    local sum = k:apply("add", row_accs[1], row_accs[2])
+    k:scope(function()
+      if by.element then
+        return finish_integers(k, by, sum, x, rows[r], place)
+      end
+      k:line("const $ total = $;", types.get(dot.acc).ctype, k:total(sum))
+      k:line("$ = mode.adds ? $ + total : total;", place, place)
+    end)
   end
 end
 
@@ -84,14 +167,16 @@ end
 ---@return string
 function gemv.by_dot(file, dot, loops)
   local parameters = "const void *vector, const void *rows, ptrdiff_t stride, size_t count, size_t k, void *acc, "
-    .. "size_t acc_stride"
+    .. "size_t acc_stride, tw_gemv_mode mode"
   local comment = text.format("Dot products of one vector with $ rows at a time.", ROWS_AT_ONCE)
   local about =
     { name = "dot", parameters = parameters, comment = comment, most = ROWS_AT_ONCE, vectors = ACCS_PER_ROW }
   return define(file, dot, about, loops, function(k)
-    local x, out = k:input_at("x", dot.type, "vector"), k:output_at("out", dot.acc, "acc")
+    local by = dot.type == "s8" and of_bytes(k) or of_wider(k, dot)
+    local x = k:input_at("x", dot.type == "s8" and "u8" or dot.type, "vector")
+    local out = k:output_at("out", dot.acc, "acc")
     k:each_group("r", "count", { ROWS_AT_ONCE, 1 }, function(rows)
-      dot_rows(k, dot, x, out, rows)
+      dot_rows(k, dot, by, x, out, rows)
     end)
   end)
 end

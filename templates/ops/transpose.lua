@@ -1,4 +1,5 @@
 -- out[c][r] = in[r][c], a tile at a time.
+local channels = require("templates.backends.cpu.channels")
 local failure = require("gen.base.failure")
 local layout = require("templates.backends.cpu.layout")
 local list = require("gen.base.list")
@@ -131,8 +132,12 @@ return layout.op({
       failure.raise("a tile of $x$ is more than the limit of 256 vectors", tile.rows, tile.cols)
     end
     local comment = "Transposes at least $ rows and $ columns. The last tile each way overlaps the one before it."
-    return layout.describe(file, instance, text.format(comment, tile.rows, tile.cols), function(k)
+    local description = layout.describe(file, instance, text.format(comment, tile.rows, tile.cols), function(k)
       sweep(k, type, tile)
     end, tile.rows * tile.cols)
+    if channels.runs_on(file.isa) and not (file.catalog.small or instance.linkage or tile.is_for_set_aliasing) then
+      description.fields[#description.fields + 1] = channels.define(file, type, description.loops)
+    end
+    return description
   end,
 })

@@ -41,6 +41,31 @@ local function copy_rows(k, from, to, rows, bytes)
   end
 end
 
+---Each row of the last panel is `rest` bytes, and then zeros.
+---@param k Builder
+---@param bytes integer in a row of the panel
+local function last_panel(k, bytes)
+  local vector = k.isa.vector_bytes or 1
+  local by_vectors = (k.isa.gather_part or k.isa.patterns["load_part u8"]) and bytes % vector == 0
+  local last = "out + tw_offset(panels, out_stride)"
+  k:line("char *last = $;", by_vectors and last or text.format("(char *)memset($, 0, rows * $)", last, bytes))
+  k:loop("r = 0; r < rows; r++", function()
+    local from = k:input_at("from", "u8", "in", text.format("tw_offset(r, in_stride) + panels * $", bytes))
+    local to = k:output_at("to", "u8", "last", "r * " .. bytes)
+    if not by_vectors then
+      return k:line(bytes <= 64 and "tw_copy_short(to, from, rest);" or "memcpy(to, from, rest);")
+    end
+    k:line("size_t at = 0;")
+    k:loop(text.format("; at + $ <= rest; at += $", vector, vector), function()
+      k:store(to:at("at"), k:load(from:at("at")))
+    end)
+    k:store(to:at("at"), k:load(from:at("at"), "u8", "rest - at"))
+    k:loop(text.format("at += $; at < $; at += $", vector, bytes, vector), function()
+      k:store(to:at("at"), k:zero("u8"))
+    end)
+  end)
+end
+
 ---@param k Builder
 ---@param type string
 ---@param width integer
@@ -65,10 +90,7 @@ local function cut_panels(k, type, width)
     whole_panels(1)
   end)
   k:when("rest != 0", function()
-    k:line("char *last = (char *)memset(out + tw_offset(panels, out_stride), 0, rows * $);", bytes)
-    k:loop("r = 0; r < rows; r++", function()
-      k:line("memcpy(last + r * $, in + tw_offset(r, in_stride) + panels * $, rest);", bytes, bytes)
-    end)
+    last_panel(k, bytes)
   end)
 end
 

@@ -101,12 +101,34 @@ local own = {
     },
   },
   {
-    types = { ["s8 s16"] = "" },
-    store_narrowed = {
-      "const __m256i bytes = _mm256_shuffle_epi8($x, _mm256_set1_epi64x(0x0e0c0a0806040200));",
-      "const __m128i low = _mm256_castsi256_si128(bytes), high = _mm256_extracti128_si256(bytes, 1);",
-      "_mm_storeu_si128((void *)$to, _mm_unpacklo_epi32(low, high));",
+    -- The addend rides in the high half of each 64-bit sum.
+    types = { s32 = "" },
+    nudged_high = {
+      "const __m256i nudge = _mm256_set1_epi64x(1 << 30);",
+      "const __m256i for_even = _mm256_or_si256(_mm256_slli_epi64($addend, 32), nudge);",
+      "const __m256i for_odd = _mm256_blend_epi32(nudge, $addend, 0xaa);",
+      "const __m256i even = _mm256_add_epi64(_mm256_mul_epi32($x, $y), for_even);",
+      "const __m256i odd = _mm256_mul_epi32(_mm256_shuffle_epi32($x, 0xf5), _mm256_shuffle_epi32($y, 0xf5));",
+      "return _mm256_blend_epi32(_mm256_shuffle_epi32(even, 0xf5), _mm256_add_epi64(odd, for_odd), 0xaa);",
     },
+    nudged_high_away = {
+      "const __m256d up = _mm256_castsi256_pd(_mm256_set1_epi64x(1 << 30));",
+      "const __m256d down = _mm256_castsi256_pd(_mm256_set1_epi64x(-(1 << 30)));",
+      "__m256i even = _mm256_mul_epi32($x, $y);",
+      "__m256i odd = _mm256_mul_epi32(_mm256_shuffle_epi32($x, 0xf5), _mm256_shuffle_epi32($y, 0xf5));",
+      "even = _mm256_add_epi64(even, _mm256_castpd_si256(_mm256_blendv_pd(up, down, _mm256_castsi256_pd(even))));",
+      "odd = _mm256_add_epi64(odd, _mm256_castpd_si256(_mm256_blendv_pd(up, down, _mm256_castsi256_pd(odd))));",
+      "return _mm256_add_epi32(_mm256_blend_epi32(_mm256_shuffle_epi32(even, 0xf5), odd, 0xaa), $addend);",
+    },
+  },
+  { types = { u8 = "" }, restore_order = "_mm256_permutevar8x32_epi32($x, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7))" },
+  {
+    types = {
+      ["1"] = "_mm_storel_epi64((void *)$to, _mm_srli_si128(_mm256_extracti128_si256($x, $first / 2), $first % 2 * 8))",
+      ["2"] = "_mm_storeu_si128((void *)$to, _mm256_extracti128_si256($x, $first / 2))",
+      ["4"] = "_mm256_storeu_si256((void *)$to, $x)",
+    },
+    store_quarters = "@",
   },
   {
     types = { ["s16 s32"] = "" },
@@ -121,6 +143,9 @@ local own = {
   { types = { s16 = "" }, load_groups = "_mm256_cvtepi16_epi64(_mm_loadl_epi64((const void *)$from))" },
   {
     types = { x8 = "", x16 = "", x32 = "", x64 = "" },
+    store_segment = "_mm_storeu_si128((void *)$to, _mm256_extracti128_si256($x, $index))",
+    splat_segment = "_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)$from))",
+    select_bytes = "_mm256_blendv_epi8($y, $x, $mask)",
     zip_segments_low = "_mm256_permute2x128_si256($x, $y, 0x20)",
     zip_segments_high = "_mm256_permute2x128_si256($x, $y, 0x31)",
     load_segments = {
@@ -168,6 +193,12 @@ return {
   segment_bytes = 16,
   registers = 16,
   vectors = { f32 = "__m256", f64 = "__m256d", other = "__m256i" },
+  gather_part = {
+    "const tw_short_load rest = tw_load_short((const char *)$from + (bytes & 16), bytes % 16);",
+    "const __m128i last = _mm_set_epi64x((long long)rest.high, (long long)rest.low);",
+    "const __m128i first = bytes & 16 ? _mm_loadu_si128((const void *)$from) : last;",
+    "const __m256i part = _mm256_set_m128i(bytes & 16 ? last : _mm_setzero_si128(), first);",
+  },
   dots = x86.dots,
   -- Six rows of bytes need every register, and gcc 12 then spills one.
   tiles = { s8 = { rows = 5, vectors = 2 }, s16 = { rows = 4, vectors = 2 }, other = { rows = 6, vectors = 2 } },

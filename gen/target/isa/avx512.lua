@@ -107,11 +107,44 @@ local own = {
     store_part = "_mm_mask_storeu_epi8($to, (__mmask16)tw_low_bits($count), _mm512_cvtepi32_epi8($x))",
   },
   {
-    types = { ["s8 s16"] = "" },
-    store_narrowed = {
-      "const __m256i fours = _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7);",
-      "_mm256_storeu_si256((void *)$to, _mm256_permutevar8x32_epi32(_mm512_cvtepi16_epi8($x), fours));",
+    -- The addend rides in the high half of each 64-bit sum.
+    types = {
+      s32 = {
+        "const __m512i nudge = _mm512_set1_epi64(1 << 30);",
+        "const __m512i for_even = _mm512_or_si512(_mm512_slli_epi64($addend, 32), nudge);",
+        "const __m512i for_odd = _mm512_mask_blend_epi32(0xaaaa, nudge, $addend);",
+        "const __m512i even = _mm512_mul_epi32($x, $y);",
+        "const __m512i odd = _mm512_mul_epi32(_mm512_shuffle_epi32($x, _MM_PERM_DDBB), _mm512_srli_epi64($y, 32));",
+        "__m512i low = _mm512_add_epi64(even, for_even), high = _mm512_add_epi64(odd, for_odd);",
+        "return _mm512_mask_shuffle_epi32(high, 0x5555, low, _MM_PERM_DDBB);",
+      },
     },
+    nudged_high = { "@1", "@2", "@3", "@4", "@5", "@6", "@7" },
+    nudged_high_away = {
+      "@1",
+      "@2",
+      "@3",
+      "@4",
+      "@5",
+      "@6",
+      "low = _mm512_mask_sub_epi64(low, _mm512_movepi64_mask(even), low, _mm512_add_epi64(nudge, nudge));",
+      "high = _mm512_mask_sub_epi64(high, _mm512_movepi64_mask(odd), high, _mm512_add_epi64(nudge, nudge));",
+      "@7",
+    },
+  },
+  {
+    types = { u8 = "" },
+    restore_order = {
+      "return _mm512_permutexvar_epi32(_mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), $x);",
+    },
+  },
+  {
+    types = {
+      ["1"] = "_mm_storeu_si128((void *)$to, _mm512_extracti32x4_epi32($x, $first))",
+      ["2"] = "_mm256_storeu_si256((void *)$to, _mm512_extracti64x4_epi64($x, $first / 2))",
+      ["4"] = "_mm512_storeu_si512((void *)$to, $x)",
+    },
+    store_quarters = "@",
   },
   {
     types = { ["s16 s32"] = "" },
@@ -129,6 +162,9 @@ local own = {
   { types = { s16 = "" }, load_groups = "_mm512_cvtepi16_epi64(_mm_loadu_si128((const void *)$from))" },
   {
     types = { x8 = "", x16 = "", x32 = "", x64 = "" },
+    store_segment = "_mm_storeu_si128((void *)$to, _mm512_extracti32x4_epi32($x, $index))",
+    splat_segment = "_mm512_broadcast_i32x4(_mm_loadu_si128((const void *)$from))",
+    select_bytes = "_mm512_ternarylogic_epi32($mask, $x, $y, 0xca)",
     zip_segments_low = { "return _mm512_permutex2var_epi64($x, _mm512_set_epi64(11, 10, 3, 2, 9, 8, 1, 0), $y);" },
     zip_segments_high = { "return _mm512_permutex2var_epi64($x, _mm512_set_epi64(15, 14, 7, 6, 13, 12, 5, 4), $y);" },
     load_segments = {

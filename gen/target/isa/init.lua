@@ -51,6 +51,7 @@ local verbs = require("gen.lang.verbs")
 ---@field probe? string statements that compile only if the compiler knows the ISA
 ---@field vector_bytes? integer absent where a "vector" is one element
 ---@field segment_bytes? integer in a segment, the part of a vector within which lanes shuffle cheaply
+---@field gather_part? string[] statements that load the first `bytes` at `from` into a vector `part`, with zeros after
 ---@field registers integer
 ---@field vectors? table<string, string> the C type of a vector, by element type; `other` for the rest
 ---@field tiles table<string, { rows: integer, vectors: integer }> matmul's default by type; `other` for the rest
@@ -148,7 +149,16 @@ function Isa:through_the_stack(verb, key)
     return list.flatten({ { buffer .. ";" }, statements, { "tw_copy_short($to, lanes, " .. bytes .. ");" } })
   end
   statements[1] = type(whole) == "table" and statements[1] or "return " .. statements[1]
-  return list.flatten({ { buffer .. " = {0};", "tw_copy_short(lanes, $from, " .. bytes .. ");" }, statements })
+  -- A load of lanes that were just stored in pieces would wait for those stores.
+  local gathers = self.gather_part and not self.suffix
+  local fill = gathers
+      and list.flatten({
+        { buffer .. ";", "const size_t bytes = " .. bytes .. ";" },
+        self.gather_part,
+        { "memcpy(lanes, &part, sizeof lanes);" },
+      })
+    or { buffer .. " = {0};", "tw_copy_short(lanes, $from, " .. bytes .. ");" }
+  return list.flatten({ fill, statements })
 end
 
 ---@param verb string

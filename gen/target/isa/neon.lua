@@ -1,4 +1,33 @@
 -- Advanced SIMD as every AArch64 core has it.
+local list = require("gen.base.list")
+local text = require("gen.base.text")
+
+---LD2 to LD4 and ST2 to ST4. The pixels need no alignment, though the intrinsics' pointer types suggest it.
+---@param channels integer
+---@return VerbGroup
+local function by_structures(channels)
+  local keys, structure = {}, "uint@1x@2x" .. channels .. "_t"
+  for _, bits in ipairs({ 8, 16, 32 }) do
+    keys[text.format("x$ $", bits, channels)] = { text.number(bits), text.number(128 / bits) }
+  end
+  local function for_each_plane(statement)
+    return list.times(channels, function(c)
+      return (statement:gsub("%?", c))
+    end)
+  end
+  return {
+    types = keys,
+    split_pixels = list.flatten({
+      { "const " .. structure .. " x = vld" .. channels .. "q_u@1((const void *)$from);" },
+      for_each_plane("memcpy($to + ? * $stride, &x.val[?], 16);"),
+    }),
+    merge_pixels = list.flatten({
+      { structure .. " x;" },
+      for_each_plane("memcpy(&x.val[?], $from + ? * $stride, 16);"),
+      { "vst" .. channels .. "q_u@1((void *)$to, x);" },
+    }),
+  }
+end
 
 ---@type IsaTable
 return {
@@ -34,6 +63,10 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
     x32 = "uint32x4_t",
     x64 = "uint64x2_t",
   },
+  gather_part = {
+    "const tw_short_load rest = tw_load_short((const char *)$from, bytes);",
+    "const uint64x2_t part = vcombine_u64(vcreate_u64(rest.low), vcreate_u64(rest.high));",
+  },
   dots = {
     s8 = { a = "s8", depth = 2, scratch = 1, vector = "int8x8_t" },
     s16 = { a = "s16", depth = 2, scratch = 1, vector = "int16x4_t" },
@@ -53,7 +86,8 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
     ["store s8 s32"] = { store = 1, shuffle = 2, stall = 2 },
     ["store u8 s32"] = { store = 1, shuffle = 2, stall = 2 },
     ["store s16 s32"] = { store = 1, shuffle = 1, stall = 1 },
-    store_narrowed = { store = 1, shuffle = 1, stall = 1 },
+    restore_order = {},
+    multiply_add_wide = { integer = 2, stall = 1 },
     ["splat_group s16"] = { load = 1, shuffle = 1 },
     dot_add = { integer = 1, alu = 1, stall = 1 },
     narrow_fitting = { shuffle = 2 },
@@ -153,7 +187,20 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
         "return vmovl_s16(vget_low_s16(vmovl_s8(vreinterpret_s8_s32(vdup_n_s32(four)))));",
       },
     },
-    { types = { ["s8 s16"] = "" }, store_narrowed = "vst1_s8($to, vmovn_s16($x))" },
+    { types = { u8 = "" }, restore_order = "$x" },
+    {
+      types = {
+        ["1"] = "memcpy($to, (const char *)&$x + 4 * $first, 4)",
+        ["2"] = "memcpy($to, (const char *)&$x + 4 * $first, 8)",
+        ["4"] = "vst1q_u8((uint8_t *)($to), $x)",
+      },
+      store_quarters = "@",
+    },
+    {
+      types = { ["s16 s32"] = "" },
+      multiply_add_wide = "vmlal_s16(vmlal_s16($acc, vget_low_s16($x), vget_low_s16($y)), vget_high_s16($x), "
+        .. "vget_high_s16($y))",
+    },
     { types = { ["s16 s32"] = "" }, store = "vst1_s16($to, vmovn_s32($x))" },
     {
       types = { ["u8 s32"] = "", ["s8 s32"] = "" },
@@ -181,8 +228,13 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
       zip_low = "vzip1q_@($x, $y)",
       zip_high = "vzip2q_@($x, $y)",
     },
+    by_structures(2),
+    by_structures(3),
+    by_structures(4),
     {
       types = { x8 = "" },
+      splat_segment = "vld1q_u8((const uint8_t *)$from)",
+      shuffle_bytes = "vqtbl1q_u8($x, $indices)",
       load = "vld1q_u8((const uint8_t *)$from)",
       store = "vst1q_u8((uint8_t *)$to, $x)",
     },

@@ -69,6 +69,13 @@ local DIFFERENCES = {
     zip_high = "vzipq_@($x, $y).val[1]",
   },
   {
+    types = { x8 = "" },
+    shuffle_bytes = {
+      "const uint8x8x2_t table = {{vget_low_u8($x), vget_high_u8($x)}};",
+      "return vcombine_u8(vtbl2_u8(table, vget_low_u8($indices)), vtbl2_u8(table, vget_high_u8($indices)));",
+    },
+  },
+  {
     types = { x64 = "" },
     zip_low = "vcombine_u64(vget_low_u64($x), vget_low_u64($y))",
     zip_high = "vcombine_u64(vget_high_u64($x), vget_high_u64($y))",

@@ -128,6 +128,7 @@ return {
     },
     { types = { ["u8 s32"] = "uint8_t", ["s8 s32"] = "int8_t", ["s16 s32"] = "int16_t" }, store = "*$to = (@)$x" },
     { types = { ["s8 s32"] = "" }, load = "*$from" },
+    { types = { ["s16 s32"] = "" }, multiply_add_wide = "(int32_t)((uint32_t)$acc + (uint32_t)($x * $y))" },
     { types = { s128 = "" }, zero = "(tw_int128){0, 0}", load = "*$from", store = "*$to = $x" },
     {
       types = {

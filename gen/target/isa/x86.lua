@@ -167,7 +167,9 @@ x86.verbs = {
       "const __m#i half = _mm#_and_si#(_mm#_srlv_epi32($x, _mm#_sub_epi32($counts, one)), one);",
       "return _mm#_add_epi32(_mm#_srav_epi32($x, $counts), half);",
     },
+    shift_right_each = "_mm#_srav_epi32($x, $counts)",
   },
+  { types = { ["s16 s32"] = "" }, multiply_add_wide = "_mm#_add_epi32($acc, _mm#_madd_epi16($x, $y))" },
   {
     types = { s8 = "", ["u8 s8"] = "" },
     splat_group = { "int32_t group;", "memcpy(&group, $from, sizeof group);", "return _mm#_set1_epi32(group);" },
@@ -200,6 +202,7 @@ x86.verbs = {
     store = "_mm#_storeu_si#((void *)$to, $x)",
     zip_low = "_mm#_unpacklo_@($x, $y)",
     zip_high = "_mm#_unpackhi_@($x, $y)",
+    shuffle_bytes = "_mm#_shuffle_epi8($x, $indices)",
   },
 }
 
@@ -219,7 +222,9 @@ x86.costs = {
   ["store s8 s32"] = { store = 1, shuffle = 2 },
   ["store u8 s32"] = { store = 1, shuffle = 2 },
   ["store s16 s32"] = { store = 1, shuffle = 2 },
-  store_narrowed = { store = 1, shuffle = 3 },
+  nudged_high = { integer = 2, shuffle = 2, alu = 3 },
+  nudged_high_away = { integer = 2, shuffle = 2, alu = 6 },
+  multiply_add_wide = { integer = 1, alu = 1 },
   ["multiply s32"] = { integer = 2 },
   load_groups = { load = 1, shuffle = 1 },
   dot_add = { integer = 1, alu = 1 },

@@ -72,7 +72,7 @@ TW_INLINE tw_blocking tw_mma_blocking(const tw_matmul_plan *plan, size_t vector_
     blocking.nc = tw_min(blocking.nc, tw_max(width / side, 1) * side);
     blocking.keeps_acc = blocking.kc < x->k;
     blocking.mc = blocking.keeps_acc ? blocking.ma : x->m;
-    blocking.gather_bias = tw_gathers_bias(plan, blocking.b_strategy);
+    blocking.gather_bias = tw_gathers_bias(plan);
     return blocking;
 }
 

@@ -85,12 +85,15 @@ TW_PRIVATE int tw_blas_gemm(const tw_gemm *gemm)
     const int bad = first_bad_argument(gemm);
     if (bad != 0 || gemm->m == 0 || gemm->n == 0 || ((gemm->alpha == 0 || gemm->k == 0) && gemm->beta == 1))
         return bad;
+    const uint32_t isas = start_blas();
+    if (tw_blas_small_gemm(gemm, isas))
+        return 0;
 
     /* Column-major C is row-major C', and C' = op(B)' * op(A)'. */
     const tw_tensor c = transpose_of(gemm->type, TW_BLAS_PLAIN, gemm->ldc, gemm->m, gemm->n);
     const tw_matmul_desc desc = {
         .size = sizeof desc,
-        .isas = start_blas(),
+        .isas = isas,
         .flags = TW_ALPHA | TW_BETA,
         .a = transpose_of(gemm->type, gemm->b.op, gemm->b.ld, gemm->k, gemm->n),
         .b = transpose_of(gemm->type, gemm->a.op, gemm->a.ld, gemm->m, gemm->k),

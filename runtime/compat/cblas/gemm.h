@@ -31,4 +31,7 @@ typedef struct tw_gemm {
 /* Returns 0, or, with nothing written, the position of the first bad argument in Fortran's GEMM. */
 TW_PRIVATE int tw_blas_gemm(const tw_gemm *gemm);
 
+/* The part of that for a small GEMM with good arguments. Returns false, with nothing written, for any other. */
+TW_PRIVATE bool tw_blas_small_gemm(const tw_gemm *gemm, uint32_t isas);
+
 #endif

@@ -17,7 +17,7 @@ typedef enum tw_b_strategy {
     TW_B_IN_PLACE,  /* its own dense rows; or columns, for a matrix unit */
 
     /* A GEMV kernel fills the accumulators, and the microkernels only apply the epilogue. */
-    TW_B_GEMV_DOT, /* by dot products, along B's dense columns */
+    TW_B_GEMV_DOT, /* by dot products, along B's columns */
     TW_B_GEMV_AXPY /* by axpy, from B's dense rows, for a single row of A */
 } tw_b_strategy;
 
@@ -27,16 +27,28 @@ typedef struct tw_blocking {
     size_t a_row; /* elements between the rows of A in the workspace */
     tw_b_strategy b_strategy;
     bool gather_a, gather_bias, gather_c, scatter_out; /* rows that are not dense pass through the workspace */
+    bool gather_b;                                     /* for dot products: its columns are not dense */
     bool widens_a, shifts_edge, keeps_acc;
-    bool is_one_call; /* a matrix unit does it all, the output stage too */
+    bool requantises_inline; /* unless the per-channel shifts forbid it */
+    bool is_one_call;        /* a matrix unit does it all, the output stage too */
     /* Offsets in a slice's workspace. */
-    size_t b_at, gathered_a_at, widened_a_at, paired_a_at, acc_at, row_sums_at, bias_at, c_at, scratch_at, out_at;
+    size_t b_at, gathered_a_at, widened_a_at, paired_a_at, acc_at, row_sums_at, bias_at, c_at, scratch_at, out_at,
+        channels_at;
 } tw_blocking;
+
+/* What packing found, as the positions of bits. The first means a layout for the kernel for bounded weights. */
+enum { TW_IS_BOUNDED, TW_HAS_OUTLIERS, TW_HAS_INLINE_SHIFTS };
+
+/* The per-channel parameters that were packed. */
+typedef struct tw_channel_tag {
+    uint32_t vectors, unused;
+    float row_scale, out_scale;
+} tw_channel_tag;
 
 typedef struct tw_weights_tag {
     uint32_t magic;
-    uint16_t data_offset;
-    uint16_t is_bounded; /* laid out for the kernel for bounded weights */
+    uint16_t data_offset, flags;
+    tw_channel_tag channels;
     /* From here on there is no padding, so that tags compare as bytes. */
     uint32_t isa;
     uint16_t nr;
@@ -54,6 +66,7 @@ typedef struct tw_weights {
     size_t batch[TW_BATCH_RANK], panel_bytes, matrix_bytes;
     ptrdiff_t batch_strides[TW_BATCH_RANK]; /* of the caller's b */
     size_t outliers_at, most_outliers;      /* see outliers.h; the first is 0 where there can be none */
+    size_t channels_at, channel_bytes;      /* see channels.h */
 } tw_weights;
 
 /* How the caller's bytes become the kernel's, and their zero points after that. All 0 for other types. */
@@ -74,13 +87,24 @@ typedef struct tw_matmul_problem {
     bool has_c, has_bias, is_packed;
 } tw_matmul_problem;
 
+/* All of a matmul in one call; see direct.c. */
+typedef struct tw_direct_call {
+    const tw_matmul_kernel *kernel;
+    tw_microkernel_fn *sole; /* or NULL, if it takes the macro-kernel */
+    bool widens;
+    tw_block block; /* without its pointers */
+} tw_direct_call;
+
 typedef struct TW_MAY_ALIAS tw_matmul_plan {
     tw_plan_head head;
     tw_matmul_problem problem;
+    tw_matmul_problem gemm; /* what the CPU computes: the problem, or if it `is_swapped`, out' = B' * A' */
+    bool is_swapped, is_direct;
     const tw_matmul_output *output;
     tw_byte_operands bytes;
     tw_blocking blocking;
     tw_weights weights;
+    tw_direct_call direct[2]; /* the second is for bounded weights */
 } tw_matmul_plan;
 
 _Static_assert(sizeof(tw_matmul_plan) <= sizeof(tw_plan), "a matmul plan fits the caller's storage");
@@ -103,7 +127,7 @@ TW_INLINE bool tw_multiplies_integers(const tw_matmul_plan *plan)
     return !tw_builds(TW_FLOAT_TYPES) || (tw_builds(~TW_FLOAT_TYPES) && !tw_is_float(plan->problem.a_type));
 }
 
-/* Microkernels for bytes always store their accumulators, so that the epilogue sets up a column once for many rows. */
+/* Unless its epilogue is inline, a block of bytes leaves all its accumulators to one call of the store function. */
 TW_INLINE bool tw_stores_by_block(const tw_matmul_plan *plan)
 {
     return tw_multiplies_bytes(plan) && tw_matmul_kernel_of(plan)->matrix_unit == NULL;
@@ -111,12 +135,12 @@ TW_INLINE bool tw_stores_by_block(const tw_matmul_plan *plan)
 
 TW_INLINE bool tw_is_gemv(const tw_matmul_plan *plan)
 {
-    return !TW_IS_SMALL && !tw_multiplies_integers(plan) && plan->blocking.b_strategy >= TW_B_GEMV_DOT;
+    return !TW_IS_SMALL && plan->blocking.b_strategy >= TW_B_GEMV_DOT;
 }
 
 TW_INLINE bool tw_is_small_b(const tw_matmul_plan *plan)
 {
-    return tw_size_product(plan->problem.k, tw_magnitude(plan->problem.b.row)) <= TW_SMALL_B_BYTES;
+    return tw_size_product(plan->gemm.k, tw_magnitude(plan->gemm.b.row)) <= TW_SMALL_B_BYTES;
 }
 
 TW_INLINE bool tw_streams_b(const tw_matmul_plan *plan, tw_b_strategy strategy)
@@ -126,21 +150,41 @@ TW_INLINE bool tw_streams_b(const tw_matmul_plan *plan, tw_b_strategy strategy)
 
 /* What passes through the workspace, for microkernels and a matrix unit alike. The bias of bytes always does, since the
  * zero points are folded into it, unless packing has done that. */
-TW_INLINE bool tw_gathers_bias(const tw_matmul_plan *plan, tw_b_strategy strategy)
+TW_INLINE bool tw_gathers_bias(const tw_matmul_plan *plan)
 {
-    const tw_matmul_problem *problem = &plan->problem;
-    return strategy != TW_B_PREPACKED && (tw_multiplies_bytes(plan) || (problem->has_bias && problem->n > 1 &&
-                                                                        problem->bias_stride != problem->bias_size));
+    const tw_matmul_problem *problem = &plan->gemm;
+    return !problem->is_packed && (tw_multiplies_bytes(plan) ||
+                                   (problem->has_bias && problem->n > 1 && problem->bias_stride != problem->bias_size));
 }
 
 TW_INLINE bool tw_gathers_c(const tw_matmul_plan *plan)
 {
-    return plan->problem.has_c && plan->problem.n > 1 && plan->problem.c.col != plan->problem.out_size;
+    return plan->gemm.has_c && plan->gemm.n > 1 && plan->gemm.c.col != plan->gemm.out_size;
 }
 
 TW_INLINE bool tw_scatters_out(const tw_matmul_plan *plan)
 {
-    return plan->problem.n > 1 && plan->problem.out.col != plan->problem.out_size;
+    return plan->gemm.n > 1 && plan->gemm.out.col != plan->gemm.out_size;
+}
+
+/* The columns in a panel of packed weights. A lone panel is no wider than it must be. If it would fill no more than
+ * half a vector it has no padding at all, and the microkernels read on into the next groups, for lanes that they
+ * discard. */
+TW_INLINE size_t tw_panel_width(const tw_matmul_kernel *kernel, size_t n)
+{
+    return n <= kernel->lanes / 2U ? tw_max(n, 1)
+                                   : tw_min(kernel->kernel.cols, tw_round_up(tw_min(n, UINT16_MAX), kernel->lanes));
+}
+
+TW_INLINE size_t tw_whole_lines(size_t bytes)
+{
+    return bytes <= SIZE_MAX - TW_CACHE_LINE ? tw_round_up(bytes, TW_CACHE_LINE) : SIZE_MAX;
+}
+
+/* Of the multipliers or the shifts of one cache block, in the workspace. */
+TW_INLINE size_t tw_padded_channel_bytes(const tw_matmul_plan *plan)
+{
+    return plan->blocking.nc * sizeof(int32_t) + TW_WIDEST_VECTOR;
 }
 
 typedef struct tw_matmul_layouts {
@@ -168,22 +212,27 @@ TW_PRIVATE double tw_cost_of_macro_kernel(const tw_core *core, const tw_matmul_k
 /* Adds the cost of a blocked plan that runs on microkernels, without the output stage of integers. */
 TW_PRIVATE void tw_add_matmul_cost(tw_tally *x, const tw_matmul_plan *plan);
 
-/* How rows divide into micro-panels: `whole` rows in panels of mr, and then two panels whose heights may be 0. A low
- * tile has too few accumulators to hide the latency of its multiply-adds, so a short last panel takes rows from the one
- * before it: 7 rows are 4 and 3, not 6 and 1. A small build has few heights, and ends with its lowest. */
+/* How rows divide into micro-panels: `tall` rows for the tall microkernel, `whole` rows in panels of mr, and then two
+ * panels whose heights may be 0. A low tile has too few accumulators to hide the latency of its multiply-adds, so a
+ * short last panel takes rows from the one before it: 7 rows are 4 and 3, not 6 and 1. A small build has few heights,
+ * and ends with its lowest. */
 typedef struct tw_micro_panels {
-    size_t whole, longer, last;
+    size_t tall, whole, longer, last;
 } tw_micro_panels;
 
-TW_INLINE tw_micro_panels tw_micro_panels_of(const tw_matmul_kernel *kernel, size_t rows)
+TW_INLINE tw_micro_panels tw_micro_panels_of(const tw_matmul_kernel *kernel, size_t rows, size_t cols)
 {
-    const size_t mr = kernel->kernel.rows, spare = rows % mr;
+    const size_t mr = kernel->kernel.rows;
     if (TW_IS_SMALL)
-        return (tw_micro_panels){rows - spare, spare - (spare & kernel->paired), spare & kernel->paired};
+        return (tw_micro_panels){0, rows - rows % mr, rows % mr - (rows % mr & kernel->paired),
+                                 rows % mr & kernel->paired};
+    const size_t tall = cols <= kernel->lanes && kernel->tall_rows != 0 ? rows & (0 - (size_t)kernel->tall_rows) : 0;
+    rows -= tall;
+    const size_t spare = rows < mr ? rows : rows % mr;
     const bool shares = rows > mr && spare != 0 && 2 * spare <= mr;
     const size_t whole = rows - spare - (shares ? mr : 0);
     const size_t longer = shares ? tw_round_up((mr + spare + 1) / 2, 1U + kernel->paired) : 0;
-    return (tw_micro_panels){whole, longer, rows - whole - longer};
+    return (tw_micro_panels){tall, whole, longer, rows - whole - longer};
 }
 
 /* The microkernel with the widest of the highest tiles that make up this height. */
@@ -201,21 +250,32 @@ TW_PRIVATE void tw_run_matmul(const tw_job *job);
  * end within a vector; it needs a vector's worth of columns in all, and block->acc. */
 TW_PRIVATE tw_macro_kernel_fn tw_macro_kernel, tw_unpadded_macro_kernel;
 
-/* For bytes. The first two add the block's A or B to 32-bit sums, which start from 0 unless it loads partial
- * accumulators. The last turns the columns' sums into the terms that stand in for the bias, which may be NULL. */
-TW_PRIVATE void tw_sum_rows(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, void *sums);
+/* The microkernel that computes all of such a block, or NULL if it takes several. */
+TW_PRIVATE tw_microkernel_fn *tw_sole_microkernel(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows,
+                                                  size_t cols);
+
+/* The first is the last part of planning. The second runs one matrix of a plan that then `is_direct`. */
+TW_PRIVATE void tw_plan_direct_calls(tw_matmul_plan *plan);
+TW_PRIVATE void tw_multiply_directly(const tw_matmul_plan *plan, const tw_operands *operands, char *workspace,
+                                     size_t matrix);
+
+/* For bytes. The first two add the block's A or B to 32-bit sums, which start from 0 in the first block of K. The last
+ * turns the columns' sums into the terms that stand in for the bias, which may be NULL. */
+TW_PRIVATE void tw_sum_rows(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, void *sums,
+                            bool continues);
 TW_PRIVATE void tw_sum_columns(const tw_matmul_plan *plan, const tw_matmul_kernel *kernel, const tw_block *block,
                                size_t cols, void *sums);
 TW_PRIVATE void tw_fold_columns(const tw_matmul_plan *plan, void *sums, const tw_view *bias, size_t cols);
 
-/* Turns a plan for the caller's b and bias into one for their packed form. */
-TW_PRIVATE tw_status tw_plan_weights(const tw_report *report, tw_matmul_plan *plan, const tw_layout *b,
-                                     const tw_layout *bias);
+/* These two turn a plan for the caller's b and bias into one for their packed form: before it has its kernel, and
+ * after. */
+TW_PRIVATE void tw_read_weights(tw_matmul_plan *plan, const tw_layout *b, const tw_layout *bias);
+TW_PRIVATE tw_status tw_lay_out_weights(const tw_report *report, tw_matmul_plan *plan);
 TW_PRIVATE tw_status tw_pack_matmul(const tw_report *report, const tw_plan_head *head, const tw_operands *given,
                                     void *packed);
 TW_PRIVATE tw_status tw_check_weights(const tw_report *report, const tw_matmul_plan *plan, const void *packed);
 
-/* These two read packed weights that passed that check: their first matrix, and whether it holds bounded weights. */
+/* These two read packed weights that passed that check: their first matrix, and their flags. */
 TW_INLINE const char *tw_weights_data(const void *packed)
 {
     uint16_t data_offset;
@@ -223,11 +283,11 @@ TW_INLINE const char *tw_weights_data(const void *packed)
     return (const char *)packed + data_offset;
 }
 
-TW_INLINE bool tw_weights_are_bounded(const void *packed)
+TW_INLINE unsigned tw_weights_flags(const void *packed)
 {
-    uint16_t is_bounded;
-    memcpy(&is_bounded, (const char *)packed + offsetof(tw_weights_tag, is_bounded), sizeof is_bounded);
-    return is_bounded != 0;
+    uint16_t flags;
+    memcpy(&flags, (const char *)packed + offsetof(tw_weights_tag, flags), sizeof flags);
+    return flags;
 }
 
 #endif

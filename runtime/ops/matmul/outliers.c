@@ -23,25 +23,29 @@ TW_PRIVATE size_t tw_plan_outliers(tw_matmul_plan *plan)
         return 0;
     weights->outliers_at = tw_size_product(tw_divide_up(plan->problem.n, bounded->kernel.cols) + 1, sizeof(uint64_t));
     weights->most_outliers = tw_size_product(weights->layout.k, plan->problem.n) / TW_WEIGHTS_PER_OUTLIER;
+    /* They may not take packed weights past twice their own size. */
+    const size_t own = tw_size_product(weights->layout.k, plan->problem.n),
+                 panels = weights->matrix_bytes - weights->layout.bias_bytes;
+    weights->most_outliers = tw_min(weights->most_outliers, (own - tw_min(panels - own, own)) / sizeof(tw_outlier));
     return tw_size_sum(weights->outliers_at, weights->most_outliers * sizeof(tw_outlier));
 }
 
-TW_PRIVATE bool tw_take_outliers(const tw_matmul_plan *plan, char *matrix)
+TW_PRIVATE unsigned tw_take_outliers(const tw_matmul_plan *plan, char *matrix)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan)->for_bounded_weights;
     const tw_weights *weights = &plan->weights;
-    const size_t nr = kernel->kernel.cols, depth = kernel->depth;
+    const size_t nr = kernel->kernel.cols, width = tw_panel_width(kernel, plan->problem.n), depth = kernel->depth;
     char *starts = matrix + weights->matrix_bytes, *list = starts + weights->outliers_at;
     uint64_t count = 0;
     for (size_t j = 0; j < plan->problem.n; j++) {
         int8_t *group = (int8_t *)matrix + weights->layout.bias_bytes + j / nr * weights->panel_bytes + j % nr * depth;
         for (size_t k = 0; k < weights->layout.k; k += depth) {
             for (size_t second = 1; second < depth; second += 2) {
-                int8_t *weight = &group[k * nr + second];
+                int8_t *weight = &group[k * width + second];
                 if (tw_magnitude(weight[-1] + *weight) <= TW_LARGEST_PAIR)
                     continue;
                 if (count == weights->most_outliers)
-                    return false;
+                    return 0;
                 const tw_outlier taken = {(uint32_t)(k + second), (uint16_t)j, *weight};
                 memcpy(list + count++ * sizeof taken, &taken, sizeof taken);
                 *weight = 0;
@@ -49,32 +53,37 @@ TW_PRIVATE bool tw_take_outliers(const tw_matmul_plan *plan, char *matrix)
         }
         memcpy(starts + (j / nr + 1) * sizeof count, &count, sizeof count);
     }
-    return true;
+    return 1U << TW_IS_BOUNDED | (unsigned)(count != 0) << TW_HAS_OUTLIERS;
 }
 
 /* The result stays within the list, even if the caller has damaged the packed weights. */
-static size_t start_of(const tw_matmul_state *x, const char *starts, size_t column)
+static size_t start_of(const tw_matmul_plan *plan, const char *starts, size_t column)
 {
     uint64_t start;
-    memcpy(&start, starts + tw_divide_up(column, x->kernel->kernel.cols) * sizeof start, sizeof start);
-    return tw_min((size_t)start, x->plan->weights.most_outliers);
+    memcpy(&start, starts + tw_divide_up(column, plan->head.kernel->cols) * sizeof start, sizeof start);
+    return tw_min((size_t)start, plan->weights.most_outliers);
 }
 
-TW_PRIVATE void tw_add_outliers(const tw_matmul_state *x, tw_window window)
+TW_PRIVATE void tw_start_with_outliers(const tw_matmul_plan *plan, const void *packed, tw_view a, tw_window window,
+                                       tw_block *block)
 {
-    const tw_matmul_plan *plan = x->plan;
-    const char *starts = x->b.data + plan->weights.matrix_bytes, *list = starts + plan->weights.outliers_at;
-    const size_t end = start_of(x, starts, window.j + window.cols), acc_row = x->block.acc_row;
+    const char *starts = tw_weights_data(packed) + plan->weights.matrix_bytes,
+               *list = starts + plan->weights.outliers_at;
+    const size_t first = start_of(plan, starts, window.j), end = start_of(plan, starts, window.j + window.cols);
+    const size_t acc_row = block->acc_row;
     const int flip = plan->bytes.a_flip;
-    for (size_t at = start_of(x, starts, window.j); at < end; at++) {
+    block->loads_partial = first < end;
+    if (block->loads_partial)
+        memset(block->acc, 0, window.rows * acc_row * sizeof(uint32_t));
+    for (size_t at = first; at < end; at++) {
         tw_outlier outlier;
         memcpy(&outlier, list + at * sizeof outlier, sizeof outlier);
         const size_t column = (uint16_t)(outlier.column - window.j);
         if (column >= window.cols || outlier.k >= plan->problem.k)
             continue;
-        const tw_view a = tw_view_at(x->a, window.i, outlier.k);
-        uint32_t *acc = (uint32_t *)x->block.acc + column;
+        const tw_view bytes = tw_view_at(a, window.i, outlier.k);
+        uint32_t *acc = (uint32_t *)block->acc + column;
         for (size_t r = 0; r < window.rows; r++)
-            acc[r * acc_row] += (uint32_t)((*(const uint8_t *)tw_view_at(a, r, 0).data ^ flip) * outlier.weight);
+            acc[r * acc_row] += (uint32_t)((*(const uint8_t *)tw_view_at(bytes, r, 0).data ^ flip) * outlier.weight);
     }
 }

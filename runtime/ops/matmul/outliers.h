@@ -1,11 +1,11 @@
 /* Some ISAs multiply bytes faster if the weights are bounded: if no two neighbouring weights sum to more than 128
  * either way, since 255 times that sum fits 16 bits. Trained weights seldom do. So packing takes one weight out of each
- * such pair and lists it, and its products are added to the accumulators before the epilogue. Where that would list too
+ * such pair and lists it, and the accumulators start from its products. Where that would list too
  * many, the ordinary kernel serves. */
 #ifndef TW_OUTLIERS_H
 #define TW_OUTLIERS_H
 
-#include "state.h"
+#include "matmul.h"
 
 TW_INLINE bool tw_may_be_bounded(const tw_matmul_plan *plan)
 {
@@ -14,17 +14,24 @@ TW_INLINE bool tw_may_be_bounded(const tw_matmul_plan *plan)
 
 TW_INLINE bool tw_runs_bounded(const tw_matmul_plan *plan, const tw_operands *operands)
 {
-    return tw_may_be_bounded(plan) && tw_weights_are_bounded(operands->b);
+    return tw_may_be_bounded(plan) && tw_weights_flags(operands->b) >> TW_IS_BOUNDED & 1;
+}
+
+TW_INLINE bool tw_has_outliers(const tw_matmul_plan *plan, const tw_operands *operands)
+{
+    return tw_may_be_bounded(plan) && tw_weights_flags(operands->b) >> TW_HAS_OUTLIERS & 1;
 }
 
 /* The list follows the panels, in the order of the columns. Before it, a uint64_t for each panel says
  * where its outliers start, and one more where they all end. This returns the bytes of both. */
 TW_PRIVATE size_t tw_plan_outliers(tw_matmul_plan *plan);
 
-/* Takes them out of a matrix that is packed for bounded weights. If there are too many, it fails and spoils it. */
-TW_PRIVATE bool tw_take_outliers(const tw_matmul_plan *plan, char *matrix);
+/* Takes them out of a matrix that is packed for bounded weights, and returns the tag's flags. If there are too many, it
+ * returns 0 and spoils the matrix. */
+TW_PRIVATE unsigned tw_take_outliers(const tw_matmul_plan *plan, char *matrix);
 
-/* Adds the outliers' products to the block's accumulators, which are otherwise complete. */
-TW_PRIVATE void tw_add_outliers(const tw_matmul_state *x, tw_window window);
+/* If the window's columns have outliers, gives the block their products as its partial accumulators. */
+TW_PRIVATE void tw_start_with_outliers(const tw_matmul_plan *plan, const void *packed, tw_view a, tw_window window,
+                                       tw_block *block);
 
 #endif

@@ -1,20 +1,17 @@
 /* Packs one cache block of A, of B and of the per-channel parameters, as the microkernels read them. */
 #include "state.h"
 
-enum { TW_STREAM_AHEAD_BYTES = 16 << 10 };
-
 /* A single micro-panel of A reads packed weights once and in order. Several take long enough to fetch the next block
  * meanwhile, which is further down the same panels, or else at the top of the next ones, if there are any. */
 static size_t bytes_to_prefetch_ahead(const tw_matmul_state *x, tw_window window)
 {
     const size_t nr = x->kernel->kernel.cols, row_bytes = nr * (size_t)x->element;
-    if (x->plan->problem.m <= x->kernel->kernel.rows)
+    if (x->plan->gemm.m <= x->kernel->kernel.rows)
         return TW_STREAM_AHEAD_BYTES;
     if (x->block.stores_partial)
         return x->depth * row_bytes;
-    return window.j + window.cols < x->plan->problem.n
-               ? window.cols / nr * x->plan->weights.panel_bytes - x->p * row_bytes
-               : 0;
+    return window.j + window.cols < x->plan->gemm.n ? window.cols / nr * x->plan->weights.panel_bytes - x->p * row_bytes
+                                                    : 0;
 }
 
 TW_PRIVATE void tw_pack_block_of_b(tw_matmul_state *x, tw_window window)
@@ -26,8 +23,9 @@ TW_PRIVATE void tw_pack_block_of_b(tw_matmul_state *x, tw_window window)
     block->b_step = (ptrdiff_t)(nr * x->kernel->depth);
     if (strategy == TW_B_PREPACKED) {
         const tw_weights *weights = &x->plan->weights;
-        block->b = x->b.data + weights->layout.bias_bytes + window.j / nr * weights->panel_bytes +
-                   tw_offset(x->p * nr, x->element);
+        const size_t width = weights->layout.packer.nr;
+        block->b = x->b.data + window.j / nr * weights->panel_bytes + tw_offset(x->p * width, x->element);
+        block->b_step = (ptrdiff_t)(width * x->kernel->depth);
         block->b_panel = tw_elements((ptrdiff_t)weights->panel_bytes, x->element);
         block->next_b = bytes_to_prefetch_ahead(x, window);
     } else if (strategy == TW_B_IN_PLACE) {
@@ -48,11 +46,12 @@ TW_PRIVATE void tw_pack_block_of_b(tw_matmul_state *x, tw_window window)
 static void pair_rows(tw_matmul_state *x, size_t rows)
 {
     tw_block *block = &x->block;
-    const ptrdiff_t group = x->kernel->depth;
-    const tw_view pairs = {x->workspace + x->plan->blocking.paired_a_at, 2 * block->a_row, group};
-    tw_pack_panels(&(tw_copiers){.element = (size_t)group}, pairs, 2, tw_view_of(block->a, group, block->a_row),
-                   block->k, rows);
+    const ptrdiff_t group = x->kernel->depth, a_row = (ptrdiff_t)x->plan->blocking.a_row;
+    const tw_view pairs = {x->workspace + x->plan->blocking.paired_a_at, 2 * a_row, group};
+    tw_pack_panels(&(tw_copiers){.element = (size_t)group, .interleave = x->kernel->pair}, pairs, 2,
+                   tw_view_of(block->a, group, block->a_row), block->k, rows);
     block->a = pairs.data;
+    block->a_row = a_row;
     block->a_step = 2 * group;
 }
 
@@ -65,7 +64,7 @@ TW_PRIVATE void tw_pack_block_of_a(tw_matmul_state *x, tw_window window)
 
     /* The microkernels prefetch the next micro-panel, or the next rows to be widened, as one run of bytes. If the rows
      * are far apart, that run is mostly not A, and a stride of 0 keeps it on the same few lines. */
-    const bool is_dense = a.col == x->element && (size_t)a.row <= 2 * x->plan->problem.k * (size_t)x->element;
+    const bool is_dense = a.col == x->element && (size_t)a.row <= 2 * x->plan->gemm.k * (size_t)x->element;
     block->next_a_row = is_dense ? (uintptr_t)a.row : 0;
     block->next_a = (uintptr_t)a.data + (blocking->widens_a ? window.rows : kernel->kernel.rows) * block->next_a_row;
     if (blocking->gather_a) {
@@ -76,17 +75,17 @@ TW_PRIVATE void tw_pack_block_of_a(tw_matmul_state *x, tw_window window)
     block->a = a.data;
     block->a_row = tw_elements(a.row, x->element);
     block->a_step = kernel->depth > 1 ? kernel->depth : tw_elements(a.col, x->element);
-    if (!blocking->widens_a)
-        return;
-
-    const tw_view widened = tw_staged(x, blocking->widened_a_at, blocking->a_row, kernel->a_size);
-    const size_t padding = block->k * kernel->depth - x->depth;
-    for (size_t i = 0; i < window.rows && padding != 0; i++)
-        memset(tw_view_at(widened, i, x->depth).data, 0, padding * kernel->a_size);
-    kernel->widen(a.data, block->a_row, widened.data, blocking->a_row, window.rows, x->depth, x->plan->bytes.a_flip);
-    block->a = widened.data;
-    block->a_row = (ptrdiff_t)blocking->a_row;
-    block->a_step = kernel->depth;
+    if (blocking->widens_a) {
+        const tw_view widened = tw_staged(x, blocking->widened_a_at, blocking->a_row, kernel->a_size);
+        const size_t padding = block->k * kernel->depth - x->depth;
+        for (size_t i = 0; i < window.rows && padding != 0; i++)
+            for (size_t at = 0; at < padding * kernel->a_size; at++)
+                tw_view_at(widened, i, x->depth).data[at] = 0;
+        tw_widen_rows(x->plan, kernel, a, x->workspace, window.rows, x->depth);
+        block->a = widened.data;
+        block->a_row = (ptrdiff_t)blocking->a_row;
+        block->a_step = kernel->depth;
+    }
     if (tw_multiplies_bytes(x->plan) && kernel->paired)
         pair_rows(x, window.rows);
 }
@@ -94,26 +93,24 @@ TW_PRIVATE void tw_pack_block_of_a(tw_matmul_state *x, tw_window window)
 TW_PRIVATE void tw_select_channels(tw_matmul_state *x, tw_window window)
 {
     const tw_matmul_plan *plan = x->plan;
-    const tw_stage *stage = &plan->problem.epilogue.stage;
-    x->block.epilogue.multipliers = stage->has_multipliers ? x->operands->multipliers + window.j : NULL;
-    x->block.epilogue.shifts = stage->has_shifts ? x->operands->shifts + window.j : NULL;
-    x->block.epilogue.scales = stage->has_scales ? x->operands->scales + window.j : NULL;
-    if (tw_multiplies_bytes(plan) && stage->has_multipliers && stage->has_shifts) {
+    const tw_stage *stage = &plan->gemm.epilogue.stage;
+    if (tw_multiplies_integers(plan))
+        tw_bind_channels(plan, x->operands, x->workspace, window, &x->block.epilogue);
+    if (tw_multiplies_bytes(plan) && stage->has_multipliers && !x->block.epilogue.is_inline) {
         int32_t least = INT32_MAX;
         for (size_t j = 0; j < window.cols; j++)
             least = x->block.epilogue.shifts[j] < least ? x->block.epilogue.shifts[j] : least;
-        x->constants = plan->problem.epilogue;
+        x->constants = plan->gemm.epilogue;
         x->constants.stage.shifts_left = least < (stage->rounding == TW_ROUND_SINGLE);
         x->block.epilogue.constants = &x->constants;
     }
-    if (!plan->problem.has_bias && (!tw_multiplies_bytes(plan) || plan->blocking.is_one_call))
+    if (!plan->gemm.has_bias && (!tw_multiplies_bytes(plan) || plan->blocking.is_one_call))
         return;
 
-    const tw_view gathered = plan->blocking.gather_bias
-                                 ? tw_staged(x, plan->blocking.bias_at, 0, plan->problem.bias_size)
-                                 : tw_view_at(x->bias, 0, window.j);
+    const tw_view gathered = plan->blocking.gather_bias ? tw_staged(x, plan->blocking.bias_at, 0, plan->gemm.bias_size)
+                                                        : tw_view_at(x->bias, 0, window.j);
     if (plan->blocking.gather_bias && !tw_multiplies_bytes(plan))
-        tw_copy(&(tw_copiers){.element = plan->problem.bias_size}, gathered, tw_view_at(x->bias, 0, window.j), 1,
+        tw_copy(&(tw_copiers){.element = plan->gemm.bias_size}, gathered, tw_view_at(x->bias, 0, window.j), 1,
                 window.cols);
     x->block.epilogue.bias = gathered.data;
 }

@@ -1,23 +1,5 @@
 /* The loops around the macro-kernel: slices, batches and cache blocks. planning/blocking.c explains their order. */
-#include "outliers.h"
-
-/* Fills the window's accumulators by dot products, leaving only the epilogue to the microkernels. */
-static void gemv_by_dots(tw_matmul_state *x, tw_window window)
-{
-    const size_t k = x->plan->problem.k, acc_row = x->block.acc_row, acc_size = x->kernel->acc_size;
-    const tw_view a = tw_view_at(x->a, window.i, 0), b = tw_view_at(x->b, 0, window.j);
-    char *acc = x->block.acc;
-
-    if (window.rows <= window.cols) {
-        for (size_t i = 0; i < window.rows; i++)
-            x->kernel->gemv_dot(tw_view_at(a, i, 0).data, b.data, tw_elements(b.col, x->element), window.cols, k,
-                                acc + i * acc_row * acc_size, 1);
-    } else {
-        for (size_t j = 0; j < window.cols; j++)
-            x->kernel->gemv_dot(tw_view_at(b, 0, j).data, a.data, tw_elements(a.row, x->element), window.rows, k,
-                                acc + j * acc_size, acc_row);
-    }
-}
+#include "state.h"
 
 static void select_depth(tw_matmul_state *x, size_t p, size_t k)
 {
@@ -26,10 +8,51 @@ static void select_depth(tw_matmul_state *x, size_t p, size_t k)
     x->block.k = (size_t)tw_elements((ptrdiff_t)x->depth + x->kernel->depth - 1, x->kernel->depth);
 }
 
+/* The dot products take bytes as unsigned, which adds 128 to an s8 and to its zero point. */
+static tw_gemv_mode dot_mode(const tw_matmul_problem *x, bool b_is_vector, bool adds)
+{
+    const uint8_t a_flip = x->a_type == TW_S8 ? 0x80 : 0, b_flip = x->b_type == TW_S8 ? 0x80 : 0;
+    const uint8_t a_zero = (uint8_t)(x->a_zero_point + a_flip), b_zero = (uint8_t)(x->b_zero_point + b_flip);
+    return b_is_vector ? (tw_gemv_mode){adds, {b_flip, a_flip}, {b_zero, a_zero}}
+                       : (tw_gemv_mode){adds, {a_flip, b_flip}, {a_zero, b_zero}};
+}
+
+/* The rows of a factor, each dense along the current block of K. */
+static tw_view along_k(const tw_matmul_state *x, tw_view factor, size_t rows, bool gathers, size_t at)
+{
+    if (!gathers)
+        return tw_view_at(factor, 0, x->p);
+    const tw_view gathered = tw_staged(x, at, x->plan->blocking.a_row, x->element);
+    tw_copy(&x->kernel->packer.elements, gathered, tw_view_at(factor, 0, x->p), rows, x->depth);
+    return gathered;
+}
+
+/* These two fill the window's accumulators, leaving only the epilogue to the microkernels. */
+static void gemv_by_dots(tw_matmul_state *x, tw_window window)
+{
+    const tw_blocking *blocking = &x->plan->blocking;
+    const size_t acc_row = x->block.acc_row, acc_size = x->kernel->acc_size;
+    const bool by_columns = window.cols < window.rows;
+    for (size_t p = 0; p < x->plan->gemm.k; p += x->depth) {
+        select_depth(x, p, x->plan->gemm.k);
+        const tw_view a =
+            along_k(x, tw_view_at(x->a, window.i, 0), window.rows, blocking->gather_a, blocking->gathered_a_at);
+        const tw_view b =
+            along_k(x, tw_flipped(tw_view_at(x->b, 0, window.j)), window.cols, blocking->gather_b, blocking->b_at);
+        const tw_view vectors = by_columns ? b : a, rows = by_columns ? a : b;
+        for (size_t v = 0; v < (by_columns ? window.cols : window.rows); v++)
+            x->kernel->gemv_dot(tw_view_at(vectors, v, 0).data, rows.data, tw_elements(rows.row, x->element),
+                                by_columns ? window.rows : window.cols, x->depth,
+                                (char *)x->block.acc + v * (by_columns ? 1 : acc_row) * acc_size,
+                                by_columns ? acc_row : 1, dot_mode(&x->plan->gemm, by_columns, p != 0));
+    }
+    select_depth(x, 0, 0);
+}
+
 static void gemv_by_axpy(tw_matmul_state *x, tw_window window)
 {
-    for (size_t p = 0; p < x->plan->problem.k; p += x->depth) {
-        select_depth(x, p, x->plan->problem.k);
+    for (size_t p = 0; p < x->plan->gemm.k; p += x->depth) {
+        select_depth(x, p, x->plan->gemm.k);
         tw_pack_block_of_a(x, window);
         x->kernel->gemv_axpy(x->block.a, tw_view_at(x->b, p, window.j).data, tw_elements(x->b.row, x->element),
                              x->depth, window.cols, x->block.acc);
@@ -44,7 +67,7 @@ static void finish_window(tw_matmul_state *x, tw_window window)
     const tw_copiers *copiers = &x->plan->output->copiers;
     tw_block *block = &x->block;
 
-    if (x->plan->problem.has_c) {
+    if (x->plan->gemm.has_c) {
         tw_view c = tw_view_at(x->c, window.i, window.j);
         if (blocking->gather_c) {
             const tw_view gathered = tw_staged(x, blocking->c_at, blocking->nc, x->out_size);
@@ -58,12 +81,19 @@ static void finish_window(tw_matmul_state *x, tw_window window)
     const tw_view target = blocking->scatter_out ? tw_staged(x, blocking->out_at, blocking->nc, x->out_size) : out;
     block->epilogue.out = target.data;
     block->epilogue.out_row = tw_elements(target.row, x->out_size);
-    x->macro_kernel(x->kernel, block, window.rows, window.cols);
-    if (tw_stores_by_block(x->plan)) {
-        if (tw_runs_bounded(x->plan, x->operands))
-            tw_add_outliers(x, window);
-        block->epilogue.store(&block->epilogue, block->acc, block->acc_row, 0, 0, window.rows, window.cols);
+    if (!TW_IS_SMALL && tw_stores_by_block(x->plan) && block->epilogue.is_inline && !block->loads_partial) {
+        /* The accumulators start from the bias, which saves adding it. */
+        tw_block from_bias = *block;
+        from_bias.acc = (void *)block->epilogue.bias;
+        from_bias.acc_row = 0;
+        from_bias.loads_partial = true;
+        from_bias.epilogue.bias = NULL;
+        x->macro_kernel(x->kernel, &from_bias, window.rows, window.cols);
+    } else {
+        x->macro_kernel(x->kernel, block, window.rows, window.cols);
     }
+    if (tw_stores_by_block(x->plan) && !block->epilogue.is_inline)
+        block->epilogue.store(&block->epilogue, block->acc, block->acc_row, 0, 0, window.rows, window.cols);
     if (blocking->scatter_out)
         tw_copy(copiers, out, target, window.rows, window.cols);
 }
@@ -85,9 +115,11 @@ static void multiply_rows(tw_matmul_state *x, tw_window window, size_t done)
     }
     if (tw_multiplies_bytes(x->plan) && block->epilogue.row_factor != 0) {
         void *row_sums = x->workspace + blocking->row_sums_at + acc_first * x->kernel->lanes * acc_size;
-        tw_sum_rows(x->kernel, block, window.rows, row_sums);
+        tw_sum_rows(x->kernel, block, window.rows, row_sums, x->p != 0);
         block->epilogue.row_sums = row_sums;
     }
+    if (x->p == 0 && tw_has_outliers(x->plan, x->operands))
+        tw_start_with_outliers(x->plan, x->operands->b, x->a, window, block);
     if (block->stores_partial)
         x->macro_kernel(x->kernel, block, window.rows, window.cols);
     else
@@ -98,11 +130,14 @@ static void multiply_rows(tw_matmul_state *x, tw_window window, size_t done)
 static void fold_zero_points(tw_matmul_state *x, tw_window window)
 {
     void *terms = x->workspace + x->plan->blocking.bias_at;
-    tw_sum_columns(x->plan, x->kernel, &x->block, window.cols, terms);
+    if (tw_is_gemv(x->plan))
+        memset(terms, 0, x->plan->blocking.nc * sizeof(uint32_t));
+    else
+        tw_sum_columns(x->plan, x->kernel, &x->block, window.cols, terms);
     if (x->block.stores_partial)
         return;
-    const tw_view bias = x->plan->problem.has_bias ? tw_view_at(x->bias, 0, window.j) : x->bias;
-    tw_fold_columns(x->plan, terms, x->plan->problem.has_bias ? &bias : NULL, window.cols);
+    const tw_view bias = x->plan->gemm.has_bias ? tw_view_at(x->bias, 0, window.j) : x->bias;
+    tw_fold_columns(x->plan, terms, x->plan->gemm.has_bias ? &bias : NULL, window.cols);
 }
 
 /* At most mc x nc outputs, through the whole of K. */
@@ -110,7 +145,7 @@ static void multiply_block(tw_matmul_state *x, tw_window window)
 {
     const tw_blocking *blocking = &x->plan->blocking;
     const bool is_gemv = tw_is_gemv(x->plan);
-    const size_t k = is_gemv ? 0 : x->plan->problem.k;
+    const size_t k = is_gemv ? 0 : x->plan->gemm.k;
     const size_t mr = x->kernel->matrix_unit == NULL ? x->kernel->kernel.rows : 0;
 
     size_t p = 0;
@@ -153,19 +188,20 @@ static tw_view matrix_of(const tw_matmul_problem *problem, const void *data, con
 static void select_matrices(tw_matmul_state *x, const tw_operands *operands, size_t index)
 {
     const tw_matmul_plan *plan = x->plan;
-    const tw_matmul_problem *problem = &plan->problem;
-    const bool prepacked = plan->blocking.b_strategy == TW_B_PREPACKED;
+    const tw_matmul_problem *problem = &plan->gemm;
+    const char *weights = NULL;
     if (problem->k != 0)
-        x->a = matrix_of(problem, operands->a, &problem->a, index);
-    if (prepacked) {
+        x->a = matrix_of(problem, plan->is_swapped ? operands->b : operands->a, &problem->a, index);
+    if (problem->is_packed) {
         const size_t matrix = (size_t)tw_batch_offset(problem->batch, problem->b.batch, index);
-        x->b = tw_view_of(tw_weights_data(operands->b) + matrix * plan->weights.matrix_bytes, 0, 0);
+        weights = tw_weights_data(operands->b) + matrix * plan->weights.matrix_bytes;
+        x->b = tw_view_of(weights + plan->weights.layout.bias_bytes, problem->b.row, problem->b.col);
     } else if (problem->k != 0) {
-        x->b = matrix_of(problem, operands->b, &problem->b, index);
+        x->b = matrix_of(problem, plan->is_swapped ? operands->a : operands->b, &problem->b, index);
     }
     if (problem->has_c)
         x->c = matrix_of(problem, operands->c, &problem->c, index);
-    x->bias = tw_view_of(prepacked ? x->b.data : operands->bias, 0, problem->bias_stride);
+    x->bias = tw_view_of(problem->is_packed ? weights : operands->bias, 0, problem->bias_stride);
     x->out = matrix_of(problem, operands->out, &problem->out, index);
 }
 
@@ -179,14 +215,14 @@ static void multiply_in_matrix(const tw_job *job, size_t index, tw_window window
     x.macro_kernel = !TW_IS_SMALL && plan->blocking.shifts_edge ? tw_unpadded_macro_kernel : tw_macro_kernel;
     x.operands = job->operands;
     x.workspace = plan->head.slice_workspace != 0 ? job->workspace : (char *)&x; /* offsets of 0 are added to it */
-    x.element = plan->problem.element;
-    x.out_size = plan->problem.out_size;
+    x.element = plan->gemm.element;
+    x.out_size = plan->gemm.out_size;
     x.block = (tw_block){.a = plan, /* with K = 0, microkernels still form addresses, though they read none */
                          .b = plan,
-                         .for_matrix_unit = {0, plan->problem.a_type == TW_U8, plan->problem.b_type == TW_U8,
+                         .for_matrix_unit = {0, plan->gemm.a_type == TW_U8, plan->gemm.b_type == TW_U8,
                                              x.workspace + plan->blocking.scratch_at},
                          .acc_row = plan->blocking.nc,
-                         .epilogue = {.constants = &plan->problem.epilogue,
+                         .epilogue = {.constants = &plan->gemm.epilogue,
                                       .store = plan->output->store,
                                       .is_inline = kernel->matrix_unit != NULL ? plan->blocking.is_one_call
                                                                                : plan->output == kernel->outputs,
@@ -198,7 +234,12 @@ static void multiply_in_matrix(const tw_job *job, size_t index, tw_window window
 TW_PRIVATE void tw_run_matmul(const tw_job *job)
 {
     const tw_matmul_plan *plan = (const tw_matmul_plan *)job->plan;
-    const tw_grid grid = {tw_batch_count(plan->problem.batch), plan->problem.m, plan->problem.n,
-                          plan->head.kernel->rows, plan->head.kernel->cols};
+    if (!TW_IS_SMALL && plan->is_direct && job->slices == 1) {
+        for (size_t matrix = 0, count = tw_batch_count(plan->gemm.batch); matrix < count; matrix++)
+            tw_multiply_directly(plan, job->operands, job->workspace, matrix);
+        return;
+    }
+    const tw_grid grid = {tw_batch_count(plan->gemm.batch), plan->gemm.m, plan->gemm.n, plan->head.kernel->rows,
+                          plan->head.kernel->cols};
     tw_visit_slice(job, &grid, multiply_in_matrix);
 }

@@ -2,7 +2,10 @@
 #ifndef TW_MATMUL_STATE_H
 #define TW_MATMUL_STATE_H
 
-#include "matmul.h"
+#include "channels.h"
+#include "outliers.h"
+
+enum { TW_STREAM_AHEAD_BYTES = 16 << 10 };
 
 typedef struct tw_matmul_state {
     const tw_matmul_plan *plan;
@@ -20,6 +23,16 @@ typedef struct tw_matmul_state {
 TW_INLINE tw_view tw_staged(const tw_matmul_state *x, size_t at, size_t row_elements, ptrdiff_t element)
 {
     return (tw_view){x->workspace + at, tw_offset(row_elements, element), element};
+}
+
+/* Converts dense rows of A, to their place in the workspace. Rows that follow each other there too go as one. */
+TW_INLINE void tw_widen_rows(const tw_matmul_plan *plan, const tw_matmul_kernel *kernel, tw_view a, char *workspace,
+                             size_t rows, size_t depth)
+{
+    const ptrdiff_t a_row = tw_elements(a.row, plan->problem.element);
+    const bool joins = a_row == (ptrdiff_t)depth && plan->blocking.a_row == depth;
+    kernel->widen(a.data, a_row, workspace + plan->blocking.widened_a_at, plan->blocking.a_row, joins ? 1 : rows,
+                  joins ? rows * depth : depth, plan->bytes.a_flip);
 }
 
 /* Each points the block at the window's part of an operand, packed as the microkernels read it. */

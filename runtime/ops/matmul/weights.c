@@ -1,13 +1,14 @@
 /* Packed weights:
  *
  *     tag | padding up to a cache line | for each matrix of b: bias, padded to whole cache lines | panels
- *         | perhaps outliers
+ *         | perhaps outliers | perhaps per-channel parameters
  *
- * A panel is nr columns, a group of the kernel's depth at a time, and dense; the last group and the last panel are
- * padded. For bytes, the bias has the zero points' terms folded in. Nothing depends on M. */
+ * A panel is tw_panel_width columns, a group of the kernel's depth at a time, and dense; the last group and the last
+ * panel are padded. For bytes, the bias has the zero points' terms folded in. Nothing depends on M. */
+#include "channels.h"
 #include "outliers.h"
 
-enum { TW_WEIGHTS_MAGIC = 0x54575701 };
+enum { TW_WEIGHTS_MAGIC = 0x54575701, TW_SMALL_MATRIX_BYTES = 4096 };
 
 static tw_weights_tag tag_for(const tw_matmul_plan *plan)
 {
@@ -31,34 +32,20 @@ static tw_weights_tag tag_for(const tw_matmul_plan *plan)
     return tag;
 }
 
-static size_t whole_lines(size_t bytes)
+TW_PRIVATE void tw_read_weights(tw_matmul_plan *plan, const tw_layout *b, const tw_layout *bias)
 {
-    return tw_size_product(tw_divide_up(bytes, TW_CACHE_LINE), TW_CACHE_LINE);
-}
-
-TW_PRIVATE tw_status tw_plan_weights(const tw_report *report, tw_matmul_plan *plan, const tw_layout *b,
-                                     const tw_layout *bias)
-{
-    const size_t nr = plan->head.kernel->cols, depth = tw_matmul_kernel_of(plan)->depth;
     tw_weights *weights = &plan->weights;
     weights->b = tw_footprint_of(b, 0, b, false);
     weights->bias = tw_footprint_of(bias, 0, bias, false);
     tw_matmul_problem *x = &plan->problem;
-    weights->layout = (tw_weights_layout){
-        .k = weights->layout.k,
-        .n = x->n,
-        .row = x->b.row,
-        .col = x->b.col,
-        .bias_step = x->bias_stride,
-        .bias_size = x->bias_size,
-        .bias_bytes = x->has_bias || tw_multiplies_bytes(plan) ? whole_lines(tw_size_product(x->n, x->bias_size)) : 0,
-        .is_unsigned = x->b_type == TW_U8,
-        .flips = plan->bytes.flips_b,
-        .a_zero = plan->bytes.a_zero,
-        .b_zero = x->b_zero_point};
-    weights->panel_bytes = tw_size_product(tw_divide_up(weights->layout.k, depth), nr * depth * b->element);
-    weights->matrix_bytes = whole_lines(
-        tw_size_sum(weights->layout.bias_bytes, tw_size_product(tw_divide_up(x->n, nr), weights->panel_bytes)));
+    weights->layout = (tw_weights_layout){.k = weights->layout.k,
+                                          .n = x->n,
+                                          .row = x->b.row,
+                                          .col = x->b.col,
+                                          .bias_step = x->bias_stride,
+                                          .bias_size = x->bias_size,
+                                          .is_unsigned = x->b_type == TW_U8,
+                                          .b_zero = x->b_zero_point};
 
     size_t matrices = 1;
     for (size_t d = TW_BATCH_RANK; d-- > 0;) {
@@ -68,8 +55,39 @@ TW_PRIVATE tw_status tw_plan_weights(const tw_report *report, tw_matmul_plan *pl
         matrices = tw_size_product(matrices, b->shape[d]);
     }
     x->b.row = x->b.col = 0;
+    x->bias_stride = x->bias_size;
+}
+
+/* A small matrix of a batch is not worth a cache line of its own. */
+static size_t aligned(size_t bytes, bool is_small)
+{
+    return is_small ? tw_round_up(bytes, sizeof(double)) : tw_whole_lines(bytes);
+}
+
+TW_PRIVATE tw_status tw_lay_out_weights(const tw_report *report, tw_matmul_plan *plan)
+{
+    const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
+    const tw_matmul_problem *x = &plan->problem;
+    const size_t width = tw_panel_width(kernel, x->n), depth = kernel->depth;
+    tw_weights *weights = &plan->weights;
+    size_t matrices = 1;
+    for (size_t d = 0; d < TW_BATCH_RANK; d++)
+        matrices = tw_size_product(matrices, weights->batch[d]);
+
+    weights->panel_bytes = tw_size_product(tw_divide_up(weights->layout.k, depth), width * depth * x->element);
+    const size_t panels = tw_size_product(tw_divide_up(x->n, width), weights->panel_bytes);
+    const size_t bias = x->has_bias || tw_multiplies_bytes(plan) ? tw_size_product(x->n, x->bias_size) : 0;
+    const bool is_small = matrices > 1 && tw_size_sum(panels, bias) < TW_SMALL_MATRIX_BYTES;
+    weights->layout.packer.nr = (uint16_t)width;
+    weights->layout.bias_bytes = aligned(bias, is_small);
+    weights->layout.flips = plan->bytes.flips_b;
+    weights->layout.a_zero = plan->bytes.a_zero;
+    weights->matrix_bytes = aligned(tw_size_sum(weights->layout.bias_bytes, panels), is_small);
+
     size_t bytes = tw_size_product(weights->matrix_bytes, matrices);
     bytes = tw_size_sum(bytes, !TW_IS_SMALL && tw_multiplies_bytes(plan) ? tw_plan_outliers(plan) : 0);
+    bytes = tw_size_sum(bytes, TW_WIDEST_VECTOR); /* what a microkernel may read past a narrow panel */
+    bytes = tw_multiplies_integers(plan) ? tw_plan_channels(plan, bytes) : bytes;
     bytes = tw_size_sum(bytes, sizeof(tw_weights_tag) + TW_CACHE_LINE - 1);
     if (bytes > PTRDIFF_MAX)
         return TW_FAIL(report, TW_INVALID, "b (K %zu, N %zu) is larger than the limit (%td bytes) once it is packed",
@@ -77,7 +95,6 @@ TW_PRIVATE tw_status tw_plan_weights(const tw_report *report, tw_matmul_plan *pl
 
     plan->head.packed_size = bytes;
     plan->head.shuns_fixed = tw_may_be_bounded(plan); /* a fixed-shape kernel cannot read bounded weights */
-    x->bias_stride = x->bias_size;
     weights->tag = tag_for(plan);
     tw_footprint_of_bytes(&plan->head.inputs[plan->head.input_count++], "b", TW_FIELD(b), bytes);
     const char *const packed_bias = "bias, which goes into the packed weights,";
@@ -91,6 +108,9 @@ static void pack_matrix(const tw_matmul_plan *plan, const tw_matmul_kernel *kern
     tw_weights_layout layout = plan->weights.layout;
     const ptrdiff_t offset = tw_batch_offset(plan->weights.batch, plan->weights.batch_strides, index);
     layout.packer = kernel->packer;
+    layout.packer.nr = plan->weights.layout.packer.nr;
+    if (layout.packer.nr != kernel->packer.nr)
+        layout.packer.groups.transpose1xw = NULL;
     tw_pack_weight_matrix(&layout, layout.k != 0 ? (const char *)given->b + offset : NULL, given->bias, matrix);
 }
 
@@ -107,6 +127,8 @@ TW_PRIVATE tw_status tw_pack_matmul(const tw_report *report, const tw_plan_head 
     TW_TRY(tw_check_pointer(report, &weights->bias, bias));
     TW_TRY(tw_check_apart(report, &target, packed, &weights->b, b));
     TW_TRY(tw_check_apart(report, &target, packed, &weights->bias, bias));
+    if (tw_multiplies_integers(plan))
+        TW_TRY(tw_check_channels_to_pack(report, plan, given, &target, packed));
 
     tw_weights_tag tag = weights->tag;
     tag.data_offset = (uint16_t)(sizeof tag + tw_misalignment((char *)packed + sizeof tag));
@@ -115,14 +137,16 @@ TW_PRIVATE tw_status tw_pack_matmul(const tw_report *report, const tw_plan_head 
     if (tw_may_be_bounded(plan) && head->fixed == NULL) {
         memset(packed, 0, head->packed_size);
         pack_matrix(plan, kernel->for_bounded_weights, data, given, 0);
-        tag.is_bounded = tw_take_outliers(plan, data);
+        tag.flags = (uint16_t)tw_take_outliers(plan, data);
     }
-    if (!tag.is_bounded) {
+    if (tag.flags == 0) {
         memset(packed, 0, head->packed_size);
         const size_t matrices = weights->matrix_bytes != 0 ? tw_batch_count(weights->batch) : 0;
         for (size_t index = 0; index < matrices; index++)
             pack_matrix(plan, kernel, data + index * weights->matrix_bytes, given, index);
     }
+    if (tw_multiplies_integers(plan))
+        tw_pack_channels(plan, given, &tag, data);
     memcpy(packed, &tag, sizeof tag);
     return TW_OK;
 }
@@ -165,7 +189,7 @@ TW_PRIVATE tw_status tw_check_weights(const tw_report *report, const tw_matmul_p
     memcpy(&tag, packed, sizeof tag);
     if (!tw_same_bytes((const char *)&tag + compared, (const char *)planned + compared, sizeof tag - compared))
         return fail_tag(report, &tag, plan);
-    if (tag.is_bounded && !tw_may_be_bounded(plan))
+    if (tag.flags >> TW_IS_BOUNDED & 1 && !tw_may_be_bounded(plan))
         return TW_FAIL(report, TW_MISMATCH, "b was packed for another plan: by a build without --small");
     if (tag.data_offset - sizeof tag >= TW_CACHE_LINE || ((uintptr_t)packed + tag.data_offset) % sizeof(double) != 0)
         return TW_FAIL(report, TW_INVALID, "b is a copy of packed weights at an address that differs modulo 8");

@@ -6,13 +6,15 @@
  * themselves make the sums of a and of b, against an operand of ones that has no stride. */
 #include "matmul.h"
 
-TW_PRIVATE void tw_sum_rows(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, void *sums)
+TW_PRIVATE void tw_sum_rows(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, void *sums,
+                            bool continues)
 {
     tw_block counting = *block;
     counting.b = tw_ones()->s8;
     counting.b_step = counting.for_matrix_unit.b_col = 0;
     counting.acc = sums;
     counting.acc_row = kernel->lanes;
+    counting.loads_partial = continues;
     counting.stores_partial = true;
     tw_macro_kernel(kernel, &counting, rows, kernel->lanes);
 }
@@ -32,9 +34,9 @@ TW_PRIVATE void tw_sum_columns(const tw_matmul_plan *plan, const tw_matmul_kerne
 TW_PRIVATE void tw_fold_columns(const tw_matmul_plan *plan, void *sums, const tw_view *bias, size_t cols)
 {
     /* The zeros that pad B's last group were flipped to -128 along with the rest. */
-    const size_t padding = tw_round_up(plan->problem.k, tw_matmul_kernel_of(plan)->depth) - plan->problem.k;
+    const size_t padding = tw_round_up(plan->gemm.k, tw_matmul_kernel_of(plan)->depth) - plan->gemm.k;
     const uint32_t a_zero = (uint32_t)plan->bytes.a_zero, excess = plan->bytes.flips_b ? 128 * (uint32_t)padding : 0;
-    const uint32_t constant = a_zero * ((uint32_t)plan->problem.k * (uint32_t)plan->bytes.b_zero - excess);
+    const uint32_t constant = a_zero * ((uint32_t)plan->gemm.k * (uint32_t)plan->bytes.b_zero - excess);
     uint32_t *terms = sums;
     for (size_t j = 0; j < cols; j++) {
         uint32_t addend = 0;

@@ -99,6 +99,17 @@ local function planning_core(file)
 end
 
 ---@param set MicrokernelSet
+---@param counts Counts of the epilogue of a whole tile of bytes
+---@return Loop loop for one vector of it
+local function inline_loop(set, counts)
+  local block, for_one = set.instance.block, {}
+  for class, count in pairs(counts) do
+    for_one[class] = count * set.lanes / (block.rows * block.cols)
+  end
+  return { name = "TW_STORE_INLINE_LOOP", variant = ".out = TW_S8", elements = set.lanes, counts = for_one }
+end
+
+---@param set MicrokernelSet
 ---@return Description
 local function describe_microkernels(set)
   local file, block, dot = set.file, set.instance.block, set.dot
@@ -106,7 +117,8 @@ local function describe_microkernels(set)
   local packed, regions = microkernel_set.define(set, block, true)
   local microkernels, models = microkernel_set.table(set)
   local loops, widens = {}, dot.a ~= dot.type or dot.depth > 1 or dot.type == "s8"
-  local has_gemv = dot.float and not file.catalog.small
+  local has_gemv, is_inline = dot.type ~= "s32" and not file.catalog.small, microkernel_set.is_inline(set)
+  loops[1] = is_inline and not dot.float and inline_loop(set, regions.epilogue) or nil
   return {
     model = {
       microkernels = models,
@@ -114,6 +126,8 @@ local function describe_microkernels(set)
         text.format(".kc = $", (block.strip_bytes or file.isa.strip_bytes) / types.get(dot.a).size),
         text.format(".b_bytes = $", block.b_bytes or file.isa.b_bytes),
         ".widens = " .. tostring(widens),
+        ".has_inline_epilogue = " .. tostring(is_inline),
+        ".tall_rows = " .. microkernel_set.tall_rows(set),
         text.format(
           ".packed_steps = $, .packed_iteration = $",
           microkernel_set.unroll(set),
@@ -126,8 +140,9 @@ local function describe_microkernels(set)
       ".packed = " .. packed,
       ".microkernels = " .. microkernels,
       ".gemv_dot = " .. (has_gemv and gemv.by_dot(file, dot, loops) or "NULL"),
-      ".gemv_axpy = " .. (has_gemv and gemv.by_axpy(file, dot, loops) or "NULL"),
+      ".gemv_axpy = " .. (has_gemv and dot.float and gemv.by_axpy(file, dot, loops) or "NULL"),
       ".widen = " .. (widens and widen(file, dot) or "NULL"),
+      dot.rows == 2 and ".pair = " .. file:import("interleave", "x" .. 8 * dot.depth, { rows = 2, cols = 1 }) or nil,
     },
     facts = {
       registers = dot:registers(block.rows, math.floor(block.cols / set.lanes)),

@@ -3,6 +3,7 @@ local cores = require("gen.target.cores")
 local list = require("gen.base.list")
 local microkernel = require("templates.gemm.microkernel")
 local prefetch = require("templates.backends.cpu.prefetch")
+local stage = require("templates.epilogue.stage")
 local store = require("templates.backends.cpu.store")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
@@ -23,14 +24,29 @@ function microkernel_set.unroll(set)
   return per_load > 1 and per_load or file.catalog.small and math.min(set.dot.unroll, 2) or set.dot.unroll
 end
 
+---@param set MicrokernelSet
+---@return boolean whether its microkernels carry the epilogue
+function microkernel_set.is_inline(set)
+  return not set.file.catalog.small and (set.dot.float or set.dot.acc == "s32" and stage.is_inline_on(set.file.isa))
+end
+
+---The narrowest tile has too few accumulators to hide the latency of its multiply-adds, unless it is higher than mr.
+---@param set MicrokernelSet
+---@return integer rows or 0
+function microkernel_set.tall_rows(set)
+  local rows = set.dot.ACCUMULATORS_IN_FLIGHT
+  return not set.file.catalog.small and set.lanes > 1 and set.instance.block.rows < rows and rows or 0
+end
+
 ---Stores partial accumulators for the next cache block of K, and passes finished ones to the epilogue's store function.
----For bytes, the accumulators always stay in memory and the runtime calls that function.
+---If the accumulators are left in the block's own memory, the runtime calls that function.
 ---@param k Builder
 ---@param type string
 ---@param spots Spot[][]
 ---@param cols integer
-local function store_accumulators(k, type, spots, cols)
-  local ctype, is_left = types.get(type).ctype, type == "s32"
+---@param is_left boolean
+local function store_accumulators(k, type, spots, cols, is_left)
+  local ctype = types.get(type).ctype
   local in_block = text.format("($ *)block->acc + i * acc_row + j", ctype)
   k:when(not is_left, function()
     k:line("$ finished[$];", ctype, #spots * cols)
@@ -43,6 +59,52 @@ local function store_accumulators(k, type, spots, cols)
   end
   k:when(not is_left and "!block->stores_partial", function()
     k:line("block->epilogue.store(&block->epilogue, finished, $, i, j, $, tw_min(j_end - j, $));", cols, #spots, cols)
+  end)
+end
+
+---@param k Builder
+---@param set MicrokernelSet
+---@param spots Spot[][]
+---@param cols integer
+---@param has_ragged boolean if the tile may end within its last vector
+local function finish_floats(k, set, spots, cols, has_ragged)
+  local function through_the_epilogue()
+    store.floats(k, spots, set.dot.outputs[1], { row = "i", col = "j" })
+  end
+  k:when(not has_ragged or text.format("j + $ <= j_end", cols), function()
+    k:region("epilogue", through_the_epilogue)
+  end, function()
+    k:line("const size_t count = (j_end - j) % $;", set.lanes)
+    for _, row in ipairs(spots) do
+      row[#row].count = "count"
+    end
+    k:region("ragged", through_the_epilogue)
+  end)
+end
+
+---@param k Builder
+---@param set MicrokernelSet
+---@param spots Spot[][]
+---@param cols integer
+local function finish_tile(k, set, spots, cols)
+  local dot, is_inline = set.dot, microkernel_set.is_inline(set)
+  -- These never need the store function. A C7x has no partial loads.
+  local is_complete = is_inline and dot.float and #dot.outputs == 1 and not k.isa.has_matrix_unit
+  local condition = is_complete and "!block->stores_partial"
+    or "block->epilogue.is_inline && !block->stores_partial"
+      .. (dot.float and text.format(" && j + $ <= j_end", cols) or "")
+  k:when(is_inline and condition, function()
+    k:line("const tw_epilogue *epilogue = &block->epilogue;")
+    if dot.float then
+      return finish_floats(k, set, spots, cols, is_complete and set.lanes > 1)
+    end
+    k:region("epilogue", function()
+      store.bytes(k, spots)
+    end)
+  end, function()
+    k:region("edge", function()
+      store_accumulators(k, dot.acc, spots, cols, is_complete or dot.acc == "s32")
+    end)
   end)
 end
 
@@ -81,19 +143,7 @@ local function one_tile(k, set, shape, packed)
       prefetch = (packed and prefetch.packed or prefetch.strided)(k, dot, block, shape),
     })
   end)
-
-  local is_main = shape.cols >= nr and dot.float and not set.file.catalog.small
-  local is_inline = text.format("block->epilogue.is_inline && !block->stores_partial && j + $ <= j_end", shape.cols)
-  k:when(is_main and is_inline, function()
-    k:line("const tw_epilogue *epilogue = &block->epilogue;")
-    k:region("epilogue", function()
-      store.floats(k, spots, dot.outputs[1], { row = "i", col = "j" })
-    end)
-  end, function()
-    k:region("edge", function()
-      store_accumulators(k, dot.acc, spots, shape.cols)
-    end)
-  end)
+  finish_tile(k, set, spots, shape.cols)
 end
 
 ---@param set MicrokernelSet
@@ -166,8 +216,9 @@ function microkernel_set.table(set)
     or list.times(block.rows, function(less)
       return block.rows - less
     end)
-  for _, rows in ipairs(heights) do
-    for _, vectors in ipairs(widths(set, rows)) do
+  local tall = microkernel_set.tall_rows(set)
+  for _, rows in ipairs(list.flatten({ { tall > 0 and tall or nil }, heights })) do
+    for _, vectors in ipairs(rows == tall and { 1 } or widths(set, rows)) do
       local shape = { rows = rows, cols = vectors * set.lanes }
       local name, regions = microkernel_set.define(set, shape, false)
       models[#models + 1] = text.format("$, $, $", rows, shape.cols, microkernel_set.iteration_counts(regions.step))

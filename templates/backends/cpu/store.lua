@@ -1,6 +1,7 @@
 -- How a plan's accumulators become out: the epilogue, bound to the tw_epilogue of a run. The main microkernels carry it
 -- inline and the store functions loop over it, so an element has the same bits whichever of them writes it.
 local chain = require("templates.epilogue.chain")
+local inline = require("templates.epilogue.inline")
 local list = require("gen.base.list")
 local size = require("gen.lang.size")
 local stage = require("templates.epilogue.stage")
@@ -77,6 +78,32 @@ function store.floats(k, spots, out_type, origin)
   end
 end
 
+---The same for a tile of bytes at (i, j). If it reaches past j_end, it is stored on the stack and then copied.
+---@param k Builder
+---@param spots Spot[][]
+function store.bytes(k, spots)
+  local bindings, rows, cols =
+    bindings_of("s32", "s8", { row = "i", col = "j" }), #spots, #spots[1] * k.isa:lanes("s32")
+  bindings.has.bias, bindings.has.c, bindings.has.shifts = "epilogue->bias != NULL", false, bindings.has.multipliers
+  k:line("const tw_stage stage = epilogue->constants->stage;")
+  k:line("const uint32_t row_factor = epilogue->row_factor;")
+  k:line(
+    "uint8_t ragged[$], *const first = (uint8_t *)epilogue->out + tw_offset(i, epilogue->out_row) + j;",
+    rows * cols
+  )
+  k:line("const bool is_whole = j + $ <= j_end;", cols)
+  k:when(rows > 1, function()
+    k:line("const ptrdiff_t out_row = is_whole ? epilogue->out_row : $;", cols)
+  end)
+  local out = k:output("out", "u8", "is_whole ? first : ragged")
+  inline.finish(k, spots, bindings, {}, function(at)
+    return out:at(at.row, "out_row"):at(at.col)
+  end)
+  k:when("!is_whole", function()
+    k:line("tw_copy_rows(first, epilogue->out_row, ragged, $, $, j_end - j);", cols, rows)
+  end)
+end
+
 ---@param k Builder
 ---@param acc_type string
 ---@param out_type string
@@ -100,28 +127,19 @@ local function store_by_rows(k, acc_type, out_type)
   end)
 end
 
----Goes down some vectors of columns, so that what varies by column is loaded once.
+---Goes down one vector of columns, so that what varies by column is loaded once.
 ---@param k Builder
----@param loop { region: string, vectors: integer, count?: string }
+---@param region string
+---@param count? string
 ---@param run Step[]
 ---@param out_at fun(position: Position): Pointer
-local function down_columns(k, loop, run, out_at)
-  local spots = list.times(loop.vectors, function(v)
-    return { row = "r", col = size.plus("column", v * k.isa:lanes("s32")), count = loop.count }
-  end)
-  local apply = chain.prepare(k, run, spots)
-  k:counted_loop(loop.count and "edge" or loop.region, "size_t r = 0; r < rows; r++", function()
-    for v, spot in ipairs(spots) do
-      spot.value = k:var("acc" .. v - 1, k:load(value.pointer("tile", "s32"):at("r * acc_row"):at(spot.col)))
-    end
-    apply({ spots })
-    if #spots == 1 then
-      return k:store(out_at(spots[1]), spots[1].value, loop.count)
-    end
-    -- Two vectors are clamped together, in lanes of half the width.
-    local pair = k:var("pair", k:narrow("saturated", "s16", { spots[1].value, spots[2].value }))
-    k:set(pair, k:apply("min", k:apply("max", pair, k:vector("s16", "narrow_min")), k:vector("s16", "narrow_max")))
-    k:perform("store_narrowed", "s8 s16", out_at(spots[1]), k:apply("add", pair, k:vector("s16", "narrow_zero_point")))
+local function down_columns(k, region, count, run, out_at)
+  local spot = { row = "r", col = "column", count = count }
+  local apply = chain.prepare(k, run, { spot })
+  k:counted_loop(count and "edge" or region, "size_t r = 0; r < rows; r++", function()
+    spot.value = k:var("acc0", k:load(value.pointer("tile", "s32"):at("r * acc_row"):at(spot.col)))
+    apply({ { spot } })
+    k:store(out_at(spot), spot.value, count)
   end)
 end
 
@@ -147,7 +165,7 @@ local function store_bytes(k, type)
   k:each_vector("column", "cols", k.isa:lanes("s32"), function(count)
     local function through(region, rest)
       local run = list.flatten({ steps.addends(bindings), rest })
-      down_columns(k, { region = region, vectors = 1, count = count }, run, out_at)
+      down_columns(k, region, count, run, out_at)
     end
     if type == "s32" then
       return through("TW_STORE_S32_LOOP", {})
@@ -159,28 +177,21 @@ local function store_bytes(k, type)
   end)
 end
 
----With a short K, storing takes as long as multiplying. So the requantisation fast path, for layers without c or a
----zero point of B, has a loop with no tests in it.
+---The requantisation fast path, for layers without c or a zero point of B, has a loop with no tests in it. It serves
+---where the microkernels do not requantise.
 ---@param k Builder
 ---@param type string
----@param most integer vectors
 ---@param general string the function for other layers, and for columns that do not fill a vector
-local function store_bytes_fast(k, type, most, general)
+local function store_bytes_fast(k, type, general)
   local bindings, out_at = open_bytes(k, type)
   bindings.has.row_terms, bindings.has.c, bindings.has.shifts = false, false, bindings.has.multipliers
   k:line("size_t column = 0;")
   k:when(stage.FAST_PATH.condition .. " && row_factor == 0 && epilogue->c == NULL", function()
-    for _, field in ipairs(most == 2 and { "min", "max", "zero_point" } or {}) do
-      k:let("narrow_" .. field, k:splat("s16", "(int16_t)stage." .. field))
-    end
-    for vectors = most, 1, -1 do
-      local known, width = stage.FAST_PATH.known, vectors * k.isa:lanes("s32")
-      local rest = { steps.scale(bindings, known), vectors == 1 and steps.to_output(known) or nil }
-      local loop = { region = vectors == most and "TW_STORE_FAST_LOOP" or "last", vectors = vectors }
-      k:loop(text.format("; column + $ <= cols; column += $", width, width), function()
-        down_columns(k, loop, list.flatten({ steps.addends(bindings), rest }), out_at)
-      end)
-    end
+    local known, lanes = stage.FAST_PATH.known, k.isa:lanes("s32")
+    local run = list.flatten({ steps.addends(bindings), { steps.scale(bindings, known), steps.to_output(known) } })
+    k:loop(text.format("; column + $ <= cols; column += $", lanes, lanes), function()
+      down_columns(k, "TW_STORE_FAST_LOOP", nil, run, out_at)
+    end)
   end)
   k:when("column < cols", function()
     k:line("$(epilogue, tile + column, acc_row, i, j + column, rows, cols - column);", general)
@@ -196,10 +207,10 @@ end
 function store.define(file, acc_type, out_type, loops)
   -- Once it is clamped, a byte of either sign is stored the same way.
   local type, is_wide = out_type == "u8" and "s8" or out_type, acc_type == "s64" or acc_type == "s128"
-  local function define(name, comment, vectors, build)
+  local function define(name, comment, build)
     local _, regions = file:define(name, PARAMETERS, comment, build)
     for _, region in ipairs(list.sorted_keys(regions)) do
-      local variant, elements = ".out = " .. types.get(type).enum, vectors * file.isa:lanes("s32")
+      local variant, elements = ".out = " .. types.get(type).enum, file.isa:lanes("s32")
       loops[#loops + 1] = region:find("^TW_")
         and { name = region, variant = variant, elements = elements, counts = regions[region] }
     end
@@ -209,7 +220,6 @@ function store.define(file, acc_type, out_type, loops)
   define(
     name,
     text.format("Takes $ accumulators that lie in memory through the epilogue, to $.", acc_type, type),
-    1,
     function(k)
       if acc_type == "s32" then
         return store_bytes(k, type)
@@ -220,9 +230,8 @@ function store.define(file, acc_type, out_type, loops)
   if acc_type ~= "s32" or type == "s32" then
     return name
   end
-  local most = type == "s8" and file.isa:pattern("store_narrowed", "s8 s16") and not file.catalog.small and 2 or 1
-  return define(name .. "_fast", "The same for double rounding, with no c and no zero point of B.", most, function(k)
-    store_bytes_fast(k, type, most, name)
+  return define(name .. "_fast", "The same for double rounding, with no c and no zero point of B.", function(k)
+    store_bytes_fast(k, type, name)
   end)
 end
 

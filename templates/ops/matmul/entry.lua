@@ -25,6 +25,7 @@ local types = require("gen.lang.types")
 ---@field bias? Operand
 ---@field c? Operand
 ---@field stage? KnownStage
+---@field bindings? Bindings of the output stage of bytes
 ---@field packed boolean
 ---@field is_bare? boolean if it is of floats, with no epilogue of its own
 ---@field shape MatmulShape what its best tile depends on
@@ -107,6 +108,7 @@ local function integer_epilogue(entry, problem, x, out)
   if x.acc ~= "s32" then
     return { operands = inputs, out = stage.out, by_element = steps.of_wide(bindings, x.stage, x.acc).by_element }
   end
+  x.bindings = bindings
   local requantising = { steps.scale(bindings, x.stage), steps.to_output(x.stage) }
   return chain.join(list.flatten({ steps.addends(bindings), requantising }), x.acc, inputs, stage.out)
 end

@@ -71,6 +71,20 @@ static bool try_layout_op(layout_op op, const tw_kernel *kernel, size_t width, t
     return true;
 }
 
+/* Every thin kernel, both ways, with just enough pixels for it and with a few vectors more. */
+static bool thin_transposes(const tw_kernel *kernel)
+{
+    const size_t lanes = ((const tw_layout_kernel *)kernel)->lanes;
+    for (size_t round = 0; round < (lanes != 0 ? 6U * 20 : 0); round++) {
+        const size_t channels = round / 6 < 17 ? 2 + round / 6 : 19 + random_below(46);
+        const size_t pixels = tw_max(lanes, channels) + random_below(round % 6 < 2 ? 4 : 3 * lanes);
+        const tw_tensor a = round % 2 ? tw_matrix(TW_U8, pixels, channels) : tw_matrix(TW_U8, channels, pixels);
+        if (!try_layout_op(TRANSPOSE, kernel, kernel->cols, a, round % 6 < 4 ? DENSE : PADDED))
+            return false;
+    }
+    return true;
+}
+
 static bool layout_op_edges(layout_op op, const tw_kernel *kernel)
 {
     const size_t rows = op == TRANSPOSE1XW ? 4 : kernel->rows, cols = kernel->cols;
@@ -82,7 +96,7 @@ static bool layout_op_edges(layout_op op, const tw_kernel *kernel)
             !try_layout_op(op, kernel, own_width(op, kernel), a, PADDED))
             return false;
     }
-    return true;
+    return op != TRANSPOSE || thin_transposes(kernel);
 }
 
 static bool layout_op_blocks(layout_op op, const tw_kernel *kernel)

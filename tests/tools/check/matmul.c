@@ -29,8 +29,12 @@ static bool run_matmul(matmul_trial *x)
         return false;
     if (x->desc.flags & TW_PACKED_B) {
         const guarded packed = guarded_take(tw_packed_size(&plan), one_in(2) ? GUARD_BEFORE : GUARD_AFTER);
-        if (!planned(tw_pack_weights(&plan, &operands, packed.data, packed.size, &error), &error))
+        const bool packs_channels = one_in(2), passes_channels = !packs_channels || one_in(4);
+        const tw_operands weights = packs_channels ? operands : with_per_channel(operands, &(stage){0});
+        describe_trial("; per-channel parameters packed %d, passed %d", packs_channels, passes_channels);
+        if (!planned(tw_pack_weights(&plan, &weights, packed.data, packed.size, &error), &error))
             return false;
+        operands = passes_channels ? operands : with_per_channel(operands, &(stage){0});
         if (!guarded_margin_is_intact(&packed))
             return trial_fails("wrote outside the packed weights");
         operands.b = packed.data;
@@ -112,6 +116,9 @@ static void draw_integer_epilogue(matmul_trial *x)
     }
     if (bits != 8 || x->out.tensor.type != TW_S32) {
         x->stage = random_stage(&x->out.tensor, x->n, 4 * bits, 2 * bits + (x->k > 100 ? 3 : 0), true);
+        /* In a real layer every scale is small. A single large one would take all columns off the inline epilogue. */
+        for (size_t j = one_in(3) ? x->n : 0; j < x->stage.multipliers.count; j++)
+            set_element(&x->stage.shifts, j, x->stage.shifts.values[j] < 2 ? 2 : x->stage.shifts.values[j]);
         x->a.tensor.scale = x->stage.row_scale = one_in(2) ? 1 : 0.9F;
         x->b.tensor.scale = x->stage.desc.a.scale;
     }
@@ -279,6 +286,19 @@ static bool cache_blocks(const tw_kernel *kernel)
                          try_matmul(kernel, (matmul_sizes){.m = (1 << 18) / nc + mr + 1, .n = 2 * nc, .k = kc + 1}));
 }
 
+/* Few rows or columns, with a K of several blocks: the dot products, their gathers, and narrow packed weights. */
+static bool thin_shapes(const tw_kernel *kernel)
+{
+    static const size_t depths[] = {16, 37, 130, 1100, 4200};
+    for (size_t round = 0; round < (thorough ? 300U : 40U); round++) {
+        const size_t few = 1 + random_below(one_in(2) ? 2 : 9), other = 1 + random_below(one_in(2) ? 17 : 70);
+        const size_t k = near(depths[random_below(few * other > 40 ? 3 : COUNT(depths))]);
+        if (!try_matmul(kernel, (matmul_sizes){.m = round % 2 ? few : other, .n = round % 2 ? other : few, .k = k}))
+            return false;
+    }
+    return true;
+}
+
 static bool batches(const tw_kernel *kernel)
 {
     for (size_t round = 0; round < (thorough ? 400U : 40U); round++) {
@@ -361,6 +381,6 @@ const op_suite matmul_suite = {
     "matmul",
     tw_matmul_kernels,
     (const trial_group[]){
-        {"tiles", tile_edges}, {"depths", depths}, {"blocks", cache_blocks}, {"batches", batches}, {0}},
+        {"tiles", tile_edges}, {"depths", depths}, {"blocks", cache_blocks}, {"thin", thin_shapes}, {"batches", batches}, {0}},
     matmul_case,
 };

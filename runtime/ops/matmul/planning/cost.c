@@ -42,9 +42,13 @@ static double micro_panel_cycles(const tw_core *core, const tw_matmul_kernel *ke
 TW_PRIVATE double tw_cost_of_macro_kernel(const tw_core *core, const tw_matmul_kernel *kernel, size_t rows, size_t cols,
                                           double steps, bool packed)
 {
-    const tw_micro_panels panels = tw_micro_panels_of(kernel, rows);
+    const tw_micro_panels panels = tw_micro_panels_of(kernel, rows, cols);
     const size_t mr = kernel->kernel.rows;
-    return tw_trips(panels.whole, mr) *
+    const double tall = panels.tall == 0 ? 0
+                                         : tw_trips(panels.tall, kernel->tall_rows) *
+                                               micro_panel_cycles(core, kernel, kernel->tall_rows, cols, steps, packed);
+    return tall +
+           tw_trips(panels.whole, mr) *
                micro_panel_cycles(core, kernel, panels.whole != 0 ? mr : 0, cols, steps, packed) +
            micro_panel_cycles(core, kernel, panels.longer, cols, steps, packed) +
            micro_panel_cycles(core, kernel, panels.last, cols, steps, packed);
@@ -58,7 +62,7 @@ typedef struct tw_extent {
 } tw_extent;
 
 /* tw_copy between a dense matrix and `times` others of these strides, somewhere in the matmul's footprint. A transpose
- * that is narrower than its tile goes an element at a time. */
+ * that is narrower than its tile takes a thin kernel, if it has a vector of pixels. */
 static void cost_copy(tw_tally *x, const tw_extent *size, double times, size_t rows, size_t cols,
                       const tw_matmul_strides *other, ptrdiff_t element)
 {
@@ -74,6 +78,9 @@ static void cost_copy(tw_tally *x, const tw_extent *size, double times, size_t r
     else if (other->row == element && cols >= lanes && rows >= least_rows)
         tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_SHUFFLES, zips * tiles * (double)least_rows),
                      x->core->move_slack, tw_scattered_traffic(x->core, bytes, size->footprint));
+    else if (other->row == element && tw_min(rows, cols) > 1 && tw_max(rows, cols) > lanes && lanes > 1)
+        tw_add_phase(x, of_vectors(x->core, 2 * vectors, vectors, TW_SHUFFLES, 3 * vectors), x->core->move_slack,
+                     traffic);
     else
         tw_add_phase(x, of_vectors(x->core, elements, elements, TW_ITERATIONS, 2 * elements), x->core->move_slack,
                      tw_scattered_traffic(x->core, bytes, size->footprint));
@@ -82,10 +89,10 @@ static void cost_copy(tw_tally *x, const tw_extent *size, double times, size_t r
 /* Where the elements of a group lie together, it moves as one. Otherwise each group of rows is interleaved first. */
 static void cost_packing(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
 {
-    const size_t n = plan->problem.n, k = plan->problem.k;
+    const size_t n = plan->gemm.n, k = plan->gemm.k;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
-    const ptrdiff_t element = plan->problem.element, group = element * kernel->depth;
-    const ptrdiff_t b_row = plan->problem.b.row, b_col = plan->problem.b.col;
+    const ptrdiff_t element = plan->gemm.element, group = element * kernel->depth;
+    const ptrdiff_t b_row = plan->gemm.b.row, b_col = plan->gemm.b.col;
     const bool along_k = b_row == element && b_col != element, interleaves = kernel->depth > 1 && !along_k;
     const size_t groups = tw_divide_up(k, kernel->depth), rest = n % kernel->kernel.cols;
     const tw_matmul_strides b = {.row = along_k ? group : b_row, .col = along_k ? b_col : b_col == element ? group : 0};
@@ -104,35 +111,43 @@ static void cost_packing(tw_tally *x, const tw_matmul_plan *plan, const tw_exten
 
 static void cost_staging(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
 {
-    const size_t m = plan->problem.m, n = plan->problem.n, k = plan->problem.k;
+    const size_t m = plan->gemm.m, n = plan->gemm.n, k = plan->gemm.k;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const tw_blocking *blocking = &plan->blocking;
-    const ptrdiff_t out_size = plan->problem.out_size;
+    const ptrdiff_t out_size = plan->gemm.out_size;
     if (blocking->b_strategy == TW_B_PACKED)
         cost_packing(x, plan, size);
+    if (blocking->gather_b)
+        cost_copy(x, size, tw_trips(m, blocking->ma), n, k,
+                  &(tw_matmul_strides){.row = plan->gemm.b.col, .col = plan->gemm.b.row}, plan->gemm.element);
     if (blocking->gather_a)
-        cost_copy(x, size, size->widths, m, k, &plan->problem.a, plan->problem.element);
+        cost_copy(x, size, size->widths, m, k, &plan->gemm.a, plan->gemm.element);
     if (blocking->widens_a) {
         const double vectors = size->widths * (double)m * tw_trips(k * kernel->a_size, (size_t)size->vector_bytes);
         tw_add_phase(x, of_vectors(x->core, vectors, vectors, TW_ITERATIONS, 2 * vectors) * (1 + 4 * kernel->paired),
                      size->inefficiency, tw_traffic(x->core, size->widths * size->a, size->footprint));
     }
     if (blocking->gather_c)
-        cost_copy(x, size, 1, m, n, &plan->problem.c, out_size);
+        cost_copy(x, size, 1, m, n, &plan->gemm.c, out_size);
     if (blocking->scatter_out)
-        cost_copy(x, size, 1, m, n, &plan->problem.out, out_size);
+        cost_copy(x, size, 1, m, n, &plan->gemm.out, out_size);
 }
 
 /* A GEMV, by dot products or by axpy. B is read once for each row of A, and is then in some cache. */
 static void cost_gemv(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
 {
-    const size_t m = plan->problem.m, n = plan->problem.n, k = plan->problem.k;
+    const size_t m = plan->gemm.m, n = plan->gemm.n, k = plan->gemm.k;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const bool dots = plan->blocking.b_strategy == TW_B_GEMV_DOT;
     const double outputs = (double)m * (double)n;
-    const double products = dots ? outputs * tw_trips(k, kernel->lanes) : (double)k * tw_trips(n, kernel->lanes);
-    const double cycles = of_vectors(x->core, 1.25 * products, products / 8, TW_MULTIPLIES, products) +
-                          (dots ? outputs * 2 * x->core->latency : 0);
+    const bool is_float = tw_is_float(kernel->kernel.type), is_bytes = plan->gemm.element == 1;
+    const double products =
+        dots ? outputs * tw_trips(k, (size_t)kernel->lanes << is_bytes) : (double)k * tw_trips(n, kernel->lanes);
+    const double cycles = of_vectors(x->core, 1.25 * products, products / 8, is_float ? TW_MULTIPLIES : TW_ALUS,
+                                     products * (is_float   ? 1
+                                                 : is_bytes ? 6
+                                                            : 3)) +
+                          (dots ? outputs * size->depths * (is_float ? 2 : 3) * x->core->latency : 0);
     const double streamed = tw_larger(size->a, size->b), again = (double)tw_min(m, n) - 1;
     const double block = streamed / (m <= n ? size->widths : tw_trips(m, plan->blocking.ma));
     tw_add_phase(x, cycles, size->inefficiency,
@@ -144,7 +159,7 @@ static void cost_gemv(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *
 /* Only the first micro-panel of A waits for a block of B. The others find the block in the cache that it fits. */
 static void cost_microkernels(tw_tally *x, const tw_matmul_plan *plan, const tw_extent *size)
 {
-    const size_t m = plan->problem.m, n = plan->problem.n, k = plan->problem.k;
+    const size_t m = plan->gemm.m, n = plan->gemm.n, k = plan->gemm.k;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const tw_blocking *blocking = &plan->blocking;
     const bool packed = blocking->b_strategy != TW_B_IN_PLACE;
@@ -154,7 +169,7 @@ static void cost_microkernels(tw_tally *x, const tw_matmul_plan *plan, const tw_
                     tw_cost_of_macro_kernel(x->core, kernel, m, shifted, steps, packed);
     if (plan->bytes.b_zero != 0)
         cycles += size->widths * tw_cost_of_macro_kernel(x->core, kernel, m, kernel->lanes, steps, false);
-    if (plan->bytes.a_zero != 0 && !plan->problem.is_packed)
+    if (plan->bytes.a_zero != 0 && !plan->gemm.is_packed)
         cycles += size->rows * tw_cost_of_macro_kernel(x->core, kernel, 1, n, steps, false);
     cycles *= size->depths;
 
@@ -162,7 +177,7 @@ static void cost_microkernels(tw_tally *x, const tw_matmul_plan *plan, const tw_
                  first = blocking->b_strategy == TW_B_PACKED ? 0 : size->rows / panels;
     const double acc = (double)m * (double)n * kernel->acc_size;
     const double streamed =
-        (blocking->widens_a || blocking->gather_a ? 0 : size->widths * size->a) + (1 + plan->problem.has_c) * size->out;
+        (blocking->widens_a || blocking->gather_a ? 0 : size->widths * size->a) + (1 + plan->gemm.has_c) * size->out;
     const double others = tw_traffic(x->core, streamed, size->footprint) +
                           tw_traffic(x->core, 2 * (size->depths - 1) * acc, acc / size->widths / size->rows + block);
     const double of_b = (tw_streams_b(plan, blocking->b_strategy) ? tw_scattered_traffic : tw_traffic)(
@@ -174,7 +189,7 @@ static void cost_microkernels(tw_tally *x, const tw_matmul_plan *plan, const tw_
 
 TW_PRIVATE void tw_add_matmul_cost(tw_tally *x, const tw_matmul_plan *plan)
 {
-    const tw_matmul_problem *problem = &plan->problem;
+    const tw_matmul_problem *problem = &plan->gemm;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const tw_blocking *blocking = &plan->blocking;
     const double m = (double)problem->m, n = (double)problem->n, k = (double)problem->k,
@@ -192,9 +207,9 @@ TW_PRIVATE void tw_add_matmul_cost(tw_tally *x, const tw_matmul_plan *plan)
     (blocking->b_strategy >= TW_B_GEMV_DOT ? cost_gemv : cost_microkernels)(&one, plan, &size);
     one.overhead += x->core->pass * (1 + size.widths * size.depths * tw_trips(problem->m, blocking->ma));
 
-    /* The narrower tiles and a ragged last one leave through the store function, a row at a time. */
-    if (tw_is_float(kernel->kernel.type) && problem->n % kernel->kernel.cols != 0)
-        one.overhead += m * tw_trips(problem->n % kernel->kernel.cols, kernel->lanes) * x->core->edge / 2;
+    /* A ragged last vector of floats is stored in pieces. */
+    if (tw_is_float(kernel->kernel.type) && problem->n % kernel->lanes != 0)
+        one.overhead += m * x->core->edge / 4;
     x->arch += matrices * one.arch;
     x->overhead += matrices * one.overhead;
 }

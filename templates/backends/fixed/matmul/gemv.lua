@@ -26,7 +26,7 @@ function gemv.print(job)
   local name = shared_gemv.by_dot(job.kernel.file, job.dot, {})
   local accs = job:on_stack("acc", x.acc, ACCS_AT_ONCE)
   local function dot_products(one, others, stride, count, to, to_stride)
-    k:line("$($, $, $, $, $, $, $);", name, one, others, stride, count, x.k, to, to_stride)
+    k:line("$($, $, $, $, $, $, $, (tw_gemv_mode){0});", name, one, others, stride, count, x.k, to, to_stride)
     local vectors = (size.known(count) or 1) * math.ceil(x.k / job.lanes)
     k:count({ load = 1.25 * vectors, multiply = vectors, shuffle = 4 * (size.known(count) or 1) })
   end

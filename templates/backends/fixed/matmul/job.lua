@@ -33,6 +33,7 @@ local CACHE_LINE = require("templates.thresholds").CACHE_LINE
 ---@field passes Pass[]
 ---@field zero ZeroPoints
 ---@field schedule Schedule
+---@field is_inline string|boolean whether tiles of bytes requantise in their registers
 local Job = {}
 Job.__index = Job
 

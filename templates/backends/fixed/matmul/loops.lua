@@ -99,7 +99,7 @@ local function sources_of_b(t, first, cols)
   return function(j, width)
     if t.panels then
       local is_large = job.x.k * job.problem.cols * types.get(job.x.type).size > thresholds.SMALL_B_BYTES
-      return pack.panels(job, t.panels, weights.panel(job), size.plus(first, j), is_large)
+      return pack.panels(job, t.panels, weights.panel(job), size.plus(first, j), is_large, weights.width(job))
     elseif not staged then
       return pack.columns(job, size.plus(first, j))
     end
@@ -159,9 +159,7 @@ local function choose_b_strategy(job, room)
   local is_large = x.k * x.b.row * element > thresholds.SMALL_B_BYTES
   local gains = is_reused and is_large and x.k * schedule.nr * element <= room
   schedule.b_is = x.packed and "packed" or is_readable and not gains and "in place" or "staged"
-  if not x.packed then
-    schedule.nr = math.min(schedule.nr, size.round_up(n, job.lanes))
-  end
+  schedule.nr = math.min(schedule.nr, size.round_up(n, job.lanes))
   local column_bytes = size.round_up(x.k, dot.depth) * element
   while schedule.b_is == "staged" and schedule.nr % (2 * job.lanes) == 0 and column_bytes * schedule.nr > room do
     schedule.nr = math.floor(schedule.nr / 2)
@@ -214,6 +212,7 @@ return function(job, tuned)
   local k, x = job.k, job.x
   local room = job.problem.has_workspace and WORKSPACE_BYTES or STACK_BYTES
   choose_b_strategy(job, room.b)
+  job.is_inline = tile.is_inline(job)
   local isa, is_free = k.isa, job.schedule.b_is == "in place" and job.dot.float
   local work = size.known(size.times(job.problem.batch, job.problem.rows, job.problem.cols, x.k))
   job.schedule.reorders = is_free and job.lanes > 1 and (work or math.huge) <= SMALL_PRODUCT

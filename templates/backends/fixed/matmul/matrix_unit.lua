@@ -58,7 +58,7 @@ local function b_fields(job, panels, j)
   local b = panels and panels:at(size.times(j, x.k)) or job.element(x.b, 0, j)
   return {
     text.format("mma.b = (const char *)($)", b),
-    text.format("mma.b_row = $", (panels and job.schedule.nr or transposed and x.b.col or x.b.row) * element),
+    text.format("mma.b_row = $", (panels and weights.width(job) or transposed and x.b.col or x.b.row) * element),
     text.format("mma.b_panel = $", (panels and weights.panel(job) or job.schedule.nr * x.b.col) * element),
     "mma.b_is_transposed = " .. tostring(transposed),
     "mma.b_is_unsigned = " .. tostring(x.b.operand.type == "u8"),

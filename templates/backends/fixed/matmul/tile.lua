@@ -1,8 +1,14 @@
 -- One tile of a fixed-shape matmul: the microkernel, and then the steps.
+local inline = require("templates.epilogue.inline")
 local list = require("gen.base.list")
 local microkernel = require("templates.gemm.microkernel")
+local operand = require("templates.problem.operand")
 local size = require("gen.lang.size")
+local stage = require("templates.epilogue.stage")
+local text = require("gen.base.text")
+local thresholds = require("templates.thresholds")
 local tiling = require("templates.backends.fixed.matmul.tiling")
+local types = require("gen.lang.types")
 
 local tile = {}
 
@@ -56,26 +62,74 @@ function tile.accumulate(job, rows, cols, sources)
   end)
 end
 
+---Decides whether the tiles requantise in their registers. With per-channel shifts, that takes a look at each call's.
+---@param job Job
+---@return string|boolean
+function tile.is_inline(job)
+  local known, least = job.x.stage, thresholds.LEAST_INLINE_SHIFT
+  local suits = job.x.bindings
+    and list.has({ "double", "double_up" }, known and known.rounding)
+    and types.get(job.problem.out.type).size == 1
+    and #job.problem.following == 0
+    and stage.is_inline_on(job.k.isa)
+    and not job.kernel.file.catalog.small
+  if not (suits and known) or known.shift then
+    return suits and known and known.shift >= least or false
+  end
+  local test = text.format("tw_any_outside(shifts, $, $, $)", job.problem.cols, least, thresholds.DEAD_SHIFT)
+  job.k:line("const bool is_inline = !$;", test)
+  return "is_inline"
+end
+
+---@param job Job
+---@param spots Spot[][]
+---@param window { i: Size, j: Size }
+---@param terms Terms
+local function finish_in_registers(job, spots, window, terms)
+  local k = job.k
+  for _, spot in ipairs(list.flatten(spots)) do
+    local of_row = terms.rows and terms.rows:at(spot.row * job.lanes)
+    for _, term in ipairs(list.flatten({ { terms.columns and terms.columns(spot.col) }, { of_row } })) do
+      k:update(spot.value, "add", k:load(term))
+    end
+  end
+  local placed = list.map(spots, function(row)
+    return list.map(row, function(spot)
+      return {
+        value = spot.value,
+        row = size.plus(window.i, spot.row),
+        col = size.plus(window.j, spot.col),
+        count = spot.count,
+      }
+    end)
+  end)
+  if job.dot.float then
+    return job:finish_in_registers(placed)
+  end
+  inline.finish(k, placed, assert(job.x.bindings), assert(job.x.stage), function(at)
+    return operand.at(job.problem.out, at.row, at.col)
+  end)
+end
+
 ---@param job Job
 ---@param window { i: Size, rows: integer, j: Size, cols: integer, is_padded: boolean }
 ---@param sources { a: ViewSource, b: ViewSource }
 ---@param terms Terms
 function tile.print(job, window, sources, terms)
-  local spots = tile.accumulate(job, window.rows, window.cols, sources)
-  if job.dot.float then
-    for _, spot in ipairs(list.flatten(spots)) do
-      spot.row, spot.col = size.plus(window.i, spot.row), size.plus(window.j, spot.col)
-    end
-    job:finish_in_registers(spots)
-    return
-  end
-  -- The output stage is long, so it is printed once, in a loop.
-  local row = #spots[1] * job.lanes
-  local finished = job:on_stack("acc", job.dot.acc, window.rows * row)
-  for _, spot in ipairs(list.flatten(spots)) do
-    job.k:store(finished:at(spot.row * row + spot.col), spot.value)
-  end
-  job:finish(finished, row, window, terms)
+  local k, spots = job.k, tile.accumulate(job, window.rows, window.cols, sources)
+  k:when(job.dot.float or job.is_inline, function()
+    finish_in_registers(job, spots, window, terms)
+  end, function()
+    -- Any other output stage is long, so it is printed once, in a loop.
+    local row = #spots[1] * job.lanes
+    k:weigh(job.is_inline and 0 or 1, function()
+      local finished = job:on_stack("acc", job.dot.acc, window.rows * row)
+      for _, spot in ipairs(list.flatten(spots)) do
+        k:store(finished:at(spot.row * row + spot.col), spot.value)
+      end
+      job:finish(finished, row, window, terms)
+    end)
+  end)
 end
 
 return tile

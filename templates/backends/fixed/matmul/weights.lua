@@ -9,9 +9,15 @@ local value = require("gen.lang.value")
 local weights = {}
 
 ---@param job Job
----@return integer elements in a panel of packed weights
+---@return integer columns in a panel of packed weights
+function weights.width(job)
+  return job.dot:panel_width(job.problem.cols, job.block.cols)
+end
+
+---@param job Job
+---@return integer elements in that panel
 function weights.panel(job)
-  return size.round_up(job.x.k, job.dot.depth) * job.schedule.nr
+  return size.round_up(job.x.k, job.dot.depth) * weights.width(job)
 end
 
 ---Names the parts of the packed weights, which lie as in tw_weights_layout, and records their layout.
@@ -23,9 +29,10 @@ function weights.open(job)
   local bias = x.bias or x.type == "s8" and job.zero.a ~= 0 and operand.vector("bias", "s32", n)
   local bias_size = x.bias and types.get(x.bias.type).size or x.type == "s8" and 4 or 0
   local bias_bytes = size.round_up(n * bias_size, thresholds.CACHE_LINE)
-  job.kernel.packed_size = bias_bytes + math.ceil(n / job.schedule.nr) * weights.panel(job) * element
+  local overread = weights.width(job) % job.lanes ~= 0 and thresholds.WIDEST_VECTOR or 0
+  job.kernel.packed_size = bias_bytes + math.ceil(n / weights.width(job)) * weights.panel(job) * element + overread
   job.kernel.weights = {
-    ".packer = " .. job.dot:packer(job.schedule.nr),
+    ".packer = " .. job.dot:packer(weights.width(job)),
     text.format(".k = $, .n = $, .row = $, .col = $", x.k, n, b.row * element, b.col * element),
     text.format(".bias_step = $, .bias_size = $, .bias_bytes = $", bias_size, bias_size, bias_bytes),
     text.format(".is_unsigned = $, .flips = $", tostring(b.operand.type == "u8"), tostring(job.zero.b_flips)),

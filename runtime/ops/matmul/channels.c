@@ -1,0 +1,115 @@
+#include "channels.h"
+
+#include "ops/output_stage.h"
+
+static bool has_inline_shifts(const int32_t *shifts, size_t count)
+{
+    return !TW_IS_SMALL && !tw_any_outside(shifts, count, TW_LEAST_INLINE_SHIFT, TW_DEAD_SHIFT);
+}
+
+/* The microkernels load whole vectors. */
+static const int32_t *padded(char *to, const int32_t *from, size_t count)
+{
+    memset(to + count * sizeof *from, 0, TW_WIDEST_VECTOR);
+    return memcpy(to, from, count * sizeof *from);
+}
+
+TW_PRIVATE void tw_bind_given_channels(const tw_matmul_plan *plan, const tw_operands *operands, char *workspace,
+                                       tw_window window, tw_epilogue *epilogue)
+{
+    const tw_stage *stage = &plan->gemm.epilogue.stage;
+    epilogue->multipliers = stage->has_multipliers ? operands->multipliers + window.j : NULL;
+    epilogue->shifts = stage->has_shifts ? operands->shifts + window.j : NULL;
+    epilogue->scales = stage->has_scales ? operands->scales + window.j : NULL;
+    epilogue->is_inline = !TW_IS_SMALL && plan->blocking.requantises_inline &&
+                          has_inline_shifts(operands->shifts + window.j, window.cols);
+    if (!TW_IS_SMALL && epilogue->is_inline && window.cols % tw_matmul_kernel_of(plan)->lanes != 0) {
+        char *copies = workspace + plan->blocking.channels_at;
+        epilogue->shifts = padded(copies, operands->shifts + window.j, window.cols);
+        epilogue->multipliers =
+            padded(copies + tw_padded_channel_bytes(plan), operands->multipliers + window.j, window.cols);
+    }
+}
+
+TW_PRIVATE size_t tw_plan_channels(tw_matmul_plan *plan, size_t at)
+{
+    const tw_stage *stage = &plan->problem.epilogue.stage;
+    plan->weights.channels_at = tw_whole_lines(at);
+    plan->weights.channel_bytes = tw_whole_lines(tw_size_product(plan->problem.n, sizeof(int32_t)));
+    const size_t count = (size_t)stage->has_multipliers + stage->has_shifts + stage->has_scales;
+    for (tw_footprint *input = plan->head.inputs; input < plan->head.inputs + plan->head.input_count; input++)
+        input->may_be_null = input->field >= TW_FIELD(multipliers);
+    return count == 0 ? at
+                      : tw_size_sum(plan->weights.channels_at, tw_size_product(plan->weights.channel_bytes, count));
+}
+
+/* Packing ignores the parameters that its plan does not have. */
+static bool has_any_of_its_own(const tw_stage *stage, const tw_operands *given)
+{
+    return (stage->has_multipliers && given->multipliers != NULL) || (stage->has_shifts && given->shifts != NULL) ||
+           (stage->has_scales && given->scales != NULL);
+}
+
+TW_PRIVATE tw_status tw_check_given_channels(const tw_report *report, const tw_matmul_plan *plan,
+                                             const tw_operands *given)
+{
+    const tw_stage *stage = &plan->problem.epilogue.stage;
+    if (!has_any_of_its_own(stage, given))
+        return TW_OK;
+    for (const tw_footprint *input = plan->head.inputs; input < plan->head.inputs + plan->head.input_count; input++) {
+        const void *data = tw_operand(given, input->field);
+        if (input->may_be_null && !input->absent && plan->problem.n != 0 &&
+            (data == NULL || (uintptr_t)data % sizeof(int32_t) != 0))
+            return tw_fail_pointer(report, input, data);
+    }
+    return tw_check_per_channel(report, stage, given);
+}
+
+TW_PRIVATE tw_status tw_check_channels_to_pack(const tw_report *report, const tw_matmul_plan *plan,
+                                               const tw_operands *given, const tw_footprint *target, const void *packed)
+{
+    for (const tw_footprint *input = plan->head.inputs; input < plan->head.inputs + plan->head.input_count; input++)
+        if (input->may_be_null)
+            TW_TRY(tw_check_apart(report, target, packed, input, tw_operand(given, input->field)));
+    return tw_check_given_channels(report, plan, given);
+}
+
+/* What the check of the parameters' values depends on. */
+static tw_channel_tag channel_tag_for(const tw_stage *stage)
+{
+    return (tw_channel_tag){.vectors =
+                                (uint32_t)(stage->has_multipliers | stage->has_shifts << 1 | stage->has_scales << 2),
+                            .row_scale = stage->row_scale,
+                            .out_scale = stage->out_scale};
+}
+
+TW_PRIVATE void tw_pack_channels(const tw_matmul_plan *plan, const tw_operands *given, tw_weights_tag *tag, char *data)
+{
+    const tw_stage *stage = &plan->problem.epilogue.stage;
+    const size_t bytes = plan->problem.n * sizeof(int32_t);
+    if (!has_any_of_its_own(stage, given) || bytes == 0)
+        return;
+    char *first = data + plan->weights.channels_at;
+    memcpy(first, stage->has_scales ? (const void *)given->scales : given->shifts, bytes);
+    if (stage->has_multipliers)
+        memcpy(first + plan->weights.channel_bytes, given->multipliers, bytes);
+    tag->channels = channel_tag_for(stage);
+    tag->flags |=
+        (uint16_t)((stage->has_shifts && has_inline_shifts(given->shifts, plan->problem.n)) << TW_HAS_INLINE_SHIFTS);
+}
+
+TW_PRIVATE tw_status tw_check_packed_channels(const tw_report *report, const tw_matmul_plan *plan, const void *packed)
+{
+    const tw_stage *stage = &plan->problem.epilogue.stage;
+    const tw_channel_tag wanted = channel_tag_for(stage);
+    tw_channel_tag found;
+    memcpy(&found, (const char *)packed + offsetof(tw_weights_tag, channels), sizeof found);
+    if (wanted.vectors == 0 ||
+        (found.vectors == wanted.vectors && found.row_scale == wanted.row_scale && found.out_scale == wanted.out_scale))
+        return TW_OK;
+    return TW_FAIL(report, found.vectors == 0 ? TW_INVALID : TW_MISMATCH, "%s is NULL, and b was packed %s",
+                   stage->has_scales        ? "scales"
+                   : stage->has_multipliers ? "multipliers"
+                                            : "shifts",
+                   found.vectors == 0 ? "without per-channel parameters" : "with those of another output stage");
+}

@@ -1,0 +1,64 @@
+/* Where the epilogue of integers finds its per-channel parameters: in a run's operands, or else in the packed weights.
+ */
+#ifndef TW_CHANNELS_H
+#define TW_CHANNELS_H
+
+#include "matmul.h"
+
+TW_INLINE bool tw_gives_channels(const tw_operands *operands)
+{
+    return ((uintptr_t)operands->multipliers | (uintptr_t)operands->shifts | (uintptr_t)operands->scales) != 0;
+}
+
+/* Each packed parameter is a vector of N, padded to whole cache lines. The shifts or the scales come first. */
+TW_INLINE const char *tw_packed_channels(const tw_matmul_plan *plan, const void *packed, size_t index)
+{
+    return tw_weights_data(packed) + plan->weights.channels_at + index * plan->weights.channel_bytes;
+}
+
+/* Whether the microkernels can requantise in their registers, if every shift is at least TW_LEAST_INLINE_SHIFT. */
+TW_INLINE bool tw_may_requantise_inline(const tw_matmul_plan *plan)
+{
+    const tw_matmul_problem *x = &plan->gemm;
+    const tw_stage *stage = &x->epilogue.stage;
+    return !TW_IS_SMALL && tw_multiplies_bytes(plan) && tw_matmul_kernel_of(plan)->has_inline_epilogue &&
+           x->out_size == 1 && !x->has_c &&
+           (stage->rounding == TW_ROUND_DOUBLE || stage->rounding == TW_ROUND_DOUBLE_UP) &&
+           (stage->has_shifts || stage->shift >= TW_LEAST_INLINE_SHIFT);
+}
+
+/* The part of tw_bind_channels for parameters that a run was given. */
+TW_PRIVATE void tw_bind_given_channels(const tw_matmul_plan *plan, const tw_operands *operands, char *workspace,
+                                       tw_window window, tw_epilogue *epilogue);
+
+/* Points the epilogue at the parameters of the window's columns. For bytes, it also decides whether it is inline. */
+TW_INLINE void tw_bind_channels(const tw_matmul_plan *plan, const tw_operands *operands, char *workspace,
+                                tw_window window, tw_epilogue *epilogue)
+{
+    const tw_stage *stage = &plan->gemm.epilogue.stage;
+    if (tw_stores_by_block(plan))
+        epilogue->is_inline = plan->blocking.requantises_inline;
+    if (!stage->has_shifts && !stage->has_scales)
+        return;
+    if (tw_gives_channels(operands)) {
+        tw_bind_given_channels(plan, operands, workspace, window, epilogue);
+        return;
+    }
+    const void *first = tw_packed_channels(plan, operands->b, 0), *second = tw_packed_channels(plan, operands->b, 1);
+    epilogue->scales = stage->has_scales ? (const float *)first + window.j : NULL;
+    epilogue->shifts = stage->has_shifts ? (const int32_t *)first + window.j : NULL;
+    epilogue->multipliers = stage->has_multipliers ? (const int32_t *)second + window.j : NULL;
+    epilogue->is_inline &= tw_weights_flags(operands->b) >> TW_HAS_INLINE_SHIFTS & 1;
+}
+
+/* Packed weights end with the parameters. The first of these adds them to the `at` bytes before them. */
+TW_PRIVATE size_t tw_plan_channels(tw_matmul_plan *plan, size_t at);
+TW_PRIVATE tw_status tw_check_given_channels(const tw_report *report, const tw_matmul_plan *plan,
+                                             const tw_operands *given);
+TW_PRIVATE tw_status tw_check_channels_to_pack(const tw_report *report, const tw_matmul_plan *plan,
+                                               const tw_operands *given, const tw_footprint *target,
+                                               const void *packed);
+TW_PRIVATE void tw_pack_channels(const tw_matmul_plan *plan, const tw_operands *given, tw_weights_tag *tag, char *data);
+TW_PRIVATE tw_status tw_check_packed_channels(const tw_report *report, const tw_matmul_plan *plan, const void *packed);
+
+#endif

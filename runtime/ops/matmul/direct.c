@@ -1,0 +1,95 @@
+/* A matmul of one cache block, with nothing to pack but A. Such a product may take less time than the loops of run.c,
+ * so init works out all that does not depend on the pointers. */
+#include "state.h"
+
+static bool is_direct(const tw_matmul_plan *plan)
+{
+    const tw_matmul_problem *x = &plan->gemm;
+    const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
+    const tw_blocking *blocking = &plan->blocking;
+    return kernel->matrix_unit == NULL && x->k != 0 && x->k <= blocking->kc && x->n <= blocking->nc &&
+           x->m <= blocking->ma && (blocking->b_strategy == TW_B_PREPACKED || blocking->b_strategy == TW_B_IN_PLACE) &&
+           !blocking->gather_a && !blocking->gather_bias && !blocking->gather_c && !blocking->scatter_out &&
+           !blocking->shifts_edge && !kernel->paired && x->k % kernel->depth == 0 && plan->bytes.b_zero == 0 &&
+           !plan->is_swapped;
+}
+
+static tw_direct_call call_for(const tw_matmul_plan *plan, const tw_matmul_kernel *kernel)
+{
+    const tw_matmul_problem *x = &plan->gemm;
+    const tw_blocking *blocking = &plan->blocking;
+    const ptrdiff_t element = x->element, depth = kernel->depth;
+    const bool widens = blocking->widens_a && (kernel->a_size != element || plan->bytes.a_flip != 0);
+    tw_direct_call call = {
+        .kernel = kernel,
+        .widens = widens,
+        .block = {.k = x->k / kernel->depth,
+                  .a_row = widens ? (ptrdiff_t)blocking->a_row : tw_elements(x->a.row, element),
+                  .a_step = widens || depth > 1 ? depth : tw_elements(x->a.col, element),
+                  .b_step =
+                      x->is_packed ? tw_offset(tw_panel_width(kernel, x->n), depth) : tw_elements(x->b.row, element),
+                  .b_panel =
+                      x->is_packed ? tw_elements((ptrdiff_t)plan->weights.panel_bytes, element) : kernel->kernel.cols,
+                  .next_b = x->is_packed && x->m <= kernel->kernel.rows ? TW_STREAM_AHEAD_BYTES : 0,
+                  .acc_row = blocking->nc,
+                  .epilogue = {.store = plan->output->store,
+                               .is_inline = plan->output == kernel->outputs,
+                               .c_row = tw_elements(x->c.row, x->out_size),
+                               .out_row = tw_elements(x->out.row, x->out_size)}},
+    };
+    call.sole = tw_sole_microkernel(kernel, &call.block, x->m, x->n);
+    return call;
+}
+
+TW_PRIVATE void tw_plan_direct_calls(tw_matmul_plan *plan)
+{
+    const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
+    plan->is_direct = is_direct(plan);
+    if (!plan->is_direct)
+        return;
+    plan->direct[0] = call_for(plan, kernel);
+    if (tw_may_be_bounded(plan))
+        plan->direct[1] = call_for(plan, kernel->for_bounded_weights);
+}
+
+TW_PRIVATE void tw_multiply_directly(const tw_matmul_plan *plan, const tw_operands *operands, char *workspace,
+                                     size_t matrix)
+{
+    const tw_matmul_problem *x = &plan->gemm;
+    const tw_direct_call *call = &plan->direct[tw_runs_bounded(plan, operands)];
+    const tw_window whole = {0, x->m, 0, x->n};
+    const ptrdiff_t b_offset = tw_batch_offset(x->batch, x->b.batch, matrix);
+    tw_block block = call->block;
+    block.a = (const char *)operands->a + tw_batch_offset(x->batch, x->a.batch, matrix);
+    block.epilogue.constants = &x->epilogue;
+    block.epilogue.out = (char *)operands->out + tw_batch_offset(x->batch, x->out.batch, matrix);
+    if (x->has_c)
+        block.epilogue.c = (const char *)operands->c + tw_batch_offset(x->batch, x->c.batch, matrix);
+    if (x->is_packed) {
+        const char *weights = tw_weights_data(operands->b) + (size_t)b_offset * plan->weights.matrix_bytes;
+        block.b = weights + plan->weights.layout.bias_bytes;
+        block.epilogue.bias = plan->weights.layout.bias_bytes != 0 ? weights : NULL;
+    } else {
+        block.b = (const char *)operands->b + b_offset;
+        block.epilogue.bias = operands->bias;
+    }
+    const tw_view a = tw_view_of(block.a, x->a.row, x->element);
+    if (call->widens) {
+        block.a = workspace + plan->blocking.widened_a_at;
+        tw_widen_rows(plan, call->kernel, a, workspace, x->m, x->k);
+    }
+    if (tw_multiplies_integers(plan))
+        tw_bind_channels(plan, operands, workspace, whole, &block.epilogue);
+    if (tw_multiplies_bytes(plan)) {
+        block.acc = workspace + plan->blocking.acc_at;
+        if (tw_has_outliers(plan, operands))
+            tw_start_with_outliers(plan, operands->b, a, whole, &block);
+    }
+
+    if (call->sole != NULL)
+        call->sole(&block, 0, x->m, 0, x->n);
+    else
+        tw_macro_kernel(call->kernel, &block, x->m, x->n);
+    if (tw_multiplies_bytes(plan) && !block.epilogue.is_inline)
+        block.epilogue.store(&block.epilogue, block.acc, block.acc_row, 0, 0, x->m, x->n);
+}
