@@ -60,6 +60,13 @@ static size_t outer_stride(const tw_pattern *x)
     return x->depth != 0 ? x->repetitions[x->depth - 1].stride : 0;
 }
 
+static size_t common_divisor(size_t x, size_t y)
+{
+    for (size_t rest; y != 0; x = y, y = rest)
+        rest = x % y;
+    return x;
+}
+
 /* Takes apart the pattern with the longer stride, and tries those of its copies that reach into the other's span. */
 static bool patterns_meet(tw_pattern x, tw_pattern y) /* NOLINT(misc-no-recursion): at most 12 deep */
 {
@@ -76,7 +83,10 @@ static bool patterns_meet(tw_pattern x, tw_pattern y) /* NOLINT(misc-no-recursio
             return patterns_meet(y, x);
         y = (tw_pattern){y.repetitions, y.depth - 1, y.repetitions[y.depth - 1].inside, y.first};
     }
-    for (size_t copy = y.first > x.first ? (y.first - x.first) / outer.stride : 0; copy < outer.count; copy++) {
+    /* The first copy may start before y does. After it, the ways in which a copy can lie among y's come round again. */
+    const size_t first = y.first > x.first ? (y.first - x.first) / outer.stride : 0, stride = outer_stride(&y);
+    const size_t period = stride != 0 ? stride / common_divisor(outer.stride, stride) : outer.count;
+    for (size_t copy = first; copy < outer.count && copy - first <= period; copy++) {
         const tw_pattern part = {x.repetitions, x.depth - 1, outer.inside, x.first + copy * outer.stride};
         if (part.first >= y.first + y.span)
             break;

@@ -50,12 +50,14 @@ typedef struct tw_packer {
 
 enum { TW_ELEMENTWISE_INPUTS = 3 };
 
-/* Dense runs of elements. Input x is read from in[x] + (i & mask[x]), so a mask of 0 broadcasts; such an input holds
- * its value for as many vectors as the kernel unrolls. */
+/* Dense rows of elements, whose strides count bytes. A row of input x is read at i & mask[x], so a mask of 0
+ * broadcasts; such an input holds its value for as many vectors as the kernel unrolls. */
 typedef struct tw_elementwise_run {
     const void *in[TW_ELEMENTWISE_INPUTS];
     size_t mask[TW_ELEMENTWISE_INPUTS];
     void *out;
+    size_t rows;
+    ptrdiff_t in_row[TW_ELEMENTWISE_INPUTS], out_row;
 } tw_elementwise_run;
 
 typedef void tw_elementwise_fn(const tw_elementwise_run *run, const tw_elementwise_constants *constants, size_t count);

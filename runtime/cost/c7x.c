@@ -237,8 +237,9 @@ static void cost_c7x_elementwise(tw_c7x_tally *x, const tw_elementwise_plan *pla
     for (size_t i = 0; i < 2; i++) {
         for (size_t j = 0; j < 2; j++) {
             const double calls = (double)plan->grid.matrices * (double)rows.count[i] * (double)cols.count[j];
-            x->arch += calls * (tw_trips(rows.size[i] * cols.size[j], loop->elements) * pipelined(x, loop->counts) +
-                                TW_LOOP_FIXED);
+            const size_t joined = plan->joins_rows ? rows.size[i] : 1, loops = plan->joins_rows ? 1 : rows.size[i];
+            x->arch += calls * (double)loops *
+                       (tw_trips(joined * cols.size[j], loop->elements) * pipelined(x, loop->counts) + TW_LOOP_FIXED);
             x->overhead += calls * TW_CALL;
         }
     }

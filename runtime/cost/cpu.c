@@ -114,17 +114,22 @@ static void cost_elementwise(tw_tally *x, const tw_core_model *core, const tw_el
     const double calls = (double)plan->grid.matrices * tw_trips(plan->grid.rows, plan->chunk_rows) *
                          tw_trips(plan->grid.cols, plan->chunk_cols);
     const double out = elements * plan->operands[0].element;
-    double cycles = (elements / loop->elements + calls / 2) * iteration_cycles(x->core, loop), inputs = 0;
+    double cycles = (elements / loop->elements + tw_elementwise_rows(plan) / 2) * iteration_cycles(x->core, loop),
+           inputs = 0;
     for (size_t i = 0; i < plan->head.input_count; i++)
         inputs += (double)plan->head.inputs[i].span;
     for (size_t i = 0; i < plan->operand_count; i++)
         if (plan->operands[i].access == TW_STAGED &&
             (plan->problem.nest.stride[i][TW_ROW] != 0 || plan->grid.rows == 1))
-            cycles += elements * tw_busiest(x->core, scalar_copy);
+            cycles += (plan->problem.nest.stride[i][TW_COL] != 0
+                           ? elements
+                           : elements / (double)plan->grid.cols *
+                                 tw_trips(plan->grid.cols * plan->operands[i].element, TW_SPREAD_BYTES)) *
+                      tw_busiest(x->core, scalar_copy);
     tw_add_phase(x, cycles, x->core->map_slack,
                  tw_traffic(x->core, inputs + (plan->operands[1].field == TW_FIELD(out) ? 1 : x->core->fill) * out,
                             inputs + out));
-    x->overhead += plan->is_one_run ? 0 : calls * x->core->pass / 2;
+    x->overhead += plan->is_one_call ? 0 : calls * x->core->pass / 2;
     x->ideal = least_for(x->core, out);
 }
 

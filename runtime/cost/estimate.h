@@ -63,6 +63,13 @@ TW_PRIVATE const tw_loop *tw_store_loop(const tw_core_model *core, const tw_matm
 /* The loop of interleave or transpose1xw; NULL where the plan goes an element at a time. */
 TW_PRIVATE const tw_loop *tw_panel_loop(const tw_core_model *core, const tw_panel_plan *plan);
 
+/* How many times an elementwise kernel starts its loop along a row. */
+TW_INLINE double tw_elementwise_rows(const tw_elementwise_plan *plan)
+{
+    return (double)plan->grid.matrices * tw_trips(plan->grid.rows, plan->joins_rows ? plan->chunk_rows : 1) *
+           tw_trips(plan->grid.cols, plan->chunk_cols);
+}
+
 /* Plans a copy of a plan again, as the core would have. The result serves for estimates, and cannot be run. */
 TW_PRIVATE void tw_replan(const tw_core_model *core, tw_matmul_plan *plan);
 

@@ -12,6 +12,9 @@ typedef enum tw_access {
     TW_STAGED    /* copied to or from the workspace */
 } tw_access;
 
+/* An element is spread along a row in pieces of this size, so the last may reach past the row. */
+enum { TW_SPREAD_BYTES = 16 };
+
 typedef struct tw_elementwise_operand {
     uint8_t field, element, access;
     size_t at; /* in the workspace */
@@ -32,7 +35,8 @@ typedef struct TW_MAY_ALIAS tw_elementwise_plan {
     size_t operand_count;
     tw_grid grid;
     size_t chunk_rows, chunk_cols; /* what one call of the kernel covers */
-    bool is_one_run;
+    bool joins_rows;               /* as one long row */
+    bool is_one_call;
 } tw_elementwise_plan;
 
 _Static_assert(sizeof(tw_elementwise_plan) <= sizeof(tw_plan), "an elementwise plan fits the caller's storage");

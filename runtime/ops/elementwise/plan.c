@@ -5,7 +5,8 @@
 
 enum {
     TW_CHUNK_ELEMENTS = 2048, /* that pass through the workspace together */
-    TW_SHORT_ROW = 16,        /* elements: below this, copying rows together costs less than a call for each */
+    TW_SHORT_ROW = 512,       /* elements: below this, a row's own call, or its partial last vector, is noticeable */
+    TW_WHOLE_VECTORS = 64,    /* elements that fill whole vectors, of any type on any ISA */
     TW_UNSPLIT_ELEMENTS = 256 /* elements of a row that no slice splits */
 };
 
@@ -105,37 +106,42 @@ static tw_access access_of(const tw_elementwise_plan *plan, size_t operand, bool
     const size_t cols = plan->problem.nest.shape[TW_COL];
     if ((stride[TW_COL] == element || cols == 1) && (!joins_rows || stride[TW_ROW] == tw_offset(cols, element)))
         return TW_DIRECT;
-    return stride[TW_COL] == 0 && (!joins_rows || stride[TW_ROW] == 0) ? TW_REPEATED : TW_STAGED;
+    return stride[TW_COL] == 0 && (stride[TW_ROW] == 0 || cols >= TW_SHORT_ROW) ? TW_REPEATED : TW_STAGED;
 }
 
-/* Short rows run as one long one, if they are very short or if only a row that repeats has to be copied for it. */
+/* Short rows run as one long one, unless an operand would be copied only for that. A row that repeats is copied once.
+ */
 static bool should_join_rows(const tw_elementwise_plan *plan)
 {
-    const size_t cols = plan->problem.nest.shape[TW_COL];
+    const size_t *shape = plan->problem.nest.shape;
     bool is_free = true;
     for (size_t x = 0; x < plan->operand_count; x++)
-        is_free = is_free && (access_of(plan, x, true) != TW_STAGED || plan->problem.nest.stride[x][TW_ROW] == 0);
-    return plan->problem.nest.shape[TW_ROW] > 1 && cols < (is_free ? TW_CHUNK_ELEMENTS / 4 : TW_SHORT_ROW);
+        is_free = is_free && (access_of(plan, x, true) == access_of(plan, x, false) ||
+                              (plan->problem.nest.stride[x][TW_ROW] == 0 && shape[TW_COL] % TW_WHOLE_VECTORS != 0));
+    return is_free && shape[TW_ROW] > 1 && shape[TW_COL] < TW_SHORT_ROW;
 }
 
 static void choose_access(tw_elementwise_plan *plan)
 {
-    const bool joins_rows = should_join_rows(plan);
+    const bool joins_rows = plan->joins_rows = should_join_rows(plan);
     const size_t *shape = plan->problem.nest.shape, rows = shape[TW_ROW], cols = shape[TW_COL];
     plan->grid = (tw_grid){tw_batch_count(shape), rows, cols, 1, joins_rows ? cols : TW_UNSPLIT_ELEMENTS};
-    plan->chunk_rows = joins_rows ? TW_CHUNK_ELEMENTS / cols : 1;
+    plan->chunk_rows = rows;
     plan->chunk_cols = cols;
     for (size_t x = 0; x < plan->operand_count; x++) {
         tw_elementwise_operand *operand = &plan->operands[x];
         operand->access = (uint8_t)access_of(plan, x, joins_rows);
-        if (operand->access == TW_REPEATED)
+        if (operand->access == TW_REPEATED) {
             operand->at = tw_reserve(&plan->head, tw_repeated_bytes(plan));
+            plan->chunk_rows = plan->problem.nest.stride[x][TW_ROW] != 0 ? 1 : plan->chunk_rows;
+        }
         if (operand->access == TW_STAGED) {
-            operand->at = tw_reserve(&plan->head, (size_t)TW_CHUNK_ELEMENTS * operand->element);
+            operand->at = tw_reserve(&plan->head, (size_t)TW_CHUNK_ELEMENTS * operand->element + TW_SPREAD_BYTES);
             plan->chunk_cols = tw_min(cols, TW_CHUNK_ELEMENTS);
+            plan->chunk_rows = tw_min(plan->chunk_rows, TW_CHUNK_ELEMENTS / plan->chunk_cols);
         }
     }
-    plan->is_one_run = plan->head.slice_workspace == 0 && plan->grid.matrices * rows == 1;
+    plan->is_one_call = plan->head.slice_workspace == 0 && plan->grid.matrices == 1;
 }
 
 TW_PRIVATE void tw_finish_elementwise(tw_elementwise_plan *plan, const tw_layout *out,

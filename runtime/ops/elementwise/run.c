@@ -1,13 +1,48 @@
 /* Calls an elementwise kernel on dense runs of its operands. */
 #include "elementwise.h"
 
-static void repeat_element(char *to, size_t bytes, const char *from, size_t element)
+/* Fills each row with its one element. */
+TW_INLINE void spread_elements(tw_view to, tw_view from, size_t rows, size_t bytes, size_t element)
 {
-    char pattern[sizeof(uint64_t)];
-    for (size_t at = 0; at < sizeof pattern; at++)
-        pattern[at] = from[at & (element - 1)];
-    for (size_t at = 0; at < bytes; at += sizeof pattern)
-        memcpy(to + at, pattern, sizeof pattern);
+    for (size_t r = 0; r < rows; r++) {
+        union {
+            uint8_t u8;
+            uint16_t u16;
+            uint32_t u32;
+            uint64_t u64;
+        } x;
+        memcpy(&x, tw_view_at(from, r, 0).data, element);
+        const uint64_t word = element == 1   ? x.u8 * UINT64_C(0x0101010101010101)
+                              : element == 2 ? x.u16 * UINT64_C(0x0001000100010001)
+                              : element == 4 ? x.u32 * UINT64_C(0x0000000100000001)
+                                             : x.u64;
+        const uint64_t piece[TW_SPREAD_BYTES / sizeof word] = {word, word};
+        size_t at = 0;
+        do
+            memcpy(tw_view_at(to, r, 0).data + at, piece, sizeof piece);
+        while ((at += sizeof piece) < bytes);
+    }
+}
+
+static void spread(tw_view to, tw_view from, size_t rows, size_t bytes)
+{
+    switch (to.col) { /* a constant size makes the element one load */
+    case 1: spread_elements(to, from, rows, bytes, 1); break;
+    case 2: spread_elements(to, from, rows, bytes, 2); break;
+    case 4: spread_elements(to, from, rows, bytes, 4); break;
+    default: spread_elements(to, from, rows, bytes, 8);
+    }
+}
+
+static void stage_input(tw_view to, tw_view from, size_t rows, size_t cols)
+{
+    const size_t bytes = (size_t)to.row, distinct = from.row == 0 ? 1 : rows;
+    if (from.col == 0)
+        spread(to, from, distinct, bytes);
+    else
+        tw_copy(&(tw_copiers){.element = (size_t)to.col}, to, from, distinct, cols);
+    for (size_t done = distinct; done < rows; done *= 2)
+        memcpy(to.data + done * bytes, to.data, tw_min(done, rows - done) * bytes);
 }
 
 static void run_elementwise_window(const tw_job *job, size_t matrix, tw_window window)
@@ -35,15 +70,18 @@ static void run_elementwise_window(const tw_job *job, size_t matrix, tw_window w
                 if (x == 0)
                     continue;
                 if (operand->access == TW_REPEATED && held[x] != source.data)
-                    repeat_element(dense[x].data, tw_repeated_bytes(plan), source.data, operand->element);
+                    spread(dense[x], source, 1, tw_repeated_bytes(plan));
                 if (operand->access == TW_STAGED && held[x] != source.data)
-                    tw_copy(&(tw_copiers){.element = operand->element}, dense[x], source, rows, cols);
+                    stage_input(dense[x], source, rows, cols);
                 held[x] = source.data;
                 run.in[x - 1] = dense[x].data;
                 run.mask[x - 1] = operand->access == TW_REPEATED ? 0 : SIZE_MAX;
+                run.in_row[x - 1] = operand->access == TW_REPEATED ? 0 : dense[x].row;
             }
             run.out = dense[0].data;
-            plan->run(&run, &plan->problem.constants, rows * cols);
+            run.out_row = dense[0].row;
+            run.rows = plan->joins_rows ? 1 : rows;
+            plan->run(&run, &plan->problem.constants, plan->joins_rows ? rows * cols : cols);
             if (out->access == TW_STAGED)
                 tw_copy(&(tw_copiers){.element = out->element}, tw_view_at(views[0], i, j), dense[0], rows, cols);
         }
@@ -55,12 +93,18 @@ TW_PRIVATE void tw_run_elementwise(const tw_job *job)
     const tw_elementwise_plan *plan = (const tw_elementwise_plan *)job->plan;
     if (plan->run == NULL)
         return;
-    if (!plan->is_one_run || job->slices > 1) {
+    if (!plan->is_one_call || job->slices > 1) {
         tw_visit_slice(job, &plan->grid, run_elementwise_window);
         return;
     }
-    tw_elementwise_run run = {.mask = {SIZE_MAX, SIZE_MAX, SIZE_MAX}, .out = job->operands->out};
-    for (size_t x = 1; x < plan->operand_count; x++)
+    const tw_nest *nest = &plan->problem.nest;
+    tw_elementwise_run run = {.mask = {SIZE_MAX, SIZE_MAX, SIZE_MAX},
+                              .out = job->operands->out,
+                              .rows = plan->grid.rows,
+                              .out_row = nest->stride[0][TW_ROW]};
+    for (size_t x = 1; x < plan->operand_count; x++) {
         run.in[x - 1] = tw_operand(job->operands, plan->operands[x].field);
+        run.in_row[x - 1] = nest->stride[x][TW_ROW];
+    }
     plan->run(&run, &plan->problem.constants, plan->grid.cols);
 }

@@ -15,20 +15,23 @@ local PARAMETERS =
 ---@param k Builder
 ---@param variant Variant
 ---@param unroll integer
-local function print_loop(k, variant, unroll)
+---@param body Body
+local function one_row(k, variant, unroll, body)
   local loaded = variant.loaded or variant.inputs[1]
   local lanes = k.isa:lanes(loaded)
   local inputs = list.map(list.flatten({ variant.inputs, variant.per_channel }), function(type, index)
-    k:line("const size_t mask$ = run->mask[$];", index - 1, index - 1)
-    return k:input_at("in" .. index - 1, type, text.format("run->in[$]", index - 1))
+    return k:input_at(
+      "in" .. index - 1,
+      type,
+      text.format("(const void *)((const char *)rows.in[$] + tw_offset(r, rows.in_row[$]))", index - 1, index - 1)
+    )
   end)
-  local out = k:output_at("out", variant.out, "run->out")
-  local body = variant.prepare(k, variant)
+  local out = k:output_at("out", variant.out, "(void *)((char *)rows.out + tw_offset(r, rows.out_row))")
 
   local function one_vector(region, ahead, count)
     k:region(region, function()
       local x = list.map(inputs, function(input, index)
-        local place = input:at(text.format("(i & mask$)", index - 1)):at(ahead)
+        local place = input:at(text.format("(i & rows.mask[$])", index - 1)):at(ahead)
         local vector = region == "streamed"
             and index == 2
             and k:vector(loaded, k:spell("next_in_stream", loaded, "", {}))
@@ -52,9 +55,15 @@ local function print_loop(k, variant, unroll)
   k:blank()
   k:line("size_t i = 0;")
   if variant.inputs[2] == loaded and k.isa:pattern("open_stream", loaded) then
-    k:when(text.format("count >= $ && count <= UINT32_MAX && run->in[1] != run->out", width), function()
+    k:when(text.format("count >= $ && count <= UINT32_MAX && rows.in[1] != rows.out", width), function()
       local vectors = text.format("count / $", width) .. (unroll > 1 and " * " .. unroll or "")
-      k:perform("open_stream", loaded, inputs[2], value.scalar("size_t", vectors), value.scalar("size_t", "mask1"))
+      k:perform(
+        "open_stream",
+        loaded,
+        inputs[2],
+        value.scalar("size_t", vectors),
+        value.scalar("size_t", "rows.mask[1]")
+      )
       unrolled("streamed")
       k:perform("close_stream", loaded)
     end)
@@ -105,7 +114,11 @@ function on_cpu.describe(file, instance, variants)
     local comment = text.format("$ to $$.", text.join(variant.inputs, " and "), variant.out, modes)
     functions[index] = name .. "_" .. on_cpu.name_of(variant)
     local _, regions = file:define(functions[index], PARAMETERS, comment, function(k)
-      print_loop(k, variant, unroll)
+      local body = variant.prepare(k, variant)
+      k:line("const tw_elementwise_run rows = *run;")
+      k:loop("size_t r = 0; r < rows.rows; r++", function()
+        one_row(k, variant, unroll, body)
+      end)
     end)
     facts[index] = {
       inputs = variant.inputs,

@@ -1,5 +1,6 @@
 -- A fixed-shape layout op: the general kernel, inlined with constant arguments, and plain C for the edges that it
 -- leaves.
+local channels = require("templates.backends.cpu.channels")
 local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
 local size = require("gen.lang.size")
@@ -60,6 +61,39 @@ local function by_vector(k, problem, kernel, block, rows)
   end)
 end
 
+---Whether it is a transpose of dense pixels, with enough of them to repay a call of the runtime's thin kernels.
+---@param isa Isa
+---@param problem FixedProblem
+---@return boolean
+local function is_thin(isa, problem)
+  local a, out = problem.parameters[1], problem.out
+  local few, many = math.min(size.known(a.rows) or math.huge, a.cols), math.max(size.known(a.rows) or math.huge, a.cols)
+  local is_dense = few == a.cols and a.stride == few or out.stride == few
+  return problem.op.name == "transpose"
+    and channels.runs_on(isa)
+    and few > 1
+    and is_dense
+    and many >= 2 * isa:lanes(problem.type)
+end
+
+---@param k Builder
+---@param problem FixedProblem
+---@param kernel FixedKernel
+local function by_thin_kernel(k, problem, kernel)
+  local a, element = problem.parameters[1], types.get(problem.type).size
+  local copiers =
+    text.format("&(const tw_copiers){$, $, NULL, NULL}", element, kernel.file:import("transpose", problem.type))
+  local out_stride = size.signed(size.times(problem.out.stride, element), "ptrdiff_t")
+  local to = text.format("tw_view_of($, $, $)", operand.at(problem.out, 0, 0), element, out_stride)
+  local from = text.format("tw_view_of($, $, $)", operand.at(a, 0, 0), a.stride * element, element)
+  k:line("tw_copy($, $, $, $, $);", copiers, to, from, a.rows, a.cols)
+  k:repeated(size.known(a.rows) and 1 or a.rows, 1, function()
+    local vectors = (size.known(a.rows) or 1) * a.cols / k.isa:lanes(problem.type)
+    k:count({ load = 2 * vectors, store = vectors, shuffle = 3 * vectors })
+  end)
+  kernel.packs = true
+end
+
 ---@param cutting Cutting
 ---@param on_device fun(device: Device, problem: FixedProblem): DeviceChoice[]
 ---@return FixedMaker
@@ -96,11 +130,14 @@ return function(cutting, on_device)
   end
 
   function maker.serves(isa, problem)
-    return not isa.fallback or block_for(isa, problem) ~= nil
+    return not isa.fallback or block_for(isa, problem) ~= nil or is_thin(isa, problem)
   end
 
   function maker.print(k, problem, kernel)
     local block, rows, width = block_for(k.isa, problem), problem.parameters[1].rows, problem.panels.width
+    if not block and is_thin(k.isa, problem) then
+      return by_thin_kernel(k, problem, kernel)
+    end
     local is_transpose = not cutting.field
     local has_vectors = block and size.known(rows) and (not cutting.of_transpose or rows % width == 0)
     kernel.pays_up_to =
