@@ -4,6 +4,7 @@ local bundle = require("gen.bundle")
 local list = require("gen.base.list")
 local options = require("gen.input.options")
 local origin = require("gen.emit.origin")
+local sources = require("gen.emit.sources")
 local system = require("gen.base.system")
 local text = require("gen.base.text")
 
@@ -14,13 +15,10 @@ local library = {}
 ---@return string?
 local function flags_for(build, source)
   local small = build.generation.config.small
-  -- With -Os, gcc keeps a tile's pointers on the stack, and loses a third of its speed.
-  local matmul_isa = list.named(build.generation.isas, source:match("^generated/matmul_(%w+)%.c$"))
-  local has_tiles = matmul_isa and matmul_isa.vector_bytes
   local flags = list.flatten({
     { not build.tools.hosted and "-ffreestanding" or nil },
     { small and "-fno-asynchronous-unwind-tables -fno-unwind-tables" or nil },
-    { small and not has_tiles and "-Os" or nil },
+    { small and not sources.is_for_speed(build.generation, source) and "-Os" or nil },
   })
   return not build.tools.ti and flags[1] and table.concat(flags, " ") or nil
 end
@@ -58,10 +56,10 @@ end
 
 ---The generated kernels as C++, against TI's host emulation.
 ---@param build Build
----@param sources string[]
-function library.typecheck(build, sources)
+---@param paths string[]
+function library.typecheck(build, paths)
   local root, core = build.generation.config.build.variables.CGT7X_ROOT, assert(build.generation.config.core)
-  local kernels = list.matching(sources, "_c7x%.c$")
+  local kernels = list.matching(paths, "_c7x%.c$")
   local flags = " -x c++ -std=c++14 -fsyntax-only -fno-strict-aliasing -Werror=overflow "
   local emulation = (root or "") .. "/host_emulation/include/" .. core.emulation
   -- Our own include/ comes last, so that the emulator's c7x.h there does not hide TI's.

@@ -64,6 +64,34 @@ local POP_SETTINGS = [[
 #endif
 ]]
 
+---A small bundle optimises all but its microkernels for size, whatever the user's flags.
+---@type File[]
+local FOR_SIZE = {
+  {
+    path = "for size",
+    content = [[
+
+#if defined(__clang__) && defined(__OPTIMIZE__)
+#pragma clang attribute push(__attribute__((minsize)), apply_to = function)
+#elif __GNUC__ >= 12 && defined(__OPTIMIZE__) /* before 12, the pragma drops the other flags of the command line */
+#pragma GCC push_options
+#pragma GCC optimize("Oz")
+#endif
+]],
+  },
+  {
+    path = "for speed",
+    content = [[
+
+#if defined(__clang__) && defined(__OPTIMIZE__)
+#pragma clang attribute pop
+#elif __GNUC__ >= 12 && defined(__OPTIMIZE__)
+#pragma GCC pop_options
+#endif
+]],
+  },
+}
+
 local STATIC = [[
 
 #define TW_PRIVATE static TW_MAYBE_UNUSED
@@ -107,6 +135,21 @@ function bundle.paths(config)
 end
 
 ---@param generation Generation
+---@param paths string[]
+---@return string[] paths with those of FOR_SIZE around each stretch that has no microkernels
+local function marked_for_size(generation, paths)
+  local marked, is_for_size = {}, false
+  for _, path in ipairs(paths) do
+    if is_for_size == sources.is_for_speed(generation, path) then
+      marked[#marked + 1], is_for_size = FOR_SIZE[is_for_size and 2 or 1].path, not is_for_size
+    end
+    marked[#marked + 1] = path
+  end
+  marked[#marked + 1] = is_for_size and FOR_SIZE[2].path or nil
+  return marked
+end
+
+---@param generation Generation
 ---@param made Sources
 ---@param path string
 ---@return string
@@ -130,11 +173,12 @@ local function content_of(generation, made, path)
       paths = list.flatten({ paths, system.files_under(generation.root, "runtime/compat/" .. extra, "*.c") })
     end
   end
+  paths = generation.config.small and marked_for_size(generation, paths) or paths
   return headers
     .. (list.has(extras, "mmalib") and '#include "mmalib.h"\n' or "")
     .. (is_static and STATIC or LINKABLE)
     .. PUSH_SETTINGS
-    .. join(generation.root, made.files, paths, is_static)
+    .. join(generation.root, list.flatten({ made.files, FOR_SIZE }), paths, is_static)
     .. made.ending
     .. POP_SETTINGS
 end

@@ -57,6 +57,17 @@ local function spec_runtime(generation)
   return in_runtime(generation.root, parts)
 end
 
+---Whether even a small build compiles a file for speed. Optimising for size, gcc keeps a tile's pointers on the stack,
+---and loses a third of its speed.
+---@param generation Generation
+---@param path string
+---@return boolean
+function sources.is_for_speed(generation, path)
+  local isa =
+    list.named(generation.isas, path:match("^generated/matmul_(%w+)%.c$") or path:match("^generated/fixed_(%w+)%.c$"))
+  return isa ~= nil and isa.vector_bytes ~= nil
+end
+
 ---The runtime files that plans need. The cost model plans a matmul for any core, even in a build without that op.
 ---@param generation Generation
 ---@return string[]

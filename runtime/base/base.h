@@ -3,6 +3,7 @@
 #define TW_BASE_H
 
 #include "compiler.h"
+#include "config.h"
 #include "rounding.h"
 #include "thresholds.h"
 
@@ -12,6 +13,13 @@
 #define TW_ALIGNED alignas(TW_CACHE_LINE)
 #else
 #define TW_ALIGNED _Alignas(TW_CACHE_LINE)
+#endif
+
+/* For the edges of loops, where a call is better than a copy in a small build. */
+#if TW_IS_SMALL && defined(TW_GNU_C)
+#define TW_EDGE static __attribute__((__noinline__, __unused__))
+#else
+#define TW_EDGE TW_INLINE
 #endif
 
 TW_INLINE size_t tw_min(size_t x, size_t y)
@@ -144,7 +152,7 @@ TW_INLINE size_t tw_misalignment(const void *address)
 }
 
 /* memcpy for under 64 bytes, without the call that would make a kernel save its vector registers. */
-TW_INLINE void tw_copy_short(void *to, const void *from, size_t bytes)
+TW_EDGE void tw_copy_short(void *to, const void *from, size_t bytes)
 {
     if (bytes & 32)
         memcpy(to, from, 32);
@@ -177,7 +185,7 @@ typedef struct tw_short_load {
     uint64_t low, high;
 } tw_short_load;
 
-TW_INLINE tw_short_load tw_load_short(const char *from, size_t bytes)
+TW_EDGE tw_short_load tw_load_short(const char *from, size_t bytes)
 {
     uint64_t rest = bytes & 1 ? (uint8_t)from[bytes & 14] : 0, eight;
     uint32_t four;

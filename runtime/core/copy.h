@@ -2,7 +2,6 @@
 #ifndef TW_COPY_H
 #define TW_COPY_H
 
-#include "config.h"
 #include "kernel.h"
 
 /* Element (r, c) is at data + r * row + c * col, in bytes. Inputs are viewed this way too, and never written. */

@@ -202,7 +202,7 @@ struct tw_matmul_kernel {
     bool has_inline_epilogue;
     uint8_t tall_rows; /* of a microkernel for one vector of columns, first in the list: a power of two, or 0 */
     uint8_t packed_steps, packed_iteration[TW_CLASSES]; /* in one iteration of the loop of `packed` */
-    const tw_core *core;                                /* whose costs the planner goes by */
+    const tw_core *core;                                /* whose costs the planner goes by; NULL if small */
     tw_microkernel_fn *packed;          /* the mr x nr microkernel, unrolled for dense rows of A and packed B */
     const tw_microkernel *microkernels; /* for any strides: heights from mr to 1, each from widest to `lanes` */
     tw_gemv_dot_fn *gemv_dot;           /* not for s32, and not in a small build; the next is for floats only */

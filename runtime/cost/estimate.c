@@ -23,7 +23,7 @@ TW_PRIVATE const tw_loop *tw_find_loop(const tw_core_model *core, unsigned id, t
 TW_PRIVATE const tw_loop *tw_store_loop(const tw_core_model *core, const tw_matmul_plan *plan)
 {
     const tw_stage *stage = &plan->problem.epilogue.stage;
-    const bool is_fast_path = stage->rounding == TW_ROUND_DOUBLE && plan->problem.b_zero_point == 0 &&
+    const bool is_fast_path = !TW_IS_SMALL && stage->rounding == TW_ROUND_DOUBLE && plan->problem.b_zero_point == 0 &&
                               !plan->problem.has_c && (stage->has_shifts || !stage->shifts_left);
     if (core->core.kind == TW_CPU_CORE && plan->blocking.requantises_inline)
         return tw_find_loop(core, TW_STORE_INLINE_LOOP, (tw_variant){.out = TW_S8}, SIZE_MAX, SIZE_MAX);

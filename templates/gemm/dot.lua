@@ -114,7 +114,7 @@ function Dot:packer(nr, file)
     nr,
     self.depth,
     size,
-    kernel("transpose", self.type),
+    not (file and file.catalog.small and self.depth > 1) and kernel("transpose", self.type) or "NULL",
     self.depth > 1 and kernel("interleave", self.type, { rows = self.depth, cols = 1 }) or "NULL",
     size * self.depth,
     kernel("transpose", group),

@@ -191,13 +191,13 @@ static void select_matrices(tw_matmul_state *x, const tw_operands *operands, siz
     const tw_matmul_problem *problem = &plan->gemm;
     const char *weights = NULL;
     if (problem->k != 0)
-        x->a = matrix_of(problem, plan->is_swapped ? operands->b : operands->a, &problem->a, index);
+        x->a = matrix_of(problem, !TW_IS_SMALL && plan->is_swapped ? operands->b : operands->a, &problem->a, index);
     if (problem->is_packed) {
         const size_t matrix = (size_t)tw_batch_offset(problem->batch, problem->b.batch, index);
         weights = tw_weights_data(operands->b) + matrix * plan->weights.matrix_bytes;
         x->b = tw_view_of(weights + plan->weights.layout.bias_bytes, problem->b.row, problem->b.col);
     } else if (problem->k != 0) {
-        x->b = matrix_of(problem, plan->is_swapped ? operands->a : operands->b, &problem->b, index);
+        x->b = matrix_of(problem, !TW_IS_SMALL && plan->is_swapped ? operands->a : operands->b, &problem->b, index);
     }
     if (problem->has_c)
         x->c = matrix_of(problem, operands->c, &problem->c, index);

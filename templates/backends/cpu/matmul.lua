@@ -78,7 +78,7 @@ local function output_table(file, dot)
     local entries = list.map(outputs_of(file, dot), function(type)
       local size = types.get(type).size
       local transposer = has_copiers(file)
-        and (dot.float or size == types.get(dot.type).size)
+        and (dot.float or size == types.get(dot.type).size and not file.catalog.small)
         and file:import("transpose", type)
       local store_function = store.define(file, dot.acc, type, loops)
       return text.format("{$, $, {$, $, NULL, NULL}}", types.get(type).enum, store_function, size, transposer or "NULL")
@@ -136,7 +136,7 @@ local function describe_microkernels(set)
       },
     },
     fields = {
-      ".core = &" .. planning_core(file),
+      ".core = " .. (file.catalog.small and "NULL" or "&" .. planning_core(file)),
       ".packed = " .. packed,
       ".microkernels = " .. microkernels,
       ".gemv_dot = " .. (has_gemv and gemv.by_dot(file, dot, loops) or "NULL"),

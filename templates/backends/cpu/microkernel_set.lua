@@ -206,6 +206,18 @@ function microkernel_set.iteration_counts(counts)
   return cores.by_class(setmetatable({ iteration = 1 }, { __index = counts }), "u8")
 end
 
+---A microkernel loops over tiles, so a smaller one can stand in for it. A small build does that for the tiles that
+---it seldom runs: it always packs B, and so its main tile is the unrolled one.
+---@param set MicrokernelSet
+---@param shape Block
+---@return Block
+local function served_by(set, shape)
+  if not set.file.catalog.small or set.lanes > 1 and shape.rows < set.instance.block.rows then
+    return shape
+  end
+  return { rows = set.lanes > 1 and shape.rows or 1, cols = set.lanes }
+end
+
 ---Defines the microkernels for any strides and their table, and returns the table's name.
 ---@param set MicrokernelSet
 ---@return string name
@@ -217,11 +229,14 @@ function microkernel_set.table(set)
       return block.rows - less
     end)
   local tall = microkernel_set.tall_rows(set)
+  local defined = {}
   for _, rows in ipairs(list.flatten({ { tall > 0 and tall or nil }, heights })) do
     for _, vectors in ipairs(rows == tall and { 1 } or widths(set, rows)) do
-      local shape = { rows = rows, cols = vectors * set.lanes }
-      local name, regions = microkernel_set.define(set, shape, false)
-      models[#models + 1] = text.format("$, $, $", rows, shape.cols, microkernel_set.iteration_counts(regions.step))
+      local shape = served_by(set, { rows = rows, cols = vectors * set.lanes })
+      local key = text.format("$x$", shape.rows, shape.cols)
+      defined[key] = defined[key] or { microkernel_set.define(set, shape, false) }
+      local name, counts = defined[key][1], microkernel_set.iteration_counts(defined[key][2].step)
+      models[#models + 1] = text.format("$, $, $", rows, vectors * set.lanes, counts)
       entries[#entries + 1] = text.format("{$, $}", models[#models], name)
     end
   end

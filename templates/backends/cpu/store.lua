@@ -227,7 +227,7 @@ function store.define(file, acc_type, out_type, loops)
       store_by_rows(k, acc_type, type)
     end
   )
-  if acc_type ~= "s32" or type == "s32" then
+  if acc_type ~= "s32" or type == "s32" or file.catalog.small then
     return name
   end
   return define(name .. "_fast", "The same for double rounding, with no c and no zero point of B.", function(k)

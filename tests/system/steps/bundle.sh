@@ -51,13 +51,25 @@ refuses_fast_math() {
 
 bundle_compiles() { bundle "$@" && cc -Wall -Wextra -Werror -Wno-psabi -fsyntax-only "$work/$1"/*.c; }
 
+product_adds_less_than() { # BYTES
+    size "$work/NOTHING" "$work/PRODUCT" | awk -v limit="$1" 'NR == 2 { base = $1 + $2 } NR == 3 { added = $1 + $2 - base }
+        END { print added; exit !(added > 10000 && added < limit) }'
+}
+
 adds_less_than() { # BYTES TYPE ISA
     configure_and_build size libtilewright.a --small --ops=matmul --types="$2" --isa="$3" || return 1
     for program in NOTHING PRODUCT; do
         cc -O2 -static -s -Wl,--gc-sections -D$program -I"$work/size/include" tests/system/programs/least_product.c "$work/size/libtilewright.a" -o "$work/$program" || return 1
     done
-    size "$work/NOTHING" "$work/PRODUCT" | awk -v limit="$1" 'NR == 2 { base = $1 + $2 } NR == 3 { added = $1 + $2 - base }
-        END { print added; exit !(added > 10000 && added < limit) }'
+    product_adds_less_than "$1"
+}
+
+bundle_adds_less_than() { # BYTES TYPE ISA
+    rm -rf "$work/least" && bundle least --small --ops=matmul --types="$2" --isa="$3" || return 1
+    for program in NOTHING PRODUCT; do
+        cc -O2 -static -s -ffunction-sections -fdata-sections -Wl,--gc-sections -D$program -I"$work/least" tests/system/programs/least_product.c "$work/least/tilewright.c" -o "$work/$program" || return 1
+    done
+    product_adds_less_than "$1"
 }
 
 has_no_floats_or_opencl() { nm "$work/size/libtilewright.a" >"$work/symbols" && ! grep -E ' (tw_.*f(16|32|64)|tw_cl_|cl[A-Z])' "$work/symbols"; }
@@ -99,4 +111,6 @@ if [ -n "$x86_host" ]; then sized="avx2 ${full:+avx512}"; else sized=neon; fi
 for isa in $sized; do
     check "size: f32 matmul on $isa adds under 40 KB" adds_less_than 40000 f32 "$isa"
     check "size: s8 matmul on $isa adds under 50 KB" adds_less_than 50000 s8 "$isa" && check 'size: s8 alone has no floats or OpenCL' has_no_floats_or_opencl
+    check "size: so does a small bundle of f32 on $isa, under plain -O2" bundle_adds_less_than 40000 f32 "$isa"
+    check "size: so does a small bundle of s8 on $isa, under plain -O2" bundle_adds_less_than 50000 s8 "$isa"
 done

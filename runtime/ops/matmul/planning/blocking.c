@@ -70,7 +70,7 @@ static void choose_blocks(const tw_matmul_plan *plan, tw_blocking *blocking)
         tw_max(TW_SHORT_ROWS_BYTES / kernel->a_size / tw_max(blocking->kc, 1) / mr / TW_PANELS_AT_ONCE, 1) *
         TW_PANELS_AT_ONCE;
     const bool stages_rows = blocking->gather_c || blocking->scatter_out;
-    blocking->ma = tw_max(tw_min(m, tw_min(panels, stages_rows ? TW_PANELS_AT_ONCE : at_once) * mr), 1);
+    blocking->ma = tw_max(tw_min(m, tw_min(panels, TW_IS_SMALL || stages_rows ? TW_PANELS_AT_ONCE : at_once) * mr), 1);
     if (stages_rows || tw_stores_by_block(plan))
         blocking->nc = even_block(n, tw_min(blocking->nc, TW_STAGED_BYTES / acc_size / blocking->ma), nr);
 }
@@ -82,13 +82,13 @@ static void block_for_microkernels(tw_matmul_plan *plan, tw_b_strategy strategy)
     tw_blocking *blocking = &plan->blocking;
 
     *blocking = (tw_blocking){.b_strategy = strategy};
-    if (strategy == TW_B_GEMV_DOT)
+    if (tw_is_gemv(plan))
         plan->bytes = (tw_byte_operands){0}; /* the dot products subtract the zero points themselves */
     blocking->gather_a =
         plan->gemm.k > 1 && plan->gemm.a.col != (ptrdiff_t)element && (kernel->widens || strategy != TW_B_IN_PLACE);
     blocking->widens_a = kernel->widens && strategy != TW_B_GEMV_DOT &&
                          (kernel->a_size != element || plan->bytes.a_flip != 0 || plan->gemm.k % kernel->depth != 0);
-    blocking->gather_b = strategy == TW_B_GEMV_DOT && plan->gemm.b.row != (ptrdiff_t)element;
+    blocking->gather_b = !TW_IS_SMALL && strategy == TW_B_GEMV_DOT && plan->gemm.b.row != (ptrdiff_t)element;
     blocking->gather_bias = tw_gathers_bias(plan);
     blocking->requantises_inline = tw_may_requantise_inline(plan);
     blocking->gather_c = tw_gathers_c(plan);
@@ -117,7 +117,7 @@ TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_strategy strategy)
 
     /* An odd number of cache lines keeps the rows of a micro-panel out of each other's cache sets. */
     blocking->a_row = (tw_divide_up(kc * kernel->a_size, TW_CACHE_LINE) | 1) * TW_CACHE_LINE / kernel->a_size;
-    if (kernel->matrix_unit == NULL && plan->gemm.k <= tw_min(kc, TW_DENSE_ROW_BYTES / kernel->a_size))
+    if (!TW_IS_SMALL && kernel->matrix_unit == NULL && plan->gemm.k <= tw_min(kc, TW_DENSE_ROW_BYTES / kernel->a_size))
         blocking->a_row = tw_round_up(plan->gemm.k, kernel->depth);
     const size_t b_elements = blocking->gather_b ? plan->gemm.n * blocking->a_row : kc * packed_cols;
     const bool pads_channels = blocking->requantises_inline && plan->gemm.epilogue.stage.has_shifts;

@@ -44,7 +44,7 @@ static unsigned strategies_for_b(const tw_matmul_plan *plan)
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const ptrdiff_t element = plan->gemm.element;
     const size_t mr = kernel->kernel.rows;
-    if (TW_IS_SMALL || plan->gemm.is_packed || kernel->matrix_unit != NULL)
+    if (plan->gemm.is_packed || kernel->matrix_unit != NULL)
         return 1U << (plan->gemm.is_packed ? TW_B_PREPACKED : TW_B_PACKED);
     const unsigned dots = suits_dots(plan) ? 1U << TW_B_GEMV_DOT : 0;
     if (tw_multiplies_integers(plan))
@@ -87,7 +87,7 @@ static bool may_swap(const tw_matmul_plan *plan)
 {
     const tw_matmul_problem *x = &plan->problem;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
-    return !TW_IS_SMALL && kernel->kernel.isa != TW_ISA_C7X && !x->is_packed && x->n < kernel->lanes && x->m > x->n &&
+    return kernel->kernel.isa != TW_ISA_C7X && !x->is_packed && x->n < kernel->lanes && x->m > x->n &&
            (!x->has_bias || x->n == 1) && !x->epilogue.stage.has_shifts && !x->epilogue.stage.has_scales;
 }
 
@@ -145,7 +145,7 @@ typedef struct tw_choice {
 static void try_strategies(tw_matmul_plan *plan, const tw_core *core, bool has_rivals, tw_choice *best)
 {
     const unsigned strategies = strategies_for_b(plan);
-    const bool is_forced = TW_IS_SMALL || (!has_rivals && (strategies & (strategies - 1)) == 0);
+    const bool is_forced = !has_rivals && (strategies & (strategies - 1)) == 0;
     for (unsigned strategy = 0; strategies >> strategy != 0; strategy++) {
         if ((strategies >> strategy & 1) == 0)
             continue;
@@ -166,7 +166,7 @@ TW_PRIVATE void tw_choose_matmul(tw_matmul_plan *plan, const tw_kernel *const *k
         rivals += is_rival(*kernel, first);
 
     tw_choice best = {alone[0], TW_B_PACKED, false, -1};
-    const unsigned orientations = is_empty && !plan->problem.is_packed ? 0 : 1U + may_swap(plan);
+    const unsigned orientations = TW_IS_SMALL || (is_empty && !plan->problem.is_packed) ? 0 : 1U + may_swap(plan);
     for (unsigned swaps = 0; swaps < orientations; swaps++) {
         orient(plan, swaps);
         for (const tw_kernel *const *kernel = kernels; *kernel != NULL; kernel++) {
