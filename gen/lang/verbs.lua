@@ -87,6 +87,7 @@ return {
   splat_group = verb("load", "from"), -- one group of A, for every column
   splat_two_groups = verb("load", "from", "stride"), -- for a dot instruction of two rows, which lie apart
   load_groups = verb("load", "from"), -- one group of each column of B
+  load_four_groups = verb("load", "from"), -- optional: four such vectors in one instruction
   dot_add = verb("dot", "a", "b", "acc"),
   dot_add_lane = verb("dot", "a", "b", "acc", "lane"), -- optional: `a` is from load_groups, and this is its group
   multiply_add_wide = verb("integer", "x", "y", "acc"), -- adds each product to some lane of twice its factors' width

@@ -212,6 +212,7 @@ struct tw_matmul_kernel {
     tw_packer packer;                            /* it gathers A too */
     const tw_matmul_output *outputs;             /* ends with TW_NONE */
     const tw_matmul_kernel *for_bounded_weights; /* with the same nr, or NULL; see ops/matmul/outliers.h */
+    uint8_t pair_distance, largest_pair;         /* in that kernel's own record */
 };
 
 typedef struct tw_type_info {

@@ -14,11 +14,13 @@ local value = require("gen.lang.value")
 ---@field rows integer
 ---@field scratch integer
 ---@field vector? string
+---@field four_vectors? string
 ---@field float boolean
 ---@field on_unit? boolean
 ---@field unroll integer
 ---@field key string of its verbs
 ---@field for_bounded_weights? Dot
+---@field bound? [integer, integer]
 ---@field isa Isa
 local Dot = {}
 Dot.__index = Dot
@@ -70,11 +72,13 @@ function Dot.of(isa, type, entry)
         rows = entry.rows or 1,
         scratch = entry.scratch or 0,
         vector = entry.vector,
+        four_vectors = entry.four_vectors,
         float = float,
         on_unit = entry.on_unit,
         unroll = math.min(entry.unroll or isa.unroll, isa.unroll),
         key = entry.key or type,
         for_bounded_weights = entry.for_bounded_weights and Dot.of(isa, type, entry.for_bounded_weights),
+        bound = entry.bound,
         isa = isa,
       }, Dot)
     or nil

@@ -130,11 +130,19 @@ local function lane_k_steps(t, accs, tap, at)
   local a = list.map(tap.a.rows, function(row, r)
     return k:let("a" .. r - 1 .. at.suffix, dot:load(k, row:at(at.a[1]):at(at.a[2])))
   end)
+  local is_one_panel = #t.vectors == 4 and tap.b.nr == 4 * k.isa:lanes(dot.acc)
+  local is_one_load = dot.four_vectors and is_one_panel and 5 * #accs + 4 < k.isa.registers
   for lane = 0, k.isa:lanes(dot.acc) - 1 do
     k:blank()
+    local from = at.b:at(lane * tap.b.stride)
+    local four = is_one_load
+      and k:let(
+        text.format("b$_$", at.suffix, lane),
+        value.scalar(dot.four_vectors, k:spell("load_four_groups", dot.key, dot.four_vectors, { from }))
+      )
     for v = 1, #accs[1] do
-      local b =
-        k:let(text.format("b$$_$", v - 1, at.suffix, lane), load_b(t, tap.b, at.b:at(lane * tap.b.stride), v - 1))
+      local b = four and value.scalar(dot.vector, text.format("$.val[$]", four, v - 1))
+        or k:let(text.format("b$$_$", v - 1, at.suffix, lane), load_b(t, tap.b, from, v - 1))
       for r, row in ipairs(accs) do
         dot:accumulate(k, row[v], a[r], b, lane)
       end

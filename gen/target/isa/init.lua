@@ -21,9 +21,11 @@ local verbs = require("gen.lang.verbs")
 ---@field rows? integer 2 if one instruction multiplies two rows of A, by half as many columns
 ---@field scratch? integer registers that it needs for temporaries
 ---@field vector? string the C type of the operands, if not that of the accumulators
+---@field four_vectors? string the C type that load_four_groups gives, whose member `val` is an array of operands
 ---@field unroll? integer if it must be less than the ISA's
 ---@field key? string of its verbs, if not its type
 ---@field for_bounded_weights? IsaDot a faster one; runtime/ops/matmul/outliers.h says when it is exact
+---@field bound? [integer, integer] of that one: how far apart the weights of a pair are, and their largest sum
 ---@field on_unit? boolean if the matrix unit multiplies, and not the vector instructions
 
 ---An ISA that only adds dot instructions to another, from which it takes every field that it leaves out.

@@ -68,7 +68,20 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
     "const uint64x2_t part = vcombine_u64(vcreate_u64(rest.low), vcreate_u64(rest.high));",
   },
   dots = {
-    s8 = { a = "s8", depth = 2, scratch = 1, vector = "int8x8_t" },
+    s8 = {
+      a = "s8",
+      depth = 2,
+      scratch = 1,
+      vector = "int8x8_t",
+      for_bounded_weights = {
+        a = "s8",
+        depth = 4,
+        scratch = 6,
+        vector = "int16x4x2_t",
+        key = "s8 s8",
+        bound = { 2, 255 },
+      },
+    },
     s16 = { a = "s16", depth = 2, scratch = 1, vector = "int16x4_t" },
   },
   -- Six rows leave one register spare, and the compilers avoid spills with so few only for f32.
@@ -87,9 +100,11 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
     ["store u8 s32"] = { store = 1, shuffle = 2, stall = 2 },
     ["store s16 s32"] = { store = 1, shuffle = 1, stall = 1 },
     restore_order = {},
+    load_four_groups = { load = 4 },
     multiply_add_wide = { integer = 2, stall = 1 },
     ["splat_group s16"] = { load = 1, shuffle = 1 },
     dot_add = { integer = 1, alu = 1, stall = 1 },
+    ["dot_add s8 s8"] = { integer = 2, alu = 1, stall = 1 },
     narrow_fitting = { shuffle = 2 },
     narrow_wrapped = { shuffle = 2 },
     narrow_saturated = { shuffle = 2 },
@@ -220,6 +235,16 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
       },
       load_groups = "vld1_@1($from)",
       dot_add = "vpadalq_@2($acc, vmull_@1($a, $b))",
+    },
+    {
+      -- Two products share a 16-bit lane, which overflows only if all four factors are -128.
+      types = { ["s8 s8"] = "" },
+      splat_group = "vld2_dup_s16((const void *)($from))",
+      load_groups = "vld2_s16((const void *)($from))",
+      dot_add = {
+        "const int16x8_t first = vmull_s8(vreinterpret_s8_s16($a.val[0]), vreinterpret_s8_s16($b.val[0]));",
+        "return vpadalq_s16($acc, vmlal_s8(first, vreinterpret_s8_s16($a.val[1]), vreinterpret_s8_s16($b.val[1])));",
+      },
     },
     {
       types = { x8 = "u8", x16 = "u16", x32 = "u32", x64 = "u64" },

@@ -112,7 +112,7 @@ return {
   segment_bytes = neon.segment_bytes,
   registers = 16,
   vectors = neon.vectors,
-  dots = neon.dots,
+  dots = { s8 = { a = "s8", depth = 2, scratch = 1, vector = "int8x8_t" }, s16 = neon.dots.s16 },
   lacks = { "f16", "f64" },
   flushes = true,
   tiles = { other = { rows = 4, vectors = 2 } },

@@ -24,8 +24,8 @@ return {
     },
     {
       types = { s32 = "" },
-      low_halves = "vcombine_s32(vget_low_s32($x), vget_low_s32($y))",
-      high_halves = "vcombine_s32(vget_high_s32($x), vget_high_s32($y))",
+      low_halves = "vreinterpretq_s32_s64(vzip1q_s64(vreinterpretq_s64_s32($x), vreinterpretq_s64_s32($y)))",
+      high_halves = "vreinterpretq_s32_s64(vzip2q_s64(vreinterpretq_s64_s32($x), vreinterpretq_s64_s32($y)))",
     },
   },
 }

@@ -26,7 +26,7 @@ x86.dots = {
     a = "s16",
     depth = 2,
     scratch = 1,
-    for_bounded_weights = { a = "u8", depth = 4, scratch = 2, unroll = 2, key = "u8 s8" },
+    for_bounded_weights = { a = "u8", depth = 4, scratch = 2, unroll = 2, key = "u8 s8", bound = { 1, 128 } },
   },
   s16 = { a = "s32", depth = 1, scratch = 1 },
 }

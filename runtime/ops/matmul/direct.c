@@ -85,6 +85,8 @@ TW_PRIVATE void tw_multiply_directly(const tw_matmul_plan *plan, const tw_operan
         if (tw_has_outliers(plan, operands))
             tw_start_with_outliers(plan, operands->b, a, whole, &block);
     }
+    if (tw_can_start_from_bias(plan, &block))
+        tw_start_from_bias(&block);
 
     if (call->sole != NULL)
         call->sole(&block, 0, x->m, 0, x->n);

@@ -1,7 +1,6 @@
 #include "outliers.h"
 
 enum {
-    TW_LARGEST_PAIR = 128,
     TW_WEIGHTS_PER_OUTLIER = 256 /* an outlier takes the time that is saved on 150 to 200 weights */
 };
 
@@ -36,13 +35,14 @@ TW_PRIVATE unsigned tw_take_outliers(const tw_matmul_plan *plan, char *matrix)
     const tw_weights *weights = &plan->weights;
     const size_t nr = kernel->kernel.cols, width = tw_panel_width(kernel, plan->problem.n), depth = kernel->depth;
     char *starts = matrix + weights->matrix_bytes, *list = starts + weights->outliers_at;
+    const size_t distance = kernel->pair_distance;
     uint64_t count = 0;
     for (size_t j = 0; j < plan->problem.n; j++) {
         int8_t *group = (int8_t *)matrix + weights->layout.bias_bytes + j / nr * weights->panel_bytes + j % nr * depth;
         for (size_t k = 0; k < weights->layout.k; k += depth) {
-            for (size_t second = 1; second < depth; second += 2) {
+            for (size_t second = distance; second < depth; second++) {
                 int8_t *weight = &group[k * width + second];
-                if (tw_magnitude(weight[-1] + *weight) <= TW_LARGEST_PAIR)
+                if ((second & distance) == 0 || tw_magnitude(*(weight - distance) + *weight) <= kernel->largest_pair)
                     continue;
                 if (count == weights->most_outliers)
                     return 0;
@@ -71,7 +71,7 @@ TW_PRIVATE void tw_start_with_outliers(const tw_matmul_plan *plan, const void *p
                *list = starts + plan->weights.outliers_at;
     const size_t first = start_of(plan, starts, window.j), end = start_of(plan, starts, window.j + window.cols);
     const size_t acc_row = block->acc_row;
-    const int flip = plan->bytes.a_flip;
+    const int centre = tw_matmul_kernel_of(plan)->a_is_unsigned ? 0 : 0x80, flip = plan->bytes.a_flip ^ centre;
     block->loads_partial = first < end;
     if (block->loads_partial)
         memset(block->acc, 0, window.rows * acc_row * sizeof(uint32_t));
@@ -84,6 +84,7 @@ TW_PRIVATE void tw_start_with_outliers(const tw_matmul_plan *plan, const void *p
         const tw_view bytes = tw_view_at(a, window.i, outlier.k);
         uint32_t *acc = (uint32_t *)block->acc + column;
         for (size_t r = 0; r < window.rows; r++)
-            acc[r * acc_row] += (uint32_t)((*(const uint8_t *)tw_view_at(bytes, r, 0).data ^ flip) * outlier.weight);
+            acc[r * acc_row] +=
+                (uint32_t)(((*(const uint8_t *)tw_view_at(bytes, r, 0).data ^ flip) - centre) * outlier.weight);
     }
 }

@@ -1,7 +1,8 @@
-/* Some ISAs multiply bytes faster if the weights are bounded: if no two neighbouring weights sum to more than 128
- * either way, since 255 times that sum fits 16 bits. Trained weights seldom do. So packing takes one weight out of each
- * such pair and lists it, and the accumulators start from its products. Where that would list too
- * many, the ordinary kernel serves. */
+/* Some ISAs multiply bytes faster if they may add two products in 16 bits. That is exact for bounded weights: those in
+ * which no such pair sums to more than the kernel's largest_pair, either way. For x86's unsigned A that is 128, which
+ * trained weights seldom pass, and for NEON's signed A only two of -128 do. So packing takes one weight out of each
+ * such pair and lists it, and the accumulators start from its products. Where that would list too many, the ordinary
+ * kernel serves. */
 #ifndef TW_OUTLIERS_H
 #define TW_OUTLIERS_H
 

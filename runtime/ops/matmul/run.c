@@ -81,13 +81,9 @@ static void finish_window(tw_matmul_state *x, tw_window window)
     const tw_view target = blocking->scatter_out ? tw_staged(x, blocking->out_at, blocking->nc, x->out_size) : out;
     block->epilogue.out = target.data;
     block->epilogue.out_row = tw_elements(target.row, x->out_size);
-    if (!TW_IS_SMALL && tw_stores_by_block(x->plan) && block->epilogue.is_inline && !block->loads_partial) {
-        /* The accumulators start from the bias, which saves adding it. */
+    if (tw_can_start_from_bias(x->plan, block)) {
         tw_block from_bias = *block;
-        from_bias.acc = (void *)block->epilogue.bias;
-        from_bias.acc_row = 0;
-        from_bias.loads_partial = true;
-        from_bias.epilogue.bias = NULL;
+        tw_start_from_bias(&from_bias);
         x->macro_kernel(x->kernel, &from_bias, window.rows, window.cols);
     } else {
         x->macro_kernel(x->kernel, block, window.rows, window.cols);

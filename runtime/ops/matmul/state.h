@@ -35,6 +35,20 @@ TW_INLINE void tw_widen_rows(const tw_matmul_plan *plan, const tw_matmul_kernel 
                   joins ? rows * depth : depth, plan->bytes.a_flip);
 }
 
+/* Accumulators of bytes that stay in their registers can start from the bias, which saves adding it. */
+TW_INLINE bool tw_can_start_from_bias(const tw_matmul_plan *plan, const tw_block *block)
+{
+    return !TW_IS_SMALL && tw_stores_by_block(plan) && block->epilogue.is_inline && !block->loads_partial;
+}
+
+TW_INLINE void tw_start_from_bias(tw_block *block)
+{
+    block->acc = (void *)block->epilogue.bias;
+    block->acc_row = 0;
+    block->loads_partial = true;
+    block->epilogue.bias = NULL;
+}
+
 /* Each points the block at the window's part of an operand, packed as the microkernels read it. */
 TW_PRIVATE void tw_pack_block_of_a(tw_matmul_state *x, tw_window window);
 TW_PRIVATE void tw_pack_block_of_b(tw_matmul_state *x, tw_window window);

@@ -197,6 +197,7 @@ local function for_bounded_weights(file, instance, dot)
       local block, name = { rows = rows, cols = instance.block.cols }, instance.name .. "_bounded"
       local twin = { name = name, op = instance.op, type = instance.type, block = block, isa = file.isa }
       local fields = file.catalog.record_fields(twin, describe_set(file, twin, dot))
+      fields[#fields + 1] = text.format(".pair_distance = $, .largest_pair = $", dot.bound[1], dot.bound[2])
       file.body:initialise("static const tw_matmul_kernel " .. name, fields)
       return "&" .. name
     end
