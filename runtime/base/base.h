@@ -16,8 +16,8 @@
 #endif
 
 /* For the edges of loops, where a call is better than a copy in a small build. */
-#if TW_IS_SMALL && defined(TW_GNU_C)
-#define TW_EDGE static __attribute__((__noinline__, __unused__))
+#if TW_IS_SMALL
+#define TW_EDGE static TW_OUTLINED TW_MAYBE_UNUSED
 #else
 #define TW_EDGE TW_INLINE
 #endif
@@ -121,6 +121,19 @@ TW_INLINE bool tw_same_bytes(const void *x, const void *y, size_t size)
     unsigned char differing = 0;
     for (size_t at = 0; at < size; at++)
         differing |= ((const unsigned char *)x)[at] ^ ((const unsigned char *)y)[at];
+    return differing == 0;
+}
+
+/* The same for whole words, of which a run compares a few. */
+TW_INLINE bool tw_same_words(const void *x, const void *y, size_t size)
+{
+    uint64_t differing = 0;
+    for (size_t at = 0; at < size; at += sizeof differing) {
+        uint64_t left, right;
+        memcpy(&left, (const char *)x + at, sizeof left);
+        memcpy(&right, (const char *)y + at, sizeof right);
+        differing |= left ^ right;
+    }
     return differing == 0;
 }
 

@@ -51,10 +51,12 @@
 #define TW_MAYBE_UNUSED __attribute__((__unused__))
 #define TW_MAY_ALIAS __attribute__((__may_alias__))
 #define TW_COLD __attribute__((__cold__))
+#define TW_OUTLINED __attribute__((__noinline__))
 #else
 #define TW_MAYBE_UNUSED
 #define TW_MAY_ALIAS
 #define TW_COLD
+#define TW_OUTLINED
 #endif
 
 /* To MinGW's gcc, plain `printf` means Microsoft's old formats, which lack %zu. */

@@ -117,20 +117,33 @@ TW_PRIVATE tw_status tw_choose_kernel(const tw_report *report, tw_plan_head *pla
     return (request.kernel != NULL ? fail_named_kernel : fail_no_kernel)(report, plan->op, &request, need);
 }
 
-static void prepare_fast_check(tw_plan_head *plan)
+/* For x's pointer minus y's. A sum of spans that does not fit makes every distance an overlap but one. */
+static tw_distance distance_between(const tw_footprint *x, size_t y_below, size_t y_span)
+{
+    return y_span == 0 || x->span == 0
+               ? (tw_distance){0, 0}
+               : (tw_distance){y_below - x->below + x->span - 1, tw_size_sum(x->span - 1, y_span)};
+}
+
+TW_PRIVATE void tw_prepare_fast_check(tw_plan_head *plan)
 {
     tw_fast_check *fast_check = &plan->fast_check;
-    for (size_t i = 0; i < sizeof fast_check->forbidden / sizeof *fast_check->forbidden; i++)
-        fast_check->forbidden[i] = i * sizeof(void *) >= offsetof(tw_operands, reserved) ? UINTPTR_MAX : 0;
+    const size_t workspace = fast_check->workspace_size = tw_workspace_for(plan, 1);
+    memset(fast_check->forbidden, 0, sizeof fast_check->forbidden);
     fast_check->forbidden[TW_FIELD(out) / sizeof(void *)] = plan->out.alignment - 1U;
-    fast_check->read_count = 0;
-    for (uint32_t i = 0; i < plan->input_count; i++) {
-        const tw_footprint *input = &plan->inputs[i];
-        fast_check->forbidden[input->field / sizeof(void *)] |= input->span != 0 ? input->alignment - 1U
-                                                                : input->absent  ? UINTPTR_MAX
-                                                                                 : 0;
-        if (input->span != 0)
-            fast_check->read[fast_check->read_count++] = (uint8_t)i;
+    fast_check->out_from_workspace = distance_between(&plan->out, 0, workspace);
+    fast_check->count = 0;
+    for (int is_optional = 0; is_optional < 2; is_optional++) {
+        fast_check->required = fast_check->count;
+        for (const tw_footprint *input = plan->inputs; input < plan->inputs + plan->input_count; input++) {
+            fast_check->forbidden[input->field / sizeof(void *)] |= input->span != 0 ? input->alignment - 1U
+                                                                    : input->absent  ? UINTPTR_MAX
+                                                                                     : 0;
+            if (input->span != 0 && input->may_be_null == is_optional)
+                fast_check->inputs[fast_check->count++] = (tw_checked_input){
+                    input->field, input->may_be_out, distance_between(input, plan->out.below, plan->out.span),
+                    distance_between(input, 0, workspace)};
+        }
     }
 }
 
@@ -143,6 +156,6 @@ TW_PRIVATE void tw_seal_plan(tw_plan_head *plan, const tw_layout *out)
         plan->slice_workspace = 0;
     }
     if (!TW_IS_SMALL)
-        prepare_fast_check(plan);
+        tw_prepare_fast_check(plan);
     plan->seal = TW_SEAL;
 }

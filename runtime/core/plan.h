@@ -35,13 +35,27 @@ typedef struct tw_op {
     bool (*unwrap)(const tw_plan_head *plan, tw_operands *operands);
 } tw_op;
 
-enum { TW_MAX_INPUTS = 8, TW_SEAL = 0x504c414e };
+enum { TW_MAX_INPUTS = 7, TW_SEAL = 0x504c414e };
 
-/* What the fast argument check needs to pass the common case: sound pointers, to spans that do not overlap. */
+/* Two buffers overlap if their pointers' difference plus `bias` is below `limit`, all modulo the size of a pointer. */
+typedef struct tw_distance {
+    uintptr_t bias, limit;
+} tw_distance;
+
+typedef struct tw_checked_input {
+    uint8_t field;
+    bool may_be_out;
+    tw_distance from_out, from_workspace;
+} tw_checked_input;
+
+/* What the fast argument check needs to pass the common case: one slice, with sound pointers to spans that are apart.
+ */
 typedef struct tw_fast_check {
-    uintptr_t forbidden[sizeof(tw_operands) / sizeof(void *)]; /* bits of each pointer in tw_operands */
-    size_t read_count;
-    uint8_t read[TW_MAX_INPUTS]; /* the inputs that have a span */
+    uintptr_t forbidden[offsetof(tw_operands, reserved) / sizeof(void *)]; /* bits of each pointer in tw_operands */
+    size_t workspace_size;
+    tw_distance out_from_workspace;
+    uint8_t required, count; /* of the inputs that have a span; those that may be NULL come last */
+    tw_checked_input inputs[TW_MAX_INPUTS];
 } tw_fast_check;
 
 /* A plan lives in the caller's tw_plan, and has three parts: this head, the problem and the schedule. The problem says
@@ -106,6 +120,17 @@ TW_INLINE size_t tw_reserve(tw_plan_head *plan, size_t bytes)
     return offset;
 }
 
+/* It has room to start a cache line. */
+TW_INLINE size_t tw_workspace_for(const tw_plan_head *plan, size_t slices)
+{
+    if (plan->slice_workspace == 0)
+        return 0;
+    return tw_size_sum(slices > 1 ? tw_size_product(plan->slice_workspace, slices) : plan->slice_workspace,
+                       TW_CACHE_LINE - 1);
+}
+
+/* Sealing is the last step of planning. If the workspace grows after that, the fast check must be prepared again. */
+TW_PRIVATE void tw_prepare_fast_check(tw_plan_head *plan);
 TW_PRIVATE void tw_seal_plan(tw_plan_head *plan, const tw_layout *out);
 
 #ifdef TW_HAS_FIXED
@@ -132,6 +157,12 @@ TW_PRIVATE tw_status tw_check_run(const tw_plan *plan, const tw_operands *operan
 /* tw_run_slice, for arguments that are known to be sound. */
 TW_PRIVATE void tw_run_unchecked(const tw_plan_head *plan, const tw_operands *operands, char *workspace, size_t slice,
                                  size_t slices);
+
+/* Whether they hold any per-channel parameter. */
+TW_INLINE bool tw_gives_channels(const tw_operands *operands)
+{
+    return ((uintptr_t)operands->multipliers | (uintptr_t)operands->shifts | (uintptr_t)operands->scales) != 0;
+}
 
 /* The pointer at an offset that TW_FIELD gave. */
 TW_INLINE const void *tw_operand(const tw_operands *operands, uint8_t field)

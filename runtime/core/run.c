@@ -39,14 +39,6 @@ TW_INLINE void run_job(const tw_job *job)
 }
 #endif
 
-TW_INLINE size_t workspace_for(const tw_plan_head *plan, size_t slices)
-{
-    if (plan->slice_workspace == 0)
-        return 0;
-    return tw_size_sum(slices > 1 ? tw_size_product(plan->slice_workspace, slices) : plan->slice_workspace,
-                       TW_CACHE_LINE - 1);
-}
-
 static tw_status fail_unplanned(tw_error *error)
 {
     const tw_report report = {"tilewright", error};
@@ -57,7 +49,7 @@ static tw_status check_workspace(const tw_report *report, const tw_plan_head *pl
                                  const void *workspace, size_t workspace_size, size_t slices)
 {
     tw_footprint scratch;
-    tw_footprint_of_bytes(&scratch, "workspace", 0, workspace_for(plan, slices));
+    tw_footprint_of_bytes(&scratch, "workspace", 0, tw_workspace_for(plan, slices));
     if (workspace_size < scratch.span || scratch.span == SIZE_MAX)
         return TW_FAIL(report, TW_TOO_SMALL, "workspace_size (%zu) is smaller than the plan needs (%zu for %zu %s)",
                        workspace_size, scratch.span, slices, slices == 1 ? "slice" : "slices");
@@ -68,35 +60,43 @@ static tw_status check_workspace(const tw_report *report, const tw_plan_head *pl
     return TW_OK;
 }
 
+TW_INLINE bool is_within(tw_distance distance, const void *x, const void *y)
+{
+    return (uintptr_t)x - (uintptr_t)y + distance.bias < distance.limit;
+}
+
 /* A small run takes tens of nanoseconds, and would notice the whole of the checks. */
-TW_INLINE bool passes_fast_check(const tw_plan_head *plan, const tw_operands *operands, const void *workspace,
-                                 size_t workspace_size, size_t slices)
+TW_INLINE bool passes_fast_check(const tw_plan_head *plan, const tw_operands *x, const void *workspace,
+                                 size_t workspace_size)
 {
     const tw_fast_check *fast_check = &plan->fast_check;
-    uintptr_t forbidden = 0;
-    for (size_t i = 0; i < sizeof fast_check->forbidden / sizeof *fast_check->forbidden; i++)
-        forbidden |= (uintptr_t)tw_operand(operands, (uint8_t)(i * sizeof(void *))) & fast_check->forbidden[i];
-    const uintptr_t out = (uintptr_t)operands->out - plan->out.below, scratch = (uintptr_t)workspace;
-    const size_t needed = workspace_for(plan, slices);
-    if (forbidden != 0 || operands->out == NULL ||
-        (needed != 0 && (workspace == NULL || workspace_size < needed || needed == SIZE_MAX ||
-                         tw_spans_meet(scratch, needed, out, plan->out.span))))
+#define TW_BAD_BITS(name) ((uintptr_t)x->name & fast_check->forbidden[TW_FIELD(name) / sizeof(void *)])
+#define TW_EITHER(i) ((uintptr_t)x->reserved[i] | (uintptr_t)x->reserved[(i) + 1])
+    if ((TW_BAD_BITS(a) | TW_BAD_BITS(b) | TW_BAD_BITS(c) | TW_BAD_BITS(bias) | TW_BAD_BITS(out) | TW_EITHER(0) |
+         TW_EITHER(2) | TW_EITHER(4) | TW_EITHER(6)) != 0 ||
+        x->out == NULL)
         return false;
-    for (size_t i = 0; i < fast_check->read_count; i++) {
-        const tw_footprint *input = &plan->inputs[fast_check->read[i]];
-        const void *data = tw_operand(operands, input->field);
-        if (data == NULL && input->may_be_null)
-            continue;
-        const uintptr_t first = (uintptr_t)data - input->below;
-        if (data == NULL || (needed != 0 && tw_spans_meet(scratch, needed, first, input->span)) ||
-            (tw_spans_meet(out, plan->out.span, first, input->span) && !(input->may_be_out && data == operands->out)))
+    const bool gives_channels = tw_gives_channels(x);
+    if (gives_channels && (TW_BAD_BITS(multipliers) | TW_BAD_BITS(shifts) | TW_BAD_BITS(scales)) != 0)
+        return false;
+#undef TW_BAD_BITS
+#undef TW_EITHER
+    if ((workspace != NULL ? workspace_size : 0) < fast_check->workspace_size ||
+        is_within(fast_check->out_from_workspace, x->out, workspace))
+        return false;
+    const tw_checked_input *end = fast_check->inputs + (gives_channels ? fast_check->count : fast_check->required);
+    for (const tw_checked_input *input = fast_check->inputs; input < end; input++) {
+        const void *data = tw_operand(x, input->field);
+        if (data == NULL || is_within(input->from_workspace, data, workspace) ||
+            (is_within(input->from_out, data, x->out) && !(input->may_be_out && data == x->out)))
             return false;
     }
     return true;
 }
 
-static tw_status check_each_pointer(const tw_report *report, const tw_plan_head *plan, const tw_operands *operands,
-                                    const void *workspace, size_t workspace_size, size_t slices)
+static TW_OUTLINED tw_status check_each_pointer(const tw_report *report, const tw_plan_head *plan,
+                                                const tw_operands *operands, const void *workspace,
+                                                size_t workspace_size, size_t slices)
 {
     for (size_t i = 0; i < sizeof operands->reserved / sizeof *operands->reserved; i++)
         if (operands->reserved[i] != NULL)
@@ -122,7 +122,7 @@ TW_INLINE tw_status check_run(const tw_plan_head *plan, const tw_operands *opera
         return TW_FAIL(&report, TW_INVALID, "slice (%zu) is not below slices (%zu)", slice, slices);
     if (operands == NULL)
         return TW_FAIL(&report, TW_INVALID, "operands is NULL");
-    if (TW_IS_SMALL || !passes_fast_check(plan, operands, workspace, workspace_size, slices))
+    if (TW_IS_SMALL || slices != 1 || !passes_fast_check(plan, operands, workspace, workspace_size))
         TW_TRY(check_each_pointer(&report, plan, operands, workspace, workspace_size, slices));
     return plan->op->check != NULL && plan->out.span != 0 ? plan->op->check(&report, plan, operands) : TW_OK;
 }
@@ -133,8 +133,8 @@ TW_PRIVATE tw_status tw_check_run(const tw_plan *plan, const tw_operands *operan
     return check_run(tw_sealed_plan(plan), operands, workspace, workspace_size, 0, 1, error);
 }
 
-TW_PRIVATE void tw_run_unchecked(const tw_plan_head *plan, const tw_operands *operands, char *workspace, size_t slice,
-                                 size_t slices)
+TW_INLINE void run_slice(const tw_plan_head *plan, const tw_operands *operands, char *workspace, size_t slice,
+                         size_t slices)
 {
     if (plan->out.span == 0)
         return;
@@ -143,16 +143,27 @@ TW_PRIVATE void tw_run_unchecked(const tw_plan_head *plan, const tw_operands *op
     run_job(&(tw_job){plan, operands, workspace, slice, slices});
 }
 
+TW_PRIVATE void tw_run_unchecked(const tw_plan_head *plan, const tw_operands *operands, char *workspace, size_t slice,
+                                 size_t slices)
+{
+    run_slice(plan, operands, workspace, slice, slices);
+}
+
 size_t tw_workspace_size(const tw_plan *plan, size_t slices)
 {
     const tw_plan_head *head = tw_sealed_plan(plan);
-    return head != NULL ? workspace_for(head, slices) : 0;
+    return head != NULL ? tw_workspace_for(head, slices) : 0;
 }
 
 tw_status tw_run(const tw_plan *plan, const tw_operands *operands, void *workspace, size_t workspace_size,
                  tw_error *error)
 {
-    return tw_run_slice(plan, operands, workspace, workspace_size, 0, 1, error);
+    if (TW_IS_SMALL)
+        return tw_run_slice(plan, operands, workspace, workspace_size, 0, 1, error);
+    const tw_plan_head *head = tw_sealed_plan(plan);
+    TW_TRY(check_run(head, operands, workspace, workspace_size, 0, 1, error));
+    run_slice(head, operands, workspace, 0, 1);
+    return TW_OK;
 }
 
 tw_status tw_run_slice(const tw_plan *plan, const tw_operands *operands, void *workspace, size_t workspace_size,

@@ -47,6 +47,8 @@ static bool take_fixed(tw_plan_head *plan, const tw_fixed_problem *fixed, const 
     plan->free_size = size;
     plan->is_one_slice = kernel->reorders || plan->reorders;
     plan->slice_workspace = tw_max(plan->slice_workspace, tw_round_up(kernel->workspace, TW_CACHE_LINE));
+    if (!TW_IS_SMALL)
+        tw_prepare_fast_check(plan);
     return true;
 }
 

@@ -105,18 +105,6 @@ static void add_matmul_input(tw_matmul_plan *plan, const tw_layout *layout, uint
     tw_add_input(&plan->head, input);
 }
 
-static tw_status check_matmul_data(const tw_report *report, const tw_plan_head *head, const tw_operands *operands)
-{
-    const tw_matmul_plan *plan = (const tw_matmul_plan *)head;
-    const bool is_given = tw_multiplies_integers(plan) && tw_gives_channels(operands);
-    if (is_given)
-        TW_TRY(tw_check_given_channels(report, plan, operands));
-    if (head->packed_size == 0)
-        return TW_OK;
-    TW_TRY(tw_check_weights(report, plan, operands->b));
-    return tw_multiplies_integers(plan) && !is_given ? tw_check_packed_channels(report, plan, operands->b) : TW_OK;
-}
-
 static bool unwrap_weights(const tw_plan_head *head, tw_operands *operands)
 {
     const tw_matmul_plan *plan = (const tw_matmul_plan *)head;
@@ -135,8 +123,8 @@ static bool unwrap_weights(const tw_plan_head *head, tw_operands *operands)
 tw_status tw_matmul_init(tw_plan *storage, const tw_matmul_desc *given, tw_error *error)
 {
     static const tw_op op = {
-        "matmul",          TW_OP_MATMUL,  tw_matmul_kernels, TW_MATMUL_PLAN, sizeof(tw_matmul_problem),
-        check_matmul_data, tw_run_matmul, tw_pack_matmul,    unwrap_weights};
+        "matmul",        TW_OP_MATMUL,  tw_matmul_kernels, TW_MATMUL_PLAN, sizeof(tw_matmul_problem),
+        tw_check_matmul, tw_run_matmul, tw_pack_matmul,    unwrap_weights};
     enum { FLAGS = TW_TRANSPOSE_A | TW_TRANSPOSE_B | TW_PACKED_B | TW_ALPHA | TW_BETA | TW_MIN | TW_MAX | TW_FLUSH };
     const tw_report report = {op.name, error};
     tw_matmul_plan *plan = (tw_matmul_plan *)storage;

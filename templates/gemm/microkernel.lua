@@ -208,10 +208,14 @@ local function along_k(t, sets, tap)
     end
   else
     k:line("ptrdiff_t p = 0, q = 0;")
-    local clauses = text.format("size_t left = $; left != 0; left--, p += $, q += $", tap.depth, a_stride, b_stride)
-    k:counted_loop("step", clauses, function()
-      iteration("p", tap.b.first:at("q"), 0, 1)
-    end)
+    k:line("size_t left = $;", tap.depth)
+    for _, count in ipairs(list.unique({ unroll, 1 })) do
+      local a_step, b_step = size.times(count, a_stride), size.times(count, b_stride)
+      local clauses = text.format("; left >= $; left -= $, p += $, q += $", count, count, a_step, b_step)
+      k:counted_loop(count == 1 and "step" or "unrolled", clauses, function()
+        iteration("p", tap.b.first:at("q"), 0, count)
+      end)
+    end
   end
 end
 

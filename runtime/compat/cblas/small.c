@@ -40,7 +40,7 @@ TW_PRIVATE bool tw_blas_small_gemm(const tw_gemm *gemm, uint32_t isas)
     constants.scaled = gemm->alpha != 1;
     constants.clamped = false;
 
-    tw_block block;
+    tw_block block; /* only what the microkernels of floats read; clearing the rest would be noticeable */
     block.k = k;
     block.a = gemm->b.data;
     block.a_row = a_is_plain ? gemm->b.ld : 1;
@@ -50,13 +50,13 @@ TW_PRIVATE bool tw_blas_small_gemm(const tw_gemm *gemm, uint32_t isas)
     block.b_panel = (ptrdiff_t)nr;
     block.next_b = block.next_a = block.next_a_row = 0;
     block.loads_partial = block.stores_partial = false;
-    block.epilogue = (tw_epilogue){.constants = &constants,
-                                   .store = kernel->outputs->store,
-                                   .is_inline = true,
-                                   .c = gemm->beta != 0 ? gemm->c : NULL,
-                                   .out = gemm->c,
-                                   .c_row = gemm->ldc,
-                                   .out_row = gemm->ldc};
+    block.epilogue.constants = &constants;
+    block.epilogue.store = kernel->outputs->store;
+    block.epilogue.is_inline = true;
+    block.epilogue.bias = NULL;
+    block.epilogue.c = gemm->beta != 0 ? gemm->c : NULL;
+    block.epilogue.out = gemm->c;
+    block.epilogue.c_row = block.epilogue.out_row = gemm->ldc;
 
     TW_ALIGNED char panels[TW_SMALL_PANELS_BYTES];
     if (!b_is_plain || (n & (kernel->lanes - 1U)) != 0) {

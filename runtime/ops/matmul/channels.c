@@ -74,42 +74,18 @@ TW_PRIVATE tw_status tw_check_channels_to_pack(const tw_report *report, const tw
     return tw_check_given_channels(report, plan, given);
 }
 
-/* What the check of the parameters' values depends on. */
-static tw_channel_tag channel_tag_for(const tw_stage *stage)
-{
-    return (tw_channel_tag){.vectors =
-                                (uint32_t)(stage->has_multipliers | stage->has_shifts << 1 | stage->has_scales << 2),
-                            .row_scale = stage->row_scale,
-                            .out_scale = stage->out_scale};
-}
-
 TW_PRIVATE void tw_pack_channels(const tw_matmul_plan *plan, const tw_operands *given, tw_weights_tag *tag, char *data)
 {
     const tw_stage *stage = &plan->problem.epilogue.stage;
     const size_t bytes = plan->problem.n * sizeof(int32_t);
-    if (!has_any_of_its_own(stage, given) || bytes == 0)
+    if (!has_any_of_its_own(stage, given) || bytes == 0) {
+        tag->channels.vectors = 0;
         return;
+    }
     char *first = data + plan->weights.channels_at;
     memcpy(first, stage->has_scales ? (const void *)given->scales : given->shifts, bytes);
     if (stage->has_multipliers)
         memcpy(first + plan->weights.channel_bytes, given->multipliers, bytes);
-    tag->channels = channel_tag_for(stage);
     tag->flags |=
         (uint16_t)((stage->has_shifts && has_inline_shifts(given->shifts, plan->problem.n)) << TW_HAS_INLINE_SHIFTS);
-}
-
-TW_PRIVATE tw_status tw_check_packed_channels(const tw_report *report, const tw_matmul_plan *plan, const void *packed)
-{
-    const tw_stage *stage = &plan->problem.epilogue.stage;
-    const tw_channel_tag wanted = channel_tag_for(stage);
-    tw_channel_tag found;
-    memcpy(&found, (const char *)packed + offsetof(tw_weights_tag, channels), sizeof found);
-    if (wanted.vectors == 0 ||
-        (found.vectors == wanted.vectors && found.row_scale == wanted.row_scale && found.out_scale == wanted.out_scale))
-        return TW_OK;
-    return TW_FAIL(report, found.vectors == 0 ? TW_INVALID : TW_MISMATCH, "%s is NULL, and b was packed %s",
-                   stage->has_scales        ? "scales"
-                   : stage->has_multipliers ? "multipliers"
-                                            : "shifts",
-                   found.vectors == 0 ? "without per-channel parameters" : "with those of another output stage");
 }

@@ -5,11 +5,6 @@
 
 #include "matmul.h"
 
-TW_INLINE bool tw_gives_channels(const tw_operands *operands)
-{
-    return ((uintptr_t)operands->multipliers | (uintptr_t)operands->shifts | (uintptr_t)operands->scales) != 0;
-}
-
 /* Each packed parameter is a vector of N, padded to whole cache lines. The shifts or the scales come first. */
 TW_INLINE const char *tw_packed_channels(const tw_matmul_plan *plan, const void *packed, size_t index)
 {
@@ -59,6 +54,5 @@ TW_PRIVATE tw_status tw_check_channels_to_pack(const tw_report *report, const tw
                                                const tw_operands *given, const tw_footprint *target,
                                                const void *packed);
 TW_PRIVATE void tw_pack_channels(const tw_matmul_plan *plan, const tw_operands *given, tw_weights_tag *tag, char *data);
-TW_PRIVATE tw_status tw_check_packed_channels(const tw_report *report, const tw_matmul_plan *plan, const void *packed);
 
 #endif

@@ -45,6 +45,8 @@ TW_PRIVATE void tw_plan_direct_calls(tw_matmul_plan *plan)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     plan->is_direct = is_direct(plan);
+    plan->is_layer = plan->blocking.requantises_inline && tw_batch_count(plan->gemm.batch) == 1;
+    plan->layer_flags = (uint8_t)(plan->gemm.epilogue.stage.has_shifts << TW_HAS_INLINE_SHIFTS);
     if (!plan->is_direct)
         return;
     plan->direct[0] = call_for(plan, kernel);
@@ -52,8 +54,15 @@ TW_PRIVATE void tw_plan_direct_calls(tw_matmul_plan *plan)
         plan->direct[1] = call_for(plan, kernel->for_bounded_weights);
 }
 
-TW_PRIVATE void tw_multiply_directly(const tw_matmul_plan *plan, const tw_operands *operands, char *workspace,
-                                     size_t matrix)
+TW_INLINE void call_microkernels(const tw_direct_call *call, const tw_block *block, size_t m, size_t n)
+{
+    if (call->sole != NULL)
+        call->sole(block, 0, m, 0, n);
+    else
+        tw_macro_kernel(call->kernel, block, m, n);
+}
+
+TW_INLINE void multiply_matrix(const tw_matmul_plan *plan, const tw_operands *operands, char *workspace, size_t matrix)
 {
     const tw_matmul_problem *x = &plan->gemm;
     const tw_direct_call *call = &plan->direct[tw_runs_bounded(plan, operands)];
@@ -88,10 +97,54 @@ TW_PRIVATE void tw_multiply_directly(const tw_matmul_plan *plan, const tw_operan
     if (tw_can_start_from_bias(plan, &block))
         tw_start_from_bias(&block);
 
-    if (call->sole != NULL)
-        call->sole(&block, 0, x->m, 0, x->n);
-    else
-        tw_macro_kernel(call->kernel, &block, x->m, x->n);
+    call_microkernels(call, &block, x->m, x->n);
     if (tw_multiplies_bytes(plan) && !block.epilogue.is_inline)
         block.epilogue.store(&block.epilogue, block.acc, block.acc_row, 0, 0, x->m, x->n);
+}
+
+static TW_OUTLINED void multiply_batch(const tw_job *job)
+{
+    const tw_matmul_plan *plan = (const tw_matmul_plan *)job->plan;
+    for (size_t matrix = 0, count = tw_batch_count(plan->gemm.batch); matrix < count; matrix++)
+        multiply_matrix(plan, job->operands, job->workspace, matrix);
+}
+
+/* multiply_matrix, with its every test decided: for one quantised layer whose weights hold all of its constants. */
+TW_INLINE void multiply_layer(const tw_matmul_plan *plan, const tw_operands *operands, char *workspace, unsigned flags)
+{
+    const tw_direct_call *call = &plan->direct[flags >> TW_IS_BOUNDED & 1];
+    const size_t m = plan->gemm.m;
+    const char *weights = tw_weights_data(operands->b);
+    tw_block block = call->block;
+    block.a = operands->a;
+    if (call->widens) {
+        block.a = workspace + plan->blocking.widened_a_at;
+        tw_widen_rows(plan, call->kernel, tw_view_of(operands->a, plan->gemm.a.row, 1), workspace, m, plan->gemm.k);
+    }
+    block.b = weights + plan->weights.layout.bias_bytes;
+    block.epilogue.constants = &plan->gemm.epilogue;
+    block.epilogue.is_inline = true;
+    block.epilogue.bias = weights;
+    block.epilogue.out = operands->out;
+    if (plan->gemm.epilogue.stage.has_shifts) {
+        block.epilogue.shifts = (const void *)tw_packed_channels(plan, operands->b, 0);
+        block.epilogue.multipliers = (const void *)tw_packed_channels(plan, operands->b, 1);
+    }
+    tw_start_from_bias(&block);
+    call_microkernels(call, &block, m, plan->gemm.n);
+}
+
+TW_PRIVATE void tw_run_matmul(const tw_job *job)
+{
+    const tw_matmul_plan *plan = (const tw_matmul_plan *)job->plan;
+    if (TW_IS_SMALL || !plan->is_direct || job->slices != 1) {
+        tw_run_matmul_in_blocks(job);
+        return;
+    }
+    const unsigned flags = plan->is_layer ? tw_weights_flags(job->operands->b) : 0;
+    if (plan->is_layer && (flags & (plan->layer_flags | 1U << TW_HAS_OUTLIERS)) == plan->layer_flags &&
+        !tw_gives_channels(job->operands))
+        multiply_layer(plan, job->operands, job->workspace, flags);
+    else
+        multiply_batch(job);
 }

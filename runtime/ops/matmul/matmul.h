@@ -39,7 +39,7 @@ typedef struct tw_blocking {
 /* What packing found, as the positions of bits. The first means a layout for the kernel for bounded weights. */
 enum { TW_IS_BOUNDED, TW_HAS_OUTLIERS, TW_HAS_INLINE_SHIFTS };
 
-/* The per-channel parameters that were packed. */
+/* Which per-channel parameters were packed, as bits, and what the check of their values depended on. */
 typedef struct tw_channel_tag {
     uint32_t vectors, unused;
     float row_scale, out_scale;
@@ -100,6 +100,8 @@ typedef struct TW_MAY_ALIAS tw_matmul_plan {
     tw_matmul_problem problem;
     tw_matmul_problem gemm; /* what the CPU computes: the problem, or if it `is_swapped`, out' = B' * A' */
     bool is_swapped, is_direct;
+    bool is_layer;       /* a direct plan of one matrix, that requantises inline */
+    uint8_t layer_flags; /* which its packed weights must have for that */
     const tw_matmul_output *output;
     tw_byte_operands bytes;
     tw_blocking blocking;
@@ -244,7 +246,9 @@ TW_INLINE const tw_microkernel *tw_microkernel_for(const tw_matmul_kernel *kerne
     return ukernel;
 }
 
+/* The first calls the second, unless the plan is direct. */
 TW_PRIVATE void tw_run_matmul(const tw_job *job);
+TW_PRIVATE void tw_run_matmul_in_blocks(const tw_job *job);
 
 /* Both compute rows x cols of one cache block with the microkernels that fit it best. The second is for a B whose rows
  * end within a vector; it needs a vector's worth of columns in all, and block->acc. */
@@ -254,10 +258,8 @@ TW_PRIVATE tw_macro_kernel_fn tw_macro_kernel, tw_unpadded_macro_kernel;
 TW_PRIVATE tw_microkernel_fn *tw_sole_microkernel(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows,
                                                   size_t cols);
 
-/* The first is the last part of planning. The second runs one matrix of a plan that then `is_direct`. */
+/* The last part of planning. It decides whether the plan `is_direct`. */
 TW_PRIVATE void tw_plan_direct_calls(tw_matmul_plan *plan);
-TW_PRIVATE void tw_multiply_directly(const tw_matmul_plan *plan, const tw_operands *operands, char *workspace,
-                                     size_t matrix);
 
 /* For bytes. The first two add the block's A or B to 32-bit sums, which start from 0 in the first block of K. The last
  * turns the columns' sums into the terms that stand in for the bias, which may be NULL. */
@@ -273,14 +275,21 @@ TW_PRIVATE void tw_read_weights(tw_matmul_plan *plan, const tw_layout *b, const 
 TW_PRIVATE tw_status tw_lay_out_weights(const tw_report *report, tw_matmul_plan *plan);
 TW_PRIVATE tw_status tw_pack_matmul(const tw_report *report, const tw_plan_head *head, const tw_operands *given,
                                     void *packed);
-TW_PRIVATE tw_status tw_check_weights(const tw_report *report, const tw_matmul_plan *plan, const void *packed);
 
-/* These two read packed weights that passed that check: their first matrix, and their flags. */
-TW_INLINE const char *tw_weights_data(const void *packed)
+/* Checks what a run's packed weights and per-channel parameters hold. */
+TW_PRIVATE tw_status tw_check_matmul(const tw_report *report, const tw_plan_head *head, const tw_operands *operands);
+
+/* These read the tag of packed weights: where their first matrix is, and their flags. */
+TW_INLINE size_t tw_weights_offset(const void *packed)
 {
     uint16_t data_offset;
     memcpy(&data_offset, (const char *)packed + offsetof(tw_weights_tag, data_offset), sizeof data_offset);
-    return (const char *)packed + data_offset;
+    return data_offset;
+}
+
+TW_INLINE const char *tw_weights_data(const void *packed)
+{
+    return (const char *)packed + tw_weights_offset(packed);
 }
 
 TW_INLINE unsigned tw_weights_flags(const void *packed)

@@ -227,14 +227,9 @@ static void multiply_in_matrix(const tw_job *job, size_t index, tw_window window
     multiply_window(&x, window);
 }
 
-TW_PRIVATE void tw_run_matmul(const tw_job *job)
+TW_PRIVATE void tw_run_matmul_in_blocks(const tw_job *job)
 {
     const tw_matmul_plan *plan = (const tw_matmul_plan *)job->plan;
-    if (!TW_IS_SMALL && plan->is_direct && job->slices == 1) {
-        for (size_t matrix = 0, count = tw_batch_count(plan->gemm.batch); matrix < count; matrix++)
-            tw_multiply_directly(plan, job->operands, job->workspace, matrix);
-        return;
-    }
     const tw_grid grid = {tw_batch_count(plan->gemm.batch), plan->gemm.m, plan->gemm.n, plan->head.kernel->rows,
                           plan->head.kernel->cols};
     tw_visit_slice(job, &grid, multiply_in_matrix);

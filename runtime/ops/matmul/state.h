@@ -29,7 +29,7 @@ TW_INLINE tw_view tw_staged(const tw_matmul_state *x, size_t at, size_t row_elem
 TW_INLINE void tw_widen_rows(const tw_matmul_plan *plan, const tw_matmul_kernel *kernel, tw_view a, char *workspace,
                              size_t rows, size_t depth)
 {
-    const ptrdiff_t a_row = tw_elements(a.row, plan->problem.element);
+    const ptrdiff_t a_row = tw_multiplies_bytes(plan) ? a.row : tw_elements(a.row, plan->problem.element);
     const bool joins = !TW_IS_SMALL && a_row == (ptrdiff_t)depth && plan->blocking.a_row == depth;
     kernel->widen(a.data, a_row, workspace + plan->blocking.widened_a_at, plan->blocking.a_row, joins ? 1 : rows,
                   joins ? rows * depth : depth, plan->bytes.a_flip);

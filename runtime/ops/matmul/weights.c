@@ -27,6 +27,10 @@ static tw_weights_tag tag_for(const tw_matmul_plan *plan)
         .k = plan->weights.layout.k,
         .n = plan->problem.n,
     };
+    const tw_stage *stage = &plan->problem.epilogue.stage;
+    tag.channels.vectors = (uint32_t)(stage->has_multipliers | stage->has_shifts << 1 | stage->has_scales << 2);
+    tag.channels.row_scale = stage->row_scale;
+    tag.channels.out_scale = stage->out_scale;
     for (size_t d = 0; d < TW_BATCH_RANK; d++)
         tag.batch[d] = plan->weights.batch[d];
     return tag;
@@ -176,22 +180,51 @@ static tw_status fail_tag(const tw_report *report, const tw_weights_tag *tag, co
                                                         : "for b, the type or a zero point differs");
 }
 
-TW_PRIVATE tw_status tw_check_weights(const tw_report *report, const tw_matmul_plan *plan, const void *packed)
+static tw_status fail_channels(const tw_report *report, const tw_stage *stage, const tw_channel_tag *found)
 {
-    const tw_weights_tag *planned = &plan->weights.tag;
-    const size_t compared = offsetof(tw_weights_tag, isa);
-    tw_weights_tag tag;
+    return TW_FAIL(report, found->vectors == 0 ? TW_INVALID : TW_MISMATCH, "%s is NULL, and b was packed %s",
+                   stage->has_scales        ? "scales"
+                   : stage->has_multipliers ? "multipliers"
+                                            : "shifts",
+                   found->vectors == 0 ? "without per-channel parameters" : "with those of another output stage");
+}
 
-    /* The caller may have passed a plain b of a single element, so read no further than the bytes agree. */
-    for (size_t at = 0; at < sizeof tag.magic; at++)
-        if (((const char *)packed)[at] != ((const char *)planned)[at])
-            return TW_FAIL(report, TW_MISMATCH, "flags have TW_PACKED_B, but b does not come from tw_pack_weights");
+/* The caller may have passed a plain b of a single element, so this reads no further than the bytes agree. */
+TW_INLINE bool has_magic(const char *packed, const char *magic)
+{
+    return packed[0] == magic[0] && packed[1] == magic[1] && packed[2] == magic[2] && packed[3] == magic[3];
+}
+
+/* The tag is copied only to describe a failure, since it may lie at any address. */
+static TW_COLD tw_status fail_weights(const tw_report *report, const tw_matmul_plan *plan, const void *packed,
+                                      bool is_for_channels)
+{
+    tw_weights_tag tag;
     memcpy(&tag, packed, sizeof tag);
-    if (!tw_same_bytes((const char *)&tag + compared, (const char *)planned + compared, sizeof tag - compared))
-        return fail_tag(report, &tag, plan);
-    if (tag.flags >> TW_IS_BOUNDED & 1 && !tw_may_be_bounded(plan))
-        return TW_FAIL(report, TW_MISMATCH, "b was packed for another plan: by a build without --small");
-    if (tag.data_offset - sizeof tag >= TW_CACHE_LINE || ((uintptr_t)packed + tag.data_offset) % sizeof(double) != 0)
-        return TW_FAIL(report, TW_INVALID, "b is a copy of packed weights at an address that differs modulo 8");
-    return TW_OK;
+    return is_for_channels ? fail_channels(report, &plan->problem.epilogue.stage, &tag.channels)
+                           : fail_tag(report, &tag, plan);
+}
+
+TW_PRIVATE tw_status tw_check_matmul(const tw_report *report, const tw_plan_head *head, const tw_operands *operands)
+{
+    const tw_matmul_plan *plan = (const tw_matmul_plan *)head;
+    const tw_weights_tag *planned = &plan->weights.tag;
+    const bool gives_channels = tw_multiplies_integers(plan) && tw_gives_channels(operands);
+    const char *packed = operands->b;
+    if (head->packed_size != 0) {
+        const size_t compared = offsetof(tw_weights_tag, isa);
+        if (!has_magic(packed, (const char *)planned))
+            return TW_FAIL(report, TW_MISMATCH, "flags have TW_PACKED_B, but b does not come from tw_pack_weights");
+        if (!tw_same_words(packed + compared, &planned->isa, sizeof *planned - compared))
+            return fail_weights(report, plan, packed, false);
+        if (TW_IS_SMALL && tw_weights_flags(packed) >> TW_IS_BOUNDED & 1)
+            return TW_FAIL(report, TW_MISMATCH, "b was packed for another plan: by a build without --small");
+        const size_t data_offset = tw_weights_offset(packed);
+        if (data_offset - sizeof *planned >= TW_CACHE_LINE || ((uintptr_t)packed + data_offset) % sizeof(double) != 0)
+            return TW_FAIL(report, TW_INVALID, "b is a copy of packed weights at an address that differs modulo 8");
+        if (tw_multiplies_integers(plan) && !gives_channels && planned->channels.vectors != 0 &&
+            !tw_same_words(packed + offsetof(tw_weights_tag, channels), &planned->channels, sizeof planned->channels))
+            return fail_weights(report, plan, packed, true);
+    }
+    return gives_channels ? tw_check_given_channels(report, plan, operands) : TW_OK;
 }

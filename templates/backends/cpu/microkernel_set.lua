@@ -38,6 +38,16 @@ function microkernel_set.tall_rows(set)
   return not set.file.catalog.small and set.lanes > 1 and set.instance.block.rows < rows and rows or 0
 end
 
+---In a tile of integers with very few accumulators, counting the k-steps would take as long as they do. Floats wait
+---for their multiply-adds in any case.
+---@param set MicrokernelSet
+---@param shape Block
+---@return integer
+local function strided_unroll(set, shape)
+  local is_low = shape.rows * shape.cols <= 2 * set.lanes
+  return is_low and set.lanes > 1 and not set.dot.float and not set.file.catalog.small and 4 or 1
+end
+
 ---Stores partial accumulators for the next cache block of K, and passes finished ones to the epilogue's store function.
 ---If the accumulators are left in the block's own memory, the runtime calls that function.
 ---@param k Builder
@@ -139,7 +149,7 @@ local function one_tile(k, set, shape, packed)
       a = { rows = rows, stride = packed and dot.depth * dot.rows or "a_stride" },
       b = b,
       depth = "k",
-      unroll = packed and microkernel_set.unroll(set) or 1,
+      unroll = packed and microkernel_set.unroll(set) or strided_unroll(set, shape),
       prefetch = (packed and prefetch.packed or prefetch.strided)(k, dot, block, shape),
     })
   end)

@@ -58,7 +58,7 @@ end
 ---@param shape Block of the tile
 ---@return fun(b: Pointer)?
 function prefetch.strided(k, dot, block, shape)
-  if shape.rows == block.rows or shape.cols ~= block.cols then
+  if shape.rows == block.rows or shape.cols ~= block.cols or shape.rows == 1 and not dot.float then
     return nil
   end
   return function(b)

@@ -69,6 +69,7 @@ TW_API bool probe_add_kernel(const tw_matmul_kernel *kernel, size_t strip_bytes,
     tw_adopt_kernel(plan, &x->kernel.kernel);
     tw_choose_matmul(plan, NULL, kernel->core);
     tw_plan_direct_calls(plan);
+    tw_prepare_fast_check(&plan->head);
     running = x;
     candidate_count++;
     return gives_right_result(&current, &(contender){.run = run_candidate});
