@@ -158,6 +158,49 @@ TW_INLINE uint64_t tw_low_bits(size_t count)
     return (UINT64_C(1) << count) - 1;
 }
 
+/* A vector of up to 32 lanes, whose last `count` are all ones. */
+TW_INLINE const int16_t *tw_last_lanes(size_t count, size_t lanes)
+{
+#define TW_ALL_ONES_8 -1, -1, -1, -1, -1, -1, -1, -1
+    static const int16_t masks[64] = {0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      0,
+                                      TW_ALL_ONES_8,
+                                      TW_ALL_ONES_8,
+                                      TW_ALL_ONES_8,
+                                      TW_ALL_ONES_8};
+    return masks + 32 - lanes + count;
+}
+
 /* Bytes from address up to the start of a cache line. */
 TW_INLINE size_t tw_misalignment(const void *address)
 {
@@ -181,16 +224,32 @@ TW_EDGE void tw_copy_short(void *to, const void *from, size_t bytes)
         memcpy((char *)to + (bytes & 62), (const char *)from + (bytes & 62), 1);
 }
 
-/* The same for a few rows of any length below from_row. */
-TW_INLINE void tw_copy_rows(void *to, ptrdiff_t to_row, const void *from, size_t from_row, size_t rows, size_t bytes)
+/* Copies each row in pieces of a constant size, the last of which overlaps the one before it. */
+TW_INLINE void tw_copy_by_pieces(char *to, ptrdiff_t to_row, const char *from, ptrdiff_t from_row, size_t rows,
+                                 size_t bytes, size_t piece)
 {
     for (size_t r = 0; r < rows; r++) {
-        char *target = (char *)to + tw_offset(r, to_row);
-        const char *source = (const char *)from + r * from_row;
-        for (size_t left = bytes % from_row; left >= 64; left -= 64, target += 64, source += 64)
-            memcpy(target, source, 64);
-        tw_copy_short(target, source, bytes % from_row % 64);
+        size_t at = 0;
+        do
+            memcpy(to + tw_offset(r, to_row) + at, from + tw_offset(r, from_row) + at, piece);
+        while (piece == 16 && (at += piece) < bytes - piece);
+        memcpy(to + tw_offset(r, to_row) + bytes - piece, from + tw_offset(r, from_row) + bytes - piece, piece);
     }
+}
+
+/* For rows of at least one byte, that are too short to repay a call of memcpy. */
+TW_EDGE void tw_copy_rows(void *to, ptrdiff_t to_row, const void *from, ptrdiff_t from_row, size_t rows, size_t bytes)
+{
+    if (bytes >= 16)
+        tw_copy_by_pieces((char *)to, to_row, (const char *)from, from_row, rows, bytes, 16);
+    else if (bytes >= 8)
+        tw_copy_by_pieces((char *)to, to_row, (const char *)from, from_row, rows, bytes, 8);
+    else if (bytes >= 4)
+        tw_copy_by_pieces((char *)to, to_row, (const char *)from, from_row, rows, bytes, 4);
+    else if (bytes >= 2)
+        tw_copy_by_pieces((char *)to, to_row, (const char *)from, from_row, rows, bytes, 2);
+    else
+        tw_copy_by_pieces((char *)to, to_row, (const char *)from, from_row, rows, bytes, 1);
 }
 
 /* Under 16 bytes as a little-endian number, read into registers and not through the stack. */

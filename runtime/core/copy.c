@@ -1,5 +1,7 @@
 #include "copy.h"
 
+enum { TW_SHORT_COPY_BYTES = 128, TW_LAST_PANEL_BYTES = 2048 };
+
 TW_INLINE void copy_elements(tw_view to, tw_view from, size_t rows, size_t cols, size_t element)
 {
     const bool down = rows > cols && cols < 8; /* an inner loop of a few iterations would be mostly overhead */
@@ -15,6 +17,11 @@ TW_PRIVATE void tw_copy(const tw_copiers *copiers, tw_view to, tw_view from, siz
     const size_t element = copiers->element;
     const ptrdiff_t dense = (ptrdiff_t)element;
 
+    if (!TW_IS_SMALL && from.col == dense && to.col == dense && from.row == to.row &&
+        to.row == tw_offset(cols, dense)) {
+        cols *= rows;
+        rows = 1;
+    }
     /* Go along the source's rows, unless its columns are the denser or its only long dimension. */
     if (cols == 1 || (rows > 1 && from.row == dense)) {
         const size_t former_rows = rows;
@@ -25,13 +32,17 @@ TW_PRIVATE void tw_copy(const tw_copiers *copiers, tw_view to, tw_view from, siz
     }
 
     if (from.col == dense && to.col == dense) {
-        for (size_t r = 0; r < rows; r++)
+        const bool is_short = !TW_IS_SMALL && cols * element - 1 < TW_SHORT_COPY_BYTES;
+        if (is_short)
+            tw_copy_rows(to.data, to.row, from.data, from.row, rows, cols * element);
+        for (size_t r = 0; r < rows && !is_short; r++)
             memcpy(tw_view_at(to, r, 0).data, tw_view_at(from, r, 0).data, cols * element);
         return;
     }
     if (from.col == dense && to.row == dense && transpose != NULL) {
         const tw_thin_kernel *thin = tw_thin_kernel_for(transpose, from.row, to.col, rows, cols);
-        if (rows >= transpose->kernel.rows && cols >= transpose->kernel.cols && (thin == NULL || thin->channels == 0)) {
+        if (rows >= transpose->kernel.rows && cols >= transpose->kernel.cols &&
+            (thin == NULL || (thin->channels == 0 && cols != transpose->kernel.cols + 1U))) {
             transpose->run(from.data, from.row, to.data, to.col, rows, cols);
             return;
         }
@@ -57,6 +68,24 @@ TW_PRIVATE void tw_copy(const tw_copiers *copiers, tw_view to, tw_view from, siz
     }
 }
 
+/* Gives the kernel the zeros that are missing from a last panel, a part of its rows at a time. */
+static bool interleave_last_panel(const tw_copiers *copiers, tw_view to, size_t width, tw_view from, size_t rows,
+                                  size_t filled)
+{
+    char padded[TW_LAST_PANEL_BYTES];
+    const size_t part = tw_min(sizeof padded / width / copiers->element, rows), bytes = part * copiers->element;
+    if (part < copiers->interleave->kernel.cols)
+        return false;
+    memset(padded + filled * bytes, 0, (width - filled) * bytes);
+    for (size_t next = 0; next < rows; next += part) {
+        const size_t r = tw_min(next, rows - part);
+        for (size_t c = 0; c < filled; c++)
+            memcpy(padded + c * bytes, tw_view_at(from, r, c).data, bytes);
+        copiers->interleave->run(padded, (ptrdiff_t)bytes, tw_view_at(to, 0, r * width).data, 0, width, part);
+    }
+    return true;
+}
+
 TW_PRIVATE void tw_pack_panels(const tw_copiers *copiers, tw_view to, size_t width, tw_view from, size_t rows,
                                size_t cols)
 {
@@ -66,10 +95,20 @@ TW_PRIVATE void tw_pack_panels(const tw_copiers *copiers, tw_view to, size_t wid
         copiers->transpose1xw->run(from.data, from.row, to.data, to.row, rows, cols);
         return;
     }
-    if (to.col == dense && from.row == dense && copiers->interleave != NULL &&
-        rows >= copiers->interleave->kernel.cols) {
+    const bool interleaves =
+        to.col == dense && from.row == dense && copiers->interleave != NULL && rows >= copiers->interleave->kernel.cols;
+    if (interleaves) {
         c = cols - cols % width;
         copiers->interleave->run(from.data, from.col, to.data, to.row, c, rows);
+        if (!TW_IS_SMALL && c < cols &&
+            interleave_last_panel(copiers, tw_view_at(to, c / width, 0), width, tw_view_at(from, 0, c), rows, cols - c))
+            return;
+    } else if (!TW_IS_SMALL && width <= TW_DEFAULT_HEIGHT && cols > rows * width) {
+        /* Many low panels: each of their rows is one matrix, with a row for each panel. */
+        for (size_t r = 0; r < rows; r++)
+            tw_copy(copiers, tw_view_at(to, 0, r * width),
+                    (tw_view){tw_view_at(from, r, 0).data, tw_offset(width, from.col), from.col}, cols / width, width);
+        c = cols - cols % width;
     }
     for (; c < cols; c += width) {
         static const uint64_t zero = 0;

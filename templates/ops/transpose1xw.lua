@@ -46,15 +46,15 @@ end
 ---@param bytes integer in a row of the panel
 local function last_panel(k, bytes)
   local vector = k.isa.vector_bytes or 1
-  local by_vectors = (k.isa.gather_part or k.isa.patterns["load_part u8"]) and bytes % vector == 0
-  local last = "out + tw_offset(panels, out_stride)"
-  k:line("char *last = $;", by_vectors and last or text.format("(char *)memset($, 0, rows * $)", last, bytes))
+  local by_vectors = (k.isa.gather_part or k.isa.patterns["load_part u8"]) and bytes % vector == 0 and bytes > 16
+  local last, first = "out + tw_offset(panels, out_stride)", text.format("in + panels * $", bytes)
+  if not by_vectors then
+    k:line("tw_copy_rows(memset($, 0, rows * $), $, $, in_stride, rows, rest);", last, bytes, bytes, first)
+    return
+  end
   k:loop("r = 0; r < rows; r++", function()
-    local from = k:input_at("from", "u8", "in", text.format("tw_offset(r, in_stride) + panels * $", bytes))
-    local to = k:output_at("to", "u8", "last", "r * " .. bytes)
-    if not by_vectors then
-      return k:line(bytes <= 64 and "tw_copy_short(to, from, rest);" or "memcpy(to, from, rest);")
-    end
+    local from = k:input_at("from", "u8", "(" .. first .. ")", "tw_offset(r, in_stride)")
+    local to = k:output_at("to", "u8", "(" .. last .. ")", "r * " .. bytes)
     k:line("size_t at = 0;")
     k:loop(text.format("; at + $ <= rest; at += $", vector, vector), function()
       k:store(to:at("at"), k:load(from:at("at")))

@@ -73,6 +73,11 @@ local own = {
   },
   {
     types = { s32 = "" },
+    total = {
+      "__m128i sum = _mm_add_epi32(_mm256_castsi256_si128($x), _mm256_extracti128_si256($x, 1));",
+      "sum = _mm_add_epi32(sum, _mm_shuffle_epi32(sum, 0xee));",
+      "return _mm_cvtsi128_si32(_mm_add_epi32(sum, _mm_shuffle_epi32(sum, 0x55)));",
+    },
     shift_left_saturated = {
       "const __m256i shifted = _mm256_sllv_epi32($x, $counts);",
       "const __m256i limit = _mm256_xor_si256(_mm256_srai_epi32($x, 31), _mm256_set1_epi32(INT32_MAX));",

@@ -109,8 +109,8 @@ static tw_access access_of(const tw_elementwise_plan *plan, size_t operand, bool
     return stride[TW_COL] == 0 && (stride[TW_ROW] == 0 || cols >= TW_SHORT_ROW) ? TW_REPEATED : TW_STAGED;
 }
 
-/* Short rows run as one long one, unless an operand would be copied only for that. A row that repeats is copied once.
- */
+/* Short rows run as one long one, unless an operand would be copied only for that. But a row that repeats is copied
+ * just once, and a row of about one partial vector is copied in less time than a kernel takes for it. */
 static bool should_join_rows(const tw_elementwise_plan *plan)
 {
     const size_t *shape = plan->problem.nest.shape;
@@ -118,7 +118,9 @@ static bool should_join_rows(const tw_elementwise_plan *plan)
     for (size_t x = 0; x < plan->operand_count; x++)
         is_free = is_free && (access_of(plan, x, true) == access_of(plan, x, false) ||
                               (plan->problem.nest.stride[x][TW_ROW] == 0 && shape[TW_COL] % TW_WHOLE_VECTORS != 0));
-    return is_free && shape[TW_ROW] > 1 && shape[TW_COL] < TW_SHORT_ROW;
+    const size_t bytes = shape[TW_COL] * plan->operands[0].element;
+    const bool is_mostly_edge = bytes < TW_WIDEST_VECTOR && bytes % (TW_WIDEST_VECTOR / 2) != 0;
+    return (is_free || is_mostly_edge) && shape[TW_ROW] > 1 && shape[TW_COL] < TW_SHORT_ROW;
 }
 
 static void choose_access(tw_elementwise_plan *plan)

@@ -16,11 +16,11 @@ TW_INLINE void spread_elements(tw_view to, tw_view from, size_t rows, size_t byt
                               : element == 2 ? x.u16 * UINT64_C(0x0001000100010001)
                               : element == 4 ? x.u32 * UINT64_C(0x0000000100000001)
                                              : x.u64;
-        const uint64_t piece[TW_SPREAD_BYTES / sizeof word] = {word, word};
         size_t at = 0;
-        do
-            memcpy(tw_view_at(to, r, 0).data + at, piece, sizeof piece);
-        while ((at += sizeof piece) < bytes);
+        do {
+            memcpy(tw_view_at(to, r, 0).data + at, &word, sizeof word);
+            memcpy(tw_view_at(to, r, 0).data + at + sizeof word, &word, sizeof word);
+        } while ((at += TW_SPREAD_BYTES) < bytes);
     }
 }
 

@@ -140,6 +140,19 @@ TW_INLINE bool tw_is_gemv(const tw_matmul_plan *plan)
     return !TW_IS_SMALL && plan->blocking.b_strategy >= TW_B_GEMV_DOT;
 }
 
+/* Dot products subtract B's zero point themselves. */
+TW_INLINE bool tw_sums_rows(const tw_matmul_plan *plan)
+{
+    return plan->bytes.b_zero != 0 && !tw_is_gemv(plan);
+}
+
+/* Whether whatever follows a row of A, within its last group, meets only zeros. */
+TW_INLINE bool tw_has_zero_padding(const tw_matmul_plan *plan)
+{
+    return !TW_IS_SMALL && !plan->bytes.flips_b && plan->bytes.b_zero == 0 && !tw_matmul_kernel_of(plan)->paired &&
+           !tw_is_gemv(plan);
+}
+
 TW_INLINE bool tw_is_small_b(const tw_matmul_plan *plan)
 {
     return tw_size_product(plan->gemm.k, tw_magnitude(plan->gemm.b.row)) <= TW_SMALL_B_BYTES;

@@ -18,7 +18,7 @@ TW_PRIVATE size_t tw_plan_outliers(tw_matmul_plan *plan)
     /* With whole groups, the panels of both kernels have one size, and one blocking serves both. */
     weights->outliers_at = 0;
     if (bounded == NULL || weights->layout.k % bounded->depth != 0 || weights->layout.k - 1 >= UINT32_MAX ||
-        plan->problem.n == 0 || tw_batch_count(weights->batch) != 1)
+        plan->problem.n <= bounded->lanes / 2U || tw_batch_count(weights->batch) != 1)
         return 0;
     weights->outliers_at = tw_size_product(tw_divide_up(plan->problem.n, bounded->kernel.cols) + 1, sizeof(uint64_t));
     weights->most_outliers = tw_size_product(weights->layout.k, plan->problem.n) / TW_WEIGHTS_PER_OUTLIER;

@@ -27,15 +27,18 @@ TW_PRIVATE void tw_pack_b(const tw_packer *packer, char *to, size_t panel_bytes,
     if (whole != 0)
         tw_pack_panels(&packer->groups, panels, nr, (tw_view){from.data, tw_offset(depth, from.row), from.col}, whole,
                        cols);
-    for (size_t p = whole * depth; p < k; p += depth) {
-        char groups[TW_GROUP_BUFFER_BYTES];
-        const size_t most = sizeof groups / (size_t)group / nr * nr;
-        for (size_t j = 0; j < cols; j += most) {
-            const size_t count = tw_min(most, cols - j);
-            tw_pack_panels(&packer->elements, (tw_view){groups, 0, (ptrdiff_t)packer->elements.element}, depth,
-                           tw_flipped(tw_view_at(from, p, j)), count, tw_min(depth, k - p));
-            tw_pack_panels(&packer->groups, tw_view_at(panels, j / nr, p / depth * nr), nr, (tw_view){groups, 0, group},
-                           1, count);
+    char groups[TW_GROUP_BUFFER_BYTES];
+    const size_t room = (size_t)tw_elements(sizeof groups, group), width = whole * depth == k ? 1
+                                                                           : cols <= room     ? tw_max(cols, 1)
+                                                                                              : room / nr * nr;
+    for (size_t p = whole * depth, most = room / width * depth; p < k; p += most) {
+        for (size_t j = 0; j < cols; j += width) {
+            const size_t count = tw_min(width, cols - j), rows = tw_min(most, k - p);
+            const tw_view interleaved = {groups, tw_offset(count, group), group};
+            tw_pack_panels(&packer->elements, (tw_view){groups, interleaved.row, (ptrdiff_t)packer->elements.element},
+                           depth, tw_flipped(tw_view_at(from, p, j)), count, rows);
+            tw_pack_panels(&packer->groups, tw_view_at(panels, j / nr, p / depth * nr), nr, interleaved,
+                           tw_divide_up(rows, depth), count);
         }
     }
     if (flips)

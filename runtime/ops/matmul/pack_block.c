@@ -78,7 +78,7 @@ TW_PRIVATE void tw_pack_block_of_a(tw_matmul_state *x, tw_window window)
     if (blocking->widens_a) {
         const tw_view widened = tw_staged(x, blocking->widened_a_at, blocking->a_row, kernel->a_size);
         const size_t padding = block->k * kernel->depth - x->depth;
-        for (size_t i = 0; i < window.rows && padding != 0; i++)
+        for (size_t i = blocking->a_row == x->depth ? window.rows - 1 : 0; i < window.rows && padding != 0; i++)
             for (size_t at = 0; at < padding * kernel->a_size; at++)
                 tw_view_at(widened, i, x->depth).data[at] = 0;
         tw_widen_rows(x->plan, kernel, a, x->workspace, window.rows, x->depth);

@@ -8,11 +8,14 @@ static void select_depth(tw_matmul_state *x, size_t p, size_t k)
     x->block.k = (size_t)tw_elements((ptrdiff_t)x->depth + x->kernel->depth - 1, x->kernel->depth);
 }
 
-/* The dot products take bytes as unsigned, which adds 128 to an s8 and to its zero point. */
-static tw_gemv_mode dot_mode(const tw_matmul_problem *x, bool b_is_vector, bool adds)
+/* The dot products take bytes as unsigned, which adds 128 to an s8 and to its zero point. Packed weights are signed,
+ * and their bias already allows for the zero point that A has in the microkernels. */
+static tw_gemv_mode dot_mode(const tw_matmul_plan *plan, bool b_is_vector, bool adds)
 {
-    const uint8_t a_flip = x->a_type == TW_S8 ? 0x80 : 0, b_flip = x->b_type == TW_S8 ? 0x80 : 0;
-    const uint8_t a_zero = (uint8_t)(x->a_zero_point + a_flip), b_zero = (uint8_t)(x->b_zero_point + b_flip);
+    const tw_matmul_problem *x = &plan->gemm;
+    const uint8_t a_flip = x->a_type == TW_S8 ? 0x80 : 0, b_flip = x->b_type == TW_S8 || x->is_packed ? 0x80 : 0;
+    const uint8_t a_zero = (uint8_t)(x->a_zero_point - (x->is_packed ? plan->bytes.a_zero : 0) + a_flip);
+    const uint8_t b_zero = (uint8_t)((x->is_packed ? plan->bytes.b_zero : x->b_zero_point) + b_flip);
     return b_is_vector ? (tw_gemv_mode){adds, {b_flip, a_flip}, {b_zero, a_zero}}
                        : (tw_gemv_mode){adds, {a_flip, b_flip}, {a_zero, b_zero}};
 }
@@ -27,6 +30,23 @@ static tw_view along_k(const tw_matmul_state *x, tw_view factor, size_t rows, bo
     return gathered;
 }
 
+/* The same for B's columns. Packed weights have one narrow panel, which is a plain matrix of groups. */
+static tw_view columns_along_k(const tw_matmul_state *x, tw_window window)
+{
+    const tw_matmul_plan *plan = x->plan;
+    if (!plan->gemm.is_packed)
+        return along_k(x, tw_flipped(tw_view_at(x->b, 0, window.j)), window.cols, plan->blocking.gather_b,
+                       plan->blocking.b_at);
+    const ptrdiff_t group = x->element * x->kernel->depth;
+    const tw_view groups = {x->b.data + tw_offset(x->p * window.cols, x->element), group,
+                            tw_offset(window.cols, group)};
+    const tw_view gathered = tw_staged(x, plan->blocking.b_at, plan->blocking.a_row, x->element);
+    if (!plan->blocking.gather_b)
+        return groups;
+    tw_copy(&x->kernel->packer.groups, (tw_view){gathered.data, gathered.row, group}, groups, window.cols, x->block.k);
+    return gathered;
+}
+
 /* These two fill the window's accumulators, leaving only the epilogue to the microkernels. */
 static void gemv_by_dots(tw_matmul_state *x, tw_window window)
 {
@@ -37,14 +57,13 @@ static void gemv_by_dots(tw_matmul_state *x, tw_window window)
         select_depth(x, p, x->plan->gemm.k);
         const tw_view a =
             along_k(x, tw_view_at(x->a, window.i, 0), window.rows, blocking->gather_a, blocking->gathered_a_at);
-        const tw_view b =
-            along_k(x, tw_flipped(tw_view_at(x->b, 0, window.j)), window.cols, blocking->gather_b, blocking->b_at);
+        const tw_view b = columns_along_k(x, window);
         const tw_view vectors = by_columns ? b : a, rows = by_columns ? a : b;
         for (size_t v = 0; v < (by_columns ? window.cols : window.rows); v++)
             x->kernel->gemv_dot(tw_view_at(vectors, v, 0).data, rows.data, tw_elements(rows.row, x->element),
                                 by_columns ? window.rows : window.cols, x->depth,
                                 (char *)x->block.acc + v * (by_columns ? 1 : acc_row) * acc_size,
-                                by_columns ? acc_row : 1, dot_mode(&x->plan->gemm, by_columns, p != 0));
+                                by_columns ? acc_row : 1, dot_mode(x->plan, by_columns, p != 0));
     }
     select_depth(x, 0, 0);
 }
@@ -127,7 +146,7 @@ static void fold_zero_points(tw_matmul_state *x, tw_window window)
 {
     void *terms = x->workspace + x->plan->blocking.bias_at;
     if (tw_is_gemv(x->plan))
-        memset(terms, 0, x->plan->blocking.nc * sizeof(uint32_t));
+        memset(terms, 0, tw_round_up(window.cols, x->kernel->lanes) * sizeof(uint32_t));
     else
         tw_sum_columns(x->plan, x->kernel, &x->block, window.cols, terms);
     if (x->block.stores_partial)
@@ -201,6 +220,34 @@ static void select_matrices(tw_matmul_state *x, const tw_operands *operands, siz
     x->out = matrix_of(problem, operands->out, &problem->out, index);
 }
 
+/* Each field is set by itself, because clearing the whole block would be much of a small product's time. */
+static void start_block(tw_matmul_state *x)
+{
+    const tw_matmul_plan *plan = x->plan;
+    tw_block *block = &x->block;
+    block->a = block->b = plan; /* with K = 0, microkernels still form addresses, though they read none */
+    block->a_row = block->a_step = block->b_step = block->b_panel = 0;
+    block->next_b = block->next_a = block->next_a_row = 0;
+    block->for_matrix_unit.b_col = 0;
+    block->for_matrix_unit.a_is_unsigned = plan->gemm.a_type == TW_U8;
+    block->for_matrix_unit.b_is_unsigned = plan->gemm.b_type == TW_U8;
+    block->for_matrix_unit.scratch = x->workspace + plan->blocking.scratch_at;
+    block->acc = NULL;
+    block->acc_row = plan->blocking.nc;
+
+    tw_epilogue *epilogue = &block->epilogue;
+    epilogue->constants = &plan->gemm.epilogue;
+    epilogue->store = plan->output->store;
+    epilogue->is_inline =
+        x->kernel->matrix_unit != NULL ? plan->blocking.is_one_call : plan->output == x->kernel->outputs;
+    epilogue->bias = epilogue->c = epilogue->out = NULL;
+    epilogue->c_row = epilogue->out_row = 0;
+    epilogue->multipliers = epilogue->shifts = NULL;
+    epilogue->scales = NULL;
+    epilogue->row_sums = NULL;
+    epilogue->row_factor = tw_sums_rows(plan) ? 0 - (uint32_t)plan->bytes.b_zero : 0;
+}
+
 static void multiply_in_matrix(const tw_job *job, size_t index, tw_window window)
 {
     const tw_matmul_plan *plan = (const tw_matmul_plan *)job->plan;
@@ -213,16 +260,7 @@ static void multiply_in_matrix(const tw_job *job, size_t index, tw_window window
     x.workspace = plan->head.slice_workspace != 0 ? job->workspace : (char *)&x; /* offsets of 0 are added to it */
     x.element = plan->gemm.element;
     x.out_size = plan->gemm.out_size;
-    x.block = (tw_block){.a = plan, /* with K = 0, microkernels still form addresses, though they read none */
-                         .b = plan,
-                         .for_matrix_unit = {0, plan->gemm.a_type == TW_U8, plan->gemm.b_type == TW_U8,
-                                             x.workspace + plan->blocking.scratch_at},
-                         .acc_row = plan->blocking.nc,
-                         .epilogue = {.constants = &plan->gemm.epilogue,
-                                      .store = plan->output->store,
-                                      .is_inline = kernel->matrix_unit != NULL ? plan->blocking.is_one_call
-                                                                               : plan->output == kernel->outputs,
-                                      .row_factor = 0 - (uint32_t)plan->bytes.b_zero}};
+    start_block(&x);
     select_matrices(&x, job->operands, index);
     multiply_window(&x, window);
 }

@@ -34,8 +34,9 @@ TW_PRIVATE void tw_sum_columns(const tw_matmul_plan *plan, const tw_matmul_kerne
 TW_PRIVATE void tw_fold_columns(const tw_matmul_plan *plan, void *sums, const tw_view *bias, size_t cols)
 {
     /* The zeros that pad B's last group were flipped to -128 along with the rest. */
-    const size_t padding = tw_round_up(plan->gemm.k, tw_matmul_kernel_of(plan)->depth) - plan->gemm.k;
-    const uint32_t a_zero = (uint32_t)plan->bytes.a_zero, excess = plan->bytes.flips_b ? 128 * (uint32_t)padding : 0;
+    const size_t padding = (0 - plan->gemm.k) & (tw_matmul_kernel_of(plan)->depth - 1U);
+    const uint32_t a_zero = tw_is_gemv(plan) ? 0 : (uint32_t)plan->bytes.a_zero,
+                   excess = plan->bytes.flips_b ? 128 * (uint32_t)padding : 0;
     const uint32_t constant = a_zero * ((uint32_t)plan->gemm.k * (uint32_t)plan->bytes.b_zero - excess);
     uint32_t *terms = sums;
     for (size_t j = 0; j < cols; j++) {

@@ -190,7 +190,8 @@ local function dense_pixels(x, splits)
   return 0
 end
 
----Any number of channels, a segment's worth at a time, with one pixel in each segment.
+---Any number of channels, a segment's worth at a time, with one pixel in each segment. A few odd channels are not worth
+---a segment of their own.
 ---@param k Builder
 ---@param type string
 ---@param splits boolean
@@ -207,7 +208,21 @@ local function any_channels(k, type, splits, ends)
       )
     )
   end
-  k:loop(text.format("size_t next = 0; next < channels; next += $", lanes), function()
+  k:line(
+    "const size_t odd = channels > $ && channels % $ <= $ ? channels % $ : 0;",
+    lanes,
+    lanes,
+    math.floor(lanes / 4),
+    lanes
+  )
+  k:loop("size_t c = channels - odd; c < channels; c++", function()
+    for p = 0, k.isa:lanes(type) - 1 do
+      local in_pixel = ends.pixels:at(p, pixel):at(text.format("c * $", element))
+      local in_plane = ends.planes:at(text.format("tw_offset(c, $)", plane)):at(p * element)
+      k:line("memcpy($, $, $);", splits and in_plane or in_pixel, splits and in_pixel or in_plane, element)
+    end
+  end)
+  k:loop(text.format("size_t next = 0; next < channels - odd; next += $", lanes), function()
     k:line("const size_t c = channels > $ ? tw_min(next, channels - $) : 0;", lanes, lanes)
     local first = ends.pixels:at(text.format("c * $", element))
     local loaded = list.times(lanes, function(v)
@@ -257,18 +272,15 @@ local function define(file, type, splits, count, loops)
         local function plane(c)
           return ends.planes:at(c, splits and "out_stride" or "in_stride")
         end
-        past = dense_pixels(
-          {
-            k = k,
-            type = type,
-            element = element,
-            channels = count,
-            pixels = ends.pixels,
-            plane = plane,
-            step = SEGMENT * count,
-          },
-          splits
-        )
+        past = dense_pixels({
+          k = k,
+          type = type,
+          element = element,
+          channels = count,
+          pixels = ends.pixels,
+          plane = plane,
+          step = SEGMENT * count,
+        }, splits)
       end)
     end
   )
@@ -290,21 +302,30 @@ function channels.runs_on(isa)
   return isa:pattern("shuffle_bytes", "x8") ~= nil
 end
 
+---@param isa Isa
+---@param type string
+---@param splits boolean
+---@return integer[] counts of channels that have a kernel of their own
+local function dense_counts(isa, type, splits)
+  local lanes = isa:segment_lanes(type)
+  return list.filter({ 16, 8, 7, 6, 5, 4, 3, 2 }, function(count)
+    return 2 * count <= lanes
+      or count == lanes and not splits
+      or count == 3 and (isa:pattern("select_bytes", "x8") or lanes > 2)
+  end)
+end
+
 ---Defines the thin kernels of one size of element, once for all its tiles.
 ---@param file SourceFile
 ---@param type string
 ---@param loops Loop[] gains their loops
 ---@return string initialisers of a tw_layout_kernel
 function channels.define(file, type, loops)
-  local lanes = file.isa:segment_lanes(type)
-  local counts = list.filter({ 8, 7, 6, 5, 4, 3, 2 }, function(count)
-    return 2 * count <= lanes or count == 3 and (file.isa:pattern("select_bytes", "x8") or lanes > 2)
-  end)
   local names = list.map({ "splits", "merges" }, function(direction)
     local name = file:symbol(type, direction)
     if file:claim(name) then
       local any = define(file, type, direction == "splits", 0, loops)
-      local entries = list.map(counts, function(count)
+      local entries = list.map(dense_counts(file.isa, type, direction == "splits"), function(count)
         return define(file, type, direction == "splits", count, loops)
       end)
       file.body:initialise(text.format("static const tw_thin_kernel $[]", name), entries, any)

@@ -100,7 +100,7 @@ function store.bytes(k, spots)
     return out:at(at.row, "out_row"):at(at.col)
   end)
   k:when("!is_whole", function()
-    k:line("tw_copy_rows(first, epilogue->out_row, ragged, $, $, j_end - j);", cols, rows)
+    k:line("tw_copy_rows(first, epilogue->out_row, ragged, $, $, (j_end - j) % $);", cols, rows, cols)
   end)
 end
 
@@ -109,20 +109,38 @@ end
 ---@param out_type string
 local function store_by_rows(k, acc_type, out_type)
   local origin, is_float = { row = "i + r", col = "j + column" }, types.get(acc_type).float
+  local is_wide = not is_float and acc_type ~= "s32"
+  k:comment("A copy, which no store to out can alias.")
+  k:line("const tw_epilogue copy = *epilogue;")
+  k:line("epilogue = &copy;")
   if not is_float then
-    k:line("const tw_stage stage = epilogue->constants->stage;")
+    k:line(
+      is_wide and "const tw_stage stage = epilogue->constants->stage;"
+        or "const uint32_t row_factor = epilogue->row_factor;"
+    )
   end
+  local bindings = bindings_of(acc_type, out_type, origin)
   k:loop("size_t r = 0; r < rows; r++", function()
     local row = k:input_at("row", acc_type, "acc", "r * acc_row"):at("column")
-    k:each_vector("column", "cols", is_float and k.isa:lanes(acc_type) or 1, function(count)
+    k:each_vector("column", "cols", is_wide and 1 or k.isa:lanes(acc_type), function(count)
       local spot = { row = 0, col = 0, count = count }
-      if is_float then
-        spot.value = k:var("acc0", k:load(row, acc_type, count))
-        store.floats(k, { { spot } }, out_type, origin)
-      else
-        local step = steps.of_wide(bindings_of(acc_type, out_type, origin), {}, acc_type)
-        chain.apply_by_element(k, step, row, open_matrix(k, "out", out_type, origin)(spot), spot)
+      if is_wide then
+        return chain.apply_by_element(
+          k,
+          steps.of_wide(bindings, {}, acc_type),
+          row,
+          open_matrix(k, "out", out_type, origin)(spot),
+          spot
+        )
       end
+      k:region(not is_float and (count and "edge" or "TW_STORE_S32_LOOP") or nil, function()
+        spot.value = k:var("acc0", k:load(row, acc_type, is_float and count or nil))
+        if is_float then
+          return store.floats(k, { { spot } }, out_type, origin)
+        end
+        chain.apply(k, steps.addends(bindings), { { spot } })
+        k:store(open_matrix(k, "out", out_type, origin)(spot), spot.value, count)
+      end)
     end)
   end)
 end
@@ -143,16 +161,14 @@ local function down_columns(k, region, count, run, out_at)
   end)
 end
 
----Declares what every store function for 8-bit inputs needs.
+---Declares what a store function needs to requantise.
 ---@param k Builder
 ---@param type string
 ---@return Bindings
 ---@return fun(position: Position): Pointer out
 local function open_bytes(k, type)
   local origin = { row = "i", col = "j" }
-  if type ~= "s32" then
-    k:line("const tw_stage stage = epilogue->constants->stage;")
-  end
+  k:line("const tw_stage stage = epilogue->constants->stage;")
   k:line("const uint32_t row_factor = epilogue->row_factor;")
   k:input_at("tile", "s32", "acc")
   return bindings_of("s32", type, origin), open_matrix(k, "out", type, origin)
@@ -166,9 +182,6 @@ local function store_bytes(k, type)
     local function through(region, rest)
       local run = list.flatten({ steps.addends(bindings), rest })
       down_columns(k, region, count, run, out_at)
-    end
-    if type == "s32" then
-      return through("TW_STORE_S32_LOOP", {})
     end
     stage.each_case(k, false, function(known)
       local region = known.rounding == "fp32" and "TW_STORE_FP32_LOOP" or "TW_STORE_FIXED_POINT_LOOP"
@@ -221,7 +234,7 @@ function store.define(file, acc_type, out_type, loops)
     name,
     text.format("Takes $ accumulators that lie in memory through the epilogue, to $.", acc_type, type),
     function(k)
-      if acc_type == "s32" then
+      if acc_type == "s32" and type ~= "s32" then
         return store_bytes(k, type)
       end
       store_by_rows(k, acc_type, type)

@@ -104,16 +104,6 @@ static double ns_for_each_element(sweep_case x, uint32_t isas)
     return start_case(&x, isas) != 0 ? fmax(time_alone(run_running, screening) - call_ns, 0) / LENGTH : 0;
 }
 
-static double ns_to_requantise(tw_type type, uint32_t isas)
-{
-    const tw_requantize_desc desc = {.size = sizeof desc,
-                                     .a = tw_matrix(TW_S32, 1, 1),
-                                     .out = tw_matrix(type, 1, 1),
-                                     .multiplier = 1518500250,
-                                     .shift = 9};
-    return ns_for_each_element((sweep_case){.op = "requantize", .desc.requantize = desc, .type = type}, isas);
-}
-
 /* By the peak of the multiply instruction, where ceiling.c has a loop for it; otherwise by a square matmul in L1. */
 static double ns_for_each_product(tw_type type, uint32_t isas)
 {
@@ -132,16 +122,24 @@ static double ns_for_each_product(tw_type type, uint32_t isas)
                             : time_alone(run_running, confirming) / (4.0 * SIDE * SIDE * SIDE);
 }
 
+static double remembered_ns_for_each_product(tw_type type, uint32_t isas)
+{
+    static double known[TW_TYPE_COUNT];
+    known[type] = known[type] != 0 ? known[type] : ns_for_each_product(type, isas);
+    return known[type];
+}
+
+/* An output stage takes about as long as STAGE_PRODUCTS multiply-adds on lanes of its accumulators' width. */
 static double arithmetic_ns(const sweep_case *x, tw_plan_kind kind, uint32_t isas)
 {
-    static double for_each_product[TW_TYPE_COUNT];
+    enum { STAGE_PRODUCTS = 8 };
     const double outputs = (double)(x->batch * x->rows * x->cols);
     if (kind != TW_MATMUL_PLAN)
         return kind == TW_ELEMENTWISE_PLAN ? outputs * ns_for_each_element(*x, isas) : 0;
-    if (for_each_product[x->type] == 0)
-        for_each_product[x->type] = ns_for_each_product(x->type, isas);
-    const double stage = size_of(x->out_type) == 1 ? ns_to_requantise(x->out_type, isas) : 0;
-    return outputs * ((double)x->depth * for_each_product[x->type] + stage);
+    const bool is_bytes = size_of(x->type) == 1, has_stage = is_bytes ? x->out_type != TW_S32 : !is_float(x->type);
+    const double stage =
+        has_stage ? STAGE_PRODUCTS * remembered_ns_for_each_product(is_bytes ? TW_F32 : x->type, isas) : 0;
+    return outputs * ((double)x->depth * remembered_ns_for_each_product(x->type, isas) + stage);
 }
 
 typedef struct finding {

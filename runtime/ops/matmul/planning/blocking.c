@@ -82,13 +82,12 @@ static void block_for_microkernels(tw_matmul_plan *plan, tw_b_strategy strategy)
     tw_blocking *blocking = &plan->blocking;
 
     *blocking = (tw_blocking){.b_strategy = strategy};
-    if (tw_is_gemv(plan))
-        plan->bytes = (tw_byte_operands){0}; /* the dot products subtract the zero points themselves */
     blocking->gather_a =
         plan->gemm.k > 1 && plan->gemm.a.col != (ptrdiff_t)element && (kernel->widens || strategy != TW_B_IN_PLACE);
     blocking->widens_a = kernel->widens && strategy != TW_B_GEMV_DOT &&
                          (kernel->a_size != element || plan->bytes.a_flip != 0 || plan->gemm.k % kernel->depth != 0);
-    blocking->gather_b = !TW_IS_SMALL && strategy == TW_B_GEMV_DOT && plan->gemm.b.row != (ptrdiff_t)element;
+    blocking->gather_b = !TW_IS_SMALL && strategy == TW_B_GEMV_DOT &&
+                         (plan->gemm.is_packed ? plan->gemm.n > 1 : plan->gemm.b.row != (ptrdiff_t)element);
     blocking->gather_bias = tw_gathers_bias(plan);
     blocking->requantises_inline = tw_may_requantise_inline(plan);
     blocking->gather_c = tw_gathers_c(plan);
@@ -111,20 +110,21 @@ TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_strategy strategy)
     const size_t element = plan->gemm.element, out_size = plan->gemm.out_size, acc_size = kernel->acc_size;
     const size_t nc = blocking->nc, kc = blocking->kc, ma = blocking->ma;
     const size_t live_rows = blocking->keeps_acc ? tw_min(blocking->mc, plan->gemm.m) : ma;
-    const size_t summed_rows = plan->bytes.b_zero != 0 ? live_rows : 0;
+    const size_t summed_rows = tw_sums_rows(plan) ? live_rows : 0;
     const size_t packed_cols = blocking->b_strategy == TW_B_PACKED ? nc : 0;
     const bool has_acc = blocking->keeps_acc || kernel->matrix_unit != NULL || tw_stores_by_block(plan);
 
     /* An odd number of cache lines keeps the rows of a micro-panel out of each other's cache sets. */
     blocking->a_row = (tw_divide_up(kc * kernel->a_size, TW_CACHE_LINE) | 1) * TW_CACHE_LINE / kernel->a_size;
     if (!TW_IS_SMALL && kernel->matrix_unit == NULL && plan->gemm.k <= tw_min(kc, TW_DENSE_ROW_BYTES / kernel->a_size))
-        blocking->a_row = tw_round_up(plan->gemm.k, kernel->depth);
+        blocking->a_row = tw_has_zero_padding(plan) ? plan->gemm.k : tw_round_up(plan->gemm.k, kernel->depth);
     const size_t b_elements = blocking->gather_b ? plan->gemm.n * blocking->a_row : kc * packed_cols;
     const bool pads_channels = blocking->requantises_inline && plan->gemm.epilogue.stage.has_shifts;
     blocking->b_at = tw_reserve(&plan->head, b_elements * element);
     blocking->channels_at = tw_reserve(&plan->head, pads_channels ? 2 * tw_padded_channel_bytes(plan) : 0);
     blocking->gathered_a_at = tw_reserve(&plan->head, blocking->gather_a ? ma * blocking->a_row * element : 0);
-    blocking->widened_a_at = tw_reserve(&plan->head, blocking->widens_a ? ma * blocking->a_row * kernel->a_size : 0);
+    blocking->widened_a_at =
+        tw_reserve(&plan->head, blocking->widens_a ? (ma * blocking->a_row + kernel->depth) * kernel->a_size : 0);
     blocking->acc_at = tw_reserve(&plan->head, has_acc ? live_rows * nc * acc_size : 0);
     blocking->paired_a_at =
         tw_reserve(&plan->head, kernel->paired && !tw_is_gemv(plan) ? (ma + 1) * blocking->a_row : 0);

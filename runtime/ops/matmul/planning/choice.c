@@ -120,15 +120,12 @@ static void orient(tw_matmul_plan *plan, bool swaps)
     gemm->b_zero_point = x->a_zero_point;
 }
 
-/* Packed floats of very few columns are a plain matrix, which dot products can read too. */
+/* Packed weights of very few columns are a plain matrix of groups, which dot products can read too. */
 static tw_b_strategy strategy_for_weights(tw_matmul_plan *plan, const tw_core *core)
 {
-    tw_matmul_problem *x = &plan->gemm;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
-    if (TW_IS_SMALL || tw_multiplies_integers(plan) || x->n > kernel->lanes / 2U)
+    if (TW_IS_SMALL || kernel->matrix_unit != NULL || plan->gemm.n > kernel->lanes / 2U)
         return TW_B_PREPACKED;
-    x->b.row = tw_offset(x->n, x->element);
-    x->b.col = x->element;
     return suits_dots(plan) && cost_of_run(plan, TW_B_GEMV_DOT, core) < cost_of_run(plan, TW_B_PREPACKED, core)
                ? TW_B_GEMV_DOT
                : TW_B_PREPACKED;
@@ -144,12 +141,12 @@ typedef struct tw_choice {
 /* Tries each strategy for the plan's kernel and orientation. */
 static void try_strategies(tw_matmul_plan *plan, const tw_core *core, bool has_rivals, tw_choice *best)
 {
+    tw_adopt_kernel(plan, plan->head.kernel);
     const unsigned strategies = strategies_for_b(plan);
     const bool is_forced = !has_rivals && (strategies & (strategies - 1)) == 0;
     for (unsigned strategy = 0; strategies >> strategy != 0; strategy++) {
         if ((strategies >> strategy & 1) == 0)
             continue;
-        tw_adopt_kernel(plan, plan->head.kernel);
         const double cost = is_forced ? 0 : cost_of(plan, (tw_b_strategy)strategy, core);
         if (best->cost < 0 || cost < best->cost)
             *best = (tw_choice){plan->head.kernel, (tw_b_strategy)strategy, plan->is_swapped, cost};

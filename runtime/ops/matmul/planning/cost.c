@@ -119,7 +119,9 @@ static void cost_staging(tw_tally *x, const tw_matmul_plan *plan, const tw_exten
         cost_packing(x, plan, size);
     if (blocking->gather_b)
         cost_copy(x, size, tw_trips(m, blocking->ma), n, k,
-                  &(tw_matmul_strides){.row = plan->gemm.b.col, .col = plan->gemm.b.row}, plan->gemm.element);
+                  &(tw_matmul_strides){.row = plan->gemm.is_packed ? plan->gemm.element : plan->gemm.b.col,
+                                       .col = plan->gemm.b.row},
+                  plan->gemm.element);
     if (blocking->gather_a)
         cost_copy(x, size, size->widths, m, k, &plan->gemm.a, plan->gemm.element);
     if (blocking->widens_a) {
