@@ -15,6 +15,7 @@ return {
   SMALL_B_BYTES = 32 * 1024, -- a B that spans no more than this stays in L1 without being packed
   STREAM_ROWS = 8, -- rows of a larger B that are read side by side, each as a stream of the hardware's prefetcher
   PANELS_AT_ONCE = 8, -- micro-panels of A that are packed together, and that share the prefetching of B
+  ROW_LAYER_DEPTH = 256, -- the longest K of a layer of one row that takes a function of its own
   GEMV_LEAST_DEPTH = 16, -- no dot product is shorter
 
   -- Matmul on a C7x's matrix unit.

@@ -17,7 +17,7 @@ local function model_of(c, kernel, name)
   if model.microkernels then
     c:initialise(
       text.format("static const tw_microkernel $_microkernels[]", name),
-      text.each("{$, NULL}", model.microkernels)
+      text.each("{$, NULL, NULL}", model.microkernels)
     )
     fields[#fields + 1] = ".microkernels = " .. name .. "_microkernels"
   end

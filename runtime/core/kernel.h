@@ -144,10 +144,22 @@ typedef struct tw_block {
  * may be ragged, but B is read to the tile's full width. */
 typedef void tw_microkernel_fn(const tw_block *block, size_t i, size_t i_end, size_t j, size_t j_end);
 
+/* A quantised layer of one row, whose packed weights start with its bias and may hold its per-channel parameters. */
+typedef struct tw_row_layer {
+    size_t k, n, width;                          /* K is whole groups; the last is the columns in a panel */
+    size_t panels_at, shifts_at, multipliers_at; /* in the weights; the last two are 0 if the stage has one scale */
+    uint8_t flip;
+} tw_row_layer;
+
+/* Runs all of such a layer, for an output stage that a microkernel could apply inline. */
+typedef void tw_row_layer_fn(const tw_row_layer *layer, const tw_stage *stage, const void *a, const char *weights,
+                             void *out);
+
 typedef struct tw_microkernel {
     uint16_t rows, cols;
     uint8_t step[TW_CLASSES]; /* the instructions of one k-step */
     tw_microkernel_fn *run;
+    tw_row_layer_fn *row_layer; /* in such tiles, or NULL */
 } tw_microkernel;
 
 typedef struct tw_gemv_mode {

@@ -40,7 +40,7 @@ local microkernel = {}
 ---@field vectors { at: integer, count?: integer }[] their first columns, and their lanes if those are not all
 ---@field sets? integer of accumulators, which share out the k-steps so as not to wait for each other
 ---@field starts? boolean if the first k-step may set the accumulators, which loses the sign of a zero
----@field partial? { when: string, at: fun(): fun(r: integer, column: integer): Pointer } accumulators to start from
+---@field partial? { when: string|boolean, at: fun(): fun(r: integer, column: integer): Pointer } accumulators to start from
 
 ---@param isa Isa
 ---@param dot Dot
@@ -134,7 +134,7 @@ local function lane_k_steps(t, accs, tap, at)
   local is_one_load = dot.four_vectors and is_one_panel and 5 * #accs + 4 < k.isa.registers
   for lane = 0, k.isa:lanes(dot.acc) - 1 do
     k:blank()
-    local from = at.b:at(lane * tap.b.stride)
+    local from = at.b:at(size.times(lane, tap.b.stride))
     local four = is_one_load
       and k:let(
         text.format("b$_$", at.suffix, lane),

@@ -37,29 +37,39 @@ static tw_direct_call call_for(const tw_matmul_plan *plan, const tw_matmul_kerne
                                .c_row = tw_elements(x->c.row, x->out_size),
                                .out_row = tw_elements(x->out.row, x->out_size)}},
     };
-    call.sole = tw_sole_microkernel(kernel, &call.block, x->m, x->n);
+    const tw_microkernel *sole = tw_sole_microkernel(kernel, x->m, x->n);
+    const bool is_row_layer = blocking->requantises_inline && tw_batch_count(x->batch) == 1 &&
+                              x->k <= TW_ROW_LAYER_DEPTH && (kernel->a_is_unsigned || !widens);
+    call.sole = sole != NULL ? tw_function_of(kernel, sole, &call.block) : NULL;
+    call.row_layer = sole != NULL && is_row_layer && x->m == 1 ? sole->row_layer : NULL;
     return call;
+}
+
+static void describe_layer(tw_matmul_plan *plan)
+{
+    const tw_weights *weights = &plan->weights;
+    const bool has_shifts = plan->gemm.epilogue.stage.has_shifts;
+    plan->layer_flags = (uint8_t)(has_shifts << TW_HAS_INLINE_SHIFTS);
+    plan->layer = (tw_row_layer){.k = plan->gemm.k,
+                                 .n = plan->gemm.n,
+                                 .width = weights->layout.packer.nr,
+                                 .panels_at = weights->layout.bias_bytes,
+                                 .shifts_at = has_shifts ? weights->channels_at : 0,
+                                 .multipliers_at = has_shifts ? weights->channels_at + weights->channel_bytes : 0,
+                                 .flip = plan->bytes.a_flip};
 }
 
 TW_PRIVATE void tw_plan_direct_calls(tw_matmul_plan *plan)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     plan->is_direct = is_direct(plan);
-    plan->is_layer = plan->blocking.requantises_inline && tw_batch_count(plan->gemm.batch) == 1;
-    plan->layer_flags = (uint8_t)(plan->gemm.epilogue.stage.has_shifts << TW_HAS_INLINE_SHIFTS);
     if (!plan->is_direct)
         return;
     plan->direct[0] = call_for(plan, kernel);
+    if (plan->blocking.requantises_inline)
+        describe_layer(plan);
     if (tw_may_be_bounded(plan))
         plan->direct[1] = call_for(plan, kernel->for_bounded_weights);
-}
-
-TW_INLINE void call_microkernels(const tw_direct_call *call, const tw_block *block, size_t m, size_t n)
-{
-    if (call->sole != NULL)
-        call->sole(block, 0, m, 0, n);
-    else
-        tw_macro_kernel(call->kernel, block, m, n);
 }
 
 TW_INLINE void multiply_matrix(const tw_matmul_plan *plan, const tw_operands *operands, char *workspace, size_t matrix)
@@ -97,7 +107,10 @@ TW_INLINE void multiply_matrix(const tw_matmul_plan *plan, const tw_operands *op
     if (tw_can_start_from_bias(plan, &block))
         tw_start_from_bias(&block);
 
-    call_microkernels(call, &block, x->m, x->n);
+    if (call->sole != NULL)
+        call->sole(&block, 0, x->m, 0, x->n);
+    else
+        tw_macro_kernel(call->kernel, &block, x->m, x->n);
     if (tw_multiplies_bytes(plan) && !block.epilogue.is_inline)
         block.epilogue.store(&block.epilogue, block.acc, block.acc_row, 0, 0, x->m, x->n);
 }
@@ -109,42 +122,28 @@ static TW_OUTLINED void multiply_batch(const tw_job *job)
         multiply_matrix(plan, job->operands, job->workspace, matrix);
 }
 
-/* multiply_matrix, with its every test decided: for one quantised layer whose weights hold all of its constants. */
-TW_INLINE void multiply_layer(const tw_matmul_plan *plan, const tw_operands *operands, char *workspace, unsigned flags)
+/* The function that runs all of this call, if its weights hold all of a layer's constants. */
+TW_INLINE tw_row_layer_fn *row_layer_for(const tw_matmul_plan *plan, const tw_operands *operands)
 {
-    const tw_direct_call *call = &plan->direct[flags >> TW_IS_BOUNDED & 1];
-    const size_t m = plan->gemm.m;
-    const char *weights = tw_weights_data(operands->b);
-    tw_block block = call->block;
-    block.a = operands->a;
-    if (call->widens) {
-        block.a = workspace + plan->blocking.widened_a_at;
-        tw_widen_rows(plan, call->kernel, tw_view_of(operands->a, plan->gemm.a.row, 1), workspace, m, plan->gemm.k);
-    }
-    block.b = weights + plan->weights.layout.bias_bytes;
-    block.epilogue.constants = &plan->gemm.epilogue;
-    block.epilogue.is_inline = true;
-    block.epilogue.bias = weights;
-    block.epilogue.out = operands->out;
-    if (plan->gemm.epilogue.stage.has_shifts) {
-        block.epilogue.shifts = (const void *)tw_packed_channels(plan, operands->b, 0);
-        block.epilogue.multipliers = (const void *)tw_packed_channels(plan, operands->b, 1);
-    }
-    tw_start_from_bias(&block);
-    call_microkernels(call, &block, m, plan->gemm.n);
+    if (plan->direct[0].row_layer == NULL || tw_gives_channels(operands))
+        return NULL;
+    const unsigned flags = tw_weights_flags(operands->b);
+    return (flags & (plan->layer_flags | 1U << TW_HAS_OUTLIERS)) == plan->layer_flags
+               ? plan->direct[flags >> TW_IS_BOUNDED & 1].row_layer
+               : NULL;
 }
 
 TW_PRIVATE void tw_run_matmul(const tw_job *job)
 {
     const tw_matmul_plan *plan = (const tw_matmul_plan *)job->plan;
+    const tw_operands *operands = job->operands;
     if (TW_IS_SMALL || !plan->is_direct || job->slices != 1) {
         tw_run_matmul_in_blocks(job);
         return;
     }
-    const unsigned flags = plan->is_layer ? tw_weights_flags(job->operands->b) : 0;
-    if (plan->is_layer && (flags & (plan->layer_flags | 1U << TW_HAS_OUTLIERS)) == plan->layer_flags &&
-        !tw_gives_channels(job->operands))
-        multiply_layer(plan, job->operands, job->workspace, flags);
+    tw_row_layer_fn *row_layer = row_layer_for(plan, operands);
+    if (row_layer != NULL)
+        row_layer(&plan->layer, &plan->gemm.epilogue.stage, operands->a, tw_weights_data(operands->b), operands->out);
     else
         multiply_batch(job);
 }

@@ -1,47 +1,47 @@
 /* The macro-kernel: it computes a cache block by calling microkernels, tile by tile. */
 #include "matmul.h"
 
-/* The unrolled microkernel stands in for the general one of its shape, if A and B are laid out for it. */
-TW_INLINE tw_microkernel_fn *function_of(const tw_matmul_kernel *kernel, const tw_microkernel *ukernel,
-                                         const tw_block *block)
-{
-    return ukernel->rows == kernel->kernel.rows && ukernel->cols == kernel->kernel.cols &&
-                   block->a_step == kernel->depth << kernel->paired &&
-                   block->b_step == (ptrdiff_t)kernel->kernel.cols * kernel->depth
-               ? kernel->packed
-               : ukernel->run;
-}
-
-TW_PRIVATE tw_microkernel_fn *tw_sole_microkernel(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows,
-                                                  size_t cols)
+TW_PRIVATE const tw_microkernel *tw_sole_microkernel(const tw_matmul_kernel *kernel, size_t rows, size_t cols)
 {
     const tw_micro_panels panels = tw_micro_panels_of(kernel, rows, cols);
+    const size_t padded = tw_round_up(cols, kernel->lanes);
     const size_t height = panels.tall == rows    ? kernel->tall_rows
                           : panels.whole == rows ? kernel->kernel.rows
                           : panels.last == rows  ? rows
                                                  : 0;
-    const size_t padded = tw_round_up(cols, kernel->lanes);
     if (height == 0)
         return NULL;
     const tw_microkernel *ukernel = tw_microkernel_for(kernel, height);
     while (ukernel->cols > padded)
         ukernel++;
-    return padded % ukernel->cols == 0 ? function_of(kernel, ukernel, block) : NULL;
+    return padded % ukernel->cols == 0 ? ukernel : NULL;
 }
 
-/* Computes rows [i, i_end) in micro-panels of `height`: the widest tile as often as it fits, then narrower ones. */
-static void run_micro_panels(const tw_matmul_kernel *kernel, const tw_block *block, size_t height, size_t i,
-                             size_t i_end, size_t cols)
+/* Computes a window in micro-panels of `height`: the widest tile as often as it fits, then narrower ones. */
+static void run_micro_panels(const tw_matmul_kernel *kernel, const tw_block *block, size_t height, tw_window window)
 {
     const tw_microkernel *ukernel = tw_microkernel_for(kernel, height);
-    const size_t padded = (cols + kernel->lanes - 1) & ~(size_t)(kernel->lanes - 1);
-    for (size_t j = 0; j < cols; ukernel++) {
+    const size_t end = window.j + window.cols, padded = (end + kernel->lanes - 1) & ~(size_t)(kernel->lanes - 1);
+    for (size_t j = window.j; j < end; ukernel++) {
         if (padded - j < ukernel->cols)
             continue;
-        const size_t j_end = tw_min(padded - (padded - j) % ukernel->cols, cols);
-        function_of(kernel, ukernel, block)(block, i, i_end, j, j_end);
+        const size_t j_end = tw_min(padded - (padded - j) % ukernel->cols, end);
+        tw_function_of(kernel, ukernel, block)(block, window.i, window.i + window.rows, j, j_end);
         j = j_end;
     }
+}
+
+static void run_columns(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, size_t j, size_t cols)
+{
+    const tw_micro_panels panels = tw_micro_panels_of(kernel, rows, cols);
+    if (panels.tall != 0)
+        run_micro_panels(kernel, block, kernel->tall_rows, (tw_window){0, panels.tall, j, cols});
+    if (panels.whole != 0)
+        run_micro_panels(kernel, block, kernel->kernel.rows, (tw_window){panels.tall, panels.whole, j, cols});
+    if (panels.longer != 0)
+        run_micro_panels(kernel, block, panels.longer, (tw_window){panels.tall + panels.whole, panels.longer, j, cols});
+    if (panels.last != 0)
+        run_micro_panels(kernel, block, panels.last, (tw_window){rows - panels.last, panels.last, j, cols});
 }
 
 TW_PRIVATE void tw_macro_kernel(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, size_t cols)
@@ -50,15 +50,10 @@ TW_PRIVATE void tw_macro_kernel(const tw_matmul_kernel *kernel, const tw_block *
         kernel->matrix_unit->macro_kernel(kernel, block, rows, cols);
         return;
     }
-    const tw_micro_panels panels = tw_micro_panels_of(kernel, rows, cols);
-    if (panels.tall != 0)
-        run_micro_panels(kernel, block, kernel->tall_rows, 0, panels.tall, cols);
-    if (panels.whole != 0)
-        run_micro_panels(kernel, block, kernel->kernel.rows, panels.tall, panels.tall + panels.whole, cols);
-    if (panels.longer != 0)
-        run_micro_panels(kernel, block, panels.longer, panels.tall + panels.whole, rows - panels.last, cols);
-    if (panels.last != 0)
-        run_micro_panels(kernel, block, panels.last, rows - panels.last, rows, cols);
+    const size_t lone = tw_lone_columns(kernel, rows, cols);
+    run_columns(kernel, block, rows, 0, cols - lone);
+    if (lone != 0)
+        run_columns(kernel, block, rows, cols - lone, lone);
 }
 
 TW_PRIVATE void tw_unpadded_macro_kernel(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows,

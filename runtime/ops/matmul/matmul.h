@@ -90,7 +90,8 @@ typedef struct tw_matmul_problem {
 /* All of a matmul in one call; see direct.c. */
 typedef struct tw_direct_call {
     const tw_matmul_kernel *kernel;
-    tw_microkernel_fn *sole; /* or NULL, if it takes the macro-kernel */
+    tw_microkernel_fn *sole;    /* or NULL, if it takes the macro-kernel */
+    tw_row_layer_fn *row_layer; /* or NULL */
     bool widens;
     tw_block block; /* without its pointers */
 } tw_direct_call;
@@ -100,13 +101,13 @@ typedef struct TW_MAY_ALIAS tw_matmul_plan {
     tw_matmul_problem problem;
     tw_matmul_problem gemm; /* what the CPU computes: the problem, or if it `is_swapped`, out' = B' * A' */
     bool is_swapped, is_direct;
-    bool is_layer;       /* a direct plan of one matrix, that requantises inline */
-    uint8_t layer_flags; /* which its packed weights must have for that */
+    uint8_t layer_flags; /* which packed weights must have for a row_layer, and TW_HAS_OUTLIERS must be clear */
     const tw_matmul_output *output;
     tw_byte_operands bytes;
     tw_blocking blocking;
     tw_weights weights;
     tw_direct_call direct[2]; /* the second is for bounded weights */
+    tw_row_layer layer;
 } tw_matmul_plan;
 
 _Static_assert(sizeof(tw_matmul_plan) <= sizeof(tw_plan), "a matmul plan fits the caller's storage");
@@ -250,6 +251,14 @@ TW_INLINE tw_micro_panels tw_micro_panels_of(const tw_matmul_kernel *kernel, siz
     return (tw_micro_panels){tall, whole, longer, rows - whole - longer};
 }
 
+/* The columns of a last panel that has only one vector. They go by themselves, in tall tiles. */
+TW_INLINE size_t tw_lone_columns(const tw_matmul_kernel *kernel, size_t rows, size_t cols)
+{
+    if (TW_IS_SMALL || kernel->tall_rows == 0 || rows < kernel->tall_rows || cols <= kernel->kernel.cols)
+        return 0;
+    return cols % kernel->kernel.cols <= kernel->lanes ? cols % kernel->kernel.cols : 0;
+}
+
 /* The microkernel with the widest of the highest tiles that make up this height. */
 TW_INLINE const tw_microkernel *tw_microkernel_for(const tw_matmul_kernel *kernel, size_t height)
 {
@@ -257,6 +266,17 @@ TW_INLINE const tw_microkernel *tw_microkernel_for(const tw_matmul_kernel *kerne
     while (TW_IS_SMALL ? height % ukernel->rows != 0 : height != ukernel->rows)
         ukernel++;
     return ukernel;
+}
+
+/* The unrolled microkernel stands in for the general one of its shape, if A and B are laid out for it. */
+TW_INLINE tw_microkernel_fn *tw_function_of(const tw_matmul_kernel *kernel, const tw_microkernel *ukernel,
+                                            const tw_block *block)
+{
+    return ukernel->rows == kernel->kernel.rows && ukernel->cols == kernel->kernel.cols &&
+                   block->a_step == kernel->depth << kernel->paired &&
+                   block->b_step == (ptrdiff_t)kernel->kernel.cols * kernel->depth
+               ? kernel->packed
+               : ukernel->run;
 }
 
 /* The first calls the second, unless the plan is direct. */
@@ -268,8 +288,7 @@ TW_PRIVATE void tw_run_matmul_in_blocks(const tw_job *job);
 TW_PRIVATE tw_macro_kernel_fn tw_macro_kernel, tw_unpadded_macro_kernel;
 
 /* The microkernel that computes all of such a block, or NULL if it takes several. */
-TW_PRIVATE tw_microkernel_fn *tw_sole_microkernel(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows,
-                                                  size_t cols);
+TW_PRIVATE const tw_microkernel *tw_sole_microkernel(const tw_matmul_kernel *kernel, size_t rows, size_t cols);
 
 /* The last part of planning. It decides whether the plan `is_direct`. */
 TW_PRIVATE void tw_plan_direct_calls(tw_matmul_plan *plan);

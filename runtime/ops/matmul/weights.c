@@ -209,7 +209,7 @@ TW_PRIVATE tw_status tw_check_matmul(const tw_report *report, const tw_plan_head
 {
     const tw_matmul_plan *plan = (const tw_matmul_plan *)head;
     const tw_weights_tag *planned = &plan->weights.tag;
-    const bool gives_channels = tw_multiplies_integers(plan) && tw_gives_channels(operands);
+    const bool gives_channels = tw_builds(~TW_FLOAT_TYPES) && tw_gives_channels(operands);
     const char *packed = operands->b;
     if (head->packed_size != 0) {
         const size_t compared = offsetof(tw_weights_tag, isa);
@@ -217,12 +217,12 @@ TW_PRIVATE tw_status tw_check_matmul(const tw_report *report, const tw_plan_head
             return TW_FAIL(report, TW_MISMATCH, "flags have TW_PACKED_B, but b does not come from tw_pack_weights");
         if (!tw_same_words(packed + compared, &planned->isa, sizeof *planned - compared))
             return fail_weights(report, plan, packed, false);
-        if (TW_IS_SMALL && tw_weights_flags(packed) >> TW_IS_BOUNDED & 1)
+        if (tw_weights_flags(packed) >> TW_IS_BOUNDED & 1 && !tw_may_be_bounded(plan))
             return TW_FAIL(report, TW_MISMATCH, "b was packed for another plan: by a build without --small");
         const size_t data_offset = tw_weights_offset(packed);
         if (data_offset - sizeof *planned >= TW_CACHE_LINE || ((uintptr_t)packed + data_offset) % sizeof(double) != 0)
             return TW_FAIL(report, TW_INVALID, "b is a copy of packed weights at an address that differs modulo 8");
-        if (tw_multiplies_integers(plan) && !gives_channels && planned->channels.vectors != 0 &&
+        if (tw_builds(~TW_FLOAT_TYPES) && !gives_channels && planned->channels.vectors != 0 &&
             !tw_same_words(packed + offsetof(tw_weights_tag, channels), &planned->channels, sizeof planned->channels))
             return fail_weights(report, plan, packed, true);
     }

@@ -10,6 +10,7 @@ local on_unit = require("templates.backends.c7x.matmul")
 local store = require("templates.backends.cpu.store")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
+local widen = require("templates.backends.cpu.widen")
 
 ---@param set MicrokernelSet
 local function check_block(set)
@@ -24,49 +25,6 @@ local function check_block(set)
   if needed > isa.registers then
     failure.raise("$x$ needs $ registers; $ has $", block.rows, block.cols, needed, isa.name, isa.registers)
   end
-end
-
----Converts A once for all the tiles of a micro-panel.
----@param file SourceFile
----@param dot Dot
----@return string
-local function widen(file, dot)
-  local bytes = dot.type == "s8"
-  local from_type = bytes and dot.a ~= "s8" and "u8" or dot.type
-  local parameters = "const void *in, ptrdiff_t in_row, void *out, size_t out_row, size_t rows, size_t k, "
-    .. (bytes and "" or "TW_MAYBE_UNUSED ")
-    .. "uint8_t flip"
-  local name = file:symbol(dot.type, "to", dot.a)
-  file:define(name, parameters, "Rewrites rows of A as " .. dot.a .. ".", function(k)
-    local flips = bytes and k:let("flips", k:splat(dot.a, "flip"))
-    local lanes = k.isa:lanes(dot.a)
-    local function each_row(along)
-      k:loop("size_t r = 0; r < rows; r++", function()
-        local from = k:input_at("from", from_type, "in", "tw_offset(r, in_row)")
-        local to = k:output_at("to", dot.a, "out", "r * out_row")
-        along(function(p, count)
-          local x = k:load(from:at(p), dot.a, count)
-          k:store(to:at(p), flips and k:apply("bit_xor", x, flips) or x, count)
-        end)
-      end)
-    end
-    k:when(lanes == 1 or text.format("k >= $", lanes), function()
-      each_row(function(convert)
-        -- The last vector overlaps the one before it.
-        k:loop(text.format("size_t p = 0; p $; p += $", lanes == 1 and "< k" or "< k - " .. lanes, lanes), function()
-          convert("p")
-        end)
-        k:when(lanes > 1, function()
-          convert(text.format("(k - $)", lanes))
-        end)
-      end)
-    end, function()
-      each_row(function(convert)
-        convert(0, "k")
-      end)
-    end)
-  end)
-  return name
 end
 
 ---In a small build, the runtime's own loops move data for the scalar kernels.
@@ -159,7 +117,7 @@ local function describe_microkernels(set)
       ".microkernels = " .. microkernels,
       ".gemv_dot = " .. (has_gemv and gemv.by_dot(file, dot, loops) or "NULL"),
       ".gemv_axpy = " .. (has_gemv and dot.float and gemv.by_axpy(file, dot, loops) or "NULL"),
-      ".widen = " .. (widens and widen(file, dot) or "NULL"),
+      ".widen = " .. (widens and widen.define(file, dot) or "NULL"),
       dot.rows == 2 and ".pair = " .. file:import("interleave", "x" .. 8 * dot.depth, { rows = 2, cols = 1 }) or nil,
     },
     facts = {

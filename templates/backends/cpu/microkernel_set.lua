@@ -3,6 +3,7 @@ local cores = require("gen.target.cores")
 local list = require("gen.base.list")
 local microkernel = require("templates.gemm.microkernel")
 local prefetch = require("templates.backends.cpu.prefetch")
+local row_layer = require("templates.backends.cpu.row_layer")
 local stage = require("templates.epilogue.stage")
 local store = require("templates.backends.cpu.store")
 local text = require("gen.base.text")
@@ -36,16 +37,6 @@ end
 function microkernel_set.tall_rows(set)
   local rows = set.dot.ACCUMULATORS_IN_FLIGHT
   return not set.file.catalog.small and set.lanes > 1 and set.instance.block.rows < rows and rows or 0
-end
-
----In a tile of integers with very few accumulators, counting the k-steps would take as long as they do. Floats wait
----for their multiply-adds in any case.
----@param set MicrokernelSet
----@param shape Block
----@return integer
-local function strided_unroll(set, shape)
-  local is_low = shape.rows * shape.cols <= 2 * set.lanes
-  return is_low and set.lanes > 1 and not set.dot.float and not set.file.catalog.small and 4 or 1
 end
 
 ---Stores partial accumulators for the next cache block of K, and passes finished ones to the epilogue's store function.
@@ -98,15 +89,15 @@ end
 ---@param cols integer
 local function finish_tile(k, set, spots, cols)
   local dot, is_inline = set.dot, microkernel_set.is_inline(set)
-  -- These never need the store function. A C7x has no partial loads.
+  local has_ragged = set.lanes > 1 and not k.isa.has_matrix_unit -- a C7x has no partial loads
   local is_complete = is_inline and dot.float and #dot.outputs == 1 and not k.isa.has_matrix_unit
-  local condition = is_complete and "!block->stores_partial"
-    or "block->epilogue.is_inline && !block->stores_partial"
-      .. (dot.float and text.format(" && j + $ <= j_end", cols) or "")
+  local condition = (is_complete and "" or "block->epilogue.is_inline && ")
+    .. "!block->stores_partial"
+    .. (k.isa.has_matrix_unit and text.format(" && j + $ <= j_end", cols) or "")
   k:when(is_inline and condition, function()
     k:line("const tw_epilogue *epilogue = &block->epilogue;")
     if dot.float then
-      return finish_floats(k, set, spots, cols, is_complete and set.lanes > 1)
+      return finish_floats(k, set, spots, cols, has_ragged)
     end
     k:region("epilogue", function()
       store.bytes(k, spots)
@@ -149,7 +140,7 @@ local function one_tile(k, set, shape, packed)
       a = { rows = rows, stride = packed and dot.depth * dot.rows or "a_stride" },
       b = b,
       depth = "k",
-      unroll = packed and microkernel_set.unroll(set) or strided_unroll(set, shape),
+      unroll = packed and microkernel_set.unroll(set) or 1,
       prefetch = (packed and prefetch.packed or prefetch.strided)(k, dot, block, shape),
     })
   end)
@@ -247,7 +238,9 @@ function microkernel_set.table(set)
       defined[key] = defined[key] or { microkernel_set.define(set, shape, false) }
       local name, counts = defined[key][1], microkernel_set.iteration_counts(defined[key][2].step)
       models[#models + 1] = text.format("$, $, $", rows, vectors * set.lanes, counts)
-      entries[#entries + 1] = text.format("{$, $}", models[#models], name)
+      local is_layer = rows == 1 and set.dot.rows == 1 and not set.dot.float and microkernel_set.is_inline(set)
+      local layer = is_layer and row_layer(set, vectors * set.lanes) or "NULL"
+      entries[#entries + 1] = text.format("{$, $, $}", models[#models], name, layer)
     end
   end
   local name = set.instance.name .. "_microkernels"

@@ -90,6 +90,16 @@ static void draw_float_epilogue(matmul_trial *x)
     draw_c(x, x->desc.beta != 0);
 }
 
+static void draw_stage(matmul_trial *x, unsigned bits)
+{
+    x->stage = random_stage(&x->out.tensor, x->n, 4 * bits, 2 * bits + (x->k > 100 ? 3 : 0), true);
+    /* In a real layer every scale is small. A single large one would take all columns off the inline epilogue. */
+    for (size_t j = one_in(3) ? x->n : 0; j < x->stage.multipliers.count; j++)
+        set_element(&x->stage.shifts, j, x->stage.shifts.values[j] < 2 ? 2 : x->stage.shifts.values[j]);
+    x->a.tensor.scale = x->stage.row_scale = one_in(2) ? 1 : 0.9F;
+    x->b.tensor.scale = x->stage.desc.a.scale;
+}
+
 static void draw_integer_epilogue(matmul_trial *x)
 {
     const unsigned bits = 8 * (unsigned)size_of(x->a.tensor.type);
@@ -114,14 +124,8 @@ static void draw_integer_epilogue(matmul_trial *x)
         for (size_t j = 0; j < x->n && bits == 8; j++)
             set_element(&x->bias, j, one_in(20) ? x->bias.values[j] : (double)random_between(-30000, 30000));
     }
-    if (bits != 8 || x->out.tensor.type != TW_S32) {
-        x->stage = random_stage(&x->out.tensor, x->n, 4 * bits, 2 * bits + (x->k > 100 ? 3 : 0), true);
-        /* In a real layer every scale is small. A single large one would take all columns off the inline epilogue. */
-        for (size_t j = one_in(3) ? x->n : 0; j < x->stage.multipliers.count; j++)
-            set_element(&x->stage.shifts, j, x->stage.shifts.values[j] < 2 ? 2 : x->stage.shifts.values[j]);
-        x->a.tensor.scale = x->stage.row_scale = one_in(2) ? 1 : 0.9F;
-        x->b.tensor.scale = x->stage.desc.a.scale;
-    }
+    if (bits != 8 || x->out.tensor.type != TW_S32)
+        draw_stage(x, bits);
     describe_trial("; zero points %d, %d, %d", (int)x->a.tensor.zero_point, (int)x->b.tensor.zero_point,
                    (int)x->out.tensor.zero_point);
 }
@@ -286,6 +290,32 @@ static bool cache_blocks(const tw_kernel *kernel)
                          try_matmul(kernel, (matmul_sizes){.m = (1 << 18) / nc + mr + 1, .n = 2 * nc, .k = kc + 1}));
 }
 
+/* The layers that have a function of their own: one dense row, in each width of tile, with constant weights. */
+static bool row_layers(const tw_kernel *kernel)
+{
+    for (size_t round = 0; round < (kernel->type != TW_S8 ? 0U : thorough ? 600U : 120U); round++) {
+        matmul_trial x = {.desc = {.kernel = kernel->name, .flags = TW_PACKED_B | TW_TRANSPOSE_B}, .m = 1};
+        x.n = one_in(2) ? 1 + random_below(kernel->cols) : ((size_t)kernel->cols << random_below(4)) - random_below(3);
+        x.k = 4 * (1 + random_below(one_in(2) ? 8 : 66));
+        begin_trial("a layer 1x%zux%zu", x.n, x.k);
+        x.a = random_operand("a", tw_matrix(random_input(kernel), 1, x.k), DENSE);
+        x.b = random_operand("b", tw_matrix(TW_S8, x.n, x.k), DENSE);
+        for (size_t index = one_in(2) ? x.b.count : 0; index < x.b.count; index++)
+            set_element(&x.b, index, (double)random_between(-64, 64));
+        x.out = make_operand("out", tw_matrix(random_input(kernel), 1, x.n), DENSE);
+        x.bias = random_operand("bias", tw_vector(TW_S32, x.n), DENSE);
+        for (size_t j = 0; j < x.n; j++)
+            set_element(&x.bias, j, one_in(20) ? x.bias.values[j] : (double)random_between(-30000, 30000));
+        x.a.tensor.zero_point = (int32_t)random_element(x.a.tensor.type);
+        draw_stage(&x, 8);
+        if (x.stage.desc.rounding == TW_ROUND_SINGLE)
+            x.stage.desc.rounding = TW_ROUND_DOUBLE;
+        if (!run_matmul(&x))
+            return false;
+    }
+    return true;
+}
+
 /* Few rows or columns, with a K of several blocks: the dot products, their gathers, and narrow packed weights. */
 static bool thin_shapes(const tw_kernel *kernel)
 {
@@ -296,7 +326,7 @@ static bool thin_shapes(const tw_kernel *kernel)
         if (!try_matmul(kernel, (matmul_sizes){.m = round % 2 ? few : other, .n = round % 2 ? other : few, .k = k}))
             return false;
     }
-    return true;
+    return row_layers(kernel);
 }
 
 static bool batches(const tw_kernel *kernel)
@@ -380,7 +410,11 @@ static outcome matmul_case(const test_case *given, const tw_kernel *kernel)
 const op_suite matmul_suite = {
     "matmul",
     tw_matmul_kernels,
-    (const trial_group[]){
-        {"tiles", tile_edges}, {"depths", depths}, {"blocks", cache_blocks}, {"thin", thin_shapes}, {"batches", batches}, {0}},
+    (const trial_group[]){{"tiles", tile_edges},
+                          {"depths", depths},
+                          {"blocks", cache_blocks},
+                          {"thin", thin_shapes},
+                          {"batches", batches},
+                          {0}},
     matmul_case,
 };

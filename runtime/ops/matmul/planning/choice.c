@@ -124,7 +124,8 @@ static void orient(tw_matmul_plan *plan, bool swaps)
 static tw_b_strategy strategy_for_weights(tw_matmul_plan *plan, const tw_core *core)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
-    if (TW_IS_SMALL || kernel->matrix_unit != NULL || plan->gemm.n > kernel->lanes / 2U)
+    const bool is_row_layer = plan->gemm.m == 1 && plan->gemm.k <= TW_ROW_LAYER_DEPTH; /* it will be called directly */
+    if (TW_IS_SMALL || kernel->matrix_unit != NULL || plan->gemm.n > kernel->lanes / 2U || is_row_layer)
         return TW_B_PREPACKED;
     return suits_dots(plan) && cost_of_run(plan, TW_B_GEMV_DOT, core) < cost_of_run(plan, TW_B_PREPACKED, core)
                ? TW_B_GEMV_DOT

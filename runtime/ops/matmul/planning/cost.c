@@ -39,8 +39,8 @@ static double micro_panel_cycles(const tw_core *core, const tw_matmul_kernel *ke
     return cycles;
 }
 
-TW_PRIVATE double tw_cost_of_macro_kernel(const tw_core *core, const tw_matmul_kernel *kernel, size_t rows, size_t cols,
-                                          double steps, bool packed)
+static double columns_cycles(const tw_core *core, const tw_matmul_kernel *kernel, size_t rows, size_t cols,
+                             double steps, bool packed)
 {
     const tw_micro_panels panels = tw_micro_panels_of(kernel, rows, cols);
     const size_t mr = kernel->kernel.rows;
@@ -52,6 +52,14 @@ TW_PRIVATE double tw_cost_of_macro_kernel(const tw_core *core, const tw_matmul_k
                micro_panel_cycles(core, kernel, panels.whole != 0 ? mr : 0, cols, steps, packed) +
            micro_panel_cycles(core, kernel, panels.longer, cols, steps, packed) +
            micro_panel_cycles(core, kernel, panels.last, cols, steps, packed);
+}
+
+TW_PRIVATE double tw_cost_of_macro_kernel(const tw_core *core, const tw_matmul_kernel *kernel, size_t rows, size_t cols,
+                                          double steps, bool packed)
+{
+    const size_t lone = tw_lone_columns(kernel, rows, cols);
+    return columns_cycles(core, kernel, rows, cols - lone, steps, packed) +
+           (lone != 0 ? columns_cycles(core, kernel, rows, lone, steps, packed) : 0);
 }
 
 /* The sizes of one matrix of a matmul: its bytes, and the iterations of its blocking loops. */

@@ -1,0 +1,58 @@
+-- Converts rows of A to the type that the dot instruction takes, once for all the tiles of a micro-panel.
+local text = require("gen.base.text")
+
+local widen = {}
+
+---Builds `body` for rows of `k` elements that fill a vector, and for shorter ones.
+---@param k Builder
+---@param dot Dot
+---@param flips? Value to XOR each element with
+---@param body fun(along: fun(from: Pointer, to: Pointer)) calls `along` to convert a row
+function widen.by_length(k, dot, flips, body)
+  local lanes = k.isa:lanes(dot.a)
+  local function convert(from, to, p, count)
+    local x = k:load(from:at(p), dot.a, count)
+    k:store(to:at(p), flips and k:apply("bit_xor", x, flips) or x, count)
+  end
+  k:when(lanes == 1 or text.format("k >= $", lanes), function()
+    body(function(from, to)
+      k:loop(text.format("size_t p = 0; p < $; p += $", lanes == 1 and "k" or "k - " .. lanes, lanes), function()
+        convert(from, to, "p")
+      end)
+      -- The last vector overlaps the one before it.
+      k:when(lanes > 1, function()
+        convert(from, to, text.format("(k - $)", lanes))
+      end)
+    end)
+  end, function()
+    body(function(from, to)
+      convert(from, to, 0, "k")
+    end)
+  end)
+end
+
+---Defines a tw_widen_fn, and returns its name.
+---@param file SourceFile
+---@param dot Dot
+---@return string
+function widen.define(file, dot)
+  local bytes = dot.type == "s8"
+  local from_type = bytes and dot.a ~= "s8" and "u8" or dot.type
+  local parameters = "const void *in, ptrdiff_t in_row, void *out, size_t out_row, size_t rows, size_t k, "
+    .. (bytes and "" or "TW_MAYBE_UNUSED ")
+    .. "uint8_t flip"
+  local name = file:symbol(dot.type, "to", dot.a)
+  file:define(name, parameters, "Rewrites rows of A as " .. dot.a .. ".", function(k)
+    widen.by_length(k, dot, bytes and k:let("flips", k:splat(dot.a, "flip")) or nil, function(along)
+      k:loop("size_t r = 0; r < rows; r++", function()
+        along(
+          k:input_at("from", from_type, "in", "tw_offset(r, in_row)"),
+          k:output_at("to", dot.a, "out", "r * out_row")
+        )
+      end)
+    end)
+  end)
+  return name
+end
+
+return widen
