@@ -100,12 +100,14 @@ static void bring_densest_to_rows(tw_nest *nest)
             tw_swap_dimensions(nest, d, TW_ROW);
 }
 
-/* The rows of a thin matrix lie close together, and the hardware follows them. A C7x has no prefetch. */
+/* The rows of a thin matrix lie close together, and the hardware follows them. A band of wide elements has few enough
+ * rows for that too, and loses by prefetching. A C7x has no prefetch. */
 static bool is_worth_streaming(const tw_transpose_plan *plan)
 {
     const tw_nest *nest = &plan->problem.nest;
     const size_t element = plan->problem.element, rows = nest->shape[TW_ROW], cols = nest->shape[TW_COL];
-    return plan->head.kernel->isa != TW_ISA_C7X && nest->stride[TW_NEST_A][TW_ROW] == (ptrdiff_t)element &&
+    return plan->head.kernel->isa != TW_ISA_C7X && element < sizeof(float) &&
+           nest->stride[TW_NEST_A][TW_ROW] == (ptrdiff_t)element &&
            nest->stride[TW_NEST_OUT][TW_COL] == (ptrdiff_t)element && tw_min(rows, cols) >= plan->block_side &&
            tw_size_product(rows, cols) > TW_CACHED_BYTES / element;
 }

@@ -47,14 +47,14 @@ local function column_of_segments(k, from, prefix)
 end
 
 ---@param k Builder
----@param type string
+---@param from Pointer
+---@param to Pointer
 ---@param tile Block
-local function transpose_tile(k, type, tile)
+local function transpose_tile(k, from, to, tile)
+  local type = from.type
   local element, lanes, segment_lanes = types.get(type).size, k.isa:lanes(type), k.isa:segment_lanes(type)
   local squares = lanes == segment_lanes or (square_fits(k.isa, type) and tile.cols % lanes == 0)
   local width = squares and lanes or segment_lanes
-  local from = k:input("from", type, text.format("in + tw_offset(r, in_stride) + $", size.times("c", element)))
-  local to = k:output("to", type, text.format("out + tw_offset(c, out_stride) + $", size.times("r", element)))
 
   -- All of a column's vectors are stored together, so that they can fill a cache line at one go.
   local function columns_from(c)
@@ -76,28 +76,50 @@ local function transpose_tile(k, type, tile)
   end
 end
 
----Goes down a band of the input that is a cache line wide, so that each line is used up before it is evicted.
+---Goes down a band of the input that is a cache line wide, so that each line is used up before it is evicted. Small tiles
+---are unrolled across the band, which gives each load a constant stride for the hardware to prefetch by.
 ---@param k Builder
 ---@param type string
 ---@param tile Block
-local function sweep(k, type, tile)
-  local band = tile.cols * math.ceil(CACHE_LINE / types.get(type).size / tile.cols)
-  local function at_column(column)
-    k:line("const size_t c = tw_min($, cols - $);", column, tile.cols)
-    k:region("step", function()
-      transpose_tile(k, type, tile)
+---@param has_bands boolean
+local function sweep(k, type, tile, has_bands)
+  local element = types.get(type).size
+  local unrolls = tile.rows * tile.cols <= 8 * k.isa:lanes(type)
+  local function down_the_rows(width, region)
+    local from = k:input("from", type, "in + " .. size.times("c", element))
+    local to = k:output("to", type, "out + tw_offset(c, out_stride)")
+    local advance =
+      text.format("left -= step, from += tw_offset(step, in_stride), to += $", size.times("step", element))
+    k:loop(text.format("size_t left = rows - $, step = 1; step != 0; $", tile.rows, advance), function()
+      local function one_tile(c)
+        k:region(region, function()
+          transpose_tile(k, from:at(size.times(c, element)), to:at(c, "out_stride"), tile)
+        end)
+      end
+      k:when(unrolls or width == tile.cols, function()
+        for c = 0, width - 1, tile.cols do
+          k:scope(function()
+            one_tile(c)
+          end, width == tile.cols)
+        end
+      end, function()
+        k:loop(text.format("ptrdiff_t next = 0; next < $; next += $", width, tile.cols), function()
+          one_tile("next")
+        end)
+      end)
+      k:line("step = tw_min(left, $);", tile.rows)
     end)
   end
-  k:loop(text.format("size_t band = 0; band < cols; band += $", band), function()
-    k:loop(text.format("size_t r = 0; r < rows; r += $", tile.rows), function()
-      k:line("r = tw_min(r, rows - $);", tile.rows)
-      if band == tile.cols then
-        return at_column("band")
-      end
-      k:loop(text.format("size_t next = band; next < tw_min(band + $, cols); next += $", band, tile.cols), function()
-        at_column("next")
-      end)
+  local band = tile.cols * math.ceil(CACHE_LINE / element / tile.cols)
+  k:line("size_t c = 0;")
+  k:when(has_bands and band > tile.cols, function()
+    k:loop(text.format("; c + $ <= cols; c += $", band, band), function()
+      down_the_rows(band, "band")
     end)
+  end)
+  k:loop(text.format("; c < cols; c += $", tile.cols), function()
+    k:line("c = tw_min(c, cols - $);", tile.cols)
+    down_the_rows(tile.cols, "step")
   end)
 end
 
@@ -133,7 +155,7 @@ return layout.op({
     end
     local comment = "Transposes at least $ rows and $ columns. The last tile each way overlaps the one before it."
     local description = layout.describe(file, instance, text.format(comment, tile.rows, tile.cols), function(k)
-      sweep(k, type, tile)
+      sweep(k, type, tile, lanes > 1 and not file.catalog.small and not instance.linkage)
     end, tile.rows * tile.cols)
     if channels.runs_on(file.isa) and not (file.catalog.small or instance.linkage or tile.is_for_set_aliasing) then
       description.fields[#description.fields + 1] = channels.define(file, type, description.loops)

@@ -12,6 +12,8 @@ static const race_length for_plans = {1e6, 5e8, 9}, for_tiny_kernels = {3e4, 5e8
  * notice. */
 static const double longest_cached_ns = 2e7;
 
+enum { TINY_PRODUCTS = 32 * 32 * 32 };
+
 double now_ns(void)
 {
     struct timespec time;
@@ -31,7 +33,10 @@ static double sample_ns(const contender *x, const bench_problem *problem)
 
 void race(contender *contenders, size_t count, const bench_problem *problem)
 {
-    race_for(contenders, count, problem, problem != NULL && problem->is_fixed ? for_tiny_kernels : for_plans);
+    const bool is_tiny = problem != NULL &&
+                         (problem->is_fixed ||
+                          (problem->group != NULL && problem->rows * problem->cols * problem->depth <= TINY_PRODUCTS));
+    race_for(contenders, count, problem, is_tiny ? for_tiny_kernels : for_plans);
 }
 
 void race_for(contender *contenders, size_t count, const bench_problem *problem, race_length length)
