@@ -127,7 +127,7 @@ typedef struct tw_operands {
     const void *c;
     const void *bias;
     void *out;
-    const int32_t *multipliers, *shifts; /* per-channel parameters: given to each run, and never packed */
+    const int32_t *multipliers, *shifts; /* per-channel parameters; a run leaves them NULL to use packed ones */
     const float *scales;
     const void *reserved[8]; /* NULL */
 } tw_operands;
@@ -319,9 +319,10 @@ TW_API tw_status tw_run_parallel(const tw_plan *plan, const tw_operands *operand
 /* Bytes that tw_pack_weights needs, of any alignment; 0 for a plan without TW_PACKED_B. */
 TW_API size_t tw_packed_size(const tw_plan *plan);
 
-/* Copies weights->b, and weights->bias if the descriptor has one, into the kernel's own layout. The result serves every
- * plan with the same kernel, b, bias and type and zero point of a, whatever its M. It may be copied to an address that
- * is the same modulo 8 (modulo 64 to keep its speed), but it is not a file format: another build may refuse it. */
+/* Copies weights->b, and weights->bias if the descriptor has one, into the kernel's own layout. If weights has the
+ * descriptor's per-channel parameters, they are checked and copied too. The result serves every plan with the same
+ * kernel, b, bias and type and zero point of a, whatever its M. It may be copied to an address that is the same modulo
+ * 8 (modulo 64 to keep its speed), but it is not a file format: another build may refuse it. */
 TW_API tw_status tw_pack_weights(const tw_plan *plan, const tw_operands *weights, void *packed, size_t packed_size,
                                  tw_error *error);
 

@@ -46,6 +46,23 @@ neon_loops() { # ISA KERNEL CPU MNEMONIC PER_CYCLE PERCENT
         check "$2 on $3 (simulated): within $6% of the $4 bound" near_the_bound "tw_matmul_$2_$1_packed" "$3" "$4" "$5" "$6"
 }
 
+executed() { # CPU ARGUMENT...: the instructions that repeat_product executes
+    cpu=$1
+    shift
+    qemu-aarch64 -cpu "$cpu" -singlestep -d exec,nochain -D /dev/stdout "$work/repeat_product" "$@" | grep -c '^Trace'
+}
+
+executes_under() { # INSTRUCTIONS CPU TYPE SIDE
+    count=$(($(executed "$2" "$3" "$4" 1) - $(executed "$2" "$3" "$4" 0))) && echo "$count" && [ "$count" -gt 10000 ] && [ "$count" -lt "$1" ]
+}
+
+if build_aarch64 && have 'instruction counts' qemu-aarch64 &&
+    check 'repeat_product: compiles' aarch64-linux-gnu-gcc -O2 -static -I"$work/aarch64/include" tests/system/programs/repeat_product.c "$work/aarch64/libtilewright.a" -o "$work/repeat_product"; then
+    check 'an s8 layer of 64x64x64 on NEON (emulated): under 84,000 instructions' executes_under 84000 cortex-a53 s8 64
+    check 'the same with SDOT: under 35,000' executes_under 35000 neoverse-n1 s8 64
+    check 'the same with SMMLA: under 33,500' executes_under 33500 max s8 64
+fi
+
 if build_aarch64 && build_host &&
     check 'turn_cycles: compiles' cc -I"$work/host/include" tests/system/programs/turn_cycles.c "$work/host/libtilewright.a" -o "$work/turn_cycles"; then
     if neon_loops neon f32_6x16 neoverse-n1 fmla 2 5; then

@@ -9,6 +9,11 @@ imports_only_string_functions() {
     grep -q memcpy "$work/imported" && ! grep -Ev '^(memcpy|memset|__stack_chk_[a-z]*)@' "$work/imported"
 }
 
+bench_sweeps() {
+    "$work/host/tw-bench" --sweep --seed=3 --count=25 | tail -n 1 | grep '^[0-9]* of 25 descriptors run under a third' &&
+        "$work/host/tw-bench" --seed=3 2>&1 | grep 'go with --sweep'
+}
+
 bench_prints_csv() {
     "$work/host/tw-bench" --csv matmul f32 9x9x9 >"$work/csv" &&
         [ "$(head -n 1 "$work/csv")" = suite,case,isa,ns,peer,peer_ns,ratio ] && grep -q '^custom,9x9x9,[a-z0-9]*,[0-9]' "$work/csv"
@@ -36,6 +41,7 @@ if build_host; then
     build host tw-fuzz CFLAGS=-Werror && check 'host: under 16 KiB of stack' needs_little_stack
     check 'host: tw-check fails when nothing runs' fails_when_nothing_runs
     check 'host: tw-bench prints CSV' bench_prints_csv
+    check 'host: tw-bench sweeps' bench_sweeps
     check 'host: tw-bench ends an estimate with three numbers' bench_estimates
     check 'host: tw-bench assumes no core' estimate_asks_for_a_core
 fi

@@ -174,9 +174,41 @@ START_TEST(a_large_transpose_moves_every_element_in_any_slices)
     }
 }
 
+static tw_tensor every_nth_byte(size_t count, size_t stride)
+{
+    return (tw_tensor){.type = TW_U8, .rank = 1, .shape = {count}, .stride = {(ptrdiff_t)stride}};
+}
+
+START_TEST(windows_of_one_buffer_overlap_only_if_they_share_a_byte)
+{
+    enum { LENGTH = 12, STRIDES = 9, OFFSETS = 61 };
+    static uint8_t buffer[512], other[LENGTH];
+    for (size_t trial = 0; trial < (size_t)STRIDES * STRIDES * OFFSETS; trial++) {
+        const size_t a_stride = 1 + trial % STRIDES, out_stride = 1 + trial / STRIDES % STRIDES;
+        const size_t a_first = 100, out_first = 70 + trial / STRIDES / STRIDES;
+        bool shares = false;
+        for (size_t i = 0; i < (size_t)LENGTH * LENGTH; i++)
+            shares |= a_first + i / LENGTH * a_stride == out_first + i % LENGTH * out_stride;
+        const tw_mul_desc desc = {.size = sizeof desc,
+                                  .a = every_nth_byte(LENGTH, a_stride),
+                                  .b = tw_vector(TW_U8, LENGTH),
+                                  .out = every_nth_byte(LENGTH, out_stride)};
+        tw_plan plan;
+        const tw_status status =
+            tw_mul_init(&plan, &desc, NULL) != TW_OK
+                ? TW_INVALID
+                : run_planned(&plan, (tw_operands){.a = buffer + a_first, .b = other, .out = buffer + out_first}, NULL);
+        const bool is_in_place = a_first == out_first && a_stride == out_stride;
+        if (status != (shares && !is_in_place ? TW_OVERLAP : TW_OK))
+            ck_abort_msg("strides %zu and %zu from %zu and %zu give %d", a_stride, out_stride, a_first, out_first,
+                         status);
+    }
+}
+
 void add_elementwise_tests(Suite *suite)
 {
-    ADD_TESTS(suite, "elementwise", quantised_ties_go_to_even_in_body_and_tail, overflow_wraps_or_saturates_as_asked,
+    ADD_TESTS(suite, "elementwise", windows_of_one_buffer_overlap_only_if_they_share_a_byte,
+              quantised_ties_go_to_even_in_body_and_tail, overflow_wraps_or_saturates_as_asked,
               a_tail_stops_at_the_end_of_its_page, a_transpose_onto_its_input_is_refused,
               an_input_may_be_out_but_not_part_of_it, mul_refuses_what_it_cannot_compute,
               qmul_refuses_unsound_quantisation, add_refuses_unsound_fixed_point, a_reshape_says_what_shape_it_needs,
