@@ -101,7 +101,13 @@ static void run_whole_and_in_slices(byte_stream *bytes, size_t number)
     if (tw_packed_size(&plan) != 0) {
         char *packed = allocate(tw_packed_size(&plan));
         REQUIRE(is_refusal(tw_pack_weights(&plan, &operands, packed, tw_packed_size(&plan) - 1, &error)));
-        REQUIRE(tw_pack_weights(&plan, &operands, packed, tw_packed_size(&plan), &error) == TW_OK);
+        const tw_operands weights = {.b = operands.b, .bias = operands.bias};
+        const tw_status with_channels = tw_pack_weights(&plan, &operands, packed, tw_packed_size(&plan), &error);
+        REQUIRE(with_channels == TW_OK || (may_refuse && is_refusal(with_channels)));
+        if (with_channels != TW_OK)
+            REQUIRE(tw_pack_weights(&plan, &weights, packed, tw_packed_size(&plan), &error) == TW_OK);
+        else if (next_below(bytes, 2) != 0)
+            operands = (tw_operands){.a = operands.a, .c = operands.c};
         operands.b = packed;
         operands.bias = NULL;
     }
