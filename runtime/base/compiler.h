@@ -81,4 +81,10 @@
 #define TW_PIN(vector) __asm__("" : "+v"(vector))
 #endif
 
+/* Adds 32-bit lanes to an x86 vector in its own register. Given the intrinsic, the compilers reorder the additions of
+ * unrolled k-steps, move the accumulators from register to register, and spill one. */
+#ifndef TW_ADD_IN_PLACE
+#define TW_ADD_IN_PLACE(acc, addend) __asm__("vpaddd {%1, %0, %0|%0, %0, %1}" : "+v"(acc) : "v"(addend))
+#endif
+
 #endif

@@ -40,7 +40,7 @@ TW_PRIVATE void tw_copy(const tw_copiers *copiers, tw_view to, tw_view from, siz
         return;
     }
     if (from.col == dense && to.row == dense && transpose != NULL) {
-        const tw_thin_kernel *thin = tw_thin_kernel_for(transpose, from.row, to.col, rows, cols);
+        const tw_thin_kernel *thin = tw_thin_kernel_for(transpose, element, from.row, to.col, rows, cols);
         if (rows >= transpose->kernel.rows && cols >= transpose->kernel.cols &&
             (thin == NULL || (thin->channels == 0 && cols != transpose->kernel.cols + 1U))) {
             transpose->run(from.data, from.row, to.data, to.col, rows, cols);

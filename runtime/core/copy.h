@@ -28,11 +28,11 @@ TW_INLINE tw_view tw_flipped(tw_view view)
 
 /* The thin kernel for a transpose of rows x cols, which splits if there are fewer columns than rows; or NULL. The
  * strides are those between the rows of the input, and of the output. */
-TW_INLINE const tw_thin_kernel *tw_thin_kernel_for(const tw_layout_kernel *transpose, ptrdiff_t in_stride,
-                                                   ptrdiff_t out_stride, size_t rows, size_t cols)
+TW_INLINE const tw_thin_kernel *tw_thin_kernel_for(const tw_layout_kernel *transpose, size_t element,
+                                                   ptrdiff_t in_stride, ptrdiff_t out_stride, size_t rows, size_t cols)
 {
     enum { SEGMENT_BYTES = 16 };
-    const size_t channels = tw_min(rows, cols), pixel = channels * tw_types[transpose->kernel.type].size;
+    const size_t channels = tw_min(rows, cols), pixel = channels * element;
     const bool is_dense = (cols < rows ? in_stride : out_stride) == (ptrdiff_t)pixel;
     if (TW_IS_SMALL || transpose->lanes == 0 || channels < 2 || (!is_dense && pixel < SEGMENT_BYTES))
         return NULL;

@@ -62,7 +62,7 @@ TW_INLINE tw_status tw_check_apart(const tw_report *report, const tw_footprint *
 {
     if (!tw_spans_meet((uintptr_t)written_data - written->below, written->span, (uintptr_t)other_data - other->below,
                        other->span) ||
-        written->span == 0 || other->span == 0 || other_data == NULL)
+        written->span == 0 || other->span == 0 || (other->may_be_null && other_data == NULL))
         return TW_OK;
     return tw_check_meeting(report, written, written_data, other, other_data);
 }

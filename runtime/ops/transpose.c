@@ -88,8 +88,8 @@ static bool transposer_suits(const tw_kernel *kernel, const void *plan)
     if (kernel->rows <= nest->shape[TW_COL] && kernel->cols <= nest->shape[TW_ROW])
         return sets_alias || !x->is_for_set_aliasing;
     return !x->is_for_set_aliasing &&
-           tw_thin_kernel_for(x, nest->stride[TW_NEST_A][TW_COL], nest->stride[TW_NEST_OUT][TW_ROW],
-                              nest->shape[TW_COL], nest->shape[TW_ROW]) != NULL;
+           tw_thin_kernel_for(x, tw_types[kernel->type].size, nest->stride[TW_NEST_A][TW_COL],
+                              nest->stride[TW_NEST_OUT][TW_ROW], nest->shape[TW_COL], nest->shape[TW_ROW]) != NULL;
 }
 
 static void bring_densest_to_rows(tw_nest *nest)

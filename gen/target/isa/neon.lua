@@ -129,6 +129,20 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
       min = "vminq_@($x, $limit)",
       total = "vaddvq_@($x)",
     },
+    -- If part of a vector is stored through the stack, gcc keeps that accumulator on the stack all along K.
+    {
+      types = { f32 = "" },
+      store_part = {
+        "float32x2_t half = vget_low_f32($x);",
+        "if ($count & 2) {",
+        "    vst1_f32($to, half);",
+        "    half = vget_high_f32($x);",
+        "    $to += 2;",
+        "}",
+        "if ($count & 1)",
+        "    vst1_lane_f32($to, half, 0);",
+      },
+    },
     {
       types = { ["f16 f32"] = "" },
       load = "vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16($from)))",

@@ -176,17 +176,15 @@ x86.verbs = {
   },
   {
     -- PMADDWD is exact on bytes that are widened first.
-    -- Without TW_PIN, the compilers reorder the accumulations of unrolled k-steps and spill them.
     types = { s8 = "" },
-    dot_add = { "$acc = _mm#_add_epi32($acc, _mm#_madd_epi16($a, $b));", "TW_PIN($acc);", "return $acc;" },
+    dot_add = { "TW_ADD_IN_PLACE($acc, _mm#_madd_epi16($a, $b));", "return $acc;" },
   },
   {
     -- PMADDUBSW takes bytes as they are, but saturates the sum of each two products.
     types = { ["u8 s8"] = "" },
     load_groups = "_mm#_loadu_si#((const void *)$from)",
     dot_add = {
-      "$acc = _mm#_add_epi32($acc, _mm#_madd_epi16(_mm#_maddubs_epi16($a, $b), _mm#_set1_epi16(1)));",
-      "TW_PIN($acc);",
+      "TW_ADD_IN_PLACE($acc, _mm#_madd_epi16(_mm#_maddubs_epi16($a, $b), _mm#_set1_epi16(1)));",
       "return $acc;",
     },
   },

@@ -18,6 +18,9 @@
 #define _mm256_zeroupper() ((void)0)
 #undef TW_PIN
 #define TW_PIN(vector) __asm__("" : "+m"(vector))
+#undef TW_ADD_IN_PLACE
+#define TW_ADD_IN_PLACE(acc, addend) \
+    acc = _Generic(acc, __m256i : simde_mm256_add_epi32, __m512i : simde_mm512_add_epi32)(acc, addend)
 
 typedef simde__mmask8 __mmask8;
 typedef simde__mmask16 __mmask16;
@@ -27,6 +30,7 @@ typedef simde__mmask64 __mmask64;
 #undef _mm512_madd_epi16 /* its alias has the wrong parameters */
 #define _mm512_madd_epi16 simde_mm512_madd_epi16
 #define _MM_PERM_CCAA 0xa0
+#define _MM_PERM_DDBB 0xf5
 #define _mm256_dpbusd_avx_epi32 simde_mm256_dpbusd_epi32
 
 /* Defines a function whose result has `expression` in lane i. `in` holds the lanes of the parameter x. */
@@ -83,6 +87,8 @@ BY_LANE(_mm512_srav_epi32, __m512i, int32_t, (__m512i x, __m512i counts), int32_
         shifted_right(in[i], LANE(counts, uint32_t, i)))
 BY_LANE(_mm512_mask_shuffle_epi32, __m512i, int32_t, (__m512i kept, __mmask16 mask, __m512i x, int order), int32_t,
         mask >> i & 1 ? in[i / 4 * 4 + (order >> i % 4 * 2 & 3)] : LANE(kept, int32_t, i))
+BY_LANE(_mm512_shuffle_epi32, __m512i, int32_t, (__m512i x, int order), int32_t,
+        in[i / 4 * 4 + (order >> i % 4 * 2 & 3)])
 
 static inline void copy_lanes(void *to, const void *from, uint64_t mask, size_t size)
 {

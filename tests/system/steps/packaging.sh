@@ -23,7 +23,7 @@ uninstalls() {
 builds_and_installs() {
     cd "$sources" && if [ -n "$full" ]; then set --; else set -- --isa=scalar --ops=matmul --types=s8,u8,f32 CFLAGS=-O1; fi &&
         ./configure --prefix="$prefix" "$@" && ninja test && mkdir -p "$installed/include" && echo "TI's" >"$installed/include/mmalib.h" &&
-        DESTDIR=$staged ninja install | grep "mmalib.h is not Tilewright's" && rm "$installed/include/mmalib.h" &&
+        DESTDIR=$staged ninja install 2>&1 | grep "mmalib.h is not Tilewright's" && rm "$installed/include/mmalib.h" &&
         echo secret >docs/notes.txt && DESTDIR=$staged ninja install && rm -r out docs/notes.txt && ! grep -rx secret "$installed" &&
         ! grep -rlF -e "$work" "$installed/include" "$installed/lib/cmake" "$installed/lib/pkgconfig" "$installed/share" &&
         readelf -d "$installed/lib/libtilewright.so" | grep 'soname: .libtilewright.so.1.$'

@@ -68,7 +68,8 @@ static tw_tensor quantised_as(tw_tensor tensor, float scale, int32_t offset)
 static uint32_t draw_flag(sweep_case *x, size_t odds, uint32_t flag, const char *name)
 {
     const bool is_set = one_in(odds);
-    name_part(x, is_set ? ", %s" : "", name);
+    if (is_set)
+        name_part(x, ", %s", name);
     return is_set ? flag : 0;
 }
 
