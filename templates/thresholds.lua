@@ -10,6 +10,7 @@ return {
 
   DEFAULT_HEIGHT = 4, -- of interleave
   DEFAULT_PANEL_BYTES = 16, -- in a row of transpose1xw's panels
+  THIN_SEGMENT_BYTES = 16, -- that a thin transpose shuffles at once
 
   -- Matmul on a CPU.
   SMALL_B_BYTES = 32 * 1024, -- a B that spans no more than this stays in L1 without being packed

@@ -122,7 +122,7 @@ function tools.hosted(build, libraries)
   local main = build:compile({ build:source("tests/tools/check/main.c") })
   local programs = {
     build:link("tw-check", { main, regression, support, library }),
-    build:link("tw-bench", { bench }, "-ldl -lm -pthread"),
+    ninja:build("tw-bench", "link", bench, { also_needs = libraries, variables = { flags = "-ldl -lm -pthread" } }),
   }
   local folder = build:source("tests/tools/bench")
   for _, peer in ipairs(build.tools.peers) do

@@ -41,8 +41,9 @@ TW_PRIVATE void tw_copy(const tw_copiers *copiers, tw_view to, tw_view from, siz
     }
     if (from.col == dense && to.row == dense && transpose != NULL) {
         const tw_thin_kernel *thin = tw_thin_kernel_for(transpose, element, from.row, to.col, rows, cols);
+        const bool wastes_a_tile = cols == transpose->kernel.cols + 1U; /* on the one column that is left */
         if (rows >= transpose->kernel.rows && cols >= transpose->kernel.cols &&
-            (thin == NULL || (thin->channels == 0 && cols != transpose->kernel.cols + 1U))) {
+            (thin == NULL || (thin->channels == 0 && !wastes_a_tile))) {
             transpose->run(from.data, from.row, to.data, to.col, rows, cols);
             return;
         }

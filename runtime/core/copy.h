@@ -31,10 +31,9 @@ TW_INLINE tw_view tw_flipped(tw_view view)
 TW_INLINE const tw_thin_kernel *tw_thin_kernel_for(const tw_layout_kernel *transpose, size_t element,
                                                    ptrdiff_t in_stride, ptrdiff_t out_stride, size_t rows, size_t cols)
 {
-    enum { SEGMENT_BYTES = 16 };
     const size_t channels = tw_min(rows, cols), pixel = channels * element;
     const bool is_dense = (cols < rows ? in_stride : out_stride) == (ptrdiff_t)pixel;
-    if (TW_IS_SMALL || transpose->lanes == 0 || channels < 2 || (!is_dense && pixel < SEGMENT_BYTES))
+    if (TW_IS_SMALL || transpose->lanes == 0 || channels < 2 || (!is_dense && pixel < TW_THIN_SEGMENT_BYTES))
         return NULL;
     const tw_thin_kernel *thin = cols < rows ? transpose->splits : transpose->merges;
     while (thin->channels != 0 && (thin->channels != channels || !is_dense))

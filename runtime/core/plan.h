@@ -7,6 +7,9 @@
 #include "fixed_records.h"
 #include "footprint.h"
 
+/* Whether the build has one of these types, as bits. It is a constant, so the code for the others is dropped. */
+#define tw_builds(types) ((TW_BUILT_TYPES & (types)) != 0)
+
 typedef struct tw_plan_head tw_plan_head;
 
 /* One slice of a run. */
@@ -67,6 +70,7 @@ struct TW_MAY_ALIAS tw_plan_head {
     const tw_kernel *kernel;
     size_t slice_workspace; /* a whole number of cache lines */
     size_t packed_size;
+    size_t shared_packed_size; /* without the per-channel parameters, for which another plan may have left no room */
     const tw_fixed_problem *fixed; /* or NULL; a run in one slice then calls fixed_kernel with free_size */
     const tw_fixed_kernel *fixed_kernel;
     size_t free_size;

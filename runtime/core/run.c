@@ -45,6 +45,18 @@ static tw_status fail_unplanned(tw_error *error)
     return TW_FAIL(&report, TW_INVALID, "plan is not the result of a successful init");
 }
 
+static tw_status check_input_apart(const tw_report *report, const tw_plan_head *plan, const tw_footprint *written,
+                                   const void *data, const tw_footprint *input, const tw_operands *operands)
+{
+    tw_footprint shared;
+    if (tw_builds(~TW_FLOAT_TYPES) && plan->packed_size != 0 && input->field == TW_FIELD(b) &&
+        tw_gives_channels(operands)) {
+        tw_footprint_of_bytes(&shared, input->name, input->field, plan->shared_packed_size);
+        input = &shared;
+    }
+    return tw_check_apart(report, written, data, input, tw_operand(operands, input->field));
+}
+
 static tw_status check_workspace(const tw_report *report, const tw_plan_head *plan, const tw_operands *operands,
                                  const void *workspace, size_t workspace_size, size_t slices)
 {
@@ -56,7 +68,7 @@ static tw_status check_workspace(const tw_report *report, const tw_plan_head *pl
     TW_TRY(tw_check_pointer(report, &scratch, workspace));
     TW_TRY(tw_check_apart(report, &scratch, workspace, &plan->out, operands->out));
     for (const tw_footprint *input = plan->inputs; input < plan->inputs + plan->input_count; input++)
-        TW_TRY(tw_check_apart(report, &scratch, workspace, input, tw_operand(operands, input->field)));
+        TW_TRY(check_input_apart(report, plan, &scratch, workspace, input, operands));
     return TW_OK;
 }
 
@@ -106,7 +118,7 @@ static TW_OUTLINED tw_status check_each_pointer(const tw_report *report, const t
         const void *data = tw_operand(operands, input->field);
         TW_TRY(tw_check_pointer(report, input, data));
         if (!input->may_be_out || data != operands->out)
-            TW_TRY(tw_check_apart(report, &plan->out, operands->out, input, data));
+            TW_TRY(check_input_apart(report, plan, &plan->out, operands->out, input, operands));
     }
     return plan->slice_workspace != 0 ? check_workspace(report, plan, operands, workspace, workspace_size, slices)
                                       : TW_OK;

@@ -136,7 +136,7 @@ typedef struct tw_operands {
 enum tw_flag {
     TW_TRANSPOSE_A = 1 << 0, /* a's last two dimensions are K x M */
     TW_TRANSPOSE_B = 1 << 1, /* b's last two dimensions are N x K */
-    TW_PACKED_B = 1 << 2,    /* b and bias go through tw_pack_weights, and a run takes the result as its b */
+    TW_PACKED_B = 1 << 2,    /* the constants go through tw_pack_weights, and a run takes the result as its b */
     TW_ALPHA = 1 << 3,       /* alpha applies, even if it is 0; without this flag it must be 0 and stands for 1 */
     TW_BETA = 1 << 4,        /* the same for beta, which stands for 1 if there is a c */
     TW_MIN = 1 << 5,         /* min applies; without this flag it must be 0 and there is no lower limit */
@@ -197,7 +197,8 @@ typedef struct tw_matmul_desc {
  * 31, positive to the right. If both are 0 they come from a.scale / out.scale, as by tw_multiplier_for. TW_ROUND_SHIFT
  * takes a shift alone, from 0 to below the bits of the sum. TW_ROUND_FP32 takes the tensors' scales.
  *
- * For a value per column, describe per-channel parameters instead: dense vectors of N, which each run checks. */
+ * For a value per column, describe per-channel parameters instead: dense vectors of N. Their values are
+ * checked by each call that is given them. */
 typedef struct tw_requantize_desc {
     size_t size;
     const char *kernel;

@@ -1,5 +1,5 @@
 /* Validates a matmul descriptor and turns it into a plan. */
-#include "ops/matmul/channels.h"
+#include "ops/matmul/per_channel.h"
 #include "output_stage.h"
 
 static tw_status read_matmul_shapes(const tw_report *report, const tw_matmul_desc *desc, tw_matmul_layouts *x)

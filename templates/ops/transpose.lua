@@ -1,5 +1,5 @@
 -- out[c][r] = in[r][c], a tile at a time.
-local channels = require("templates.backends.cpu.channels")
+local thin = require("templates.backends.cpu.thin")
 local failure = require("gen.base.failure")
 local layout = require("templates.backends.cpu.layout")
 local list = require("gen.base.list")
@@ -157,8 +157,8 @@ return layout.op({
     local description = layout.describe(file, instance, text.format(comment, tile.rows, tile.cols), function(k)
       sweep(k, type, tile, lanes > 1 and not file.catalog.small and not instance.linkage)
     end, tile.rows * tile.cols)
-    if channels.runs_on(file.isa) and not (file.catalog.small or instance.linkage or tile.is_for_set_aliasing) then
-      description.fields[#description.fields + 1] = channels.define(file, type, description.loops)
+    if thin.runs_on(file.isa) and not (file.catalog.small or instance.linkage or tile.is_for_set_aliasing) then
+      description.fields[#description.fields + 1] = thin.define(file, type, description.loops)
     end
     return description
   end,

@@ -117,9 +117,6 @@ TW_INLINE const tw_matmul_kernel *tw_matmul_kernel_of(const tw_matmul_plan *plan
     return (const tw_matmul_kernel *)plan->head.kernel;
 }
 
-/* Whether the build has one of these types, as bits. It is a constant, so the code for the others is dropped. */
-#define tw_builds(types) ((TW_BUILT_TYPES & (types)) != 0)
-
 TW_INLINE bool tw_multiplies_bytes(const tw_matmul_plan *plan)
 {
     return tw_builds(1 << TW_U8 | 1 << TW_S8) && plan->problem.element == 1;
@@ -304,6 +301,7 @@ TW_PRIVATE void tw_fold_columns(const tw_matmul_plan *plan, void *sums, const tw
 /* These two turn a plan for the caller's b and bias into one for their packed form: before it has its kernel, and
  * after. */
 TW_PRIVATE void tw_read_weights(tw_matmul_plan *plan, const tw_layout *b, const tw_layout *bias);
+TW_PRIVATE tw_weights_tag tw_weights_tag_for(const tw_matmul_plan *plan);
 TW_PRIVATE tw_status tw_lay_out_weights(const tw_report *report, tw_matmul_plan *plan);
 TW_PRIVATE tw_status tw_pack_matmul(const tw_report *report, const tw_plan_head *head, const tw_operands *given,
                                     void *packed);

@@ -2,8 +2,8 @@
 #ifndef TW_MATMUL_STATE_H
 #define TW_MATMUL_STATE_H
 
-#include "channels.h"
 #include "outliers.h"
+#include "per_channel.h"
 
 enum { TW_STREAM_AHEAD_BYTES = 16 << 10 };
 

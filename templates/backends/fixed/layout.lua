@@ -1,6 +1,6 @@
 -- A fixed-shape layout op: the general kernel, inlined with constant arguments, and plain C for the edges that it
 -- leaves.
-local channels = require("templates.backends.cpu.channels")
+local thin = require("templates.backends.cpu.thin")
 local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
 local size = require("gen.lang.size")
@@ -70,7 +70,7 @@ local function is_thin(isa, problem)
   local few, many = math.min(size.known(a.rows) or math.huge, a.cols), math.max(size.known(a.rows) or math.huge, a.cols)
   local is_dense = few == a.cols and a.stride == few or out.stride == few
   return problem.op.name == "transpose"
-    and channels.runs_on(isa)
+    and thin.runs_on(isa)
     and few > 1
     and is_dense
     and many >= 2 * isa:lanes(problem.type)

@@ -22,7 +22,8 @@
 static const char usage[] =
     "usage: tw-bench [OPTION]... [OP TYPE SHAPE]\n"
     "       tw-bench --estimate --core=NAME KERNEL [SIZE]    for a fixed-shape kernel\n"
-    "       tw-bench --sweep [--seed=N] [--count=N]          list the random descriptors that run slowly\n"
+    "       tw-bench --sweep [--seed=N] [--count=N]          list the random descriptors that run slowly;\n"
+    "                                                        by default, seed 0 draws 1000\n"
     "  --suite=NAME  one suite, and not all; an unknown name lists them\n"
     "  --isa=LIST    cap Tilewright and its peers at these ISAs\n"
     "  --csv         one row a case, with its best peer\n"
@@ -277,7 +278,8 @@ static void read_options(session *run, int argc, char **argv)
         case 'w': run->sweeps = true; break;
         case 'S':
         case 'n':
-            *(option == 'S' ? &run->seed : &run->count) = parse_count(&(const char *){optarg}, '\0', "a number");
+            *(option == 'S' ? &run->seed : &run->count) =
+                parse_count(&(const char *){optarg}, '\0', option == 'S' ? "--seed=NUMBER" : "--count=NUMBER");
             run->has_sweep_option = true;
             break;
         default: fputs(usage, option == 'h' ? stdout : stderr); exit(option == 'h' ? EXIT_SUCCESS : USAGE_ERROR);
@@ -285,8 +287,10 @@ static void read_options(session *run, int argc, char **argv)
     }
     if (optind != argc && (argc - optind > 3 || (argc - optind < 3 && !run->estimates) || run->suite != NULL))
         usage_error("give --suite=NAME or OP TYPE SHAPE, such as matmul f32 64x64x64; see --help");
-    if (run->estimates ? run->csv || run->on_device || run->html != NULL : run->core != NULL && run->html == NULL)
-        usage_error("--core goes with --estimate or --html, and --estimate with no other output and no device");
+    if (run->estimates && (run->csv || run->on_device || run->html != NULL))
+        usage_error("--estimate does not go with --csv, --html or --opencl");
+    if (run->core != NULL && !run->estimates && run->html == NULL)
+        usage_error("--core goes with --estimate or --html");
     if (run->sweeps
             ? optind != argc || run->suite != NULL || run->csv || run->html != NULL || run->estimates || run->on_device
             : run->has_sweep_option)

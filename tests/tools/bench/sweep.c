@@ -180,6 +180,7 @@ bool run_sweep(uint64_t seed, size_t count, uint32_t isas)
     }
     if (measured != 0)
         qsort(findings, measured, sizeof *findings, worst_first);
+    printf("%6s  %14s  descriptor, from seed %llu\n", "share", "time", (unsigned long long)seed);
     for (const finding *x = findings; listed < measured && x->bound_ns < listed_below * x->ns; x++, listed++)
         printf("%5.1f%%  %11.0f ns  %s\n", 100 * x->bound_ns / x->ns, x->ns, x->name);
     printf("%zu of %zu descriptors run under a third of what the core could reach\n", listed, measured);

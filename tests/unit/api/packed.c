@@ -51,6 +51,25 @@ START_TEST(a_run_takes_the_packed_parameters_unless_it_has_its_own)
     }
 }
 
+START_TEST(weights_without_room_for_parameters_serve_a_run_that_has_its_own)
+{
+    const tw_matmul_desc desc = per_channel_layer(1, 2, 4, 0);
+    tw_matmul_desc per_tensor = desc;
+    per_tensor.multipliers = per_tensor.shifts = (tw_tensor){0};
+    per_tensor.multiplier = halves[0];
+    tw_plan packer, plan;
+    ASSERT_OK(tw_matmul_init(&packer, &per_tensor, &error));
+    ASSERT_OK(tw_matmul_init(&plan, &desc, &error));
+    ASSERT_OK(pack_two(&packer, NULL, NULL, &error));
+
+    int8_t *out = (int8_t *)packed + tw_packed_size(&packer);
+    tw_operands operands = {.a = two_inputs, .b = packed, .out = out, .multipliers = halves, .shifts = by_eight};
+    ASSERT_OK(run_planned(&plan, operands, &error));
+    ASSERT_ELEMENTS(out, int8_t, 10, 20);
+    operands.out = out - 1;
+    ASSERT_REFUSED(run_planned(&plan, operands, &error), TW_OVERLAP, "overlaps b");
+}
+
 START_TEST(parameters_that_are_missing_or_unsound_are_refused)
 {
     tw_matmul_desc desc = per_channel_layer(1, 2, 4, 0);
@@ -151,6 +170,7 @@ START_TEST(packed_weights_take_at_most_twice_their_own_size)
 void add_packed_tests(Suite *suite)
 {
     ADD_TESTS(suite, "packed", a_run_takes_the_packed_parameters_unless_it_has_its_own,
+              weights_without_room_for_parameters_serve_a_run_that_has_its_own,
               parameters_that_are_missing_or_unsound_are_refused, the_inline_epilogue_rounds_as_the_formula_does,
               packed_weights_take_at_most_twice_their_own_size);
 }

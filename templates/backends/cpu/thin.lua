@@ -3,13 +3,14 @@
 -- crosses a segment. tw_thin_kernel in runtime/core/kernel.h has the contract.
 local list = require("gen.base.list")
 local text = require("gen.base.text")
+local thresholds = require("templates.thresholds")
 local types = require("gen.lang.types")
 local value = require("gen.lang.value")
 local zip = require("templates.backends.cpu.zip")
 
-local channels = {}
+local thin = {}
 
-local SEGMENT = 16
+local SEGMENT = thresholds.THIN_SEGMENT_BYTES
 
 ---One vector's worth of pixels, on their way in either direction.
 ---@class Pixels
@@ -298,7 +299,7 @@ end
 
 ---@param isa Isa
 ---@return boolean
-function channels.runs_on(isa)
+function thin.runs_on(isa)
   return isa:pattern("shuffle_bytes", "x8") ~= nil
 end
 
@@ -320,7 +321,7 @@ end
 ---@param type string
 ---@param loops Loop[] gains their loops
 ---@return string initialisers of a tw_layout_kernel
-function channels.define(file, type, loops)
+function thin.define(file, type, loops)
   local names = list.map({ "splits", "merges" }, function(direction)
     local name = file:symbol(type, direction)
     if file:claim(name) then
@@ -335,4 +336,4 @@ function channels.define(file, type, loops)
   return text.format(".splits = $, .merges = $, .lanes = $", names[1], names[2], file.isa:lanes(type))
 end
 
-return channels
+return thin

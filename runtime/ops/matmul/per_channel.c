@@ -1,4 +1,4 @@
-#include "channels.h"
+#include "per_channel.h"
 
 #include "ops/output_stage.h"
 
@@ -38,12 +38,13 @@ TW_PRIVATE size_t tw_plan_channels(tw_matmul_plan *plan, size_t at)
     plan->weights.channel_bytes = tw_whole_lines(tw_size_product(plan->problem.n, sizeof(int32_t)));
     const size_t count = (size_t)stage->has_multipliers + stage->has_shifts + stage->has_scales;
     for (tw_footprint *input = plan->head.inputs; input < plan->head.inputs + plan->head.input_count; input++)
-        input->may_be_null = input->field >= TW_FIELD(multipliers);
+        input->may_be_null = input->field == TW_FIELD(multipliers) || input->field == TW_FIELD(shifts) ||
+                             input->field == TW_FIELD(scales);
     return count == 0 ? at
                       : tw_size_sum(plan->weights.channels_at, tw_size_product(plan->weights.channel_bytes, count));
 }
 
-/* Packing ignores the parameters that its plan does not have. */
+/* Packing ignores the parameters that its plan does not have, since the weights may serve another plan that does. */
 static bool has_any_of_its_own(const tw_stage *stage, const tw_operands *given)
 {
     return (stage->has_multipliers && given->multipliers != NULL) || (stage->has_shifts && given->shifts != NULL) ||
@@ -54,24 +55,11 @@ TW_PRIVATE tw_status tw_check_given_channels(const tw_report *report, const tw_m
                                              const tw_operands *given)
 {
     const tw_stage *stage = &plan->problem.epilogue.stage;
-    if (!has_any_of_its_own(stage, given))
+    if (!has_any_of_its_own(stage, given) || plan->problem.n == 0)
         return TW_OK;
-    for (const tw_footprint *input = plan->head.inputs; input < plan->head.inputs + plan->head.input_count; input++) {
-        const void *data = tw_operand(given, input->field);
-        if (input->may_be_null && !input->absent && plan->problem.n != 0 &&
-            (data == NULL || (uintptr_t)data % sizeof(int32_t) != 0))
-            return tw_fail_pointer(report, input, data);
-    }
+    if (stage->has_multipliers && (given->multipliers == NULL || given->shifts == NULL))
+        return TW_FAIL(report, TW_INVALID, "multipliers or shifts is NULL: pass both or neither");
     return tw_check_per_channel(report, stage, given);
-}
-
-TW_PRIVATE tw_status tw_check_channels_to_pack(const tw_report *report, const tw_matmul_plan *plan,
-                                               const tw_operands *given, const tw_footprint *target, const void *packed)
-{
-    for (const tw_footprint *input = plan->head.inputs; input < plan->head.inputs + plan->head.input_count; input++)
-        if (input->may_be_null)
-            TW_TRY(tw_check_apart(report, target, packed, input, tw_operand(given, input->field)));
-    return tw_check_given_channels(report, plan, given);
 }
 
 TW_PRIVATE void tw_pack_channels(const tw_matmul_plan *plan, const tw_operands *given, tw_weights_tag *tag, char *data)

@@ -1,7 +1,7 @@
 /* Where the epilogue of integers finds its per-channel parameters: in a run's operands, or else in the packed weights.
  */
-#ifndef TW_CHANNELS_H
-#define TW_CHANNELS_H
+#ifndef TW_PER_CHANNEL_H
+#define TW_PER_CHANNEL_H
 
 #include "matmul.h"
 
@@ -46,13 +46,11 @@ TW_INLINE void tw_bind_channels(const tw_matmul_plan *plan, const tw_operands *o
     epilogue->is_inline &= tw_weights_flags(operands->b) >> TW_HAS_INLINE_SHIFTS & 1;
 }
 
-/* Packed weights end with the parameters. The first of these adds them to the `at` bytes before them. */
+/* Places the parameters after the first `at` bytes of the packed weights, and returns the new size. */
 TW_PRIVATE size_t tw_plan_channels(tw_matmul_plan *plan, size_t at);
+
 TW_PRIVATE tw_status tw_check_given_channels(const tw_report *report, const tw_matmul_plan *plan,
                                              const tw_operands *given);
-TW_PRIVATE tw_status tw_check_channels_to_pack(const tw_report *report, const tw_matmul_plan *plan,
-                                               const tw_operands *given, const tw_footprint *target,
-                                               const void *packed);
 TW_PRIVATE void tw_pack_channels(const tw_matmul_plan *plan, const tw_operands *given, tw_weights_tag *tag, char *data);
 
 #endif
