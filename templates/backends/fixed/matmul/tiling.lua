@@ -132,7 +132,9 @@ function tiling.unroll(job, rows, vectors, k_steps)
   -- The lower tiles only finish the rows that the highest leaves, so more code for them seldom pays.
   local per_load = rows == chosen.rows and microkernel.k_steps_per_load(job.k.isa, job.dot, rows, vectors) or 1
   if not job.dot.float or job.lanes == 1 then
-    return math.max(per_load, accs < (rows == chosen.rows and 16 or 8) and 2 or 1)
+    -- With M left to run time there are three tiles, each with its output stage, and that is code enough.
+    local is_main = rows == chosen.rows and type(job.problem.rows) == "number"
+    return math.max(per_load, accs < (is_main and 16 or 8) and 2 or 1)
   end
   local unroll = math.max(1, math.min(8, math.floor(MOST_PER_ITERATION / accs)))
   return accs * k_steps <= MOST_UNROLLED and k_steps or math.ceil(unroll / per_load) * per_load
