@@ -160,7 +160,7 @@ local function dot_rows(k, dot, by, x, out, count)
     end, true)
   end
   for r, row_accs in ipairs(accs) do
-    local place = out:at(r == 1 and "r" or text.format("(r + $)", r - 1), "acc_stride").element
+    local place = assert(out:at(r == 1 and "r" or text.format("(r + $)", r - 1), "acc_stride").element)
     local sum = k:apply("add", row_accs[1], row_accs[2])
     k:scope(function()
       if by.element then

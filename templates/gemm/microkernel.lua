@@ -40,7 +40,7 @@ local microkernel = {}
 ---@field vectors { at: integer, count?: integer }[] their first columns, and their lanes if those are not all
 ---@field sets? integer of accumulators, which share out the k-steps so as not to wait for each other
 ---@field starts? boolean if the first k-step may set the accumulators, which loses the sign of a zero
----@field partial? { when: string|boolean, at: fun(): fun(r: integer, column: integer): Pointer } accumulators to start from
+---@field partial? { when: string|boolean, at: fun(): fun(r: integer, column: integer): Pointer } sums to resume
 
 ---@param isa Isa
 ---@param dot Dot

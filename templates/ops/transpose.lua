@@ -76,8 +76,8 @@ local function transpose_tile(k, from, to, tile)
   end
 end
 
----Goes down a band of the input that is a cache line wide, so that each line is used up before it is evicted. Small tiles
----are unrolled across the band, which gives each load a constant stride for the hardware to prefetch by.
+---Goes down a band of the input that is a cache line wide, so that each line is used up before it is evicted.
+---Small tiles are unrolled across the band, which gives each load a constant stride for the hardware to prefetch by.
 ---@param k Builder
 ---@param type string
 ---@param tile Block

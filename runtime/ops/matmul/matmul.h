@@ -241,7 +241,7 @@ TW_INLINE tw_micro_panels tw_micro_panels_of(const tw_matmul_kernel *kernel, siz
                                  rows % mr & kernel->paired};
     const size_t tall = cols <= kernel->lanes && kernel->tall_rows != 0 ? rows & (0 - (size_t)kernel->tall_rows) : 0;
     rows -= tall;
-    const size_t spare = rows < mr ? rows : rows % mr;
+    const size_t spare = rows < mr ? rows : rows % mr; /* NOLINT(clang-analyzer-core.DivideZero): mr is never 0 */
     const bool shares = rows > mr && spare != 0 && 2 * spare <= mr;
     const size_t whole = rows - spare - (shares ? mr : 0);
     const size_t longer = shares ? tw_round_up((mr + spare + 1) / 2, 1U + kernel->paired) : 0;

@@ -27,10 +27,11 @@ TW_PRIVATE void tw_pack_b(const tw_packer *packer, char *to, size_t panel_bytes,
     if (whole != 0)
         tw_pack_panels(&packer->groups, panels, nr, (tw_view){from.data, tw_offset(depth, from.row), from.col}, whole,
                        cols);
+
+    /* The other rows are interleaved in a buffer first: all columns at once, or as many whole panels as fit. */
     char groups[TW_GROUP_BUFFER_BYTES];
-    const size_t room = (size_t)tw_elements(sizeof groups, group), width = whole * depth == k ? 1
-                                                                           : cols <= room     ? tw_max(cols, 1)
-                                                                                              : room / nr * nr;
+    const size_t room = (size_t)tw_elements(sizeof groups, group);
+    const size_t width = tw_max(whole * depth == k || cols <= room ? cols : room / nr * nr, 1);
     for (size_t p = whole * depth, most = room / width * depth; p < k; p += most) {
         for (size_t j = 0; j < cols; j += width) {
             const size_t count = tw_min(width, cols - j), rows = tw_min(most, k - p);

@@ -98,8 +98,9 @@ TW_PRIVATE void tw_select_channels(tw_matmul_state *x, tw_window window)
         tw_bind_channels(plan, x->operands, x->workspace, window, &x->block.epilogue);
     if (tw_multiplies_bytes(plan) && stage->has_multipliers && !x->block.epilogue.is_inline) {
         int32_t least = INT32_MAX;
-        for (size_t j = 0; j < window.cols; j++)
-            least = x->block.epilogue.shifts[j] < least ? x->block.epilogue.shifts[j] : least;
+        const int32_t *const shifts = x->block.epilogue.shifts;
+        for (size_t j = 0; j < window.cols; j++) /* NOLINTNEXTLINE(*.NullDereference): multipliers come with shifts */
+            least = shifts[j] < least ? shifts[j] : least;
         x->constants = plan->gemm.epilogue;
         x->constants.stage.shifts_left = least < (stage->rounding == TW_ROUND_SINGLE);
         x->block.epilogue.constants = &x->constants;

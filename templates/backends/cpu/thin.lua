@@ -249,7 +249,8 @@ end
 ---@return string initialiser of a tw_thin_kernel
 local function define(file, type, splits, count, loops)
   local element, lanes, past = types.get(type).size, file.isa:lanes(type), SEGMENT
-  local parameters = "const char *in, TW_MAYBE_UNUSED ptrdiff_t in_stride, char *out, TW_MAYBE_UNUSED ptrdiff_t out_stride, "
+  local parameters = "const char *in, TW_MAYBE_UNUSED ptrdiff_t in_stride, "
+    .. "char *out, TW_MAYBE_UNUSED ptrdiff_t out_stride, "
     .. "size_t count, TW_MAYBE_UNUSED size_t channels"
   local comment = text.format(
     splits and "Splits pixels of $ channels into planes." or "Merges $ planes into pixels.",

@@ -67,7 +67,8 @@ end
 ---@return boolean
 local function is_thin(isa, problem)
   local a, out = problem.parameters[1], problem.out
-  local few, many = math.min(size.known(a.rows) or math.huge, a.cols), math.max(size.known(a.rows) or math.huge, a.cols)
+  local rows, cols = size.known(a.rows) or math.huge, assert(size.known(a.cols))
+  local few, many = math.min(rows, cols), math.max(rows, cols)
   local is_dense = few == a.cols and a.stride == few or out.stride == few
   return problem.op.name == "transpose"
     and thin.runs_on(isa)

@@ -79,7 +79,7 @@ for compiler in gcc clang-19; do
 done
 
 if have Windows x86_64-w64-mingw32-gcc; then
-    check 'MinGW: no warnings' compiles_strictly everything x86_64-w64-mingw32-gcc "${full:+-O2}" -fsyntax-only
+    check 'MinGW: no warnings' compiles_strictly everything x86_64-w64-mingw32-gcc ${full:+-O2} -fsyntax-only
     check 'MinGW: a unity build after windows.h' compiles_after "winsock2 windows intrin io process $c_headers" x86_64-w64-mingw32-gcc
     if [ -n "$x86_host" ] && have Wine wine; then
         for level in ${full:+-O0} -O2; do

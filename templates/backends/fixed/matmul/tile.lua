@@ -104,7 +104,8 @@ local function finish_in_registers(job, spots, window, terms)
     end)
   end)
   if job.dot.float then
-    return job:finish_in_registers(placed)
+    job:finish_in_registers(placed)
+    return
   end
   inline.finish(k, placed, assert(job.x.bindings), assert(job.x.stage), function(at)
     return operand.at(job.problem.out, at.row, at.col)

@@ -170,4 +170,5 @@ bool prepare_gemm(const bench_problem *x)
 
 } // namespace
 
-const bench_peer bench_plugin = {open_onnxruntime, {{prepare_convolution, run<CONVOLUTION>}, {prepare_gemm, run<GEMM>}}};
+const bench_peer bench_plugin = {open_onnxruntime,
+                                 {{prepare_convolution, run<CONVOLUTION>}, {prepare_gemm, run<GEMM>}}};
