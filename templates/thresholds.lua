@@ -8,6 +8,16 @@ return {
   DEAD_SHIFT = 31,
   LEAST_INLINE_SHIFT = 2, -- for microkernels to requantise in their registers: every scale is below 1/4
 
+  QADD_FRACTION_BITS = 20, -- that qadd gives its inputs, as TensorFlow Lite does
+  SOFTMAX_FRACTION_BITS = 26, -- of the argument of a quantised softmax's exponential
+  SOFTMAX_LARGEST_SUM = 2 ^ 28, -- of its exponentials, with 19 fraction bits; from here on, every share rounds to 0
+
+  -- Windows.
+  LONGEST_AXIS = 2 ^ 24, -- the limit on the side of an image or a window, and on a stride, dilation or padding
+  LARGEST_POOL = 2 ^ 20, -- taps in an average
+  LARGEST_MEAN = 2 ^ 23, -- values, whose sum must fit 32 bits
+  STACK_RANK = 6,
+
   DEFAULT_HEIGHT = 4, -- of interleave
   DEFAULT_PANEL_BYTES = 16, -- in a row of transpose1xw's panels
   THIN_SEGMENT_BYTES = 16, -- that a thin transpose shuffles at once

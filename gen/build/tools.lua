@@ -63,13 +63,13 @@ end
 
 ---@param build Build
 ---@param suite string
----@param has_bytes boolean so that it has kernels for the ISAs that only add a dot instruction
+---@param kernels "of floats"|"of bytes too"|"none" only bytes need the ISAs that add a dot instruction
 ---@return string[] objects
-local function suite_kernels(build, suite, has_bytes)
+local function suite_kernels(build, suite, kernels)
   local isas = list.names(list.filter(build.tools.native, function(isa)
-    return (has_bytes or not isa.extends and not isa.flushes) and isa.vector_bytes
+    return (kernels == "of bytes too" or not isa.extends and not isa.flushes) and isa.vector_bytes
   end))
-  isas = isas[1] and isas or { "scalar" }
+  isas = kernels == "none" and {} or isas[1] and isas or { "scalar" }
   local sources = text.each("generated/" .. suite .. "/fixed_$.c", list.flatten({ isas, { "problems" } }))
   local spec = build:source("tests/tools/bench/" .. suite .. ".lua")
   return compile_for(build, build:derive(suite, sources, table.concat(isas, ","), { spec }), "support")
@@ -113,8 +113,9 @@ function tools.hosted(build, libraries)
 
   local bench = list.flatten({
     build:compile(build:sources_in("tests/tools/bench", ".c")),
-    suite_kernels(build, "tiny", false),
-    suite_kernels(build, "layers", true),
+    suite_kernels(build, "tiny", "of floats"),
+    suite_kernels(build, "layers", "of bytes too"),
+    suite_kernels(build, "conv", "none"),
     on_device("bench"),
     support,
     library,

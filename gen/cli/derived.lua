@@ -1,7 +1,7 @@
 -- A program that ninja runs in a build folder. It writes the sources that are slow to generate and that only the tools
 -- or tw_estimate need, so that this work runs beside the compilers and not ahead of them.
 --
---     derived.lua cores|tiny|layers ISAS CONFIGURE_OPTION...
+--     derived.lua cores|SUITE ISAS CONFIGURE_OPTION...
 local root = arg[0]:match("^(.*)/gen/cli/derived%.lua$")
 package.path = root .. "/?.lua;" .. root .. "/?/init.lua;" .. package.path
 

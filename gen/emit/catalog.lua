@@ -48,6 +48,7 @@ local types = require("gen.lang.types")
 ---@field core? Core to choose for, in place of an ISA's own
 ---@field ops Op[]
 ---@field small boolean whether to give up speed for less code
+---@field convolves boolean whether conv2d is among the ops that the user wants
 ---@field by_name table<string, Kernel>
 ---@field source_files table<string, SourceFile>
 ---@field headers table<string, Helpers> by ISA
@@ -61,6 +62,7 @@ function Catalog.new(config)
     types = config and config.types or list.names(types.public),
     core = config and config.preferred_core,
     small = config and config.small or false,
+    convolves = config ~= nil and list.named(config.ops, "conv2d") ~= nil,
     ops = ops,
     kernels = {},
     by_name = {},
@@ -87,6 +89,7 @@ end
 ---@param isa Isa
 ---@return SourceFile
 function Catalog:file_for(op, isa)
+  op = op.builds_on or op
   local key = op.name .. " " .. isa.name
   self.source_files[key] = self.source_files[key] or SourceFile.new(self, op, isa)
   return self.source_files[key]
@@ -119,7 +122,7 @@ function Catalog:kernel(op, isa, type, block)
   local size = op.block_syntax:gsub("%u+", function(side)
     return text.number(side == "ROWS" and block.rows or block.cols)
   end)
-  local name = file:symbol(type, size)
+  local name = text.join({ "tw", op.name, type, size, isa.name }, "_")
   if not self.by_name[name] then
     local kernel = { name = name, type = type, block = block, op = op, isa = isa }
     local description = op:maker(isa, type).describe(file, kernel)
@@ -161,9 +164,11 @@ end
 ---@return Kernel[]
 function Catalog:offer(blocks, op, isas)
   local offered = {}
-  for _, isa in ipairs(isas) do
-    for _, type in ipairs(op.types) do
-      offered[#offered + 1] = op:is_wanted(type, self.types) and self:kernels_for(blocks, op, isa, type) or {}
+  for _, maker in ipairs({ op, op.builds_on }) do
+    for _, isa in ipairs(isas) do
+      for _, type in ipairs(op.types) do
+        offered[#offered + 1] = op:is_wanted(type, self.types) and self:kernels_for(blocks, maker, isa, type) or {}
+      end
     end
   end
   return list.unique(list.flatten(offered))

@@ -2,6 +2,7 @@
 local Writer = require("gen.lang.writer")
 local cores = require("gen.target.cores")
 local fixed_kernels = require("gen.emit.fixed.kernels")
+local list = require("gen.base.list")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
 
@@ -36,6 +37,8 @@ return function(generation)
   end)
   c:line("};")
   define("BUILT_TYPES", types.mask(config.types))
+  local convolves = list.named(list.flatten({ config.ops, list.pluck(config.fixed_functions, "op") }), "conv2d")
+  define("HAS_CONV2D", convolves and 1 or 0)
   define("IS_SMALL", config.small and 1 or 0)
   for _, type in ipairs(generation.cblas_types) do
     define("CBLAS_" .. type:upper(), 1)

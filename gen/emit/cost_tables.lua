@@ -50,17 +50,18 @@ local function isa_costs(c, config, isa, name)
   local blocks = (isa.name ~= "c7x" or config.core and config.core.vector_bytes == isa.vector_bytes)
       and config.tuning.blocks
     or {}
-  for _, op in ipairs(config.ops) do
-    for _, kernel in ipairs(catalog:offer(blocks, op, { isa })) do
-      for _, loop in ipairs(kernel.loops) do
-        local counts = cores.by_class(loop.counts, "f32")
-        loops[#loops + 1] =
-          text.format("{$, {$}, $, $, $}", loop.name, loop.variant, loop.rows or 1, loop.elements, counts)
-      end
-      if kernel.model then
-        models[#models + 1] = text.format("&$_$.kernel", name, #models)
-        model_of(c, kernel, text.format("$_$", name, #models - 1))
-      end
+  local offered = list.flat_map(config.ops, function(op)
+    return catalog:offer(blocks, op, { isa })
+  end)
+  for _, kernel in ipairs(list.unique(offered)) do
+    for _, loop in ipairs(kernel.loops) do
+      local counts = cores.by_class(loop.counts, "f32")
+      loops[#loops + 1] =
+        text.format("{$, {$}, $, $, $}", loop.name, loop.variant, loop.rows or 1, loop.elements, counts)
+    end
+    if kernel.model then
+      models[#models + 1] = text.format("&$_$.kernel", name, #models)
+      model_of(c, kernel, text.format("$_$", name, #models - 1))
     end
   end
   c:initialise(text.format("static const tw_kernel *const $_matmuls[]", name), models, "NULL")

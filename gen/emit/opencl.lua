@@ -31,6 +31,7 @@ Device.__index = Device
 Device.INPUTS = {
   "templates/backends/opencl/prelude.cl",
   "runtime/core/constants.h",
+  "runtime/core/sliding.h",
   "runtime/backends/opencl/arguments.h",
 }
 
@@ -65,8 +66,14 @@ local function prelude(root)
   end
   local rounding =
     system.read(root .. "/runtime/include/tilewright.h"):match("typedef enum tw_rounding.-tw_rounding;\n")
-  local shared =
-    { rounding, registry.thresholds(), body_of(Device.INPUTS[2]), registry.constants(), body_of(Device.INPUTS[3]) }
+  local shared = {
+    rounding,
+    registry.thresholds(),
+    body_of(Device.INPUTS[2]),
+    registry.constants(),
+    body_of(Device.INPUTS[3]),
+    body_of(Device.INPUTS[4]),
+  }
   return (
     system.read(root .. "/" .. Device.INPUTS[1]):gsub("/%* shared with the host %*/\n", function()
       return table.concat(shared, "\n")

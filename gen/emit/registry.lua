@@ -24,13 +24,13 @@ end
 ---@return string
 function registry.constants()
   local c = Writer.new()
-  c:braces("typedef union tw_elementwise_constants", function()
+  c:braces("typedef union tw_op_constants", function()
     for _, op in ipairs(ops) do
       if op.constants then
         c:line("struct { $; } $;", table.concat(op.constants, "; "), op.name)
       end
     end
-  end, " tw_elementwise_constants;")
+  end, " tw_op_constants;")
   return c:result()
 end
 

@@ -75,7 +75,7 @@ local function plan_runtime(generation)
   local config = generation.config
   local parts = { "base core cost ops/output_stage.c ops/matmul/planning ops/matmul/pack.c" }
   for _, op in ipairs(config.ops) do
-    parts[#parts + 1] = generation.offered[op] and text.format("ops/$ ops/$.c", op.kind, op.name)
+    parts[#parts + 1] = generation.offered[op] and text.format("ops/$ ops/$.c $", op.kind, op.name, op.runtime or "")
     parts[#parts + 1] = generation.offered[op] and config.core and op.kind == "matmul" and "backends/c7x" or nil
   end
   parts[#parts + 1] = generation.device and "backends/opencl"

@@ -134,7 +134,10 @@ local function c_param(name, given, field)
     or kind == "number" and { expect_number(given, name) }
     or kind == "size" and { expect_number(given, name, 1, INT32_MAX) }
     or kind == "integer" and { expect_number(given, name, INT32_MIN, INT32_MAX) }
-    or expect_numbers(given, name, INT32_MIN, INT32_MAX)
+    or expect_numbers(given, name, field.min or INT32_MIN, field.max or INT32_MAX)
+  if kind == "array" and #numbers ~= field.length and #numbers ~= 1 then
+    failure.raise("$ has $ values, and needs $", name, #numbers, field.length)
+  end
   return text.format('{"$", NULL, $}', name, c_numbers(numbers))
 end
 
@@ -173,6 +176,11 @@ local function write_case(c, line, place)
     return not op.fields[name].is_spec_only
   end)
   local params = case.params == nil and {} or expect_object(case.params, "params", keys)
+  for _, name in ipairs(keys) do
+    if op.fields[name].is_required and params[name] == nil then
+      failure.raise("params has no $, which $ needs", name, op.name)
+    end
+  end
   local tolerance = expect_number(case.tolerance == nil and 0 or case.tolerance, "tolerance", 0, INT32_MAX)
 
   c:line('{$, $, "$", $,', text.c_string(expect(case.name, "string", "name")), text.c_string(place), op.name, tolerance)

@@ -185,6 +185,26 @@ function Entry:list(key, most)
   return given
 end
 
+---A list of exactly this many integers. One number stands for all of them.
+---@param key string
+---@param count integer
+---@param min number
+---@param max number
+---@param default? integer
+---@return integer[]
+function Entry:integers(key, count, min, max, default)
+  local is_list = type(self:get(key, default)) == "table"
+  local given = is_list and self:list(key, count) or {}
+  if is_list and #given ~= count then
+    failure.raise("$ has $ entries, and needs $", key, #given, count)
+  end
+  return list.times(count, function(index)
+    local name = is_list and ("%s[%d]"):format(key, index + 1) or key
+    local one = setmetatable({ given = { [name] = given[index + 1] }, asked = {}, taken = {} }, Entry)
+    return (is_list and one or self):integer(name, min, max, default)
+  end)
+end
+
 ---A mistyped key looks absent. When reading fails, this reports such a key as the likelier cause.
 function Entry:blame_mistyped_key()
   for _, key in ipairs(self:unread()) do

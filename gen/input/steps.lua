@@ -29,7 +29,7 @@ end
 ---@type table<string, fun(entry: Entry, fixed: FixedFunction, flow: Flow, is_bias?: boolean): Step>
 local STEPS = {}
 for _, op in ipairs(ops) do
-  STEPS[op.name] = op.step
+  STEPS[op.name] = not op.stands_alone and op.step or nil
 end
 
 function STEPS.bias(entry, fixed, flow)

@@ -41,6 +41,17 @@ function Builder:region(name, body)
   self.counts = outer
 end
 
+---Leaves the verbs of `body` out of this function's counts.
+---@param body fun()
+---@return table<string, Counts> regions of `body`, for one pass through each
+function Builder:count_apart(body)
+  local regions, counts, weight, own = self.regions, self.counts, self.weight, {}
+  self.regions, self.counts, self.weight = own, {}, 1
+  body()
+  self.regions, self.counts, self.weight = regions, counts, weight
+  return own
+end
+
 ---@param counts Counts
 function Builder:count(counts)
   for class, count in pairs(counts) do
@@ -230,6 +241,13 @@ function Builder:shift_right(x, count)
     return x
   end
   return self:apply(type(count) == "number" and "shift_right" or "shift_right_by", x, value.scalar("int", count))
+end
+
+---@param x Value
+---@param count number
+---@return Value
+function Builder:shift_left(x, count)
+  return self:apply("shift_left", x, value.scalar("int", count))
 end
 
 ---The parts that `widen`, `wide_difference` or `wide_product` makes of one vector.

@@ -10,6 +10,7 @@ local text = require("gen.base.text")
 ---@field name string
 ---@field source string
 ---@field header? string that it includes
+---@field builds_on? Topic whose file it shares
 
 ---@class SourceFile
 ---@field op Topic

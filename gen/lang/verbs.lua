@@ -54,11 +54,16 @@ return {
   -- Converts in either direction, to nearest with ties to even. A float must be below 2^31. If its magnitude is above
   -- 2^22, the result is only some integer of at least that magnitude.
   convert = verb("convert", "x"),
+  convert_away = verb("convert", "x"), -- optional: to s32, with ties away from zero, for a magnitude below 2^22
+  power_of_two = verb("alu", "x"), -- from s32 to f32: 2^x from -126 to 127, and 0 for -127
+  zero_nan = verb("alu", "x"), -- 0 in place of a NaN
 
   add_saturated = verb("alu", "x", "y"),
   multiply_high = verb("integer", "x", "y"), -- optional: the top half of the product
   bit_and = verb("alu", "x", "y"),
   bit_xor = verb("alu", "x", "y"),
+  look_up = verb("shuffle", "x", "table"), -- each byte's entry in a table of 256
+  shift_left = verb("alu", "x", "count"), -- of s32; it wraps, and the count is a literal
   shift_right = verb("alu", "x", "count"), -- floors; the count is a literal
   shift_right_by = verb("alu", "x", "count"), -- the count is an int
 

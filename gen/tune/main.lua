@@ -22,7 +22,7 @@ local function jobs_of(session)
   local config, jobs, seen = session.config, {}, {}
   for _, fixed in ipairs(config.fixed_functions) do
     local isa = list.find(session.isas, function(x)
-      return fixed.matmul and kernels.serves(fixed, x)
+      return (fixed.matmul or {}).shape and kernels.serves(fixed, x)
     end)
     if isa and not seen[kernels.shape(fixed, isa)] then
       seen[kernels.shape(fixed, isa)] = true

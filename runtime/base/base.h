@@ -15,6 +15,8 @@
 #define TW_ALIGNED _Alignas(TW_CACHE_LINE)
 #endif
 
+#define TW_CONSTANT static const /* a table within a kernel */
+
 /* For the edges of loops, where a call is better than a copy in a small build. */
 #if TW_IS_SMALL
 #define TW_EDGE static TW_OUTLINED TW_MAYBE_UNUSED
@@ -35,6 +37,15 @@ TW_INLINE size_t tw_max(size_t x, size_t y)
 TW_INLINE int64_t tw_clamp(int64_t x, int64_t min, int64_t max)
 {
     return x < min ? min : x > max ? max : x;
+}
+
+/* math.h is not freestanding. */
+TW_INLINE double tw_infinity(void)
+{
+    const uint64_t bits = UINT64_C(0x7ff) << 52;
+    double infinity;
+    memcpy(&infinity, &bits, sizeof infinity);
+    return infinity;
 }
 
 /* Not every target's compiler has such a type. */

@@ -4,9 +4,6 @@
 
 #include "kernel.h"
 
-/* Stands for a function of any type. */
-typedef void tw_function(void);
-
 typedef struct tw_fixed_kernel {
     tw_kernel kernel; /* its columns are those of a panel of packed weights, or 0 */
     tw_function *function;

@@ -4,6 +4,10 @@
 
 #include "cost.h"
 #include "registry.h"
+#include "sliding.h"
+
+/* Stands for a function of any type. */
+typedef void tw_function(void);
 
 /* What every record starts with. */
 typedef struct tw_kernel {
@@ -60,12 +64,16 @@ typedef struct tw_elementwise_run {
     ptrdiff_t in_row[TW_ELEMENTWISE_INPUTS], out_row;
 } tw_elementwise_run;
 
-typedef void tw_elementwise_fn(const tw_elementwise_run *run, const tw_elementwise_constants *constants, size_t count);
+typedef void tw_elementwise_fn(const tw_elementwise_run *run, const tw_op_constants *constants, size_t count);
+
+/* Computes channels [first, last) of the lines [line, line_end) of a reduction. */
+typedef void tw_reduction_fn(const tw_sliding *sliding, const tw_op_constants *constants, const void *a, void *out,
+                             size_t line, size_t line_end, size_t first, size_t last);
 
 /* The rounding of a variant for integers that are not scaled at all. */
 enum { TW_ROUND_NONE = 128 };
 
-/* What one function of an elementwise kernel computes. */
+/* What one function of an elementwise op or of a reduction computes. */
 typedef struct tw_variant {
     uint8_t a, b, out; /* the types of the first two inputs and of the result */
     uint8_t rounding;
@@ -77,11 +85,11 @@ TW_INLINE bool tw_same_variant(const tw_variant *x, const tw_variant *y)
     return tw_same_bytes(x, y, sizeof *x);
 }
 
-typedef struct tw_elementwise_kernel {
+typedef struct tw_variant_kernel {
     tw_kernel kernel;           /* its type is the first input's, and its columns are the vectors that it unrolls */
     const tw_variant *variants; /* ends with TW_NONE */
-    tw_elementwise_fn *const *functions;
-} tw_elementwise_kernel;
+    tw_function *const *functions;
+} tw_variant_kernel;
 
 typedef struct tw_epilogue tw_epilogue;
 
@@ -113,11 +121,14 @@ struct tw_epilogue {
  *     B(p, j) = b[j / nr * b_panel + p * b_step + j % nr * depth]
  *
  * so packed panels (b_step = nr * depth) and a row-major B in the caller's memory (b_panel = nr) are the same to a
- * kernel. */
+ * kernel. For a depthwise kernel each column has an A of its own, whose group p is at a[i * a_row + taps[p] + j *
+ * depth].
+ */
 typedef struct tw_block {
     size_t k;
     const void *a, *b;
     ptrdiff_t a_row, a_step, b_step, b_panel;
+    const ptrdiff_t *taps;
 
     /* What is worth prefetching: next_b bytes on from each part of b; or, if that is 0, from the address
      * next_a + i * next_a_row while on row i. */
@@ -204,6 +215,7 @@ struct tw_matmul_kernel {
     uint8_t depth;                     /* kr */
     bool paired;                       /* the microkernels read two rows of A as one, with alternating groups */
     bool a_is_unsigned;                /* for bytes; B is always signed */
+    bool is_depthwise;                 /* see tw_block; such a kernel serves conv2d alone */
     bool flushes;                      /* takes subnormal floats for zero */
     uint8_t a_size;                    /* bytes in an element of A as the microkernels read it */
     uint16_t lanes;                    /* columns in the narrowest tile */
@@ -219,8 +231,8 @@ struct tw_matmul_kernel {
     const tw_microkernel *microkernels; /* for any strides: heights from mr to 1, each from widest to `lanes` */
     tw_gemv_dot_fn *gemv_dot;           /* not for s32, and not in a small build; the next is for floats only */
     tw_gemv_axpy_fn *gemv_axpy;
-    tw_widen_fn *widen;                          /* if it `widens` */
-    const tw_layout_kernel *pair;                /* if it is `paired`: interleaves the groups of two rows */
+    tw_widen_fn *widen;                          /* if it `widens`; for microkernels, in any build with conv2d */
+    const tw_layout_kernel *interleave;          /* the groups of two `paired` rows, or the taps of a depthwise group */
     tw_packer packer;                            /* it gathers A too */
     const tw_matmul_output *outputs;             /* ends with TW_NONE */
     const tw_matmul_kernel *for_bounded_weights; /* with the same nr, or NULL; see ops/matmul/outliers.h */

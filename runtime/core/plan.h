@@ -21,7 +21,13 @@ typedef struct tw_job {
 } tw_job;
 
 /* Which struct a plan is. Switches on it have no default, so the compiler names each place that a new kind needs. */
-typedef enum tw_plan_kind { TW_MATMUL_PLAN, TW_TRANSPOSE_PLAN, TW_PANEL_PLAN, TW_ELEMENTWISE_PLAN } tw_plan_kind;
+typedef enum tw_plan_kind {
+    TW_MATMUL_PLAN,
+    TW_TRANSPOSE_PLAN,
+    TW_PANEL_PLAN,
+    TW_ELEMENTWISE_PLAN,
+    TW_REDUCTION_PLAN
+} tw_plan_kind;
 
 typedef struct tw_op {
     const char *name;

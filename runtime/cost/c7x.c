@@ -250,11 +250,22 @@ static void cost_c7x_elementwise(tw_c7x_tally *x, const tw_elementwise_plan *pla
     x->ideal = elements / loop->elements;
 }
 
+/* Only the loop along a row of the window is pipelined, and it starts again for each vector of outputs. */
+static void cost_c7x_reduction(tw_c7x_tally *x, const tw_reduction_plan *plan)
+{
+    const tw_reduction_trips trips = tw_count_reduction(x->model, plan);
+    x->ideal = trips.steps;
+    x->arch = trips.steps * pipelined(x, trips.step->counts) +
+              trips.finishes * (pipelined(x, trips.finish->counts) + TW_LOOP_FIXED);
+    x->overhead = TW_CALL;
+}
+
 TW_PRIVATE void tw_add_cost_on_c7x(tw_tally *total, const tw_core_model *core, tw_plan_head *plan)
 {
     tw_c7x_tally x = {core, &core->core, 0, 0, 0};
     switch (plan->op->kind) {
     case TW_MATMUL_PLAN:
+        ((tw_matmul_plan *)plan)->gemm = ((tw_matmul_plan *)plan)->problem;
         ((tw_matmul_plan *)plan)->gemm = ((tw_matmul_plan *)plan)->problem; /* a C7x never swaps */
         if (tw_is_float(plan->kernel->type))
             cost_c7x_microkernels(&x, (tw_matmul_plan *)plan);
@@ -264,6 +275,7 @@ TW_PRIVATE void tw_add_cost_on_c7x(tw_tally *total, const tw_core_model *core, t
     case TW_TRANSPOSE_PLAN: cost_c7x_transposes(&x, (const tw_transpose_plan *)plan); break;
     case TW_PANEL_PLAN: cost_c7x_panels(&x, (const tw_panel_plan *)plan); break;
     case TW_ELEMENTWISE_PLAN: cost_c7x_elementwise(&x, (const tw_elementwise_plan *)plan); break;
+    case TW_REDUCTION_PLAN: cost_c7x_reduction(&x, (const tw_reduction_plan *)plan); break;
     }
     *total = (tw_tally){x.core, x.ideal, x.arch, x.overhead};
 }

@@ -25,7 +25,7 @@ static void cost_matmul(tw_tally *x, const tw_core_model *core, tw_matmul_plan *
     const size_t m = plan->gemm.m, n = plan->gemm.n, k = plan->gemm.k;
     tw_add_matmul_cost(x, plan);
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
-    const double rows = (double)tw_batch_count(plan->problem.batch) * (double)m;
+    const double rows = (double)tw_batch_count(plan->gemm.batch) * (double)m;
     if (tw_multiplies_bytes(plan)) {
         const tw_loop *loop = tw_store_loop(core, plan);
         const double vectors = tw_trips(n, loop->elements);
@@ -133,6 +133,17 @@ static void cost_elementwise(tw_tally *x, const tw_core_model *core, const tw_el
     x->ideal = least_for(x->core, out);
 }
 
+static void cost_reduction(tw_tally *x, const tw_core_model *core, const tw_reduction_plan *plan)
+{
+    const tw_reduction_trips trips = tw_count_reduction(core, plan);
+    const double out = (double)plan->head.out.span, in = (double)plan->head.inputs[0].span;
+    x->ideal = trips.steps * tw_busiest(x->core, trips.step->counts);
+    tw_add_phase(x,
+                 trips.steps * iteration_cycles(x->core, trips.step) +
+                     trips.finishes * iteration_cycles(x->core, trips.finish),
+                 x->core->map_slack, tw_traffic(x->core, in + x->core->fill * out, in + out));
+}
+
 TW_PRIVATE void tw_add_cost_on_cpu(tw_tally *x, const tw_core_model *core, tw_plan_head *plan)
 {
     switch (plan->op->kind) {
@@ -140,6 +151,7 @@ TW_PRIVATE void tw_add_cost_on_cpu(tw_tally *x, const tw_core_model *core, tw_pl
     case TW_TRANSPOSE_PLAN: cost_transpose(x, core, (const tw_transpose_plan *)plan); break;
     case TW_PANEL_PLAN: cost_panels(x, core, (const tw_panel_plan *)plan); break;
     case TW_ELEMENTWISE_PLAN: cost_elementwise(x, core, (const tw_elementwise_plan *)plan); break;
+    case TW_REDUCTION_PLAN: cost_reduction(x, core, (const tw_reduction_plan *)plan); break;
     }
     x->overhead += x->core->call;
 }

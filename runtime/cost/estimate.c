@@ -45,11 +45,27 @@ TW_PRIVATE const tw_loop *tw_panel_loop(const tw_core_model *core, const tw_pane
     return fits && plan->problem.out[TW_COL] == 1 && plan->problem.a[cuts ? TW_COL : TW_ROW] == 1 ? loop : NULL;
 }
 
+TW_PRIVATE tw_reduction_trips tw_count_reduction(const tw_core_model *core, const tw_reduction_plan *plan)
+{
+    const tw_sliding *x = &plan->problem.sliding;
+    const unsigned id = plan->head.op->id;
+    tw_reduction_trips trips = {tw_find_loop(core, id, plan->problem.variant, SIZE_MAX, SIZE_MAX),
+                                tw_find_loop(core, TW_FINISH_LOOPS + id, plan->problem.variant, SIZE_MAX, SIZE_MAX), 0,
+                                0};
+    const size_t lanes = trips.step->elements, cols = (size_t)(x->x.taps < x->x.size ? x->x.taps : x->x.size);
+    const bool goes_along = id != TW_OP_POOL2D && x->channels == 1 && x->x.in_step == 1;
+    trips.finishes = (double)tw_line_count(x) * (double)x->x.outputs * tw_trips((size_t)x->channels, lanes);
+    trips.steps = trips.finishes * (double)(x->planes.count * (x->y.taps < x->y.size ? x->y.taps : x->y.size)) *
+                  tw_trips(cols, goes_along ? lanes : 1);
+    return trips;
+}
+
 TW_PRIVATE void tw_replan(const tw_core_model *core, tw_matmul_plan *plan)
 {
     for (const tw_isa_costs *const *isa = core->isas; *isa != NULL; isa++) {
         for (const tw_kernel *const *kernel = (*isa)->matmuls; *kernel != NULL; kernel++) {
-            if ((*kernel)->type == plan->head.kernel->type) {
+            if ((*kernel)->type == plan->head.kernel->type &&
+                ((const tw_matmul_kernel *)*kernel)->is_depthwise == tw_is_depthwise(plan)) {
                 plan->head.kernel = *kernel;
                 tw_choose_matmul(plan, (*isa)->matmuls, &core->core);
                 return;
@@ -121,12 +137,13 @@ TW_PRIVATE tw_cycles tw_estimate_on(const tw_core_model *core, const tw_plan *pl
     tw_plan copy = *plan;
     tw_plan_head *head = (tw_plan_head *)&copy;
     tw_tally tally = {.core = &core->core};
-    /* A C7x runs f16 matmuls on the scalar kernels, so they cost as on a CPU. */
-    const bool is_scalar = head->op->kind == TW_MATMUL_PLAN && head->kernel->type == TW_F16;
+    /* A C7x runs f16 matmuls on the scalar kernels, and depthwise convolutions on microkernels, as a CPU does. */
+    const bool is_as_on_cpu =
+        head->op->kind == TW_MATMUL_PLAN && (head->kernel->type == TW_F16 || tw_is_depthwise((tw_matmul_plan *)head));
     if (head->out.span != 0 && core->core.kind == TW_DEVICE_CORE)
         cost_on_device(&tally, head);
     else if (head->out.span != 0)
-        (core->core.kind == TW_C7X_CORE && !is_scalar ? tw_add_cost_on_c7x : tw_add_cost_on_cpu)(&tally, core, head);
+        (core->core.kind == TW_C7X_CORE && !is_as_on_cpu ? tw_add_cost_on_c7x : tw_add_cost_on_cpu)(&tally, core, head);
     if (head->fixed != NULL)
         cost_fixed(&tally, core, head, head->fixed->number);
 

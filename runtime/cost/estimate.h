@@ -5,6 +5,7 @@
 #include "ops/elementwise/elementwise.h"
 #include "ops/layout/plans.h"
 #include "ops/matmul/matmul.h"
+#include "ops/reduction/reduction.h"
 
 /* What a loop is for: one of these parts of matmul, or the id of another op. */
 enum {
@@ -14,7 +15,8 @@ enum {
     TW_STORE_FP32_LOOP,
     TW_STORE_FIXED_POINT_LOOP,
     TW_STORE_FAST_LOOP,
-    TW_STORE_INLINE_LOOP
+    TW_STORE_INLINE_LOOP,
+    TW_FINISH_LOOPS /* plus the id of a reduction, for its work on each vector of outputs */
 };
 
 /* One iteration of an inner loop. */
@@ -69,6 +71,14 @@ TW_INLINE double tw_elementwise_rows(const tw_elementwise_plan *plan)
     return (double)plan->grid.matrices * tw_trips(plan->grid.rows, plan->joins_rows ? plan->chunk_rows : 1) *
            tw_trips(plan->grid.cols, plan->chunk_cols);
 }
+
+/* How often a reduction runs each of its two loops. */
+typedef struct tw_reduction_trips {
+    const tw_loop *step, *finish;
+    double steps, finishes;
+} tw_reduction_trips;
+
+TW_PRIVATE tw_reduction_trips tw_count_reduction(const tw_core_model *core, const tw_reduction_plan *plan);
 
 /* Plans a copy of a plan again, as the core would have. The result serves for estimates, and cannot be run. */
 TW_PRIVATE void tw_replan(const tw_core_model *core, tw_matmul_plan *plan);

@@ -108,6 +108,20 @@ static inline tw_tensor tw_vector(tw_type type, size_t count)
     return dense;
 }
 
+/* Images, with their channels innermost. It also describes a filter, as outputs x height x width x inputs. */
+static inline tw_tensor tw_nhwc(tw_type type, size_t images, size_t height, size_t width, size_t channels)
+{
+    tw_tensor dense = {(uint32_t)type, 4, {images, height, width, channels, 0, 0}, {0}, 0, 0, 0, {0}};
+    return dense;
+}
+
+static inline tw_tensor tw_with_scale(tw_tensor tensor, float scale, int32_t zero_point)
+{
+    tensor.scale = scale;
+    tensor.zero_point = zero_point;
+    return tensor;
+}
+
 /* A validated operation and the kernel chosen for it. It is immutable and holds none of the caller's pointers, so
  * copy it, share it between threads and drop it freely. It is valid only in the process that made it. */
 typedef struct tw_plan {
@@ -144,7 +158,11 @@ enum tw_flag {
     TW_SCALE = 1 << 7,       /* scale applies, and must be positive; without this flag it must be 0 and stands for 1 */
     TW_WRAP = 1 << 8,        /* keep the low bits of a result that does not fit, instead of saturating */
     TW_GENERAL = 1 << 9,     /* for any op: pass over a spec's fixed-shape kernels */
-    TW_FLUSH = 1 << 10       /* matmul may take subnormal floats for zero, as the NEON of 32-bit Arm does */
+    TW_FLUSH = 1 << 10,      /* matmul and conv2d may take subnormal floats for zero, as the NEON of 32-bit Arm does */
+    TW_SUBTRACT = 1 << 11,   /* qadd computes a - b */
+    TW_SAME = 1 << 12,       /* pad so that each side of out is ceil(a's / stride); an odd row or column goes last */
+    TW_AVERAGE = 1 << 13,    /* pool2d takes the average, and not the maximum */
+    TW_DEPTHWISE = 1 << 14   /* conv2d has a group for each channel, and b is 1 x height x width x outputs */
 };
 
 /* How an exact integer product p is scaled down. `>>` floors, and n is the descriptor's shift. */
@@ -159,7 +177,10 @@ typedef enum tw_rounding {
     /* p * m * 2^(-31-n), for a multiplier m. The first two round the product to 31 fraction bits, and then again. */
     TW_ROUND_DOUBLE = 7,    /* the second time, ties go away from zero */
     TW_ROUND_DOUBLE_UP = 8, /* the second time, ties go up */
-    TW_ROUND_SINGLE = 9     /* once, ties up */
+    TW_ROUND_SINGLE = 9,    /* once, ties up */
+    /* A float to the nearest integer. */
+    TW_ROUND_AWAY = 10, /* ties go away from zero */
+    TW_ROUND_EVEN = 11  /* ties go to the even one */
 } tw_rounding;
 
 /* The product of a and b over their last two dimensions; the others broadcast as in NumPy.
@@ -249,7 +270,7 @@ typedef struct tw_transpose1xw_desc {
     size_t w;      /* 0 stands for the elements in 16 bytes */
 } tw_transpose1xw_desc;
 
-/* The next three work element by element, and their inputs broadcast as in NumPy. An input may be out itself if it has
+/* The next six work element by element, and their inputs broadcast as in NumPy. An input may be out itself if it has
  * the same shape, strides and element size; apart from that, out must not overlap one. */
 
 /* out += beta * c, with the product and the sum each rounded or saturated. Both tensors are f16, f32 or f64, or else s8
@@ -283,9 +304,97 @@ typedef struct tw_qmul_desc {
     const char *kernel;
     uint32_t isas, flags;
     tw_tensor a, b, out;
-    uint32_t rounding; /* TW_ROUND_FP32 (the default) or STEPWISE */
+    uint32_t rounding; /* TW_ROUND_FP32 (the default), STEPWISE or DOUBLE */
     double scale;      /* with TW_SCALE */
+    double min, max;   /* with TW_MIN and TW_MAX: integers within out's type */
 } tw_qmul_desc;
+
+/* out = clamp(a + b), or a - b with TW_SUBTRACT. The tensors are all f32, or else all u8 or all s8, each with its own
+ * scale and zero point. */
+typedef struct tw_qadd_desc {
+    size_t size;
+    const char *kernel;
+    uint32_t isas, flags;
+    tw_tensor a, b, out;
+    double min, max; /* with TW_MIN and TW_MAX; for bytes, integers within the type */
+} tw_qadd_desc;
+
+/* out = the real number that a stands for, saturated. Each tensor is f16 or f32, or else u8, s8 or s16 with a scale and
+ * a zero point. They have one shape. A NaN quantises to the zero point. */
+typedef struct tw_convert_desc {
+    size_t size;
+    const char *kernel;
+    uint32_t isas, flags;
+    tw_tensor a, out;
+    uint32_t rounding; /* from a float to an integer: TW_ROUND_AWAY (the default) or EVEN */
+} tw_convert_desc;
+
+/* out = table[(uint8_t)a], for tensors of one shape that are both u8 or both s8. Their quantisation is ignored. */
+typedef struct tw_lookup_desc {
+    size_t size;
+    const char *kernel;
+    uint32_t isas, flags;
+    tw_tensor a, out;
+    uint8_t table[256];
+} tw_lookup_desc;
+
+/* The next two slide a window over NHWC images, whose channels are dense. Each pair of sizes is for the height and then
+ * the width. A stride and a dilation have no default, and are at least 1. Along each axis the window spans
+ * (taps - 1) * dilation + 1 inputs, and out has (padded input - span) / stride + 1, rounded down. */
+
+/* A convolution: matmul's sum over the taps of each window and the channels of a group, and then matmul's epilogue.
+ * Padding stands for a real 0. a and b are both f32, or else each u8 or s8. */
+typedef struct tw_conv2d_desc {
+    size_t size;
+    const char *kernel;
+    uint32_t isas, flags;
+    tw_tensor a;    /* images x height x width x channels */
+    tw_tensor b;    /* outputs x height x width x the channels of a group; its last three have one even stride */
+    tw_tensor c;    /* optional; out's shape */
+    tw_tensor bias; /* optional; a value for each output channel */
+    tw_tensor out;  /* images x height x width x outputs */
+    size_t stride[2], dilation[2];
+    size_t padding[4]; /* top, bottom, left and right; 0 with TW_SAME */
+    size_t groups;     /* it divides a's channels and out's; 0 stands for 1, or for all with TW_DEPTHWISE */
+    double alpha, beta;
+    double min, max;
+    uint32_t rounding; /* from here on, the output stage, as in tw_matmul_desc */
+    int32_t multiplier, shift;
+    tw_tensor multipliers, shifts, scales;
+} tw_conv2d_desc;
+
+/* The maximum of each window, or with TW_AVERAGE its average; then clamped. Padding is left out of both, and each
+ * window must reach the image. The tensors are both f32, or else both u8 or both s8 with the same scale and zero point.
+ * The average of bytes rounds to nearest, with ties away from zero. */
+typedef struct tw_pool2d_desc {
+    size_t size;
+    const char *kernel;
+    uint32_t isas, flags;
+    tw_tensor a, out;
+    size_t window[2], stride[2], dilation[2];
+    size_t padding[4]; /* top, bottom, left and right; 0 with TW_SAME */
+    double min, max;   /* with TW_MIN and TW_MAX */
+} tw_pool2d_desc;
+
+/* The mean of a over each axis along which out has a size of 1. They have one rank, and are both f32, both u8 or both
+ * s8. Bytes have scales and zero points. */
+typedef struct tw_reduce_desc {
+    size_t size;
+    const char *kernel;
+    uint32_t isas, flags;
+    tw_tensor a, out;
+} tw_reduce_desc;
+
+/* out = exp(beta * a) / the sum of those along the last dimension, which must be dense. The tensors are both f32, both
+ * u8 or both s8. For bytes, a has a scale, and out has the scale 1/256 and the type's lowest value as its zero point. a
+ * may be out itself. */
+typedef struct tw_softmax_desc {
+    size_t size;
+    const char *kernel;
+    uint32_t isas, flags;
+    tw_tensor a, out;
+    double beta; /* with TW_BETA; otherwise 1 */
+} tw_softmax_desc;
 
 /* configure: plans */
 /* After a failure the plan is one that every other function refuses. */
@@ -297,6 +406,13 @@ TW_API tw_status tw_transpose1xw_init(tw_plan *plan, const tw_transpose1xw_desc 
 TW_API tw_status tw_add_init(tw_plan *plan, const tw_add_desc *desc, tw_error *error);
 TW_API tw_status tw_mul_init(tw_plan *plan, const tw_mul_desc *desc, tw_error *error);
 TW_API tw_status tw_qmul_init(tw_plan *plan, const tw_qmul_desc *desc, tw_error *error);
+TW_API tw_status tw_qadd_init(tw_plan *plan, const tw_qadd_desc *desc, tw_error *error);
+TW_API tw_status tw_convert_init(tw_plan *plan, const tw_convert_desc *desc, tw_error *error);
+TW_API tw_status tw_lookup_init(tw_plan *plan, const tw_lookup_desc *desc, tw_error *error);
+TW_API tw_status tw_conv2d_init(tw_plan *plan, const tw_conv2d_desc *desc, tw_error *error);
+TW_API tw_status tw_pool2d_init(tw_plan *plan, const tw_pool2d_desc *desc, tw_error *error);
+TW_API tw_status tw_reduce_init(tw_plan *plan, const tw_reduce_desc *desc, tw_error *error);
+TW_API tw_status tw_softmax_init(tw_plan *plan, const tw_softmax_desc *desc, tw_error *error);
 
 /* Bytes of scratch memory, of any alignment, for running the plan in this many slices: 1 for tw_run. It is at most
  * 4 MiB a slice. Where it is 0 the workspace may be NULL. */
@@ -306,7 +422,7 @@ TW_API tw_status tw_run(const tw_plan *plan, const tw_operands *operands, void *
                         tw_error *error);
 
 /* Computes part `slice` of `slices`. Call it for each part, in any order and from any threads, with the same
- * operands and the same workspace of tw_workspace_size(plan, slices) bytes. The parts write disjoint windows of out,
+ * operands and the same workspace of tw_workspace_size(plan, slices) bytes. The parts write disjoint areas of out,
  * and the result has the same bits for any number of them. */
 TW_API tw_status tw_run_slice(const tw_plan *plan, const tw_operands *operands, void *workspace, size_t workspace_size,
                               size_t slice, size_t slices, tw_error *error);

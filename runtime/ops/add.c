@@ -17,7 +17,7 @@ static tw_status check_fixed_point(const tw_report *report, const char *name, co
     return TW_OK;
 }
 
-static tw_status read_fixed_beta(const tw_report *report, const tw_add_desc *desc, tw_elementwise_constants *constants)
+static tw_status read_fixed_beta(const tw_report *report, const tw_add_desc *desc, tw_op_constants *constants)
 {
     const uint32_t frac_bits = desc->out.frac_bits;
     TW_TRY(check_fixed_point(report, "out", &desc->out, frac_bits));
@@ -35,7 +35,7 @@ static tw_status read_fixed_beta(const tw_report *report, const tw_add_desc *des
     return TW_OK;
 }
 
-static tw_status read_float_beta(const tw_report *report, const tw_add_desc *desc, tw_elementwise_constants *constants)
+static tw_status read_float_beta(const tw_report *report, const tw_add_desc *desc, tw_op_constants *constants)
 {
     if (desc->out.type == TW_F64)
         constants->add.beta.f64 = desc->beta;

@@ -1,7 +1,7 @@
 #include "base/half.h"
 #include "ops/elementwise/elementwise.h"
 
-static tw_status read_float_mode(const tw_report *report, tw_mul_desc *desc, tw_elementwise_constants *constants)
+static tw_status read_float_mode(const tw_report *report, tw_mul_desc *desc, tw_op_constants *constants)
 {
     if (desc->rounding != TW_ROUND_DEFAULT || desc->shift != 0 || desc->flags & TW_WRAP)
         return TW_FAIL(report, TW_INVALID, "rounding (%u), shift (%d) and TW_WRAP do not apply to floats",
@@ -14,7 +14,7 @@ static tw_status read_float_mode(const tw_report *report, tw_mul_desc *desc, tw_
 }
 
 static tw_status read_integer_mode(const tw_report *report, const tw_mul_desc *desc, tw_variant *variant,
-                                   tw_elementwise_constants *constants)
+                                   tw_op_constants *constants)
 {
     const uint32_t rounding = desc->rounding != TW_ROUND_DEFAULT ? desc->rounding : TW_ROUND_TRUNC;
     const int most = rounding == TW_ROUND_DIV255 ? 0 : (int)tw_min((size_t)16 * tw_types[variant->a].size, 64) - 1;

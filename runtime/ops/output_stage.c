@@ -1,8 +1,7 @@
 #include "output_stage.h"
 
-/* The multiplier and shift for the double nearest to dividend / divisor; false if that is negative or too large. The
- * division is done by hand, in exact operations, because an x87 would round it twice. */
-static bool split_scale(double dividend, double divisor, int32_t *multiplier, int32_t *shift)
+/* The division is done by hand, in exact operations, because an x87 would round it twice. */
+TW_PRIVATE bool tw_split_scale(double dividend, double divisor, int32_t *multiplier, int32_t *shift)
 {
     if (!(dividend >= 0 && dividend < 0x1p30 * divisor))
         return false;
@@ -29,7 +28,7 @@ tw_status tw_multiplier_for(double scale, int32_t *multiplier, int32_t *shift, t
     const tw_report report = {"output stage", error};
     if (multiplier == NULL || shift == NULL)
         return TW_FAIL(&report, TW_INVALID, "multiplier or shift is NULL");
-    if (!split_scale(scale, 1, multiplier, shift))
+    if (!tw_split_scale(scale, 1, multiplier, shift))
         return TW_FAIL(&report, TW_INVALID, "the scale (%g) is not from 0 to below 2^30", scale);
     return TW_OK;
 }
@@ -124,7 +123,7 @@ static tw_status read_scales(const tw_report *report, const tw_stage_request *re
         return TW_OK;
     const double acc_scale = (double)stage->row_scale * request->weights->scale;
     if (stage->rounding == TW_ROUND_FP32 ||
-        !split_scale(acc_scale, stage->out_scale, &stage->multiplier, &stage->shift))
+        !tw_split_scale(acc_scale, stage->out_scale, &stage->multiplier, &stage->shift))
         return TW_FAIL(report, TW_INVALID, "the scales come to %g, which is %s", acc_scale / stage->out_scale,
                        stage->rounding == TW_ROUND_FP32 ? "past a float" : "not below 2^30");
     return TW_OK;
@@ -159,20 +158,27 @@ static tw_status read_limit(const tw_report *report, const char *name, const cha
     return TW_OK;
 }
 
-static tw_status read_limits(const tw_report *report, const tw_stage_request *request, tw_stage *stage)
+TW_PRIVATE tw_status tw_read_limits(const tw_report *report, tw_limits limits, const tw_tensor *out, tw_stage *stage)
 {
-    const tw_type_info *type = &tw_types[request->out->type];
-    double min = request->min, max = request->max;
-    TW_TRY(tw_check_zero_point(report, "out", request->out));
-    if (request->out->type == TW_S32 && request->out->zero_point != 0)
-        return TW_FAIL(report, TW_INVALID, "out.zero_point (%d) must be 0 for s32", (int)request->out->zero_point);
-    TW_TRY(read_limit(report, "min", "TW_MIN", request->flags & TW_MIN, &min, type, type->min));
-    TW_TRY(read_limit(report, "max", "TW_MAX", request->flags & TW_MAX, &max, type, type->max));
-    if (min > max)
-        return TW_FAIL(report, TW_INVALID, "min (%g) is not at or below max (%g)", min, max);
-    stage->zero_point = request->out->zero_point;
-    stage->min = (int32_t)min - stage->zero_point;
-    stage->max = (int32_t)max - stage->zero_point;
+    const tw_type_info *type = &tw_types[out->type];
+    TW_TRY(tw_check_zero_point(report, "out", out));
+    if (out->type == TW_S32 && out->zero_point != 0)
+        return TW_FAIL(report, TW_INVALID, "out.zero_point (%d) must be 0 for s32", (int)out->zero_point);
+    TW_TRY(read_limit(report, "min", "TW_MIN", limits.flags & TW_MIN, &limits.min, type, type->min));
+    TW_TRY(read_limit(report, "max", "TW_MAX", limits.flags & TW_MAX, &limits.max, type, type->max));
+    TW_TRY(tw_check_order(report, &limits));
+    stage->zero_point = out->zero_point;
+    stage->min = (int32_t)limits.min - stage->zero_point;
+    stage->max = (int32_t)limits.max - stage->zero_point;
+    return TW_OK;
+}
+
+TW_PRIVATE tw_status tw_scale_stage(const tw_report *report, double dividend, double divisor, tw_stage *stage)
+{
+    if (!tw_split_scale(dividend, divisor, &stage->multiplier, &stage->shift))
+        return TW_FAIL(report, TW_INVALID, "the scales come to %g, which is not below 2^30", dividend / divisor);
+    stage->rounding = TW_ROUND_DOUBLE;
+    stage->shifts_left = stage->shift < 0;
     return TW_OK;
 }
 
@@ -192,7 +198,7 @@ TW_PRIVATE tw_status tw_read_stage(const tw_report *report, const tw_stage_reque
                         .multiplier = request->multiplier,
                         .shift = request->shift,
                         .most_shift = (uint8_t)(request->acc_bits - 1)};
-    TW_TRY(read_limits(report, request, stage));
+    TW_TRY(tw_read_limits(report, TW_LIMITS_OF(request), request->out, stage));
     TW_TRY(read_per_channel(report, request, out, stage, channels));
 
     if (rounding != TW_ROUND_SHIFT && !stage->has_shifts && request->multiplier == 0 && request->shift == 0)

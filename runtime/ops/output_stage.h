@@ -1,4 +1,4 @@
-/* The output stage's part of a descriptor, which matmul and requantize share. */
+/* The output stage's part of a descriptor, and the limits of a clamp. */
 #ifndef TW_STAGE_H
 #define TW_STAGE_H
 
@@ -42,6 +42,48 @@ TW_INLINE tw_status tw_check_no_stage(const tw_report *report, const tw_stage_re
                        (unsigned)request->rounding, (int)request->multiplier, (int)request->shift, why);
     return TW_OK;
 }
+
+typedef struct tw_limits {
+    uint32_t flags;
+    double min, max;
+} tw_limits;
+
+#define TW_LIMITS_OF(desc) ((tw_limits){(desc)->flags, (desc)->min, (desc)->max})
+
+TW_INLINE tw_status tw_check_order(const tw_report *report, const tw_limits *limits)
+{
+    if (!(limits->min <= limits->max))
+        return TW_FAIL(report, TW_INVALID, "min (%g) is not at or below max (%g)", limits->min, limits->max);
+    return TW_OK;
+}
+
+/* A limit without its flag becomes infinite. */
+TW_INLINE tw_status tw_read_float_limits(const tw_report *report, tw_limits *limits)
+{
+    TW_TRY(tw_read_flagged(report, "min", "TW_MIN", limits->flags & TW_MIN, &limits->min, -tw_infinity()));
+    TW_TRY(tw_read_flagged(report, "max", "TW_MAX", limits->flags & TW_MAX, &limits->max, tw_infinity()));
+    return tw_check_order(report, limits);
+}
+
+/* The same for an out of f32, which must not be quantised. */
+TW_INLINE tw_status tw_read_f32_limits(const tw_report *report, tw_limits limits, const tw_tensor *out, float *min,
+                                       float *max)
+{
+    TW_TRY(tw_check_unquantised(report, "out", out));
+    TW_TRY(tw_read_float_limits(report, &limits));
+    *min = (float)limits.min;
+    *max = (float)limits.max;
+    return TW_OK;
+}
+
+/* Gives a stage the limits and the zero point of an integer out. */
+TW_PRIVATE tw_status tw_read_limits(const tw_report *report, tw_limits limits, const tw_tensor *out, tw_stage *stage);
+
+/* The multiplier and shift for the double nearest to dividend / divisor; false if that is negative or too large. */
+TW_PRIVATE bool tw_split_scale(double dividend, double divisor, int32_t *multiplier, int32_t *shift);
+
+/* Gives a stage that one scale, in TW_ROUND_DOUBLE. */
+TW_PRIVATE tw_status tw_scale_stage(const tw_report *report, double dividend, double divisor, tw_stage *stage);
 
 /* Fills in the stage, and adds the per-channel parameters to the plan's inputs. */
 TW_PRIVATE tw_status tw_read_stage(const tw_report *report, const tw_stage_request *request, tw_plan_head *plan,

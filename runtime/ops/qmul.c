@@ -1,4 +1,5 @@
 #include "ops/elementwise/elementwise.h"
+#include "output_stage.h"
 
 static tw_status check_factor(const tw_report *report, const char *name, const tw_tensor *tensor)
 {
@@ -7,7 +8,7 @@ static tw_status check_factor(const tw_report *report, const char *name, const t
     return tw_check_quantised(report, name, tensor);
 }
 
-static tw_status read_quantisation(const tw_report *report, tw_qmul_desc *desc, tw_elementwise_constants *constants)
+static tw_status read_quantisation(const tw_report *report, tw_qmul_desc *desc, tw_op_constants *constants)
 {
     TW_TRY(check_factor(report, "a", &desc->a));
     TW_TRY(check_factor(report, "b", &desc->b));
@@ -15,7 +16,11 @@ static tw_status read_quantisation(const tw_report *report, tw_qmul_desc *desc, 
     TW_TRY(tw_read_scale(report, desc->flags, &desc->scale));
     constants->qmul.a_zero = desc->a.zero_point;
     constants->qmul.b_zero = desc->b.zero_point;
-    constants->qmul.out_zero = desc->out.zero_point;
+    TW_TRY(tw_read_limits(report, TW_LIMITS_OF(desc), &desc->out, &constants->qmul.stage));
+    if (desc->rounding == TW_ROUND_DOUBLE)
+        return tw_scale_stage(report,
+                              (double)desc->a.scale * tw_rounded(desc->b.scale * tw_rounded((float)desc->scale)),
+                              desc->out.scale, &constants->qmul.stage);
     constants->qmul.a_scale = desc->a.scale;
     constants->qmul.b_scale = desc->b.scale;
     constants->qmul.out_scale = desc->out.scale;
@@ -46,11 +51,13 @@ tw_status tw_qmul_init(tw_plan *storage, const tw_qmul_desc *given, tw_error *er
     tw_qmul_desc desc;
     tw_layout x[3];
 
-    TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_RULES(tw_qmul_desc, out, TW_SCALE), given, &desc));
+    TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_RULES(tw_qmul_desc, out, TW_SCALE | TW_MIN | TW_MAX), given,
+                         &desc));
     TW_TRY(tw_read_binary(&report, (const tw_tensor *const[]){&desc.a, &desc.b, &desc.out}, x));
     desc.rounding = desc.rounding != TW_ROUND_DEFAULT ? desc.rounding : TW_ROUND_FP32;
-    if (desc.rounding != TW_ROUND_FP32 && desc.rounding != TW_ROUND_STEPWISE)
-        return TW_FAIL(&report, TW_INVALID, "rounding (%u) is not TW_ROUND_FP32 or STEPWISE", (unsigned)desc.rounding);
+    if (desc.rounding != TW_ROUND_FP32 && desc.rounding != TW_ROUND_STEPWISE && desc.rounding != TW_ROUND_DOUBLE)
+        return TW_FAIL(&report, TW_INVALID, "rounding (%u) is not TW_ROUND_FP32, STEPWISE or DOUBLE",
+                       (unsigned)desc.rounding);
     const tw_variant variant = {.a = x[0].type, .b = x[1].type, .out = x[2].type, .rounding = (uint8_t)desc.rounding};
     TW_TRY(tw_choose_variant(&report, plan, &desc, &variant));
     TW_TRY(read_quantisation(&report, &desc, &plan->problem.constants));

@@ -9,9 +9,7 @@ static tw_status check_requantize_data(const tw_report *report, const tw_plan_he
 
 static tw_status read_requantized(const tw_report *report, const tw_requantize_desc *desc, tw_layout *a, tw_layout *out)
 {
-    TW_TRY(tw_read_tensor(report, "a", &desc->a, a));
-    TW_TRY(tw_read_tensor(report, "out", &desc->out, out));
-    TW_TRY(tw_check_same_shape(report, a, out, TW_MAX_RANK));
+    TW_TRY(tw_read_unary(report, &desc->a, &desc->out, a, out));
     if (a->type != TW_S32 || (out->type != TW_U8 && out->type != TW_S8 && out->type != TW_S16))
         return TW_FAIL(report, TW_UNSUPPORTED, "the types %s -> %s are not s32 -> u8, s8 or s16",
                        tw_types[a->type].name, tw_types[out->type].name);

@@ -14,15 +14,15 @@ static size_t next_side(size_t left, size_t side)
     return left < side + side / 2 ? left : side;
 }
 
-static void transpose_window(const tw_job *job, size_t matrix, tw_window window)
+static void transpose_area(const tw_job *job, size_t matrix, tw_area area)
 {
     const tw_transpose_plan *plan = (const tw_transpose_plan *)job->plan;
     const tw_view a = tw_nest_matrix(&plan->problem.nest, TW_NEST_A, job->operands->a, matrix);
     const tw_view out = tw_nest_matrix(&plan->problem.nest, TW_NEST_OUT, job->operands->out, matrix);
-    for (size_t i = window.i, rows; i < window.i + window.rows; i += rows) {
-        rows = next_side(window.i + window.rows - i, plan->block_side);
-        for (size_t j = window.j, cols; j < window.j + window.cols; j += cols) {
-            cols = next_side(window.j + window.cols - j, plan->block_side);
+    for (size_t i = area.i, rows; i < area.i + area.rows; i += rows) {
+        rows = next_side(area.i + area.rows - i, plan->block_side);
+        for (size_t j = area.j, cols; j < area.j + area.cols; j += cols) {
+            cols = next_side(area.j + area.cols - j, plan->block_side);
             tw_copy(&plan->copiers, tw_view_at(out, i, j), tw_view_at(a, i, j), rows, cols);
         }
     }
@@ -35,25 +35,25 @@ static void prefetch_rows(tw_view x, size_t first, size_t end, size_t cols)
             TW_PREFETCH(2, tw_view_at(x, r, 0).data, at); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* The block at (i, j), which is empty past the window's last row. The last each way takes in the remainder. */
-static tw_window streamed_block(const tw_transpose_plan *plan, tw_window window, size_t i, size_t j)
+/* The block at (i, j), which is empty past the area's last row. The last each way takes in the remainder. */
+static tw_area streamed_block(const tw_transpose_plan *plan, tw_area area, size_t i, size_t j)
 {
-    const size_t rows = window.i + window.rows - i, cols = window.j + window.cols - j;
+    const size_t rows = area.i + area.rows - i, cols = area.j + area.cols - j;
     const size_t width = tw_max(tw_min((size_t)2 * TW_CACHE_LINE / plan->problem.element, 64), plan->head.kernel->rows);
-    return (tw_window){i, next_side(rows, plan->block_side), j, cols < 2 * width ? cols : width};
+    return (tw_area){i, next_side(rows, plan->block_side), j, cols < 2 * width ? cols : width};
 }
 
 /* No hardware prefetcher follows so many short rows from memory. So the blocks are narrow, and each part of one is
  * preceded by prefetches for its share of the next: few enough to be in flight together, and in the order of memory. */
-static void stream_window(const tw_job *job, size_t matrix, tw_window window)
+static void stream_area(const tw_job *job, size_t matrix, tw_area area)
 {
     const tw_transpose_plan *plan = (const tw_transpose_plan *)job->plan;
     const tw_view a = tw_nest_matrix(&plan->problem.nest, TW_NEST_A, job->operands->a, matrix);
     const tw_view out = tw_nest_matrix(&plan->problem.nest, TW_NEST_OUT, job->operands->out, matrix);
     const size_t part = tw_max(TW_CACHE_LINE / plan->problem.element, plan->head.kernel->cols);
-    for (tw_window x = streamed_block(plan, window, window.i, window.j), next; x.rows != 0; x = next) {
-        next = x.j + x.cols < window.j + window.cols ? streamed_block(plan, window, x.i, x.j + x.cols)
-                                                     : streamed_block(plan, window, x.i + x.rows, window.j);
+    for (tw_area x = streamed_block(plan, area, area.i, area.j), next; x.rows != 0; x = next) {
+        next = x.j + x.cols < area.j + area.cols ? streamed_block(plan, area, x.i, x.j + x.cols)
+                                                 : streamed_block(plan, area, x.i + x.rows, area.j);
         const size_t parts = tw_max(x.rows / part, 1);
         const size_t out_share = tw_divide_up(next.rows, parts), a_share = tw_divide_up(next.cols, parts);
         for (size_t b = 0; b < parts; b++) {
@@ -72,7 +72,7 @@ static void stream_window(const tw_job *job, size_t matrix, tw_window window)
 static void run_transpose(const tw_job *job)
 {
     const tw_transpose_plan *plan = (const tw_transpose_plan *)job->plan;
-    tw_visit_slice(job, &plan->grid, plan->is_streamed ? stream_window : transpose_window);
+    tw_visit_slice(job, &plan->grid, plan->is_streamed ? stream_area : transpose_area);
 }
 
 static bool transposer_fits(const tw_kernel *kernel, const void *plan)

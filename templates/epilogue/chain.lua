@@ -17,6 +17,7 @@ local chain = {}
 ---A vector, and where it belongs.
 ---@class Spot: Position
 ---@field value Value
+---@field result? Value where a step leaves the vector, if it changes its type
 ---@field count? Size of lanes, if not all
 ---@field lane? integer of its row in the tile, at which it starts
 
@@ -29,6 +30,7 @@ local chain = {}
 ---@field operands? Operand[] its further inputs
 ---@field out? Flow
 ---@field loaded? string the type of its registers; without one, any type that holds its input will do
+---@field stored? string the type of its result's registers, where that is another
 ---@field descriptor? Descriptor
 ---@field is_clamp? boolean
 ---@field variant? Variant with its constants
@@ -69,11 +71,18 @@ end
 ---@param spots Spot[][] by row, then by vector
 function chain.apply(k, steps, spots)
   for index, step in ipairs(steps) do
+    local changed = step.stored and list.flatten(spots) or {}
+    for _, spot in ipairs(changed) do
+      spot.result = k:declare(step.stored, { spot.value.text .. "_" .. step.stored })[1]
+    end
     k:when(step.when == nil or step.when --[[@as string|boolean]], function()
       k:scope(function()
         step.prepare(k, spots[1])(spots)
       end, step.when ~= nil and step.when ~= true)
     end)
+    for _, spot in ipairs(changed) do
+      spot.value, spot.result = spot.result, nil
+    end
     for _, spot in ipairs((step.out or {}).type == "f16" and steps[index + 1] and list.flatten(spots) or {}) do
       k:update(spot.value, "round_to_half")
     end
@@ -218,6 +227,16 @@ function chain.read_limits(entry, name)
   local min, max = limit("min"), limit("max")
   entry:expect("max", not (min and max and min > max), "at or above min")
   return min, max
+end
+
+---The same for an op of f32 that has them in its descriptor.
+---@param entry Entry
+---@param descriptor Descriptor
+---@return table<string, string?> limits as C
+function chain.read_float_limits(entry, descriptor)
+  local min, max = chain.read_limits(entry, "f32")
+  descriptor.values.min, descriptor.values.max = min, max
+  return { min = min and types.literal("f32", min), max = max and types.literal("f32", max) }
 end
 
 return chain

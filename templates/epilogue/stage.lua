@@ -69,6 +69,20 @@ function stage.finisher(k, known)
   end
 end
 
+---The limits of out as C, with the zero point added. One that is known to be the type's own is left out.
+---@param known KnownStage
+---@param type string
+---@return { min?: string, max?: string }
+function stage.limits(known, type)
+  local function limit(side)
+    local stored = known[side] and known[side] + known.zero_point
+    return not stored and "stage." .. side .. " + stage.zero_point"
+      or stored ~= types.get(type)[side] and types.literal(type, stored)
+      or nil
+  end
+  return { min = limit("min"), max = limit("max") }
+end
+
 ---A product of floats that may be subnormal, and that a later factor may bring back into range.
 ---@param k Builder
 ---@param x Value
@@ -143,6 +157,16 @@ local function in_fixed_point(k, multiplier, shift, known, suffix)
     in_mode("single", "doubling_high")
     k:update(acc, "shift_right_nearest", right)
   end
+end
+
+---The rounding `double` by a scale that is below 1, for an op that scales an input.
+---@param k Builder
+---@param multiplier Value
+---@param shift Value
+---@param suffix string
+---@return Scaling
+function stage.shrinking(k, multiplier, shift, suffix)
+  return in_fixed_point(k, multiplier, shift, stage.FAST_PATH.known, suffix)
 end
 
 ---The two double roundings for a shift r of at least LEAST_INLINE_SHIFT, folded into one:

@@ -28,20 +28,33 @@ local function for_each(action)
   end
 end
 
+---Names the limits, and returns the function that clamps a variable to them.
+---@param k Builder
+---@param limits { min?: string, max?: string } as C
+---@param type string
+---@return fun(x: Value): Value
+function steps.clamper(k, limits, type)
+  -- OpenCL clamps narrow integers with its built-in min and max, which variables of those names would hide.
+  local names = types.get(type).float and { "min", "max" } or { "lowest", "highest" }
+  local min = limits.min and k:let(names[1], k:splat(type, limits.min)) or nil
+  local max = limits.max and k:let(names[2], k:splat(type, limits.max)) or nil
+  return function(x)
+    for _, side in ipairs(list.flatten({ { min and { "max", min } }, { max and { "min", max } } })) do
+      k:update(x, side[1], side[2])
+    end
+    return x
+  end
+end
+
 ---@param limits { min?: string, max?: string } as C
 ---@param type string
 ---@param when? string|boolean
 ---@return Step
 function steps.clamp(limits, type, when)
-  -- OpenCL clamps narrow integers with its built-in min and max, which variables of those names would hide.
-  local names = types.get(type).float and { "min", "max" } or { "lowest", "highest" }
   local function prepare(k)
-    local min = limits.min and k:let(names[1], k:splat(type, limits.min)) or nil
-    local max = limits.max and k:let(names[2], k:splat(type, limits.max)) or nil
+    local clamp = steps.clamper(k, limits, type)
     return for_each(function(spot)
-      for _, side in ipairs(list.flatten({ { min and { "max", min } }, { max and { "min", max } } })) do
-        k:update(spot.value, side[1], side[2])
-      end
+      clamp(spot.value)
     end)
   end
   return { when = when, prepare = prepare }

@@ -16,6 +16,7 @@ local value = require("gen.lang.value")
 ---@field vector? string
 ---@field four_vectors? string
 ---@field float boolean
+---@field is_plain boolean if it is a multiply and an add of plain vectors, and not an instruction of its own
 ---@field on_unit? boolean
 ---@field unroll integer
 ---@field key string of its verbs
@@ -74,6 +75,7 @@ function Dot.of(isa, type, entry)
         vector = entry.vector,
         four_vectors = entry.four_vectors,
         float = float,
+        is_plain = float or entry.is_plain or false,
         on_unit = entry.on_unit,
         unroll = math.min(entry.unroll or isa.unroll, isa.unroll),
         key = entry.key or type,
@@ -82,6 +84,18 @@ function Dot.of(isa, type, entry)
         isa = isa,
       }, Dot)
     or nil
+end
+
+---A dot instruction in which each lane multiplies a group of its own from both factors, as depthwise convolutions need.
+---@param isa Isa
+---@param type string
+---@return Dot?
+function Dot.lanewise(isa, type)
+  local dot = Dot.of(isa, type)
+  if dot and dot.on_unit then
+    return Dot.of(isa, type, { a = dot.a, depth = 1, is_plain = true })
+  end
+  return dot and dot.rows == 1 and dot or nil
 end
 
 ---The registers that a tile needs: its accumulators, the operands of its shorter side, one operand of the longer side,
@@ -158,7 +172,15 @@ end
 ---@param from Pointer
 ---@return Value
 function Dot:load(k, from)
-  return self.float and k:load(from, self.acc) or self:operand(k, "load_groups", from)
+  return self.is_plain and k:load(from, self.acc) or self:operand(k, "load_groups", from)
+end
+
+---A group of A for each lane. An A that is not of B's type is already as the instruction takes it.
+---@param k Builder
+---@param from Pointer
+---@return Value
+function Dot:load_lanes(k, from)
+  return self.a == self.type and self:load(k, from) or k:load(from)
 end
 
 ---Whether the instruction can take its group of A from any lane of a vector.
@@ -178,6 +200,8 @@ function Dot:accumulate(k, acc, a, b, lane)
   local suffix, index = lane and "_lane" or "", lane and value.scalar("int", lane)
   if self.float then
     k:set(acc, k:apply("multiply_add" .. suffix, b, a, acc, index))
+  elseif self.is_plain then
+    k:update(acc, "add", k:apply("multiply", a, b))
   else
     k:set(acc, k:vector(self.acc, k:spell("dot_add" .. suffix, self.key, acc.ctype, { a, b, acc, index })))
   end

@@ -15,6 +15,7 @@ local microkernel = {}
 ---@field rows Pointer[] one for each dot.rows rows
 ---@field stride Size
 ---@field partner? Size from the first row of a pair to the second, unless their groups have been interleaved
+---@field is_lanewise? boolean if each column has groups of its own, c * depth further on for column c
 
 ---Group p of column c of B is at first + c / nr * panel + p * stride + c % nr * depth. Without nr, the rows are dense.
 ---@class ViewOfB
@@ -102,12 +103,18 @@ local function one_k_step(t, accs, tap, at, starts)
         k:perform("hold", dot.acc, b[y])
       end
     end
-    a[x] = a[x] or k:let("a" .. x .. at.suffix, splat_a(t, tap.a, tap.a.rows[x + 1]:at(at.a[1]):at(at.a[2]), x))
+    local from = tap.a.rows[x + 1]:at(at.a[1]):at(at.a[2])
+    a[x] = tap.a.is_lanewise and dot:load_lanes(k, from:at(t.vectors[y + 1].at * dot.depth))
+      or a[x]
+      or k:let("a" .. x .. at.suffix, splat_a(t, tap.a, from, x))
     local acc = accs[x * dot.rows + y % dot.rows + 1][math.floor(y / dot.rows) + 1]
     if starts then
       k:set(acc, k:apply("multiply", b[y], a[x]))
     elseif has_into then
-      k:set(acc, k:apply("multiply_add_into", b[y], a[x], acc))
+      k:set(
+        acc,
+        k:apply("multiply_add_into", tap.a.is_lanewise and a[x] or b[y], tap.a.is_lanewise and b[y] or a[x], acc)
+      )
     else
       dot:accumulate(k, acc, a[x], b[y])
     end
@@ -156,7 +163,7 @@ end
 ---@param tap Tap
 ---@param loop { a: Size, b: Pointer, first: integer, last: integer, starts?: boolean }
 local function k_steps(t, sets, tap, loop)
-  local is_dense = tap.a.stride == t.dot.depth and #sets == 1 and not loop.starts
+  local is_dense = tap.a.stride == t.dot.depth and #sets == 1 and not (loop.starts or tap.a.is_lanewise)
   local per_load = is_dense and microkernel.k_steps_per_load(t.k.isa, t.dot, t.rows, #t.vectors) or 1
   local ahead, is_unrolled = loop.first, loop.last > 0 or size.known(tap.depth)
   while ahead <= loop.last do

@@ -3,6 +3,7 @@ local elementwise = require("templates.ops.elementwise")
 local failure = require("gen.base.failure")
 local operand = require("templates.problem.operand")
 local types = require("gen.lang.types")
+local variants = require("templates.problem.variant")
 
 ---@param k Builder
 ---@param variant Variant
@@ -10,7 +11,7 @@ local types = require("gen.lang.types")
 local function floats(k, variant)
   local type = variant.loaded or variant.out
   local is_one = variant.known and variant.known.is_one
-  local beta = not is_one and elementwise.constant(k, variant, type, "beta", type)
+  local beta = not is_one and variants.constant(k, variant, type, "beta", type)
   return function(dst, c)
     if not beta then
       return k:apply("add", dst, c)
@@ -26,8 +27,8 @@ end
 local function fixed_point(k, variant)
   local wide = types.wider(variant.out)
   local beta, half =
-    elementwise.constant(k, variant, variant.out, "fixed_beta"), elementwise.constant(k, variant, wide, "rounder")
-  local frac_bits = elementwise.count(k, variant, "frac_bits")
+    variants.constant(k, variant, variant.out, "fixed_beta"), variants.constant(k, variant, wide, "rounder")
+  local frac_bits = variants.count(k, variant, "frac_bits")
   return function(dst, c)
     local products = k:parts("wide_product", "p", wide, c, beta)
     for _, p in ipairs(products) do

@@ -8,4 +8,11 @@ return {
   (require("templates.ops.add")),
   (require("templates.ops.mul")),
   (require("templates.ops.qmul")),
+  (require("templates.ops.qadd")),
+  (require("templates.ops.convert")),
+  (require("templates.ops.lookup")),
+  (require("templates.ops.conv2d")),
+  (require("templates.ops.pool2d")),
+  (require("templates.ops.reduce")),
+  (require("templates.ops.softmax")),
 } --[=[@as Op[]]=]

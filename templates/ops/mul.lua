@@ -5,6 +5,7 @@ local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
+local variants = require("templates.problem.variant")
 
 ---All ones in the negative lanes.
 ---@param k Builder
@@ -21,8 +22,8 @@ local ROUNDINGS = {}
 function ROUNDINGS.trunc(k, variant, type, signed)
   local toward_zero = signed
     and (variant.known or {}).toward_zero ~= 0
-    and elementwise.constant(k, variant, type, "toward_zero")
-  local shift = elementwise.count(k, variant, "shift")
+    and variants.constant(k, variant, type, "toward_zero")
+  local shift = variants.count(k, variant, "shift")
   return function(p)
     if toward_zero then
       k:update(p, "add", k:apply("bit_and", sign_of(k, p), toward_zero))
@@ -36,7 +37,7 @@ end
 ---The half is added just before the last bit is shifted out. Adding it first could overflow.
 function ROUNDINGS.shift(k, variant, type)
   local one = k:let("one", k:splat(type, 1))
-  local shift = elementwise.count(k, variant, "shift")
+  local shift = variants.count(k, variant, "shift")
   return function(p)
     k:set(p, k:shift_right(k:apply("add", k:shift_right(p, shift), one), 1))
   end
@@ -115,7 +116,7 @@ end
 ---@return Body
 local function floats(k, variant)
   local scale = not (variant.known or {}).is_one
-    and elementwise.constant(k, variant, variant.loaded or variant.out, "scale")
+    and variants.constant(k, variant, variant.loaded or variant.out, "scale")
   return function(x, y)
     if not scale then
       return k:apply("multiply_rounded", x, y)
@@ -131,10 +132,10 @@ end
 ---@param out string
 ---@return Variant[]
 local function integers(a, b, out)
-  local variants = {}
+  local found = {}
   for _, rounding in ipairs({ "trunc", "shift", "div255" }) do
     for _, wraps in ipairs({ false, true }) do
-      variants[#variants + 1] = {
+      found[#found + 1] = {
         inputs = { a, b },
         out = out,
         loaded = a == out and a or "u16",
@@ -145,9 +146,9 @@ local function integers(a, b, out)
     end
   end
   if a == b and a == out then
-    variants[#variants + 1] = { inputs = { a, b }, out = out, rounding = "none", wraps = true, prepare = unscaled }
+    found[#found + 1] = { inputs = { a, b }, out = out, rounding = "none", wraps = true, prepare = unscaled }
   end
-  return variants
+  return found
 end
 
 local VARIANTS = {
@@ -184,7 +185,7 @@ local function settle_integers(entry, wider, narrower, descriptor)
     descriptor:read(entry, "overflow", "choice", "saturate") == "wrap", rounding == "shift" and shift > 0
   local is_plain = wraps and rounding ~= "div255" and shift == 0 and wider == narrower and wider == out
   local kind = is_plain and "none" or (rounds_up or rounding == "div255") and rounding or "trunc"
-  local variant = elementwise.find(VARIANTS[wider], { second = narrower, out = out, rounding = kind, wraps = wraps })
+  local variant = variants.find(VARIANTS[wider], { second = narrower, out = out, rounding = kind, wraps = wraps })
     or failure.raise("mul does not take $ and $ to $", wider, narrower, out) --[[@as Variant]]
   local low_bits = text.format("0x$$", 2 ^ (shift % 4) - 1, ("f"):rep(math.floor(shift / 4)))
   return variant,

@@ -1,22 +1,29 @@
--- The product of quantised values. Bytes are centred on their zero points in s16, and scaled in f32.
+-- The product of quantised values. Bytes are centred on their zero points in s16, and scaled in f32 or in s32.
 local elementwise = require("templates.ops.elementwise")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
+local output_stage = require("templates.problem.output_stage")
+local quantised = require("templates.ops.quantised")
 local stage = require("templates.epilogue.stage")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
-
----Turns two centred s16 vectors into the s16 result.
----@alias ScaledProduct fun(name: string, x: Value, y: Value): Value
+local variants = require("templates.problem.variant")
 
 ---Each names its constants, and returns the function that multiplies.
----@type table<string, fun(k: Builder, variant: Variant, has_zero_points: boolean): ScaledProduct>
+---@type table<string, fun(k: Builder, variant: Variant, known: KnownStage): Combine>
 local ROUNDINGS = {}
 
-function ROUNDINGS.fp32(k, variant, has_zero_points)
-  local combined = elementwise.constant(k, variant, "f32", "combined")
-  local out_zero = has_zero_points and elementwise.constant(k, variant, "s16", "out_zero")
+function ROUNDINGS.double(k, _, known)
+  local rescale = quantised.rescaler(k, known)
+  return function(name, x, y)
+    return rescale(k:parts("wide_product", name, "s32", x, y))
+  end
+end
+
+function ROUNDINGS.fp32(k, variant, known)
+  local combined, has_zero_points = variants.constant(k, variant, "f32", "combined"), variant.out ~= "s16"
+  local out_zero = has_zero_points and k:let("out_zero", k:splat("s16", known.zero_point or "stage.zero_point"))
   return function(name, x, y)
     local products = k:parts("wide_product", name, "s32", x, y)
     for _, p in ipairs(products) do
@@ -29,13 +36,12 @@ function ROUNDINGS.fp32(k, variant, has_zero_points)
   end
 end
 
-function ROUNDINGS.stepwise(k, variant)
+function ROUNDINGS.stepwise(k, variant, known)
   local a_scale, b_scale =
-    elementwise.constant(k, variant, "f32", "a_scale"), elementwise.constant(k, variant, "f32", "b_scale")
+    variants.constant(k, variant, "f32", "a_scale"), variants.constant(k, variant, "f32", "b_scale")
   local scale, out_scale =
-    elementwise.constant(k, variant, "f32", "scale"), elementwise.constant(k, variant, "f32", "out_scale")
-  local zero_point = (variant.known or {}).out_zero or "constants->qmul.out_zero"
-  local out_zero = k:let("out_zero", k:splat("f32", text.format("(float)$", zero_point)))
+    variants.constant(k, variant, "f32", "scale"), variants.constant(k, variant, "f32", "out_scale")
+  local out_zero = k:let("out_zero", k:splat("f32", text.format("(float)$", known.zero_point or "stage.zero_point")))
   return function(name, x, y)
     local xs, ys = k:parts("widen", name .. "_x", "s32", x), k:parts("widen", name .. "_y", "s32", y)
     for part, result in ipairs(xs) do
@@ -48,44 +54,12 @@ function ROUNDINGS.stepwise(k, variant)
   end
 end
 
----@param k Builder
----@param variant Variant
----@return Body
-local function symmetric(k, variant)
-  local multiply = ROUNDINGS[variant.rounding](k, variant, false)
-  return function(x, y)
-    return multiply("p", x, y)
-  end
-end
-
----@param k Builder
----@param variant Variant
----@return Body
-local function asymmetric(k, variant)
-  local a_zero, b_zero =
-    elementwise.constant(k, variant, variant.out, "a_zero"), elementwise.constant(k, variant, variant.out, "b_zero")
-  local multiply = ROUNDINGS[variant.rounding](k, variant, true)
-  return function(x, y)
-    local xs, ys =
-      k:parts("wide_difference", "centred_a", "s16", x, a_zero),
-      k:parts("wide_difference", "centred_b", "s16", y, b_zero)
-    for part, result in ipairs(xs) do
-      k:set(result, multiply(("pq"):sub(part, part), result, ys[part]))
-    end
-    return k:narrow("saturated", variant.out, xs)
-  end
-end
-
----@param type string
----@param prepare fun(k: Builder, variant: Variant): Body
----@return Variant[]
-local function variants(type, prepare)
-  return list.map(list.sorted_keys(ROUNDINGS), function(rounding)
-    return { inputs = { type, type }, out = type, rounding = rounding, prepare = prepare }
+local VARIANTS = {}
+for _, type in ipairs({ "u8", "s8", "s16" }) do
+  VARIANTS[type] = list.map(list.sorted_keys(ROUNDINGS), function(rounding)
+    return { inputs = { type, type }, out = type, rounding = rounding, prepare = quantised.variant(ROUNDINGS[rounding]) }
   end)
 end
-
-local VARIANTS = { u8 = variants("u8", asymmetric), s8 = variants("s8", asymmetric), s16 = variants("s16", symmetric) }
 
 ---@param x number
 ---@return number
@@ -109,18 +83,20 @@ local function read(entry, problem, a, descriptor)
   local scale = descriptor:read(entry, "scale", "positive", "f32", 1)
   local combined = fl(fl(fl(a.scale * b.scale) / out.scale) * scale)
   local largest = rounding == "fp32" and combined or fl((a.type == "s16" and 32768 or 255) * math.max(a.scale, b.scale))
-  if largest == math.huge then
+  if largest == math.huge and rounding ~= "double" then
     failure.raise("the scales overflow a float")
   end
-  ---@type table<string, string|number>
-  local known = { a_zero = a.zero_point, b_zero = b.zero_point, out_zero = out.zero_point }
+  ---@type table<string, any>
+  local known = { a_zero = a.zero_point, b_zero = b.zero_point }
+  local exact = rounding == "double" and a.scale * fl(b.scale * scale) / out.scale or 0
+  known.stage = output_stage.with_scale(entry, descriptor, out, exact)
   combined = math.min(combined, a.type == "s16" and 2 ^ 127 or 256)
   local reals = { a_scale = a.scale, b_scale = b.scale, out_scale = out.scale, scale = scale, combined = combined }
   for name, real in pairs(reals) do
     known[name] = types.literal("f32", real)
   end
-  descriptor.tensors = { a = { type = a.type, scale = a.scale, zero_point = a.zero_point }, b = b, out = out }
-  local variant = assert(elementwise.find(VARIANTS[a.type], { second = a.type, out = a.type, rounding = rounding }))
+  descriptor.tensors = { a = operand.quantisation_of(a), b = b, out = out }
+  local variant = assert(variants.find(VARIANTS[a.type], { second = a.type, out = a.type, rounding = rounding }))
   return { variant = variant, known = known, operands = { b }, out = out }
 end
 
@@ -128,15 +104,13 @@ return elementwise.op({
   name = "qmul",
   variants = VARIANTS,
   tensors = { a = "required", b = "required", out = "required" },
-  fields = {
+  fields = output_stage.with_limits({
     rounding = { kind = "choice", choices = list.sorted_keys(ROUNDINGS) },
     scale = { kind = "number", flag = "TW_SCALE" },
-  },
-  constants = { "int32_t a_zero, b_zero, out_zero", "float a_scale, b_scale, out_scale, scale, combined" },
+  }),
+  constants = { "tw_stage stage", "int32_t a_zero, b_zero", "float a_scale, b_scale, out_scale, scale, combined" },
   calibration = { { type = "s8" } },
   is_quantised = true,
-  read_first = function(entry, a)
-    operand.read_quantisation(entry, a, "a", true)
-  end,
+  read_first = operand.read_first_quantisation,
   read = read,
 })

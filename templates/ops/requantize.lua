@@ -4,6 +4,7 @@ local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local output_stage = require("templates.problem.output_stage")
 local stage = require("templates.epilogue.stage")
+local variants = require("templates.problem.variant")
 
 local OUTPUTS = { "u8", "s8", "s16" }
 
@@ -31,14 +32,14 @@ end
 ---`double` stands for all the integer roundings.
 ---@param out string
 ---@return Variant[]
-local function variants(out)
+local function variants_for(out)
   local modes = { { "double", {} }, { "double", { "s32", "s32" } }, { "fp32", {} }, { "fp32", { "f32" } } }
   return list.map(modes, function(mode)
     return { inputs = { "s32" }, per_channel = mode[2], out = out, rounding = mode[1], prepare = prepare }
   end)
 end
 
-local VARIANTS = list.flat_map(OUTPUTS, variants)
+local VARIANTS = list.flat_map(OUTPUTS, variants_for)
 
 ---@param entry Entry
 ---@param problem FixedProblem
@@ -57,7 +58,7 @@ local function read(entry, problem, accs, descriptor)
     descriptor.tensors[vector.field] = vector
   end
   local variant =
-    assert(elementwise.find(VARIANTS, { second = (x.per_channel[1] or {}).type, out = out, rounding = kind }))
+    assert(variants.find(VARIANTS, { second = (x.per_channel[1] or {}).type, out = out, rounding = kind }))
   return { variant = variant, known = x.known, operands = x.per_channel, out = x.out }
 end
 

@@ -6,7 +6,11 @@ local types = require("gen.lang.types")
 
 ---A parameter of an op. It has the same name in the C descriptor, in a spec and in a case file.
 ---@class Field
----@field kind "boolean"|"number"|"size"|"integer"|"integers"|"choice" a case may list `integers` for each channel
+---@field kind "boolean"|"number"|"size"|"integer"|"integers"|"array"|"choice" a case may list `integers` for each channel
+---@field length? integer of an array, whose elements are integers from min to max
+---@field min? integer
+---@field max? integer
+---@field is_required? boolean
 ---@field choices? string[] without a flag, they are roundings
 ---@field flag? string goes with a number, or stands for true or for the second choice
 ---@field spec_key? string where a spec has another name for it
@@ -29,7 +33,7 @@ end
 ---Reads a field from an entry, and keeps it.
 ---@param entry Entry
 ---@param name string
----@param method "flag"|"choice"|"integer"|"number"|"real"|"positive" of Entry
+---@param method "flag"|"choice"|"integer"|"integers"|"number"|"real"|"positive" of Entry
 ---@param ... any its arguments after the key, or after the choices
 ---@return any
 function Descriptor:read(entry, name, method, ...)
@@ -50,6 +54,7 @@ function Descriptor:initialisers(batch)
     flags[#flags + 1] = given and given ~= (field.choices or {})[1] and field.flag or nil
     if field.kind == "number" or not field.flag then
       local shown = field.choices and "TW_ROUND_" .. given:upper()
+        or field.kind == "array" and "{" .. text.join(given) .. "}"
         or types.literal(field.kind == "number" and "f64" or "s32", given)
       members[#members + 1] = text.format(".$ = $", name, shown)
     end

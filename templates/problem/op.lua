@@ -32,8 +32,13 @@ local text = require("gen.base.text")
 ---@field descriptor Descriptor
 ---@field steps Step[]
 ---@field following Step[] those of them that the entry lists
----@field matmul? FixedMatmul one of these three, by the kind of op
+---@field image? integer[] the height and the width that out's rows make up
+---@field convolution? Convolution for a matmul whose rows of A are windows
+---@field block_op? Op whose register block it takes, if not its own op's
+---@field is_unfindable? boolean if no plan may take it
+---@field matmul? FixedMatmul one of these four, by the kind of op
 ---@field panels? { width: integer, of_transpose?: boolean }
+---@field reduction? FixedReduction
 ---@field first? Operand the first input of an elementwise op
 
 ---How an op's fixed-shape kernels are made.
@@ -45,7 +50,10 @@ local text = require("gen.base.text")
 
 ---@class OpDescription: Maker
 ---@field name string
----@field kind "matmul"|"layout"|"elementwise" names its record, and the folder of runtime/ops that it needs
+---@field kind "matmul"|"layout"|"elementwise"|"reduction" the folder of runtime/ops that it needs
+---@field builds_on? Op whose kernels it offers after its own, and whose generated files it shares
+---@field runtime? string what else it needs of runtime/, with spaces between
+---@field record? string the C type of its kernel records, if that is not named after its kind
 ---@field tensors table<string, "required"|"optional"|"per_channel"> of a case; the last may have a list of scales
 ---@field fields table<string, Field> the rest of its descriptor
 ---@field constants? string[] C declarations of what its init function works out for its kernels
@@ -58,11 +66,12 @@ local text = require("gen.base.text")
 ---@field on_device fun(device: Device, type: string) adds its OpenCL kernels
 ---@field fixed FixedMaker
 ---@field is_quantised? boolean if it heeds a zero point
+---@field stands_alone? boolean if it has a step, which only its own entries may use
 ---@field step? fun(entry: Entry, problem: FixedProblem, first: Flow, is_bias?: boolean): Step as it follows a matmul
 
 ---@class Op: OpDescription, Topic
 ---@field id string its tw_op_id
----@field record string the C type of its kernel records
+---@field record string
 ---@field type_sets string[][]
 ---@field kernel_type fun(type: string): string
 local Op = { kernel_type = tostring }
@@ -72,7 +81,8 @@ Op.__index = Op
 ---@return Op
 function Op.new(description)
   local op = setmetatable(description, Op) --[[@as Op]]
-  op.id, op.record, op.source = "TW_OP_" .. op.name:upper(), "tw_" .. op.kind .. "_kernel", "templates/ops/" .. op.name
+  op.id, op.record, op.source =
+    "TW_OP_" .. op.name:upper(), op.record or "tw_" .. op.kind .. "_kernel", "templates/ops/" .. op.name
   op.type_sets = op.type_sets or list.map(op.types, function(type)
     return { type }
   end)

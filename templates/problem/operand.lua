@@ -30,6 +30,7 @@ local FREE_NAMES = { m = "m", rows = "row_count", batch = "batch_size" }
 ---@field repeats? boolean if one column serves all
 ---@field matrix Size between its matrices; 0 if one serves the whole batch
 ---@field is_vector? boolean
+---@field image? integer[] the dimensions that its rows make up: a height and a width, after a filter's outputs
 
 ---@param entry Entry
 ---@param key string
@@ -80,6 +81,30 @@ function operand.matrix(entry, problem, name, type, rows, cols)
   return { name = name, field = name, type = type, rows = rows, cols = cols, stride = stride, matrix = matrix }
 end
 
+---A matrix with out's rows, and by default its columns.
+---@param entry Entry
+---@param problem FixedProblem
+---@param name string
+---@param type string
+---@param cols? Size
+---@return Operand
+function operand.like_out(entry, problem, name, type, cols)
+  local x = operand.matrix(entry, problem, name, type, problem.rows, cols or problem.cols)
+  x.image = problem.image
+  return x
+end
+
+---A dense tensor of rank 4 that serves the whole batch.
+---@param name string
+---@param type string
+---@param shape integer[]
+---@return Operand
+function operand.dense(name, type, shape)
+  local x = { name = name, field = name, type = type, cols = shape[4], stride = shape[4], matrix = 0 }
+  x.rows, x.image = shape[1] * shape[2] * shape[3], { shape[1], shape[2], shape[3] }
+  return x
+end
+
 ---A value for each column.
 ---@param name string
 ---@param type string
@@ -99,7 +124,7 @@ end
 function operand.broadcasting(entry, problem, name, type, default)
   local from = entry:choice("broadcast", { "none", "row", "column", "scalar" }, default or "none")
   local has_rows, has_cols = from == "none" or from == "column", from == "none" or from == "row"
-  local x = has_rows and operand.matrix(entry, problem, name, type, problem.rows, has_cols and problem.cols or 1)
+  local x = has_rows and operand.like_out(entry, problem, name, type, has_cols and problem.cols or 1)
     or operand.vector(name, type, has_cols and problem.cols or 1)
   x.repeats = not has_cols
   return x
@@ -113,6 +138,21 @@ function operand.read_quantisation(entry, x, name, needs_scale)
   local type, key = types.get(x.type), name .. "_scale"
   x.scale = (entry:has(key) or needs_scale) and entry:positive(key, "f32") or nil
   x.zero_point = type.size == 1 and entry:integer(name .. "_zero_point", type.min, type.max, 0) or 0
+end
+
+---Reads the quantisation of an entry's first input, which floats do not have.
+---@param entry Entry
+---@param a Flow
+function operand.read_first_quantisation(entry, a)
+  if not types.get(a.type).float then
+    operand.read_quantisation(entry, a, "a", true)
+  end
+end
+
+---@param flow Flow
+---@return Flow tensor without a shape
+function operand.quantisation_of(flow)
+  return { type = flow.type, scale = flow.scale, zero_point = flow.zero_point }
 end
 
 ---@param x Operand
@@ -165,9 +205,18 @@ function operand.tensor(x, batch)
   if x.is_vector then
     fields[2] = text.format(".rank = 1, .shape = {$}", x.cols)
   elseif x.rows then
-    local shape = { x.matrix == 0 and 1 or batch, x.rows, x.cols }
-    local strides = { size.signed(x.matrix, "ptrdiff_t"), size.signed(x.stride, "ptrdiff_t"), 1 }
-    fields[2] = text.format(".rank = 3, .shape = {$}, .stride = {$}", text.join(shape), text.join(strides))
+    local shape, strides = list.flatten({ x.image or { x.rows }, { x.cols } }), { x.stride, 1 }
+    for d = #shape - 1, 2, -1 do
+      table.insert(strides, 1, size.times(shape[d], strides[1]))
+    end
+    if #shape < 4 then
+      table.insert(shape, 1, x.matrix == 0 and 1 or batch)
+      table.insert(strides, 1, x.matrix)
+    end
+    local signed = list.map(strides, function(stride)
+      return size.signed(stride, "ptrdiff_t")
+    end)
+    fields[2] = text.format(".rank = $, .shape = {$}, .stride = {$}", #shape, text.join(shape), text.join(signed))
   end
   fields[#fields + 1] = x.scale and ".scale = " .. types.literal("f32", x.scale)
   fields[#fields + 1] = (x.zero_point or 0) ~= 0 and text.format(".zero_point = $", x.zero_point) or nil

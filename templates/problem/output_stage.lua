@@ -7,21 +7,28 @@ local types = require("gen.lang.types")
 
 local output_stage = {}
 
----Adds the stage's fields to those of an op.
+---Adds the limits of a clamp to the fields of an op.
+---@param fields table<string, Field>
+---@return table<string, Field>
+function output_stage.with_limits(fields)
+  fields.min, fields.max = { kind = "number", flag = "TW_MIN" }, { kind = "number", flag = "TW_MAX" }
+  return fields
+end
+
+---The same for all of the stage's fields.
 ---@param fields table<string, Field>
 ---@return table<string, Field>
 function output_stage.with_fields(fields)
   fields.rounding = { kind = "choice", choices = { "double", "double_up", "single", "fp32", "shift" } }
   fields.multiplier, fields.shift = { kind = "integers" }, { kind = "integers" }
-  fields.min, fields.max = { kind = "number", flag = "TW_MIN" }, { kind = "number", flag = "TW_MAX" }
-  return fields
+  return output_stage.with_limits(fields)
 end
 
 ---As tw_multiplier_for.
 ---@param scale number
 ---@return number multiplier
 ---@return integer shift
-local function multiplier_for(scale)
+function output_stage.multiplier_for(scale)
   if scale >= 2 ^ 30 - 0.25 then
     failure.raise("the scales come to $, which is not below 2^30", ("%.6g"):format(scale))
   elseif scale < 2 ^ -32 then
@@ -33,6 +40,31 @@ local function multiplier_for(scale)
   end
   local rounded = math.floor(scale * 2 ^ 31 + 0.5)
   return rounded < 2 ^ 31 and rounded or 2 ^ 30, rounded < 2 ^ 31 and shift or shift - 1
+end
+
+---As tw_read_limits.
+---@param entry? Entry without one, there is no clamp
+---@param descriptor Descriptor
+---@param out Flow
+---@return KnownStage
+local function read_limits(entry, descriptor, out)
+  local type = types.get(out.type)
+  local min = entry and descriptor:read(entry, "min", "integer", type.min, type.max, type.min) or type.min
+  local max = entry and descriptor:read(entry, "max", "integer", min, type.max, type.max) or type.max
+  return { min = min - out.zero_point, max = max - out.zero_point, zero_point = out.zero_point }
+end
+
+---The limits, and then as tw_scale_stage.
+---@param entry? Entry
+---@param descriptor Descriptor
+---@param out Flow
+---@param scale number
+---@return KnownStage
+function output_stage.with_scale(entry, descriptor, out, scale)
+  local known = read_limits(entry, descriptor, out)
+  known.multiplier, known.shift = output_stage.multiplier_for(scale)
+  known.rounding, known.shifts_left = "double", known.shift < 0
+  return known
 end
 
 ---@class SettledStage
@@ -51,7 +83,7 @@ local function read_scales(accs, x, is_per_channel)
     failure.raise("the output stage needs the scale of each input and of out$", alternative)
   end
   if known.rounding ~= "fp32" then
-    known.multiplier, known.shift = multiplier_for(row_scale * accs.scale / x.out.scale)
+    known.multiplier, known.shift = output_stage.multiplier_for(row_scale * accs.scale / x.out.scale)
     return
   end
   local scale = types.round("f32", types.round("f32", row_scale * (accs.scale or 0)) / x.out.scale)
@@ -97,11 +129,9 @@ function output_stage.read(entry, problem, descriptor, accs, out_type)
     or entry:choice("rounding", { "shift" }, "shift")
   out.scale = entry:has("out_scale") and entry:positive("out_scale", "f32") or nil
   out.zero_point = type.size < 4 and entry:integer("out_zero_point", type.min, type.max, 0) or 0
-  local min = descriptor:read(entry, "min", "integer", type.min, type.max, type.min) - out.zero_point
-  local max = descriptor:read(entry, "max", "integer", descriptor.values.min, type.max, type.max) - out.zero_point
-  local known = { rounding = rounding, min = min, max = max, zero_point = out.zero_point }
+  local known = read_limits(entry, descriptor, out)
   local x = { known = known, per_channel = {}, out = out, descriptor = descriptor }
-  descriptor.values.rounding = rounding
+  known.rounding, descriptor.values.rounding = rounding, rounding
   if not entry:flag("per_column") then
     read_scaling(entry, accs, x)
   elseif rounding == "fp32" then

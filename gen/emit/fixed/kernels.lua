@@ -46,8 +46,8 @@ function kernels.define(catalog, fixed, isa, config, tuned)
     isa = isa,
     file = catalog:file_for(TOPIC, isa),
     core = cores.for_isa(isa, config.preferred_core),
-    block = fixed.op:first_block(config.tuning.blocks, isa, fixed.type),
-    tuned = tuned or fixed.matmul and config.tuning.tiles[kernels.shape(fixed, isa)],
+    block = (fixed.block_op or fixed.op):first_block(config.tuning.blocks, isa, fixed.type),
+    tuned = tuned or (fixed.matmul or {}).shape and config.tuning.tiles[kernels.shape(fixed, isa)],
     workspace = 0,
     pays_up_to = 0,
   }
@@ -95,7 +95,7 @@ function kernels.findable(config)
   return list.filter(config.fixed_functions, function(fixed)
     local needed = fixed.first and { fixed.first, fixed.out, fixed.descriptor.tensors.b } or { fixed }
     local lacking = list.without(list.pluck(needed, "type"), config.types)
-    return #fixed.following == 0 and list.has(config.ops, fixed.op) and #lacking == 0
+    return #fixed.following == 0 and not fixed.is_unfindable and list.has(config.ops, fixed.op) and #lacking == 0
   end)
 end
 

@@ -61,7 +61,8 @@ end
 ---@param fixed FixedFunction
 ---@return string
 local function free_dimension(fixed)
-  local tensor, from_end = fixed.free_at[1], fixed.free == fixed.batch and 3 or fixed.free_at[2]
+  local tensor, from_end =
+    fixed.free_at[1], fixed.free == fixed.batch and (fixed.out.image and 4 or 3) or fixed.free_at[2]
   return fixed.free and text.format("offsetof(tw_$_desc, $), $", fixed.op.name, tensor, from_end) or "0, 0"
 end
 
@@ -81,8 +82,12 @@ function records.for_init(fixed_functions)
     end
     local reader = { descriptors = { fixed.descriptor }, operands = "const tw_operands *x", argument = argument }
     define_members(c, fixed, prefix, reader)
-    local sizes =
-      text.format("$, $, $", size.known(fixed.rows) or 0, size.known(fixed.cols) or 0, free_dimension(fixed))
+    local sizes = text.format(
+      "$, $, $",
+      size.known((fixed.out.image or {})[2] or fixed.rows) or 0,
+      size.known(fixed.cols) or 0,
+      free_dimension(fixed)
+    )
     local functions_of = text.fill("${p}describe, ${p}call, ${p}kernels", { p = prefix })
     return text.format("{$, $, $, tw_fixed_$_init, $}", fixed.op.id, fixed.number, sizes, fixed.op.name, functions_of)
   end)

@@ -56,7 +56,8 @@ end
 ---@param x Operand
 ---@return string
 local function shape_of(x)
-  local shape = x.is_vector and text.show(x.cols) or text.format("$ x $", x.rows, x.cols)
+  local shape = x.is_vector and text.show(x.cols)
+    or text.format("$ x $", x.image and text.join(x.image, " x ") or x.rows, x.cols)
   local has_gaps = not x.is_vector and x.stride ~= x.cols
   return text.format("$ [$$]", x.name, shape, has_gaps and text.format(", rows $ apart", x.stride) or "")
 end

@@ -144,6 +144,9 @@ local own = {
     },
   },
   { types = { ["s8 s32"] = "" }, load = "_mm256_cvtepi8_epi32(_mm_loadl_epi64((const void *)$from))" },
+  { types = { ["u8 s32"] = "" }, load = "_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)$from))" },
+  { types = { f32 = "" }, zero_nan = { "return _mm256_and_ps($x, _mm256_cmp_ps($x, $x, _CMP_ORD_Q));" } },
+  x86.look_up("_mm256_broadcastsi128_si256"),
   { types = { s8 = "" }, load_groups = "_mm256_cvtepi8_epi16(_mm_loadu_si128((const void *)$from))" },
   { types = { s16 = "" }, load_groups = "_mm256_cvtepi16_epi64(_mm_loadl_epi64((const void *)$from))" },
   {

@@ -154,10 +154,12 @@ local own = {
     store_part = "_mm256_mask_storeu_epi16($to, (__mmask16)tw_low_bits($count), _mm512_cvtepi32_epi16($x))",
   },
   {
-    types = { ["s8 s32"] = "" },
-    load = "_mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)$from))",
-    load_part = "_mm512_cvtepi8_epi32(_mm_maskz_loadu_epi8((__mmask16)tw_low_bits($count), $from))",
+    types = { ["s8 s32"] = "epi8", ["u8 s32"] = "epu8" },
+    load = "_mm512_cvt@_epi32(_mm_loadu_si128((const void *)$from))",
+    load_part = "_mm512_cvt@_epi32(_mm_maskz_loadu_epi8((__mmask16)tw_low_bits($count), $from))",
   },
+  { types = { f32 = "" }, zero_nan = { "return _mm512_maskz_mov_ps(_mm512_cmp_ps_mask($x, $x, _CMP_ORD_Q), $x);" } },
+  x86.look_up("_mm512_broadcast_i32x4"),
   { types = { s8 = "" }, load_groups = "_mm512_cvtepi8_epi16(_mm256_loadu_si256((const void *)$from))" },
   { types = { s16 = "" }, load_groups = "_mm512_cvtepi16_epi64(_mm_loadu_si128((const void *)$from))" },
   {

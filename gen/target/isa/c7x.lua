@@ -97,7 +97,24 @@ return function(bytes)
       },
     })
   end
-  add("s32 f32", "f32", { convert = "__int_to_float($x)" })
+  add("s32 f32", "f32", { convert = "__int_to_float($x)", power_of_two = "__as_${v}(($x + 127) << 23)" })
+  add("f32", "f32", {
+    zero_nan = {
+      "const ${v} zero = __duplicate(0.0F);",
+      "return __select(__cmp_lt_pred($x, zero), $x, __select(__cmp_lt_pred(zero, $x), $x, zero));",
+    },
+  })
+  for _, type in ipairs({ "u8", "s8" }) do
+    add(type, type, {
+      look_up = {
+        "${e} lanes[${lanes}];",
+        "TW_VECTOR_AT(${v}, lanes) = $x;",
+        "for (int lane = 0; lane < ${lanes}; lane++)",
+        "    lanes[lane] = (${e})$table[(uint8_t)lanes[lane]];",
+        "return TW_VECTOR_FROM(${v}, lanes);",
+      },
+    })
+  end
   add("f32 s32", "s32", { convert = "__float_to_int($x)" })
 
   for _, type in ipairs({ "u8", "s8", "u16", "s16", "s32", "s64" }) do
@@ -109,6 +126,7 @@ return function(bytes)
       add = wrapping("+"),
       subtract = wrapping("-"),
       multiply = wrapping("*"),
+      bit_xor = "$x ^ $y",
       max = "__max($x, $limit)",
       min = "__min($x, $limit)",
     })
@@ -116,7 +134,6 @@ return function(bytes)
   for _, type in ipairs({ "u16", "s16", "s32", "s64" }) do
     add(type, type, {
       bit_and = "$x & $y",
-      bit_xor = "$x ^ $y",
       shift_right = "$x >> (${e})$count",
       shift_right_by = "$x >> (${e})$count",
     })
@@ -176,7 +193,10 @@ return function(bytes)
     local part = vector(stored == "u8" and "s8" or stored, bytes / 4)
     add(stored .. " s32", "s32", { store = "TW_VECTOR_AT(${part}, $to) = __convert_${part}($x)" }, { part = part })
   end
-  add("s8 s32", "s32", { load = "__convert_${v}(TW_VECTOR_FROM(${part}, $from))" }, { part = vector("s8", bytes / 4) })
+  for _, type in ipairs({ "u8", "s8" }) do
+    local part = vector(type, bytes / 4)
+    add(type .. " s32", "s32", { load = "__convert_${v}(TW_VECTOR_FROM(${part}, $from))" }, { part = part })
+  end
 
   ---@param half string what the products gain
   ---@return string[]
@@ -191,6 +211,7 @@ return function(bytes)
     }
   end
   add("s32", "s32", {
+    shift_left = "__as_${v}(__as_${u}($x) << (uint32_t)$count)",
     shift_left_saturated = "__shift_left_sat($x, __as_${u}($counts))",
     shift_right_nearest = { "return ($x >> $counts) + (__as_${v}(__as_${u}($x) << 1U) >> $counts & 1);" },
     doubling_high = doubling_high(""),
@@ -239,6 +260,7 @@ return function(bytes)
       ["zip_low x8"] = { shuffle = 1, alu = 3 },
       ["zip_high x8"] = { shuffle = 1, alu = 3 },
       copy_16_bytes = { load = 1, store = 1 },
+      look_up = { load = 2 * bytes, store = bytes },
       multiply_add = { multiply = 1, alu = 1 },
       widen_low = { alu = 2 },
       widen_high = { alu = 1 },

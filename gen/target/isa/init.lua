@@ -11,7 +11,7 @@ local verbs = require("gen.lang.verbs")
 ---patterns, or to a list whose entries replace `@1`, `@2` and so on; `#` is the width of a vector in bits.
 ---@class VerbGroup
 ---@field types table<string, string|string[]>
----@field [string] Pattern
+---@field [string] Pattern|false
 
 ---An ISA's dot instruction for one type of integers: each accumulator gains the dot product of a group of A and a group
 ---of B.
@@ -61,7 +61,7 @@ local verbs = require("gen.lang.verbs")
 ---@field strip_bytes integer of each row of A's micro-panel, in one cache block of K
 ---@field b_prefetch_bytes? integer how far ahead a tile of floats prefetches its panel of B, if it must
 ---@field b_bytes integer of B, in one cache block
----@field verbs VerbGroup[] a later group overrides an earlier one
+---@field verbs VerbGroup[] a later group overrides an earlier one, or takes a verb away with false
 ---@field costs? table<string, Counts> of the verbs, or verbs and types, that take more than one instruction
 ---@field lacks? string[] the types that it leaves to its fallback, except to move them
 ---@field flushes? boolean if its vectors take subnormal floats for zero
@@ -213,7 +213,8 @@ local function load(source, narrower)
       for verb, pattern in pairs(group) do
         if verb ~= "types" then
           isa.patterns[verb .. " " .. key] = type(pattern) == "table" and list.map(pattern, specialise)
-            or specialise(pattern)
+            or pattern and specialise(pattern)
+            or nil
         end
       end
     end

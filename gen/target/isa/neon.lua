@@ -100,6 +100,7 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
     ["store u8 s32"] = { store = 1, shuffle = 2, stall = 2 },
     ["store s16 s32"] = { store = 1, shuffle = 1, stall = 1 },
     restore_order = {},
+    look_up = { load = 16, shuffle = 16, alu = 4 },
     load_four_groups = { load = 4 },
     multiply_add_wide = { integer = 2, stall = 1 },
     ["splat_group s16"] = { load = 1, shuffle = 1 },
@@ -214,6 +215,34 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
         "int32_t four;",
         "memcpy(&four, $from, sizeof four);",
         "return vmovl_s16(vget_low_s16(vmovl_s8(vreinterpret_s8_s32(vdup_n_s32(four)))));",
+      },
+    },
+    {
+      types = { ["u8 s32"] = "" },
+      load = {
+        "uint32_t four;",
+        "memcpy(&four, $from, sizeof four);",
+        "return vreinterpretq_s32_u32(vmovl_u16(vget_low_u16(vmovl_u8(vreinterpret_u8_u32(vdup_n_u32(four))))));",
+      },
+    },
+    { types = { s32 = "" }, shift_left = "vshlq_n_s32($x, $count)" },
+    {
+      types = { ["s32 f32"] = "" },
+      power_of_two = "vreinterpretq_f32_s32(vshlq_n_s32(vaddq_s32($x, vdupq_n_s32(127)), 23))",
+    },
+    { types = { ["f32 s32"] = "" }, convert_away = "vcvtaq_s32_f32($x)" },
+    {
+      types = { f32 = "" },
+      zero_nan = { "return vreinterpretq_f32_u32(vandq_u32(vreinterpretq_u32_f32($x), vceqq_f32($x, $x)));" },
+    },
+    {
+      -- TBX leaves a lane as it is, if its index is past the 64 entries.
+      types = { u8 = { "", "" }, s8 = { "vreinterpretq_u8_s8", "vreinterpretq_s8_u8" } },
+      look_up = {
+        "uint8x16_t index = @1($x), found = index;",
+        "for (int at = 0; at < 256; at += 64, index = vsubq_u8(index, vdupq_n_u8(64)))",
+        "    found = vqtbx4q_u8(found, vld1q_u8_x4($table + at), index);",
+        "return @2(found);",
       },
     },
     { types = { u8 = "" }, restore_order = "$x" },

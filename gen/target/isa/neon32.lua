@@ -20,6 +20,7 @@ end
 
 ---@type VerbGroup[]
 local DIFFERENCES = {
+  { types = { ["f32 s32"] = "" }, convert_away = false },
   {
     types = { f32 = "" },
     -- VMLA rounds its product. The fused instruction came with the Cortex-A5, and is no faster.
@@ -73,6 +74,16 @@ local DIFFERENCES = {
     shuffle_bytes = {
       "const uint8x8x2_t table = {{vget_low_u8($x), vget_high_u8($x)}};",
       "return vcombine_u8(vtbl2_u8(table, vget_low_u8($indices)), vtbl2_u8(table, vget_high_u8($indices)));",
+    },
+  },
+  {
+    types = { u8 = { "u8", "uint8_t" }, s8 = { "s8", "int8_t" } },
+    look_up = {
+      "@2 lanes[16];",
+      "vst1q_@1(lanes, $x);",
+      "for (size_t at = 0; at < 16; at++)",
+      "    lanes[at] = (@2)$table[(uint8_t)lanes[at]];",
+      "return vld1q_@1(lanes);",
     },
   },
   {

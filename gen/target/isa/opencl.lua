@@ -13,6 +13,7 @@ return {
     { types = { f32 = "", f64 = "" }, multiply_rounded = "$x * $y", multiply_add = "fma($x, $y, $acc)" },
     { types = { f32 = "" }, add = "$x + $y", subtract = "$x - $y", multiply = "$x * $y" },
     { types = { ["s32 f32"] = "convert_float_rte", ["f32 s32"] = "convert_int_sat_rte" }, convert = "@($x)" },
+    { types = { ["s32 f32"] = "" }, power_of_two = "as_float(($x + 127) << 23)" },
     {
       types = { u8 = "", s8 = "", u16 = "", s16 = "" },
       max = "max($x, (int)$limit)",

@@ -53,8 +53,19 @@ return {
       multiply = "tw_rounded($x * $y)",
       divide = "tw_divide($x, $y)",
       round_to_half = "tw_f32_from_f16(tw_f16_from_f32($x))",
+      zero_nan = { "return $x == $x ? $x : 0;" },
     },
-    { types = { ["s32 f32"] = "" }, convert = "tw_rounded((float)$x)" },
+    {
+      types = { ["s32 f32"] = "" },
+      convert = "tw_rounded((float)$x)",
+      power_of_two = {
+        "const uint32_t bits = (uint32_t)($x + 127) << 23;",
+        "float power;",
+        "memcpy(&power, &bits, sizeof power);",
+        "return power;",
+      },
+    },
+    { types = { u8 = "uint8_t", s8 = "int8_t" }, look_up = "(@)$table[(uint8_t)$x]" },
     {
       -- Floats from 2^23 to 2^24 are 1 apart, so the sum rounds as wanted and its low bits are the integer.
       types = { ["f32 s32"] = "" },
@@ -121,13 +132,14 @@ return {
     },
     {
       types = { s32 = "" },
+      shift_left = "(int32_t)((uint32_t)$x << $count)",
       shift_left_saturated = "(int32_t)tw_clamp($x * (INT64_C(1) << $counts), INT32_MIN, INT32_MAX)",
       shift_right_nearest = "(int32_t)(($x + ((INT64_C(1) << $counts) >> 1)) >> $counts)",
       doubling_high = "(int32_t)((int64_t)$x * $y >> 31)",
       doubling_high_nearest = "(int32_t)(((int64_t)$x * $y + (1 << 30)) >> 31)",
     },
     { types = { ["u8 s32"] = "uint8_t", ["s8 s32"] = "int8_t", ["s16 s32"] = "int16_t" }, store = "*$to = (@)$x" },
-    { types = { ["s8 s32"] = "" }, load = "*$from" },
+    { types = { ["u8 s32"] = "", ["s8 s32"] = "" }, load = "*$from" },
     { types = { ["s16 s32"] = "" }, multiply_add_wide = "(int32_t)((uint32_t)$acc + (uint32_t)($x * $y))" },
     { types = { s128 = "" }, zero = "(tw_int128){0, 0}", load = "*$from", store = "*$to = $x" },
     {

@@ -54,6 +54,18 @@ x86.verbs = {
   -- CVTPS2DQ gives the most negative integer for whatever is out of range.
   { types = { ["f32 s32"] = "" }, convert = "_mm#_cvtps_epi32($x)" },
   {
+    -- With a whole half, the float just below a half would round up to 1.
+    types = { ["f32 s32"] = "" },
+    convert_away = {
+      "const __m# half = _mm#_or_ps(_mm#_and_ps($x, _mm#_set1_ps(-0.0F)), _mm#_set1_ps(0x1.fffffep-2F));",
+      "return _mm#_cvttps_epi32(_mm#_add_ps($x, half));",
+    },
+  },
+  {
+    types = { ["s32 f32"] = "" },
+    power_of_two = "_mm#_castsi#_ps(_mm#_slli_epi32(_mm#_add_epi32($x, _mm#_set1_epi32(127)), 23))",
+  },
+  {
     types = {
       u8 = { "epi8", "char" },
       s8 = { "epi8", "char" },
@@ -168,6 +180,7 @@ x86.verbs = {
       "return _mm#_add_epi32(_mm#_srav_epi32($x, $counts), half);",
     },
     shift_right_each = "_mm#_srav_epi32($x, $counts)",
+    shift_left = "_mm#_slli_epi32($x, $count)",
   },
   { types = { ["s16 s32"] = "" }, multiply_add_wide = "_mm#_add_epi32($acc, _mm#_madd_epi16($x, $y))" },
   {
@@ -204,8 +217,28 @@ x86.verbs = {
   },
 }
 
+---PSHUFB gives 0 for an index whose top bit is set, which the saturating sum does to all but sixteen values.
+---@param splat_segment string the intrinsic
+---@return VerbGroup
+function x86.look_up(splat_segment)
+  return {
+    types = { u8 = "", s8 = "" },
+    look_up = {
+      "__m#i found = _mm#_setzero_si#();",
+      "for (int at = 0; at < 256; at += 16, $x = _mm#_sub_epi8($x, _mm#_set1_epi8(16))) {",
+      "    const __m#i entries = " .. splat_segment .. "(_mm_loadu_si128((const void *)($table + at)));",
+      "    found = _mm#_or_si#(found, _mm#_shuffle_epi8(entries, _mm#_adds_epu8($x, _mm#_set1_epi8(0x70))));",
+      "}",
+      "return found;",
+    },
+  }
+end
+
 ---@type table<string, Counts>
 x86.costs = {
+  look_up = { load = 16, shuffle = 16, alu = 48 },
+  convert_away = { convert = 1, alu = 3 },
+  ["load u8 s32"] = { load = 1, shuffle = 1 },
   zero = {},
   hold = {},
   zip_narrow = { shuffle = 2 },

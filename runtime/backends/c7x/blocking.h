@@ -42,7 +42,7 @@ TW_INLINE bool tw_fits_one_call(const tw_matmul_problem *x, const tw_blocking *b
 /* Decides all of the blocking but the offsets in the workspace. */
 TW_INLINE tw_blocking tw_mma_blocking(const tw_matmul_plan *plan, size_t vector_bytes)
 {
-    const tw_matmul_problem *x = &plan->problem;
+    const tw_matmul_problem *x = &plan->gemm;
     const size_t element = x->element, side = vector_bytes / element;
     const bool b_streams = tw_rows_stream(x->k, x->b.row, x->n, x->b.col, element) ||
                            tw_rows_stream(x->n, x->b.col, x->k, x->b.row, element);
@@ -54,7 +54,7 @@ TW_INLINE tw_blocking tw_mma_blocking(const tw_matmul_plan *plan, size_t vector_
         .b_strategy = x->is_packed ? TW_B_PREPACKED
                       : b_streams  ? TW_B_IN_PLACE
                                    : TW_B_PACKED,
-        .gather_a = !tw_rows_stream(x->m, x->a.row, x->k, x->a.col, element),
+        .gather_a = tw_has_windows(plan) || !tw_rows_stream(x->m, x->a.row, x->k, x->a.col, element),
         .gather_c = tw_gathers_c(plan),
         .scatter_out = tw_scatters_out(plan),
     };

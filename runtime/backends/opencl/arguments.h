@@ -25,8 +25,20 @@ typedef struct tw_cl_elementwise {
     tw_cl_shape shape;
     tw_cl_strides out, in[3];
     uint64_t items;
-    tw_elementwise_constants constants;
+    tw_op_constants constants;
 } tw_cl_elementwise;
+
+/* Reductions take the buffers out and a. Each work-item makes one channel of one pixel. */
+typedef struct tw_cl_reduction {
+    tw_sliding sliding;
+    int64_t out_offset, a_offset;
+    tw_op_constants constants;
+} tw_cl_reduction;
+
+TW_VERB uint64_t tw_cl_count_outputs(const tw_sliding *x)
+{
+    return (uint64_t)(x->images.count * x->y.outputs * x->x.outputs * x->channels);
+}
 
 /* Layout kernels take the buffers out and a. The shape is a's. */
 typedef struct tw_cl_layout {
@@ -71,6 +83,7 @@ typedef struct tw_cl_matmul {
     uint64_t k, items; /* tensor_pack: the work-groups that pack A */
     tw_cl_packing packed_a, packed_b;
     uint64_t packed_vectors;
+    tw_convolution convolution;
     tw_epilogue_constants epilogue;
     int32_t a_flip, a_zero, b_flip, b_zero; /* a byte x stands for (int8_t)(x ^ flip) - zero */
     uint32_t out_size, has_c, has_bias;

@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <tilewright_opencl.h>
 
-/* A kernel's role: one of these, or the id of an elementwise op or of transpose. The last four are matmul's. */
+/* A kernel's role: one of these, or the id of an op. The last four are matmul's. */
 enum {
     TW_CL_FIXED = TW_OP_COUNT,
     TW_CL_CUT,
@@ -73,6 +73,7 @@ typedef struct tw_cl_task {
     size_t buffer_count, arguments_size;
     union {
         tw_cl_elementwise elementwise;
+        tw_cl_reduction reduction;
         tw_cl_layout layout;
         tw_cl_matmul matmul;
     } arguments;

@@ -153,15 +153,25 @@ static void lay_out_tensor(const tw_cl *cl, const tw_matmul_problem *problem, tw
     task->main.groups = tile_count(problem, task->main.kernel);
 }
 
+static void lay_out_windows(const tw_matmul_plan *plan, tw_cl_task *task)
+{
+    tw_cl_matmul *x = &task->arguments.matmul;
+    x->convolution = plan->convolution;
+    x->items = task->main.items = (size_t)tw_cl_count_tiles(x->shape, 1, 1);
+}
+
 TW_PRIVATE void tw_cl_plan_matmul(const tw_cl *cl, const tw_plan_head *head, const tw_cl_operands *operands,
                                   tw_cl_task *task)
 {
     const tw_matmul_problem *problem = &((const tw_matmul_plan *)head)->problem;
-    const tw_cl_kernel *kernel = task->main.kernel = choose_schedule(cl, problem);
+    const tw_cl_kernel *kernel = task->main.kernel =
+        problem->has_windows ? fitting_kernel(cl, problem, TW_OP_CONV2D) : choose_schedule(cl, problem);
     if (kernel == NULL)
         return;
     describe_matmul(problem, operands, task);
-    if (kernel->role == TW_CL_TILED)
+    if (problem->has_windows)
+        lay_out_windows((const tw_matmul_plan *)head, task);
+    else if (kernel->role == TW_CL_TILED)
         task->main.groups = tile_count(problem, kernel);
     else if (kernel->role == TW_CL_TENSOR)
         lay_out_tensor(cl, problem, task);

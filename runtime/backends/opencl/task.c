@@ -2,6 +2,7 @@
 #include "device.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/layout/plans.h"
+#include "ops/reduction/reduction.h"
 
 TW_PRIVATE const tw_cl_kernel *tw_cl_next_kernel(const tw_cl *cl, const tw_cl_kernel *after, unsigned role,
                                                  tw_variant variant)
@@ -41,6 +42,19 @@ static void lay_out_elementwise(const tw_cl *cl, const tw_elementwise_plan *plan
     args->shape = tw_cl_shape_of(shape, shape[TW_ROW], shape[TW_COL]);
     args->items = task->main.items = (size_t)tw_cl_count_tiles(args->shape, 1, task->main.kernel->cols);
     args->constants = plan->problem.constants;
+    task->arguments_size = sizeof *args;
+}
+
+static void lay_out_reduction(const tw_cl *cl, const tw_reduction_plan *plan, const tw_cl_operands *operands,
+                              tw_cl_task *task)
+{
+    tw_cl_reduction *args = &task->arguments.reduction;
+    task->main.kernel = tw_cl_next_kernel(cl, NULL, plan->head.op->id, plan->problem.variant);
+    args->sliding = plan->problem.sliding;
+    args->out_offset = tw_cl_take_buffer(task, operands->out, plan->head.out.alignment);
+    args->a_offset = tw_cl_take_buffer(task, operands->a, plan->head.out.alignment);
+    args->constants = plan->problem.constants;
+    task->main.items = (size_t)tw_cl_count_outputs(&args->sliding);
     task->arguments_size = sizeof *args;
 }
 
@@ -102,6 +116,7 @@ TW_PRIVATE tw_status tw_cl_plan_task(const tw_report *report, const tw_cl *cl, c
     case TW_TRANSPOSE_PLAN: lay_out_transpose(cl, (const tw_transpose_plan *)plan, operands, task); break;
     case TW_PANEL_PLAN: lay_out_panels(cl, (const tw_panel_plan *)plan, operands, task); break;
     case TW_ELEMENTWISE_PLAN: lay_out_elementwise(cl, (const tw_elementwise_plan *)plan, operands, task); break;
+    case TW_REDUCTION_PLAN: lay_out_reduction(cl, (const tw_reduction_plan *)plan, operands, task); break;
     }
     if (task->main.kernel != NULL)
         return TW_OK;

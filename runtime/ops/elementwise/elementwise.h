@@ -3,7 +3,8 @@
 #define TW_ELEMENTWISE_H
 
 #include "core/nest.h"
-#include "core/window.h"
+#include "core/slices.h"
+#include "core/variant.h"
 
 /* How a kernel gets a dense run of an operand. */
 typedef enum tw_access {
@@ -21,7 +22,7 @@ typedef struct tw_elementwise_operand {
 } tw_elementwise_operand;
 
 typedef struct tw_elementwise_problem {
-    tw_elementwise_constants constants;
+    tw_op_constants constants;
     tw_nest nest; /* all 0 if out is to stay as it is */
     tw_variant variant;
     uint8_t first_input; /* its offset in tw_operands */
@@ -51,9 +52,6 @@ typedef struct tw_elementwise_input {
     const tw_layout *layout;
     uint8_t field;
 } tw_elementwise_input;
-
-/* Fails, with a list of the choices, unless the build has a variant of these types. */
-TW_PRIVATE tw_status tw_check_variant_types(const tw_report *report, const tw_op *op, const tw_variant *wanted);
 
 /* Sets plan->head.kernel and plan->run. */
 TW_PRIVATE tw_status tw_choose_variant(const tw_report *report, tw_elementwise_plan *plan, const void *desc,

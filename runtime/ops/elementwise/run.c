@@ -45,7 +45,7 @@ static void stage_input(tw_view to, tw_view from, size_t rows, size_t cols)
         memcpy(to.data + done * bytes, to.data, tw_min(done, rows - done) * bytes);
 }
 
-static void run_elementwise_window(const tw_job *job, size_t matrix, tw_window window)
+static void run_elementwise_area(const tw_job *job, size_t matrix, tw_area area)
 {
     const tw_elementwise_plan *plan = (const tw_elementwise_plan *)job->plan;
     const tw_elementwise_operand *out = &plan->operands[0];
@@ -55,10 +55,10 @@ static void run_elementwise_window(const tw_job *job, size_t matrix, tw_window w
 
     /* Where each input in the workspace came from. No chunk from the same place is larger than the one before. */
     const char *held[TW_NEST_OPERANDS] = {0};
-    for (size_t i = window.i; i < window.i + window.rows; i += plan->chunk_rows) {
-        for (size_t j = window.j; j < window.j + window.cols; j += plan->chunk_cols) {
-            const size_t rows = tw_min(plan->chunk_rows, window.i + window.rows - i);
-            const size_t cols = tw_min(plan->chunk_cols, window.j + window.cols - j);
+    for (size_t i = area.i; i < area.i + area.rows; i += plan->chunk_rows) {
+        for (size_t j = area.j; j < area.j + area.cols; j += plan->chunk_cols) {
+            const size_t rows = tw_min(plan->chunk_rows, area.i + area.rows - i);
+            const size_t cols = tw_min(plan->chunk_cols, area.j + area.cols - j);
             tw_view dense[TW_NEST_OPERANDS] = {0};
             tw_elementwise_run run = {0};
             for (size_t x = 0; x < plan->operand_count; x++) {
@@ -94,7 +94,7 @@ TW_PRIVATE void tw_run_elementwise(const tw_job *job)
     if (plan->run == NULL)
         return;
     if (!plan->is_one_call || job->slices > 1) {
-        tw_visit_slice(job, &plan->grid, run_elementwise_window);
+        tw_visit_slice(job, &plan->grid, run_elementwise_area);
         return;
     }
     const tw_nest *nest = &plan->problem.nest;

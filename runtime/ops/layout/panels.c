@@ -70,17 +70,17 @@ static tw_view matrix_in(const tw_panel_problem *x, const ptrdiff_t stride[], co
                       stride[TW_COL] * element);
 }
 
-static void pack_window(const tw_job *job, size_t matrix, tw_window window)
+static void pack_area(const tw_job *job, size_t matrix, tw_area area)
 {
     const tw_panel_plan *plan = (const tw_panel_plan *)job->plan;
     const tw_panel_problem *x = &plan->problem;
     const tw_view a = matrix_in(x, x->a, job->operands->a, matrix),
                   out = matrix_in(x, x->out, job->operands->out, matrix);
-    tw_pack_panels(&plan->copiers, tw_view_at(out, window.j / x->width, window.i * x->width), x->width,
-                   tw_view_at(a, window.i, window.j), window.rows, window.cols);
+    tw_pack_panels(&plan->copiers, tw_view_at(out, area.j / x->width, area.i * x->width), x->width,
+                   tw_view_at(a, area.i, area.j), area.rows, area.cols);
 }
 
 TW_PRIVATE void tw_run_panels(const tw_job *job)
 {
-    tw_visit_slice(job, &((const tw_panel_plan *)job->plan)->grid, pack_window);
+    tw_visit_slice(job, &((const tw_panel_plan *)job->plan)->grid, pack_area);
 }

@@ -3,7 +3,7 @@
 #define TW_LAYOUT_PLANS_H
 
 #include "core/nest.h"
-#include "core/window.h"
+#include "core/slices.h"
 
 enum { TW_NEST_OUT, TW_NEST_A };
 

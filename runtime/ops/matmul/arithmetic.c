@@ -29,17 +29,11 @@ static void set_scalar(const tw_matmul_plan *plan, tw_scalar *scalar, double val
 
 static tw_status read_float_epilogue(const tw_report *report, const tw_matmul_desc *desc, tw_matmul_plan *plan)
 {
-    const union {
-        uint64_t bits;
-        double value;
-    } infinity = {UINT64_C(0x7ff) << 52}; /* math.h is not freestanding */
-    double alpha = desc->alpha, beta = desc->beta, min = desc->min, max = desc->max;
+    double alpha = desc->alpha, beta = desc->beta;
+    tw_limits limits = TW_LIMITS_OF(desc);
     TW_TRY(tw_read_flagged(report, "alpha", "TW_ALPHA", desc->flags & TW_ALPHA, &alpha, 1));
     TW_TRY(tw_read_flagged(report, "beta", "TW_BETA", desc->flags & TW_BETA, &beta, desc->c.type != TW_NONE));
-    TW_TRY(tw_read_flagged(report, "min", "TW_MIN", desc->flags & TW_MIN, &min, -infinity.value));
-    TW_TRY(tw_read_flagged(report, "max", "TW_MAX", desc->flags & TW_MAX, &max, infinity.value));
-    if (!(min <= max))
-        return TW_FAIL(report, TW_INVALID, "min (%g) is not at or below max (%g)", min, max);
+    TW_TRY(tw_read_float_limits(report, &limits));
     if (beta != 0 && desc->c.type == TW_NONE)
         return TW_FAIL(report, TW_INVALID, "beta (%g) is set, but c is absent; to accumulate, describe out as c too",
                        beta);
@@ -50,11 +44,11 @@ static tw_status read_float_epilogue(const tw_report *report, const tw_matmul_de
     }
     plan->problem.has_c = beta != 0;
     plan->problem.epilogue.scaled = alpha != 1;
-    plan->problem.epilogue.clamped = min != -infinity.value || max != infinity.value;
+    plan->problem.epilogue.clamped = limits.min != -tw_infinity() || limits.max != tw_infinity();
     set_scalar(plan, &plan->problem.epilogue.alpha, alpha);
     set_scalar(plan, &plan->problem.epilogue.beta, beta);
-    set_scalar(plan, &plan->problem.epilogue.min, min);
-    set_scalar(plan, &plan->problem.epilogue.max, max);
+    set_scalar(plan, &plan->problem.epilogue.min, limits.min);
+    set_scalar(plan, &plan->problem.epilogue.max, limits.max);
     return TW_OK;
 }
 

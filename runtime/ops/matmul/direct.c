@@ -11,7 +11,7 @@ static bool is_direct(const tw_matmul_plan *plan)
            x->m <= blocking->ma && (blocking->b_strategy == TW_B_PREPACKED || blocking->b_strategy == TW_B_IN_PLACE) &&
            !blocking->gather_a && !blocking->gather_bias && !blocking->gather_c && !blocking->scatter_out &&
            !blocking->shifts_edge && !kernel->paired && x->k % kernel->depth == 0 && plan->bytes.b_zero == 0 &&
-           !plan->is_swapped;
+           !plan->is_swapped && !tw_has_windows(plan);
 }
 
 static tw_direct_call call_for(const tw_matmul_plan *plan, const tw_matmul_kernel *kernel)
@@ -76,7 +76,7 @@ TW_INLINE void multiply_matrix(const tw_matmul_plan *plan, const tw_operands *op
 {
     const tw_matmul_problem *x = &plan->gemm;
     const tw_direct_call *call = &plan->direct[tw_runs_bounded(plan, operands)];
-    const tw_window whole = {0, x->m, 0, x->n};
+    const tw_area whole = {0, x->m, 0, x->n};
     const ptrdiff_t b_offset = tw_batch_offset(x->batch, x->b.batch, matrix);
     tw_block block = call->block;
     block.a = (const char *)operands->a + tw_batch_offset(x->batch, x->a.batch, matrix);
@@ -102,7 +102,7 @@ TW_INLINE void multiply_matrix(const tw_matmul_plan *plan, const tw_operands *op
     if (tw_multiplies_bytes(plan)) {
         block.acc = workspace + plan->blocking.acc_at;
         if (tw_has_outliers(plan, operands))
-            tw_start_with_outliers(plan, operands->b, a, whole, &block);
+            tw_add_outliers(plan, operands->b, whole, 0, &block);
     }
     if (tw_can_start_from_bias(plan, &block))
         tw_start_from_bias(&block);
@@ -138,7 +138,7 @@ TW_PRIVATE void tw_run_matmul(const tw_job *job)
     const tw_matmul_plan *plan = (const tw_matmul_plan *)job->plan;
     const tw_operands *operands = job->operands;
     if (TW_IS_SMALL || !plan->is_direct || job->slices != 1) {
-        tw_run_matmul_in_blocks(job);
+        (tw_is_gemv(plan) && tw_suits_bare_dots(plan) ? tw_run_bare_dots : tw_run_matmul_in_blocks)(job);
         return;
     }
     tw_row_layer_fn *row_layer = row_layer_for(plan, operands);

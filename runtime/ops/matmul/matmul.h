@@ -2,7 +2,7 @@
 #ifndef TW_MATMUL_H
 #define TW_MATMUL_H
 
-#include "core/window.h"
+#include "core/slices.h"
 #include "pack.h"
 
 /* Byte strides of an operand, with its transpose flag already applied. */
@@ -36,6 +36,12 @@ typedef struct tw_blocking {
         channels_at;
 } tw_blocking;
 
+/* A depthwise convolution takes nc channels and ma pixels of a line of out at a time; see ops/conv2d/depthwise.c. */
+typedef struct tw_ring {
+    size_t slots, slot_bytes; /* a slot holds one row of a, as the microkernels read it */
+    size_t row_at, repeated_at, slots_at, held_at, taps_at;
+} tw_ring;
+
 /* What packing found, as the positions of bits. The first means a layout for the kernel for bounded weights. */
 enum { TW_IS_BOUNDED, TW_HAS_OUTLIERS, TW_HAS_INLINE_SHIFTS };
 
@@ -54,7 +60,7 @@ typedef struct tw_weights_tag {
     uint16_t nr;
     uint8_t type, bias_type;
     int16_t a_zero, b_zero;
-    int32_t b_was_unsigned;
+    uint16_t b_was_unsigned, run;
     uint64_t k, n, batch[TW_BATCH_RANK];
 } tw_weights_tag;
 
@@ -85,6 +91,7 @@ typedef struct tw_matmul_problem {
     uint8_t a_type, b_type, out_type;
     uint8_t element, out_size, bias_size; /* bytes in an element of a or b, of c or out, and of the bias */
     bool has_c, has_bias, is_packed;
+    bool has_windows; /* A is those of the plan's convolution, and its strides count the pixels of out */
 } tw_matmul_problem;
 
 /* All of a matmul in one call; see direct.c. */
@@ -99,15 +106,24 @@ typedef struct tw_direct_call {
 typedef struct TW_MAY_ALIAS tw_matmul_plan {
     tw_plan_head head;
     tw_matmul_problem problem;
-    tw_matmul_problem gemm; /* what the CPU computes: the problem, or if it `is_swapped`, out' = B' * A' */
+    /* What the CPU computes: the problem; or if it `is_swapped`, out' = B' * A'; or a matrix for each group. */
+    tw_matmul_problem gemm;
     bool is_swapped, is_direct;
     uint8_t layer_flags; /* which packed weights must have for a row_layer, and TW_HAS_OUTLIERS must be clear */
     const tw_matmul_output *output;
     tw_byte_operands bytes;
     tw_blocking blocking;
     tw_weights weights;
-    tw_direct_call direct[2]; /* the second is for bounded weights */
-    tw_row_layer layer;
+    union {
+        struct {                      /* if it `is_direct` */
+            tw_direct_call direct[2]; /* the second is for bounded weights */
+            tw_row_layer layer;
+        };
+        struct { /* if the problem `has_windows`, and so is not direct */
+            tw_convolution convolution;
+            tw_ring ring;
+        };
+    };
 } tw_matmul_plan;
 
 _Static_assert(sizeof(tw_matmul_plan) <= sizeof(tw_plan), "a matmul plan fits the caller's storage");
@@ -115,6 +131,31 @@ _Static_assert(sizeof(tw_matmul_plan) <= sizeof(tw_plan), "a matmul plan fits th
 TW_INLINE const tw_matmul_kernel *tw_matmul_kernel_of(const tw_matmul_plan *plan)
 {
     return (const tw_matmul_kernel *)plan->head.kernel;
+}
+
+TW_INLINE size_t tw_vector_bytes(const tw_matmul_kernel *kernel)
+{
+    return (size_t)kernel->lanes * kernel->acc_size;
+}
+
+TW_INLINE bool tw_has_windows(const tw_matmul_plan *plan)
+{
+    return TW_HAS_CONV2D && plan->problem.has_windows;
+}
+
+TW_INLINE bool tw_is_depthwise(const tw_matmul_plan *plan)
+{
+    return TW_HAS_CONV2D && tw_matmul_kernel_of(plan)->is_depthwise;
+}
+
+/* The groups of a convolution are this batch dimension of `gemm`, and those before it are 1. */
+enum { TW_GROUPS = TW_BATCH_RANK - 3 };
+
+/* Which of a convolution's groups one matrix of `gemm` is for. */
+TW_INLINE size_t tw_group_of(const tw_matmul_plan *plan, size_t matrix)
+{
+    const size_t *batch = plan->gemm.batch;
+    return tw_has_windows(plan) && batch[TW_GROUPS] > 1 ? matrix / (batch[TW_GROUPS + 1] * batch[TW_GROUPS + 2]) : 0;
 }
 
 TW_INLINE bool tw_multiplies_bytes(const tw_matmul_plan *plan)
@@ -136,6 +177,23 @@ TW_INLINE bool tw_stores_by_block(const tw_matmul_plan *plan)
 TW_INLINE bool tw_is_gemv(const tw_matmul_plan *plan)
 {
     return !TW_IS_SMALL && plan->blocking.b_strategy >= TW_B_GEMV_DOT;
+}
+
+/* Whether dots.c can compute a problem. */
+TW_INLINE bool tw_suits_bare_dots(const tw_matmul_plan *plan)
+{
+    enum { MOST_OUTPUTS = 8 };
+    const tw_matmul_problem *x = &plan->problem;
+    return !TW_IS_SMALL && tw_batch_count(x->batch) > 1 && tw_size_product(x->m, x->n) <= MOST_OUTPUTS && x->k > 1 &&
+           (x->a_type == TW_F32 || x->a_type == TW_F64) && !tw_has_windows(plan) && x->a.col == x->element &&
+           x->b.row == x->element && x->out.row >= 0 && !x->has_bias && !x->has_c && !x->epilogue.scaled &&
+           !x->epilogue.clamped;
+}
+
+TW_INLINE tw_view tw_matrix_of(const tw_matmul_problem *problem, const void *data, const tw_matmul_strides *x,
+                               size_t index)
+{
+    return tw_view_of((const char *)data + tw_batch_offset(problem->batch, x->batch, index), x->row, x->col);
 }
 
 /* Dot products subtract B's zero point themselves. */
@@ -204,12 +262,45 @@ typedef struct tw_matmul_layouts {
     tw_layout a, b, c, bias, out;
 } tw_matmul_layouts;
 
+/* `meaning` names the size that it must share with out. */
+TW_INLINE tw_status tw_read_bias(const tw_report *report, const tw_tensor *bias, tw_matmul_layouts *x,
+                                 const char *meaning)
+{
+    TW_TRY(tw_read_optional_tensor(report, "bias", bias, &x->bias));
+    if (x->bias.type == TW_NONE)
+        return TW_OK;
+    if (x->bias.rank != 1)
+        return TW_FAIL(report, TW_INVALID, "bias.rank (%u) differs from that of a vector (1)", (unsigned)x->bias.rank);
+    return tw_check_same_size(report, &x->bias, TW_COL, &x->out, TW_COL, meaning);
+}
+
+/* The steps of init that matmul and conv2d share. The first takes the best kernel of the op's list, which may be a
+ * depthwise one if `takes_depthwise`. The caller then gives the problem its sizes, and its strides but c's. */
+TW_PRIVATE tw_status tw_begin_matmul(const tw_report *report, tw_matmul_plan *plan, const tw_matmul_desc *desc,
+                                     const tw_matmul_layouts *x, bool takes_depthwise);
+TW_PRIVATE tw_status tw_finish_matmul(const tw_report *report, tw_matmul_plan *plan, const tw_matmul_desc *desc,
+                                      const tw_matmul_layouts *x);
+TW_PRIVATE bool tw_unwrap_weights(const tw_plan_head *head, tw_operands *operands);
+
+TW_INLINE tw_matmul_strides tw_strides_of(const tw_layout *layout, bool transposed)
+{
+    tw_matmul_strides strides;
+    for (size_t d = 0; d < TW_BATCH_RANK; d++)
+        strides.batch[d] = layout->stride[d] * layout->element;
+    strides.row = layout->stride[transposed ? TW_COL : TW_ROW] * layout->element;
+    strides.col = layout->stride[transposed ? TW_ROW : TW_COL] * layout->element;
+    return strides;
+}
+
 /* Fills in the plan's epilogue, once it has its kernel and its sizes. */
 TW_PRIVATE tw_status tw_read_arithmetic(const tw_report *report, const tw_matmul_desc *desc, const tw_matmul_layouts *x,
                                         tw_matmul_plan *plan);
 
 /* Fills in plan->blocking and reserves its workspace. A matrix unit chooses its own strategy. */
 TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_strategy strategy);
+
+/* The size of the fewest equal blocks, each rounded up to `multiple`, that cover `count` and stay within `limit`. */
+TW_PRIVATE size_t tw_even_block(size_t count, size_t limit, size_t multiple);
 
 /* Gives the plan a kernel of its type. */
 TW_PRIVATE void tw_adopt_kernel(tw_matmul_plan *plan, const tw_kernel *kernel);
@@ -276,9 +367,10 @@ TW_INLINE tw_microkernel_fn *tw_function_of(const tw_matmul_kernel *kernel, cons
                : ukernel->run;
 }
 
-/* The first calls the second, unless the plan is direct. */
+/* The first calls the second, unless the plan is direct or suits the third. */
 TW_PRIVATE void tw_run_matmul(const tw_job *job);
 TW_PRIVATE void tw_run_matmul_in_blocks(const tw_job *job);
+TW_PRIVATE void tw_run_bare_dots(const tw_job *job);
 
 /* Both compute rows x cols of one cache block with the microkernels that fit it best. The second is for a B whose rows
  * end within a vector; it needs a vector's worth of columns in all, and block->acc. */
@@ -297,6 +389,19 @@ TW_PRIVATE void tw_sum_rows(const tw_matmul_kernel *kernel, const tw_block *bloc
 TW_PRIVATE void tw_sum_columns(const tw_matmul_plan *plan, const tw_matmul_kernel *kernel, const tw_block *block,
                                size_t cols, void *sums);
 TW_PRIVATE void tw_fold_columns(const tw_matmul_plan *plan, void *sums, const tw_view *bias, size_t cols);
+
+/* The part of a layout that describes the caller's b and bias. */
+TW_INLINE tw_weights_layout tw_weights_layout_of(const tw_matmul_problem *x, size_t k)
+{
+    return (tw_weights_layout){.k = k,
+                               .n = x->n,
+                               .row = x->b.row,
+                               .col = x->b.col,
+                               .bias_step = x->bias_stride,
+                               .bias_size = x->bias_size,
+                               .is_unsigned = x->b_type == TW_U8,
+                               .b_zero = x->b_zero_point};
+}
 
 /* These two turn a plan for the caller's b and bias into one for their packed form: before it has its kernel, and
  * after. */

@@ -64,27 +64,27 @@ static size_t start_of(const tw_matmul_plan *plan, const char *starts, size_t co
     return tw_min((size_t)start, plan->weights.most_outliers);
 }
 
-TW_PRIVATE void tw_start_with_outliers(const tw_matmul_plan *plan, const void *packed, tw_view a, tw_window window,
-                                       tw_block *block)
+TW_PRIVATE void tw_add_outliers(const tw_matmul_plan *plan, const void *packed, tw_area area, size_t p, tw_block *block)
 {
+    const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan)->for_bounded_weights;
     const char *starts = tw_weights_data(packed) + plan->weights.matrix_bytes,
                *list = starts + plan->weights.outliers_at;
-    const size_t first = start_of(plan, starts, window.j), end = start_of(plan, starts, window.j + window.cols);
+    const size_t first = start_of(plan, starts, area.j), end = start_of(plan, starts, area.j + area.cols);
     const size_t acc_row = block->acc_row;
-    const int centre = tw_matmul_kernel_of(plan)->a_is_unsigned ? 0 : 0x80, flip = plan->bytes.a_flip ^ centre;
-    block->loads_partial = first < end;
-    if (block->loads_partial)
-        memset(block->acc, 0, window.rows * acc_row * sizeof(uint32_t));
+    const ptrdiff_t a_row = block->a_row;
+    const int centre = kernel->a_is_unsigned ? 0 : 0x80;
+    block->loads_partial = p != 0 || first < end;
+    if (p == 0 && first < end)
+        memset(block->acc, 0, area.rows * acc_row * sizeof(uint32_t));
     for (size_t at = first; at < end; at++) {
         tw_outlier outlier;
         memcpy(&outlier, list + at * sizeof outlier, sizeof outlier);
-        const size_t column = (uint16_t)(outlier.column - window.j);
-        if (column >= window.cols || outlier.k >= plan->problem.k)
+        const size_t column = (uint16_t)(outlier.column - area.j), within = outlier.k - p;
+        if (column >= area.cols || within >= block->k * kernel->depth)
             continue;
-        const tw_view bytes = tw_view_at(a, window.i, outlier.k);
+        const uint8_t *a = (const uint8_t *)block->a + within;
         uint32_t *acc = (uint32_t *)block->acc + column;
-        for (size_t r = 0; r < window.rows; r++)
-            acc[r * acc_row] +=
-                (uint32_t)(((*(const uint8_t *)tw_view_at(bytes, r, 0).data ^ flip) - centre) * outlier.weight);
+        for (size_t r = 0; r < area.rows; r++)
+            acc[r * acc_row] += (uint32_t)(((a[tw_offset(r, a_row)] ^ centre) - centre) * outlier.weight);
     }
 }

@@ -31,8 +31,8 @@ TW_PRIVATE size_t tw_plan_outliers(tw_matmul_plan *plan);
  * returns 0 and spoils the matrix. */
 TW_PRIVATE unsigned tw_take_outliers(const tw_matmul_plan *plan, char *matrix);
 
-/* If the window's columns have outliers, gives the block their products as its partial accumulators. */
-TW_PRIVATE void tw_start_with_outliers(const tw_matmul_plan *plan, const void *packed, tw_view a, tw_window window,
-                                       tw_block *block);
+/* Adds the products of the outliers within a block, which starts at row p of B, to its partial accumulators. */
+TW_PRIVATE void tw_add_outliers(const tw_matmul_plan *plan, const void *packed, tw_area area, size_t p,
+                                tw_block *block);
 
 #endif

@@ -58,6 +58,39 @@ static void subtract_column_terms(const tw_weights_layout *x, tw_view b, uint32_
     }
 }
 
+/* `to` is the column's first group in its panel. */
+static void pack_runs_of_column(const tw_weights_layout *x, tw_view from, char *to)
+{
+    const size_t depth = x->packer.depth, nr = x->packer.nr, passes = tw_weight_passes(x);
+    const int32_t flip = x->is_unsigned ? 0x80 : 0, in_extra_pass = (flip - x->b_zero) / (passes == 3 ? 2 : 1);
+    size_t row = 0;
+    for (size_t pass = 0; pass < passes; pass++) {
+        for (size_t first = 0; first < x->k; first += x->run, row = tw_round_up(row, depth)) {
+            for (size_t p = first; p < first + x->run; p++, row++) {
+                const size_t within = row & (depth - 1), at = (row - within) * nr + within;
+                const char *weight = tw_view_at(from, p, 0).data;
+                if (x->packer.elements.element == sizeof(float))
+                    memcpy(to + at * sizeof(float), weight, sizeof(float));
+                else
+                    to[at] = (char)(pass == 0 ? *weight ^ flip : in_extra_pass);
+            }
+        }
+    }
+}
+
+static void pack_runs(const tw_weights_layout *x, tw_view b, char *panels)
+{
+    const size_t nr = x->packer.nr, group_cols = x->group_cols != 0 ? x->group_cols : x->n;
+    const size_t group = x->packer.groups.element, panel_bytes = tw_packed_groups(x, x->packer.depth) * nr * group;
+    for (size_t first = 0; first < x->n; first += group_cols) {
+        for (size_t j = 0; j < group_cols; j += nr, panels += panel_bytes) {
+            memset(panels, 0, panel_bytes);
+            for (size_t column = 0; column < tw_min(nr, group_cols - j); column++)
+                pack_runs_of_column(x, tw_view_at(b, 0, first + j + column), panels + column * group);
+        }
+    }
+}
+
 TW_PRIVATE void tw_pack_weight_matrix(const tw_weights_layout *x, const void *b, const void *bias, void *packed)
 {
     const tw_view source = tw_view_of(b, x->row, x->col);
@@ -70,5 +103,8 @@ TW_PRIVATE void tw_pack_weight_matrix(const tw_weights_layout *x, const void *b,
         return;
     if (x->a_zero != 0)
         subtract_column_terms(x, source, packed);
-    tw_pack_b(&x->packer, (char *)packed + x->bias_bytes, panel_bytes, source, x->k, x->n, x->flips);
+    if (TW_HAS_CONV2D && x->run != 0)
+        pack_runs(x, source, (char *)packed + x->bias_bytes);
+    else
+        tw_pack_b(&x->packer, (char *)packed + x->bias_bytes, panel_bytes, source, x->k, x->n, x->flips);
 }

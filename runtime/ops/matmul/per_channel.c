@@ -15,19 +15,19 @@ static const int32_t *padded(char *to, const int32_t *from, size_t count)
 }
 
 TW_PRIVATE void tw_bind_given_channels(const tw_matmul_plan *plan, const tw_operands *operands, char *workspace,
-                                       tw_window window, tw_epilogue *epilogue)
+                                       tw_area area, tw_epilogue *epilogue)
 {
     const tw_stage *stage = &plan->gemm.epilogue.stage;
-    epilogue->multipliers = stage->has_multipliers ? operands->multipliers + window.j : NULL;
-    epilogue->shifts = stage->has_shifts ? operands->shifts + window.j : NULL;
-    epilogue->scales = stage->has_scales ? operands->scales + window.j : NULL;
-    epilogue->is_inline = !TW_IS_SMALL && plan->blocking.requantises_inline &&
-                          has_inline_shifts(operands->shifts + window.j, window.cols);
-    if (!TW_IS_SMALL && epilogue->is_inline && window.cols % tw_matmul_kernel_of(plan)->lanes != 0) {
+    epilogue->multipliers = stage->has_multipliers ? operands->multipliers + area.j : NULL;
+    epilogue->shifts = stage->has_shifts ? operands->shifts + area.j : NULL;
+    epilogue->scales = stage->has_scales ? operands->scales + area.j : NULL;
+    epilogue->is_inline =
+        !TW_IS_SMALL && plan->blocking.requantises_inline && has_inline_shifts(operands->shifts + area.j, area.cols);
+    if (!TW_IS_SMALL && epilogue->is_inline && area.cols % tw_matmul_kernel_of(plan)->lanes != 0) {
         char *copies = workspace + plan->blocking.channels_at;
-        epilogue->shifts = padded(copies, operands->shifts + window.j, window.cols);
+        epilogue->shifts = padded(copies, operands->shifts + area.j, area.cols);
         epilogue->multipliers =
-            padded(copies + tw_padded_channel_bytes(plan), operands->multipliers + window.j, window.cols);
+            padded(copies + tw_padded_channel_bytes(plan), operands->multipliers + area.j, area.cols);
     }
 }
 
@@ -35,7 +35,9 @@ TW_PRIVATE size_t tw_plan_channels(tw_matmul_plan *plan, size_t at)
 {
     const tw_stage *stage = &plan->problem.epilogue.stage;
     plan->weights.channels_at = tw_whole_lines(at);
-    plan->weights.channel_bytes = tw_whole_lines(tw_size_product(plan->problem.n, sizeof(int32_t)));
+    const size_t spare =
+        tw_has_windows(plan) && plan->gemm.n != plan->problem.n ? TW_WIDEST_VECTOR : 0; /* for groups */
+    plan->weights.channel_bytes = tw_whole_lines(tw_size_sum(tw_size_product(plan->problem.n, sizeof(int32_t)), spare));
     const size_t count = (size_t)stage->has_multipliers + stage->has_shifts + stage->has_scales;
     for (tw_footprint *input = plan->head.inputs; input < plan->head.inputs + plan->head.input_count; input++)
         input->may_be_null = input->field == TW_FIELD(multipliers) || input->field == TW_FIELD(shifts) ||

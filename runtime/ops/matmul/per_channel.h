@@ -24,11 +24,11 @@ TW_INLINE bool tw_may_requantise_inline(const tw_matmul_plan *plan)
 
 /* The part of tw_bind_channels for parameters that a run was given. */
 TW_PRIVATE void tw_bind_given_channels(const tw_matmul_plan *plan, const tw_operands *operands, char *workspace,
-                                       tw_window window, tw_epilogue *epilogue);
+                                       tw_area area, tw_epilogue *epilogue);
 
-/* Points the epilogue at the parameters of the window's columns. For bytes, it also decides whether it is inline. */
-TW_INLINE void tw_bind_channels(const tw_matmul_plan *plan, const tw_operands *operands, char *workspace,
-                                tw_window window, tw_epilogue *epilogue)
+/* Points the epilogue at the parameters of the area's columns. For bytes, it also decides whether it is inline. */
+TW_INLINE void tw_bind_channels(const tw_matmul_plan *plan, const tw_operands *operands, char *workspace, tw_area area,
+                                tw_epilogue *epilogue)
 {
     const tw_stage *stage = &plan->gemm.epilogue.stage;
     if (tw_stores_by_block(plan))
@@ -36,13 +36,13 @@ TW_INLINE void tw_bind_channels(const tw_matmul_plan *plan, const tw_operands *o
     if (!stage->has_shifts && !stage->has_scales)
         return;
     if (tw_gives_channels(operands)) {
-        tw_bind_given_channels(plan, operands, workspace, window, epilogue);
+        tw_bind_given_channels(plan, operands, workspace, area, epilogue);
         return;
     }
     const void *first = tw_packed_channels(plan, operands->b, 0), *second = tw_packed_channels(plan, operands->b, 1);
-    epilogue->scales = stage->has_scales ? (const float *)first + window.j : NULL;
-    epilogue->shifts = stage->has_shifts ? (const int32_t *)first + window.j : NULL;
-    epilogue->multipliers = stage->has_multipliers ? (const int32_t *)second + window.j : NULL;
+    epilogue->scales = stage->has_scales ? (const float *)first + area.j : NULL;
+    epilogue->shifts = stage->has_shifts ? (const int32_t *)first + area.j : NULL;
+    epilogue->multipliers = stage->has_multipliers ? (const int32_t *)second + area.j : NULL;
     epilogue->is_inline &= tw_weights_flags(operands->b) >> TW_HAS_INLINE_SHIFTS & 1;
 }
 

@@ -31,90 +31,88 @@ static tw_view along_k(const tw_matmul_state *x, tw_view factor, size_t rows, bo
 }
 
 /* The same for B's columns. Packed weights have one narrow panel, which is a plain matrix of groups. */
-static tw_view columns_along_k(const tw_matmul_state *x, tw_window window)
+static tw_view columns_along_k(const tw_matmul_state *x, tw_area area)
 {
     const tw_matmul_plan *plan = x->plan;
     if (!plan->gemm.is_packed)
-        return along_k(x, tw_flipped(tw_view_at(x->b, 0, window.j)), window.cols, plan->blocking.gather_b,
+        return along_k(x, tw_flipped(tw_view_at(x->b, 0, area.j)), area.cols, plan->blocking.gather_b,
                        plan->blocking.b_at);
     const ptrdiff_t group = x->element * x->kernel->depth;
-    const tw_view groups = {x->b.data + tw_offset(x->p * window.cols, x->element), group,
-                            tw_offset(window.cols, group)};
+    const tw_view groups = {x->b.data + tw_offset(x->p * area.cols, x->element), group, tw_offset(area.cols, group)};
     const tw_view gathered = tw_staged(x, plan->blocking.b_at, plan->blocking.a_row, x->element);
     if (!plan->blocking.gather_b)
         return groups;
-    tw_copy(&x->kernel->packer.groups, (tw_view){gathered.data, gathered.row, group}, groups, window.cols, x->block.k);
+    tw_copy(&x->kernel->packer.groups, (tw_view){gathered.data, gathered.row, group}, groups, area.cols, x->block.k);
     return gathered;
 }
 
-/* These two fill the window's accumulators, leaving only the epilogue to the microkernels. */
-static void gemv_by_dots(tw_matmul_state *x, tw_window window)
+/* These two fill the area's accumulators, leaving only the epilogue to the microkernels. */
+static void gemv_by_dots(tw_matmul_state *x, tw_area area)
 {
     const tw_blocking *blocking = &x->plan->blocking;
     const size_t acc_row = x->block.acc_row, acc_size = x->kernel->acc_size;
-    const bool by_columns = window.cols < window.rows;
+    const bool by_columns = area.cols < area.rows;
     for (size_t p = 0; p < x->plan->gemm.k; p += x->depth) {
         select_depth(x, p, x->plan->gemm.k);
         const tw_view a =
-            along_k(x, tw_view_at(x->a, window.i, 0), window.rows, blocking->gather_a, blocking->gathered_a_at);
-        const tw_view b = columns_along_k(x, window);
+            along_k(x, tw_view_at(x->a, area.i, 0), area.rows, blocking->gather_a, blocking->gathered_a_at);
+        const tw_view b = columns_along_k(x, area);
         const tw_view vectors = by_columns ? b : a, rows = by_columns ? a : b;
-        for (size_t v = 0; v < (by_columns ? window.cols : window.rows); v++)
+        for (size_t v = 0; v < (by_columns ? area.cols : area.rows); v++)
             x->kernel->gemv_dot(tw_view_at(vectors, v, 0).data, rows.data, tw_elements(rows.row, x->element),
-                                by_columns ? window.rows : window.cols, x->depth,
+                                by_columns ? area.rows : area.cols, x->depth,
                                 (char *)x->block.acc + v * (by_columns ? 1 : acc_row) * acc_size,
                                 by_columns ? acc_row : 1, dot_mode(x->plan, by_columns, p != 0));
     }
     select_depth(x, 0, 0);
 }
 
-static void gemv_by_axpy(tw_matmul_state *x, tw_window window)
+static void gemv_by_axpy(tw_matmul_state *x, tw_area area)
 {
     for (size_t p = 0; p < x->plan->gemm.k; p += x->depth) {
         select_depth(x, p, x->plan->gemm.k);
-        tw_pack_block_of_a(x, window);
-        x->kernel->gemv_axpy(x->block.a, tw_view_at(x->b, p, window.j).data, tw_elements(x->b.row, x->element),
-                             x->depth, window.cols, x->block.acc);
+        tw_pack_block_of_a(x, area);
+        x->kernel->gemv_axpy(x->block.a, tw_view_at(x->b, p, area.j).data, tw_elements(x->b.row, x->element), x->depth,
+                             area.cols, x->block.acc);
     }
     select_depth(x, 0, 0);
 }
 
-/* Runs the block's last pass over K, which writes out. */
-static void finish_window(tw_matmul_state *x, tw_window window)
+TW_PRIVATE void tw_finish_area(tw_matmul_state *x, tw_area area)
 {
     const tw_blocking *blocking = &x->plan->blocking;
     const tw_copiers *copiers = &x->plan->output->copiers;
     tw_block *block = &x->block;
 
     if (x->plan->gemm.has_c) {
-        tw_view c = tw_view_at(x->c, window.i, window.j);
+        tw_view c = tw_view_at(x->c, area.i, area.j);
         if (blocking->gather_c) {
             const tw_view gathered = tw_staged(x, blocking->c_at, blocking->nc, x->out_size);
-            tw_copy(copiers, gathered, c, window.rows, window.cols);
+            tw_copy(copiers, gathered, c, area.rows, area.cols);
             c = gathered;
         }
         block->epilogue.c = c.data;
         block->epilogue.c_row = tw_elements(c.row, x->out_size);
     }
-    const tw_view out = tw_view_at(x->out, window.i, window.j);
+    const tw_view out = tw_view_at(x->out, area.i, area.j);
     const tw_view target = blocking->scatter_out ? tw_staged(x, blocking->out_at, blocking->nc, x->out_size) : out;
     block->epilogue.out = target.data;
     block->epilogue.out_row = tw_elements(target.row, x->out_size);
     if (tw_can_start_from_bias(x->plan, block)) {
         tw_block from_bias = *block;
         tw_start_from_bias(&from_bias);
-        x->macro_kernel(x->kernel, &from_bias, window.rows, window.cols);
+        x->macro_kernel(x->kernel, &from_bias, area.rows, area.cols);
     } else {
-        x->macro_kernel(x->kernel, block, window.rows, window.cols);
+        x->macro_kernel(x->kernel, block, area.rows, area.cols);
     }
     if (tw_stores_by_block(x->plan) && !block->epilogue.is_inline)
-        block->epilogue.store(&block->epilogue, block->acc, block->acc_row, 0, 0, window.rows, window.cols);
+        block->epilogue.store(&block->epilogue, block->acc, block->acc_row, 0, 0, area.rows, area.cols);
     if (blocking->scatter_out)
-        tw_copy(copiers, out, target, window.rows, window.cols);
+        tw_copy(copiers, out, target, area.rows, area.cols);
 }
 
 /* At most ma rows, which are `done` rows into the cache block, through one block of K. */
-static void multiply_rows(tw_matmul_state *x, tw_window window, size_t done)
+static void multiply_rows(tw_matmul_state *x, tw_area area, size_t done)
 {
     const tw_blocking *blocking = &x->plan->blocking;
     const size_t acc_size = x->kernel->acc_size, acc_first = blocking->keeps_acc ? done : 0;
@@ -123,40 +121,40 @@ static void multiply_rows(tw_matmul_state *x, tw_window window, size_t done)
     block->acc = x->workspace + blocking->acc_at + acc_first * block->acc_row * acc_size;
     if (tw_is_gemv(x->plan)) {
         /* The microkernels load whole vectors of accumulators, and stale lanes could be slow subnormals. */
-        memset(block->acc, 0, window.rows * block->acc_row * acc_size);
-        (blocking->b_strategy == TW_B_GEMV_DOT ? gemv_by_dots : gemv_by_axpy)(x, window);
+        memset(block->acc, 0, area.rows * block->acc_row * acc_size);
+        (blocking->b_strategy == TW_B_GEMV_DOT ? gemv_by_dots : gemv_by_axpy)(x, area);
     } else if (x->depth != 0) {
-        tw_pack_block_of_a(x, window);
+        tw_pack_block_of_a(x, area);
     }
     if (tw_multiplies_bytes(x->plan) && block->epilogue.row_factor != 0) {
         void *row_sums = x->workspace + blocking->row_sums_at + acc_first * x->kernel->lanes * acc_size;
-        tw_sum_rows(x->kernel, block, window.rows, row_sums, x->p != 0);
+        tw_sum_rows(x->kernel, block, area.rows, row_sums, x->p != 0);
         block->epilogue.row_sums = row_sums;
     }
-    if (x->p == 0 && tw_has_outliers(x->plan, x->operands))
-        tw_start_with_outliers(x->plan, x->operands->b, x->a, window, block);
+    if (tw_has_outliers(x->plan, x->operands))
+        tw_add_outliers(x->plan, x->operands->b, area, x->p, block);
     if (block->stores_partial)
-        x->macro_kernel(x->kernel, block, window.rows, window.cols);
+        x->macro_kernel(x->kernel, block, area.rows, area.cols);
     else
-        finish_window(x, window);
+        tw_finish_area(x, area);
 }
 
 /* What tw_pack_weights would have done for the zero points. */
-static void fold_zero_points(tw_matmul_state *x, tw_window window)
+static void fold_zero_points(tw_matmul_state *x, tw_area area)
 {
     void *terms = x->workspace + x->plan->blocking.bias_at;
     if (tw_is_gemv(x->plan))
-        memset(terms, 0, tw_round_up(window.cols, x->kernel->lanes) * sizeof(uint32_t));
+        memset(terms, 0, tw_round_up(area.cols, x->kernel->lanes) * sizeof(uint32_t));
     else
-        tw_sum_columns(x->plan, x->kernel, &x->block, window.cols, terms);
+        tw_sum_columns(x->plan, x->kernel, &x->block, area.cols, terms);
     if (x->block.stores_partial)
         return;
-    const tw_view bias = x->plan->gemm.has_bias ? tw_view_at(x->bias, 0, window.j) : x->bias;
-    tw_fold_columns(x->plan, terms, x->plan->gemm.has_bias ? &bias : NULL, window.cols);
+    const tw_view bias = x->plan->gemm.has_bias ? tw_view_at(x->bias, 0, area.j) : x->bias;
+    tw_fold_columns(x->plan, terms, x->plan->gemm.has_bias ? &bias : NULL, area.cols);
 }
 
 /* At most mc x nc outputs, through the whole of K. */
-static void multiply_block(tw_matmul_state *x, tw_window window)
+static void multiply_block(tw_matmul_state *x, tw_area area)
 {
     const tw_blocking *blocking = &x->plan->blocking;
     const bool is_gemv = tw_is_gemv(x->plan);
@@ -170,22 +168,22 @@ static void multiply_block(tw_matmul_state *x, tw_window window)
         p += x->depth;
         x->block.stores_partial = p < k;
         if (k != 0)
-            tw_pack_block_of_b(x, window);
+            tw_pack_block_of_b(x, area);
         if (tw_multiplies_bytes(x->plan) && blocking->gather_bias)
-            fold_zero_points(x, window);
-        for (size_t done = 0, rows; done < window.rows; done += rows) {
+            fold_zero_points(x, area);
+        for (size_t done = 0, rows; done < area.rows; done += rows) {
             /* Never leave fewer than mr rows for last: the macro-kernel could not even out their heights. */
-            const size_t left = window.rows - done;
+            const size_t left = area.rows - done;
             rows = left <= blocking->ma ? left : blocking->ma - (left < blocking->ma + mr ? mr : 0);
-            multiply_rows(x, (tw_window){window.i + done, rows, window.j, window.cols}, done);
+            multiply_rows(x, (tw_area){area.i + done, rows, area.j, area.cols}, done);
         }
     } while (p < k);
 }
 
-static void multiply_window(tw_matmul_state *x, tw_window whole)
+static void multiply_area(tw_matmul_state *x, tw_area whole)
 {
     const tw_blocking *blocking = &x->plan->blocking;
-    for (tw_window part = whole; part.i < whole.i + whole.rows; part.i += part.rows) {
+    for (tw_area part = whole; part.i < whole.i + whole.rows; part.i += part.rows) {
         part.rows = tw_min(blocking->mc, whole.i + whole.rows - part.i);
         for (part.j = whole.j; part.j < whole.j + whole.cols; part.j += part.cols) {
             part.cols = tw_min(blocking->nc, whole.j + whole.cols - part.j);
@@ -195,29 +193,39 @@ static void multiply_window(tw_matmul_state *x, tw_window whole)
     }
 }
 
-static tw_view matrix_of(const tw_matmul_problem *problem, const void *data, const tw_matmul_strides *x, size_t index)
+static void select_windows(tw_matmul_state *x, size_t index)
 {
-    return tw_view_of((const char *)data + tw_batch_offset(problem->batch, x->batch, index), x->row, x->col);
+    const tw_matmul_plan *plan = x->plan;
+    const size_t group = tw_group_of(plan, index);
+    x->first_pixel = (size_t)tw_batch_offset(plan->gemm.batch, plan->gemm.a.batch, index);
+    x->first_channel = group * plan->gemm.n;
+    if (plan->gemm.k != 0)
+        x->a = tw_view_at(tw_view_of(x->operands->a, 0, x->element), 0, group * (size_t)plan->convolution.channels);
 }
 
-static void select_matrices(tw_matmul_state *x, const tw_operands *operands, size_t index)
+TW_PRIVATE void tw_select_matrices(tw_matmul_state *x, size_t index)
 {
+    const tw_operands *operands = x->operands;
     const tw_matmul_plan *plan = x->plan;
     const tw_matmul_problem *problem = &plan->gemm;
     const char *weights = NULL;
-    if (problem->k != 0)
-        x->a = matrix_of(problem, !TW_IS_SMALL && plan->is_swapped ? operands->b : operands->a, &problem->a, index);
+    if (tw_has_windows(plan))
+        select_windows(x, index);
+    else if (problem->k != 0)
+        x->a = tw_matrix_of(problem, !TW_IS_SMALL && plan->is_swapped ? operands->b : operands->a, &problem->a, index);
     if (problem->is_packed) {
         const size_t matrix = (size_t)tw_batch_offset(problem->batch, problem->b.batch, index);
         weights = tw_weights_data(operands->b) + matrix * plan->weights.matrix_bytes;
         x->b = tw_view_of(weights + plan->weights.layout.bias_bytes, problem->b.row, problem->b.col);
     } else if (problem->k != 0) {
-        x->b = matrix_of(problem, !TW_IS_SMALL && plan->is_swapped ? operands->a : operands->b, &problem->b, index);
+        x->b = tw_matrix_of(problem, !TW_IS_SMALL && plan->is_swapped ? operands->a : operands->b, &problem->b, index);
     }
     if (problem->has_c)
-        x->c = matrix_of(problem, operands->c, &problem->c, index);
+        x->c = tw_matrix_of(problem, operands->c, &problem->c, index);
     x->bias = tw_view_of(problem->is_packed ? weights : operands->bias, 0, problem->bias_stride);
-    x->out = matrix_of(problem, operands->out, &problem->out, index);
+    if (tw_has_windows(plan) && problem->has_bias && !problem->is_packed)
+        x->bias = tw_view_at(x->bias, 0, x->first_channel);
+    x->out = tw_matrix_of(problem, operands->out, &problem->out, index);
 }
 
 /* Each field is set by itself, because clearing the whole block would be much of a small product's time. */
@@ -248,21 +256,26 @@ static void start_block(tw_matmul_state *x)
     epilogue->row_factor = tw_sums_rows(plan) ? 0 - (uint32_t)plan->bytes.b_zero : 0;
 }
 
-static void multiply_in_matrix(const tw_job *job, size_t index, tw_window window)
+TW_PRIVATE void tw_start_matmul(tw_matmul_state *x, const tw_job *job)
 {
     const tw_matmul_plan *plan = (const tw_matmul_plan *)job->plan;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
+    x->plan = plan;
+    x->kernel = tw_runs_bounded(plan, job->operands) ? kernel->for_bounded_weights : kernel;
+    x->macro_kernel = !TW_IS_SMALL && plan->blocking.shifts_edge ? tw_unpadded_macro_kernel : tw_macro_kernel;
+    x->operands = job->operands;
+    x->workspace = plan->head.slice_workspace != 0 ? job->workspace : (char *)x; /* offsets of 0 are added to it */
+    x->element = plan->gemm.element;
+    x->out_size = plan->gemm.out_size;
+    start_block(x);
+}
+
+static void multiply_in_matrix(const tw_job *job, size_t index, tw_area area)
+{
     tw_matmul_state x;
-    x.plan = plan;
-    x.kernel = tw_runs_bounded(plan, job->operands) ? kernel->for_bounded_weights : kernel;
-    x.macro_kernel = !TW_IS_SMALL && plan->blocking.shifts_edge ? tw_unpadded_macro_kernel : tw_macro_kernel;
-    x.operands = job->operands;
-    x.workspace = plan->head.slice_workspace != 0 ? job->workspace : (char *)&x; /* offsets of 0 are added to it */
-    x.element = plan->gemm.element;
-    x.out_size = plan->gemm.out_size;
-    start_block(&x);
-    select_matrices(&x, job->operands, index);
-    multiply_window(&x, window);
+    tw_start_matmul(&x, job);
+    tw_select_matrices(&x, index);
+    multiply_area(&x, area);
 }
 
 TW_PRIVATE void tw_run_matmul_in_blocks(const tw_job *job)

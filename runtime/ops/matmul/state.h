@@ -15,8 +15,9 @@ typedef struct tw_matmul_state {
     char *workspace;
     ptrdiff_t element, out_size;
     tw_view a, b, c, bias, out;
-    size_t p, depth;                 /* the current block of K, in elements */
-    tw_epilogue_constants constants; /* the plan's, narrowed to the current columns' per-channel shifts */
+    size_t first_pixel, first_channel; /* of out, for the matrix of a convolution that is at hand */
+    size_t p, depth;                   /* the current block of K, in elements */
+    tw_epilogue_constants constants;   /* the plan's, narrowed to the current columns' per-channel shifts */
     tw_block block;
 } tw_matmul_state;
 
@@ -49,9 +50,16 @@ TW_INLINE void tw_start_from_bias(tw_block *block)
     block->epilogue.bias = NULL;
 }
 
-/* Each points the block at the window's part of an operand, packed as the microkernels read it. */
-TW_PRIVATE void tw_pack_block_of_a(tw_matmul_state *x, tw_window window);
-TW_PRIVATE void tw_pack_block_of_b(tw_matmul_state *x, tw_window window);
-TW_PRIVATE void tw_select_channels(tw_matmul_state *x, tw_window window);
+/* Each points the block at the area's part of an operand, packed as the microkernels read it. */
+TW_PRIVATE void tw_pack_block_of_a(tw_matmul_state *x, tw_area area);
+TW_PRIVATE void tw_pack_block_of_b(tw_matmul_state *x, tw_area area);
+TW_PRIVATE void tw_select_channels(tw_matmul_state *x, tw_area area);
+
+/* Starts a slice's work, and takes it to one matrix of the batch. */
+TW_PRIVATE void tw_start_matmul(tw_matmul_state *x, const tw_job *job);
+TW_PRIVATE void tw_select_matrices(tw_matmul_state *x, size_t index);
+
+/* Runs the block's last pass over K, which writes out. */
+TW_PRIVATE void tw_finish_area(tw_matmul_state *x, tw_area area);
 
 #endif

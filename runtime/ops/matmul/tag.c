@@ -18,6 +18,7 @@ TW_PRIVATE tw_weights_tag tw_weights_tag_for(const tw_matmul_plan *plan)
         .a_zero = (int16_t)plan->bytes.a_zero,
         .b_zero = (int16_t)plan->bytes.b_zero,
         .b_was_unsigned = plan->problem.b_type == TW_U8,
+        .run = TW_HAS_CONV2D ? (uint16_t)plan->weights.layout.run : 0,
         .k = plan->weights.layout.k,
         .n = plan->problem.n,
     };
@@ -46,6 +47,8 @@ static tw_status fail_tag(const tw_report *report, const tw_weights_tag *tag, co
                        plan->head.kernel->name);
     TW_TRY(check_tag_field(report, "panel width", tag->nr, planned->nr));
     TW_TRY(check_tag_field(report, "K", tag->k, planned->k));
+    if (TW_HAS_CONV2D)
+        TW_TRY(check_tag_field(report, "depthwise filter's width", tag->run, planned->run));
     TW_TRY(check_tag_field(report, "N", tag->n, planned->n));
     for (size_t d = 0; d < TW_BATCH_RANK; d++)
         TW_TRY(check_tag_field(report, "batch size", tag->batch[d], planned->batch[d]));

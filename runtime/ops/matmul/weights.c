@@ -16,21 +16,16 @@ TW_PRIVATE void tw_read_weights(tw_matmul_plan *plan, const tw_layout *b, const 
     weights->b = tw_footprint_of(b, TW_FIELD(b), b, false);
     weights->bias = tw_footprint_of(bias, TW_FIELD(bias), bias, false);
     tw_matmul_problem *x = &plan->problem;
-    weights->layout = (tw_weights_layout){.k = weights->layout.k,
-                                          .n = x->n,
-                                          .row = x->b.row,
-                                          .col = x->b.col,
-                                          .bias_step = x->bias_stride,
-                                          .bias_size = x->bias_size,
-                                          .is_unsigned = x->b_type == TW_U8,
-                                          .b_zero = x->b_zero_point};
+    weights->layout = tw_weights_layout_of(x, weights->layout.k);
 
+    static const size_t one_filter[TW_BATCH_RANK] = {1, 1, 1, 1};
+    const size_t *batch = TW_HAS_CONV2D && plan->head.op->id == TW_OP_CONV2D ? one_filter : b->shape;
     size_t matrices = 1;
     for (size_t d = TW_BATCH_RANK; d-- > 0;) {
-        weights->batch[d] = b->shape[d];
+        weights->batch[d] = batch[d];
         weights->batch_strides[d] = x->b.batch[d];
-        x->b.batch[d] = b->shape[d] > 1 ? (ptrdiff_t)tw_min(matrices, PTRDIFF_MAX) : 0;
-        matrices = tw_size_product(matrices, b->shape[d]);
+        x->b.batch[d] = batch[d] > 1 ? (ptrdiff_t)tw_min(matrices, PTRDIFF_MAX) : 0;
+        matrices = tw_size_product(matrices, batch[d]);
     }
     x->b.row = x->b.col = 0;
     x->bias_stride = x->bias_size;
@@ -45,14 +40,16 @@ static size_t aligned(size_t bytes, bool is_small)
 TW_PRIVATE tw_status tw_lay_out_weights(const tw_report *report, tw_matmul_plan *plan)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
-    const tw_matmul_problem *x = &plan->problem;
+    const tw_matmul_problem *x = &plan->gemm;
     const size_t width = tw_panel_width(kernel, x->n), depth = kernel->depth;
     tw_weights *weights = &plan->weights;
     size_t matrices = 1;
     for (size_t d = 0; d < TW_BATCH_RANK; d++)
         matrices = tw_size_product(matrices, weights->batch[d]);
 
-    weights->panel_bytes = tw_size_product(tw_divide_up(weights->layout.k, depth), width * depth * x->element);
+    if (tw_is_depthwise(plan))
+        weights->layout.run = (size_t)plan->convolution.x.taps;
+    weights->panel_bytes = tw_size_product(tw_packed_groups(&weights->layout, depth), width * depth * x->element);
     const size_t panels = tw_size_product(tw_divide_up(x->n, width), weights->panel_bytes);
     const size_t bias = x->has_bias || tw_multiplies_bytes(plan) ? tw_size_product(x->n, x->bias_size) : 0;
     const bool is_small = matrices > 1 && tw_size_sum(panels, bias) < TW_SMALL_MATRIX_BYTES;
@@ -90,7 +87,10 @@ static void pack_matrix(const tw_matmul_plan *plan, const tw_matmul_kernel *kern
     layout.packer.nr = plan->weights.layout.packer.nr;
     if (layout.packer.nr != kernel->packer.nr)
         layout.packer.groups.transpose1xw = NULL;
-    tw_pack_weight_matrix(&layout, layout.k != 0 ? (const char *)given->b + offset : NULL, given->bias, matrix);
+    const char *bias = given->bias;
+    if (tw_has_windows(plan) && bias != NULL)
+        bias += tw_offset(index * layout.n, layout.bias_step); /* each matrix is a group */
+    tw_pack_weight_matrix(&layout, layout.k != 0 ? (const char *)given->b + offset : NULL, bias, matrix);
 }
 
 static tw_status check_packing(const tw_report *report, const tw_matmul_plan *plan, const tw_operands *given,

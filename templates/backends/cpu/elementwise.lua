@@ -1,16 +1,11 @@
 -- An elementwise op's kernels on a CPU: one loop over vectors for each of its variants.
-local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local text = require("gen.base.text")
-local types = require("gen.lang.types")
 local value = require("gen.lang.value")
 
 local on_cpu = {}
 
-local MOST_UNROLLED = 8
-
-local PARAMETERS =
-  "const tw_elementwise_run *run, TW_MAYBE_UNUSED const tw_elementwise_constants *constants, size_t count"
+on_cpu.parameters = "const tw_elementwise_run *run, TW_MAYBE_UNUSED const tw_op_constants *constants, size_t count"
 
 ---@param k Builder
 ---@param variant Variant
@@ -75,70 +70,25 @@ local function one_row(k, variant, unroll, body)
   end, true)
 end
 
+---@param k Builder
 ---@param variant Variant
----@return string part of its functions' names
-function on_cpu.name_of(variant)
-  local per_channel, wrap = (variant.per_channel or {})[1] and "lists" or nil, variant.wraps and "wrap" or nil
-  return text.join(
-    list.flatten({ variant.inputs, { variant.out }, { variant.rounding }, { per_channel }, { wrap } }),
-    "_"
-  )
+---@param block Block
+function on_cpu.on_cpu(k, variant, block)
+  local body = variant.prepare(k, variant)
+  k:line("const tw_elementwise_run rows = *run;")
+  k:loop("size_t r = 0; r < rows.rows; r++", function()
+    one_row(k, variant, block.cols, body)
+  end)
 end
 
+---@param isa Isa
 ---@param variant Variant
----@return string initialisers of a tw_variant
-function on_cpu.fields_of(variant)
-  local second = variant.inputs[2] or (variant.per_channel or {})[1]
-  return text.join({
-    types.get(variant.inputs[1]).enum,
-    second and types.get(second).enum or "TW_NONE",
-    types.get(variant.out).enum,
-    "TW_ROUND_" .. (variant.rounding or "default"):upper(),
-    tostring(variant.wraps or false),
-  })
-end
-
----Defines a function for each variant, and the tables that list them.
----@param file SourceFile
----@param instance Instance
----@param variants Variant[]
----@return Description
-function on_cpu.describe(file, instance, variants)
-  local name, unroll, functions, facts, loops = instance.name, instance.block.cols, {}, {}, {}
-  if unroll > MOST_UNROLLED then
-    failure.raise("an elementwise loop unrolls up to $ vectors, not $", MOST_UNROLLED, unroll)
-  end
-  for index, variant in ipairs(variants) do
-    local modes = (variant.rounding and ", rounding " .. variant.rounding or "")
-      .. (variant.wraps and ", wrapping" or "")
-    local comment = text.format("$ to $$.", text.join(variant.inputs, " and "), variant.out, modes)
-    functions[index] = name .. "_" .. on_cpu.name_of(variant)
-    local _, regions = file:define(functions[index], PARAMETERS, comment, function(k)
-      local body = variant.prepare(k, variant)
-      k:line("const tw_elementwise_run rows = *run;")
-      k:loop("size_t r = 0; r < rows.rows; r++", function()
-        one_row(k, variant, unroll, body)
-      end)
-    end)
-    facts[index] = {
-      inputs = variant.inputs,
-      out = variant.out,
-      rounding = variant.rounding,
-      wraps = variant.wraps,
-      instructions = regions,
-    }
-    loops[index] = {
-      name = instance.op.id,
-      variant = on_cpu.fields_of(variant),
-      elements = file.isa:lanes(variant.loaded or variant.inputs[1]) * (regions.streamed and unroll or 1),
-      counts = regions.streamed or regions.step,
-    }
-  end
-  local entries = text.each("{$}", list.map(variants, on_cpu.fields_of))
-  file.body:initialise(text.format("static const tw_variant $_variants[]", name), entries, "{0}")
-  file.body:initialise(text.format("static tw_elementwise_fn *const $_functions[]", name), functions)
-  local fields = { text.format(".variants = $_variants, .functions = $_functions", name, name) }
-  return { fields = fields, facts = { forms = facts }, loops = loops }
+---@param block Block
+---@param regions table<string, Counts>
+---@return table[]
+function on_cpu.loops(isa, variant, block, regions)
+  local elements = isa:lanes(variant.loaded or variant.inputs[1]) * (regions.streamed and block.cols or 1)
+  return { { elements = elements, counts = regions.streamed or regions.step } }
 end
 
 return on_cpu

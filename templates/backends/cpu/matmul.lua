@@ -90,11 +90,15 @@ end
 local function describe_microkernels(set)
   local file, block, dot = set.file, set.instance.block, set.dot
   check_block(set)
-  local packed, regions = microkernel_set.define(set, block, true)
-  local microkernels, models = microkernel_set.table(set)
+  local main = not set.is_depthwise and { microkernel_set.define(set, block, true) }
+  local microkernels, models, general = microkernel_set.table(set)
+  local packed, regions = (main or general)[1], (main or general)[2]
+  local unroll = main and microkernel_set.unroll(set) or 1
   local loops, widens = {}, dot.a ~= dot.type or dot.depth > 1 or dot.type == "s8"
-  local has_gemv, is_inline = dot.type ~= "s32" and not file.catalog.small, microkernel_set.is_inline(set)
-  loops[1] = is_inline and not dot.float and inline_loop(set, regions.epilogue) or nil
+  local has_gemv, is_inline = main and dot.type ~= "s32" and not file.catalog.small, microkernel_set.is_inline(set)
+  local interleave = dot.rows == 2 and file:import("interleave", "x" .. 8 * dot.depth, { rows = 2, cols = 1 })
+    or set.is_depthwise and dot.depth > 1 and file:import("interleave", dot.a, { rows = dot.depth, cols = 1 })
+  loops[1] = main and is_inline and not dot.float and inline_loop(set, regions.epilogue) or nil
   return {
     model = {
       microkernels = models,
@@ -104,11 +108,7 @@ local function describe_microkernels(set)
         ".widens = " .. tostring(widens),
         ".has_inline_epilogue = " .. tostring(is_inline),
         ".tall_rows = " .. microkernel_set.tall_rows(set),
-        text.format(
-          ".packed_steps = $, .packed_iteration = $",
-          microkernel_set.unroll(set),
-          microkernel_set.iteration_counts(regions.step)
-        ),
+        text.format(".packed_steps = $, .packed_iteration = $", unroll, microkernel_set.iteration_counts(regions.step)),
       },
     },
     fields = {
@@ -117,12 +117,12 @@ local function describe_microkernels(set)
       ".microkernels = " .. microkernels,
       ".gemv_dot = " .. (has_gemv and gemv.by_dot(file, dot, loops) or "NULL"),
       ".gemv_axpy = " .. (has_gemv and dot.float and gemv.by_axpy(file, dot, loops) or "NULL"),
-      ".widen = " .. (widens and widen.define(file, dot) or "NULL"),
-      dot.rows == 2 and ".pair = " .. file:import("interleave", "x" .. 8 * dot.depth, { rows = 2, cols = 1 }) or nil,
+      ".widen = " .. ((widens or file.catalog.convolves and dot.type == "f32") and widen.define(file, dot) or "NULL"),
+      interleave and ".interleave = " .. interleave or nil,
     },
     facts = {
       registers = dot:registers(block.rows, math.floor(block.cols / set.lanes)),
-      step_depth = microkernel_set.unroll(set) * dot.depth,
+      step_depth = unroll * dot.depth,
       instructions = regions,
     },
     loops = loops,
@@ -135,6 +135,7 @@ end
 ---@return Description
 local function describe_set(file, instance, dot)
   local set = { file = file, instance = instance, dot = dot, lanes = file.isa:lanes(dot.acc) }
+  set.is_depthwise = instance.op.builds_on ~= nil
   local own = dot.on_unit and on_unit.describe(file, instance) or describe_microkernels(set)
   local signature = Dot.signature(dot.type)
   local arithmetic = {
@@ -142,12 +143,14 @@ local function describe_set(file, instance, dot)
     ".acc_size = " .. types.get(dot.acc).size,
     ".depth = " .. dot.depth,
     ".paired = " .. tostring(dot.rows == 2),
+    ".is_depthwise = " .. tostring(set.is_depthwise),
     ".a_is_unsigned = " .. tostring(dot.type == "s8" and dot.a ~= "s8"),
     ".flushes = " .. tostring(dot.float and file.isa.flushes or false),
     ".a_size = " .. types.get(dot.a).size,
     ".lanes = " .. set.lanes,
   }
-  local packer = ".packer = " .. dot:packer(instance.block.cols, has_copiers(file) and file or nil)
+  local packer = ".packer = "
+    .. dot:packer(instance.block.cols, has_copiers(file) and not set.is_depthwise and file or nil)
   local outputs, store_loops = output_table(file, dot)
   local facts = own.facts or {}
   facts.sum_type, facts.output_types = dot.acc, outputs_of(file, dot)
@@ -180,10 +183,21 @@ local function for_bounded_weights(file, instance, dot)
   end
 end
 
+local matmul = {}
+
 ---@param file SourceFile
 ---@param instance Instance
 ---@return Description
-return function(file, instance)
+function matmul.depthwise(file, instance)
+  local dot = Dot.lanewise(file.isa, instance.type)
+    or failure.raise("$ has no depthwise kernel of its own", file.isa.name)
+  return describe_set(file, instance, dot)
+end
+
+---@param file SourceFile
+---@param instance Instance
+---@return Description
+function matmul.general(file, instance)
   local dot = assert(Dot.of(file.isa, instance.type))
   local description = describe_set(file, instance, dot)
   local twin = dot.for_bounded_weights
@@ -192,3 +206,5 @@ return function(file, instance)
   description.fields[#description.fields + 1] = twin and ".for_bounded_weights = " .. twin or nil
   return description
 end
+
+return matmul

@@ -4,6 +4,7 @@ local list = require("gen.base.list")
 local microkernel = require("templates.gemm.microkernel")
 local prefetch = require("templates.backends.cpu.prefetch")
 local row_layer = require("templates.backends.cpu.row_layer")
+local size = require("gen.lang.size")
 local stage = require("templates.epilogue.stage")
 local store = require("templates.backends.cpu.store")
 local text = require("gen.base.text")
@@ -16,6 +17,7 @@ local microkernel_set = {}
 ---@field instance Instance
 ---@field dot Dot
 ---@field lanes integer
+---@field is_depthwise? boolean
 
 ---@param set MicrokernelSet
 ---@return integer count of k-steps in an iteration of the packed microkernel's loop
@@ -109,13 +111,28 @@ local function finish_tile(k, set, spots, cols)
   end)
 end
 
+---Each k-step of a depthwise microkernel finds its group of A through the block's table.
+---@param k Builder
+---@param rows Pointer[]
+---@param b ViewOfB
+---@param reduce fun(tap: Tap)
+local function along_taps(k, rows, b, reduce)
+  k:counted_loop("step", "const ptrdiff_t *tap = block->taps; tap < block->taps + k; tap++, b += b_stride", function()
+    local taps = list.map(rows, function(row)
+      return row:at("*tap")
+    end)
+    reduce({ a = { rows = taps, stride = 0, is_lanewise = true }, b = b, depth = 1 })
+  end)
+end
+
 ---@param k Builder
 ---@param set MicrokernelSet
 ---@param shape Block
 ---@param packed boolean
 local function one_tile(k, set, shape, packed)
   local dot, block, nr = set.dot, set.instance.block, set.instance.block.cols
-  local rows = { k:input_at("a_row0", dot.a, "block->a", "tw_offset(i, block->a_row)") }
+  local corner = size.plus("tw_offset(i, block->a_row)", set.is_depthwise and size.times("j", dot.depth) or 0)
+  local rows = { k:input_at("a_row0", dot.a, "block->a", text.show(corner)) }
   for r = 2, math.ceil(shape.rows / dot.rows) do
     rows[r] = k:input("a_row" .. r - 1, dot.a, rows[r - 1]:at(dot.rows, "block->a_row"))
   end
@@ -136,6 +153,9 @@ local function one_tile(k, set, shape, packed)
   local partial = { when = "block->loads_partial", at = partial_accs }
   local t = { k = k, dot = dot, rows = shape.rows, vectors = vectors, partial = partial }
   local spots = microkernel.print(t, function(reduce)
+    if set.is_depthwise then
+      return along_taps(k, rows, b, reduce)
+    end
     reduce({
       a = { rows = rows, stride = packed and dot.depth * dot.rows or "a_stride" },
       b = b,
@@ -163,14 +183,17 @@ function microkernel_set.define(set, shape, packed)
     local packed_layout = text.format("A has dense rows, and B is packed as [N / $][K / $][$][$].", nr, kr, nr, kr)
     return table.concat({
       text.format("The $x$ microkernel, in $ of $ registers.", shape.rows, shape.cols, used, file.isa.registers),
-      packed and packed_layout or "A and B have the strides of the cache block.",
+      packed and packed_layout
+        or set.is_depthwise and "Each column has an A of its own."
+        or "A and B have the strides of the cache block.",
       text.format("A k-step covers $ of K, in an estimated $ cycles on $.", kr, math.ceil(4 * cycles) / 4, core.name),
     }, " ")
   end
   local parameters = "const tw_block *block, size_t i, size_t i_end, size_t j_first, size_t j_end"
   return file:define(name, parameters, comment, function(k)
     k:line("const size_t k = block->k;")
-    local strides = packed and "" or "a_stride = block->a_step, b_stride = block->b_step, "
+    local strides = packed and ""
+      or (set.is_depthwise and "" or "a_stride = block->a_step, ") .. "b_stride = block->b_step, "
     k:line("const ptrdiff_t $b_panel = block->b_panel;", strides)
     k:loop(text.format("; i < i_end; i += $", shape.rows), function()
       k:loop(text.format("size_t j = j_first; j < j_end; j += $", shape.cols), function()
@@ -191,7 +214,7 @@ local function widths(set, rows)
   if set.file.catalog.small then
     return list.unique({ panel, 1 })
   end
-  while found[1] < set.dot:widest(rows, panel) do
+  while not set.is_depthwise and found[1] < set.dot:widest(rows, panel) do
     table.insert(found, 1, 2 * found[1])
   end
   for _, narrow in ipairs({ 16, 8, 4, 2, 1 }) do
@@ -223,6 +246,7 @@ end
 ---@param set MicrokernelSet
 ---@return string name
 ---@return string[] models the initialisers of each tw_microkernel, without its function
+---@return [string, table<string, Counts>] main the name and the regions of the one for a whole register block
 function microkernel_set.table(set)
   local entries, models, block, small = {}, {}, set.instance.block, set.file.catalog.small
   local heights = small and list.unique({ block.rows, set.dot.rows, 1 })
@@ -238,14 +262,18 @@ function microkernel_set.table(set)
       defined[key] = defined[key] or { microkernel_set.define(set, shape, false) }
       local name, counts = defined[key][1], microkernel_set.iteration_counts(defined[key][2].step)
       models[#models + 1] = text.format("$, $, $", rows, vectors * set.lanes, counts)
-      local is_layer = rows == 1 and set.dot.rows == 1 and not set.dot.float and microkernel_set.is_inline(set)
+      local is_layer = rows == 1
+        and set.dot.rows == 1
+        and not (set.dot.float or set.is_depthwise)
+        and microkernel_set.is_inline(set)
       local layer = is_layer and row_layer(set, vectors * set.lanes) or "NULL"
       entries[#entries + 1] = text.format("{$, $, $}", models[#models], name, layer)
     end
   end
   local name = set.instance.name .. "_microkernels"
   set.file.body:initialise(text.format("static const tw_microkernel $[]", name), entries)
-  return name, models
+  local main = served_by(set, block)
+  return name, models, defined[text.format("$x$", main.rows, main.cols)]
 end
 
 return microkernel_set

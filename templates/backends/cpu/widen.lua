@@ -34,8 +34,9 @@ end
 ---Defines a tw_widen_fn, and returns its name.
 ---@param file SourceFile
 ---@param dot Dot
+---@param linkage? string
 ---@return string
-function widen.define(file, dot)
+function widen.define(file, dot, linkage)
   local bytes = dot.type == "s8"
   local from_type = bytes and dot.a ~= "s8" and "u8" or dot.type
   local parameters = "const void *in, ptrdiff_t in_row, void *out, size_t out_row, size_t rows, size_t k, "
@@ -51,7 +52,7 @@ function widen.define(file, dot)
         )
       end)
     end)
-  end)
+  end, linkage)
   return name
 end
 

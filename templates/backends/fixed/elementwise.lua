@@ -33,6 +33,10 @@ return function(op)
     problem.free_at = { "out", 2 }
   end
 
+  function maker.serves(isa, problem)
+    return not list.has(isa.lacks or {}, problem.out.type)
+  end
+
   function maker.print(k, problem, kernel)
     local passes, out = chain.passes(problem.type, problem.steps), problem.out
     kernel.pays_up_to = math.floor(PAYS_UP_TO_BYTES / types.get(out.type).size)

@@ -14,6 +14,7 @@ local thresholds = require("templates.thresholds")
 local tiled = require("templates.backends.opencl.tiled")
 local types = require("gen.lang.types")
 local value = require("gen.lang.value")
+local windows = require("templates.problem.windows")
 
 local on_device = {}
 
@@ -30,7 +31,7 @@ local SKINNY, K_LANES, LEAST_TILE = thresholds.CL_SKINNY_SIDE, thresholds.CL_MOS
 ---@param suffix string
 ---@param declarations string[]
 ---@return Frame
-local function frame_of(problem, suffix, declarations)
+function on_device.frame(problem, suffix, declarations)
   local parameters, lines = {}, {}
   for index, x in ipairs(problem.parameters) do
     parameters[index] = text.format("$global char *$, ulong $_at", x.field == "out" and "" or "const ", x.name, x.name)
@@ -96,7 +97,7 @@ function on_device.elementwise(device, problem)
     text.join(list.map(inputs, own_strides)),
     items
   )
-  local frame = frame_of(problem, "opencl", declarations)
+  local frame = on_device.frame(problem, "opencl", declarations)
   local record = { name = frame.name, role = frame.role, type = problem.type }
   return { { kernel = elementwise(device, record, step.variant, frame.opening), items = items } }
 end
@@ -115,7 +116,7 @@ function on_device.cut(device, problem)
     problem.panels.width
   )
   local frame, items =
-    frame_of(problem, "opencl", { "const tw_cl_layout layout = " .. argument .. ";" }), argument .. ".items"
+    on_device.frame(problem, "opencl", { "const tw_cl_layout layout = " .. argument .. ";" }), argument .. ".items"
   return { { kernel = layout.cut(device, types.raw(problem.type), frame), items = items } }
 end
 
@@ -131,7 +132,7 @@ function on_device.transpose(device, problem)
   if shorter_side * types.get(a.type).size < piece.BYTES then
     return on_device.cut(device, problem)
   end
-  local kernel = layout.tiled(device, types.raw(problem.type), frame_of(problem, "tiled", { argument }))
+  local kernel = layout.tiled(device, types.raw(problem.type), on_device.frame(problem, "tiled", { argument }))
   return { { kernel = kernel, groups = count_tiles(shape, kernel.block) }, on_device.cut(device, problem)[1] }
 end
 
@@ -177,7 +178,7 @@ local function matmul_frame(problem, suffix, more)
       text.format(".$_flip = $, .$_zero = $", name, flip, name, (factor.operand.zero_point or 0) - flip)
   end
   fields[#fields + 1] = more
-  local frame = frame_of(problem, suffix, { "const tw_cl_matmul matmul = {" .. text.join(fields) .. "};" })
+  local frame = on_device.frame(problem, suffix, { "const tw_cl_matmul matmul = {" .. text.join(fields) .. "};" })
   frame.has_steps = not x.is_bare or #problem.following > 0
   function frame.finish(k)
     define_finish(k, problem)
@@ -217,6 +218,20 @@ function on_device.matmul(device, problem)
     first = { kernel = kernel, groups = count_tiles(shape_of(problem, problem.rows, problem.cols), kernel.block) }
   end
   return list.flatten({ { first }, { skinny(device, problem, "opencl", 1) } })
+end
+
+---@param device Device
+---@param problem FixedFunction
+---@return DeviceChoice[]
+function on_device.conv2d(device, problem)
+  local x, c = assert(problem.matmul), problem.convolution
+  if not c then
+    return on_device.matmul(device, problem)
+  end
+  local items = text.show(size.times(problem.batch, problem.rows, problem.cols))
+  local fields = { windows.axis(c.y), windows.axis(c.x), x.a.operand.matrix, c.groups, c.channels }
+  local frame = matmul_frame(problem, "opencl", text.format(".items = $, .convolution = {$}", items, text.join(fields)))
+  return { { kernel = matmul.schedule(device, x.type, "conv2d", frame), items = items } }
 end
 
 return on_device

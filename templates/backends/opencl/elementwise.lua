@@ -35,7 +35,7 @@ local function body(k, variant, inputs, lanes)
   end
   k:blank()
   if not variant.known then
-    k:line("const tw_elementwise_constants *constants = &args.constants;")
+    k:line("const tw_op_constants *constants = &args.constants;")
   end
   local compute = variant.prepare(k, variant)
 

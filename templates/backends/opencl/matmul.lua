@@ -86,6 +86,36 @@ ${opening}
 }
 ]]
 
+local WINDOWS = [[
+/* A work-item sums one window of a convolution for one channel of out, and leaves out the padding. */
+${opening}
+    ulong matrix = get_global_id(0);
+    if (matrix >= matmul.items)
+        return;
+    const tw_convolution *windows = &matmul.convolution;
+    const tw_axis y = windows->y, x = windows->x;
+    const long j = tw_take(&matrix, matmul.shape.cols);
+    ulong image = matrix;
+    const long column = tw_take(&image, x.outputs), line = tw_take(&image, y.outputs);
+    const long i = tw_take(&matrix, matmul.shape.rows), channels = matmul.k != 0 ? windows->channels : 0;
+    const long corner = image * windows->image_step + j / (matmul.shape.cols / windows->groups) * channels +
+                        (line * y.stride - y.before) * y.in_step + (column * x.stride - x.before) * x.in_step;
+    const long first_tap = tw_taps_before(&x, column, 0), end_tap = tw_taps_before(&x, column, x.size);
+
+    side pixels = {a + matmul.a.offset, 0, sizeof(element), 1, matmul.a_flip, matmul.a_zero}, filter;
+    see_b(&filter, &matmul, b, 0);
+    acc_type acc = 0;
+    for (long r = tw_taps_before(&y, line, 0), end = tw_taps_before(&y, line, y.size); r < end; r++) {
+        for (long tap = first_tap; tap < end_tap; tap++) {
+            const long at = corner + r * y.dilation * y.in_step + tap * x.dilation * x.in_step;
+            for (long p = 0; p < channels; p++)
+                acc = accumulate(acc, factor_at(&pixels, 0, at + p), factor_at(&filter, j, (r * x.taps + tap) * channels + p));
+        }
+    }
+    TW_FINISH(acc, tw_batch_of(&matmul.shape, matrix), i, j);
+}
+]]
+
 ---@return table<string, string>
 local function register_block()
   local accs = list.times(16, function(at)
@@ -134,11 +164,11 @@ end
 
 local matmul = {}
 
-local SCHEDULES = { pack = PACK, panels = PANELS, skinny = SKINNY }
+local SCHEDULES = { pack = PACK, panels = PANELS, skinny = SKINNY, conv2d = WINDOWS }
 
 ---@param device Device
 ---@param type string
----@param role "pack"|"panels"|"skinny"
+---@param role "pack"|"panels"|"skinny"|"conv2d"
 ---@param frame Frame
 ---@return DeviceKernel
 function matmul.schedule(device, type, role, frame)
@@ -158,7 +188,7 @@ function matmul.general(device, type)
     return
   end
   tiles(device, type)
-  for _, role in ipairs(list.sorted_keys(SCHEDULES)) do
+  for _, role in ipairs({ "pack", "panels", "skinny" }) do
     matmul.schedule(device, type, role, operands.frame(text.format("tw_matmul_$_$", type, role)))
   end
   if tensor.PTX[type] then
@@ -167,6 +197,14 @@ function matmul.general(device, type)
       tensor.tiled(device, type, tiling)
     end
   end
+end
+
+---Windows of one tap take matmul's schedules.
+---@param device Device
+---@param type string
+function matmul.for_conv2d(device, type)
+  matmul.general(device, type)
+  matmul.schedule(device, type, "conv2d", operands.frame("tw_conv2d_" .. type))
 end
 
 return matmul

@@ -23,6 +23,7 @@
 #define INT64_C(x) x##L
 
 #define TW_VERB static inline __attribute__((always_inline))
+#define TW_CONSTANT const
 #define tw_clamp(x, min, max) ((x) < (min) ? (min) : (x) > (max) ? (max) : (x))
 
 /* shared with the host */

@@ -28,7 +28,30 @@ local types = require("gen.lang.types")
 ---@field bindings? Bindings of the output stage of bytes
 ---@field packed boolean
 ---@field is_bare? boolean if it is of floats, with no epilogue of its own
----@field shape MatmulShape what its best tile depends on
+---@field shape? MatmulShape what its best tile depends on, if the tuner looks for that
+
+local matmul_entry = {}
+
+---Reads the quantisation of A or B.
+---@param entry Entry
+---@param x Operand
+---@param row Size
+---@param col Size
+---@return Factor
+function matmul_entry.factor(entry, x, row, col)
+  if types.get(x.type).size == 1 then
+    operand.read_quantisation(entry, x, x.name)
+  end
+  return { operand = x, row = row, col = col }
+end
+
+---@param entry Entry
+---@param a string
+---@return string
+function matmul_entry.type_of_b(entry, a)
+  local choices = Dot.signature(a).b
+  return choices[2] and entry:type("b_type", choices, a) or a
+end
 
 ---@param entry Entry
 ---@param problem FixedProblem
@@ -40,12 +63,9 @@ local types = require("gen.lang.types")
 local function read_factor(entry, problem, name, type, rows, cols)
   local transposed = problem.descriptor:read(entry, "transpose_" .. name, "flag")
   local x = operand.matrix(entry, problem, name, type, transposed and cols or rows, transposed and rows or cols)
-  if types.get(type).size == 1 then
-    operand.read_quantisation(entry, x, name)
-  end
   local lies_by_rows = not transposed or rows == 1 and x.stride == 1 -- one dense column is one dense row
   local row = transposed and cols or x.stride
-  return { operand = x, row = lies_by_rows and row or 1, col = lies_by_rows and 1 or x.stride }
+  return matmul_entry.factor(entry, x, lies_by_rows and row or 1, lies_by_rows and 1 or x.stride)
 end
 
 ---@param inputs Operand[]
@@ -129,23 +149,43 @@ local function read_out_type(entry, x)
   return out
 end
 
+---Reads what follows the product, once the problem has its rows and columns.
 ---@param entry Entry
 ---@param problem FixedProblem
 ---@param read_steps fun(flow: Flow): Step[]
-return function(entry, problem, read_steps)
+---@param x table the fields k, a, b and packed of a FixedMatmul, which it becomes
+function matmul_entry.complete(entry, problem, read_steps, x)
+  local signature = Dot.signature(problem.type)
+  x.type, x.acc = signature.name, signature.acc
+  local out_type, is_float = read_out_type(entry, x), types.get(problem.type).float
+  x.bias = entry:flag("bias") and operand.vector("bias", is_float and out_type or "s32", problem.cols) or nil
+  local own = (is_float and float_epilogue or integer_epilogue)(entry, problem, x, out_type)
+  problem.matmul, problem.following = x, read_steps(own.out)
+  problem.steps, problem.parameters = list.flatten({ { own }, problem.following }), { x.a.operand, x.b.operand }
+  for _, input in ipairs(list.flatten({ problem.parameters, own.operands })) do
+    problem.descriptor.tensors[input.field] = input
+  end
+  problem.descriptor.tensors.out =
+    operand.holding(operand.like_out(entry, problem, "out", own.out.type), x.stage and own.out or {})
+  problem.parameters = list.flatten({ problem.parameters, list.flatten(list.pluck(problem.steps, "operands")) })
+  table.insert(problem.parameters, operand.like_out(entry, problem, "out", problem.steps[#problem.steps].out.type))
+  problem.weights = x.packed and { x.b.operand, x.bias } or nil
+end
+
+---@param entry Entry
+---@param problem FixedProblem
+---@param read_steps fun(flow: Flow): Step[]
+function matmul_entry.read(entry, problem, read_steps)
   local m, n, k = operand.free_size(entry, problem, "m"), operand.size(entry, "n"), operand.size(entry, "k")
-  local signature, type = Dot.signature(problem.type), problem.type
   problem.rows, problem.cols, problem.free_at = m, n, { "out", 2 }
   local x = {
-    type = signature.name,
-    acc = signature.acc,
     k = k,
-    a = read_factor(entry, problem, "a", type, m, k),
-    b = read_factor(entry, problem, "b", signature.b[2] and entry:type("b_type", signature.b, type) or type, k, n),
+    a = read_factor(entry, problem, "a", problem.type, m, k),
+    b = read_factor(entry, problem, "b", matmul_entry.type_of_b(entry, problem.type), k, n),
     packed = problem.descriptor:read(entry, "packed", "flag"),
   }
   x.shape = {
-    type = x.type,
+    type = Dot.signature(problem.type).name,
     m = size.known(m) or "any",
     n = n,
     k = k,
@@ -154,18 +194,7 @@ return function(entry, problem, read_steps)
     packed = x.packed or nil,
   }
   x.b.operand.matrix = x.packed and 0 or x.b.operand.matrix
-
-  local out_type, is_float = read_out_type(entry, x), types.get(type).float
-  x.bias = entry:flag("bias") and operand.vector("bias", is_float and out_type or "s32", n) or nil
-  local own = (is_float and float_epilogue or integer_epilogue)(entry, problem, x, out_type)
-  problem.matmul, problem.following = x, read_steps(own.out)
-  problem.steps, problem.parameters = list.flatten({ { own }, problem.following }), { x.a.operand, x.b.operand }
-  for _, input in ipairs(list.flatten({ problem.parameters, own.operands })) do
-    problem.descriptor.tensors[input.field] = input
-  end
-  problem.descriptor.tensors.out =
-    operand.holding(operand.matrix(entry, problem, "out", own.out.type, m, n), x.stage and own.out or {})
-  problem.parameters = list.flatten({ problem.parameters, list.flatten(list.pluck(problem.steps, "operands")) })
-  table.insert(problem.parameters, operand.matrix(entry, problem, "out", problem.steps[#problem.steps].out.type, m, n))
-  problem.weights = x.packed and { x.b.operand, x.bias } or nil
+  matmul_entry.complete(entry, problem, read_steps, x)
 end
+
+return matmul_entry

@@ -39,7 +39,7 @@ return Op.new({
     local default = isa.tiles[type] or isa.tiles.other
     return { { rows = default.rows, cols = default.vectors * isa:lanes(Dot.signature(type).acc) } }
   end,
-  describe = require("templates.backends.cpu.matmul"),
-  fixed = require("templates.backends.fixed.matmul")(require("templates.ops.matmul.entry")),
+  describe = require("templates.backends.cpu.matmul").general,
+  fixed = require("templates.backends.fixed.matmul")(require("templates.ops.matmul.entry").read),
   on_device = require("templates.backends.opencl.matmul").general,
 })

@@ -137,4 +137,61 @@ add("matmul", "u8", { m = 1, n = 13, k = 2, transpose_a = true })
 add("matmul", "s8", { m = 2, n = 9, k = 3, multiplier = 3, shift = -28, rounding = "single", out_type = "s16" })
 add("matmul", "s8", { m = 2, n = 9, k = 3, a_scale = 1, b_scale = 1e-12, out_scale = 1, out_zero_point = 3 })
 
+local function quantised(entry)
+  entry.a_scale, entry.a_zero_point, entry.out_scale, entry.out_zero_point = 0.05, 7, 0.08, 11
+  return entry
+end
+
+local function image(height, width, channels, entry)
+  entry.height, entry.width, entry.channels = height, width, channels
+  return entry
+end
+
+local function table_of(lowest)
+  local entries = {}
+  for at = 1, 256 do
+    entries[at] = lowest + at * 77 % 256
+  end
+  return entries
+end
+
+add("qmul", "s8", quantised({ cols = 45, b_scale = 0.01, rounding = "double", min = -100 }))
+add("qadd", "s8", quantised({ rows = 2, cols = 37, b_scale = 0.07, b_zero_point = -9, subtract = true, max = 90 }))
+add("qadd", "u8", quantised({ rows = "any", cols = 19, b_scale = 0.01, broadcast = "row" }))
+add("qadd", "f32", { rows = 3, cols = 11, min = 0 })
+add("convert", "u8", quantised({ cols = 41, out_type = "s8" }))
+add("convert", "f32", { cols = 21, out_type = "s16", out_scale = 0.001, rounding = "even" })
+add("convert", "s8", { cols = 21, out_type = "f16", a_scale = 0.3, a_zero_point = -4 })
+add("lookup", "s8", { cols = 70, table = table_of(-128) })
+add("pool2d", "s8", image(7, 6, 19, { window = 3, stride = 2, same = true, average = true, batch = 2 }))
+add("pool2d", "u8", image(5, 9, 70, { window = { 2, 3 }, padding = 1, dilation = { 1, 2 }, min = 9, batch = "any" }))
+add("pool2d", "f32", image(4, 4, 5, { window = 4, average = true, a_stride = 7 }))
+add("reduce", "s8", quantised({ rows = 49, cols = 21, over = "rows" }))
+add("reduce", "f32", { rows = "any", cols = 37, over = "cols" })
+add("softmax", "s8", { rows = 2, cols = 12, a_scale = 0.14 })
+add("softmax", "f32", { rows = "any", cols = 21, beta = 2 })
+
+local function convolution(type, entry)
+  if type ~= "f32" then
+    entry.a_zero_point, entry.out_zero_point = 9, 3
+    entry.per_column = not entry.b_scale
+  end
+  add("conv2d", type, entry)
+end
+
+local SUM = { "qadd", b_scale = 0.2, out_scale = 0.4 }
+convolution("s8", image(9, 11, 3, { outputs = 8, filter = 3, stride = 2, same = true, bias = true }))
+convolution("s8", image(4, 7, 6, { outputs = 21, filter = { 2, 3 }, padding = { 3, 0, 1, 2 }, batch = "any" }))
+convolution("u8", layer(image(6, 6, 8, { outputs = 6, groups = 2, filter = 3, dilation = 2, b_zero_point = 140 })))
+convolution(
+  "s8",
+  layer(image(3, 5, 8, { outputs = 19, filter = 1, steps = { SUM, { "lookup", table = table_of(-128) } } }))
+)
+convolution("s8", layer(image(5, 5, 4, { outputs = 17, filter = 3, same = true, steps = { SUM } })))
+convolution("s8", image(5, 6, 35, { depthwise = true, filter = 3, same = true, bias = true }))
+convolution("s8", image(7, 7, 64, { depthwise = true, filter = 5, stride = 2, same = true, a_stride = 70 }))
+convolution("u8", layer(image(5, 5, 3, { groups = 3, outputs = 6, filter = 2, dilation = 2, batch = 2 })))
+convolution("f32", image(6, 5, 3, { outputs = 11, filter = 3, stride = { 4, 1 }, padding = 1, bias = true, min = 0 }))
+convolution("f32", image(2, 900, 40, { depthwise = true, filter = 3, same = true, c = true }))
+
 return { kernels = kernels }

@@ -61,7 +61,7 @@ runs_its_example() { # NAME WHAT_IT_PRINTS FLAG...
 
 has_its_digest() {
     "$release/configure" --builddir="$release/built" --isa=scalar CFLAGS=-O0 && ninja -C "$release/built" tw-check &&
-        digest=$("$release/built/tw-check" --digest) && "$work/released/tw-check" --digest | grep -x "$digest"
+        digest=$("$release/built/tw-check" --digest) && "$work/released/tw-check" --digest --except='network/*' | grep -x "$digest"
 }
 
 # A later release cannot know which names its users' specs have taken.

@@ -21,6 +21,7 @@ extern const bench_suite bench_suites[]; /* ends with a NULL name */
 const bench_problem *problems_of(const bench_suite *suite);
 const bench_problem *tiny_suite(void);
 const bench_problem *layers_suite(void);
+const bench_problem *conv_suite(void);
 
 /* A problem with its data, and Tilewright's plan for it. */
 typedef struct bench_case {
@@ -51,7 +52,7 @@ typedef struct bench_op_driver {
     bench_ceiling (*ceiling)(const bench_case *x, uint32_t isa); /* its run may be NULL */
 } bench_op_driver;
 
-extern const bench_op_driver matmul_driver, elementwise_driver;
+extern const bench_op_driver matmul_driver, elementwise_driver, layer_driver;
 extern const char *const bench_op_names[BENCH_QMUL + 1];
 
 const bench_op_driver *driver_of(const bench_problem *problem);
@@ -60,6 +61,10 @@ const bench_op_driver *driver_of(const bench_problem *problem);
 bool plan_case(bench_case *x, uint32_t isas);
 bool prepare_case(bench_case *x, uint32_t isas);
 void run_planned(const bench_case *x);
+
+/* For a quantised layer with its cols and depth: a row of weights for each column; and the bias and the scales. */
+int8_t *trained_weights(const bench_problem *p);
+void fill_channels(bench_case *x);
 
 /* Moves the constant operands into packed weights. */
 void pack_case(bench_case *x);
@@ -87,7 +92,7 @@ typedef struct contender {
     double ns;    /* for one call, in the best sample */
 } contender;
 
-enum { MAX_CONTENDERS = 24, MOST_RESULTS = 512 };
+enum { MAX_CONTENDERS = 24, MOST_RESULTS = 1024 };
 
 bool gives_right_result(const bench_case *x, const contender *candidate);
 

@@ -9,7 +9,9 @@ const char *const bench_op_names[] = {"matmul", "transpose", "interleave", "tran
 
 const bench_op_driver *driver_of(const bench_problem *problem)
 {
-    return problem->op == BENCH_MATMUL ? &matmul_driver : &elementwise_driver;
+    return problem->op == BENCH_MATMUL  ? &matmul_driver
+           : problem->op == BENCH_LAYER ? &layer_driver
+                                        : &elementwise_driver;
 }
 
 bool plan_case(bench_case *x, uint32_t isas)

@@ -57,8 +57,17 @@ static tw_mul_desc mul_desc(const bench_problem *p, uint32_t isas)
 
 static tw_qmul_desc qmul_desc(const bench_problem *p, uint32_t isas)
 {
-    return (tw_qmul_desc){sizeof(tw_qmul_desc),   NULL, isas, 0, quantised(p, &p->qa), quantised(p, &p->qb),
-                          quantised(p, &p->qout), 0,    0};
+    return (tw_qmul_desc){sizeof(tw_qmul_desc),
+                          NULL,
+                          isas,
+                          0,
+                          quantised(p, &p->qa),
+                          quantised(p, &p->qb),
+                          quantised(p, &p->qout),
+                          0,
+                          0,
+                          0,
+                          0};
 }
 
 static tw_status init_plan(bench_case *x, uint32_t isas, tw_error *error)

@@ -53,7 +53,7 @@ const bench_problem *layers_suite(void)
 
 static const test_problem *entry;
 static tw_function *function;
-static void *arguments[MOST_FIXED_OPERANDS];
+static void *arguments[MOST_FIXED_OPERANDS], *workspace;
 
 static void run_tiny(const bench_problem *problem)
 {
@@ -63,7 +63,7 @@ static void run_tiny(const bench_problem *problem)
 static void run_layer(const bench_problem *problem)
 {
     (void)problem;
-    entry->call(function, arguments, 0, NULL);
+    entry->call(function, arguments, 0, workspace);
 }
 
 contender fixed_contender(const bench_case *x)
@@ -74,12 +74,14 @@ contender fixed_contender(const bench_case *x)
     while (kernel->function != NULL && kernel->kernel.isa != tw_sealed_plan(&x->plan)->kernel->isa)
         kernel++;
     function = kernel->function;
-    if (function == NULL || !p->packed_b)
+    if (function == NULL || p->is_fixed)
         return (contender){.name = kernel->kernel.name, .run = function != NULL ? run_tiny : NULL};
 
-    void *packed = case_buffer(entry->packed_size);
-    tw_pack_weight_matrix(kernel->weights, p->b, p->bias, packed);
-    const void *const in_order[] = {p->a, packed, p->bias, x->multipliers, x->shifts, p->out};
+    void *packed = entry->packed_size != 0 ? case_buffer(entry->packed_size) : NULL;
+    if (packed != NULL)
+        tw_pack_weight_matrix(kernel->weights, p->b, p->bias, packed);
+    workspace = case_buffer(entry->workspace_size);
+    const void *const in_order[] = {p->a, packed != NULL ? packed : p->b, p->bias, x->multipliers, x->shifts, p->out};
     for (size_t i = 0, count = 0; i < COUNT(in_order); i++)
         if (in_order[i] != NULL)
             arguments[count++] = (void *)in_order[i];

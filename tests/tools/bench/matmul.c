@@ -80,7 +80,7 @@ static double bell_shaped(void)
 
 /* With one scale, two neighbours sum to over 128 about as often as in MLPerf Tiny's anomaly detector. A scale for each
  * channel stretches its largest weight to 127, which gives the deviations of MobileNetV2: from 35 to 60. */
-static int8_t *trained_weights(const bench_problem *p)
+int8_t *trained_weights(const bench_problem *p)
 {
     const size_t k = p->depth;
     int8_t *weights = case_buffer(p->batch * p->cols * k);
@@ -96,7 +96,7 @@ static int8_t *trained_weights(const bench_problem *p)
     return weights;
 }
 
-static void fill_channels(bench_case *x)
+void fill_channels(bench_case *x)
 {
     bench_problem *p = &x->problem;
     int32_t *bias = case_buffer(3 * p->cols * sizeof *bias), *multipliers = bias + p->cols,

@@ -3,6 +3,7 @@
 #define TESTS_PEER_H
 
 #include <stdbool.h>
+#include <string.h>
 #include <tilewright.h>
 
 #ifdef __cplusplus
@@ -16,7 +17,8 @@ typedef enum bench_op {
     BENCH_TRANSPOSE1XW,
     BENCH_ADD,
     BENCH_MUL,
-    BENCH_QMUL
+    BENCH_QMUL,
+    BENCH_LAYER /* of a network, with a descriptor of its own */
 } bench_op;
 
 /* add of floats is out += BENCH_BETA * b. */
@@ -49,7 +51,29 @@ typedef struct bench_problem {
     void *out;
     const struct test_problem *entry; /* whose fixed-shape kernel we run, or NULL */
     const char *group;                /* of the suite's cases, that is summarised by itself; or NULL */
+    bool on_device;
+    const char *layer_op;
+    union {                    /* each has its a first, and then its b if it has one */
+        tw_conv2d_desc conv2d; /* with the scales above, and a bias of floats for f32 */
+        tw_qadd_desc qadd;
+        tw_pool2d_desc pool2d;
+        tw_reduce_desc reduce;
+        tw_convert_desc convert;
+        tw_softmax_desc softmax;
+    } layer;
 } bench_problem;
+
+static inline bool bench_is_layer_of(const bench_problem *x, const char *op)
+{
+    return x->op == BENCH_LAYER && strcmp(x->layer_op, op) == 0;
+}
+
+/* A convolution's padding, before or after the height (d = 0) or the width (1). The suite's all have TW_SAME. */
+static inline size_t bench_padding(const tw_conv2d_desc *x, size_t d, bool is_after)
+{
+    const size_t reach = (x->out.shape[1 + d] - 1) * x->stride[d] + x->b.shape[1 + d];
+    return reach > x->a.shape[1 + d] ? (reach - x->a.shape[1 + d] + is_after) / 2 : 0;
+}
 
 /* One strategy for calling a library. Each that solves a problem is timed, and the fastest stands for the library. */
 typedef struct bench_strategy {

@@ -164,6 +164,7 @@ static const bench_problem small[] = {
 };
 
 const bench_suite bench_suites[] = {{.name = "layers", .derive = layers_suite},
+                                    {.name = "conv", .derive = conv_suite},
                                     {.name = "channels", .problems = channels},
                                     {.name = "small", .problems = small},
                                     {.name = "f32", .problems = f32},

@@ -168,7 +168,7 @@ typedef struct drawn_op {
     tw_type types[12]; /* a common one is listed more than once; ends with TW_NONE */
 } drawn_op;
 
-static const drawn_op drawn_ops[TW_OP_COUNT] = {
+static const drawn_op drawn_ops[] = {
     {"matmul", draw_matmul, 40, {TW_F32, TW_F32, TW_F32, TW_S8, TW_S8, TW_S8, TW_U8, TW_F16, TW_F64, TW_S16, TW_S32}},
     {"transpose", draw_transpose, 14, {TW_U8, TW_U8, TW_U16, TW_F32, TW_F32, TW_F64}},
     {"interleave", draw_interleave, 4, {TW_U8, TW_U16, TW_F32, TW_F64}},

@@ -23,7 +23,7 @@ int main(void)
     for (const test_case *given = compiled_cases; given->name != NULL; given++)
         record("cases", given->name, run_case(given, UINT32_MAX));
     uint64_t digest;
-    if (compute_digest(UINT32_MAX, &digest))
+    if (compute_digest(UINT32_MAX, NULL, &digest))
         printf("digest %016" PRIx64 "\n", digest);
     else
         printf("no digest: %s\n", last_reason());

@@ -36,6 +36,10 @@ const case_tensor *tensor_named(const test_case *given, const char *name);
 const case_param *param_named(const test_case *given, const char *name);
 
 double number_param(const test_case *given, const char *name, double otherwise);
+double listed_param(const test_case *given, const char *name, size_t index,
+                    double otherwise);                                        /* one value serves all */
+uint32_t flag_param(const test_case *given, const char *name, uint32_t flag); /* or 0, if it is false */
+void read_limits(const test_case *given, uint32_t *flags, double *min, double *max);
 tw_rounding rounding_param(const test_case *given);
 
 #endif

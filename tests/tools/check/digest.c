@@ -1,31 +1,28 @@
-/* One hash of what every integer op makes of fixed data. Each target and ISA must give the same. Draws are separate
- * statements, because compilers evaluate arguments in different orders. */
-#include "stage.h"
+/* One hash of what every integer op makes of fixed data. Each target and ISA must give the same. */
+#include "digest.h"
 
 enum { ROUNDS = 150 };
-
-typedef struct digest {
-    uint64_t hash;
-    uint32_t isas;
-    tw_plan plan;
-    tw_error error;
-    size_t rows, cols;
-} digest;
 
 static operand dense_random(tw_type type, size_t rows, size_t cols)
 {
     return random_operand("input", tw_matrix(type, rows, cols), DENSE);
 }
 
-static void quantise(operand *x)
+void quantise(operand *x)
 {
     x->tensor.zero_point = size_of(x->tensor.type) == 1 ? (int32_t)random_element(x->tensor.type) : 0;
     x->tensor.scale = (float)random_between(1, 1000) / 1009;
 }
 
-static bool absorb(digest *d, tw_status status, tw_operands operands, const operand *out)
+bool absorb(digest *d, tw_status status, tw_operands operands, const operand *out)
 {
     operand result = *out;
+    if (status == TW_OK && tw_packed_size(&d->plan) != 0) {
+        const guarded weights = guarded_take(tw_packed_size(&d->plan), GUARD_AFTER);
+        status = tw_pack_weights(&d->plan, &operands, weights.data, weights.size, &d->error);
+        operands.b = weights.data;
+        operands.bias = NULL;
+    }
     operands.out = out->data;
     if (!planned(status, &d->error) || !run_plan(&d->plan, &operands, &result))
         return false;
@@ -59,14 +56,8 @@ static bool digest_matmul(digest *d, size_t round)
                            .out = out.tensor};
     APPLY_STAGE(desc, x);
     desc.flags |= (transposed ? TW_TRANSPOSE_B : 0U) | (packed ? TW_PACKED_B : 0U);
-    tw_operands operands = {.a = a.data, .b = b.data, .bias = bias.count != 0 ? bias.data : NULL};
-    tw_status status = tw_matmul_init(&d->plan, &desc, &d->error);
-    if (status == TW_OK && packed) {
-        const guarded weights = guarded_take(tw_packed_size(&d->plan), GUARD_AFTER);
-        status = tw_pack_weights(&d->plan, &operands, weights.data, weights.size, &d->error);
-        operands = (tw_operands){.a = a.data, .b = weights.data};
-    }
-    return absorb(d, status, with_per_channel(operands, &x), &out);
+    const tw_operands operands = {.a = a.data, .b = b.data, .bias = bias.count != 0 ? bias.data : NULL};
+    return absorb(d, tw_matmul_init(&d->plan, &desc, &d->error), with_per_channel(operands, &x), &out);
 }
 
 static bool digest_requantize(digest *d, size_t round)
@@ -120,7 +111,9 @@ static bool digest_qmul(digest *d, size_t round)
                                x[1].tensor,
                                x[2].tensor,
                                round & 1 ? TW_ROUND_FP32 : TW_ROUND_STEPWISE,
-                               1.0 / (double)highest(x[0].tensor.type)};
+                               1.0 / (double)highest(x[0].tensor.type),
+                               0,
+                               0};
     return absorb(d, tw_qmul_init(&d->plan, &desc, &d->error), (tw_operands){.a = x[0].data, .b = x[1].data}, &x[2]);
 }
 
@@ -140,19 +133,38 @@ static bool digest_layout_ops(digest *d, size_t round)
            absorb(d, tw_transpose1xw_init(&d->plan, &transpose1xw, &d->error), operands, &cut);
 }
 
-bool compute_digest(uint32_t isas, uint64_t *hash)
+bool compute_digest(uint32_t isas, bool (*is_wanted)(const char *part), uint64_t *hash)
 {
-    static bool (*const parts[])(digest *, size_t) = {digest_matmul, digest_requantize, digest_add,
-                                                      digest_mul,    digest_qmul,       digest_layout_ops};
+    static const struct {
+        const char *name;
+        digest_part *run;
+    } parts[] = {
+        {"matmul", digest_matmul},
+        {"requantize", digest_requantize},
+        {"add", digest_add},
+        {"mul", digest_mul},
+        {"qmul", digest_qmul},
+        {"layout", digest_layout_ops},
+        {"network/conv2d", digest_conv2d},
+        {"network/pool2d", digest_pool2d},
+        {"network/reduce", digest_reduce},
+        {"network/softmax", digest_softmax},
+        {"network/qadd", digest_quantised_pairs},
+        {"network/convert", digest_convert},
+        {"network/lookup", digest_lookup},
+    };
     digest d = {.hash = HASH_START, .isas = isas};
     for (size_t trial = 0; trial < ROUNDS * COUNT(parts); trial++) {
+        if (is_wanted != NULL && !is_wanted(parts[trial / ROUNDS].name))
+            continue;
         begin_trial("the digest needs every op and integer type");
         random_seed(HASH_START + trial);
         d.rows = 1 + random_below(20);
         d.cols = 1 + random_below(150);
-        if (!parts[trial / ROUNDS](&d, trial % ROUNDS))
+        if (!parts[trial / ROUNDS].run(&d, trial % ROUNDS))
             return false;
     }
     *hash = d.hash;
-    return true;
+    begin_trial("the digest");
+    return d.hash != HASH_START || trial_fails("no part has a name that matches");
 }

@@ -6,8 +6,9 @@ static bool run_elementwise(elementwise *x, const tw_kernel *kernel)
 {
     tw_plan plan;
     tw_error error;
-    const tw_operands operands = x->op->accumulates ? (tw_operands){.c = x->b.data, .out = x->out.data}
-                                                    : (tw_operands){.a = x->a.data, .b = x->b.data, .out = x->out.data};
+    const tw_operands operands = x->op->form == ACCUMULATING
+                                     ? (tw_operands){.c = x->b.data, .out = x->out.data}
+                                     : (tw_operands){.a = x->a.data, .b = x->b.data, .out = x->out.data};
     return planned(x->op->init(x, kernel->name, &plan, &error), &error) && run_plan(&plan, &operands, &x->out);
 }
 
@@ -17,7 +18,8 @@ static bool run_and_compare(elementwise *x, const tw_kernel *kernel)
         return false;
     for (size_t index = 0; index < x->out.count; index++) {
         const double a = x->a.values[broadcast_index(&x->a.tensor, &x->out.tensor, index, 0)];
-        const double b = x->b.values[broadcast_index(&x->b.tensor, &x->out.tensor, index, 0)];
+        const double b =
+            x->op->form == UNARY ? 0 : x->b.values[broadcast_index(&x->b.tensor, &x->out.tensor, index, 0)];
         const double got = x->out.values[index], wanted = x->op->formula(x, a, b);
         if (!same_value(got, wanted))
             return trial_fails("element %zu, from %.17g and %.17g, is %.17g, not %.17g", index, a, b, got, wanted);
@@ -31,7 +33,9 @@ static double awkward_element(uint32_t type)
 {
     static const double specials[] = {0.0, -0.0, INFINITY, -INFINITY, NAN, 0x1p-24, 0x3p-149, 0x1p-1070, 65504, 3e38};
     if (is_float(type))
-        return one_in(8) ? PICK(specials) : random_real() * (double)(1U << random_below(20)) / 1024;
+        return one_in(8)   ? PICK(specials)
+               : one_in(6) ? (double)random_between(-600, 600) / 8
+                           : random_real() * (double)(1U << random_below(20)) / 1024;
     if (one_in(2))
         return random_element(type);
     const int64_t power = INT64_C(1) << random_below(8 * size_of(type));
@@ -61,15 +65,17 @@ static bool can_be_out(const tw_tensor *input, const tw_tensor *out)
 static elementwise begin_elementwise(const elementwise_op *op, const tw_variant *variant, elementwise_shapes shapes)
 {
     elementwise x = {.op = op};
-    const bool swapped = !op->accumulates && one_in(2);
+    const bool swapped = op->form == BINARY && one_in(2);
     shapes.a.type = swapped ? variant->b : variant->a;
     shapes.b.type = swapped ? variant->a : variant->b;
     shapes.out.type = variant->out;
     begin_trial("rounding %u, wraps %u", variant->rounding, variant->wraps);
     x.out = make_operand("out", shapes.out, shapes.any_layout ? random_layout() : DENSE);
-    const bool a_is_out = op->accumulates || (can_be_out(&shapes.a, &shapes.out) && one_in(4));
+    const bool a_is_out = op->form == ACCUMULATING || (can_be_out(&shapes.a, &shapes.out) && one_in(4));
     x.a = input_of("a", shapes.a, &x, a_is_out, shapes.any_layout);
-    x.b = input_of("b", shapes.b, &x, !a_is_out && can_be_out(&shapes.b, &shapes.out) && one_in(4), shapes.any_layout);
+    if (op->form != UNARY)
+        x.b = input_of("b", shapes.b, &x, !a_is_out && can_be_out(&shapes.b, &shapes.out) && one_in(4),
+                       shapes.any_layout);
     op->draw(&x, variant);
     return x;
 }
@@ -92,16 +98,17 @@ static elementwise_shapes vectors_of(size_t count)
 
 static bool try_every_pair(const elementwise_op *op, const tw_kernel *kernel, const tw_variant *variant)
 {
-    elementwise x = begin_elementwise(op, variant, vectors_of(1 << 16));
+    elementwise x = begin_elementwise(op, variant, vectors_of(op->form == UNARY ? 256 : 1 << 16));
     for (size_t index = 0; index < x.out.count; index++) {
-        set_element(&x.a, index, (double)(lowest(variant->a) + (int64_t)(index >> 8)));
-        set_element(&x.b, index, (double)(lowest(variant->a) + (int64_t)(index & 255)));
+        set_element(&x.a, index, (double)(lowest(variant->a) + (int64_t)(index & 255)));
+        if (op->form != UNARY)
+            set_element(&x.b, index, (double)(lowest(variant->a) + (int64_t)(index >> 8)));
     }
     return run_and_compare(&x, kernel);
 }
 
-#define FOR_EACH_VARIANT(variant, kernel)                                                                            \
-    for (const tw_variant *(variant) = ((const tw_elementwise_kernel *)(kernel))->variants; (variant)->a != TW_NONE; \
+#define FOR_EACH_VARIANT(variant, kernel)                                                                        \
+    for (const tw_variant *(variant) = ((const tw_variant_kernel *)(kernel))->variants; (variant)->a != TW_NONE; \
          (variant)++)
 
 bool elementwise_values(const elementwise_op *op, const tw_kernel *kernel)
@@ -142,7 +149,7 @@ static elementwise_shapes random_broadcast(const elementwise_op *op)
     shapes.a = shapes.b = shapes.out;
     for (size_t d = 0; d < rank; d++)
         if (one_in(2))
-            inputs[op->accumulates || one_in(2)]->shape[d] = 1;
+            inputs[op->form != BINARY || one_in(2)]->shape[d] = 1;
     while (shapes.b.rank > 0 && shapes.b.shape[0] == 1 && one_in(2)) {
         memmove(shapes.b.shape, shapes.b.shape + 1, --shapes.b.rank * sizeof(size_t));
         shapes.b.shape[shapes.b.rank] = 0;
@@ -161,10 +168,10 @@ bool elementwise_layouts(const elementwise_op *op, const tw_kernel *kernel)
 
 outcome elementwise_case(elementwise *x, const test_case *given, const tw_kernel *kernel)
 {
-    const bool accumulates = x->op->accumulates;
+    const bool accumulates = x->op->form == ACCUMULATING;
     const case_tensor *a = tensor_named(given, accumulates ? "dst" : "a"),
                       *b = tensor_named(given, accumulates ? "c" : "b");
-    if (kernel->type != (size_of(b->type) > size_of(a->type) ? b->type : a->type))
+    if (kernel->type != (b != NULL && size_of(b->type) > size_of(a->type) ? b->type : a->type))
         return SKIPPED;
     x->a = case_operand(a, false);
     x->b = case_operand(b, false);

@@ -12,7 +12,7 @@ typedef struct elementwise_op {
     /* Completes x->desc with the tensors, and plans it. */
     tw_status (*init)(elementwise *x, const char *kernel, tw_plan *plan, tw_error *error);
     double (*formula)(const elementwise *x, double a, double b);
-    bool accumulates; /* a is what out held, and b is the operand c */
+    enum { UNARY, BINARY, ACCUMULATING } form; /* in the last, a is what out held, and b is the operand c */
 } elementwise_op;
 
 struct elementwise {

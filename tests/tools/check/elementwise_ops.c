@@ -1,4 +1,4 @@
-/* The parameters and the descriptors of add, mul and qmul. */
+/* The parameters and the descriptors of the elementwise ops. */
 #include "../support/formulas.h"
 #include "elementwise.h"
 
@@ -55,6 +55,13 @@ static double mul_element(const elementwise *x, double a, double b)
     return mul_formula(&x->desc.mul, a, b);
 }
 
+static void describe_quantisation(const elementwise *x)
+{
+    const tw_tensor *tensors[] = {&x->a.tensor, &x->b.tensor, &x->out.tensor};
+    for (size_t i = 0; i < COUNT(tensors); i++)
+        describe_trial("; %a * (x - %d)", (double)tensors[i]->scale, (int)tensors[i]->zero_point);
+}
+
 /* Powers of two make ties; the rest put the products across the output's range, and now and then far beyond it. */
 static void draw_qmul(elementwise *x, const tw_variant *variant)
 {
@@ -64,27 +71,102 @@ static void draw_qmul(elementwise *x, const tw_variant *variant)
         tensors[i]->scale = ties ? 0.25F : (float)(0.3 + 0.2 * random_real());
         tensors[i]->zero_point = variant->out == TW_S16 ? 0 : (int32_t)random_element(variant->out);
     }
-    x->out.tensor.scale *= one_in(10) ? 1e-12F : (float)(1U << random_below(8 * size_of(variant->out)));
+    x->out.tensor.scale *= one_in(10) ? (variant->rounding == TW_ROUND_DOUBLE ? 1e-8F : 1e-12F)
+                                      : (float)(1U << random_below(8 * size_of(variant->out)));
     x->desc.qmul = (tw_qmul_desc){.rounding = variant->rounding};
     if (!ties && one_in(2)) {
         x->desc.qmul.flags = TW_SCALE;
         x->desc.qmul.scale = 1 + random_real() / 2;
     }
-    for (size_t i = 0; i < COUNT(tensors); i++)
-        describe_trial("; %a * (x - %d)", (double)tensors[i]->scale, (int)tensors[i]->zero_point);
+    draw_limits(variant->out, &x->desc.qmul.flags, &x->desc.qmul.min, &x->desc.qmul.max);
+    describe_quantisation(x);
 }
 
 static tw_status init_qmul(elementwise *x, const char *kernel, tw_plan *plan, tw_error *error)
 {
     tw_qmul_desc *desc = &x->desc.qmul;
-    *desc = (tw_qmul_desc){sizeof *desc,  kernel,         0,          desc->flags, x->a.tensor, x->b.tensor,
-                           x->out.tensor, desc->rounding, desc->scale};
+    *desc = (tw_qmul_desc){sizeof *desc,  kernel,         0,           desc->flags, x->a.tensor, x->b.tensor,
+                           x->out.tensor, desc->rounding, desc->scale, desc->min,   desc->max};
     return tw_qmul_init(plan, desc, error);
 }
 
 static double qmul_element(const elementwise *x, double a, double b)
 {
     return qmul_formula(&x->desc.qmul, a, b);
+}
+
+/* Mostly scales that are alike, or powers of two that make ties. Now and then one is far from the others. */
+static void draw_quantisation(elementwise *x)
+{
+    static const float far[] = {1e-6F, 1e-3F, 0.03F, 40, 1e3F};
+    tw_tensor *tensors[] = {&x->a.tensor, &x->b.tensor, &x->out.tensor};
+    const bool ties = one_in(3);
+    for (size_t i = 0; i < COUNT(tensors); i++) {
+        const bool is_integer = tensors[i]->type != TW_NONE && !is_float(tensors[i]->type);
+        const float scale = ties ? 0.125F * (float)(1 << random_below(4)) : (float)(0.3 + 0.2 * random_real());
+        tensors[i]->scale = !is_integer                                      ? 0
+                            : one_in(8) && (i != 2 || x->a.tensor.scale < 9) ? scale * PICK(far)
+                                                                             : scale;
+        tensors[i]->zero_point = is_integer && !one_in(4) ? (int32_t)random_element(tensors[i]->type) : 0;
+    }
+    describe_quantisation(x);
+}
+
+static void draw_qadd(elementwise *x, const tw_variant *variant)
+{
+    x->desc.qadd = (tw_qadd_desc){.flags = one_in(2) ? TW_SUBTRACT : 0};
+    draw_limits(variant->out, &x->desc.qadd.flags, &x->desc.qadd.min, &x->desc.qadd.max);
+    draw_quantisation(x);
+    describe_trial("; flags %u", (unsigned)x->desc.qadd.flags);
+}
+
+static tw_status init_qadd(elementwise *x, const char *kernel, tw_plan *plan, tw_error *error)
+{
+    tw_qadd_desc *desc = &x->desc.qadd;
+    *desc = (tw_qadd_desc){sizeof *desc, kernel,        0,         desc->flags, x->a.tensor,
+                           x->b.tensor,  x->out.tensor, desc->min, desc->max};
+    return tw_qadd_init(plan, desc, error);
+}
+
+static double qadd_element(const elementwise *x, double a, double b)
+{
+    return qadd_formula(&x->desc.qadd, a, b);
+}
+
+static void draw_convert(elementwise *x, const tw_variant *variant)
+{
+    x->desc.convert.rounding = variant->rounding == TW_ROUND_AWAY && one_in(2) ? TW_ROUND_DEFAULT : variant->rounding;
+    draw_quantisation(x);
+}
+
+static tw_status init_convert(elementwise *x, const char *kernel, tw_plan *plan, tw_error *error)
+{
+    tw_convert_desc *desc = &x->desc.convert;
+    *desc = (tw_convert_desc){sizeof *desc, kernel, 0, 0, x->a.tensor, x->out.tensor, desc->rounding};
+    return tw_convert_init(plan, desc, error);
+}
+
+static double convert_element(const elementwise *x, double a, TW_MAYBE_UNUSED double b)
+{
+    return convert_formula(&x->desc.convert, a);
+}
+
+static void draw_lookup(elementwise *x, TW_MAYBE_UNUSED const tw_variant *variant)
+{
+    for (size_t at = 0; at < sizeof x->desc.lookup.table; at++)
+        x->desc.lookup.table[at] = (uint8_t)random_bits();
+}
+
+static tw_status init_lookup(elementwise *x, const char *kernel, tw_plan *plan, tw_error *error)
+{
+    x->desc.transpose =
+        (tw_transpose_desc){sizeof x->desc.lookup, kernel, 0, 0, x->a.tensor, x->out.tensor}; /* they start alike */
+    return tw_lookup_init(plan, &x->desc.lookup, error);
+}
+
+static double lookup_element(const elementwise *x, double a, TW_MAYBE_UNUSED double b)
+{
+    return lookup_formula(&x->desc.lookup, a);
 }
 
 static void read_add_case(elementwise *x, const test_case *given)
@@ -109,10 +191,28 @@ static void read_qmul_case(elementwise *x, const test_case *given)
 {
     x->desc.qmul =
         (tw_qmul_desc){.flags = TW_SCALE, .rounding = rounding_param(given), .scale = number_param(given, "scale", 1)};
+    read_limits(given, &x->desc.qmul.flags, &x->desc.qmul.min, &x->desc.qmul.max);
 }
 
-#define DEFINE_ELEMENTWISE_SUITE(name, accumulates)                                                    \
-    static const elementwise_op name##_op = {draw_##name, init_##name, name##_element, accumulates};   \
+static void read_qadd_case(elementwise *x, const test_case *given)
+{
+    x->desc.qadd = (tw_qadd_desc){.flags = flag_param(given, "subtract", TW_SUBTRACT)};
+    read_limits(given, &x->desc.qadd.flags, &x->desc.qadd.min, &x->desc.qadd.max);
+}
+
+static void read_convert_case(elementwise *x, const test_case *given)
+{
+    x->desc.convert.rounding = rounding_param(given);
+}
+
+static void read_lookup_case(elementwise *x, const test_case *given)
+{
+    for (size_t at = 0; at < sizeof x->desc.lookup.table; at++)
+        x->desc.lookup.table[at] = (uint8_t)(int)listed_param(given, "table", at, 0);
+}
+
+#define DEFINE_ELEMENTWISE_SUITE(name, form)                                                           \
+    static const elementwise_op name##_op = {draw_##name, init_##name, name##_element, form};          \
     static bool name##_values(const tw_kernel *kernel)                                                 \
     {                                                                                                  \
         return elementwise_values(&name##_op, kernel);                                                 \
@@ -137,6 +237,9 @@ static void read_qmul_case(elementwise *x, const test_case *given)
             {"values", name##_values}, {"lengths", name##_lengths}, {"layouts", name##_layouts}, {0}}, \
         name##_case};
 
-DEFINE_ELEMENTWISE_SUITE(add, true)
-DEFINE_ELEMENTWISE_SUITE(mul, false)
-DEFINE_ELEMENTWISE_SUITE(qmul, false)
+DEFINE_ELEMENTWISE_SUITE(add, ACCUMULATING)
+DEFINE_ELEMENTWISE_SUITE(mul, BINARY)
+DEFINE_ELEMENTWISE_SUITE(qmul, BINARY)
+DEFINE_ELEMENTWISE_SUITE(qadd, BINARY)
+DEFINE_ELEMENTWISE_SUITE(convert, UNARY)
+DEFINE_ELEMENTWISE_SUITE(lookup, UNARY)

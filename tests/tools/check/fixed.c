@@ -16,21 +16,16 @@ static bool is_named(const fixed_operand *x, const char *name)
     return strcmp(x->name, name) == 0;
 }
 
-static bool is_matmul(const test_problem *problem)
-{
-    return strcmp(problem->ops[0], "matmul") == 0;
-}
-
 /* With `exact`, a matmul of floats is one of small integers, and its c has powers of two so that fusing changes
  * nothing. Integers are small at times too, or else most results of a chain would saturate. */
 static double draw(const fixed_operand *x, const tw_tensor *tensor, bool exact, bool small)
 {
     static const double powers[] = {-2, -1, -0.5, 0.5, 1, 4};
-    const bool is_of_matmul = is_matmul(current) && x->step == 0;
+    const bool is_of_matmul = multiplies(current) && x->step == 0;
     if (is_named(x, "multipliers"))
         return (double)(random_between(1 << 30, INT32_MAX) >> (one_in(8) ? random_below(32) : 0));
     if (is_named(x, "shifts"))
-        return (double)random_between(0, small ? 4 : 14);
+        return (double)random_between(small ? 0 : 2, small ? 4 : 14); /* from 2 on, the epilogue is inline */
     if (is_named(x, "scales"))
         return one_in(16) ? 0 : 0.01 + 0.009 * random_real();
     if (is_float(tensor->type) && exact && is_of_matmul && !is_named(x, "bias"))
@@ -91,12 +86,14 @@ static bool run_call(fixed_call *x)
 static bool matches_reference(const fixed_call *x)
 {
     const operand *out = &x->operands[x->count - 1];
-    const size_t depth = is_matmul(current) && out->count != 0 ? x->operands[1].count / out->tensor.shape[2] : 1;
+    const size_t depth =
+        multiplies(current) && out->count != 0 ? x->operands[1].count / out->tensor.shape[out->tensor.rank - 1] : 1;
     const size_t odds = 1 + out->count / (CHAIN_BUDGET / depth + 1);
     for (size_t index = 0; index < out->count; index++) {
-        const double got = out->values[index], wanted = one_in(odds) || got != got ? fixed_reference(x, index) : got;
-        if (got != wanted && (got == got || wanted == wanted))
-            return trial_fails("element %zu is %.17g, not %.17g", index, got, wanted);
+        const double got = out->values[index];
+        const expectation wanted = one_in(odds) || is_nan(got) ? fixed_reference(x, index) : (expectation){got, 0};
+        if (!is_as_expected(got, wanted))
+            return trial_fails("element %zu is %.17g, not %.17g", index, got, wanted.value);
     }
     return true;
 }

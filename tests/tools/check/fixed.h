@@ -3,6 +3,7 @@
 #define TESTS_FIXED_H
 
 #include "../support/fixed_problems.h"
+#include "../support/window_formulas.h"
 #include "operand.h"
 
 typedef struct fixed_call {
@@ -13,11 +14,16 @@ typedef struct fixed_call {
     const double *out_before;
 } fixed_call;
 
+static inline bool multiplies(const test_problem *problem)
+{
+    return strcmp(problem->ops[0], "matmul") == 0 || strcmp(problem->ops[0], "conv2d") == 0;
+}
+
 /* NULL if the step has none of that name. */
 const operand *step_operand(const fixed_call *x, size_t step, const char *name);
 
 /* What the ops give in turn for one element of out. A matmul of floats must be one whose sums are exact. */
-double fixed_reference(const fixed_call *x, size_t index);
+expectation fixed_reference(const fixed_call *x, size_t index);
 
 /* If set, a fixed-shape problem's own function runs through this in place of the CPU. */
 extern bool (*device_fixed_runner)(const fixed_call *x);

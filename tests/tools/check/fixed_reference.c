@@ -1,5 +1,5 @@
 /* The ops of a fixed-shape problem, one after another and an element at a time. */
-#include "../support/formulas.h"
+#include "../support/window_formulas.h"
 #include "fixed.h"
 
 #include <stdio.h>
@@ -26,14 +26,9 @@ static double input_at(const fixed_call *x, size_t step, const char *name, size_
                          : input->values[broadcast_index(&input->tensor, &x->operands[x->count - 1].tensor, index, 0)];
 }
 
-static double within(uint32_t flags, double min, double max, double value)
-{
-    return flags & TW_MIN && value < min ? min : flags & TW_MAX && value > max ? max : value;
-}
-
 static double staged(const fixed_call *x, size_t step, tw_requantize_desc desc, wide_int sum, size_t index)
 {
-    const double row_scale = is(x, 0, "matmul") ? x->descs[0].matmul.a.scale : 1;
+    const double row_scale = multiplies(x->problem) ? x->descs[0].matmul.a.scale : 1;
     const double scale = row_scale * (desc.scales.type != TW_NONE ? input_at(x, step, "scales", index) : desc.a.scale);
     desc.a.scale = (float)scale;
     if (desc.shifts.type != TW_NONE) {
@@ -45,7 +40,7 @@ static double staged(const fixed_call *x, size_t step, tw_requantize_desc desc, 
     return stage_formula(&desc, sum);
 }
 
-static double matmul_at(const fixed_call *x, size_t index)
+static wide_int product_at(const fixed_call *x, size_t index)
 {
     const tw_matmul_desc *desc = &x->descs[0].matmul;
     const size_t m = desc->out.shape[1], n = desc->out.shape[2],
@@ -53,19 +48,44 @@ static double matmul_at(const fixed_call *x, size_t index)
     const size_t i = index / n % m, j = index % n, matrix = index / n / m;
     const double *a = x->operands[0].values + matrix * m * k,
                  *b = x->operands[1].values + matrix % desc->b.shape[0] * k * n;
-    const double bias = input_at(x, 0, "bias", index), c = input_at(x, 0, "c", index);
     wide_int sum = {0};
     for (size_t p = 0; p < k; p++)
         sum =
             wide_sum(sum, ((int64_t)a[desc->flags & TW_TRANSPOSE_A ? p * m + i : i * k + p] - desc->a.zero_point) *
                               ((int64_t)b[desc->flags & TW_TRANSPOSE_B ? j * k + p : p * n + j] - desc->b.zero_point));
+    return sum;
+}
+
+static wide_int window_at(const fixed_call *x, size_t index)
+{
+    const tw_conv2d_desc *desc = &x->descs[0].conv2d;
+    wide_int sum = {0};
+    for (size_t p = 0; p < conv2d_depth(desc); p++)
+        sum = wide_sum(sum, ((int64_t)conv2d_input(desc, x->operands[0].values, index, p) - desc->a.zero_point) *
+                                ((int64_t)conv2d_weight(desc, x->operands[1].values, index, p) - desc->b.zero_point));
+    return sum;
+}
+
+static tw_matmul_desc epilogue_of(const tw_conv2d_desc *x)
+{
+    return (tw_matmul_desc){
+        0,       NULL,   0,      x->flags,    x->a,          x->b,     x->c,           x->bias,   x->out,   x->alpha,
+        x->beta, x->min, x->max, x->rounding, x->multiplier, x->shift, x->multipliers, x->shifts, x->scales};
+}
+
+static double matmul_at(const fixed_call *x, size_t index)
+{
+    const tw_matmul_desc whole = is(x, 0, "conv2d") ? epilogue_of(&x->descs[0].conv2d) : x->descs[0].matmul,
+                         *desc = &whole;
+    const double bias = input_at(x, 0, "bias", index), c = input_at(x, 0, "c", index);
+    wide_int sum = (is(x, 0, "conv2d") ? window_at : product_at)(x, index);
     if (is_float(desc->a.type)) {
         const uint32_t type = desc->a.type == TW_F64 ? TW_F64 : TW_F32;
         volatile double value =
             rounded_to(type, (int32_t)(uint32_t)sum.low * (desc->flags & TW_ALPHA ? desc->alpha : 1));
         value = desc->bias.type != TW_NONE ? rounded_to(type, value + bias) : value;
         value = desc->c.type != TW_NONE ? rounded_to(type, value + desc->beta * c) : value;
-        return rounded_to(desc->out.type, within(desc->flags, desc->min, desc->max, value));
+        return rounded_to(desc->out.type, clamped_by(desc->flags, desc->min, desc->max, value));
     }
     sum = wide_sum(sum, (int64_t)bias + (int64_t)c);
     sum = size_of(desc->a.type) == 1 ? wide_sum((wide_int){0}, (int32_t)(uint32_t)sum.low) : sum;
@@ -104,23 +124,31 @@ static double step_at(const fixed_call *x, size_t step, double value, size_t ind
         return mul_formula(&desc->mul, value, input_at(x, step, "b", index));
     if (is(x, step, "qmul"))
         return qmul_formula(&desc->qmul, value, input_at(x, step, "b", index));
+    if (is(x, step, "qadd"))
+        return qadd_formula(&desc->qadd, value, input_at(x, step, "b", index));
+    if (is(x, step, "convert"))
+        return convert_formula(&desc->convert, value);
+    if (is(x, step, "lookup"))
+        return lookup_formula(&desc->lookup, value);
     const tw_requantize_desc *stage = &desc->requantize;
     if (is(x, step, "clamp"))
-        return rounded_to(stage->out.type, within(stage->flags, stage->min, stage->max, value));
+        return rounded_to(stage->out.type, clamped_by(stage->flags, stage->min, stage->max, value));
     if (is(x, step, "requantize"))
         return staged(x, step, *stage, wide_sum((wide_int){0}, (int64_t)value), index);
     fprintf(stderr, "%s has no formula for %s\n", __FILE__, x->problem->ops[step]);
     abort();
 }
 
-double fixed_reference(const fixed_call *x, size_t index)
+expectation fixed_reference(const fixed_call *x, size_t index)
 {
     if (is(x, 0, "transpose") || is(x, 0, "interleave") || is(x, 0, "transpose1xw"))
-        return moved_to(x, index);
-    double value = is(x, 0, "matmul")
+        return (expectation){moved_to(x, index), 0};
+    if (is(x, 0, "pool2d") || is(x, 0, "reduce") || is(x, 0, "softmax"))
+        return reduction_formula(x->problem->ops[0], x->descs, x->operands[0].values, index);
+    double value = multiplies(x->problem)
                        ? matmul_at(x, index)
                        : step_at(x, 0, is(x, 0, "add") ? x->out_before[index] : input_at(x, 0, "a", index), index);
     for (size_t step = 1; x->problem->ops[step] != NULL; step++)
         value = step_at(x, step, value, index);
-    return value;
+    return (expectation){value, 0};
 }

@@ -32,12 +32,14 @@ static const char usage[] =
 
 typedef struct session {
     bool list, digest, only_cases;
-    const char *filter, *except, *junit_path;
+    const char *junit_path;
     uint32_t isas;
     uint64_t seed, shard, shards, matched;
     size_t counts[SKIPPED + 1];
     FILE *junit;
 } session;
+
+static const char *filter = "*", *except = "";
 
 static void read_options(session *run, int argc, char **argv)
 {
@@ -57,8 +59,8 @@ static void read_options(session *run, int argc, char **argv)
         const char *value = optarg;
         switch (option) {
         case 'l': run->list = true; break;
-        case 'f': run->filter = value; break;
-        case 'e': run->except = value; break;
+        case 'f': filter = value; break;
+        case 'e': except = value; break;
         case 'i': run->isas = parse_isa_cap(value); break;
         case 'c': run->only_cases = true; break;
         case 'd': run->digest = true; break;
@@ -81,10 +83,14 @@ static void read_options(session *run, int argc, char **argv)
         usage_error("unexpected argument '%s'; see --help", argv[optind]);
 }
 
+static bool is_wanted(const char *name)
+{
+    return fnmatch(filter, name, 0) == 0 && fnmatch(except, name, 0) != 0;
+}
+
 static bool should_run(session *run, const char *name)
 {
-    if (fnmatch(run->filter, name, 0) != 0 || fnmatch(run->except, name, 0) == 0 ||
-        run->matched++ % run->shards != run->shard)
+    if (!is_wanted(name) || run->matched++ % run->shards != run->shard)
         return false;
     if (run->list)
         puts(name);
@@ -134,7 +140,7 @@ static void run_device_kernels(session *run, const op_suite *suite, const tw_ker
 {
     char title[128];
     snprintf(title, sizeof title, "opencl_%s", kernel->name);
-    if (suite != &matmul_suite)
+    if (suite != &matmul_suite && !(suite == &conv2d_suite && ((const tw_matmul_kernel *)kernel)->is_depthwise))
         run_groups(run, title, suite->groups, kernel);
     for (const char *name = NULL; suite == &matmul_suite && (name = force_next_schedule(name, kernel->type)) != NULL;)
         run_groups(run, name, device_matmul_groups, kernel);
@@ -177,13 +183,13 @@ static void run_fixed_problems(session *run)
 
 int main(int argc, char **argv)
 {
-    session run = {.filter = "*", .except = "", .isas = UINT32_MAX, .seed = 1, .shards = 1};
+    session run = {.isas = UINT32_MAX, .seed = 1, .shards = 1};
     read_options(&run, argc, argv);
     if (run.digest) {
         uint64_t hash;
         if (run.isas != UINT32_MAX && (run.isas & tw_available_isas()) != run.isas)
             errx(EXIT_FAILURE, "--isa is more than this build runs on this CPU");
-        if (!compute_digest(run.isas, &hash))
+        if (!compute_digest(run.isas, is_wanted, &hash))
             errx(EXIT_FAILURE, "%s", last_reason());
         return printf("%016" PRIx64 "\n", hash) > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
     }

@@ -8,154 +8,6 @@ typedef struct matmul_sizes {
     size_t batch_rank;
 } matmul_sizes;
 
-static bool run_matmul(matmul_trial *x)
-{
-    x->desc.size = sizeof x->desc;
-    x->desc.a = x->a.tensor;
-    x->desc.b = x->b.tensor;
-    x->desc.c = x->c.tensor;
-    x->desc.bias = x->bias.tensor;
-    x->desc.out = x->out.tensor;
-    if (!is_float(x->a.tensor.type) || x->given != NULL)
-        APPLY_STAGE(x->desc, x->stage);
-    x->desc.flags &= device_runner != NULL ? ~(uint32_t)TW_PACKED_B : UINT32_MAX;
-    describe_trial("; flags %u, alpha %g, beta %g", (unsigned)x->desc.flags, x->desc.alpha, x->desc.beta);
-
-    tw_plan plan;
-    tw_error error;
-    tw_operands operands = {.a = x->a.data, .b = x->b.data, .c = x->c.data, .bias = x->bias.data, .out = x->out.data};
-    operands = with_per_channel(operands, &x->stage);
-    if (!planned(tw_matmul_init(&plan, &x->desc, &error), &error))
-        return false;
-    if (x->desc.flags & TW_PACKED_B) {
-        const guarded packed = guarded_take(tw_packed_size(&plan), one_in(2) ? GUARD_BEFORE : GUARD_AFTER);
-        const bool packs_channels = one_in(2), passes_channels = !packs_channels || one_in(4);
-        const tw_operands weights = packs_channels ? operands : with_per_channel(operands, &(stage){0});
-        describe_trial("; per-channel parameters packed %d, passed %d", packs_channels, passes_channels);
-        if (!planned(tw_pack_weights(&plan, &weights, packed.data, packed.size, &error), &error))
-            return false;
-        operands = passes_channels ? operands : with_per_channel(operands, &(stage){0});
-        if (!guarded_margin_is_intact(&packed))
-            return trial_fails("wrote outside the packed weights");
-        operands.b = packed.data;
-        operands.bias = NULL;
-    }
-    return run_plan(&plan, &operands, &x->out) && matmul_is_right(x);
-}
-
-/* A matrix whose batch dimensions broadcast to out's. */
-static tw_tensor batched(uint32_t type, const tw_tensor *out, size_t rows, size_t cols, bool transposed, bool whole)
-{
-    tw_tensor x = {.type = type, .rank = whole ? out->rank : (uint32_t)random_between(2, out->rank)};
-    for (size_t d = 0; d + 2 < x.rank; d++)
-        x.shape[d] = whole || one_in(2) ? out->shape[d + out->rank - x.rank] : 1;
-    x.shape[x.rank - 2] = transposed ? cols : rows;
-    x.shape[x.rank - 1] = transposed ? rows : cols;
-    return x;
-}
-
-static void draw_c(matmul_trial *x, bool filled)
-{
-    const uint32_t type = x->out.tensor.type;
-    const tw_tensor shape = batched(type, &x->out.tensor, one_in(4) ? 1 : x->m, one_in(4) ? 1 : x->n, false, false);
-    x->c = one_in(2) ? alias_of(&x->out, "c") : make_operand("c", shape, random_layout());
-    for (size_t index = 0; index < x->c.count && filled; index++)
-        set_element(&x->c, index, random_element(type));
-}
-
-static void draw_float_epilogue(matmul_trial *x)
-{
-    static const double factors[] = {0, 1, -1, 0.5, 2.75};
-    const uint32_t type = x->out.tensor.type;
-    if (one_in(3)) {
-        x->desc.flags |= TW_ALPHA;
-        x->desc.alpha = one_in(8) ? 0 : factors[1 + random_below(COUNT(factors) - 1)];
-    }
-    if (one_in(3))
-        x->bias = random_operand("bias", tw_vector(type, x->n), random_layout());
-    if (one_in(4)) {
-        x->desc.flags |= TW_MIN;
-        x->desc.min = one_in(2) ? 0 : -0.75;
-    }
-    if (one_in(5)) {
-        x->desc.flags |= TW_MAX;
-        x->desc.max = 1.5;
-    }
-    if (one_in(2))
-        return;
-
-    /* With beta = 0, c stays poisoned with NaN. */
-    x->desc.flags |= TW_BETA;
-    x->desc.beta = PICK(factors);
-    draw_c(x, x->desc.beta != 0);
-}
-
-static void draw_stage(matmul_trial *x, unsigned bits)
-{
-    x->stage = random_stage(&x->out.tensor, x->n, 4 * bits, 2 * bits + (x->k > 100 ? 3 : 0), true);
-    /* In a real layer every scale is small. A single large one would take all columns off the inline epilogue. */
-    for (size_t j = one_in(3) ? x->n : 0; j < x->stage.multipliers.count; j++)
-        set_element(&x->stage.shifts, j, x->stage.shifts.values[j] < 2 ? 2 : x->stage.shifts.values[j]);
-    x->a.tensor.scale = x->stage.row_scale = one_in(2) ? 1 : 0.9F;
-    x->b.tensor.scale = x->stage.desc.a.scale;
-}
-
-static void draw_integer_epilogue(matmul_trial *x)
-{
-    const unsigned bits = 8 * (unsigned)size_of(x->a.tensor.type);
-    if (x->out.tensor.type != TW_U8 && one_in(4))
-        draw_c(x, true);
-    if (one_in(4)) { /* a shift and nothing else, which a matrix unit does by itself */
-        x->stage = (stage){.desc = {.out = x->out.tensor}, .row_scale = 1};
-        if (bits != 8 || x->out.tensor.type != TW_S32) {
-            x->stage.desc.rounding = TW_ROUND_SHIFT;
-            x->stage.desc.shift = (int32_t)(one_in(4) ? random_below((size_t)4 * bits) : bits + random_below(4));
-            x->stage.desc.flags = one_in(4) ? TW_MIN : 0;
-        }
-        describe_trial("; shift %d", (int)x->stage.desc.shift);
-        return;
-    }
-    if (bits == 8) {
-        x->a.tensor.zero_point = one_in(4) ? 0 : (int32_t)random_element(x->a.tensor.type);
-        x->b.tensor.zero_point = one_in(2) ? 0 : (int32_t)random_element(x->b.tensor.type);
-    }
-    if (one_in(2)) {
-        x->bias = random_operand("bias", tw_vector(TW_S32, x->n), random_layout());
-        for (size_t j = 0; j < x->n && bits == 8; j++)
-            set_element(&x->bias, j, one_in(20) ? x->bias.values[j] : (double)random_between(-30000, 30000));
-    }
-    if (bits != 8 || x->out.tensor.type != TW_S32)
-        draw_stage(x, bits);
-    describe_trial("; zero points %d, %d, %d", (int)x->a.tensor.zero_point, (int)x->b.tensor.zero_point,
-                   (int)x->out.tensor.zero_point);
-}
-
-static uint32_t random_input(const tw_kernel *kernel)
-{
-    return kernel->type == TW_S8 && one_in(2) ? TW_U8 : kernel->type;
-}
-
-static uint32_t random_output(const tw_matmul_kernel *kernel)
-{
-    size_t count = 1;
-    while (kernel->outputs[count].type != TW_NONE)
-        count++;
-    return kernel->outputs[random_below(count)].type;
-}
-
-/* Neighbours sum to as much as a kernel for bounded weights can take, and a few to more. */
-static void draw_bounded_weights(operand *b)
-{
-    static const double outliers[] = {-128, -65, 65, 127};
-    const double middle = b->tensor.type == TW_U8 ? 128 : 0;
-    for (size_t index = 0; index < b->count; index++)
-        set_element(b, index,
-                    middle + (one_in(150) ? PICK(outliers)
-                              : one_in(2) ? (double)random_between(-64, 64)
-                              : one_in(2) ? 64
-                                          : -64));
-}
-
 static bool try_once(const tw_kernel *kernel, matmul_sizes sizes, bool has_bounded_weights)
 {
     matmul_trial x = {.desc = {.kernel = kernel->name}, .m = sizes.m, .n = sizes.n, .k = sizes.k};
@@ -163,7 +15,7 @@ static bool try_once(const tw_kernel *kernel, matmul_sizes sizes, bool has_bound
     x.desc.flags = (one_in(5) ? TW_TRANSPOSE_A : 0U) | (one_in(3) ? TW_TRANSPOSE_B : 0U) |
                    (one_in(3) || has_bounded_weights ? TW_PACKED_B : 0U);
 
-    tw_tensor out = {.type = random_output((const tw_matmul_kernel *)kernel), .rank = (uint32_t)sizes.batch_rank + 2};
+    tw_tensor out = {.type = random_output(kernel), .rank = (uint32_t)sizes.batch_rank + 2};
     for (size_t d = 0; d < sizes.batch_rank; d++)
         out.shape[d] = 1 + random_below(3);
     out.shape[out.rank - 2] = x.m;
@@ -176,7 +28,7 @@ static bool try_once(const tw_kernel *kernel, matmul_sizes sizes, bool has_bound
     if (has_bounded_weights)
         draw_bounded_weights(&x.b);
     x.out = make_operand("out", out, random_layout());
-    (is_float(kernel->type) ? draw_float_epilogue : draw_integer_epilogue)(&x);
+    draw_epilogue(&x);
 
     /* A NaN or an infinity must reach its own row and no other, clamp or no clamp; with alpha = 0 it reaches none. */
     if (is_float(kernel->type) && x.a.count != 0 && one_in(6))
@@ -374,37 +226,7 @@ const trial_group device_matmul_groups[] = {
 
 static outcome matmul_case(const test_case *given, const tw_kernel *kernel)
 {
-    const case_tensor *out = tensor_named(given, "out");
-    const tw_type type = tensor_named(given, "a")->type;
-    if ((type == TW_U8 ? TW_S8 : type) != kernel->type)
-        return SKIPPED;
-    const uint32_t real = kernel->type == TW_F64 ? TW_F64 : TW_F32;
-    matmul_trial x = {.a = case_operand(tensor_named(given, "a"), false),
-                      .b = case_operand(tensor_named(given, "b"), false),
-                      .c = case_operand(tensor_named(given, "c"), false),
-                      .bias = case_operand(tensor_named(given, "bias"), false),
-                      .out = case_operand(out, true),
-                      .given = given,
-                      .expected = case_operand(out, false).values};
-    x.desc = (tw_matmul_desc){
-        .kernel = kernel->name,
-        .flags = (is_float(type) ? TW_ALPHA | TW_BETA : 0U) |
-                 (number_param(given, "transpose_a", 0) != 0 ? TW_TRANSPOSE_A : 0U) |
-                 (number_param(given, "transpose_b", 0) != 0 ? TW_TRANSPOSE_B : 0U),
-        .alpha = rounded_to(real, number_param(given, "alpha", is_float(type))),
-        .beta = rounded_to(real, number_param(given, "beta", x.c.data != NULL)),
-    };
-    x.stage = case_stage(given, tensor_named(given, "b"), x.a.tensor.scale);
-    if (x.out.tensor.rank >= 2 && x.a.tensor.rank >= 2) {
-        x.m = x.out.tensor.shape[x.out.tensor.rank - 2];
-        x.n = x.out.tensor.shape[x.out.tensor.rank - 1];
-        x.k = x.a.tensor.shape[x.a.tensor.rank - (x.desc.flags & TW_TRANSPOSE_A ? 2 : 1)];
-    }
-    if (!run_matmul(&x))
-        return FAILED;
-    x.desc.flags |= TW_PACKED_B;
-    memset(x.out.memory.data, POISON, x.out.memory.size);
-    return run_matmul(&x) ? PASSED : FAILED;
+    return run_product_case(given, kernel, NULL);
 }
 
 const op_suite matmul_suite = {

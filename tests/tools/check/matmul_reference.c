@@ -1,4 +1,5 @@
 /* Slow and obvious, and written from the formulas alone. */
+#include "../support/window_formulas.h"
 #include "matmul.h"
 
 #include <math.h>
@@ -26,17 +27,20 @@ static line column_of_b(const matmul_trial *x, size_t index)
     return x->desc.flags & TW_TRANSPOSE_B ? (line){b + j * x->k, 1} : (line){b + j, x->n};
 }
 
-static double clamped(const tw_matmul_desc *desc, double value)
+/* The two factors of each product in an element of out. A convolution's are copied out of their tensors. */
+static void find_factors(const matmul_trial *x, size_t index, double *copies, line *a, line *b)
 {
-    return desc->flags & TW_MIN && value < desc->min   ? desc->min
-           : desc->flags & TW_MAX && value > desc->max ? desc->max
-                                                       : value;
+    *a = x->convolution != NULL ? (line){copies, 2} : row_of_a(x, index);
+    *b = x->convolution != NULL ? (line){copies + 1, 2} : column_of_b(x, index);
+    for (size_t p = 0; p < x->k && x->convolution != NULL; p++) {
+        copies[2 * p] = conv2d_input(x->convolution, x->a.values, index, p);
+        copies[2 * p + 1] = conv2d_weight(x->convolution, x->b.values, index, p);
+    }
 }
 
-static bool float_element_is_right(const matmul_trial *x, size_t index)
+static bool float_element_is_right(const matmul_trial *x, size_t index, line a, line b)
 {
     const double alpha = x->desc.flags & TW_ALPHA ? x->desc.alpha : 1;
-    const line a = row_of_a(x, index), b = column_of_b(x, index);
     long double sum = 0;
     double size = 0;
     for (size_t p = 0; p < x->k && alpha != 0; p++) {
@@ -45,7 +49,8 @@ static bool float_element_is_right(const matmul_trial *x, size_t index)
     }
     const double c = x->desc.beta != 0 ? x->c.values[broadcast_index(&x->c.tensor, &x->out.tensor, index, 0)] : 0;
     const double bias = x->bias.data != NULL ? x->bias.values[index % x->n] : 0;
-    const double exact = clamped(&x->desc, (double)(alpha * sum + (long double)x->desc.beta * c + bias));
+    const double exact = clamped_by(x->desc.flags, x->desc.min, x->desc.max,
+                                    (double)(alpha * sum + (long double)x->desc.beta * c + bias));
 
     const double unit = x->a.tensor.type == TW_F64 ? 0x1p-53 : 0x1p-24;
     double bound =
@@ -63,9 +68,8 @@ static bool float_element_is_right(const matmul_trial *x, size_t index)
                        index / x->n / x->m, got, wanted, bound);
 }
 
-static bool integer_element_is_right(const matmul_trial *x, size_t index)
+static bool integer_element_is_right(const matmul_trial *x, size_t index, line a, line b)
 {
-    const line a = row_of_a(x, index), b = column_of_b(x, index);
     wide_int sum = wide_sum((wide_int){0}, x->bias.data != NULL ? (int64_t)x->bias.values[index % x->n] : 0);
     if (x->c.data != NULL)
         sum = wide_sum(sum, (int64_t)x->c.values[broadcast_index(&x->c.tensor, &x->out.tensor, index, 0)]);
@@ -87,12 +91,18 @@ bool matmul_is_right(const matmul_trial *x)
     const bool floats = is_float(x->a.tensor.type);
     if (x->given != NULL && !floats)
         return matches_case(&x->out, x->given);
-    const size_t odds = x->given != NULL ? 1 : 1 + x->out.count * x->k / REFERENCE_BUDGET;
+    const size_t odds =
+        x->given != NULL ? 1 : 1 + x->out.count * x->k / (REFERENCE_BUDGET / (x->convolution != NULL ? 16 : 1));
+    double *copies =
+        x->convolution != NULL ? (void *)guarded_take((2 * x->k + 1) * sizeof(double), GUARD_AFTER).data : NULL;
     for (size_t index = 0; index < x->out.count; index++) {
         const bool looks_unwritten = element_address(&x->out, index)[size_of(x->out.tensor.type) - 1] == (char)POISON &&
                                      (floats || one_in(odds / 8 + 1));
-        if ((one_in(odds) || looks_unwritten) &&
-            !(floats ? float_element_is_right : integer_element_is_right)(x, index))
+        if (!one_in(odds) && !looks_unwritten)
+            continue;
+        line a, b;
+        find_factors(x, index, copies, &a, &b);
+        if (!(floats ? float_element_is_right : integer_element_is_right)(x, index, a, b))
             return false;
     }
     return true;

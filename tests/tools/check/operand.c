@@ -9,6 +9,16 @@ operand_layout random_layout(void)
     return PICK(layouts);
 }
 
+void draw_limits(uint32_t type, uint32_t *flags, double *min, double *max)
+{
+    if (!one_in(3))
+        return;
+    const double limit = rounded_to(type, random_element(type)), other = rounded_to(type, random_element(type));
+    *flags |= TW_MIN | TW_MAX;
+    *min = limit < other ? limit : other;
+    *max = limit < other ? other : limit;
+}
+
 static guarded take(size_t size)
 {
     return guarded_take(size, one_in(4) ? GUARD_BEFORE : GUARD_AFTER);
@@ -27,7 +37,10 @@ static size_t choose_strides(operand *x, operand_layout layout, size_t *below)
         return extent;
     }
     for (size_t at = 0; at < rank; at++) {
-        const size_t other = layout == SCATTERED ? random_below(at + 1) : layout == FLIPPED && at == 1 ? 0 : at;
+        const size_t other = layout == SCATTERED                               ? random_below(at + 1)
+                             : layout == SCATTERED_ROWS && at > 1 && one_in(4) ? 1 + random_below(at)
+                             : layout == FLIPPED && at == 1                    ? 0
+                                                                               : at;
         order[at] = rank - 1 - at;
         const size_t swapped = order[other];
         order[other] = order[at];
@@ -35,9 +48,10 @@ static size_t choose_strides(operand *x, operand_layout layout, size_t *below)
     }
     for (size_t at = 0; at < rank; at++) {
         const size_t d = order[at], size = x->tensor.shape[d];
-        const size_t gap = layout == SCATTERED ? random_below(3) : layout != DENSE && at > 0 ? 1 + random_below(7) : 0;
+        const bool scatters = layout == SCATTERED || (layout == SCATTERED_ROWS && at > 0);
+        const size_t gap = scatters ? random_below(3) : layout != DENSE && at > 0 ? 1 + random_below(7) : 0;
         const size_t step = extent + gap, reach = size > 0 ? (size - 1) * step : 0;
-        const bool backwards = layout == SCATTERED && one_in(3);
+        const bool backwards = scatters && one_in(3);
         x->stride[d] = backwards ? -(ptrdiff_t)step : (ptrdiff_t)step;
         x->tensor.stride[d] = layout == DENSE ? 0 : x->stride[d];
         *below += backwards ? reach : 0;

@@ -8,10 +8,11 @@
 
 typedef enum operand_layout {
     DENSE,
-    PADDED,    /* dense rows with a gap after each */
-    FLIPPED,   /* padded, with the last two dimensions swapped in memory */
-    SCATTERED, /* any order of dimensions, gaps in each, some of them backwards */
-    AS_GIVEN,  /* the tensor's own strides, which go forwards; a vector may have none */
+    PADDED,         /* dense rows with a gap after each */
+    FLIPPED,        /* padded, with the last two dimensions swapped in memory */
+    SCATTERED,      /* any order of dimensions, gaps in each, some of them backwards */
+    SCATTERED_ROWS, /* the same, but for a dense last dimension */
+    AS_GIVEN,       /* the tensor's own strides, which go forwards; a vector may have none */
 } operand_layout;
 
 typedef struct operand {
@@ -25,6 +26,9 @@ typedef struct operand {
 
 /* Mostly DENSE or PADDED, since those reach the kernels unstaged. */
 operand_layout random_layout(void);
+
+/* Sometimes sets both limits of a clamp. */
+void draw_limits(uint32_t type, uint32_t *flags, double *min, double *max);
 
 /* Its elements and the gaps between them are all poison. `name` is for the trial's description. */
 operand make_operand(const char *name, tw_tensor tensor, operand_layout layout);

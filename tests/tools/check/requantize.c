@@ -13,7 +13,7 @@ static bool run_requantize(const tw_kernel *kernel, const operand *a, operand *o
 
 static bool try_requantize(const tw_kernel *kernel, size_t rows, size_t cols, bool any_layout)
 {
-    const tw_variant *variants = ((const tw_elementwise_kernel *)kernel)->variants;
+    const tw_variant *variants = ((const tw_variant_kernel *)kernel)->variants;
     size_t variant_count = 0;
     while (variants[variant_count].a != TW_NONE)
         variant_count++;

@@ -48,12 +48,7 @@ stage random_stage(tw_tensor *out, size_t columns, unsigned acc_bits, unsigned t
     out->zero_point = out->type == TW_S32 || one_in(3) ? 0 : (int32_t)random_element(out->type);
     out->scale = one_in(2) ? 1 : 0.7F;
     x.desc.out = *out;
-    if (one_in(3)) {
-        const double limit = random_element(out->type), other = random_element(out->type);
-        x.desc.flags = TW_MIN | TW_MAX;
-        x.desc.min = limit < other ? limit : other;
-        x.desc.max = limit < other ? other : limit;
-    }
+    draw_limits(out->type, &x.desc.flags, &x.desc.min, &x.desc.max);
     const scaling drawn = random_scaling(x.desc.rounding, acc_bits, fitting_shift, may_be_small);
     if (one_in(2)) {
         draw_per_channel(&x, columns, acc_bits, fitting_shift, may_be_small);
@@ -94,12 +89,9 @@ stage case_stage(const test_case *given, const case_tensor *columns, float row_s
 {
     const case_param *multipliers = param_named(given, "multiplier"), *shifts = param_named(given, "shift");
     const case_tensor *out = tensor_named(given, "out");
-    stage x = {.desc = {.flags = (param_named(given, "min") != NULL ? TW_MIN : 0U) |
-                                 (param_named(given, "max") != NULL ? TW_MAX : 0U),
-                        .out.scale = out->scale.count != 0 ? (float)out->scale.values[0] : 0,
-                        .min = number_param(given, "min", 0),
-                        .max = number_param(given, "max", 0),
+    stage x = {.desc = {.out.scale = out->scale.count != 0 ? (float)out->scale.values[0] : 0,
                         .rounding = rounding_param(given)}};
+    read_limits(given, &x.desc.flags, &x.desc.min, &x.desc.max);
     if (multipliers != NULL && multipliers->numbers.count > 1)
         x.multipliers = channel_vector("multipliers", TW_S32, &multipliers->numbers);
     else

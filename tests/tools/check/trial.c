@@ -8,10 +8,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-const op_suite *const op_suites[] = {&matmul_suite,     &requantize_suite,   &transpose_suite,
-                                     &interleave_suite, &transpose1xw_suite, &add_suite,
-                                     &mul_suite,        &qmul_suite,         NULL};
-_Static_assert(COUNT(op_suites) == TW_OP_COUNT + 1, "every op of the registry needs a suite in op_suites");
+#define SUITE_OF(op) &op##_suite,
+const op_suite *const op_suites[] = {TW_FOR_EACH_OP(SUITE_OF) NULL};
 
 bool (*device_runner)(const tw_plan *plan, const tw_operands *operands);
 bool thorough;

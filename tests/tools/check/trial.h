@@ -21,8 +21,8 @@ typedef struct op_suite {
     outcome (*run_case)(const test_case *given, const tw_kernel *kernel);
 } op_suite;
 
-extern const op_suite matmul_suite, requantize_suite, transpose_suite, interleave_suite, transpose1xw_suite, add_suite,
-    mul_suite, qmul_suite;
+#define DECLARE_SUITE(op) extern const op_suite op##_suite;
+TW_FOR_EACH_OP(DECLARE_SUITE)
 extern const trial_group device_matmul_groups[];
 extern const op_suite *const op_suites[]; /* ends with NULL */
 
@@ -37,8 +37,9 @@ outcome run_group(const trial_group *group, const tw_kernel *kernel, uint64_t se
 outcome run_case(const test_case *given, uint32_t isas);
 const char *last_reason(void);
 
-/* Leaves the reason for a failure in last_reason() too. */
-bool compute_digest(uint32_t isas, uint64_t *hash);
+/* Hashes the parts that `is_wanted` takes by their names, or all for NULL. A failure leaves its reason in
+ * last_reason(). */
+bool compute_digest(uint32_t isas, bool (*is_wanted)(const char *part), uint64_t *hash);
 
 /* Starts a trial: frees the last one's buffers, and says what a failure from now on is about. */
 TW_PRINTF(1) void begin_trial(const char *format, ...);

@@ -37,7 +37,7 @@ typedef struct test_problem {
 tw_status init_described(tw_plan *plan, const char *op, const tw_any_desc *desc, tw_error *error);
 
 /* Each ends with a NULL name. */
-extern const test_problem test_problems[];                    /* of configure's --spec */
-extern const test_problem tiny_problems[], layers_problems[]; /* tw-bench's own */
+extern const test_problem test_problems[];                                     /* of configure's --spec */
+extern const test_problem tiny_problems[], layers_problems[], conv_problems[]; /* tw-bench's own */
 
 #endif

@@ -80,6 +80,30 @@ double stage_formula(const tw_requantize_desc *desc, wide_int sum)
     return (double)(value < min ? min : value > max ? max : value);
 }
 
+tw_requantize_desc stage_for(double scale, const tw_tensor *out)
+{
+    tw_requantize_desc stage = {.out = *out, .rounding = TW_ROUND_DOUBLE, .shift = scale < 0x1p-32 ? 31 : 0};
+    const volatile double exact = scale; /* and not the x87's longer one */
+    double fraction = exact;
+    for (; fraction >= 0x1p-32 && (fraction >= 1 || fraction < 0.5); fraction *= fraction >= 1 ? 0.5 : 2)
+        stage.shift += fraction >= 1 ? -1 : 1;
+    const int64_t multiplier = fraction < 0.5 ? 0 : nearest_integer(fraction * 0x1p31, false);
+    stage.multiplier = (int32_t)(multiplier > INT32_MAX ? multiplier / 2 : multiplier);
+    stage.shift -= multiplier > INT32_MAX;
+    return stage;
+}
+
+static double scaled_by(double scale, const tw_tensor *out, double value)
+{
+    const tw_requantize_desc stage = stage_for(scale, out);
+    return stage_formula(&stage, wide_sum((wide_int){0}, (int64_t)value));
+}
+
+double clamped_by(uint32_t flags, double min, double max, double value)
+{
+    return flags & TW_MIN && value < min ? min : flags & TW_MAX && value > max ? max : value;
+}
+
 double add_formula(const tw_add_desc *desc, double dst, double c)
 {
     const uint32_t type = desc->out.type;
@@ -106,12 +130,14 @@ double mul_formula(const tw_mul_desc *desc, double a, double b)
     return (double)(desc->flags & TW_WRAP ? wrapped(type, y) : saturated(type, y));
 }
 
-double qmul_formula(const tw_qmul_desc *desc, double a, double b)
+static double unclamped_qmul(const tw_qmul_desc *desc, double a, double b)
 {
     const double sa = desc->a.scale, sb = desc->b.scale, so = desc->out.scale;
     const double s = fl(TW_F32, desc->flags & TW_SCALE ? desc->scale : 1);
     a -= desc->a.zero_point;
     b -= desc->b.zero_point;
+    if (desc->rounding == TW_ROUND_DOUBLE)
+        return scaled_by(fl(TW_F64, sa * sb * s) / so, &desc->out, a * b);
     if (desc->rounding == TW_ROUND_STEPWISE) {
         const double x = fl(TW_F32, fl(TW_F32, a * sa) * fl(TW_F32, b * sb));
         const double y = fl(TW_F32, fl(TW_F32, fl(TW_F32, x * s) / so) + desc->out.zero_point);
@@ -120,4 +146,37 @@ double qmul_formula(const tw_qmul_desc *desc, double a, double b)
     const double m = fl(TW_F32, fl(TW_F32, fl(TW_F32, sa * sb) / so) * s);
     return (double)saturated(desc->out.type,
                              nearest_integer(fl(TW_F32, fl(TW_F32, a * b) * m), true) + desc->out.zero_point);
+}
+
+double qmul_formula(const tw_qmul_desc *desc, double a, double b)
+{
+    return clamped_by(desc->flags, desc->min, desc->max, unclamped_qmul(desc, a, b));
+}
+
+double qadd_formula(const tw_qadd_desc *desc, double a, double b)
+{
+    const double sign = desc->flags & TW_SUBTRACT ? -1 : 1;
+    if (is_float(desc->out.type))
+        return clamped_by(desc->flags, desc->min, desc->max, fl(TW_F32, a + sign * b));
+    const double t = 2.0 * (desc->a.scale > desc->b.scale ? desc->a.scale : desc->b.scale);
+    const tw_tensor wide = {.type = TW_S32};
+    const double sum = scaled_by(desc->a.scale / t, &wide, (a - desc->a.zero_point) * 0x1p20) +
+                       sign * scaled_by(desc->b.scale / t, &wide, (b - desc->b.zero_point) * 0x1p20);
+    return clamped_by(desc->flags, desc->min, desc->max, scaled_by(t / (0x1p20 * desc->out.scale), &desc->out, sum));
+}
+
+double convert_formula(const tw_convert_desc *desc, double a)
+{
+    const tw_tensor *from = &desc->a, *to = &desc->out;
+    if (is_float(to->type))
+        return fl(to->type, is_float(from->type) ? a : fl(TW_F32, from->scale * (a - from->zero_point)));
+    if (!is_float(from->type))
+        return scaled_by((double)from->scale / to->scale, to, a - from->zero_point);
+    const int64_t rounded = is_nan(a) ? 0 : nearest_integer(fl(TW_F32, a / to->scale), desc->rounding == TW_ROUND_EVEN);
+    return (double)saturated(to->type, rounded + to->zero_point);
+}
+
+double lookup_formula(const tw_lookup_desc *desc, double a)
+{
+    return read_element(desc->out.type, &desc->table[(uint8_t)(int)a]);
 }

@@ -18,8 +18,17 @@ static inline wide_int wide_sum(wide_int x, int64_t y)
 /* For a descriptor with one multiplier and shift, or else with its scales. */
 double stage_formula(const tw_requantize_desc *desc, wide_int sum);
 
+/* The rounding `double` by the multiplier and the shift that are nearest to a real scale. */
+tw_requantize_desc stage_for(double scale, const tw_tensor *out);
+
+/* By those limits that have their flags. */
+double clamped_by(uint32_t flags, double min, double max, double value);
+
 double add_formula(const tw_add_desc *desc, double dst, double c);
 double mul_formula(const tw_mul_desc *desc, double a, double b);
 double qmul_formula(const tw_qmul_desc *desc, double a, double b);
+double qadd_formula(const tw_qadd_desc *desc, double a, double b);
+double convert_formula(const tw_convert_desc *desc, double a);
+double lookup_formula(const tw_lookup_desc *desc, double a);
 
 #endif

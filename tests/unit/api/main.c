@@ -9,6 +9,7 @@ int main(void)
     add_estimate_tests(suite);
     add_large_tests(suite);
     add_mmalib_tests(suite);
+    add_network_tests(suite);
     add_packed_tests(suite);
     add_quantised_tests(suite);
     add_refusal_tests(suite);

@@ -80,6 +80,7 @@ void add_elementwise_tests(Suite *suite);
 void add_estimate_tests(Suite *suite);
 void add_large_tests(Suite *suite);
 void add_mmalib_tests(Suite *suite);
+void add_network_tests(Suite *suite);
 void add_packed_tests(Suite *suite);
 void add_quantised_tests(Suite *suite);
 void add_refusal_tests(Suite *suite);

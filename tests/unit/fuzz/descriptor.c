@@ -54,7 +54,7 @@ static void quantise(byte_stream *bytes, tw_tensor *x)
     x->zero_point = tw_types[x->type].size == 1 ? tw_types[x->type].min + (int32_t)next_below(bytes, 256) : 0;
 }
 
-/* The fields of the output stage have the same names in two descriptors. */
+/* The fields of the output stage have the same names in three descriptors. */
 #define NEXT_STAGE(bytes, d, columns)                                                                        \
     do {                                                                                                     \
         (d)->rounding = next_rounding(bytes);                                                                \
@@ -162,13 +162,116 @@ static void describe_mul(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t 
         quantise(bytes, &d->a);
         quantise(bytes, &d->b);
         quantise(bytes, &d->out);
-        d->rounding = TW_ROUND_FP32 + rarely(bytes);
+        d->rounding = TW_ROUND_FP32 + (uint32_t)next_below(bytes, 3);
     } else if (!tw_is_float(type[0])) {
         d->rounding = (uint32_t)next_below(bytes, TW_ROUND_DIV255 + 1);
         d->shift = d->rounding != TW_ROUND_DIV255 ? (int32_t)next_below(bytes, (size_t)16 * tw_types[type[0]].size) : 0;
         d->flags = rarely(bytes) ? TW_WRAP : 0;
     }
     x->a = &d->a, x->b = &d->b, x->out = &d->out;
+}
+
+static uint8_t next_network_type(byte_stream *bytes)
+{
+    static const uint8_t types[] = {TW_S8, TW_U8, TW_F32};
+    return NEXT_OF(bytes, types);
+}
+
+static tw_tensor as_quantised(byte_stream *bytes, tw_tensor x)
+{
+    if (!tw_is_float(x.type))
+        quantise(bytes, &x);
+    return x;
+}
+
+static void describe_qadd(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t rows, size_t cols)
+{
+    tw_qadd_desc *d = &x->desc.qadd;
+    const uint8_t type = next_network_type(bytes);
+    d->out = as_quantised(bytes, next_matrices(bytes, type, batch, rows, cols));
+    d->a = as_quantised(bytes, next_matrices(bytes, type, batch, rows, cols));
+    d->b = as_quantised(bytes, next_broadcast(bytes, type, &d->out));
+    d->flags = (uint32_t)next_below(bytes, 2) * TW_SUBTRACT;
+    x->a = &d->a, x->b = &d->b, x->out = &d->out;
+}
+
+/* The descriptors of convert, lookup, reduce and softmax begin alike. */
+static void describe_unary(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t rows, size_t cols)
+{
+    static const uint8_t converted[] = {TW_U8, TW_S8, TW_S16, TW_F16, TW_F32};
+    tw_reduce_desc *d = &x->desc.reduce;
+    const bool converts = strcmp(x->name, "convert") == 0;
+    const uint8_t type = converts ? NEXT_OF(bytes, converted) : next_network_type(bytes);
+    const uint8_t out_type = converts ? NEXT_OF(bytes, converted) : type;
+    d->a = as_quantised(bytes, next_matrices(bytes, type, batch, rows, cols));
+    d->out = strcmp(x->name, "reduce") == 0 ? next_broadcast(bytes, type, &d->a)
+                                            : next_matrices(bytes, out_type, batch, rows, cols);
+    d->out = as_quantised(bytes, d->out);
+    if (strcmp(x->name, "softmax") == 0 && type != TW_F32)
+        d->out = tw_with_scale(d->out, 0x1p-8F, tw_types[type].min);
+    x->a = &d->a, x->out = &d->out;
+}
+
+/* One axis of the windows, with the padding that gives it `outputs`. Returns the size of the input. */
+static size_t next_axis(byte_stream *bytes, size_t outputs, size_t *taps, size_t *stride, size_t *dilation,
+                        size_t padding[2])
+{
+    *taps = 1 + next_below(bytes, 5);
+    *stride = 1 + next_below(bytes, 3);
+    *dilation = 1 + (size_t)2 * rarely(bytes);
+    const size_t padded = (tw_max(outputs, 1) - 1) * *stride + (*taps - 1) * *dilation + 1;
+    padding[0] = next_below(bytes, tw_min(padded, *taps));
+    padding[1] = next_below(bytes, tw_min(padded - padding[0], *taps));
+    return padded - padding[0] - padding[1];
+}
+
+static tw_tensor next_images(byte_stream *bytes, uint8_t type, size_t batch, const size_t side[2], size_t channels)
+{
+    tw_tensor x = tw_nhwc((tw_type)type, batch, side[0], side[1], channels);
+    for (size_t d = rarely(bytes) ? 4 : 0, stride = 1; d-- > 0;
+         stride = stride * tw_max(x.shape[d], 1) + next_below(bytes, 2))
+        x.stride[d] = d != 3 && rarely(bytes) ? -(ptrdiff_t)stride : (ptrdiff_t)stride;
+    return as_quantised(bytes, x);
+}
+
+static void describe_pool2d(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t width, size_t channels)
+{
+    tw_pool2d_desc *d = &x->desc.pool2d;
+    const size_t outputs[] = {1 + next_below(bytes, 4), width};
+    size_t side[2];
+    for (size_t axis = 0; axis < 2; axis++)
+        side[axis] = next_axis(bytes, outputs[axis], &d->window[axis], &d->stride[axis], &d->dilation[axis],
+                               d->padding + 2 * axis);
+    d->a = next_images(bytes, next_network_type(bytes), batch, side, channels);
+    d->out =
+        tw_with_scale(next_images(bytes, (uint8_t)d->a.type, batch, outputs, channels), d->a.scale, d->a.zero_point);
+    d->flags = (uint32_t)next_below(bytes, 2) * TW_AVERAGE;
+    x->a = &d->a, x->out = &d->out;
+}
+
+static void describe_conv2d(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t width, size_t count)
+{
+    tw_conv2d_desc *d = &x->desc.conv2d;
+    const uint8_t type = next_network_type(bytes);
+    const bool is_depthwise = next_below(bytes, 2) != 0;
+    const size_t outputs[] = {1 + next_below(bytes, 4), width}, inputs = is_depthwise ? 1 : next_below(bytes, 12);
+    d->groups = is_depthwise ? count : 1 + (size_t)rarely(bytes);
+    const size_t n = d->groups * (is_depthwise ? 1 + (size_t)rarely(bytes) : count);
+    size_t side[2], taps[2];
+    for (size_t axis = 0; axis < 2; axis++)
+        side[axis] =
+            next_axis(bytes, outputs[axis], &taps[axis], &d->stride[axis], &d->dilation[axis], d->padding + 2 * axis);
+    d->flags = (uint32_t)next_below(bytes, 2) * TW_PACKED_B | (is_depthwise ? TW_DEPTHWISE : 0U);
+    d->a = next_images(bytes, type, batch, side, d->groups * inputs);
+    d->b =
+        as_quantised(bytes, tw_nhwc((tw_type)type, is_depthwise ? 1 : n, taps[0], taps[1], is_depthwise ? n : inputs));
+    d->out = next_images(bytes, type, batch, outputs, n);
+    d->c = type == TW_F32 && rarely(bytes) ? next_images(bytes, type, batch, outputs, n) : d->c;
+    d->bias = rarely(bytes) ? tw_vector(type == TW_F32 ? TW_F32 : TW_S32, n) : d->bias;
+    if (type != TW_F32)
+        NEXT_STAGE(bytes, d, n);
+    x->a = &d->a, x->b = &d->b, x->c = &d->c, x->bias = &d->bias, x->out = &d->out;
+    x->multipliers = &d->multipliers, x->shifts = &d->shifts, x->scales = &d->scales;
 }
 
 /* Overwrites any field but the kernel's name, which has to be a pointer. */
@@ -213,6 +316,13 @@ size_t describe_op(byte_stream *bytes, fuzzed_op *x)
         OP(add, describe_add),
         OP(mul, describe_mul),
         OP(qmul, describe_mul),
+        OP(qadd, describe_qadd),
+        OP(convert, describe_unary),
+        OP(lookup, describe_unary),
+        OP(conv2d, describe_conv2d),
+        OP(pool2d, describe_pool2d),
+        OP(reduce, describe_unary),
+        OP(softmax, describe_unary),
     };
     const size_t drawn = next_below(bytes, 2 * COUNT(ops)), op = drawn < COUNT(ops) ? drawn : 0;
     const size_t batch = rarely(bytes) ? next_below(bytes, 4) : 1, rows = next_size(bytes), cols = next_size(bytes);

@@ -4,7 +4,7 @@
 
 #include "fixed/fixed.h"
 
-enum { FUZZED_OPS = 8 };
+enum { FUZZED_OPS = 15 };
 _Static_assert(FUZZED_OPS == (int)TW_OP_COUNT, "every op of the registry needs an entry in descriptor.c");
 
 /* It reads as zeros past its end. */

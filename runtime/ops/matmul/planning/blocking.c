@@ -18,8 +18,7 @@ enum {
     TW_REPACKED_ROWS = 768,          /* of A, in an mc block for which B is packed again */
 };
 
-/* The size of the fewest equal blocks, each rounded up to `multiple`, that cover `count` and stay within `limit`. */
-static size_t even_block(size_t count, size_t limit, size_t multiple)
+TW_PRIVATE size_t tw_even_block(size_t count, size_t limit, size_t multiple)
 {
     if (count <= limit)
         return tw_round_up(tw_max(count, 1), multiple);
@@ -50,20 +49,20 @@ static void choose_blocks(const tw_matmul_plan *plan, tw_blocking *blocking)
     else if (blocking->b_strategy == TW_B_PREPACKED && m <= mr)
         depth *= TW_PANELS_AT_ONCE; /* B is read once, and is best read in order */
     const size_t gathered = (blocking->gather_a ? m : 0) + (blocking->gather_b ? n : 0);
-    blocking->kc = TW_IS_SMALL || blocking->b_strategy != TW_B_GEMV_DOT ? even_block(k, depth, TW_STREAM_ROWS)
-                   : gathered != 0 ? even_block(k, TW_GATHERED_BYTES / plan->gemm.element / gathered, TW_CACHE_LINE)
+    blocking->kc = TW_IS_SMALL || blocking->b_strategy != TW_B_GEMV_DOT ? tw_even_block(k, depth, TW_STREAM_ROWS)
+                   : gathered != 0 ? tw_even_block(k, TW_GATHERED_BYTES / plan->gemm.element / gathered, TW_CACHE_LINE)
                                    : k;
     if (blocking->b_strategy != TW_B_GEMV_AXPY && (blocking->b_strategy != TW_B_PREPACKED || m > mr))
         width = tw_min(width, kernel->b_bytes / plan->gemm.element / blocking->kc);
     if (blocking->b_strategy == TW_B_IN_PLACE)
         width = tw_min(width, TW_PARTIAL_ACC_BYTES / acc_size / tw_min(m, 2 * mr));
-    blocking->nc = even_block(n, width, nr);
+    blocking->nc = tw_even_block(n, width, nr);
 
     blocking->shifts_edge = blocking->b_strategy == TW_B_IN_PLACE && n % kernel->lanes != 0;
     blocking->keeps_acc = blocking->kc < k || blocking->shifts_edge || blocking->b_strategy >= TW_B_GEMV_DOT;
     const size_t acc_rows = blocking->keeps_acc ? TW_ACC_BYTES / acc_size / blocking->nc : SIZE_MAX;
     const size_t height = tw_min(acc_rows, most_rows(plan, blocking));
-    blocking->mc = height == SIZE_MAX ? m : even_block(m, height, mr);
+    blocking->mc = height == SIZE_MAX ? m : tw_even_block(m, height, mr);
     const size_t panels =
         tw_stores_by_block(plan) ? tw_max(TW_STORED_BYTES / acc_size / blocking->nc / mr, 2) : SIZE_MAX;
     const size_t at_once =
@@ -72,7 +71,7 @@ static void choose_blocks(const tw_matmul_plan *plan, tw_blocking *blocking)
     const bool stages_rows = blocking->gather_c || blocking->scatter_out;
     blocking->ma = tw_max(tw_min(m, tw_min(panels, TW_IS_SMALL || stages_rows ? TW_PANELS_AT_ONCE : at_once) * mr), 1);
     if (stages_rows || tw_stores_by_block(plan))
-        blocking->nc = even_block(n, tw_min(blocking->nc, TW_STAGED_BYTES / acc_size / blocking->ma), nr);
+        blocking->nc = tw_even_block(n, tw_min(blocking->nc, TW_STAGED_BYTES / acc_size / blocking->ma), nr);
 }
 
 static void block_for_microkernels(tw_matmul_plan *plan, tw_b_strategy strategy)
@@ -106,6 +105,10 @@ TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_strategy strategy)
         block_for_microkernels(plan, strategy);
     if (blocking->is_one_call)
         return;
+    if (tw_has_windows(plan)) {
+        blocking->gather_a = false;
+        blocking->widens_a = true;
+    }
 
     const size_t element = plan->gemm.element, out_size = plan->gemm.out_size, acc_size = kernel->acc_size;
     const size_t nc = blocking->nc, kc = blocking->kc, ma = blocking->ma;
@@ -115,8 +118,10 @@ TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_strategy strategy)
     const bool has_acc = blocking->keeps_acc || kernel->matrix_unit != NULL || tw_stores_by_block(plan);
 
     /* An odd number of cache lines keeps the rows of a micro-panel out of each other's cache sets. */
-    blocking->a_row = (tw_divide_up(kc * kernel->a_size, TW_CACHE_LINE) | 1) * TW_CACHE_LINE / kernel->a_size;
-    if (!TW_IS_SMALL && kernel->matrix_unit == NULL && plan->gemm.k <= tw_min(kc, TW_DENSE_ROW_BYTES / kernel->a_size))
+    const size_t spare = tw_has_windows(plan) ? tw_vector_bytes(kernel) + sizeof(uint64_t) : 0; /* see windows.c */
+    blocking->a_row = (tw_divide_up(kc * kernel->a_size + spare, TW_CACHE_LINE) | 1) * TW_CACHE_LINE / kernel->a_size;
+    if (!TW_IS_SMALL && spare == 0 && kernel->matrix_unit == NULL &&
+        plan->gemm.k <= tw_min(kc, TW_DENSE_ROW_BYTES / kernel->a_size))
         blocking->a_row = tw_has_zero_padding(plan) ? plan->gemm.k : tw_round_up(plan->gemm.k, kernel->depth);
     const size_t b_elements = blocking->gather_b ? plan->gemm.n * blocking->a_row : kc * packed_cols;
     const bool pads_channels = blocking->requantises_inline && plan->gemm.epilogue.stage.has_shifts;

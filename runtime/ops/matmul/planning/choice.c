@@ -1,5 +1,5 @@
 /* Chooses a matmul's kernel and its strategy for B, by their estimated cost. */
-#include "ops/matmul/matmul.h"
+#include "ops/conv2d/depthwise.h"
 
 enum {
     TW_DOT_VECTORS = 8,     /* dot products serve up to this many rows of A or columns of B */
@@ -33,9 +33,9 @@ TW_PRIVATE void tw_adopt_kernel(tw_matmul_plan *plan, const tw_kernel *kernel)
 static bool suits_dots(const tw_matmul_plan *plan)
 {
     const tw_matmul_problem *x = &plan->gemm;
-    return tw_matmul_kernel_of(plan)->acc_size <= sizeof(double) && x->k >= TW_GEMV_LEAST_DEPTH &&
-           tw_min(x->m, x->n) <= TW_DOT_VECTORS && (x->a.col == x->element || x->m <= TW_MOST_GATHERED) &&
-           (x->b.row == x->element || x->n <= TW_MOST_GATHERED);
+    return !tw_has_windows(plan) && tw_matmul_kernel_of(plan)->acc_size <= sizeof(double) &&
+           x->k >= TW_GEMV_LEAST_DEPTH && tw_min(x->m, x->n) <= TW_DOT_VECTORS &&
+           (x->a.col == x->element || x->m <= TW_MOST_GATHERED) && (x->b.row == x->element || x->n <= TW_MOST_GATHERED);
 }
 
 /* The candidates, as bits. Those that cannot win are left out, so that planning a small matmul estimates nothing. */
@@ -46,6 +46,8 @@ static unsigned strategies_for_b(const tw_matmul_plan *plan)
     const size_t mr = kernel->kernel.rows;
     if (plan->gemm.is_packed || kernel->matrix_unit != NULL)
         return 1U << (plan->gemm.is_packed ? TW_B_PREPACKED : TW_B_PACKED);
+    if (tw_suits_bare_dots(plan))
+        return 1U << TW_B_GEMV_DOT;
     const unsigned dots = suits_dots(plan) ? 1U << TW_B_GEMV_DOT : 0;
     if (tw_multiplies_integers(plan))
         return 1U << TW_B_PACKED | dots;
@@ -55,14 +57,16 @@ static unsigned strategies_for_b(const tw_matmul_plan *plan)
     unsigned strategies = has_rows && is_small && plan->gemm.m <= TW_SMALL_B_PANELS * mr ? 0 : 1U << TW_B_PACKED;
     if (has_rows && (is_small || plan->gemm.m <= TW_STREAM_PANELS * mr))
         strategies |= 1U << TW_B_IN_PLACE;
-    if (has_rows && !is_small && plan->gemm.m == 1 && plan->gemm.n >= (size_t)4 * kernel->lanes)
+    if (has_rows && !is_small && !tw_has_windows(plan) && plan->gemm.m == 1 &&
+        plan->gemm.n >= (size_t)4 * kernel->lanes)
         strategies |= 1U << TW_B_GEMV_AXPY;
     return strategies | dots;
 }
 
 static bool is_rival(const tw_kernel *x, tw_kernel first)
 {
-    return x->isa == first.isa && x->type == first.type;
+    return x->isa == first.isa && x->type == first.type &&
+           !(TW_HAS_CONV2D && ((const tw_matmul_kernel *)x)->is_depthwise);
 }
 
 static double cost_of_run(tw_matmul_plan *plan, tw_b_strategy strategy, const tw_core *core)
@@ -87,8 +91,9 @@ static bool may_swap(const tw_matmul_plan *plan)
 {
     const tw_matmul_problem *x = &plan->problem;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
-    return kernel->kernel.isa != TW_ISA_C7X && !x->is_packed && x->n < kernel->lanes && x->m > x->n &&
-           (!x->has_bias || x->n == 1) && !x->epilogue.stage.has_shifts && !x->epilogue.stage.has_scales;
+    return kernel->kernel.isa != TW_ISA_C7X && !x->is_packed && !tw_has_windows(plan) && !tw_suits_bare_dots(plan) &&
+           x->n < kernel->lanes && x->m > x->n && (!x->has_bias || x->n == 1) && !x->epilogue.stage.has_shifts &&
+           !x->epilogue.stage.has_scales;
 }
 
 static tw_matmul_strides flipped_strides(tw_matmul_strides x)
@@ -99,12 +104,30 @@ static tw_matmul_strides flipped_strides(tw_matmul_strides x)
     return x;
 }
 
+/* Each group of a convolution is a matmul of its own, on its share of the columns. */
+static void split_into_groups(tw_matmul_plan *plan)
+{
+    tw_matmul_problem *gemm = &plan->gemm;
+    gemm->batch[TW_GROUPS] = (size_t)plan->convolution.groups;
+    gemm->n /= gemm->batch[TW_GROUPS];
+    gemm->b.batch[TW_GROUPS] = gemm->is_packed ? 1 : tw_offset(gemm->n, gemm->b.col);
+    gemm->c.batch[TW_GROUPS] = tw_offset(gemm->n, gemm->c.col);
+    gemm->out.batch[TW_GROUPS] = tw_offset(gemm->n, gemm->out.col);
+    if (!gemm->is_packed)
+        return;
+    plan->weights.layout.n = gemm->n;
+    plan->weights.batch[TW_GROUPS] = gemm->batch[TW_GROUPS];
+    plan->weights.batch_strides[TW_GROUPS] = tw_offset(gemm->n, plan->weights.layout.col);
+}
+
 static void orient(tw_matmul_plan *plan, bool swaps)
 {
     const tw_matmul_problem *x = &plan->problem;
     tw_matmul_problem *gemm = &plan->gemm;
     *gemm = *x;
     plan->is_swapped = swaps;
+    if (tw_has_windows(plan) && !tw_is_depthwise(plan))
+        split_into_groups(plan);
     if (TW_IS_SMALL || !swaps)
         return;
     gemm->m = x->n;
@@ -158,6 +181,12 @@ TW_PRIVATE void tw_choose_matmul(tw_matmul_plan *plan, const tw_kernel *const *k
 {
     const tw_kernel *const alone[] = {plan->head.kernel, NULL}, first = *alone[0];
     const bool is_empty = plan->problem.m == 0 || plan->problem.n == 0 || tw_batch_count(plan->problem.batch) == 0;
+    if (tw_is_depthwise(plan)) {
+        orient(plan, false);
+        tw_adopt_kernel(plan, alone[0]);
+        tw_block_depthwise(plan);
+        return;
+    }
     size_t rivals = 0;
     kernels = kernels != NULL ? kernels : alone;
     for (const tw_kernel *const *kernel = kernels; *kernel != NULL; kernel++)

@@ -1,5 +1,5 @@
 /* Estimates the cost of a matmul on microkernels, by following the loops of ops/matmul/run.c. */
-#include "ops/matmul/matmul.h"
+#include "ops/conv2d/depthwise.h"
 
 static double cycles_per_iteration(const tw_core *core, const uint8_t counts[TW_CLASSES], double chain)
 {
@@ -206,12 +206,17 @@ TW_PRIVATE void tw_add_matmul_cost(tw_tally *x, const tw_matmul_plan *plan)
                  matrices = (double)tw_batch_count(problem->batch);
     tw_extent size = {.a = m * k * problem->element, .b = k * n * problem->element, .out = m * n * problem->out_size};
     size.footprint = matrices * (size.a + size.b + size.out) + (double)plan->head.slice_workspace;
-    size.vector_bytes = kernel->lanes * kernel->acc_size;
+    size.vector_bytes = (double)tw_vector_bytes(kernel);
     size.inefficiency = tw_is_float(kernel->kernel.type) ? x->core->float_slack : x->core->integer_slack;
     size.widths = tw_trips(problem->n, blocking->nc);
     size.rows = tw_trips(problem->m, blocking->mc);
     size.depths = tw_larger(tw_trips(problem->k, blocking->kc), 1);
 
+    if (tw_is_depthwise(plan)) {
+        tw_add_phase(x, tw_cost_of_depthwise(x->core, plan), size.inefficiency,
+                     tw_traffic(x->core, 2 * matrices * size.out, 2 * matrices * size.out));
+        return;
+    }
     tw_tally one = {.core = x->core};
     cost_staging(&one, plan, &size);
     (blocking->b_strategy >= TW_B_GEMV_DOT ? cost_gemv : cost_microkernels)(&one, plan, &size);

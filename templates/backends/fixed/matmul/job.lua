@@ -40,10 +40,11 @@ Job.__index = Job
 ---@param k Builder
 ---@param problem FixedProblem
 ---@param kernel FixedKernel
+---@param dot? Dot if not the ISA's for a matmul
 ---@return Job
-function Job.new(k, problem, kernel)
+function Job.new(k, problem, kernel, dot)
   local x = assert(problem.matmul)
-  local dot = assert(Dot.of(k.isa, x.type))
+  dot = dot or assert(Dot.of(k.isa, x.type))
   return setmetatable({
     k = k,
     problem = problem,
@@ -108,16 +109,16 @@ end
 ---Takes accumulators that lie in memory through the steps.
 ---@param accs Pointer
 ---@param acc_row number
----@param window { i: Size, rows: Size, j: Size, cols: integer, is_padded: boolean }
+---@param area { i: Size, rows: Size, j: Size, cols: integer, is_padded: boolean }
 ---@param terms Terms
-function Job:finish(accs, acc_row, window, terms)
+function Job:finish(accs, acc_row, area, terms)
   local k = self.k
-  k:iterate("r", 0, window.rows, 1, function(r)
+  k:iterate("r", 0, area.rows, 1, function(r)
     chain.finish(k, self.passes, {
-      row = size.plus(window.i, r),
-      col = window.j,
-      length = window.cols,
-      is_padded = window.is_padded,
+      row = size.plus(area.i, r),
+      col = area.j,
+      length = area.cols,
+      is_padded = area.is_padded,
       from = function(column)
         return accs:at(size.plus(size.times(r, acc_row), column))
       end,

@@ -105,8 +105,8 @@ local function sources_of_b(t, first, cols)
     end
     return panel and pack.panels(job, staged, panel, j)
       or function(p, depth)
-        local window = { j = size.plus(first, j), cols = width, p = p, depth = depth }
-        return pack.panels(job, staged, pack.stage_b(job, staged, window), 0)(0, depth)
+        local area = { j = size.plus(first, j), cols = width, p = p, depth = depth }
+        return pack.panels(job, staged, pack.stage_b(job, staged, area), 0)(0, depth)
       end
   end
 end
@@ -138,12 +138,12 @@ local function one_cache_block(t, first, cols)
       end)
     end
     each_tile(job, rows, cols, function(j, width)
-      local window = { i = i, rows = rows, j = size.plus(first, j), cols = width, is_padded = true }
+      local area = { i = i, rows = rows, j = size.plus(first, j), cols = width, is_padded = true }
       local function from_cache_block(column)
         return assert(column_terms):at(size.plus(j, column))
       end
-      local terms = { rows = row_terms, columns = column_terms and from_cache_block or weights.terms(job, window.j) }
-      tile.print(job, window, { a = a, b = b_for(j, width) }, terms)
+      local terms = { rows = row_terms, columns = column_terms and from_cache_block or weights.terms(job, area.j) }
+      tile.finish(job, tile.accumulate(job, rows, width, { a = a, b = b_for(j, width) }), area, terms)
     end)
   end)
 end

@@ -14,6 +14,7 @@ local matrix_unit = {}
 local MOST_DEPTH, MOST_STRIDE, ACC_BYTES = thresholds.MMA_DEPTH, thresholds.MMA_STRIDE, thresholds.MMA_ACC_BYTES
 
 local MICRO_PANEL_ROWS = 32
+matrix_unit.MICRO_PANEL_ROWS = MICRO_PANEL_ROWS
 
 ---Rows in one job, where the height is known only at run time. With MOST_STRIDE, they fit a stream's 32 bits.
 local MOST_ROWS = 4096
@@ -80,15 +81,15 @@ end
 ---compiles this as C++, which has no designated initialisers.
 ---@param job Job
 ---@param which "narrow"|"wide"
----@param to { first: Pointer, row: number, rows: Size, cols: integer }
+---@param to { first: Pointer, row: number, rows: Size, cols: integer, k?: integer }
 ---@param ... string[] assignments to the job's other fields
-local function run(job, which, to, ...)
-  local fields = list.flatten({ ... })
+function matrix_unit.run(job, which, to, ...)
+  local fields, depth = list.flatten({ ... }), to.k or job.x.k
   local k, name = job.k, on_unit.define(job.kernel.file, job.x.type, which)
   k:scope(function()
     k:line("tw_mma_job mma;")
     k:line("memset(&mma, 0, sizeof mma);")
-    k:line("mma.m = $, mma.n = $, mma.k = $;", to.rows, to.cols, job.x.k)
+    k:line("mma.m = $, mma.n = $, mma.k = $;", to.rows, to.cols, depth)
     k:line("mma.out = (char *)($), mma.out_row = $;", to.first, to.row * types.get(to.first.type).size)
     for _, field in ipairs(fields) do
       k:line("$;", field)
@@ -96,15 +97,21 @@ local function run(job, which, to, ...)
     k:line("$(&mma);", name)
   end)
   local rows, side = size.known(to.rows), job.schedule.nr
-  local passes = math.ceil(to.cols / side) * math.ceil(job.x.k / side)
+  local passes = math.ceil(to.cols / side) * math.ceil(depth / side)
   k:count({ dot = rows and math.ceil(rows / side) * side * passes + 2 * side + 61 or passes })
+end
+
+---@param job Job
+---@return integer columns of a micro-panel's accumulators that are made at once
+function matrix_unit.acc_cols(job)
+  return math.floor(math.min(size.round_up(job.problem.cols, job.block.cols), ACC_BYTES / 4 / MICRO_PANEL_ROWS))
 end
 
 ---@param job Job
 ---@param panels? Pointer
 local function through_the_steps(job, panels)
   local k, n, ones = job.k, job.problem.cols, "(const char *)tw_ones()->s8"
-  local width = math.min(size.round_up(n, job.schedule.nr), ACC_BYTES / 4 / MICRO_PANEL_ROWS)
+  local width = matrix_unit.acc_cols(job)
   local accs = job:scratch("acc", "s32", MICRO_PANEL_ROWS * width)
   local function make_terms(terms, vectors, term)
     k:iterate("v", 0, vectors, 1, function(v)
@@ -117,7 +124,7 @@ local function through_the_steps(job, panels)
     if job.zero.a ~= 0 and not panels then
       local columns = job:on_stack("column_terms", "s32", width)
       local to = { first = columns, row = width, rows = 1, cols = cols }
-      run(job, "wide", to, { "mma.a = " .. ones, "mma.a_repeats = true" }, b_fields(job, nil, j))
+      matrix_unit.run(job, "wide", to, { "mma.a = " .. ones, "mma.a_repeats = true" }, b_fields(job, nil, j))
       make_terms(columns, math.ceil(cols / job.lanes), job.zero.column_term)
       terms.columns = function(column)
         return columns:at(column)
@@ -127,11 +134,11 @@ local function through_the_steps(job, panels)
       if job.zero.b ~= 0 then
         terms.rows = job:on_stack("row_terms", "s32", MICRO_PANEL_ROWS * job.lanes)
         local to = { first = terms.rows, row = job.lanes, rows = rows, cols = job.lanes }
-        run(job, "wide", to, a_fields(job, i), { "mma.b = " .. ones })
+        matrix_unit.run(job, "wide", to, a_fields(job, i), { "mma.b = " .. ones })
         make_terms(terms.rows, rows, job.zero.row_term)
       end
       local to = { first = accs, row = width, rows = rows, cols = cols }
-      run(job, "wide", to, a_fields(job, i), b_fields(job, panels, j))
+      matrix_unit.run(job, "wide", to, a_fields(job, i), b_fields(job, panels, j))
       job:finish(accs, width, { i = i, rows = rows, j = j, cols = cols, is_padded = true }, terms)
     end)
   end)
@@ -153,7 +160,7 @@ function matrix_unit.print(job)
   job:micro_panels(MOST_ROWS, function(i, rows)
     local to =
       { first = operand.at(out, i, 0), row = assert(size.known(out.stride)), rows = rows, cols = job.problem.cols }
-    run(job, "narrow", to, a_fields(job, i), b_fields(job, panels, 0), narrowing)
+    matrix_unit.run(job, "narrow", to, a_fields(job, i), b_fields(job, panels, 0), narrowing)
   end)
 end
 

@@ -68,15 +68,15 @@ end
 ---Writes rows of A to `staged`, each padded with zeros to a whole group.
 ---@param job Job
 ---@param staged Pointer
----@param window { i: Size, rows: integer, p: Size, depth: integer }
+---@param area { i: Size, rows: integer, p: Size, depth: integer }
 ---@param centre integer to take from each element
 ---@return integer row
-function pack.stage_a(job, staged, window, centre)
-  local k, dot, depth = job.k, job.dot, window.depth
+function pack.stage_a(job, staged, area, centre)
+  local k, dot, depth = job.k, job.dot, area.depth
   local row = size.round_up(depth, dot.depth)
   local type = job.x.type ~= "s8" and job.x.type or dot.a == "s8" and "s8" or "u8"
-  k:iterate("r", 0, window.rows, 1, function(r)
-    local first = Job.element(job.x.a, size.plus(window.i, r), window.p)
+  k:iterate("r", 0, area.rows, 1, function(r)
+    local first = Job.element(job.x.a, size.plus(area.i, r), area.p)
     local from =
       k:input("from", type, type == first.type and first or text.format("(const $ *)($)", types.get(type).ctype, first))
     local to = k:output("to", dot.a, staged:at(size.times(r, row)))
@@ -115,20 +115,20 @@ end
 ---Packs columns of B into `staged`.
 ---@param job Job
 ---@param staged Pointer
----@param window { j: Size, cols: integer, p: Size, depth: integer }
+---@param area { j: Size, cols: integer, p: Size, depth: integer }
 ---@return number panel
-function pack.stage_b(job, staged, window)
+function pack.stage_b(job, staged, area)
   local k, b, file, element = job.k, job.x.b, job.kernel.file, types.get(job.x.type).size
   local packer, panel =
-    file:symbol(job.x.type, "packer", job.schedule.nr), size.round_up(window.depth, job.dot.depth) * job.schedule.nr
+    file:symbol(job.x.type, "packer", job.schedule.nr), size.round_up(area.depth, job.dot.depth) * job.schedule.nr
   if file:claim(packer) then
     file.body:line("static const tw_packer $ = $;", packer, job.dot:packer(job.schedule.nr, file))
     file.body:blank()
   end
-  local from = text.format("tw_view_of($, $, $)", Job.element(b, window.p, window.j), b.row * element, b.col * element)
-  local sizes = text.join({ window.depth, window.cols, tostring(job.zero.b_flips) })
+  local from = text.format("tw_view_of($, $, $)", Job.element(b, area.p, area.j), b.row * element, b.col * element)
+  local sizes = text.join({ area.depth, area.cols, tostring(job.zero.b_flips) })
   k:line("tw_pack_b(&$, (char *)$, $, $, $);", packer, staged, panel * element, from, sizes)
-  local vectors = window.depth * window.cols / k.isa:lanes(job.x.type)
+  local vectors = area.depth * area.cols / k.isa:lanes(job.x.type)
   local shuffles = (b.col == 1 and job.dot.depth - 1 or 4) * vectors
   k:count({ load = 2 * vectors, store = 2 * vectors, shuffle = shuffles, iteration = 50 })
   job.kernel.packs = true

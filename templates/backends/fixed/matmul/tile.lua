@@ -83,9 +83,9 @@ end
 
 ---@param job Job
 ---@param spots Spot[][]
----@param window { i: Size, j: Size }
+---@param area { i: Size, j: Size }
 ---@param terms Terms
-local function finish_in_registers(job, spots, window, terms)
+local function finish_in_registers(job, spots, area, terms)
   local k = job.k
   for _, spot in ipairs(list.flatten(spots)) do
     local of_row = terms.rows and terms.rows:at(spot.row * job.lanes)
@@ -97,8 +97,8 @@ local function finish_in_registers(job, spots, window, terms)
     return list.map(row, function(spot)
       return {
         value = spot.value,
-        row = size.plus(window.i, spot.row),
-        col = size.plus(window.j, spot.col),
+        row = size.plus(area.i, spot.row),
+        col = size.plus(area.j, spot.col),
         count = spot.count,
       }
     end)
@@ -112,23 +112,24 @@ local function finish_in_registers(job, spots, window, terms)
   end)
 end
 
+---Takes a tile's accumulators through the steps, and stores them.
 ---@param job Job
----@param window { i: Size, rows: integer, j: Size, cols: integer, is_padded: boolean }
----@param sources { a: ViewSource, b: ViewSource }
+---@param spots Spot[][]
+---@param area { i: Size, rows: integer, j: Size, cols: integer, is_padded: boolean }
 ---@param terms Terms
-function tile.print(job, window, sources, terms)
-  local k, spots = job.k, tile.accumulate(job, window.rows, window.cols, sources)
+function tile.finish(job, spots, area, terms)
+  local k = job.k
   k:when(job.dot.float or job.is_inline, function()
-    finish_in_registers(job, spots, window, terms)
+    finish_in_registers(job, spots, area, terms)
   end, function()
     -- Any other output stage is long, so it is printed once, in a loop.
     local row = #spots[1] * job.lanes
     k:weigh(job.is_inline and 0 or 1, function()
-      local finished = job:on_stack("acc", job.dot.acc, window.rows * row)
+      local finished = job:on_stack("acc", job.dot.acc, area.rows * row)
       for _, spot in ipairs(list.flatten(spots)) do
         k:store(finished:at(spot.row * row + spot.col), spot.value)
       end
-      job:finish(finished, row, window, terms)
+      job:finish(finished, row, area, terms)
     end)
   end)
 end

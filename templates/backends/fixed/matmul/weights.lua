@@ -22,21 +22,25 @@ end
 
 ---Names the parts of the packed weights, which lie as in tw_weights_layout, and records their layout.
 ---@param job Job
+---@param runs? { run: integer, group_cols: integer, panel: integer } for a convolution
 ---@return Pointer panels
-function weights.open(job)
+function weights.open(job, runs)
   local k, x, b, n = job.k, job.x, job.x.b, job.problem.cols
   local element = types.get(x.type).size
   local bias = x.bias or x.type == "s8" and job.zero.a ~= 0 and operand.vector("bias", "s32", n)
   local bias_size = x.bias and types.get(x.bias.type).size or x.type == "s8" and 4 or 0
   local bias_bytes = size.round_up(n * bias_size, thresholds.CACHE_LINE)
-  local overread = weights.width(job) % job.lanes ~= 0 and thresholds.WIDEST_VECTOR or 0
-  job.kernel.packed_size = bias_bytes + math.ceil(n / weights.width(job)) * weights.panel(job) * element + overread
+  local width, group_cols = runs and job.schedule.nr or weights.width(job), runs and runs.group_cols or n
+  local panels = math.floor(n / group_cols) * math.ceil(group_cols / width)
+  local overread = width % job.lanes ~= 0 and thresholds.WIDEST_VECTOR or 0
+  job.kernel.packed_size = bias_bytes + panels * (runs and runs.panel or weights.panel(job)) * element + overread
   job.kernel.weights = {
-    ".packer = " .. job.dot:packer(weights.width(job)),
+    ".packer = " .. job.dot:packer(width),
     text.format(".k = $, .n = $, .row = $, .col = $", x.k, n, b.row * element, b.col * element),
     text.format(".bias_step = $, .bias_size = $, .bias_bytes = $", bias_size, bias_size, bias_bytes),
     text.format(".is_unsigned = $, .flips = $", tostring(b.operand.type == "u8"), tostring(job.zero.b_flips)),
     text.format(".a_zero = $, .b_zero = $", job.zero.a, b.operand.zero_point or 0),
+    runs and text.format(".run = $, .group_cols = $", runs.run, group_cols),
   }
   if bias then
     k:input_at("bias", bias.type, "packed")

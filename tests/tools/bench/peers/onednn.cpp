@@ -35,7 +35,7 @@ struct call {
     }
 };
 
-enum { MATMUL, CONVOLUTION, REORDER, CALLS };
+enum { MATMUL, CONVOLUTION, POOL, REORDER, CALLS };
 call *calls[CALLS];
 
 call &start(int which)
@@ -63,7 +63,7 @@ const char *open_onednn(uint32_t isas)
 }
 
 // The scales multiply the accumulators, and its bias is added after them.
-dnnl::primitive_attr quantise(call &to, const bench_problem *x, const memory::desc &bias_layout, int channel_axis)
+dnnl::primitive_attr quantise(call &to, const bench_problem *x, const memory::desc &bias_layout, int channel_mask)
 {
     static std::vector<float> scales, bias;
     scales.resize(x->cols);
@@ -75,7 +75,7 @@ dnnl::primitive_attr quantise(call &to, const bench_problem *x, const memory::de
     const memory::desc floats({x->is_per_channel ? memory::dim(x->cols) : 1}, memory::data_type::f32, tag::a);
     const memory::desc one_int({1}, memory::data_type::s32, tag::a);
     dnnl::primitive_attr attributes;
-    attributes.set_scales_mask(DNNL_ARG_WEIGHTS, x->is_per_channel ? 1 << channel_axis : 0);
+    attributes.set_scales_mask(DNNL_ARG_WEIGHTS, x->is_per_channel ? channel_mask : 0);
     attributes.set_zero_points_mask(DNNL_ARG_SRC, 0);
     attributes.set_zero_points_mask(DNNL_ARG_DST, 0);
     to.take(DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS, floats, scales.data());
@@ -100,7 +100,7 @@ bool prepare_matmul(const bench_problem *x)
     const memory::desc a = matrices(m, k, false), b = matrices(k, n, x->transposed_b), out = matrices(m, n, false);
     call &to = start(MATMUL);
     const memory::desc bias = is_layer ? memory::desc({1, n}, memory::data_type::f32, tag::ab) : memory::desc();
-    const dnnl::primitive_attr attributes = is_layer ? quantise(to, x, bias, 1) : dnnl::primitive_attr();
+    const dnnl::primitive_attr attributes = is_layer ? quantise(to, x, bias, 2) : dnnl::primitive_attr();
     const dnnl::matmul::primitive_desc plan(to.engine, a, x->packed_b ? memory::desc({k, n}, type, tag::any) : b, bias,
                                             out, attributes);
     to.primitive = dnnl::matmul(plan);
@@ -124,11 +124,55 @@ bool prepare_convolution(const bench_problem *x)
     const dnnl::convolution_forward::primitive_desc plan(
         to.engine, dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct, a,
         {{n, k, 1, 1}, type, tag::any}, bias, out, {1, 1}, {0, 0}, {0, 0},
-        is_layer ? quantise(to, x, bias, 0) : dnnl::primitive_attr());
+        is_layer ? quantise(to, x, bias, 1) : dnnl::primitive_attr());
     to.primitive = dnnl::convolution_forward(plan);
     to.take(DNNL_ARG_SRC, a, x->a);
     to.take_weights(plan.weights_desc(), {{n, k, 1, 1}, type, tag::oihw}, x->b);
     to.take(DNNL_ARG_DST, out, x->out);
+    return true;
+}
+
+memory::desc images(const tw_tensor &x)
+{
+    const auto type = x.type == TW_F32 ? memory::data_type::f32 : x.type == TW_U8 ? memory::data_type::u8 : memory::data_type::s8;
+    const auto side = [&](size_t d) { return memory::dim(x.shape[d]); };
+    return x.rank == 4 ? memory::desc({1, side(3), side(1), side(2)}, type, tag::nhwc) : memory::desc({side(1), side(2)}, type, tag::ab);
+}
+
+bool prepare_windows(const bench_problem *x)
+{
+    if (!bench_is_layer_of(x, "conv2d"))
+        return false;
+    const tw_conv2d_desc *d = &x->layer.conv2d;
+    const bool is_depthwise = (d->flags & TW_DEPTHWISE) != 0, is_float = x->type == TW_F32;
+    const auto n = memory::dim(x->cols), height = memory::dim(d->b.shape[1]), width = memory::dim(d->b.shape[2]);
+    const memory::dims filter = is_depthwise ? memory::dims{n, 1, 1, height, width} : memory::dims{n, memory::dim(d->a.shape[3]), height, width};
+    const memory::desc a = images(d->a), out = images(d->out), bias({n}, memory::data_type::f32, tag::a);
+    const auto padding = [&](bool is_after) { return memory::dims{memory::dim(bench_padding(d, 0, is_after)), memory::dim(bench_padding(d, 1, is_after))}; };
+    call &to = start(CONVOLUTION);
+    const dnnl::convolution_forward::primitive_desc plan(
+        to.engine, dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_auto, a, {filter, a.get_data_type(), tag::any}, bias, out,
+        {memory::dim(d->stride[0]), memory::dim(d->stride[1])}, padding(false), padding(true),
+        is_float ? dnnl::primitive_attr() : quantise(to, x, bias, is_depthwise ? 3 : 1));
+    to.primitive = dnnl::convolution_forward(plan);
+    if (is_float)
+        to.take(DNNL_ARG_BIAS, bias, x->bias);
+    to.take(DNNL_ARG_SRC, a, x->a);
+    to.take_weights(plan.weights_desc(), {filter, a.get_data_type(), is_depthwise ? tag::hwigo : tag::ohwi}, x->b);
+    to.take(DNNL_ARG_DST, out, x->out);
+    return true;
+}
+
+bool prepare_pool(const bench_problem *x)
+{
+    if (!bench_is_layer_of(x, "pool2d"))
+        return false;
+    const tw_pool2d_desc *d = &x->layer.pool2d;
+    call &to = start(POOL);
+    to.primitive = dnnl::pooling_forward({to.engine, dnnl::prop_kind::forward_inference, dnnl::algorithm::pooling_avg_exclude_padding,
+         images(d->a), images(d->out), {1, 1}, {memory::dim(d->window[0]), memory::dim(d->window[1])}, {0, 0}, {0, 0}, {0, 0}});
+    to.take(DNNL_ARG_SRC, images(d->a), x->a);
+    to.take(DNNL_ARG_DST, images(d->out), x->out);
     return true;
 }
 
@@ -162,5 +206,5 @@ bool prepare_reorder(const bench_problem *x)
 const bench_peer bench_plugin = {open_onednn,
                                  {{prepare_matmul, run<MATMUL>},
                                   {prepare_convolution, run<CONVOLUTION>},
-                                  {is_one_sgemm, run_sgemm},
+                                  {prepare_windows, run<CONVOLUTION>}, {prepare_pool, run<POOL>}, {is_one_sgemm, run_sgemm},
                                   {prepare_reorder, run<REORDER>}}};

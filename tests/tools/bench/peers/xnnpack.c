@@ -4,6 +4,7 @@
 #include "loading.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 typedef struct xnn_operator *operation;
 
@@ -12,7 +13,7 @@ typedef struct quantisation {
     float scale;
 } quantisation;
 
-enum { XNN_QINT8 = 3, XNN_QUINT8 = 4, XNN_MULTIPLY = 2 };
+enum { XNN_QINT8 = 3, XNN_QUINT8 = 4, XNN_ADD = 0, XNN_MULTIPLY = 2, XNN_MEAN = 2, XNN_CONVERT = 5, XNN_DEPTHWISE = 1 };
 
 static struct {
     int (*initialize)(const void *allocator);
@@ -109,13 +110,111 @@ static bool prepare_transpose(const bench_problem *x)
            set_up(name, x);
 }
 
-static bool prepare_product(const bench_problem *x, quantisation a, quantisation b, quantisation out)
+static int datatype_of(uint32_t type)
 {
-    const size_t count = x->rows * x->cols;
-    return x->element == 1 &&
-           xnn.create_binary(XNN_MULTIPLY, x->type == TW_S8 ? XNN_QINT8 : XNN_QUINT8, &a, &b, &out, 0, &current) == 0 &&
+    return type == TW_S8 ? XNN_QINT8 : XNN_QUINT8;
+}
+
+static bool prepare_binary(const bench_problem *x, int op, size_t count, quantisation a, quantisation b,
+                           quantisation out)
+{
+    return x->element == 1 && xnn.create_binary(op, datatype_of(x->type), &a, &b, &out, 0, &current) == 0 &&
            xnn.reshape_binary(current, 1, &count, 1, &count, NULL) == 0 &&
            xnn.setup_binary(current, x->a, x->b, x->out) == 0;
+}
+
+static quantisation of_tensor(const tw_tensor *x)
+{
+    return (quantisation){x->zero_point, x->scale != 0 ? x->scale : 1};
+}
+
+static bool set_up_with_workspace(const char *operator_name, const bench_problem *x, size_t size)
+{
+    static void *workspace;
+    int (*setup)(operation, void *workspace, const void *a, void *out);
+    bind_stage("setup", operator_name, &setup);
+    free(workspace);
+    workspace = aligned_alloc(64, (size + 128) / 64 * 64);
+    return setup(current, workspace, x->a, x->out) == 0;
+}
+
+/* The padding clockwise from the top, the filter, the stride, the dilation, the groups, and four counts of channels. */
+#define WINDOW_PARAMETERS                                                                                         \
+    uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, \
+        size_t, size_t, size_t, size_t
+
+static bool prepare_convolution(const bench_problem *x)
+{
+    const tw_conv2d_desc *d = &x->layer.conv2d;
+    const char *name = x->type == TW_S8 ? "convolution2d_nhwc_qs8_qc8w" : "convolution2d_nhwc_f32";
+    const size_t inputs = d->a.shape[3], groups = d->flags & TW_DEPTHWISE ? inputs : 1;
+    const uint32_t flags = d->flags & TW_DEPTHWISE ? XNN_DEPTHWISE : 0;
+    union {
+        int (*s8)(WINDOW_PARAMETERS, int8_t a_zero, float a_scale, const float *b_scales, const void *b,
+                  const void *bias, int8_t out_zero, float out_scale, int8_t min, int8_t max, uint32_t flags,
+                  void *cache, operation *);
+        int (*f32)(WINDOW_PARAMETERS, const void *b, const void *bias, float min, float max, uint32_t flags,
+                   void *cache, operation *);
+    } create;
+    int (*reshape)(operation, size_t images, size_t height, size_t width, size_t * workspace, size_t *, size_t *,
+                   void *pool);
+    bind_stage("create", name, &create);
+    bind_stage("reshape", name, &reshape);
+#define WINDOW                                                                                                       \
+    (uint32_t) bench_padding(d, 0, false), (uint32_t)bench_padding(d, 1, true), (uint32_t)bench_padding(d, 0, true), \
+        (uint32_t)bench_padding(d, 1, false), (uint32_t)d->b.shape[1], (uint32_t)d->b.shape[2],                      \
+        (uint32_t)d->stride[0], (uint32_t)d->stride[1], 1, 1, (uint32_t)groups, inputs / groups, x->cols / groups,   \
+        inputs, x->cols
+    const int status = x->type == TW_S8 ? create.s8(WINDOW, (int8_t)x->qa.zero_point, x->qa.scale, x->b_scales, x->b,
+                                                    x->bias, (int8_t)x->qout.zero_point, x->qout.scale, INT8_MIN,
+                                                    INT8_MAX, flags, NULL, &current)
+                                        : create.f32(WINDOW, x->b, x->bias, -INFINITY, INFINITY, flags, NULL, &current);
+    size_t workspace = 0, height, width;
+    return status == 0 && reshape(current, 1, d->a.shape[1], d->a.shape[2], &workspace, &height, &width, NULL) == 0 &&
+           set_up_with_workspace(name, x, workspace);
+}
+
+/* XNNPACK has no average pool of bytes, and each of the suite's covers its whole image. */
+static bool prepare_mean(const bench_problem *x)
+{
+    const tw_tensor *a = &x->layer.reduce.a;
+    const quantisation in = of_tensor(a), out = of_tensor(&x->layer.reduce.out);
+    const size_t shape[] = {a->shape[1] * (a->rank == 4 ? a->shape[2] : 1), a->shape[a->rank - 1]};
+    int (*create)(int op, int type, const quantisation *a, const quantisation *out, uint32_t flags, operation *);
+    int (*reshape)(operation, size_t count, const int64_t *axes, size_t rank, const size_t *shape, size_t *workspace,
+                   void *pool);
+    size_t workspace = 0;
+    bind_stage("create", "reduce_nd", &create);
+    bind_stage("reshape", "reduce_nd", &reshape);
+    return create(XNN_MEAN, XNN_QINT8, &in, &out, 0, &current) == 0 &&
+           reshape(current, 1, &(int64_t){0}, 2, shape, &workspace, NULL) == 0 &&
+           set_up_with_workspace("reduce_nd", x, workspace);
+}
+
+static bool prepare_conversion(const bench_problem *x)
+{
+    const tw_convert_desc *d = &x->layer.convert;
+    const quantisation in = of_tensor(&d->a), out = of_tensor(&d->out);
+    const size_t count = d->a.shape[1] * d->a.shape[2];
+    int (*create)(int op, int a_type, int out_type, const void *parameters, const void *table, const quantisation *a,
+                  const quantisation *out, uint32_t flags, operation *);
+    int (*reshape)(operation, size_t rows, size_t cols, size_t a_row, size_t out_row, void *pool);
+    bind_stage("create", "unary_elementwise_nc", &create);
+    bind_stage("reshape", "unary_elementwise_nc", &reshape);
+    return create(XNN_CONVERT, datatype_of(d->a.type), datatype_of(d->out.type), NULL, NULL, &in, &out, 0, &current) ==
+               0 &&
+           reshape(current, 1, count, count, count, NULL) == 0 && set_up("unary_elementwise_nc", x);
+}
+
+static bool prepare_network_layer(const bench_problem *x)
+{
+    const tw_qadd_desc *sum = &x->layer.qadd;
+    if (bench_is_layer_of(x, "qadd"))
+        return prepare_binary(x, XNN_ADD, sum->a.shape[1] * sum->a.shape[2], of_tensor(&sum->a), of_tensor(&sum->b),
+                              of_tensor(&sum->out));
+    return bench_is_layer_of(x, "conv2d")    ? prepare_convolution(x)
+           : bench_is_layer_of(x, "convert") ? prepare_conversion(x)
+                                             : !bench_is_layer_of(x, "softmax") && prepare_mean(x);
 }
 
 static quantisation quantisation_of(bench_quantisation x)
@@ -132,9 +231,11 @@ static bool prepare(const bench_problem *x)
     switch (x->op) {
     case BENCH_MATMUL: return (bench_is_s8_layer(x) || (bench_is_sgemm(x) && bench_is_layer(x))) && prepare_layer(x);
     case BENCH_TRANSPOSE: return prepare_transpose(x);
-    case BENCH_MUL: return prepare_product(x, one, one, divisor);
+    case BENCH_MUL: return prepare_binary(x, XNN_MULTIPLY, x->rows * x->cols, one, one, divisor);
     case BENCH_QMUL:
-        return prepare_product(x, quantisation_of(x->qa), quantisation_of(x->qb), quantisation_of(x->qout));
+        return prepare_binary(x, XNN_MULTIPLY, x->rows * x->cols, quantisation_of(x->qa), quantisation_of(x->qb),
+                              quantisation_of(x->qout));
+    case BENCH_LAYER: return prepare_network_layer(x);
     default: return false;
     }
 }

@@ -1,4 +1,4 @@
-#include "window.h"
+#include "slices.h"
 
 /* Where part `part` of `parts` starts, when `count` things are shared out as evenly as they can be. */
 static size_t share(size_t count, size_t part, size_t parts)
@@ -21,12 +21,12 @@ static size_t cell_columns(size_t height, size_t width, size_t slices)
     return best;
 }
 
-TW_PRIVATE void tw_visit_slice(const tw_job *job, const tw_grid *grid, tw_window_fn *visit)
+TW_PRIVATE void tw_visit_slice(const tw_job *job, const tw_grid *grid, tw_area_fn *visit)
 {
     const size_t slice = job->slice, slices = job->slices;
     if (slices == 1) {
         for (size_t matrix = 0; matrix < grid->matrices; matrix++)
-            visit(job, matrix, (tw_window){0, grid->rows, 0, grid->cols});
+            visit(job, matrix, (tw_area){0, grid->rows, 0, grid->cols});
         return;
     }
     const size_t per_matrix = tw_divide_up(grid->rows, grid->row_granule), height = per_matrix * grid->matrices;
@@ -39,7 +39,7 @@ TW_PRIVATE void tw_visit_slice(const tw_job *job, const tw_grid *grid, tw_window
     for (size_t at = share(height, row, rows), end = share(height, row + 1, rows); at < end;) {
         const size_t first = at % per_matrix, count = tw_min(per_matrix - first, end - at);
         const size_t i = first * grid->row_granule;
-        visit(job, at / per_matrix, (tw_window){i, tw_min(count * grid->row_granule, grid->rows - i), j, j_end - j});
+        visit(job, at / per_matrix, (tw_area){i, tw_min(count * grid->row_granule, grid->rows - i), j, j_end - j});
         at += count;
     }
 }

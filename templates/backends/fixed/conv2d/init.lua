@@ -1,0 +1,175 @@
+-- A fixed-shape convolution. Its microkernels read the windows in place, from a ring of the input's rows (ring.lua), with
+-- a loop over the runs of taps that lie together there. Windows of one tap are a plain fixed-shape matmul.
+local Dot = require("templates.gemm.dot")
+local Job = require("templates.backends.fixed.matmul.job")
+local Ring = require("templates.backends.fixed.conv2d.ring")
+local fixed_matmul = require("templates.backends.fixed.matmul")
+local list = require("gen.base.list")
+local matrix_unit = require("templates.backends.fixed.matmul.matrix_unit")
+local microkernel = require("templates.gemm.microkernel")
+local size = require("gen.lang.size")
+local text = require("gen.base.text")
+local thresholds = require("templates.thresholds")
+local tile = require("templates.backends.fixed.matmul.tile")
+local tiling = require("templates.backends.fixed.matmul.tiling")
+local weights = require("templates.backends.fixed.matmul.weights")
+
+---The most dot instructions in a tile whose whole window is unrolled, and in one iteration of a loop along a run.
+local MOST_UNROLLED, MOST_PER_ITERATION = 160, 32
+
+---Some channels and some columns of out, which go down the image together.
+---@class Strip
+---@field channel Size of out
+---@field cols integer of the matmul, which are channels of out
+---@field a_channel Size
+---@field panels Pointer
+---@field column Size
+---@field columns integer
+
+---@param ring Ring
+---@param panels Pointer at the tile's first column
+---@param area { i: Size, rows: integer, j: Size, cols: integer } within the strip
+---@return Spot[][]
+local function accumulate(ring, panels, area)
+  local job, k, dot = ring.job, ring.job.k, ring.job.dot
+  local vectors = list.times(math.ceil(area.cols / job.lanes), function(v)
+    local rest = area.cols - v * job.lanes
+    return { at = v * job.lanes, count = rest < job.lanes and rest or nil }
+  end)
+  local accs, nr = area.rows * #vectors, job.schedule.nr
+  local unrolls = accs * ring.runs * ring.steps <= MOST_UNROLLED and not job.kernel.file.catalog.small
+  local per_load = microkernel.k_steps_per_load(k.isa, dot, area.rows, #vectors)
+  local unroll = unrolls and ring.steps or size.round_up(math.max(math.floor(MOST_PER_ITERATION / accs), 1), per_load)
+  return microkernel.print({ k = k, dot = dot, rows = area.rows, vectors = vectors }, function(reduce)
+    local function along(run)
+      local b = k:input("b_run", panels.type, panels:at(size.times(run, ring.steps * dot.depth * nr)))
+      local view = { first = b, stride = nr * dot.depth, nr = nr, panel = ring.panel }
+      reduce({ a = ring:view(run, area), b = view, depth = ring.steps, unroll = unroll })
+    end
+    for run = 0, unrolls and ring.runs - 1 or -1 do
+      k:braces(nil, function()
+        along(run)
+      end)
+    end
+    k:iterate("run", 0, unrolls and 0 or ring.runs, 1, along)
+  end)
+end
+
+---@param ring Ring
+---@param strip Strip
+---@param pixel Size of out, at which the strip's part of the line starts
+local function line_in_tiles(ring, strip, pixel)
+  local job, k = ring.job, ring.job.k
+  local function micro_panel(i, rows)
+    k:pieces("j", strip.cols, job.schedule.nr, function(j, cols)
+      local panels = strip.panels:at(size.times(j, ring.panel / job.schedule.nr))
+      local spots = accumulate(ring, panels, { i = i, rows = rows, j = j, cols = cols })
+      local area =
+        { i = size.plus(pixel, i), rows = rows, j = size.plus(strip.channel, j), cols = cols, is_padded = true }
+      tile.finish(job, spots, area, { columns = weights.terms(job, area.j) })
+    end)
+  end
+  local most = job.schedule.nr == job.lanes and job.lanes > 1 and job.dot.ACCUMULATORS_IN_FLIGHT or job.block.rows
+  if job.dot.rows > 1 then
+    k:pieces("i", strip.columns, most, micro_panel)
+  else
+    tiling.each_even(k, strip.columns, most, micro_panel)
+  end
+end
+
+---The unit adds each run's products to the accumulators of a micro-panel.
+---@param ring Ring
+---@param strip Strip
+---@param pixel Size
+---@param accs Pointer
+local function line_on_unit(ring, strip, pixel, accs)
+  local job, k, nr, width = ring.job, ring.job.k, ring.job.schedule.nr, matrix_unit.acc_cols(ring.job)
+  k:pieces("i", strip.columns, matrix_unit.MICRO_PANEL_ROWS, function(i, rows)
+    k:pieces("j", strip.cols, width, function(j, cols)
+      k:iterate("run", 0, ring.runs, 1, function(run)
+        local b = strip.panels:at(size.plus(size.times(j, ring.panel / nr), size.times(run, ring.steps * nr)))
+        matrix_unit.run(job, "wide", { first = accs, row = width, rows = rows, cols = cols, k = ring.steps }, {
+          text.format("mma.a = (const char *)($), mma.a_row = $", ring:at(run, i, 0), ring.pixel_step),
+          "mma.a_is_unsigned = " .. tostring(job.x.a.operand.type == "u8"),
+          text.format("mma.b = (const char *)($), mma.b_row = $, mma.b_panel = $", b, nr, ring.panel),
+          text.format("mma.resumes = $ != 0", run),
+        })
+      end)
+      local area =
+        { i = size.plus(pixel, i), rows = rows, j = size.plus(strip.channel, j), cols = cols, is_padded = true }
+      job:finish(accs, width, area, { columns = weights.terms(job, area.j) })
+    end)
+  end)
+end
+
+---@param isa Isa
+---@param problem FixedProblem
+---@return Dot?
+local function dot_for(isa, problem)
+  return (assert(problem.convolution).is_depthwise and Dot.lanewise or Dot.of)(isa, problem.matmul.type)
+end
+
+---@param k Builder
+---@param problem FixedProblem
+---@param kernel FixedKernel
+local function convolve(k, problem, kernel)
+  local job, c = Job.new(k, problem, kernel, dot_for(k.isa, problem)), assert(problem.convolution)
+  local group_cols = math.floor(problem.cols / (c.is_depthwise and 1 or c.groups))
+  job.schedule.nr = math.min(job.block.cols, size.round_up(group_cols, job.lanes))
+  job.is_inline = tile.is_inline(job)
+  local ring = Ring.new(job, c)
+  local panels_in_group = math.ceil(group_cols / job.schedule.nr)
+  local panels = weights.open(job, { run = ring.run, group_cols = group_cols, panel = ring.panel })
+  local accs = job.dot.on_unit and job:scratch("acc", "s32", matrix_unit.MICRO_PANEL_ROWS * matrix_unit.acc_cols(job))
+
+  local function convolve_channels(strip)
+    k:pieces("first_column", c.x.outputs, ring.columns, function(column, columns)
+      strip.column, strip.columns = column, columns
+      ring:each_line(strip, function(line)
+        local pixel = size.plus(size.times(line, c.x.outputs), column)
+        if accs then
+          return line_on_unit(ring, strip, pixel, accs)
+        end
+        line_in_tiles(ring, strip, pixel)
+      end)
+    end)
+  end
+  if c.is_depthwise then
+    k:pieces("channel", problem.cols, ring.channels, function(channel, cols)
+      local own = panels:at(size.times(channel, ring.panel / job.schedule.nr))
+      convolve_channels({ channel = channel, a_channel = channel, cols = cols, panels = own })
+    end)
+    return
+  end
+  k:iterate("group", 0, c.groups, 1, function(group)
+    local own = panels:at(size.times(group, panels_in_group * ring.panel))
+    convolve_channels({
+      channel = size.times(group, group_cols),
+      a_channel = size.times(group, c.channels),
+      cols = group_cols,
+      panels = own,
+    })
+  end)
+end
+
+---@param read fun(entry: Entry, problem: FixedProblem, read_steps: fun(flow: Flow): Step[])
+---@return FixedMaker
+return function(read)
+  local plain = fixed_matmul(read)
+  return {
+    read = read,
+    serves = function(isa, problem)
+      local c = problem.convolution
+      if not c then
+        return plain.serves(isa, problem)
+      end
+      local dot = dot_for(isa, problem)
+      local streams = c.x.taps * c.channels <= thresholds.MMA_DEPTH and c.x.stride * c.channels <= thresholds.MMA_STRIDE
+      return dot ~= nil and not (dot.float and isa.flushes) and (streams or not dot.on_unit)
+    end,
+    print = function(k, problem, kernel)
+      (problem.convolution and convolve or plain.print)(k, problem, kernel)
+    end,
+    on_device = require("templates.backends.fixed.opencl").conv2d,
+  }
+end

@@ -1,0 +1,268 @@
+-- The rows of the input that the windows of one line of out reach. Each is converted and padded once, into a slot of a
+-- ring in the workspace. A depthwise convolution's slot also has its taps in groups, as in runtime/ops/conv2d/depthwise.c.
+local failure = require("gen.base.failure")
+local list = require("gen.base.list")
+local operand = require("templates.problem.operand")
+local size = require("gen.lang.size")
+local text = require("gen.base.text")
+local thresholds = require("templates.thresholds")
+local types = require("gen.lang.types")
+local value = require("gen.lang.value")
+local widen = require("templates.backends.cpu.widen")
+
+---A depthwise convolution takes as many channels at once as fit in L1, and no fewer than fill a cache line of a.
+local L1_BYTES = 28 * 1024
+
+---Wider images are cut into strips, and a single window may take up to the limit.
+local STRIP_BYTES, MOST_BYTES, MOST_RUNS = 256 * 1024, 3 * 2 ^ 20, 4096
+
+---@class Ring
+---@field job Job
+---@field c Convolution
+---@field depth integer taps that are interleaved
+---@field slots integer
+---@field channels integer in a pixel of a slot, at most
+---@field columns integer of out in a strip, at most
+---@field run integer elements of K that lie together in a slot
+---@field steps integer k-steps in a run
+---@field runs_in_row integer
+---@field runs integer in a window, counting each pass over it
+---@field panel integer elements in a panel of weights
+---@field first Pointer
+---@field slot integer elements
+---@field row? Pointer where a row waits to be interleaved
+---@field repeated? Pointer where its channels are repeated, for a depth multiplier
+---@field pixel_step number for the strip at hand: elements between the windows of neighbouring pixels
+---@field k_step number and between k-steps
+local Ring = {}
+Ring.__index = Ring
+
+---@param columns integer
+---@return integer pixels of a padded row that the windows of so many columns cover
+function Ring:pixels(columns)
+  local x = self.c.x
+  return (columns - 1) * x.stride + (size.round_up(x.taps, self.depth) - 1) * x.dilation + 1
+end
+
+---Chooses the largest strip.
+function Ring:choose_strip()
+  local job, c = self.job, self.c
+  local per_element = self.slots * self.depth * types.get(job.dot.a).size
+  self.channels = c.channels
+  if c.is_depthwise then
+    local most =
+      math.max(L1_BYTES / per_element / self:pixels(c.x.outputs), thresholds.CACHE_LINE / types.get(job.x.type).size)
+    local parts = math.ceil(job.problem.cols / math.max(most, job.schedule.nr))
+    self.channels = math.min(size.round_up(math.ceil(job.problem.cols / parts), job.schedule.nr), job.problem.cols)
+  end
+  local per_pixel = 1.0 * per_element * self.channels
+  if per_pixel * self:pixels(1) > MOST_BYTES or self.runs > MOST_RUNS then
+    failure.raise(
+      "one window would take more than $ bytes or $ runs of taps, which are the limits",
+      MOST_BYTES,
+      MOST_RUNS
+    )
+  end
+  local most = math.max(math.floor((STRIP_BYTES / per_pixel - self:pixels(1)) / c.x.stride), 0) + 1
+  self.columns = math.ceil(c.x.outputs / math.ceil(c.x.outputs / most))
+end
+
+---Plans a ring, and declares its buffers.
+---@param job Job
+---@param c Convolution
+---@return Ring
+function Ring.new(job, c)
+  local dot, b_zero = job.dot, (job.x.b.operand.zero_point or 0) - (job.x.b.operand.type == "u8" and 128 or 0)
+  local ring = setmetatable({ job = job, c = c, depth = c.is_depthwise and dot.depth or 1 }, Ring)
+  ring.slots = (c.y.taps - 1) * c.y.dilation + 1
+  ring.runs_in_row = (c.is_depthwise or c.x.dilation == 1) and 1 or c.x.taps
+  ring.run = math.floor(c.x.taps * c.channels / ring.runs_in_row)
+  ring.steps = math.ceil(ring.run / dot.depth)
+  ring.runs = (b_zero == 0 and 1 or b_zero == -128 and 3 or 2) * c.y.taps * ring.runs_in_row -- as tw_weight_passes
+  ring.panel = ring.runs * ring.steps * dot.depth * job.schedule.nr
+  ring:choose_strip()
+
+  local row = size.round_up(ring:pixels(ring.columns) * ring.channels, job.k.isa:lanes(dot.a)) + job.k.isa:lanes(dot.a)
+  ring.slot = row * ring.depth
+  ring.first = job:scratch("ring", dot.a, ring.slots * ring.slot)
+  ring.row = ring.depth > 1 and job:scratch("row", dot.a, row) or nil
+  ring.repeated = c.is_depthwise and job.problem.cols > c.groups and job:scratch("repeated", job.x.a.operand.type, row)
+    or nil
+  return ring
+end
+
+---Writes padding from the start of `to`, in whole vectors.
+---@param to Pointer
+---@param count Size
+function Ring:pad(to, count)
+  local k, type = self.job.k, self.job.dot.a
+  local zero, lanes = self.job.zero.a, k.isa:lanes(type)
+  k:when(count ~= 0, function()
+    k:loop(text.format("size_t q = 0; q < $; q += $", count, lanes), function()
+      k:weigh(math.ceil((size.known(count) or 0) / lanes), function()
+        k:store(to:at("q"), k:splat(type, type == "s8" and (zero + 128) % 256 - 128 or zero))
+      end)
+    end)
+  end)
+end
+
+---The pixels of a padded row that lie before the image, and those within it.
+---@param strip Strip
+---@return Size before
+---@return Size inside
+---@return Size after
+function Ring:split_row(strip)
+  local k, x, pixels = self.job.k, self.c.x, self:pixels(strip.columns)
+  if size.known(strip.column) then
+    local left = strip.column * x.stride
+    local before = math.min(math.max(x.before - left, 0), pixels)
+    local inside = math.min(math.max(x.before + x.size - left, 0), pixels) - before
+    return before, inside, pixels - before - inside
+  end
+  local function up_to(edge)
+    return text.format("tw_min($ - tw_min($, $), $)", edge, size.times(strip.column, x.stride), edge, pixels)
+  end
+  k:line("const size_t before = $, inside = $ - before;", up_to(x.before), up_to(x.before + x.size))
+  return "before", "inside", text.format("($ - before - inside)", pixels)
+end
+
+---@param strip Strip
+---@param to Pointer
+---@param channels integer
+function Ring:convert_row(strip, to, channels)
+  local job, k, c, a = self.job, self.job.k, self.c, self.job.x.a.operand
+  local before, inside, after = self:split_row(strip)
+  local pixel = text.format(
+    "((y - $) * $ + $ - $)",
+    c.y.before,
+    c.x.size,
+    size.plus(size.times(strip.column, c.x.stride), before),
+    c.x.before
+  )
+  self:pad(to, size.times(before, channels))
+  k:when(inside ~= 0 and (size.known(inside) ~= nil or "inside != 0"), function()
+    local from, stride = operand.at(a, pixel, self.repeated and 0 or strip.a_channel), a.stride
+    if self.repeated then
+      k:loop(text.format("size_t q = 0; q < $; q++", size.times(inside, channels)), function()
+        local channel = text.format("($ + q % $) / $", strip.channel, channels, job.problem.cols / c.groups)
+        k:line("repeated[q] = ($)[q / $ * $ + $];", from, channels, stride, channel)
+      end)
+      from, stride = self.repeated, channels
+    end
+    local sizes = stride == channels and { 1, size.times(inside, channels) } or { inside, channels }
+    local name = widen.define(job.kernel.file, job.dot, "TW_VERB")
+    local flip = job.zero.a_flips and "0x80" or 0
+    k:line(
+      "$($, $, $, $, $, $);",
+      name,
+      from,
+      stride,
+      to:at(size.times(before, channels)),
+      channels,
+      text.join(sizes),
+      flip
+    )
+    local vectors = self:pixels(strip.columns) * channels / k.isa:lanes(job.dot.a)
+    k:count({ load = vectors, alu = vectors, store = vectors, iteration = vectors })
+  end)
+  self:pad(to:at(size.times(size.plus(before, inside), channels)), size.times(after, channels))
+end
+
+---As step_of and interleave_taps in the runtime.
+---@param strip Strip
+---@return integer pixels between the positions in a slot
+function Ring:position_step(strip)
+  local step = self.c.x.dilation == 1 and strip.cols >= self.job.k.isa:lanes(self.job.dot.a) and self.depth or 1
+  while self.c.x.stride % step ~= 0 do
+    step = math.floor(step / 2)
+  end
+  return step
+end
+
+---@param strip Strip
+---@param slot Pointer
+function Ring:interleave_taps(strip, slot)
+  local k, file, type, depth = self.job.k, self.job.kernel.file, self.job.dot.a, self.depth
+  local name, loop = file:inline(assert(list.named(file.catalog.ops, "interleave")), type, { rows = depth, cols = 1 })
+  local step, dilation = self:position_step(strip), self.c.x.dilation
+  local pixel, starts = strip.cols * types.get(type).size, self:pixels(strip.columns) - (depth - 1) * dilation
+  local function call(first, out_stride, rows, cols)
+    local from, to = self.row:at(first * strip.cols), slot:at(first / step * depth * strip.cols)
+    k:line("$((const char *)($), $, (char *)($), $, $, $);", name, from, dilation * pixel, to, out_stride, rows, cols)
+    k:weigh(rows * cols / loop.elements, function()
+      k:count(loop.counts)
+    end)
+  end
+  if step == 1 then
+    return call(0, 0, depth, size.round_up(starts * strip.cols, k.isa:lanes(type)))
+  end
+  for first = 0, math.min(depth, starts) - 1, step do
+    call(first, depth / step * depth * pixel, size.round_up(starts - first, depth), strip.cols)
+  end
+end
+
+---Loops over the lines of out. For each, it packs the rows that are new, and points `runs` at the first window's.
+---@param strip Strip
+---@param body fun(line: Size)
+function Ring:each_line(strip, body)
+  local k, c, type = self.job.k, self.c, self.job.dot.a
+  local channels, step = c.is_depthwise and strip.cols or c.channels, c.is_depthwise and self:position_step(strip) or 1
+  self.pixel_step = c.x.stride / step * channels * self.depth
+  self.k_step = c.is_depthwise and self.depth * c.x.dilation / step * channels * self.depth or self.job.dot.depth
+  k:line("size_t y = 0;")
+  k:iterate("line", 0, c.y.outputs, 1, function(line)
+    local top = size.times(line, c.y.stride)
+    k:when(c.y.stride > self.slots, function()
+      k:line("y = $;", top)
+    end)
+    k:loop(text.format("; y < $; y++", size.plus(top, self.slots)), function()
+      local slot = k:output("slot", type, self.first:at(text.format("y % $", self.slots), self.slot))
+      k:weigh(math.min(c.y.stride, self.slots), function()
+        k:when(text.format("y - $ < $", c.y.before, c.y.size), function()
+          self:convert_row(strip, self.row or slot, channels)
+        end, function()
+          k:weigh(0, function()
+            self:pad(self.row or slot, self:pixels(strip.columns) * channels)
+          end)
+        end)
+        k:when(self.row ~= nil, function()
+          self:interleave_taps(strip, slot)
+        end)
+      end)
+    end)
+    k:line("const $ *runs[$];", types.get(type).ctype, self.runs)
+    k:loop(text.format("size_t run = 0; run < $; run++", self.runs), function()
+      local tap = text.format("run / $ % $ * $", self.runs_in_row, c.y.taps, c.y.dilation)
+      local along = self.runs_in_row > 1 and text.format("run % $ * $", self.runs_in_row, c.x.dilation * channels) or 0
+      k:line(
+        "runs[run] = $;",
+        self.first:at(text.format("($) % $", size.plus(top, tap), self.slots), self.slot):at(along)
+      )
+    end)
+    body(line)
+  end)
+end
+
+---@param run Size
+---@param i Size counts the strip's columns
+---@param j Size and its channels, for a depthwise convolution
+---@return Pointer
+function Ring:at(run, i, j)
+  local first = value.pointer(text.format("runs[$]", run), self.job.dot.a)
+  return first:at(size.plus(size.times(i, self.pixel_step), size.times(j, self.c.is_depthwise and self.depth or 0)))
+end
+
+---Declares a pointer to one run of a tile's windows.
+---@param run Size
+---@param area { i: Size, rows: integer, j: Size }
+---@return ViewOfA
+function Ring:view(run, area)
+  local dot = self.job.dot
+  local first = self.job.k:input("a_run", dot.a, self:at(run, area.i, area.j))
+  local rows = list.times(math.ceil(area.rows / dot.rows), function(x)
+    return first:at(x * dot.rows * self.pixel_step)
+  end)
+  return { rows = rows, stride = self.k_step, partner = self.pixel_step, is_lanewise = self.c.is_depthwise }
+end
+
+return Ring
