@@ -9,6 +9,7 @@ return {
   LEAST_INLINE_SHIFT = 2, -- for microkernels to requantise in their registers: every scale is below 1/4
 
   QADD_FRACTION_BITS = 20, -- that qadd gives its inputs, as TensorFlow Lite does
+  QADD_ESTIMATED_SCALE = 100, -- below this (a.scale + b.scale) / out.scale, a sum with 16 fraction bits fits 32
   SOFTMAX_FRACTION_BITS = 26, -- of the argument of a quantised softmax's exponential
   SOFTMAX_LARGEST_SUM = 2 ^ 28, -- of its exponentials, with 19 fraction bits; from here on, every share rounds to 0
 

@@ -60,6 +60,8 @@ return {
 
   add_saturated = verb("alu", "x", "y"),
   multiply_high = verb("integer", "x", "y"), -- optional: the top half of the product
+  dot_pairs = verb("integer", "x", "y"), -- optional, from s16 to s32: the sum of each two neighbouring products
+  any_below = verb("alu", "x", "y"), -- it goes with that: whether any lane of x is below y's, as a C condition
   bit_and = verb("alu", "x", "y"),
   bit_xor = verb("alu", "x", "y"),
   look_up = verb("shuffle", "x", "table"), -- each byte's entry in a table of 256
@@ -93,6 +95,7 @@ return {
   splat_two_groups = verb("load", "from", "stride"), -- for a dot instruction of two rows, which lie apart
   load_groups = verb("load", "from"), -- one group of each column of B
   load_four_groups = verb("load", "from"), -- optional: four such vectors in one instruction
+  load_two_taps = verb("shuffle", "from", "other"), -- optional: for each lane, the group of a byte from each
   dot_add = verb("dot", "a", "b", "acc"),
   dot_add_lane = verb("dot", "a", "b", "acc", "lane"), -- optional: `a` is from load_groups, and this is its group
   multiply_add_wide = verb("integer", "x", "y", "acc"), -- adds each product to some lane of twice its factors' width

@@ -51,11 +51,13 @@
 #define TW_MAYBE_UNUSED __attribute__((__unused__))
 #define TW_MAY_ALIAS __attribute__((__may_alias__))
 #define TW_COLD __attribute__((__cold__))
+#define TW_UNLIKELY(condition) __builtin_expect(condition, 0)
 #define TW_OUTLINED __attribute__((__noinline__))
 #else
 #define TW_MAYBE_UNUSED
 #define TW_MAY_ALIAS
 #define TW_COLD
+#define TW_UNLIKELY(condition) (condition)
 #define TW_OUTLINED
 #endif
 
@@ -79,6 +81,13 @@
 /* Ties an x86 vector to a register at this point, so that the compiler neither fuses nor reorders across it. */
 #ifndef TW_PIN
 #define TW_PIN(vector) __asm__("" : "+v"(vector))
+#endif
+
+/* Hides from the compiler where a pointer came from. */
+#ifdef TW_GNU_C
+#define TW_OPAQUE(pointer) __asm__("" : "+r"(pointer))
+#else
+#define TW_OPAQUE(pointer) (void)0
 #endif
 
 /* Adds 32-bit lanes to an x86 vector in its own register. Given the intrinsic, the compilers reorder the additions of

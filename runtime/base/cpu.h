@@ -25,7 +25,7 @@ TW_INLINE uint32_t tw_usable_isas(void)
     /* Threads that race here compute the same value, and it is never 0. */
     static uint32_t cache;
     uint32_t isas = __atomic_load_n(&cache, __ATOMIC_RELAXED);
-    if (__builtin_expect(isas == 0, 0)) {
+    if (TW_UNLIKELY(isas == 0)) {
         isas = tw_detect_isas() & TW_BUILT_ISAS;
         __atomic_store_n(&cache, isas, __ATOMIC_RELAXED);
     }

@@ -121,9 +121,8 @@ struct tw_epilogue {
  *     B(p, j) = b[j / nr * b_panel + p * b_step + j % nr * depth]
  *
  * so packed panels (b_step = nr * depth) and a row-major B in the caller's memory (b_panel = nr) are the same to a
- * kernel. For a depthwise kernel each column has an A of its own, whose group p is at a[i * a_row + taps[p] + j *
- * depth].
- */
+ * kernel. For a depthwise kernel each column has an A of its own. Each tap_depth of its elements lie together, and the
+ * qth such part starts at a[i * a_row + taps[q] + j * tap_depth]. */
 typedef struct tw_block {
     size_t k;
     const void *a, *b;
@@ -215,7 +214,7 @@ struct tw_matmul_kernel {
     uint8_t depth;                     /* kr */
     bool paired;                       /* the microkernels read two rows of A as one, with alternating groups */
     bool a_is_unsigned;                /* for bytes; B is always signed */
-    bool is_depthwise;                 /* see tw_block; such a kernel serves conv2d alone */
+    uint8_t tap_depth;                 /* 0 unless the kernel is depthwise, for conv2d alone; see tw_block */
     bool flushes;                      /* takes subnormal floats for zero */
     uint8_t a_size;                    /* bytes in an element of A as the microkernels read it */
     uint16_t lanes;                    /* columns in the narrowest tile */

@@ -65,7 +65,7 @@ TW_PRIVATE void tw_replan(const tw_core_model *core, tw_matmul_plan *plan)
     for (const tw_isa_costs *const *isa = core->isas; *isa != NULL; isa++) {
         for (const tw_kernel *const *kernel = (*isa)->matmuls; *kernel != NULL; kernel++) {
             if ((*kernel)->type == plan->head.kernel->type &&
-                ((const tw_matmul_kernel *)*kernel)->is_depthwise == tw_is_depthwise(plan)) {
+                tw_is_depthwise_kernel(*kernel) == tw_is_depthwise(plan)) {
                 plan->head.kernel = *kernel;
                 tw_choose_matmul(plan, (*isa)->matmuls, &core->core);
                 return;

@@ -40,7 +40,9 @@ tw_status tw_convert_init(tw_plan *storage, const tw_convert_desc *given, tw_err
     TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_RULES(tw_convert_desc, out, 0), given, &desc));
     TW_TRY(tw_read_unary(&report, &desc.a, &desc.out, &a, &out));
     TW_TRY(read_convert_rounding(&report, &desc));
-    const tw_variant variant = {.a = a.type, .out = out.type, .rounding = (uint8_t)desc.rounding};
+    const bool keeps_scale = a.element == 1 && out.element == 1 && desc.a.scale == desc.out.scale;
+    const tw_variant variant = {
+        .a = a.type, .out = out.type, .rounding = keeps_scale ? TW_ROUND_NONE : (uint8_t)desc.rounding};
     TW_TRY(tw_choose_variant(&report, plan, &desc, &variant));
     TW_TRY(read_conversion(&report, &desc, &plan->problem.constants));
     tw_finish_elementwise(plan, &out, &(tw_elementwise_input){&a, TW_FIELD(a)}, 1);

@@ -9,6 +9,33 @@ static tw_status read_float_sum(const tw_report *report, const tw_qadd_desc *des
     return tw_read_f32_limits(report, TW_LIMITS_OF(desc), &desc->out, &constants->qadd.min, &constants->qadd.max);
 }
 
+/* For a magnitude below 2^31. */
+static int32_t nearest(double x)
+{
+    return (int32_t)(x < 0 ? x - 0.5 : x + 0.5);
+}
+
+/* The constants of alpha * a + beta * b + offset with 16 fraction bits, for a and b as signed bytes. Each factor has 8
+ * fraction bits in `high` and 15 more in `low`, with alpha's in the low halves. This estimate is within 2.5 units of
+ * the real sum, and the exact result's roundings move that by less than 1 + size / 4. The offset includes a margin for
+ * both, so the estimate is in doubt only if its fraction is below twice that. With no constants, it always is. */
+static void estimate_sum(double alpha, double beta, const tw_tensor *out, tw_op_constants *constants)
+{
+    const double factors[] = {alpha, beta}, size = (alpha < 0 ? -alpha : alpha) + (beta < 0 ? -beta : beta);
+    constants->qadd.doubt = 1;
+    if (size >= TW_QADD_ESTIMATED_SCALE)
+        return;
+    for (size_t at = 0; at < 2; at++) {
+        const int32_t high = nearest(factors[at] * 256), low = nearest((factors[at] * 256 - high) * 0x1p15);
+        constants->qadd.high += at == 0 ? high & 0xffff : high * 0x10000;
+        constants->qadd.low += at == 0 ? low & 0xffff : low * 0x10000;
+    }
+    const int32_t margin = 5 + (int32_t)size, centre = out->type == TW_U8 ? 128 : 0;
+    const double zeros = alpha * (constants->qadd.a_zero - centre) + beta * (constants->qadd.b_zero - centre);
+    constants->qadd.offset = nearest((out->zero_point + 0.5 - zeros) * 0x1p16) + margin;
+    constants->qadd.doubt = 2 * margin + 1;
+}
+
 /* The kernel takes the input with the larger scale first, and `swaps` says that this is b. */
 static tw_status read_quantised_sum(const tw_report *report, const tw_qadd_desc *desc, bool swaps,
                                     tw_op_constants *constants)
@@ -24,6 +51,8 @@ static tw_status read_quantised_sum(const tw_report *report, const tw_qadd_desc 
     constants->qadd.a_sign = subtracts && swaps ? -1 : 1;
     constants->qadd.b_mask = subtracts && !swaps ? -1 : 0;
     tw_split_scale(fine->scale, grid, &constants->qadd.b_multiplier, &constants->qadd.b_shift);
+    estimate_sum(constants->qadd.a_sign * (double)coarse->scale / desc->out.scale,
+                 (1 + 2 * constants->qadd.b_mask) * (double)fine->scale / desc->out.scale, &desc->out, constants);
     TW_TRY(tw_read_limits(report, TW_LIMITS_OF(desc), &desc->out, &constants->qadd.stage));
     return tw_scale_stage(report, grid / (1 << TW_QADD_FRACTION_BITS), desc->out.scale, &constants->qadd.stage);
 }

@@ -19,6 +19,7 @@ local value = require("gen.lang.value")
 ---@field is_plain boolean if it is a multiply and an add of plain vectors, and not an instruction of its own
 ---@field on_unit? boolean
 ---@field unroll integer
+---@field tap_depth integer taps of a depthwise group that lie together in memory: all, or one
 ---@field key string of its verbs
 ---@field for_bounded_weights? Dot
 ---@field bound? [integer, integer]
@@ -78,6 +79,7 @@ function Dot.of(isa, type, entry)
         is_plain = float or entry.is_plain or false,
         on_unit = entry.on_unit,
         unroll = math.min(entry.unroll or isa.unroll, isa.unroll),
+        tap_depth = entry.loads_taps_apart and 1 or entry.depth,
         key = entry.key or type,
         for_bounded_weights = entry.for_bounded_weights and Dot.of(isa, type, entry.for_bounded_weights),
         bound = entry.bound,
@@ -91,7 +93,7 @@ end
 ---@param type string
 ---@return Dot?
 function Dot.lanewise(isa, type)
-  local dot = Dot.of(isa, type)
+  local dot = Dot.of(isa, type, (isa.dots[type] or {}).for_depthwise)
   if dot and dot.on_unit then
     return Dot.of(isa, type, { a = dot.a, depth = 1, is_plain = true })
   end
@@ -175,11 +177,15 @@ function Dot:load(k, from)
   return self.is_plain and k:load(from, self.acc) or self:operand(k, "load_groups", from)
 end
 
----A group of A for each lane. An A that is not of B's type is already as the instruction takes it.
+---A group of A for each lane.
 ---@param k Builder
 ---@param from Pointer
+---@param other? Pointer at its second tap, if that lies apart
 ---@return Value
-function Dot:load_lanes(k, from)
+function Dot:load_lanes(k, from, other)
+  if other then
+    return k:vector(self.a, k:spell("load_two_taps", self.a, k.isa:vector_ctype(self.a), { from, other }))
+  end
   return self.a == self.type and self:load(k, from) or k:load(from)
 end
 

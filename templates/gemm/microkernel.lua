@@ -15,7 +15,8 @@ local microkernel = {}
 ---@field rows Pointer[] one for each dot.rows rows
 ---@field stride Size
 ---@field partner? Size from the first row of a pair to the second, unless their groups have been interleaved
----@field is_lanewise? boolean if each column has groups of its own, c * depth further on for column c
+---@field is_lanewise? boolean if each column has groups of its own, c * tap_depth further on for column c
+---@field others? Pointer[] the same rows at the second tap of a group, where that lies apart
 
 ---Group p of column c of B is at first + c / nr * panel + p * stride + c % nr * depth. Without nr, the rows are dense.
 ---@class ViewOfB
@@ -104,7 +105,8 @@ local function one_k_step(t, accs, tap, at, starts)
       end
     end
     local from = tap.a.rows[x + 1]:at(at.a[1]):at(at.a[2])
-    a[x] = tap.a.is_lanewise and dot:load_lanes(k, from:at(t.vectors[y + 1].at * dot.depth))
+    local lane = tap.a.is_lanewise and t.vectors[y + 1].at * dot.tap_depth
+    a[x] = lane and dot:load_lanes(k, from:at(lane), tap.a.others and tap.a.others[x + 1]:at(lane))
       or a[x]
       or k:let("a" .. x .. at.suffix, splat_a(t, tap.a, from, x))
     local acc = accs[x * dot.rows + y % dot.rows + 1][math.floor(y / dot.rows) + 1]

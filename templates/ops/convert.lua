@@ -67,6 +67,22 @@ local function requantise(k, variant)
   end
 end
 
+---Between bytes of one scale, as from u8 to s8, only the zero point moves.
+---@param k Builder
+---@param variant Variant
+---@return Body
+local function move_zero(k, variant)
+  local known, zero = variants.stage(k, variant), variants.constant(k, variant, variant.inputs[1], "a_zero")
+  local out_zero = k:let("out_zero", k:splat("s16", known.zero_point or "stage.zero_point"))
+  return function(x)
+    local parts = k:parts("wide_difference", "centred", "s16", x, zero)
+    for _, part in ipairs(parts) do
+      k:update(part, "add", out_zero)
+    end
+    return k:narrow("saturated", variant.out, parts)
+  end
+end
+
 ---The load and the store do all the work.
 ---@return Body
 local function keep()
@@ -80,7 +96,7 @@ for _, from in ipairs(TYPES) do
   VARIANTS[from] = list.flat_map(TYPES, function(to)
     local from_float, to_float = types.get(from).float, types.get(to).float
     local prepare = from_float and (to_float and keep or quantise) or to_float and dequantise or requantise
-    return list.map(prepare == quantise and ROUNDINGS or { "default" }, function(rounding)
+    local found = list.map(prepare == quantise and ROUNDINGS or { "default" }, function(rounding)
       return {
         inputs = { from },
         out = to,
@@ -90,6 +106,11 @@ for _, from in ipairs(TYPES) do
         prepare = prepare,
       }
     end)
+    local is_of_bytes = types.get(from).size * types.get(to).size == 1
+    found[#found + 1] = is_of_bytes
+        and { inputs = { from }, out = to, stored = to, rounding = "none", prepare = move_zero }
+      or nil
+    return found
   end)
 end
 
@@ -105,6 +126,7 @@ local function read(entry, _, a, descriptor)
     known.stage = output_stage.with_scale(nil, descriptor, out, a.scale and a.scale / out.scale or 0)
     known.scale = types.literal("f32", out.scale)
     rounding = not a.scale and descriptor:read(entry, "rounding", "choice", "away") or nil
+    rounding = a.scale == out.scale and types.get(a.type).size * types.get(out.type).size == 1 and "none" or rounding
   end
   descriptor.tensors = { a = operand.quantisation_of(a), out = out }
   local variant = assert(variants.find(VARIANTS[a.type], { out = out.type, rounding = rounding }))

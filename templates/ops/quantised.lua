@@ -8,6 +8,9 @@ local quantised = {}
 ---Turns two centred s16 vectors into the s16 result, which has its zero point.
 ---@alias Combine fun(name: string, x: Value, y: Value): Value
 
+---A faster way to the result, before its clamp. It also gives a C condition, which says that the result may be wrong.
+---@alias Shortcut fun(x: Value, y: Value): Value, string
+
 ---Names the stage's constants, and returns the function that takes s32 parts through it in the rounding `double`.
 ---@param k Builder
 ---@param known KnownStage
@@ -43,15 +46,30 @@ end
 
 ---Makes a variant's `prepare`. The op's constants are a_zero, b_zero and a stage, whose limits clamp the result.
 ---@param prepare fun(k: Builder, variant: Variant, known: KnownStage): Combine
+---@param shortcut? fun(k: Builder, variant: Variant): Shortcut?
 ---@return fun(k: Builder, variant: Variant): Body
-function quantised.variant(prepare)
+function quantised.variant(prepare, shortcut)
   return function(k, variant)
     local known = variants.stage(k, variant)
-    local combine = prepare(k, variant, known)
-    local body = variant.out ~= "s16" and by_halves(k, variant, combine)
+    local function prepare_exact()
+      local combine = prepare(k, variant, known)
+      return variant.out ~= "s16" and by_halves(k, variant, combine)
+        or function(x, y)
+          return combine("p", x, y)
+        end
+    end
+    local guess = shortcut and shortcut(k, variant)
+    local first = guess or prepare_exact()
     local clamp = steps.clamper(k, stage.limits(known, variant.out), variant.out)
     return function(x, y)
-      return clamp(k:var("result", body and body(x, y) or combine("p", x, y)))
+      local computed, is_in_doubt = first(x, y)
+      local result = k:var("result", computed)
+      k:when(is_in_doubt and "TW_UNLIKELY(" .. is_in_doubt .. ")" or false, function()
+        k:weigh(0, function()
+          k:set(result, prepare_exact()(x, y))
+        end)
+      end)
+      return clamp(result)
     end
   end
 end

@@ -148,6 +148,25 @@ local own = {
   { types = { f32 = "" }, zero_nan = { "return _mm256_and_ps($x, _mm256_cmp_ps($x, $x, _CMP_ORD_Q));" } },
   x86.look_up("_mm256_broadcastsi128_si256"),
   { types = { s8 = "" }, load_groups = "_mm256_cvtepi8_epi16(_mm_loadu_si128((const void *)$from))" },
+  {
+    -- Broadcasts take no shuffle unit.
+    types = { u8 = "" },
+    load_two_taps = {
+      "int64_t first, second;",
+      "memcpy(&first, $from, sizeof first);",
+      "memcpy(&second, $other, sizeof second);",
+      "const __m256i both = _mm256_blend_epi32(_mm256_set1_epi64x(first), _mm256_set1_epi64x(second), 0xcc);",
+      "const __m256i channels = _mm256_setr_epi16(0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15);",
+      "return _mm256_shuffle_epi8(both, _mm256_or_si256(channels, _mm256_set1_epi16(INT16_MIN)));",
+    },
+  },
+  {
+    types = { u16 = "" },
+    any_below = {
+      "const __m256i short_by = _mm256_subs_epu16($y, $x);",
+      "return !_mm256_testz_si256(short_by, short_by);",
+    },
+  },
   { types = { s16 = "" }, load_groups = "_mm256_cvtepi16_epi64(_mm_loadl_epi64((const void *)$from))" },
   {
     types = { x8 = "", x16 = "", x32 = "", x64 = "" },

@@ -4,6 +4,17 @@ local x86 = require("gen.target.isa.x86")
 
 ---@type VerbGroup[]
 local own = {
+  { types = { u16 = "" }, any_below = "(_mm512_cmpge_epu16_mask($x, $y) != UINT32_MAX)" },
+  {
+    types = { u8 = "" },
+    load_two_taps = {
+      "const __m512i first = _mm512_broadcast_i32x4(_mm_loadu_si128((const void *)$from));",
+      "const __m512i second = _mm512_broadcast_i32x4(_mm_loadu_si128((const void *)$other));",
+      "const __m512i lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);",
+      "const __m512i low = _mm512_shuffle_epi8(first, _mm512_or_si512(lanes, _mm512_set1_epi32(-256)));",
+      "return _mm512_mask_shuffle_epi8(low, UINT64_C(0x4444444444444444), second, _mm512_slli_epi32(lanes, 16));",
+    },
+  },
   {
     types = { f32 = "ps", f64 = "pd" },
     total = "_mm512_reduce_add_@($x)",

@@ -24,6 +24,9 @@ local verbs = require("gen.lang.verbs")
 ---@field four_vectors? string the C type that load_four_groups gives, whose member `val` is an array of operands
 ---@field unroll? integer if it must be less than the ISA's
 ---@field key? string of its verbs, if not its type
+---@field for_depthwise? IsaDot in its place, for depthwise convolutions
+---@field loads_taps_apart? boolean if load_two_taps makes its groups of A, which are otherwise interleaved ahead
+---@field is_plain? boolean if it is just `multiply` and `add`
 ---@field for_bounded_weights? IsaDot a faster one; runtime/ops/matmul/outliers.h says when it is exact
 ---@field bound? [integer, integer] of that one: how far apart the weights of a pair are, and their largest sum
 ---@field on_unit? boolean if the matrix unit multiplies, and not the vector instructions

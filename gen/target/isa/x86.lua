@@ -27,6 +27,7 @@ x86.dots = {
     depth = 2,
     scratch = 1,
     for_bounded_weights = { a = "u8", depth = 4, scratch = 2, unroll = 2, key = "u8 s8", bound = { 1, 128 } },
+    for_depthwise = { a = "u8", depth = 2, scratch = 3, loads_taps_apart = true },
   },
   s16 = { a = "s32", depth = 1, scratch = 1 },
 }
@@ -94,6 +95,7 @@ x86.verbs = {
     shift_right_by = "_mm#_@3_@1($x, _mm_cvtsi32_si128($count))",
   },
   { types = { u16 = "" }, multiply_high = "_mm#_mulhi_epu16($x, $y)" },
+  { types = { ["s16 s32"] = "" }, dot_pairs = "_mm#_madd_epi16($x, $y)" },
   { types = { ["s16 u16"] = "" }, store = "_mm#_storeu_si#((void *)$to, $x)" },
 
   -- Unpacks and packs both work within 128-bit segments, so one undoes the other with no shuffle across segments.
@@ -236,6 +238,8 @@ end
 
 ---@type table<string, Counts>
 x86.costs = {
+  any_below = { alu = 3 },
+  load_two_taps = { load = 2, alu = 1, shuffle = 1 },
   look_up = { load = 16, shuffle = 16, alu = 48 },
   convert_away = { convert = 1, alu = 3 },
   ["load u8 s32"] = { load = 1, shuffle = 1 },

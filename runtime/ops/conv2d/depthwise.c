@@ -1,25 +1,27 @@
 /* A depthwise convolution has no sum over channels, so each lane of a vector is a channel, and the dot instruction
- * sums neighbouring taps of a window's row. Each row of a is packed once, with its padding, into a slot of a ring:
+ * sums the taps of a window. Each row of a is packed once, with its padding, into a slot of a ring:
  *
- *     slot[position][channel][d] = padded row[position * step + d * dilation][channel], for d below the kernel's depth
+ *     slot[position][channel][d] = padded row[position * step + d * dilation][channel], for d below tap_depth
  *
- * A k-step of the microkernel then takes one group of taps, for a few pixels of a line of out. The rest is matmul's:
- * the macro-kernel, the panels of weights and the epilogue. */
+ * One more slot holds only padding, for the rows above and below the image. A k-step of the microkernel then takes one
+ * group of taps, for a few pixels of a line of out. The rest is matmul's: the macro-kernel, the panels of weights and
+ * the epilogue. */
 #include "depthwise.h"
 #include "ops/matmul/windows.h"
 
 /* Some channels and some columns of out, which go down the image together. */
 typedef struct tw_strip {
     size_t channel, channels, column, columns;
-    size_t pixels; /* of a padded row, that its windows cover */
-    size_t step;   /* pixels between the positions in a slot */
+    size_t pixels;         /* of a padded row, that its windows cover */
+    size_t step;           /* pixels between the positions in a slot */
+    size_t before, inside; /* how many of those pixels are padding on the left, and how many are then within a */
 } tw_strip;
 
 /* With a stride, no window may start at the positions in between. Skipping them takes a vector of channels. */
 static size_t step_of(const tw_matmul_state *x, size_t channels)
 {
     const tw_axis *across = &x->plan->convolution.x;
-    size_t step = x->kernel->depth;
+    size_t step = x->kernel->tap_depth;
     if (step == 1 || across->dilation != 1 || channels < x->kernel->interleave->kernel.cols)
         return 1;
     while (((size_t)across->stride & (step - 1)) != 0)
@@ -40,32 +42,50 @@ static tw_view repeat_channels(const tw_matmul_state *x, const tw_strip *strip, 
     return repeated;
 }
 
+/* Where a row of a is converted to. Its padding stays there from one row to the next. */
+static char *padded_row(const tw_matmul_state *x, size_t slot)
+{
+    const tw_ring *ring = &x->plan->ring;
+    return x->workspace + (x->kernel->tap_depth > 1 ? ring->row_at : ring->slots_at + slot * ring->slot_bytes);
+}
+
+/* A slot holds bytes, or floats whose zero is all 0 bits. */
+static void pad(const tw_matmul_state *x, char *to, size_t bytes)
+{
+    memset(to, x->plan->bytes.a_zero & 0xff, bytes);
+}
+
+static void pad_rows(const tw_matmul_state *x, tw_strip *strip)
+{
+    const tw_axis *across = &x->plan->convolution.x;
+    const size_t left = strip->column * (size_t)across->stride, pixel_bytes = strip->channels * x->kernel->a_size;
+    const size_t start = (size_t)across->before, end = start + (size_t)across->size;
+    strip->before = tw_min(start - tw_min(left, start), strip->pixels);
+    strip->inside = tw_min(end - tw_min(left, end), strip->pixels) - strip->before;
+    const size_t after = strip->before + strip->inside;
+    for (size_t slot = 0; slot < (x->kernel->tap_depth > 1 ? 1 : x->plan->ring.slots); slot++) {
+        pad(x, padded_row(x, slot), strip->before * pixel_bytes);
+        pad(x, padded_row(x, slot) + after * pixel_bytes, (strip->pixels - after) * pixel_bytes);
+    }
+}
+
 static void convert_row(const tw_matmul_state *x, const tw_strip *strip, int64_t image, int64_t y, char *to)
 {
     const tw_convolution *c = &x->plan->convolution;
-    const size_t pixel_bytes = strip->channels * x->kernel->a_size;
-    const int64_t left = (int64_t)strip->column * c->x.stride - c->x.before, right = left + (int64_t)strip->pixels;
-    const int64_t first = left > 0 ? left : 0, end = right < c->x.size ? right : c->x.size;
-    const uint64_t padding = tw_padding_of(x);
-    if (y < 0 || y >= c->y.size || first >= end) {
-        tw_pad(to, strip->pixels * pixel_bytes, padding);
-        return;
-    }
-    const size_t count = (size_t)(end - first);
+    const int64_t first = (int64_t)strip->column * c->x.stride + (int64_t)strip->before - c->x.before;
     const char *start = x->a.data + (image * c->image_step + y * c->y.in_step + first * c->x.in_step) * x->element;
     const tw_view row =
-        repeat_channels(x, strip, tw_view_of(start, (ptrdiff_t)c->x.in_step * x->element, x->element), count);
+        repeat_channels(x, strip, tw_view_of(start, (ptrdiff_t)c->x.in_step * x->element, x->element), strip->inside);
     const bool joins = row.row == tw_offset(strip->channels, x->element);
-    tw_pad(to, (size_t)(first - left) * pixel_bytes, padding);
-    tw_convert_runs(x, to + (size_t)(first - left) * pixel_bytes, strip->channels, row.data,
-                    tw_elements(row.row, x->element), joins ? 1 : count, strip->channels * (joins ? count : 1));
-    tw_pad(to + (size_t)(end - left) * pixel_bytes, (size_t)(right - end) * pixel_bytes, padding);
+    tw_convert_runs(x, to + strip->before * strip->channels * x->kernel->a_size, strip->channels, row.data,
+                    tw_elements(row.row, x->element), joins ? 1 : strip->inside,
+                    strip->channels * (joins ? strip->inside : 1));
 }
 
 static void interleave_taps(const tw_matmul_state *x, const tw_strip *strip, const char *row, char *slot)
 {
     const tw_layout_kernel *interleave = x->kernel->interleave;
-    const size_t depth = x->kernel->depth, dilation = (size_t)x->plan->convolution.x.dilation;
+    const size_t depth = x->kernel->tap_depth, dilation = (size_t)x->plan->convolution.x.dilation;
     const size_t pixel_bytes = strip->channels * x->kernel->a_size, starts = strip->pixels - (depth - 1) * dilation;
     if (strip->step == 1) {
         interleave->run(row, (ptrdiff_t)(dilation * pixel_bytes), slot, 0, depth,
@@ -84,25 +104,28 @@ static void pack_line_of_windows(const tw_matmul_state *x, const tw_strip *strip
 {
     const tw_convolution *c = &x->plan->convolution;
     const tw_ring *ring = &x->plan->ring;
-    const size_t depth = x->kernel->depth;
+    const size_t depth = x->kernel->tap_depth;
     int64_t *held = (int64_t *)(void *)(x->workspace + ring->held_at);
     ptrdiff_t *const taps = (ptrdiff_t *)(void *)(x->workspace + ring->taps_at);
     size_t p = 0, slot = (size_t)(line * c->y.stride) % ring->slots;
-    for (int64_t tap = 0, y = line * c->y.stride; tap < c->y.taps; tap++, y += c->y.dilation) {
-        char *const packed = x->workspace + ring->slots_at + slot * ring->slot_bytes;
-        if (held[slot] != y) {
-            convert_row(x, strip, image, y - c->y.before, depth > 1 ? x->workspace + ring->row_at : packed);
+    for (int64_t tap = 0, y = line * c->y.stride - c->y.before; tap < c->y.taps; tap++, y += c->y.dilation) {
+        const bool is_padding = y < 0 || y >= c->y.size || strip->inside == 0;
+        if (!is_padding && held[slot] != y) {
+            convert_row(x, strip, image, y, padded_row(x, slot));
             if (depth > 1)
-                interleave_taps(x, strip, x->workspace + ring->row_at, packed);
+                interleave_taps(x, strip, padded_row(x, slot), x->workspace + ring->slots_at + slot * ring->slot_bytes);
             held[slot] = y;
         }
-        ptrdiff_t at = tw_elements((ptrdiff_t)(slot * ring->slot_bytes), x->kernel->a_size);
+        ptrdiff_t at =
+            tw_elements((ptrdiff_t)((is_padding ? ring->slots : slot) * ring->slot_bytes), x->kernel->a_size);
         for (size_t first = 0; first < (size_t)c->x.taps; first += depth, at += x->block.a_step)
             taps[p++] = at;
         slot += (size_t)c->y.dilation;
         slot -= slot >= ring->slots ? ring->slots : 0;
     }
-    for (const size_t per_pass = p; p < x->block.k; p++)
+    if ((p * depth & (x->kernel->depth - 1U)) != 0)
+        taps[p++] = taps[0]; /* whose weight is 0 */
+    for (const size_t per_pass = p; p * depth < x->depth; p++)
         taps[p] = taps[p - per_pass];
 }
 
@@ -110,9 +133,10 @@ static void convolve_strip(tw_matmul_state *x, tw_strip *strip, size_t first_lin
 {
     const tw_matmul_plan *plan = x->plan;
     const tw_convolution *c = &plan->convolution;
-    const size_t depth = x->kernel->depth, width = (size_t)c->x.outputs, height = (size_t)c->y.outputs;
+    const size_t depth = x->kernel->tap_depth, width = (size_t)c->x.outputs, height = (size_t)c->y.outputs;
     strip->pixels = tw_covered_pixels(&c->x, strip->columns, depth);
     strip->step = step_of(x, strip->channels);
+    pad_rows(x, strip);
     const size_t position = strip->channels * depth;
     x->block.a_row = strip->columns > 1 ? (ptrdiff_t)((size_t)c->x.stride / strip->step * position) : 0;
     x->block.a_step = (ptrdiff_t)(depth * (size_t)c->x.dilation / strip->step * position);
@@ -163,6 +187,7 @@ static void convolve_lines(const tw_job *job, size_t matrix, tw_area lines)
     x.block.acc = x.workspace + plan->blocking.acc_at;
     x.block.loads_partial = x.block.stores_partial = false;
     x.block.epilogue.row_factor = 0;
+    pad(&x, x.workspace + plan->ring.slots_at + plan->ring.slots * plan->ring.slot_bytes, plan->ring.slot_bytes);
     for (tw_strip strip = {.channel = lines.j}; strip.channel < lines.j + lines.cols; strip.channel += strip.channels) {
         strip.channels = tw_min(plan->blocking.nc, lines.j + lines.cols - strip.channel);
         const tw_area channels = {.j = strip.channel, .cols = strip.channels};

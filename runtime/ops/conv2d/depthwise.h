@@ -19,7 +19,7 @@ TW_INLINE size_t tw_window_span(const tw_axis *axis)
 TW_INLINE tw_weights_layout tw_depthwise_weights(const tw_matmul_plan *plan)
 {
     tw_weights_layout layout = tw_weights_layout_of(&plan->gemm, plan->gemm.k);
-    layout.run = (size_t)plan->convolution.x.taps;
+    layout.run = tw_depthwise_run(plan);
     layout.a_zero = plan->bytes.a_zero;
     return layout;
 }

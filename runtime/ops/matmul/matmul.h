@@ -143,9 +143,21 @@ TW_INLINE bool tw_has_windows(const tw_matmul_plan *plan)
     return TW_HAS_CONV2D && plan->problem.has_windows;
 }
 
+TW_INLINE bool tw_is_depthwise_kernel(const tw_kernel *kernel)
+{
+    return TW_HAS_CONV2D && ((const tw_matmul_kernel *)kernel)->tap_depth != 0;
+}
+
 TW_INLINE bool tw_is_depthwise(const tw_matmul_plan *plan)
 {
-    return TW_HAS_CONV2D && tw_matmul_kernel_of(plan)->is_depthwise;
+    return tw_is_depthwise_kernel(plan->head.kernel);
+}
+
+/* The taps that are padded to whole groups. A group whose taps lie apart may span two rows of the window. */
+TW_INLINE size_t tw_depthwise_run(const tw_matmul_plan *plan)
+{
+    const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
+    return kernel->tap_depth == kernel->depth ? (size_t)plan->convolution.x.taps : plan->gemm.k;
 }
 
 /* The groups of a convolution are this batch dimension of `gemm`, and those before it are 1. */

@@ -11,7 +11,7 @@ static bool can_multiply(const tw_kernel *kernel, const void *context)
 
 static bool can_multiply_densely(const tw_kernel *kernel, const void *desc)
 {
-    return can_multiply(kernel, desc) && !(TW_HAS_CONV2D && ((const tw_matmul_kernel *)kernel)->is_depthwise);
+    return can_multiply(kernel, desc) && !tw_is_depthwise_kernel(kernel);
 }
 
 static bool takes_b(const tw_kernel *kernel, const void *desc)

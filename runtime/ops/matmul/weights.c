@@ -48,7 +48,7 @@ TW_PRIVATE tw_status tw_lay_out_weights(const tw_report *report, tw_matmul_plan 
         matrices = tw_size_product(matrices, weights->batch[d]);
 
     if (tw_is_depthwise(plan))
-        weights->layout.run = (size_t)plan->convolution.x.taps;
+        weights->layout.run = tw_depthwise_run(plan);
     weights->panel_bytes = tw_size_product(tw_packed_groups(&weights->layout, depth), width * depth * x->element);
     const size_t panels = tw_size_product(tw_divide_up(x->n, width), weights->panel_bytes);
     const size_t bias = x->has_bias || tw_multiplies_bytes(plan) ? tw_size_product(x->n, x->bias_size) : 0;

@@ -12,6 +12,22 @@ typedef struct tw_runs {
     int64_t position, advance; /* the same within its row of the image, were that dense and of one group */
 } tw_runs;
 
+/* Eight bytes of padding, in the type that the microkernels read. */
+static uint64_t padding_of(const tw_matmul_state *x)
+{
+    const uint64_t zero = (uint8_t)x->plan->bytes.a_zero;
+    return zero * (x->kernel->a_size == 1 ? UINT64_C(0x0101010101010101) : UINT64_C(0x0001000100010001));
+}
+
+TW_INLINE void write_padding(char *to, size_t bytes, uint64_t padding)
+{
+    const uint64_t piece[] = {padding, padding, padding, padding};
+    for (; bytes > sizeof piece; bytes -= sizeof piece, to += sizeof piece)
+        memcpy(to, piece, sizeof piece);
+    if (bytes != 0)
+        tw_copy_rows(to, 0, piece, 0, 1, bytes);
+}
+
 static int64_t within(int64_t x, int64_t most)
 {
     return x < 0 ? 0 : x > most ? most : x;
@@ -72,9 +88,9 @@ static void pack_runs_in_image(const tw_matmul_state *x, const tw_runs *runs, ui
     convert_runs(x, runs, first, end - first, 0, length);
 
     for (int64_t pixel = 0, count; pixel < runs->count && (count = padding_before(runs, pixel)) != 0; pixel++)
-        tw_pad(place_of(x, runs, pixel, 0), (size_t)count * a_size, padding);
+        write_padding(place_of(x, runs, pixel, 0), (size_t)count * a_size, padding);
     for (int64_t pixel = runs->count, count; pixel-- > 0 && (count = padding_after(runs, pixel, row_length)) != 0;)
-        tw_pad(place_of(x, runs, pixel, runs->length - count), (size_t)count * a_size, padding);
+        write_padding(place_of(x, runs, pixel, runs->length - count), (size_t)count * a_size, padding);
 }
 
 /* Where a pixel of out is; or an element of K, in a row of the window. */
@@ -89,7 +105,7 @@ static void pack_line(const tw_matmul_state *x, char *to, tw_coordinates pixel, 
     const int64_t window_row = c->x.taps * c->channels, left = pixel.x * c->x.stride - c->x.before;
     const int64_t corner =
         pixel.image * c->image_step + tw_elements(x->a.data - (const char *)x->operands->a, x->element);
-    const uint64_t padding = tw_padding_of(x);
+    const uint64_t padding = padding_of(x);
     tw_runs runs = {.to = to, .count = count, .step = c->x.stride * c->x.in_step, .advance = c->x.stride * c->channels};
     for (int64_t rest = (int64_t)x->depth; rest != 0; rest -= runs.length) {
         const int64_t tap = has_adjacent_taps ? 0 : k.x / c->channels, element = k.x - tap * c->channels;
@@ -102,7 +118,7 @@ static void pack_line(const tw_matmul_state *x, char *to, tw_coordinates pixel, 
             pack_runs_in_image(x, &runs, padding);
         } else {
             for (int64_t at = 0; at < count; at++)
-                tw_pad(place_of(x, &runs, at, 0), (size_t)runs.length * x->kernel->a_size, padding);
+                write_padding(place_of(x, &runs, at, 0), (size_t)runs.length * x->kernel->a_size, padding);
         }
         runs.to = place_of(x, &runs, 0, runs.length);
         k = k.x + runs.length < window_row ? (tw_coordinates){0, k.y, k.x + runs.length}

@@ -15,24 +15,6 @@ TW_INLINE void tw_convert_runs(const tw_matmul_state *x, char *to, size_t to_row
                 tw_view_of(from, from_row * x->element, x->element), rows, length);
 }
 
-/* Eight bytes of padding, in that type. */
-TW_INLINE uint64_t tw_padding_of(const tw_matmul_state *x)
-{
-    const uint64_t zero = (uint8_t)x->plan->bytes.a_zero;
-    return zero * (x->kernel->a_size == 1 ? UINT64_C(0x0101010101010101) : UINT64_C(0x0001000100010001));
-}
-
-TW_INLINE void tw_pad(char *to, size_t bytes, uint64_t padding)
-{
-    if (bytes >= sizeof padding) {
-        for (size_t at = 0; at < bytes - sizeof padding; at += sizeof padding)
-            memcpy(to + at, &padding, sizeof padding);
-        memcpy(to + bytes - sizeof padding, &padding, sizeof padding);
-    } else if (bytes != 0) {
-        tw_copy_rows(to, 0, &padding, 0, 1, bytes);
-    }
-}
-
 /* tw_pack_block_of_a, for a plan that has windows. */
 TW_PRIVATE void tw_pack_windows(tw_matmul_state *x, tw_area area);
 

@@ -97,7 +97,7 @@ local function describe_microkernels(set)
   local loops, widens = {}, dot.a ~= dot.type or dot.depth > 1 or dot.type == "s8"
   local has_gemv, is_inline = main and dot.type ~= "s32" and not file.catalog.small, microkernel_set.is_inline(set)
   local interleave = dot.rows == 2 and file:import("interleave", "x" .. 8 * dot.depth, { rows = 2, cols = 1 })
-    or set.is_depthwise and dot.depth > 1 and file:import("interleave", dot.a, { rows = dot.depth, cols = 1 })
+    or set.is_depthwise and dot.tap_depth > 1 and file:import("interleave", dot.a, { rows = dot.depth, cols = 1 })
   loops[1] = main and is_inline and not dot.float and inline_loop(set, regions.epilogue) or nil
   return {
     model = {
@@ -143,7 +143,7 @@ local function describe_set(file, instance, dot)
     ".acc_size = " .. types.get(dot.acc).size,
     ".depth = " .. dot.depth,
     ".paired = " .. tostring(dot.rows == 2),
-    ".is_depthwise = " .. tostring(set.is_depthwise),
+    ".tap_depth = " .. (set.is_depthwise and dot.tap_depth or 0),
     ".a_is_unsigned = " .. tostring(dot.type == "s8" and dot.a ~= "s8"),
     ".flushes = " .. tostring(dot.float and file.isa.flushes or false),
     ".a_size = " .. types.get(dot.a).size,

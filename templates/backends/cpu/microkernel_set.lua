@@ -113,15 +113,21 @@ end
 
 ---Each k-step of a depthwise microkernel finds its group of A through the block's table.
 ---@param k Builder
+---@param dot Dot
 ---@param rows Pointer[]
 ---@param b ViewOfB
 ---@param reduce fun(tap: Tap)
-local function along_taps(k, rows, b, reduce)
-  k:counted_loop("step", "const ptrdiff_t *tap = block->taps; tap < block->taps + k; tap++, b += b_stride", function()
-    local taps = list.map(rows, function(row)
-      return row:at("*tap")
+local function along_taps(k, dot, rows, b, reduce)
+  local entries = dot.depth / dot.tap_depth
+  local function at_entry(index)
+    return list.map(rows, function(row)
+      return row:at(text.format("tap[$]", index))
     end)
-    reduce({ a = { rows = taps, stride = 0, is_lanewise = true }, b = b, depth = 1 })
+  end
+  local clauses = "const ptrdiff_t *tap = block->taps; tap < block->taps + $; tap += $, b += b_stride"
+  k:counted_loop("step", text.format(clauses, size.times("k", entries), entries), function()
+    local a = { rows = at_entry(0), others = entries > 1 and at_entry(1) or nil, stride = 0, is_lanewise = true }
+    reduce({ a = a, b = b, depth = 1 })
   end)
 end
 
@@ -131,7 +137,7 @@ end
 ---@param packed boolean
 local function one_tile(k, set, shape, packed)
   local dot, block, nr = set.dot, set.instance.block, set.instance.block.cols
-  local corner = size.plus("tw_offset(i, block->a_row)", set.is_depthwise and size.times("j", dot.depth) or 0)
+  local corner = size.plus("tw_offset(i, block->a_row)", set.is_depthwise and size.times("j", dot.tap_depth) or 0)
   local rows = { k:input_at("a_row0", dot.a, "block->a", text.show(corner)) }
   for r = 2, math.ceil(shape.rows / dot.rows) do
     rows[r] = k:input("a_row" .. r - 1, dot.a, rows[r - 1]:at(dot.rows, "block->a_row"))
@@ -154,7 +160,7 @@ local function one_tile(k, set, shape, packed)
   local t = { k = k, dot = dot, rows = shape.rows, vectors = vectors, partial = partial }
   local spots = microkernel.print(t, function(reduce)
     if set.is_depthwise then
-      return along_taps(k, rows, b, reduce)
+      return along_taps(k, dot, rows, b, reduce)
     end
     reduce({
       a = { rows = rows, stride = packed and dot.depth * dot.rows or "a_stride" },

@@ -160,6 +160,7 @@ add("qadd", "s8", quantised({ rows = 2, cols = 37, b_scale = 0.07, b_zero_point 
 add("qadd", "u8", quantised({ rows = "any", cols = 19, b_scale = 0.01, broadcast = "row" }))
 add("qadd", "f32", { rows = 3, cols = 11, min = 0 })
 add("convert", "u8", quantised({ cols = 41, out_type = "s8" }))
+add("convert", "u8", { cols = 70, out_type = "s8", a_scale = 0.5, a_zero_point = 127, out_scale = 0.5 })
 add("convert", "f32", { cols = 21, out_type = "s16", out_scale = 0.001, rounding = "even" })
 add("convert", "s8", { cols = 21, out_type = "f16", a_scale = 0.3, a_zero_point = -4 })
 add("lookup", "s8", { cols = 70, table = table_of(-128) })

@@ -25,7 +25,9 @@ def windows(attributes, a, out, taps):
     for axis in range(2):
         reach = (nhwc(out).shape[1 + axis] - 1) * stride[axis] + (taps[axis] - 1) * dilation[axis] + 1
         lacking = max(reach - nhwc(a).shape[1 + axis], 0)
-        first = {b"SAME_UPPER": lacking // 2, b"SAME_LOWER": -(-lacking // 2)}.get(attributes.get("auto_pad"), before[axis])
+        first = {b"SAME_UPPER": lacking // 2, b"SAME_LOWER": -(-lacking // 2)}.get(
+            attributes.get("auto_pad"), before[axis]
+        )
         padding += [first, max(lacking - first, 0)]
     return {"stride": stride, "dilation": dilation, "padding": padding}
 
@@ -33,7 +35,9 @@ def windows(attributes, a, out, taps):
 def convolution(kind, attributes, inputs, out):
     if kind == "QLinearConv":
         a, a_scale, a_zero, b, b_scale, b_zero, out_scale, out_zero, *bias = inputs
-        quantisation = [(float(s.item()), z.item()) for s, z in [(a_scale, a_zero), (b_scale, b_zero), (out_scale, out_zero)]]
+        quantisation = [
+            (float(s.item()), z.item()) for s, z in [(a_scale, a_zero), (b_scale, b_zero), (out_scale, out_zero)]
+        ]
     else:
         a, b, *bias = inputs
         zeros = [z.item() for z in bias] if kind == "ConvInteger" else []

@@ -195,7 +195,9 @@ def main():
     makers = [convolution, depthwise_convolution, binary] * 2 + [pool, mean, softmax, conversion, table]
     for number in range(count):
         op, params, tensors = makers[number % len(makers)]()
-        print_case(f"tflm/{op}-{number}", "TensorFlow Lite Micro", op, params, {k: x.in_case() for k, x in tensors.items()})
+        print_case(
+            f"tflm/{op}-{number}", "TensorFlow Lite Micro", op, params, {k: x.in_case() for k, x in tensors.items()}
+        )
 
 
 main()

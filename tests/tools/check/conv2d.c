@@ -8,7 +8,7 @@ typedef struct conv_sizes {
 
 static bool is_depthwise(const tw_kernel *kernel)
 {
-    return ((const tw_matmul_kernel *)kernel)->is_depthwise;
+    return ((const tw_matmul_kernel *)kernel)->tap_depth != 0;
 }
 
 /* As outputs x height x width x channels, or with the outputs innermost in memory, or as TensorFlow Lite has it. */

@@ -135,8 +135,11 @@ static double qadd_element(const elementwise *x, double a, double b)
 
 static void draw_convert(elementwise *x, const tw_variant *variant)
 {
-    x->desc.convert.rounding = variant->rounding == TW_ROUND_AWAY && one_in(2) ? TW_ROUND_DEFAULT : variant->rounding;
+    const bool keeps_scale = variant->rounding == TW_ROUND_NONE;
+    x->desc.convert.rounding =
+        keeps_scale || (variant->rounding == TW_ROUND_AWAY && one_in(2)) ? TW_ROUND_DEFAULT : variant->rounding;
     draw_quantisation(x);
+    x->out.tensor.scale = keeps_scale ? x->a.tensor.scale : x->out.tensor.scale;
 }
 
 static tw_status init_convert(elementwise *x, const char *kernel, tw_plan *plan, tw_error *error)

@@ -140,7 +140,7 @@ static void run_device_kernels(session *run, const op_suite *suite, const tw_ker
 {
     char title[128];
     snprintf(title, sizeof title, "opencl_%s", kernel->name);
-    if (suite != &matmul_suite && !(suite == &conv2d_suite && ((const tw_matmul_kernel *)kernel)->is_depthwise))
+    if (suite != &matmul_suite && !(suite == &conv2d_suite && ((const tw_matmul_kernel *)kernel)->tap_depth != 0))
         run_groups(run, title, suite->groups, kernel);
     for (const char *name = NULL; suite == &matmul_suite && (name = force_next_schedule(name, kernel->type)) != NULL;)
         run_groups(run, name, device_matmul_groups, kernel);

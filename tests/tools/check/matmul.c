@@ -181,8 +181,28 @@ static bool thin_shapes(const tw_kernel *kernel)
     return row_layers(kernel);
 }
 
+/* Many products of a few dot products each, with no epilogue. */
+static bool bare_dots(const tw_kernel *kernel)
+{
+    for (size_t round = 0; round < (is_float(kernel->type) ? 12U : 0U); round++) {
+        matmul_trial x = {
+            .desc = {.kernel = kernel->name, .flags = TW_TRANSPOSE_B}, .m = 1 + round % 4, .n = 1 + round % 3 / 2};
+        x.k = 2 + random_below(70);
+        begin_trial("%zux%zux%zu", x.m, x.n, x.k);
+        const tw_tensor out = {.type = kernel->type, .rank = 3, .shape = {9, x.m, x.n}};
+        x.a = random_operand("a", batched(kernel->type, &out, x.m, x.k, false, true), one_in(2) ? DENSE : PADDED);
+        x.b = random_operand("b", batched(kernel->type, &out, x.k, x.n, true, true), SCATTERED_ROWS);
+        x.out = make_operand("out", out, random_layout());
+        if (!run_matmul(&x))
+            return false;
+    }
+    return true;
+}
+
 static bool batches(const tw_kernel *kernel)
 {
+    if (!bare_dots(kernel))
+        return false;
     for (size_t round = 0; round < (thorough ? 400U : 40U); round++) {
         const matmul_sizes sizes = {.m = random_below(tw_min((size_t)2 * kernel->rows, 30)),
                                     .n = random_below(kernel->cols + 4U),

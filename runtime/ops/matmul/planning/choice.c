@@ -65,8 +65,7 @@ static unsigned strategies_for_b(const tw_matmul_plan *plan)
 
 static bool is_rival(const tw_kernel *x, tw_kernel first)
 {
-    return x->isa == first.isa && x->type == first.type &&
-           !(TW_HAS_CONV2D && ((const tw_matmul_kernel *)x)->is_depthwise);
+    return x->isa == first.isa && x->type == first.type && !tw_is_depthwise_kernel(x);
 }
 
 static double cost_of_run(tw_matmul_plan *plan, tw_b_strategy strategy, const tw_core *core)

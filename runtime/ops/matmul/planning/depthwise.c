@@ -3,7 +3,7 @@
 #include "ops/matmul/per_channel.h"
 
 enum {
-    TW_RING_BYTES = 24 << 10,
+    TW_RING_BYTES = 32 << 10,
     TW_RING_CHANNELS = 128, /* at once, unless there is room for whole lines of more */
     TW_LEAST_RING_PIXELS = 8,
     TW_MOST_DEPTHWISE_TAPS = 1024,
@@ -22,12 +22,12 @@ static void choose_ring_blocks(const tw_matmul_plan *plan, tw_blocking *blocking
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const tw_axis *across = &plan->convolution.x;
     const size_t nr = kernel->kernel.cols, width = (size_t)across->outputs, stride = (size_t)across->stride;
-    const size_t room = TW_RING_BYTES / tw_window_span(&plan->convolution.y) / kernel->depth / kernel->a_size;
-    const size_t for_line = tw_covered_pixels(across, width, kernel->depth);
-    const size_t for_few = tw_covered_pixels(across, tw_min(width, TW_LEAST_RING_PIXELS), kernel->depth);
+    const size_t room = TW_RING_BYTES / tw_window_span(&plan->convolution.y) / kernel->tap_depth / kernel->a_size;
+    const size_t for_line = tw_covered_pixels(across, width, kernel->tap_depth);
+    const size_t for_few = tw_covered_pixels(across, tw_min(width, TW_LEAST_RING_PIXELS), kernel->tap_depth);
     blocking->nc = tw_even_block(plan->gemm.n, tw_max(room / for_line, tw_min(room / for_few, TW_RING_CHANNELS)), nr);
     const size_t pixels = room / tw_min(blocking->nc, tw_max(plan->gemm.n, 1));
-    const size_t for_one = tw_covered_pixels(across, 1, kernel->depth);
+    const size_t for_one = tw_covered_pixels(across, 1, kernel->tap_depth);
     blocking->ma = pixels >= for_line ? width : (tw_max(pixels, for_one) - for_one) / stride + 1;
     if (blocking->ma < width && blocking->ma >= kernel->kernel.rows)
         blocking->ma = tw_even_block(width, blocking->ma, kernel->kernel.rows);
@@ -46,7 +46,7 @@ TW_PRIVATE void tw_block_depthwise(tw_matmul_plan *plan)
     blocking->kc = tw_packed_groups(&weights, kernel->depth) * kernel->depth;
 
     /* The kernels that fill and read a row go by whole vectors. */
-    const size_t nc = blocking->nc, depth = kernel->depth, a_size = kernel->a_size;
+    const size_t nc = blocking->nc, depth = kernel->tap_depth, a_size = kernel->a_size;
     const size_t row = tw_covered_pixels(&plan->convolution.x, blocking->ma, depth) * tw_min(nc, plan->gemm.n);
     const size_t slots = tw_window_span(&plan->convolution.y);
     const size_t slot_bytes =
@@ -54,7 +54,7 @@ TW_PRIVATE void tw_block_depthwise(tw_matmul_plan *plan)
     const bool repeats_channels = plan->gemm.n != (size_t)plan->convolution.groups;
     head->slice_workspace = 0;
     plan->ring = (tw_ring){.slots = slots, .slot_bytes = slot_bytes};
-    plan->ring.slots_at = tw_reserve(head, slots * slot_bytes);
+    plan->ring.slots_at = tw_reserve(head, (slots + 1) * slot_bytes);
     plan->ring.row_at = tw_reserve(head, depth > 1 ? row * a_size + TW_WIDEST_VECTOR : 0);
     plan->ring.repeated_at = tw_reserve(head, repeats_channels ? row * plan->gemm.element : 0);
     plan->ring.held_at = tw_reserve(head, slots * sizeof(int64_t));
@@ -74,7 +74,7 @@ TW_PRIVATE double tw_cost_of_depthwise(const tw_core *core, const tw_matmul_plan
     const double rows = lines * (double)(c->y.stride < c->y.taps ? c->y.stride : c->y.taps);
     const double steps = tw_trips(plan->blocking.kc, kernel->depth);
     const double calls = tw_trips(n, plan->blocking.nc) * tw_trips(width, plan->blocking.ma);
-    const float zips = kernel->depth - 1.0F;
+    const float zips = kernel->tap_depth - 1.0F;
     const float packing[TW_CLASSES] = {[TW_LOADS] = 1 + zips / 2, [TW_STORES] = 1 + zips / 2, [TW_SHUFFLES] = 2 * zips};
     return lines * tw_cost_of_macro_kernel(core, kernel, width, n, steps, false) +
            rows * (double)tw_covered_pixels(&c->x, width, 1) * tw_trips(n, kernel->lanes) * tw_busiest(core, packing) +

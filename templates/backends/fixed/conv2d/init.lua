@@ -119,7 +119,8 @@ local function convolve(k, problem, kernel)
   job.is_inline = tile.is_inline(job)
   local ring = Ring.new(job, c)
   local panels_in_group = math.ceil(group_cols / job.schedule.nr)
-  local panels = weights.open(job, { run = ring.run, group_cols = group_cols, panel = ring.panel })
+  local panels =
+    weights.open(job, { run = ring.is_by_pairs and job.x.k or ring.run, group_cols = group_cols, panel = ring.panel })
   local accs = job.dot.on_unit and job:scratch("acc", "s32", matrix_unit.MICRO_PANEL_ROWS * matrix_unit.acc_cols(job))
 
   local function convolve_channels(strip)

@@ -1,5 +1,6 @@
 -- The rows of the input that the windows of one line of out reach. Each is converted and padded once, into a slot of a
--- ring in the workspace. A depthwise convolution's slot also has its taps in groups, as in runtime/ops/conv2d/depthwise.c.
+-- ring in the workspace. A depthwise convolution's slot also has its taps in groups, as in
+-- runtime/ops/conv2d/depthwise.c. One more slot holds only padding, for the rows above and below the image.
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
@@ -11,7 +12,7 @@ local value = require("gen.lang.value")
 local widen = require("templates.backends.cpu.widen")
 
 ---A depthwise convolution takes as many channels at once as fit in L1, and no fewer than fill a cache line of a.
-local L1_BYTES = 28 * 1024
+local L1_BYTES = 32 * 1024
 
 ---Wider images are cut into strips, and a single window may take up to the limit.
 local STRIP_BYTES, MOST_BYTES, MOST_RUNS = 256 * 1024, 3 * 2 ^ 20, 4096
@@ -26,7 +27,9 @@ local STRIP_BYTES, MOST_BYTES, MOST_RUNS = 256 * 1024, 3 * 2 ^ 20, 4096
 ---@field run integer elements of K that lie together in a slot
 ---@field steps integer k-steps in a run
 ---@field runs_in_row integer
----@field runs integer in a window, counting each pass over it
+---@field is_by_pairs boolean if each run is one tap, and a k-step takes two of them
+---@field runs_in_pass integer
+---@field runs integer or pairs of them, in all the passes over a window
 ---@field panel integer elements in a panel of weights
 ---@field first Pointer
 ---@field slot integer elements
@@ -73,21 +76,28 @@ end
 ---@return Ring
 function Ring.new(job, c)
   local dot, b_zero = job.dot, (job.x.b.operand.zero_point or 0) - (job.x.b.operand.type == "u8" and 128 or 0)
-  local ring = setmetatable({ job = job, c = c, depth = c.is_depthwise and dot.depth or 1 }, Ring)
+  local ring = setmetatable({ job = job, c = c, depth = c.is_depthwise and dot.tap_depth or 1 }, Ring)
   ring.slots = (c.y.taps - 1) * c.y.dilation + 1
-  ring.runs_in_row = (c.is_depthwise or c.x.dilation == 1) and 1 or c.x.taps
+  local passes = b_zero == 0 and 1 or b_zero == -128 and 3 or 2 -- as tw_weight_passes
+  ring.is_by_pairs = c.is_depthwise and dot.tap_depth < dot.depth
+  ring.runs_in_row = (ring.is_by_pairs or not c.is_depthwise and c.x.dilation > 1) and c.x.taps or 1
   ring.run = math.floor(c.x.taps * c.channels / ring.runs_in_row)
   ring.steps = math.ceil(ring.run / dot.depth)
-  ring.runs = (b_zero == 0 and 1 or b_zero == -128 and 3 or 2) * c.y.taps * ring.runs_in_row -- as tw_weight_passes
+  ring.runs_in_pass = size.round_up(c.y.taps * ring.runs_in_row, ring.is_by_pairs and 2 or 1)
+  ring.runs = math.floor(passes * ring.runs_in_pass / (ring.is_by_pairs and 2 or 1))
   ring.panel = ring.runs * ring.steps * dot.depth * job.schedule.nr
   ring:choose_strip()
 
   local row = size.round_up(ring:pixels(ring.columns) * ring.channels, job.k.isa:lanes(dot.a)) + job.k.isa:lanes(dot.a)
   ring.slot = row * ring.depth
-  ring.first = job:scratch("ring", dot.a, ring.slots * ring.slot)
+  ring.first = job:scratch("ring", dot.a, (ring.slots + 1) * ring.slot)
   ring.row = ring.depth > 1 and job:scratch("row", dot.a, row) or nil
   ring.repeated = c.is_depthwise and job.problem.cols > c.groups and job:scratch("repeated", job.x.a.operand.type, row)
     or nil
+  ring:pad(
+    ring.first:at(ring.slots * ring.slot),
+    c.y.outputs * c.y.stride + ring.slots - c.y.stride > c.y.size and ring.slot or 0
+  )
   return ring
 end
 
@@ -129,9 +139,10 @@ end
 ---@param strip Strip
 ---@param to Pointer
 ---@param channels integer
-function Ring:convert_row(strip, to, channels)
+---@param before Size
+---@param inside Size
+function Ring:convert_row(strip, to, channels, before, inside)
   local job, k, c, a = self.job, self.job.k, self.c, self.job.x.a.operand
-  local before, inside, after = self:split_row(strip)
   local pixel = text.format(
     "((y - $) * $ + $ - $)",
     c.y.before,
@@ -139,8 +150,7 @@ function Ring:convert_row(strip, to, channels)
     size.plus(size.times(strip.column, c.x.stride), before),
     c.x.before
   )
-  self:pad(to, size.times(before, channels))
-  k:when(inside ~= 0 and (size.known(inside) ~= nil or "inside != 0"), function()
+  k:when(size.known(inside) ~= nil or "inside != 0", function()
     local from, stride = operand.at(a, pixel, self.repeated and 0 or strip.a_channel), a.stride
     if self.repeated then
       k:loop(text.format("size_t q = 0; q < $; q++", size.times(inside, channels)), function()
@@ -165,7 +175,6 @@ function Ring:convert_row(strip, to, channels)
     local vectors = self:pixels(strip.columns) * channels / k.isa:lanes(job.dot.a)
     k:count({ load = vectors, alu = vectors, store = vectors, iteration = vectors })
   end)
-  self:pad(to:at(size.times(size.plus(before, inside), channels)), size.times(after, channels))
 end
 
 ---As step_of and interleave_taps in the runtime.
@@ -209,35 +218,39 @@ function Ring:each_line(strip, body)
   local channels, step = c.is_depthwise and strip.cols or c.channels, c.is_depthwise and self:position_step(strip) or 1
   self.pixel_step = c.x.stride / step * channels * self.depth
   self.k_step = c.is_depthwise and self.depth * c.x.dilation / step * channels * self.depth or self.job.dot.depth
-  k:line("size_t y = 0;")
+  local before, inside, after = self:split_row(strip)
+  k:comment("The padding of a row stays from one to the next.")
+  k:iterate("held", 0, (before ~= 0 or after ~= 0) and (self.row and 1 or self.slots) or 0, 1, function(slot)
+    local row = self.row or self.first:at(size.times(slot, self.slot))
+    self:pad(row, size.times(before, channels))
+    self:pad(row:at(size.times(size.plus(before, inside), channels)), size.times(after, channels))
+  end)
+  k:line("size_t y = $;", c.y.before)
   k:iterate("line", 0, c.y.outputs, 1, function(line)
     local top = size.times(line, c.y.stride)
     k:when(c.y.stride > self.slots, function()
-      k:line("y = $;", top)
+      k:line("y = tw_max(y, $);", top)
     end)
-    k:loop(text.format("; y < $; y++", size.plus(top, self.slots)), function()
+    k:loop(text.format("; y < tw_min($, $); y++", size.plus(top, self.slots), c.y.before + c.y.size), function()
       local slot = k:output("slot", type, self.first:at(text.format("y % $", self.slots), self.slot))
       k:weigh(math.min(c.y.stride, self.slots), function()
-        k:when(text.format("y - $ < $", c.y.before, c.y.size), function()
-          self:convert_row(strip, self.row or slot, channels)
-        end, function()
-          k:weigh(0, function()
-            self:pad(self.row or slot, self:pixels(strip.columns) * channels)
-          end)
-        end)
+        self:convert_row(strip, self.row or slot, channels, before, inside)
         k:when(self.row ~= nil, function()
           self:interleave_taps(strip, slot)
         end)
       end)
     end)
-    k:line("const $ *runs[$];", types.get(type).ctype, self.runs)
-    k:loop(text.format("size_t run = 0; run < $; run++", self.runs), function()
-      local tap = text.format("run / $ % $ * $", self.runs_in_row, c.y.taps, c.y.dilation)
-      local along = self.runs_in_row > 1 and text.format("run % $ * $", self.runs_in_row, c.x.dilation * channels) or 0
-      k:line(
-        "runs[run] = $;",
-        self.first:at(text.format("($) % $", size.plus(top, tap), self.slots), self.slot):at(along)
-      )
+    local count = self.runs * (self.is_by_pairs and 2 or 1)
+    k:line("const $ *runs[$];", types.get(type).ctype, count)
+    k:loop(text.format("size_t run = 0; run < $; run++", count), function()
+      k:line("const size_t within = run % $ % $;", self.runs_in_pass, c.y.taps * self.runs_in_row)
+      local tap = text.format("within / $ * $", self.runs_in_row, c.y.dilation)
+      local along = self.runs_in_row > 1 and text.format("within % $ * $", self.runs_in_row, c.x.dilation * channels)
+        or 0
+      k:line("const size_t row_of_run = $;", size.plus(top, tap))
+      local slot =
+        text.format("(row_of_run - $ < $ ? row_of_run % $ : $)", c.y.before, c.y.size, self.slots, self.slots)
+      k:line("runs[run] = $;", self.first:at(slot, self.slot):at(along))
     end)
     body(line)
   end)
@@ -252,17 +265,25 @@ function Ring:at(run, i, j)
   return first:at(size.plus(size.times(i, self.pixel_step), size.times(j, self.c.is_depthwise and self.depth or 0)))
 end
 
----Declares a pointer to one run of a tile's windows.
+---Declares pointers to one run of a tile's windows. If a compiler saw that they overlap, it would keep what they share
+---in registers, and spill the accumulators.
 ---@param run Size
 ---@param area { i: Size, rows: integer, j: Size }
 ---@return ViewOfA
 function Ring:view(run, area)
   local dot = self.job.dot
-  local first = self.job.k:input("a_run", dot.a, self:at(run, area.i, area.j))
-  local rows = list.times(math.ceil(area.rows / dot.rows), function(x)
-    return first:at(x * dot.rows * self.pixel_step)
-  end)
-  return { rows = rows, stride = self.k_step, partner = self.pixel_step, is_lanewise = self.c.is_depthwise }
+  local function rows_at(name, index)
+    local first = self.job.k:input(name, dot.a, self:at(index, area.i, area.j))
+    return list.times(math.ceil(area.rows / dot.rows), function(x)
+      local row = self.job.k:input(name .. x, dot.a, first:at(x * dot.rows * self.pixel_step))
+      self.job.k:line("TW_OPAQUE($);", row)
+      return row
+    end)
+  end
+  local view = { stride = self.k_step, partner = self.pixel_step, is_lanewise = self.c.is_depthwise }
+  view.rows = rows_at("a_run", size.times(run, self.is_by_pairs and 2 or 1))
+  view.others = self.is_by_pairs and rows_at("a_other", size.plus(size.times(run, 2), 1)) or nil
+  return view
 end
 
 return Ring
