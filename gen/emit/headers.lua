@@ -38,6 +38,7 @@ function headers.generate(generation, for_spec)
   local function add(name, parts)
     local declarations = { text.format("#include <$>\n", name) }
     local template = system.read(generation.root .. "/" .. FOLDER .. name):gsub("\r\n", "\n")
+    template = template:gsub("%f[%w_]tw_[%w_]+", for_spec.names.renamed)
     local content = template:gsub("\n/%* configure: plans %*/\n(.-)/%* configure: end %*/\n", function(of_plans)
       declarations[#declarations + 1] = of_plans
       return config.spec_only and "" or "\n" .. of_plans

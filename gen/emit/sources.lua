@@ -147,7 +147,7 @@ function sources.generate(generation)
   local for_plans = list.flatten({ list.pluck(tables, "path"), { "generated/cores.c" } })
   local whole = list.unique(list.flatten({ paths, for_plans, for_functions, plan_runtime(generation) }))
   local library = generation.config.spec_only and list.flatten({ paths, for_functions }) or whole
-  return { files = files, library = library, ending = for_spec.public_names, for_tools = list.without(whole, library) }
+  return { files = files, library = library, ending = for_spec.names.reveal, for_tools = list.without(whole, library) }
 end
 
 return sources

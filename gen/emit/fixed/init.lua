@@ -12,7 +12,7 @@ local records = require("gen.emit.fixed.records")
 ---@field records? File the table that init searches
 ---@field on_device? File
 ---@field others File[]
----@field public_names string see PublicNames.reveal
+---@field names PublicNames
 ---@field declarations string for tilewright.h
 ---@field device_declarations string for tilewright_opencl.h
 
@@ -23,8 +23,8 @@ return function(generation)
     generation.config, generation.config.fixed_functions, kernels.findable(generation.config)
   local made = { library = {}, declarations = "", device_declarations = "" }
   local names = fixed_functions[1] and check_names(fixed_functions, generation.root, generation.catalog:files())
-    or { hide = "", reveal = "" }
-  made.public_names = names.reveal
+    or { renamed = {}, hide = "", reveal = "" }
+  made.names = names
   if #fixed_functions > 0 then
     made.library = list.flatten({
       kernels.generate(generation.catalog, fixed_functions, generation.isas, config),

@@ -10,6 +10,9 @@ local text = require("gen.base.text")
 local RESERVED =
   { "^tw_ordered", "^tw_cl_", "^tw_c7x", "^tw_core_", "^tw_loops_", "^tw_mmalib", "^tw_lib_", "_init$", "_desc$" }
 
+---Inline functions of the public header that no pattern keeps free. A spec may take their names like private ones.
+local YIELDING = { tw_nhwc = true, tw_with_scale = true }
+
 ---@param fixed FixedFunction
 ---@return string[]
 local function names_of(fixed)
@@ -34,6 +37,7 @@ end
 ---A spec may give a function a name that is private to the runtime, as can happen after an upgrade. The preprocessor
 ---then renames the runtime's.
 ---@class PublicNames
+---@field renamed table<string, string> the runtime's name for each that a spec takes
 ---@field hide string preprocessor lines after which such a name means the runtime's
 ---@field reveal string preprocessor lines after which it means the spec's again
 
@@ -45,7 +49,7 @@ return function(fixed_functions, root, generated)
   local in_runtime = identifiers(system.must("cd $ && find runtime -name '*.[ch]' -exec cat {} +", root))
   local in_kernels = identifiers(table.concat(list.pluck(generated, "content")))
   local seen_by_spec = "cd $ && cat runtime/include/*.h runtime/fixed/*.h templates/backends/opencl/*.cl"
-  local in_headers, owners, shared = identifiers(system.must(seen_by_spec, root)), {}, {}
+  local in_headers, owners, shared, renamed = identifiers(system.must(seen_by_spec, root)), {}, {}, {}
   for _, fixed in ipairs(fixed_functions) do
     for _, pattern in ipairs(RESERVED) do
       if fixed.symbol:find(pattern) then
@@ -54,15 +58,17 @@ return function(fixed_functions, root, generated)
       end
     end
     for _, name in ipairs(names_of(fixed)) do
-      local is_the_librarys = in_headers[name] or in_kernels[name] and not in_runtime[name]
+      local is_the_librarys = in_headers[name] and not YIELDING[name] or in_kernels[name] and not in_runtime[name]
       if is_the_librarys or owners[name] then
         failure.raise("$: the name $ is taken by $", fixed.place, name, owners[name] or "the library")
       end
       owners[name] = fixed.place:match(".*: (kernel %d+.*)")
       shared[#shared + 1] = in_runtime[name] and name
+      renamed[name] = in_runtime[name] and "tw_lib_" .. name:sub(4)
     end
   end
   return {
+    renamed = renamed,
     hide = table.concat(shared, "\n"):gsub("tw_(%S+)\n?", "#define tw_%1 tw_lib_%1\n"),
     reveal = table.concat(shared, "\n"):gsub("(%S+)\n?", "#undef %1\n"),
   }

@@ -294,15 +294,7 @@ TW_PRIVATE tw_status tw_finish_matmul(const tw_report *report, tw_matmul_plan *p
                                       const tw_matmul_layouts *x);
 TW_PRIVATE bool tw_unwrap_weights(const tw_plan_head *head, tw_operands *operands);
 
-TW_INLINE tw_matmul_strides tw_strides_of(const tw_layout *layout, bool transposed)
-{
-    tw_matmul_strides strides;
-    for (size_t d = 0; d < TW_BATCH_RANK; d++)
-        strides.batch[d] = layout->stride[d] * layout->element;
-    strides.row = layout->stride[transposed ? TW_COL : TW_ROW] * layout->element;
-    strides.col = layout->stride[transposed ? TW_ROW : TW_COL] * layout->element;
-    return strides;
-}
+TW_PRIVATE tw_matmul_strides tw_strides_of(const tw_layout *layout, bool transposed);
 
 /* Fills in the plan's epilogue, once it has its kernel and its sizes. */
 TW_PRIVATE tw_status tw_read_arithmetic(const tw_report *report, const tw_matmul_desc *desc, const tw_matmul_layouts *x,

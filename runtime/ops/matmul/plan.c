@@ -41,6 +41,16 @@ TW_PRIVATE tw_status tw_begin_matmul(const tw_report *report, tw_matmul_plan *pl
     return takes_b(plan->head.kernel, desc) ? TW_OK : tw_check_same_type(report, &x->b, &x->a);
 }
 
+TW_PRIVATE TW_OUTLINED tw_matmul_strides tw_strides_of(const tw_layout *layout, bool transposed)
+{
+    tw_matmul_strides strides;
+    for (size_t d = 0; d < TW_BATCH_RANK; d++)
+        strides.batch[d] = layout->stride[d] * layout->element;
+    strides.row = layout->stride[transposed ? TW_COL : TW_ROW] * layout->element;
+    strides.col = layout->stride[transposed ? TW_ROW : TW_COL] * layout->element;
+    return strides;
+}
+
 /* Whether a batch dimension just carries on where the rows end. */
 static bool continues_rows(const tw_matmul_strides *x, size_t d, size_t m)
 {

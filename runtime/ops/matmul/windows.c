@@ -28,7 +28,7 @@ TW_INLINE void write_padding(char *to, size_t bytes, uint64_t padding)
         tw_copy_rows(to, 0, piece, 0, 1, bytes);
 }
 
-static int64_t within(int64_t x, int64_t most)
+static int64_t limited_to(int64_t x, int64_t most)
 {
     return x < 0 ? 0 : x > most ? most : x;
 }
@@ -36,12 +36,12 @@ static int64_t within(int64_t x, int64_t most)
 /* These two count the elements of a pixel's run that lie before the image, and after it. */
 static int64_t padding_before(const tw_runs *runs, int64_t pixel)
 {
-    return within(-(runs->position + pixel * runs->advance), runs->length);
+    return limited_to(-(runs->position + pixel * runs->advance), runs->length);
 }
 
 static int64_t padding_after(const tw_runs *runs, int64_t pixel, int64_t row_length)
 {
-    return within(runs->position + pixel * runs->advance + runs->length - row_length, runs->length);
+    return limited_to(runs->position + pixel * runs->advance + runs->length - row_length, runs->length);
 }
 
 static char *place_of(const tw_matmul_state *x, const tw_runs *runs, int64_t pixel, int64_t element)
@@ -111,7 +111,7 @@ static void pack_line(const tw_matmul_state *x, char *to, tw_coordinates pixel, 
         const int64_t tap = has_adjacent_taps ? 0 : k.x / c->channels, element = k.x - tap * c->channels;
         const int64_t row = pixel.y * c->y.stride - c->y.before + k.y * c->y.dilation,
                       column = left + tap * c->x.dilation;
-        runs.length = within((has_adjacent_taps ? window_row : c->channels) - element, rest);
+        runs.length = limited_to((has_adjacent_taps ? window_row : c->channels) - element, rest);
         runs.position = column * c->channels + element;
         if (row >= 0 && row < c->y.size) {
             runs.offset = corner + row * c->y.in_step + column * c->x.in_step + element;

@@ -38,10 +38,13 @@
     <elf-symbol name='tw_cl_release' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_cl_run' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_cl_workspace_size' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tw_conv2d_init' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tw_convert_init' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_enums' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_estimate' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_interleave_init' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_kernel_name' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tw_lookup_init' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_matmul_init' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_mmalib_3d_init' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_mmalib_3d_init_checkParams' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -51,11 +54,15 @@
     <elf-symbol name='tw_multiplier_for' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_pack_weights' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_packed_size' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tw_pool2d_init' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tw_qadd_init' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_qmul_init' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tw_reduce_init' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_requantize_init' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_run' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_run_parallel' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_run_slice' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tw_softmax_init' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_transpose1xw_init' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_transpose_init' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_version' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -105,6 +112,10 @@
       <enumerator name='TW_WRAP' value='256'/>
       <enumerator name='TW_GENERAL' value='512'/>
       <enumerator name='TW_FLUSH' value='1024'/>
+      <enumerator name='TW_SUBTRACT' value='2048'/>
+      <enumerator name='TW_SAME' value='4096'/>
+      <enumerator name='TW_AVERAGE' value='8192'/>
+      <enumerator name='TW_DEPTHWISE' value='16384'/>
     </enum-decl>
     <enum-decl name='tw_isa_bit' id='5bdd6fe1'>
       <underlying-type type-id='9cac1fee'/>
@@ -130,6 +141,8 @@
       <enumerator name='TW_ROUND_DOUBLE' value='7'/>
       <enumerator name='TW_ROUND_DOUBLE_UP' value='8'/>
       <enumerator name='TW_ROUND_SINGLE' value='9'/>
+      <enumerator name='TW_ROUND_AWAY' value='10'/>
+      <enumerator name='TW_ROUND_EVEN' value='11'/>
     </enum-decl>
     <enum-decl name='tw_type' id='8baede6a'>
       <underlying-type type-id='9cac1fee'/>
@@ -204,6 +217,12 @@
       <subrange length='6' type-id='f0981eeb' id='52fa524b'/>
     </array-type-def>
     <type-decl name='signed char' size-in-bits='8' id='28577a57'/>
+    <array-type-def dimensions='1' type-id='b59d7dce' size-in-bits='128' id='355ea90d'>
+      <subrange length='2' type-id='f0981eeb' id='52efc4ef'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='b59d7dce' size-in-bits='256' id='314f9837'>
+      <subrange length='4' type-id='f0981eeb' id='16fe7105'/>
+    </array-type-def>
     <array-type-def dimensions='1' type-id='b59d7dce' size-in-bits='384' id='75548071'>
       <subrange length='6' type-id='f0981eeb' id='52fa524b'/>
     </array-type-def>
@@ -368,6 +387,100 @@
         <var-decl name='workspace' type-id='72975cdc' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='tw_conv2d_desc' size-in-bits='9856' is-struct='yes' visibility='default' id='f663dcf7'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='kernel' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='isas' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='160'>
+        <var-decl name='flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='a' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1280'>
+        <var-decl name='b' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2368'>
+        <var-decl name='c' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3456'>
+        <var-decl name='bias' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='4544'>
+        <var-decl name='out' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='5632'>
+        <var-decl name='stride' type-id='355ea90d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='5760'>
+        <var-decl name='dilation' type-id='355ea90d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='5888'>
+        <var-decl name='padding' type-id='314f9837' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='6144'>
+        <var-decl name='groups' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='6208'>
+        <var-decl name='alpha' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='6272'>
+        <var-decl name='beta' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='6336'>
+        <var-decl name='min' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='6400'>
+        <var-decl name='max' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='6464'>
+        <var-decl name='rounding' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='6496'>
+        <var-decl name='multiplier' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='6528'>
+        <var-decl name='shift' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='6592'>
+        <var-decl name='multipliers' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='7680'>
+        <var-decl name='shifts' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='8768'>
+        <var-decl name='scales' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='tw_convert_desc' size-in-bits='2432' is-struct='yes' visibility='default' id='482dd9dc'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='kernel' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='isas' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='160'>
+        <var-decl name='flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='a' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1280'>
+        <var-decl name='out' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2368'>
+        <var-decl name='rounding' type-id='8f92235e' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='tw_cycles' size-in-bits='512' is-struct='yes' visibility='default' id='301c9872'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='ideal' type-id='9c313c2d' visibility='default'/>
@@ -414,6 +527,29 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='2368'>
         <var-decl name='rows' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='tw_lookup_desc' size-in-bits='4416' is-struct='yes' visibility='default' id='64641979'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='kernel' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='isas' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='160'>
+        <var-decl name='flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='a' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1280'>
+        <var-decl name='out' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2368'>
+        <var-decl name='table' type-id='62946659' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tw_matmul_desc' size-in-bits='9280' is-struct='yes' visibility='default' id='54a908b7'>
@@ -541,7 +677,74 @@
         <var-decl name='opaque' type-id='ac5ab595' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='tw_qmul_desc' size-in-bits='3584' is-struct='yes' visibility='default' id='48b7f15e'>
+    <class-decl name='tw_pool2d_desc' size-in-bits='3136' is-struct='yes' visibility='default' id='1250964b'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='kernel' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='isas' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='160'>
+        <var-decl name='flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='a' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1280'>
+        <var-decl name='out' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2368'>
+        <var-decl name='window' type-id='355ea90d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2496'>
+        <var-decl name='stride' type-id='355ea90d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2624'>
+        <var-decl name='dilation' type-id='355ea90d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2752'>
+        <var-decl name='padding' type-id='314f9837' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3008'>
+        <var-decl name='min' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3072'>
+        <var-decl name='max' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='tw_qadd_desc' size-in-bits='3584' is-struct='yes' visibility='default' id='5b79b505'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='kernel' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='isas' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='160'>
+        <var-decl name='flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='a' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1280'>
+        <var-decl name='b' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2368'>
+        <var-decl name='out' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3456'>
+        <var-decl name='min' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3520'>
+        <var-decl name='max' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='tw_qmul_desc' size-in-bits='3712' is-struct='yes' visibility='default' id='48b7f15e'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -568,6 +771,32 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='3520'>
         <var-decl name='scale' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3584'>
+        <var-decl name='min' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3648'>
+        <var-decl name='max' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='tw_reduce_desc' size-in-bits='2368' is-struct='yes' visibility='default' id='52141405'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='kernel' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='isas' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='160'>
+        <var-decl name='flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='a' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1280'>
+        <var-decl name='out' type-id='a4fde32f' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tw_requantize_desc' size-in-bits='5888' is-struct='yes' visibility='default' id='37393f21'>
@@ -612,6 +841,29 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='4800'>
         <var-decl name='scales' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='tw_softmax_desc' size-in-bits='2432' is-struct='yes' visibility='default' id='2e48fe07'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='kernel' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='isas' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='160'>
+        <var-decl name='flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='a' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1280'>
+        <var-decl name='out' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2368'>
+        <var-decl name='beta' type-id='a0eb0f08' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tw_tensor' size-in-bits='1088' is-struct='yes' visibility='default' id='33ddc0d0'>
@@ -715,15 +967,22 @@
     <typedef-decl name='tw_cl_buffer' type-id='ca2720c9' id='72975cdc'/>
     <typedef-decl name='tw_cl_desc' type-id='6f13f92e' id='a7748e93'/>
     <typedef-decl name='tw_cl_operands' type-id='4aa60f6d' id='60c58b94'/>
+    <typedef-decl name='tw_conv2d_desc' type-id='f663dcf7' id='ac1690f2'/>
+    <typedef-decl name='tw_convert_desc' type-id='482dd9dc' id='d1e7027f'/>
     <typedef-decl name='tw_cycles' type-id='301c9872' id='149f1e71'/>
     <typedef-decl name='tw_error' type-id='be36e085' id='78a73f40'/>
     <typedef-decl name='tw_interleave_desc' type-id='d2b816b8' id='cba62305'/>
+    <typedef-decl name='tw_lookup_desc' type-id='64641979' id='4009cc50'/>
     <typedef-decl name='tw_matmul_desc' type-id='54a908b7' id='651a329a'/>
     <typedef-decl name='tw_mul_desc' type-id='211e5687' id='e8302078'/>
     <typedef-decl name='tw_operands' type-id='56538a23' id='4f514c48'/>
     <typedef-decl name='tw_plan' type-id='fd0f070e' id='439f7a1d'/>
+    <typedef-decl name='tw_pool2d_desc' type-id='1250964b' id='0344fbba'/>
+    <typedef-decl name='tw_qadd_desc' type-id='5b79b505' id='6f7c6d3c'/>
     <typedef-decl name='tw_qmul_desc' type-id='48b7f15e' id='867761db'/>
+    <typedef-decl name='tw_reduce_desc' type-id='52141405' id='85c18b34'/>
     <typedef-decl name='tw_requantize_desc' type-id='37393f21' id='4b51950c'/>
+    <typedef-decl name='tw_softmax_desc' type-id='2e48fe07' id='f239926c'/>
     <typedef-decl name='tw_status' type-id='5baaae14' id='d391e978'/>
     <typedef-decl name='tw_tensor' type-id='33ddc0d0' id='a4fde32f'/>
     <typedef-decl name='tw_transpose1xw_desc' type-id='06230fb6' id='4297aa7b'/>
@@ -736,6 +995,9 @@
     </array-type-def>
     <array-type-def dimensions='1' type-id='9c313c2d' size-in-bits='256' id='85c64d26'>
       <subrange length='4' type-id='f0981eeb' id='16fe7105'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='b96825af' size-in-bits='2048' id='62946659'>
+      <subrange length='256' type-id='f0981eeb' id='36e5b9fa'/>
     </array-type-def>
     <union-decl name='__anonymous_union__' size-in-bits='32768' is-anonymous='yes' visibility='default' id='ac5ab595'>
       <data-member access='public'>
@@ -798,8 +1060,14 @@
     <pointer-type-def type-id='fc0f2983' size-in-bits='64' id='74de950b'/>
     <qualified-type-def type-id='60c58b94' const='yes' id='1e1b5b44'/>
     <pointer-type-def type-id='1e1b5b44' size-in-bits='64' id='d310ee2a'/>
+    <qualified-type-def type-id='ac1690f2' const='yes' id='8e637d22'/>
+    <pointer-type-def type-id='8e637d22' size-in-bits='64' id='2e9dd398'/>
+    <qualified-type-def type-id='d1e7027f' const='yes' id='1a496baf'/>
+    <pointer-type-def type-id='1a496baf' size-in-bits='64' id='e694425f'/>
     <qualified-type-def type-id='cba62305' const='yes' id='7dbe13d5'/>
     <pointer-type-def type-id='7dbe13d5' size-in-bits='64' id='f1397a6d'/>
+    <qualified-type-def type-id='4009cc50' const='yes' id='23293400'/>
+    <pointer-type-def type-id='23293400' size-in-bits='64' id='83dd1e1e'/>
     <qualified-type-def type-id='651a329a' const='yes' id='999e738a'/>
     <pointer-type-def type-id='999e738a' size-in-bits='64' id='747004e0'/>
     <qualified-type-def type-id='e8302078' const='yes' id='caf98828'/>
@@ -808,10 +1076,18 @@
     <pointer-type-def type-id='5fdc95f8' size-in-bits='64' id='ba3fd996'/>
     <qualified-type-def type-id='439f7a1d' const='yes' id='91cadb4d'/>
     <pointer-type-def type-id='91cadb4d' size-in-bits='64' id='e9576325'/>
+    <qualified-type-def type-id='0344fbba' const='yes' id='87c0db2a'/>
+    <pointer-type-def type-id='87c0db2a' size-in-bits='64' id='b498c100'/>
+    <qualified-type-def type-id='6f7c6d3c' const='yes' id='0b0bee8c'/>
+    <pointer-type-def type-id='0b0bee8c' size-in-bits='64' id='09c8af52'/>
     <qualified-type-def type-id='867761db' const='yes' id='800a180b'/>
     <pointer-type-def type-id='800a180b' size-in-bits='64' id='b0e3fbf3'/>
+    <qualified-type-def type-id='85c18b34' const='yes' id='e3167364'/>
+    <pointer-type-def type-id='e3167364' size-in-bits='64' id='ca5783ca'/>
     <qualified-type-def type-id='4b51950c' const='yes' id='89d23a1c'/>
     <pointer-type-def type-id='89d23a1c' size-in-bits='64' id='2bf1a302'/>
+    <qualified-type-def type-id='f239926c' const='yes' id='d3ded19c'/>
+    <pointer-type-def type-id='d3ded19c' size-in-bits='64' id='3dc42182'/>
     <qualified-type-def type-id='4297aa7b' const='yes' id='f212feeb'/>
     <pointer-type-def type-id='f212feeb' size-in-bits='64' id='d4e709d3'/>
     <qualified-type-def type-id='9278cc8f' const='yes' id='4dbfb47f'/>
@@ -872,6 +1148,48 @@
       <parameter type-id='6ebd4dd5'/>
       <return type-id='d391e978'/>
     </function-decl>
+    <function-decl name='tw_qadd_init' mangled-name='tw_qadd_init' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tw_qadd_init'>
+      <parameter type-id='df03dc84'/>
+      <parameter type-id='09c8af52'/>
+      <parameter type-id='6ebd4dd5'/>
+      <return type-id='d391e978'/>
+    </function-decl>
+    <function-decl name='tw_convert_init' mangled-name='tw_convert_init' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tw_convert_init'>
+      <parameter type-id='df03dc84'/>
+      <parameter type-id='e694425f'/>
+      <parameter type-id='6ebd4dd5'/>
+      <return type-id='d391e978'/>
+    </function-decl>
+    <function-decl name='tw_lookup_init' mangled-name='tw_lookup_init' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tw_lookup_init'>
+      <parameter type-id='df03dc84'/>
+      <parameter type-id='83dd1e1e'/>
+      <parameter type-id='6ebd4dd5'/>
+      <return type-id='d391e978'/>
+    </function-decl>
+    <function-decl name='tw_conv2d_init' mangled-name='tw_conv2d_init' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tw_conv2d_init'>
+      <parameter type-id='df03dc84'/>
+      <parameter type-id='2e9dd398'/>
+      <parameter type-id='6ebd4dd5'/>
+      <return type-id='d391e978'/>
+    </function-decl>
+    <function-decl name='tw_pool2d_init' mangled-name='tw_pool2d_init' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tw_pool2d_init'>
+      <parameter type-id='df03dc84'/>
+      <parameter type-id='b498c100'/>
+      <parameter type-id='6ebd4dd5'/>
+      <return type-id='d391e978'/>
+    </function-decl>
+    <function-decl name='tw_reduce_init' mangled-name='tw_reduce_init' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tw_reduce_init'>
+      <parameter type-id='df03dc84'/>
+      <parameter type-id='ca5783ca'/>
+      <parameter type-id='6ebd4dd5'/>
+      <return type-id='d391e978'/>
+    </function-decl>
+    <function-decl name='tw_softmax_init' mangled-name='tw_softmax_init' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tw_softmax_init'>
+      <parameter type-id='df03dc84'/>
+      <parameter type-id='3dc42182'/>
+      <parameter type-id='6ebd4dd5'/>
+      <return type-id='d391e978'/>
+    </function-decl>
     <function-decl name='tw_version' mangled-name='tw_version' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tw_version'>
       <return type-id='80f4b756'/>
     </function-decl>
@@ -890,13 +1208,6 @@
       <parameter type-id='26a90f95'/>
       <parameter type-id='b59d7dce'/>
       <return type-id='b59d7dce'/>
-    </function-decl>
-    <function-decl name='tw_multiplier_for' mangled-name='tw_multiplier_for' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tw_multiplier_for'>
-      <parameter type-id='a0eb0f08'/>
-      <parameter type-id='4aafb922'/>
-      <parameter type-id='4aafb922'/>
-      <parameter type-id='6ebd4dd5'/>
-      <return type-id='d391e978'/>
     </function-decl>
     <function-decl name='tw_workspace_size' mangled-name='tw_workspace_size' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tw_workspace_size'>
       <parameter type-id='e9576325'/>
@@ -953,6 +1264,13 @@
       <parameter type-id='6ebd4dd5'/>
       <return type-id='d391e978'/>
     </function-decl>
+    <function-decl name='tw_multiplier_for' mangled-name='tw_multiplier_for' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tw_multiplier_for'>
+      <parameter type-id='a0eb0f08'/>
+      <parameter type-id='4aafb922'/>
+      <parameter type-id='4aafb922'/>
+      <parameter type-id='6ebd4dd5'/>
+      <return type-id='d391e978'/>
+    </function-decl>
     <function-decl name='tw_matmul_init' mangled-name='tw_matmul_init' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tw_matmul_init'>
       <parameter type-id='df03dc84'/>
       <parameter type-id='747004e0'/>
@@ -990,21 +1308,12 @@
       <parameter type-id='812c451e'/>
       <return type-id='80f4b756'/>
     </function-decl>
-    <function-decl name='MMALIB_LINALG_matrixTranspose_ixX_oxX_getHandleSize' mangled-name='MMALIB_LINALG_matrixTranspose_ixX_oxX_getHandleSize' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixTranspose_ixX_oxX_getHandleSize'>
+    <function-decl name='MMALIB_LINALG_matrixTranspose_ixX_oxX_init' mangled-name='MMALIB_LINALG_matrixTranspose_ixX_oxX_init' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixTranspose_ixX_oxX_init'>
+      <parameter type-id='812c451e'/>
+      <parameter type-id='68995353'/>
+      <parameter type-id='68995353'/>
       <parameter type-id='416c76b7'/>
-      <return type-id='3ff5601b'/>
-    </function-decl>
-    <function-decl name='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_getHandleSize' mangled-name='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_getHandleSize' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_getHandleSize'>
-      <parameter type-id='50d04465'/>
-      <return type-id='3ff5601b'/>
-    </function-decl>
-    <function-decl name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_getHandleSize' mangled-name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_getHandleSize' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_getHandleSize'>
-      <parameter type-id='f4cf06ab'/>
-      <return type-id='3ff5601b'/>
-    </function-decl>
-    <function-decl name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_getHandleSize' mangled-name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_getHandleSize' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_getHandleSize'>
-      <parameter type-id='8bbf9a3d'/>
-      <return type-id='3ff5601b'/>
+      <return type-id='8237215f'/>
     </function-decl>
     <function-decl name='MMALIB_LINALG_matrixTranspose_ixX_oxX_init_checkParams' mangled-name='MMALIB_LINALG_matrixTranspose_ixX_oxX_init_checkParams' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixTranspose_ixX_oxX_init_checkParams'>
       <parameter type-id='812c451e'/>
@@ -1013,20 +1322,17 @@
       <parameter type-id='416c76b7'/>
       <return type-id='8237215f'/>
     </function-decl>
-    <function-decl name='MMALIB_LINALG_matrixTranspose_ixX_oxX_init' mangled-name='MMALIB_LINALG_matrixTranspose_ixX_oxX_init' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixTranspose_ixX_oxX_init'>
-      <parameter type-id='812c451e'/>
-      <parameter type-id='68995353'/>
-      <parameter type-id='68995353'/>
+    <function-decl name='MMALIB_LINALG_matrixTranspose_ixX_oxX_getHandleSize' mangled-name='MMALIB_LINALG_matrixTranspose_ixX_oxX_getHandleSize' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixTranspose_ixX_oxX_getHandleSize'>
       <parameter type-id='416c76b7'/>
+      <return type-id='3ff5601b'/>
+    </function-decl>
+    <function-decl name='MMALIB_LINALG_matrixTranspose_ixX_oxX_exec' mangled-name='MMALIB_LINALG_matrixTranspose_ixX_oxX_exec' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixTranspose_ixX_oxX_exec'>
+      <parameter type-id='812c451e'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='eaa32e2f'/>
       <return type-id='8237215f'/>
     </function-decl>
     <function-decl name='MMALIB_LINALG_matrixTranspose_ixX_oxX_exec_checkParams' mangled-name='MMALIB_LINALG_matrixTranspose_ixX_oxX_exec_checkParams' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixTranspose_ixX_oxX_exec_checkParams'>
-      <parameter type-id='812c451e'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='eaa32e2f'/>
-      <return type-id='8237215f'/>
-    </function-decl>
-    <function-decl name='MMALIB_LINALG_matrixTranspose_ixX_oxX_exec' mangled-name='MMALIB_LINALG_matrixTranspose_ixX_oxX_exec' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixTranspose_ixX_oxX_exec'>
       <parameter type-id='812c451e'/>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='eaa32e2f'/>
@@ -1042,14 +1348,6 @@
       <parameter type-id='5d6479ae'/>
       <return type-id='48b5725f'/>
     </function-decl>
-    <function-decl name='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_init_checkParams' mangled-name='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_init_checkParams' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_init_checkParams'>
-      <parameter type-id='812c451e'/>
-      <parameter type-id='68995353'/>
-      <parameter type-id='68995353'/>
-      <parameter type-id='68995353'/>
-      <parameter type-id='50d04465'/>
-      <return type-id='8237215f'/>
-    </function-decl>
     <function-decl name='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_init' mangled-name='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_init' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_init'>
       <parameter type-id='812c451e'/>
       <parameter type-id='68995353'/>
@@ -1058,14 +1356,26 @@
       <parameter type-id='50d04465'/>
       <return type-id='8237215f'/>
     </function-decl>
-    <function-decl name='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_exec_checkParams' mangled-name='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_exec_checkParams' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_exec_checkParams'>
+    <function-decl name='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_init_checkParams' mangled-name='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_init_checkParams' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_init_checkParams'>
+      <parameter type-id='812c451e'/>
+      <parameter type-id='68995353'/>
+      <parameter type-id='68995353'/>
+      <parameter type-id='68995353'/>
+      <parameter type-id='50d04465'/>
+      <return type-id='8237215f'/>
+    </function-decl>
+    <function-decl name='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_getHandleSize' mangled-name='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_getHandleSize' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_getHandleSize'>
+      <parameter type-id='50d04465'/>
+      <return type-id='3ff5601b'/>
+    </function-decl>
+    <function-decl name='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_exec' mangled-name='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_exec' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_exec'>
       <parameter type-id='812c451e'/>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='eaa32e2f'/>
       <return type-id='8237215f'/>
     </function-decl>
-    <function-decl name='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_exec' mangled-name='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_exec' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_exec'>
+    <function-decl name='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_exec_checkParams' mangled-name='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_exec_checkParams' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_exec_checkParams'>
       <parameter type-id='812c451e'/>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='eaa32e2f'/>
@@ -1081,15 +1391,6 @@
       <parameter type-id='5d6479ae'/>
       <return type-id='48b5725f'/>
     </function-decl>
-    <function-decl name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_init_checkParams' mangled-name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_init_checkParams' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_init_checkParams'>
-      <parameter type-id='812c451e'/>
-      <parameter type-id='68995353'/>
-      <parameter type-id='68995353'/>
-      <parameter type-id='68995353'/>
-      <parameter type-id='68995353'/>
-      <parameter type-id='f4cf06ab'/>
-      <return type-id='8237215f'/>
-    </function-decl>
     <function-decl name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_init' mangled-name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_init' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_init'>
       <parameter type-id='812c451e'/>
       <parameter type-id='68995353'/>
@@ -1099,7 +1400,20 @@
       <parameter type-id='f4cf06ab'/>
       <return type-id='8237215f'/>
     </function-decl>
-    <function-decl name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_exec_checkParams' mangled-name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_exec_checkParams' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_exec_checkParams'>
+    <function-decl name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_init_checkParams' mangled-name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_init_checkParams' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_init_checkParams'>
+      <parameter type-id='812c451e'/>
+      <parameter type-id='68995353'/>
+      <parameter type-id='68995353'/>
+      <parameter type-id='68995353'/>
+      <parameter type-id='68995353'/>
+      <parameter type-id='f4cf06ab'/>
+      <return type-id='8237215f'/>
+    </function-decl>
+    <function-decl name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_getHandleSize' mangled-name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_getHandleSize' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_getHandleSize'>
+      <parameter type-id='f4cf06ab'/>
+      <return type-id='3ff5601b'/>
+    </function-decl>
+    <function-decl name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_exec' mangled-name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_exec' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_exec'>
       <parameter type-id='812c451e'/>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='eaa32e2f'/>
@@ -1107,7 +1421,7 @@
       <parameter type-id='eaa32e2f'/>
       <return type-id='8237215f'/>
     </function-decl>
-    <function-decl name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_exec' mangled-name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_exec' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_exec'>
+    <function-decl name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_exec_checkParams' mangled-name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_exec_checkParams' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_exec_checkParams'>
       <parameter type-id='812c451e'/>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='eaa32e2f'/>
@@ -1126,14 +1440,6 @@
       <parameter type-id='4aafb922'/>
       <return type-id='48b5725f'/>
     </function-decl>
-    <function-decl name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_init_checkParams' mangled-name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_init_checkParams' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_init_checkParams'>
-      <parameter type-id='812c451e'/>
-      <parameter type-id='68995353'/>
-      <parameter type-id='68995353'/>
-      <parameter type-id='68995353'/>
-      <parameter type-id='8bbf9a3d'/>
-      <return type-id='8237215f'/>
-    </function-decl>
     <function-decl name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_init' mangled-name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_init' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_init'>
       <parameter type-id='812c451e'/>
       <parameter type-id='68995353'/>
@@ -1142,14 +1448,26 @@
       <parameter type-id='8bbf9a3d'/>
       <return type-id='8237215f'/>
     </function-decl>
-    <function-decl name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_exec_checkParams' mangled-name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_exec_checkParams' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_exec_checkParams'>
+    <function-decl name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_init_checkParams' mangled-name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_init_checkParams' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_init_checkParams'>
+      <parameter type-id='812c451e'/>
+      <parameter type-id='68995353'/>
+      <parameter type-id='68995353'/>
+      <parameter type-id='68995353'/>
+      <parameter type-id='8bbf9a3d'/>
+      <return type-id='8237215f'/>
+    </function-decl>
+    <function-decl name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_getHandleSize' mangled-name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_getHandleSize' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_getHandleSize'>
+      <parameter type-id='8bbf9a3d'/>
+      <return type-id='3ff5601b'/>
+    </function-decl>
+    <function-decl name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_exec' mangled-name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_exec' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_exec'>
       <parameter type-id='812c451e'/>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='eaa32e2f'/>
       <return type-id='8237215f'/>
     </function-decl>
-    <function-decl name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_exec' mangled-name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_exec' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_exec'>
+    <function-decl name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_exec_checkParams' mangled-name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_exec_checkParams' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_exec_checkParams'>
       <parameter type-id='812c451e'/>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='eaa32e2f'/>
@@ -1192,7 +1510,7 @@
       <parameter type-id='4aafb922'/>
       <return type-id='48b5725f'/>
     </function-decl>
-    <function-decl name='cblas_sgemm' mangled-name='cblas_sgemm' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='cblas_sgemm'>
+    <function-decl name='tw_cblas_sgemm' mangled-name='cblas_sgemm' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='cblas_sgemm'>
       <parameter type-id='95e97e5e'/>
       <parameter type-id='95e97e5e'/>
       <parameter type-id='95e97e5e'/>
@@ -1209,7 +1527,7 @@
       <parameter type-id='95e97e5e'/>
       <return type-id='48b5725f'/>
     </function-decl>
-    <function-decl name='sgemm_' mangled-name='sgemm_' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='sgemm_'>
+    <function-decl name='tw_sgemm_' mangled-name='sgemm_' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='sgemm_'>
       <parameter type-id='80f4b756'/>
       <parameter type-id='80f4b756'/>
       <parameter type-id='6d60f45d'/>
@@ -1225,7 +1543,7 @@
       <parameter type-id='6d60f45d'/>
       <return type-id='48b5725f'/>
     </function-decl>
-    <function-decl name='cblas_dgemm' mangled-name='cblas_dgemm' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='cblas_dgemm'>
+    <function-decl name='tw_cblas_dgemm' mangled-name='cblas_dgemm' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='cblas_dgemm'>
       <parameter type-id='95e97e5e'/>
       <parameter type-id='95e97e5e'/>
       <parameter type-id='95e97e5e'/>
@@ -1242,7 +1560,7 @@
       <parameter type-id='95e97e5e'/>
       <return type-id='48b5725f'/>
     </function-decl>
-    <function-decl name='dgemm_' mangled-name='dgemm_' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='dgemm_'>
+    <function-decl name='tw_dgemm_' mangled-name='dgemm_' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='dgemm_'>
       <parameter type-id='80f4b756'/>
       <parameter type-id='80f4b756'/>
       <parameter type-id='6d60f45d'/>

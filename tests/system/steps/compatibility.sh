@@ -66,9 +66,12 @@ has_its_digest() {
 
 # A later release cannot know which names its users' specs have taken.
 takes_the_runtimes_private_names() {
-    for name in rounded epilogue variant is_float microkernel match_fixed; do
+    for name in rounded epilogue variant is_float microkernel match_fixed nhwc with_scale; do
         grep -rqw "tw_$name" runtime && echo "{ name = '$name', op = 'matmul', type = 'f32', m = 1, n = 1, k = 1, packed = true }," || return 1
     done >"$work/entries" || return 1
+    for name in conv2d pool2d qadd reduce softmax convert lookup; do
+        echo "{ name = '$name', op = 'transpose', type = 's8', rows = 2, cols = 2 },"
+    done >>"$work/entries"
     echo "return { kernels = { $(cat "$work/entries") { name = 'copy', op = 'mul', type = 'f32', cols = 1 } } }" >"$work/names.lua" &&
         echo 'int main(void) { float x = 3, y = 0; tw_copy(&x, &x, &y); return y != 9; }' >"$work/names.c" &&
         configure_and_build names 'tw-check bundle' --spec="$work/names.lua" --isa=scalar --types=s8,f32 CFLAGS='-O0 -Werror' &&

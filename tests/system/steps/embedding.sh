@@ -11,6 +11,8 @@ xor_example_runs() {
     example host int8_layers && [ "$("$work/int8_layers" | cut -d = -f 2 | xargs)" = '0.00 1.00 1.00 0.00' ]
 }
 
+camera_example_runs() { example host camera && "$work/camera" | grep '^strongest edges: vertical 4.50, horizontal 0.00,'; }
+
 mmalib_example_runs() { # COMPILER...
     "$@" -Wall -Wextra -Werror -pedantic -I"$work/host/include" examples/mmalib.c -L"$work/host" -ltilewright -o "$work/mmalib" &&
         LD_LIBRARY_PATH=$work/host "$work/mmalib" | grep -x 'each output is 23; an estimated 711 cycles'
@@ -43,6 +45,7 @@ fi
 if build_host; then
     check 'examples: int8 layers' xor_example_runs
     check 'examples: blend' blend_example_runs
+    check 'examples: camera' camera_example_runs
     check 'examples: MMALIB from C' mmalib_example_runs cc -std=c11
     have 'MMALIB from C++' c++ && check 'examples: MMALIB from C++' mmalib_example_runs c++ -x c++ -std=c++11
     check 'README: the program, linked statically' readme_program_prints_its_product -I"$work/host/include" "$work/host/libtilewright.a"
