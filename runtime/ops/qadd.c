@@ -23,7 +23,7 @@ static void estimate_sum(double alpha, double beta, const tw_tensor *out, tw_op_
 {
     const double factors[] = {alpha, beta}, size = (alpha < 0 ? -alpha : alpha) + (beta < 0 ? -beta : beta);
     constants->qadd.doubt = 1;
-    if (size >= TW_QADD_ESTIMATED_SCALE)
+    if (size >= (double)TW_QADD_ESTIMATED_SCALE)
         return;
     for (size_t at = 0; at < 2; at++) {
         const int32_t high = nearest(factors[at] * 256), low = nearest((factors[at] * 256 - high) * 0x1p15);

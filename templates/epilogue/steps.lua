@@ -6,7 +6,6 @@ local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
 local stage = require("templates.epilogue.stage")
 local text = require("gen.base.text")
-local types = require("gen.lang.types")
 
 local steps = {}
 
@@ -34,10 +33,9 @@ end
 ---@param type string
 ---@return fun(x: Value): Value
 function steps.clamper(k, limits, type)
-  -- OpenCL clamps narrow integers with its built-in min and max, which variables of those names would hide.
-  local names = types.get(type).float and { "min", "max" } or { "lowest", "highest" }
-  local min = limits.min and k:let(names[1], k:splat(type, limits.min)) or nil
-  local max = limits.max and k:let(names[2], k:splat(type, limits.max)) or nil
+  -- Variables named min and max would hide OpenCL's built-in functions.
+  local min = limits.min and k:let("lowest", k:splat(type, limits.min)) or nil
+  local max = limits.max and k:let("highest", k:splat(type, limits.max)) or nil
   return function(x)
     for _, side in ipairs(list.flatten({ { min and { "max", min } }, { max and { "min", max } } })) do
       k:update(x, side[1], side[2])

@@ -92,7 +92,7 @@ bool matmul_is_right(const matmul_trial *x)
     if (x->given != NULL && !floats)
         return matches_case(&x->out, x->given);
     const size_t odds =
-        x->given != NULL ? 1 : 1 + x->out.count * x->k / (REFERENCE_BUDGET / (x->convolution != NULL ? 16 : 1));
+        x->given != NULL ? 1 : 1 + x->out.count * x->k / (REFERENCE_BUDGET / (x->convolution != NULL ? 16U : 1U));
     double *copies =
         x->convolution != NULL ? (void *)guarded_take((2 * x->k + 1) * sizeof(double), GUARD_AFTER).data : NULL;
     for (size_t index = 0; index < x->out.count; index++) {

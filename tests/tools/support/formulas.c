@@ -137,7 +137,7 @@ static double unclamped_qmul(const tw_qmul_desc *desc, double a, double b)
     a -= desc->a.zero_point;
     b -= desc->b.zero_point;
     if (desc->rounding == TW_ROUND_DOUBLE)
-        return scaled_by(fl(TW_F64, sa * sb * s) / so, &desc->out, a * b);
+        return scaled_by(sa * fl(TW_F32, sb * s) / so, &desc->out, a * b);
     if (desc->rounding == TW_ROUND_STEPWISE) {
         const double x = fl(TW_F32, fl(TW_F32, a * sa) * fl(TW_F32, b * sb));
         const double y = fl(TW_F32, fl(TW_F32, fl(TW_F32, x * s) / so) + desc->out.zero_point);

@@ -58,7 +58,7 @@ describe("the builder", function()
       k:store(p, k:zero("f32"), "n")
     end
     assert.matches("_mm512_mask_storeu_ps", built("avx512", tail))
-    assert.matches("tw_copy_short%(to, lanes", built("neon", tail))
+    assert.matches("tw_copy_short%(to, lanes", built("avx2", tail))
   end)
 end)
 
