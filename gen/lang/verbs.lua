@@ -42,6 +42,7 @@ return {
   multiply = verb("multiply", "x", "y"),
   max = verb("alu", "x", "limit"), -- both pass a NaN in x through
   min = verb("alu", "x", "limit"),
+  max_skipping_nan = verb("alu", "x", "limit"), -- only where max would pass a NaN in the limit through as well
   total = verb("shuffle", "x"), -- the sum of the lanes, as a scalar
 
   multiply_rounded = verb("multiply", "x", "y"), -- a product that no compiler may fuse with a later sum

@@ -270,8 +270,8 @@ typedef struct tw_transpose1xw_desc {
     size_t w;      /* 0 stands for the elements in 16 bytes */
 } tw_transpose1xw_desc;
 
-/* The next six work element by element, and their inputs broadcast as in NumPy. An input may be out itself if it has
- * the same shape, strides and element size; apart from that, out must not overlap one. */
+/* The next six work element by element. The inputs of the first four broadcast as in NumPy. An input may be out itself
+ * if it has the same shape, strides and element size; apart from that, out must not overlap one. */
 
 /* out += beta * c, with the product and the sum each rounded or saturated. Both tensors are f16, f32 or f64, or else s8
  * or s16 with the same frac_bits. With beta = 0, c is not read. */
@@ -349,7 +349,7 @@ typedef struct tw_conv2d_desc {
     const char *kernel;
     uint32_t isas, flags;
     tw_tensor a;    /* images x height x width x channels */
-    tw_tensor b;    /* outputs x height x width x the channels of a group; its last three have one even stride */
+    tw_tensor b;    /* outputs x height x width x the channels of a group; the last three must merge into one */
     tw_tensor c;    /* optional; out's shape */
     tw_tensor bias; /* optional; a value for each output channel */
     tw_tensor out;  /* images x height x width x outputs */

@@ -59,10 +59,11 @@ static tw_status read_filter(const tw_report *report, const tw_conv2d_desc *desc
         const bool follows = b->stride[d] % (ptrdiff_t)tw_max(tw_min(problem->k, PTRDIFF_MAX), 1) == 0;
         step = step != 0 ? step : b->stride[d];
         if (b->span != 0 && b->shape[d] > 1 && !(follows && b->stride[d] / (ptrdiff_t)problem->k == step))
-            return TW_FAIL(report, TW_UNSUPPORTED,
-                           "b.stride[%zu] (%td) does not carry on from the dimensions within it (%zu of stride %td); "
-                           "transpose the filter to outputs x height x width x channels",
-                           d - TW_IMAGES, b->stride[d], problem->k, step);
+            return TW_FAIL(
+                report, TW_UNSUPPORTED,
+                "b.stride[%zu] (%td) is not the size of the later dimensions (%zu) times their stride (%td); "
+                "transpose the filter to outputs x height x width x channels",
+                d - TW_IMAGES, b->stride[d], problem->k, step);
         problem->k = tw_size_product(problem->k, b->shape[d]);
     }
     problem->b = (tw_matmul_strides){.row = step * b->element, .col = b->stride[outputs_of_filter(desc)] * b->element};

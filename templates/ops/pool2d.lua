@@ -1,4 +1,4 @@
--- The maximum or the average of each window of an image. Padding is left out of both.
+-- The maximum or the average of each window of an image. Padding is left out of both, and a maximum leaves out NaNs.
 local chain = require("templates.epilogue.chain")
 local failure = require("gen.base.failure")
 local operand = require("templates.problem.operand")
@@ -27,7 +27,8 @@ local function maximum(k, variant)
   local type, across = types.get(variant.out), reduction.across_channels(k)
   local least = type.float and k:apply("multiply", k:splat("f32", "-FLT_MAX"), k:splat("f32", 2))
     or k:splat(type.name, type.min)
-  local fold = { start = k:let("least", least), verb = "max", finish = clamp_of(k, variant) }
+  local verb = k.isa:pattern("max_skipping_nan", type.name) and "max_skipping_nan" or "max"
+  local fold = { start = k:let("least", least), verb = verb, finish = clamp_of(k, variant) }
   return function(pixel)
     across(fold, pixel)
   end
@@ -87,11 +88,16 @@ local function check_windows_reach(axis, side)
     local skipped = math.ceil(math.max(-start, 0) / axis.dilation)
     return skipped < axis.taps and start + skipped * axis.dilation < axis.size
   end
-  for output = 0, math.min(math.ceil(axis.before / axis.stride), axis.outputs - 1) do
-    if not (has_a_tap(output) and has_a_tap(axis.outputs - 1)) then
-      failure.raise("a window lies wholly in the padding along the $", side)
+  local function check(output)
+    if not has_a_tap(output) then
+      local message = "window ($ taps) lies wholly in the padding for out's $ $, and needs a tap within a"
+      failure.raise(message, axis.taps, side, output)
     end
   end
+  for output = 0, math.min(math.ceil(axis.before / axis.stride), axis.outputs - 1) do
+    check(output)
+  end
+  check(axis.outputs - 1)
 end
 
 ---@param entry Entry
@@ -104,8 +110,8 @@ local function read(entry, problem)
   if averages and taps[1] * taps[2] > thresholds.LARGEST_POOL then
     failure.raise("the window has more taps than the limit for an average ($)", thresholds.LARGEST_POOL)
   end
-  check_windows_reach(axes[1], "height")
-  check_windows_reach(axes[2], "width")
+  check_windows_reach(axes[1], "row")
+  check_windows_reach(axes[2], "column")
   for _, name in ipairs({ "a", "out" }) do
     descriptor.tensors[name] = windows.images(entry, problem, name, type, axes, channels)
   end

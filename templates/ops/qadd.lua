@@ -127,7 +127,7 @@ end
 ---@return Settled
 local function read(entry, problem, a, descriptor)
   if not (VARIANTS[a.type] and (a.scale or a.type == "f32")) then
-    failure.raise("qadd takes f32, or else u8 or s8 from an output stage that gives its out_scale")
+    failure.raise("qadd takes f32, or else u8 or s8 with a scale: give out_scale to whatever comes just before it")
   end
   local b, out = operand.broadcasting(entry, problem, "b", a.type), { type = a.type }
   local subtracts, x = descriptor:read(entry, "subtract", "flag"), { variant = VARIANTS[a.type][1], operands = { b } }

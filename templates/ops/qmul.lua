@@ -74,7 +74,7 @@ end
 ---@return Settled
 local function read(entry, problem, a, descriptor)
   if not (VARIANTS[a.type] and a.scale and (a.type ~= "s16" or a.zero_point == 0)) then
-    failure.raise("qmul takes u8, s8, or s16 with no zero point, from an output stage that gives its out_scale")
+    failure.raise("qmul takes u8, s8, or s16 with no zero point, and a scale: give out_scale to what comes before it")
   end
   local b, out = operand.broadcasting(entry, problem, "b", a.type), { type = a.type }
   operand.read_quantisation(entry, b, "b", true)

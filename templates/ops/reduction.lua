@@ -32,9 +32,43 @@ end
 ---How the taps of a window become an output.
 ---@class Fold
 ---@field start Value whose type is that of the registers
----@field verb "add"|"max"
+---@field verb string
 ---@field finish fun(acc: Value): Value
 ---@field has_planes? boolean
+
+---Floats are added up in blocks of this many. One running sum would lose most digits of its last terms.
+local BLOCK_TAPS = 1024
+
+---Declares the totals of the blocks, if the fold adds floats.
+---@param k Builder
+---@param fold Fold
+---@param accs Value[]
+---@return fun() after_tap
+---@return fun() after_window leaves the whole sums in the accumulators
+local function in_blocks(k, fold, accs)
+  local is_needed = fold.verb == "add" and fold.start.type == "f32"
+  local totals = list.times(is_needed and #accs or 0, function(v)
+    return k:var("blocks" .. v, fold.start)
+  end)
+  k:when(is_needed, function()
+    k:line("size_t taken = 0;")
+  end)
+  local function after_tap()
+    k:when(is_needed and text.format("++taken % $ == 0", BLOCK_TAPS), function()
+      k:weigh(1 / BLOCK_TAPS, function()
+        for v, total in ipairs(totals) do
+          k:update(total, "add", accs[v])
+          k:set(accs[v], fold.start)
+        end
+      end)
+    end)
+  end
+  return after_tap, function()
+    for v, total in ipairs(totals) do
+      k:update(accs[v], "add", total)
+    end
+  end
+end
 
 ---Loops over the window's rows, and gives each one's offset in a.
 ---@param k Builder
@@ -66,15 +100,18 @@ local function some_channels(k, fold, pixel, counts, is_counted)
   local accs = list.times(#counts, function(v)
     return k:var("acc" .. v, fold.start)
   end)
+  local after_tap, after_window = in_blocks(k, fold, accs)
   each_row(k, fold, function(row)
     k:counted_loop(is_counted and "step" or "others", "ptrdiff_t c = 0; c < place.cols; c++", function()
       for v, acc in ipairs(accs) do
         local tap = pixel.a:at(text.format("($ + c * col_step)", row)):at("channel"):at((v - 1) * lanes)
         k:update(acc, fold.verb, k:let("tap" .. v - 1, k:load(tap, acc.type, counts[v] or nil)))
       end
+      after_tap()
     end)
   end)
   k:region(is_counted and "finish" or "others", function()
+    after_window()
     for v, acc in ipairs(accs) do
       k:scope(function()
         k:store(pixel.out:at("channel"):at((v - 1) * lanes), fold.finish(acc), counts[v] or nil)
@@ -91,11 +128,14 @@ function reduction.along_rows(k, fold, pixel)
   local type = assert(fold.start.type)
   k:region("others", function()
     local acc = k:var("acc0", fold.start)
+    local after_tap, after_window = in_blocks(k, fold, { acc })
     each_row(k, fold, function(row)
       k:each_vector("c", "(size_t)place.cols", k.isa:lanes(type), function(count)
         k:update(acc, "add", k:load(pixel.a:at(row):at("c"), type, count))
+        after_tap()
       end)
     end)
+    after_window()
     k:line("$ total = 0;", types.get(type).ctype)
     reduction.each_lane(k, acc, nil, "total += $;")
     k:set(acc, k:splat(type, "total"))

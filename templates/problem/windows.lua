@@ -46,6 +46,9 @@ function windows.read(entry, descriptor, taps)
   local strides = descriptor:read(entry, "stride", "integers", 2, 1, LONGEST, 1)
   local dilations = descriptor:read(entry, "dilation", "integers", 2, 1, LONGEST, 1)
   local is_same = descriptor:read(entry, "same", "flag")
+  if is_same and entry:has("padding") then
+    failure.raise("same chooses the padding, so padding cannot be given as well")
+  end
   local paddings = not is_same and descriptor:read(entry, "padding", "integers", 4, 0, LONGEST, 0) or {}
   return list.map({ "height", "width" }, function(key, d)
     local size, stride, span = operand.size(entry, key), strides[d], (taps[d] - 1) * dilations[d] + 1

@@ -59,14 +59,20 @@ local function shape_of(x)
   local shape = x.is_vector and text.show(x.cols)
     or text.format("$ x $", x.image and text.join(x.image, " x ") or x.rows, x.cols)
   local has_gaps = not x.is_vector and x.stride ~= x.cols
-  return text.format("$ [$$]", x.name, shape, has_gaps and text.format(", rows $ apart", x.stride) or "")
+  return text.format(
+    "$ [$$]",
+    x.name,
+    shape,
+    has_gaps and text.format(", $ $ apart", x.image and "pixels" or "rows", x.stride) or ""
+  )
 end
 
 ---@param fixed FixedFunction
 ---@return string
 function signature.summary(fixed)
   local steps = table.concat(text.each(", then $", list.names(fixed.following)))
-  local batch = fixed.batch == 1 and "" or text.format(", for each of $ matrices", fixed.batch)
+  local batch = fixed.batch == 1 and ""
+    or text.format(", for each of $ $", fixed.batch, fixed.out.image and "images" or "matrices")
   local shapes = list.map(fixed.parameters, function(x)
     local is_shared = fixed.batch ~= 1 and x.matrix == 0
     return shape_of(x) .. (list.has(fixed.weights or {}, x) and " packed" or "") .. (is_shared and " for all" or "")

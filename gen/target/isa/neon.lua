@@ -128,6 +128,7 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
       multiply_add_lane = "vfmaq_laneq_@($acc, $x, $y, $lane)",
       max = "vmaxq_@($x, $limit)",
       min = "vminq_@($x, $limit)",
+      max_skipping_nan = "vbslq_@(vcltq_@($x, $limit), $limit, $x)",
       total = "vaddvq_@($x)",
     },
     -- If part of a vector is stored through the stack, gcc keeps that accumulator on the stack all along K.

@@ -438,4 +438,15 @@ TW_INLINE unsigned tw_weights_flags(const void *packed)
     return flags;
 }
 
+/* Whether the microkernels can requantise in their registers, if every shift is at least TW_LEAST_INLINE_SHIFT. */
+TW_INLINE bool tw_may_requantise_inline(const tw_matmul_plan *plan)
+{
+    const tw_matmul_problem *x = &plan->gemm;
+    const tw_stage *stage = &x->epilogue.stage;
+    return !TW_IS_SMALL && tw_multiplies_bytes(plan) && tw_matmul_kernel_of(plan)->has_inline_epilogue &&
+           x->out_size == 1 && !x->has_c &&
+           (stage->rounding == TW_ROUND_DOUBLE || stage->rounding == TW_ROUND_DOUBLE_UP) &&
+           (stage->has_shifts || stage->shift >= TW_LEAST_INLINE_SHIFT);
+}
+
 #endif

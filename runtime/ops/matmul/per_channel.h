@@ -11,17 +11,6 @@ TW_INLINE const char *tw_packed_channels(const tw_matmul_plan *plan, const void 
     return tw_weights_data(packed) + plan->weights.channels_at + index * plan->weights.channel_bytes;
 }
 
-/* Whether the microkernels can requantise in their registers, if every shift is at least TW_LEAST_INLINE_SHIFT. */
-TW_INLINE bool tw_may_requantise_inline(const tw_matmul_plan *plan)
-{
-    const tw_matmul_problem *x = &plan->gemm;
-    const tw_stage *stage = &x->epilogue.stage;
-    return !TW_IS_SMALL && tw_multiplies_bytes(plan) && tw_matmul_kernel_of(plan)->has_inline_epilogue &&
-           x->out_size == 1 && !x->has_c &&
-           (stage->rounding == TW_ROUND_DOUBLE || stage->rounding == TW_ROUND_DOUBLE_UP) &&
-           (stage->has_shifts || stage->shift >= TW_LEAST_INLINE_SHIFT);
-}
-
 /* The part of tw_bind_channels for parameters that a run was given. */
 TW_PRIVATE void tw_bind_given_channels(const tw_matmul_plan *plan, const tw_operands *operands, char *workspace,
                                        tw_area area, tw_epilogue *epilogue);

@@ -72,6 +72,7 @@ return function(entry, problem, read_steps)
   )
 
   local is_depthwise = channels == 1 and groups > 1
+  entry:expect("workspace", problem.has_workspace, "true; a convolution always has one")
   problem.has_workspace, problem.is_unfindable = true, true
   problem.block_op = not is_depthwise and problem.op.builds_on or nil
   if groups > 1 or not (is_pointwise(axes[1]) and is_pointwise(axes[2])) then

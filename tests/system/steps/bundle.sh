@@ -74,6 +74,13 @@ bundle_adds_less_than() { # BYTES TYPE ISA
 
 has_no_floats_or_opencl() { nm "$work/size/libtilewright.a" >"$work/symbols" && ! grep -E ' (tw_.*f(16|32|64)|tw_cl_|cl[A-Z])' "$work/symbols"; }
 
+each_op_compiles_alone() {
+    for op in $(gen/tilewright --ops=none 2>&1 | sed 's/.*the choices are //; s/,//g'); do
+        bundle alone --isa=scalar --ops="$op" && compiles_strictly alone gcc -O0 && last=$op || return
+    done
+    [ -n "${last:-}" ]
+}
+
 if check 'bundle: every architecture, from any folder' bundle whole; then
     check 'bundle: no warnings from gcc' compiles_strictly whole gcc -O2 && check 'bundle: defines nothing but the API' exports_only_its_api &&
         check "README: the program, with the bundle" readme_program_prints_its_product -I"$work/whole" "$work/whole/tilewright.o" &&
@@ -91,6 +98,7 @@ if [ -n "$full" ] && check 'bundle: with every option' bundle options --spec="$r
         have "bundle with $compiler" "$compiler" && check "bundle: every option, and no warnings from $compiler" compiles_strictly options "$compiler" -fsyntax-only -idirafter /usr/include
     done
 fi
+[ -z "$all" ] || check 'bundle: no warnings with any one op' each_op_compiles_alone
 check 'bundle: its opening command makes the same bytes' is_made_again_by_its_command
 check 'bundle: two namespaces in one program' two_namespaces_link
 check "bundle: does not overwrite the user's file" refuses_to_overwrite

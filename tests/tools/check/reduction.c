@@ -3,6 +3,8 @@
 #include "../support/window_formulas.h"
 #include "windows.h"
 
+#include <math.h>
+
 typedef struct reduction {
     const char *op;
     tw_any_desc desc; /* each of the three starts as that of reduce does */
@@ -54,7 +56,10 @@ static bool try_pool2d(const tw_kernel *kernel, windows w, size_t channels)
     tw_tensor shape = quantised(tw_nhwc((tw_type)kernel->type, images, w.size[0], w.size[1], channels), 0.5F);
     x.a = random_operand("a", shape, random_image_layout());
     for (size_t index = one_in(6) ? 0 : x.a.count; index < x.a.count; index++) /* large sums, and small maxima */
-        set_element(&x.a, index, is_float(kernel->type) ? -3 : (double)lowest(kernel->type) + one_in(2));
+        set_element(&x.a, index, is_float(kernel->type) ? -0.1 : (double)lowest(kernel->type) + one_in(2));
+    for (size_t index = 0; is_float(kernel->type) && channels % 4 == 1 && index < x.a.count;
+         index += 1 + random_below(9))
+        set_element(&x.a, index, NAN);
     memcpy(shape.shape + 1, w.outputs, sizeof w.outputs);
     x.out = make_operand("out", shape, random_image_layout());
     return run_reduction(&x, kernel, sizeof *desc, w.taps[0] * w.taps[1]);
@@ -91,6 +96,8 @@ static bool means(const tw_kernel *kernel)
         tw_tensor shape = round == 0 ? tw_matrix((tw_type)kernel->type, 2, 70000) : random_shape(kernel);
         begin_trial("a mean");
         x.a = random_operand("a", quantised(shape, one_in(2) ? 0.5F : 0.037F), random_layout());
+        for (size_t index = 0; round == 0 && is_float(kernel->type) && index < x.a.count; index++)
+            set_element(&x.a, index, 0.1); /* the errors of a running sum all have one sign */
         for (size_t d = 0; d < shape.rank; d++)
             shape.shape[d] = one_in(2) || shape.shape[d] > 1000 ? 1 : shape.shape[d];
         x.out = make_operand("out", quantised(shape, one_in(2) ? 0.5F : one_in(8) ? 1e7F : 0.011F), random_layout());

@@ -1,5 +1,7 @@
 #include "window_formulas.h"
 
+#include <math.h>
+
 typedef struct window {
     const tw_tensor *a, *out;
     uint32_t flags;
@@ -60,20 +62,21 @@ typedef struct tally {
 
 static void count_in(tally *x, double value)
 {
-    x->largest = x->count++ == 0 || value > x->largest ? value : x->largest;
+    x->largest = value > x->largest ? value : x->largest;
+    x->count++;
     x->sum += value;
     x->size += magnitude(value);
 }
 
 static expectation float_mean(tally x)
 {
-    return (expectation){x.sum / (double)x.count,
-                         (double)(x.count + 1) * 0x1p-24 * x.size / (double)x.count + 0x1p-149};
+    const size_t roundings = 1 + (x.count < 1100 ? x.count : 1100 + x.count / 1024);
+    return (expectation){x.sum / (double)x.count, (double)roundings * 0x1p-24 * x.size / (double)x.count + 0x1p-149};
 }
 
 static expectation pool2d_formula(const tw_pool2d_desc *desc, const double *a, size_t index)
 {
-    tally x = {0};
+    tally x = {.largest = -HUGE_VAL};
     for (size_t tap = 0; tap < desc->window[0] * desc->window[1]; tap++) {
         const double *pixel = pixel_at(WINDOW_OF(desc, desc->window), a, index, tap);
         if (pixel != NULL)

@@ -3,7 +3,7 @@
  * A kc x nc block of B stays in L2, while micro-panels of mr rows of A pass through L1 and meet each of its panels in
  * turn. The microkernels read A's own rows, so a row-major matmul packs only B. Every block of B meets the same mc rows
  * before the next rows start, so that those come from memory once. */
-#include "ops/matmul/per_channel.h"
+#include "ops/matmul/matmul.h"
 
 enum {
     TW_WIDEST_BLOCK = 4096,          /* columns; it bounds the staged rows of c and out */

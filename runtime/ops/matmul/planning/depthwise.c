@@ -1,6 +1,6 @@
 /* Blocks a depthwise convolution so that the rows of its windows stay in L1, and estimates its cost. */
 #include "ops/conv2d/depthwise.h"
-#include "ops/matmul/per_channel.h"
+#include "ops/matmul/matmul.h"
 
 enum {
     TW_RING_BYTES = 32 << 10,

@@ -22,6 +22,7 @@ local STRIP_BYTES, MOST_BYTES, MOST_RUNS = 256 * 1024, 3 * 2 ^ 20, 4096
 ---@field c Convolution
 ---@field depth integer taps that are interleaved
 ---@field slots integer
+---@field keeps_rows boolean if a row stays for later lines; otherwise the slots hold only the rows that a line taps
 ---@field channels integer in a pixel of a slot, at most
 ---@field columns integer of out in a strip, at most
 ---@field run integer elements of K that lie together in a slot
@@ -59,12 +60,11 @@ function Ring:choose_strip()
     self.channels = math.min(size.round_up(math.ceil(job.problem.cols / parts), job.schedule.nr), job.problem.cols)
   end
   local per_pixel = 1.0 * per_element * self.channels
-  if per_pixel * self:pixels(1) > MOST_BYTES or self.runs > MOST_RUNS then
-    failure.raise(
-      "one window would take more than $ bytes or $ runs of taps, which are the limits",
-      MOST_BYTES,
-      MOST_RUNS
-    )
+  if per_pixel * self:pixels(1) > MOST_BYTES then
+    local message = "filter height x span across x channels comes to $ bytes of workspace, and the limit is $"
+    failure.raise(message, per_pixel * self:pixels(1), MOST_BYTES)
+  elseif self.runs > MOST_RUNS then
+    failure.raise("the filter has $ separate runs of adjacent taps, and the limit is $", self.runs, MOST_RUNS)
   end
   local most = math.max(math.floor((STRIP_BYTES / per_pixel - self:pixels(1)) / c.x.stride), 0) + 1
   self.columns = math.ceil(c.x.outputs / math.ceil(c.x.outputs / most))
@@ -77,7 +77,10 @@ end
 function Ring.new(job, c)
   local dot, b_zero = job.dot, (job.x.b.operand.zero_point or 0) - (job.x.b.operand.type == "u8" and 128 or 0)
   local ring = setmetatable({ job = job, c = c, depth = c.is_depthwise and dot.tap_depth or 1 }, Ring)
-  ring.slots = (c.y.taps - 1) * c.y.dilation + 1
+  local span = (c.y.taps - 1) * c.y.dilation + 1
+  local one_window = 1.0 * span * ring:pixels(1) * (c.is_depthwise and job.schedule.nr or c.channels) * ring.depth
+  ring.keeps_rows = c.y.dilation == 1 or one_window * types.get(dot.a).size <= STRIP_BYTES / 4
+  ring.slots = ring.keeps_rows and span or c.y.taps
   local passes = b_zero == 0 and 1 or b_zero == -128 and 3 or 2 -- as tw_weight_passes
   ring.is_by_pairs = c.is_depthwise and dot.tap_depth < dot.depth
   ring.runs_in_row = (ring.is_by_pairs or not c.is_depthwise and c.x.dilation > 1) and c.x.taps or 1
@@ -96,7 +99,7 @@ function Ring.new(job, c)
     or nil
   ring:pad(
     ring.first:at(ring.slots * ring.slot),
-    c.y.outputs * c.y.stride + ring.slots - c.y.stride > c.y.size and ring.slot or 0
+    c.y.outputs * c.y.stride + span - c.y.stride > c.y.size and ring.slot or 0
   )
   return ring
 end
@@ -225,31 +228,46 @@ function Ring:each_line(strip, body)
     self:pad(row, size.times(before, channels))
     self:pad(row:at(size.times(size.plus(before, inside), channels)), size.times(after, channels))
   end)
-  k:line("size_t y = $;", c.y.before)
+  local function slot_of(row, tap)
+    return self.keeps_rows and text.format("$ % $", row, self.slots) or tap
+  end
+  local function pack_row()
+    local slot = k:output("slot", type, self.first:at(slot_of("y", "tap"), self.slot))
+    self:convert_row(strip, self.row or slot, channels, before, inside)
+    k:when(self.row ~= nil, function()
+      self:interleave_taps(strip, slot)
+    end)
+  end
+  k:when(self.keeps_rows, function()
+    k:line("size_t y = $;", c.y.before)
+  end)
   k:iterate("line", 0, c.y.outputs, 1, function(line)
     local top = size.times(line, c.y.stride)
-    k:when(c.y.stride > self.slots, function()
-      k:line("y = tw_max(y, $);", top)
-    end)
-    k:loop(text.format("; y < tw_min($, $); y++", size.plus(top, self.slots), c.y.before + c.y.size), function()
-      local slot = k:output("slot", type, self.first:at(text.format("y % $", self.slots), self.slot))
-      k:weigh(math.min(c.y.stride, self.slots), function()
-        self:convert_row(strip, self.row or slot, channels, before, inside)
-        k:when(self.row ~= nil, function()
-          self:interleave_taps(strip, slot)
+    if self.keeps_rows then
+      k:when(c.y.stride > self.slots, function()
+        k:line("y = tw_max(y, $);", top)
+      end)
+      k:loop(text.format("; y < tw_min($, $); y++", size.plus(top, self.slots), c.y.before + c.y.size), function()
+        k:weigh(math.min(c.y.stride, self.slots), pack_row)
+      end)
+    else
+      k:loop(text.format("size_t tap = 0; tap < $; tap++", self.slots), function()
+        k:line("const size_t y = $;", size.plus(top, size.times("tap", c.y.dilation)))
+        k:when(text.format("y - $ < $", c.y.before, c.y.size), function()
+          k:weigh(self.slots, pack_row)
         end)
       end)
-    end)
+    end
     local count = self.runs * (self.is_by_pairs and 2 or 1)
     k:line("const $ *runs[$];", types.get(type).ctype, count)
     k:loop(text.format("size_t run = 0; run < $; run++", count), function()
       k:line("const size_t within = run % $ % $;", self.runs_in_pass, c.y.taps * self.runs_in_row)
-      local tap = text.format("within / $ * $", self.runs_in_row, c.y.dilation)
+      local tap = text.format("within / $", self.runs_in_row)
       local along = self.runs_in_row > 1 and text.format("within % $ * $", self.runs_in_row, c.x.dilation * channels)
         or 0
-      k:line("const size_t row_of_run = $;", size.plus(top, tap))
+      k:line("const size_t row_of_run = $;", size.plus(top, size.times(tap, c.y.dilation)))
       local slot =
-        text.format("(row_of_run - $ < $ ? row_of_run % $ : $)", c.y.before, c.y.size, self.slots, self.slots)
+        text.format("(row_of_run - $ < $ ? $ : $)", c.y.before, c.y.size, slot_of("row_of_run", tap), self.slots)
       k:line("runs[run] = $;", self.first:at(slot, self.slot):at(along))
     end)
     body(line)
