@@ -54,7 +54,7 @@ local function step_of(x, descriptor)
               not variant.per_channel and type or nil,
               spot.count
             )
-            return types.get(type).float and loaded or k:let(("yz"):sub(index, index), loaded)
+            return types.get(type).float and loaded or k:let("other" .. index, loaded)
           end)
           k:set(
             spot.result or spot.value,

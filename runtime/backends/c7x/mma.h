@@ -11,7 +11,8 @@ typedef enum tw_mma_overflow {
 } tw_mma_overflow;
 
 /* out = A * B + c, none of it empty. Strides count bytes. Those of A, B and out go forwards, and each matrix spans
- * under 2 GiB; but A and B may have none, and then have the same vector in every row. */
+ * under 2 GiB; but A and B may have none, and then have the same vector in every row. Only the rows of
+ * A may overlap, and only for `wide`. */
 typedef struct tw_mma_job {
     size_t m, n, k;
     const char *a, *b, *c; /* c may be NULL */

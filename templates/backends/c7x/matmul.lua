@@ -24,6 +24,7 @@ if (job->c != NULL) {
 }
 ]]
 
+---A limit on a stream's rows also cuts the last ones short if they overlap, as windows do. One tile of all rows needs none.
 ---@param unit MatrixUnit
 ---@param height Printable of a tile of A
 local function open_factors(unit, height)
@@ -33,7 +34,7 @@ local function open_factors(unit, height)
   mma.open(unit, { name = "a", on = "SE0", from = "job->a", height = height, stride = "job->a_row" }, {
     { "deep", text.format("job->a_repeats ? 0 : $", unit.fields.V), columns = depth },
     { "across", 0 },
-    { "down", text.format("$ * job->a_row", height), rows = "job->m" },
+    { "down", text.format("$ * job->a_row", height), rows = height ~= "rows" and "job->m" or nil },
   })
   k:blank()
   local b = { name = "b", on = "SE1", from = "job->b", height = T, stride = "job->b_row" }

@@ -194,6 +194,7 @@ convolution("s8", image(7, 7, 64, { depthwise = true, filter = 5, stride = 2, sa
 convolution("u8", layer(image(5, 5, 3, { groups = 3, outputs = 6, filter = 2, dilation = 2, batch = 2 })))
 convolution("s8", image(19, 20, 2048, { outputs = 3, filter = 3, dilation = 18, same = true }))
 convolution("s8", image(70, 66, 16, { depthwise = true, filter = 3, dilation = 40, same = true }))
+convolution("s8", image(2, 4, 2, { outputs = 3, filter = 2, stride = 3, padding = { 1, 0, 1, 0 } }))
 convolution("f32", image(6, 5, 3, { outputs = 11, filter = 3, stride = { 4, 1 }, padding = 1, bias = true, min = 0 }))
 convolution("f32", image(2, 900, 40, { depthwise = true, filter = 3, same = true, c = true }))
 

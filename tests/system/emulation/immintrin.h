@@ -72,6 +72,8 @@ BY_LANE(_mm512_cvtepi32_epi16, __m256i, int16_t, (__m512i x), int32_t, in[i])
 BY_LANE(_mm512_cvtepi32_epi8, __m128i, int8_t, (__m512i x), int32_t, in[i])
 BY_LANE(_mm512_cvtepi32_ps, __m512, float, (__m512i x), int32_t, in[i])
 BY_LANE(_mm512_cvtps_epi32, __m512i, int32_t, (__m512 x), float, nearest_int32(in[i]))
+BY_LANE(_mm512_cvttps_epi32, __m512i, int32_t, (__m512 x), float,
+        in[i] >= -0x1p31F && in[i] < 0x1p31F ? (int32_t)in[i] : INT32_MIN)
 BY_LANE(_mm512_cvtph_ps, __m512, float, (__m256i x), _Float16, in[i])
 BY_LANE(_mm512_maskz_cvtps_ph, __m256i, _Float16, (__mmask16 mask, __m512 x, int nearest), float,
         mask >> i & 1 ? in[i] : 0)

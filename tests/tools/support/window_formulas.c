@@ -195,7 +195,7 @@ static expectation softmax_formula(const tw_softmax_desc *desc, const double *a,
 {
     const size_t length = desc->a.rank != 0 ? desc->a.shape[desc->a.rank - 1] : 1;
     const double *row = a + index / length * length, beta = rounded_to(TW_F32, desc->flags & TW_BETA ? desc->beta : 1);
-    tally x = {0};
+    tally x = {.largest = -HUGE_VAL};
     for (size_t at = 0; at < length; at++)
         count_in(&x, row[at]);
     if (is_float(desc->a.type)) {

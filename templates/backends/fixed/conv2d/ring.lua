@@ -97,10 +97,8 @@ function Ring.new(job, c)
   ring.row = ring.depth > 1 and job:scratch("row", dot.a, row) or nil
   ring.repeated = c.is_depthwise and job.problem.cols > c.groups and job:scratch("repeated", job.x.a.operand.type, row)
     or nil
-  ring:pad(
-    ring.first:at(ring.slots * ring.slot),
-    c.y.outputs * c.y.stride + span - c.y.stride > c.y.size and ring.slot or 0
-  )
+  local leaves_image = c.y.before > 0 or (c.y.outputs - 1) * c.y.stride + span > c.y.size
+  ring:pad(ring.first:at(ring.slots * ring.slot), leaves_image and ring.slot or 0)
   return ring
 end
 
