@@ -22,7 +22,9 @@
 #define INT32_MAX 2147483647
 #define INT64_C(x) x##L
 
+#ifndef TW_VERB
 #define TW_VERB static inline __attribute__((always_inline))
+#endif
 #define TW_CONSTANT const
 #define tw_clamp(x, min, max) ((x) < (min) ? (min) : (x) > (max) ? (max) : (x))
 

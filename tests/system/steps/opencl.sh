@@ -3,9 +3,10 @@ digest_equals_the_cpus() {
     [ "$(on_pocl "$work/opencl/tw-check" --opencl --digest)" = "$("$work/opencl/tw-check" --digest || echo none)" ]
 }
 
-# Oclgrind reports in its log, and leaves the exit status alone. Version 21.10 cannot follow optimised code.
+# Oclgrind reports in its log, and leaves the exit status alone. Version 21.10 cannot follow optimised code,
+# or a function that returns a struct once it is inlined.
 under_oclgrind() {
-    oclgrind --data-races --uninitialized --check-api --local-mem-size 49152 --build-options -cl-opt-disable \
+    oclgrind --data-races --uninitialized --check-api --local-mem-size 49152 --build-options '-cl-opt-disable -DTW_VERB=static' \
         --log "$work/oclgrind" "$work/opencl/tw-check" --opencl "$@" &&
         awk '1; END { exit NR }' "$work/oclgrind" >&2
 }
