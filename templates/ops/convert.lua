@@ -32,7 +32,7 @@ end
 local function quantise(k, variant)
   local known, scale = variants.stage(k, variant), variants.constant(k, variant, "f32", "scale")
   local function limit(name, side)
-    return k:let(name, k:splat("f32", text.format("(float)$", known[side] or "stage." .. side)))
+    return k:let(name, k:splat("f32", text.format("(float)$", known[side] or ("stage." .. side))))
   end
   local min, max = limit("lowest", "min"), limit("highest", "max")
   local zero_point = k:let("zero_point", k:splat("s32", known.zero_point or "stage.zero_point"))

@@ -33,14 +33,16 @@ end
 ---@param descriptor Descriptor
 ---@return Settled
 local function read(entry, _, a, descriptor)
-  local variants = VARIANTS[a.type] or failure.raise("lookup takes u8 or s8, and what comes before it gives $", a.type)
+  if not VARIANTS[a.type] then
+    failure.raise("lookup takes u8 or s8, and what comes before it gives $", a.type)
+  end
   local type, out = types.get(a.type), { type = a.type }
   local bytes = list.map(entry:integers("table", ENTRIES, type.min, type.max), function(given)
     return given % ENTRIES
   end)
   operand.read_quantisation(entry, out, "out")
   descriptor.values.table, descriptor.tensors = bytes, { a = { type = a.type }, out = out }
-  return { variant = variants[1], known = { table = bytes }, operands = {}, out = out }
+  return { variant = VARIANTS[a.type][1], known = { table = bytes }, operands = {}, out = out }
 end
 
 return elementwise.op({

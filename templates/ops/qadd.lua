@@ -1,4 +1,4 @@
--- The sum or difference of two tensors. Quantised values meet on a grid that is 2^19 times finer than the coarser one's.
+-- The sum or difference of two tensors. Quantised values meet on a grid 2^19 times finer than the coarser one's.
 local chain = require("templates.epilogue.chain")
 local elementwise = require("templates.ops.elementwise")
 local failure = require("gen.base.failure")
@@ -40,8 +40,8 @@ local function of_bytes(k, variant, known)
   end
 end
 
----Where the exact roundings are slow, this takes the real sum with 16 fraction bits. They could change its rounding only
----if it is very near a tie. estimate_sum in runtime/ops/qadd.c has the constants.
+---Where the exact roundings are slow, this takes the real sum with 16 fraction bits. They could change its rounding
+---only if it is very near a tie. estimate_sum in runtime/ops/qadd.c has the constants.
 ---@param k Builder
 ---@param variant Variant
 ---@return Shortcut?
@@ -133,7 +133,7 @@ local function read(entry, problem, a, descriptor)
   local subtracts, x = descriptor:read(entry, "subtract", "flag"), { variant = VARIANTS[a.type][1], operands = { b } }
   x.out, descriptor.tensors = out, { a = operand.quantisation_of(a), b = b, out = out }
   if a.type == "f32" then
-    x.known = chain.read_float_limits(entry, descriptor)
+    x.known = chain.read_float_limits(entry, descriptor) --[[@as table<string, any>]]
     x.known.sign = types.literal("f32", subtracts and -1 or 1)
     return x
   end

@@ -57,7 +57,8 @@ end
 local VARIANTS = {}
 for _, type in ipairs({ "u8", "s8", "s16" }) do
   VARIANTS[type] = list.map(list.sorted_keys(ROUNDINGS), function(rounding)
-    return { inputs = { type, type }, out = type, rounding = rounding, prepare = quantised.variant(ROUNDINGS[rounding]) }
+    local prepare = quantised.variant(ROUNDINGS[rounding])
+    return { inputs = { type, type }, out = type, rounding = rounding, prepare = prepare }
   end)
 end
 

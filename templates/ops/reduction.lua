@@ -82,7 +82,8 @@ local function each_row(k, fold, body)
     end)
   end
   if not fold.has_planes then
-    return rows("place.in")
+    rows("place.in")
+    return
   end
   k:loop("int64_t plane = 0; plane < sliding->planes.count; plane++", function()
     k:line("const ptrdiff_t corner = place.in + tw_place_in_stack(&sliding->planes, plane).in;")

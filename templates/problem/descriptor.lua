@@ -6,7 +6,7 @@ local types = require("gen.lang.types")
 
 ---A parameter of an op. It has the same name in the C descriptor, in a spec and in a case file.
 ---@class Field
----@field kind "boolean"|"number"|"size"|"integer"|"integers"|"array"|"choice" a case may list `integers` for each channel
+---@field kind "boolean"|"number"|"size"|"integer"|"integers"|"array"|"choice" `integers` may be one for each channel
 ---@field length? integer of an array, whose elements are integers from min to max
 ---@field min? integer
 ---@field max? integer

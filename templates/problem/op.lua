@@ -82,7 +82,7 @@ Op.__index = Op
 function Op.new(description)
   local op = setmetatable(description, Op) --[[@as Op]]
   op.id, op.record, op.source =
-    "TW_OP_" .. op.name:upper(), op.record or "tw_" .. op.kind .. "_kernel", "templates/ops/" .. op.name
+    "TW_OP_" .. op.name:upper(), op.record or ("tw_" .. op.kind .. "_kernel"), "templates/ops/" .. op.name
   op.type_sets = op.type_sets or list.map(op.types, function(type)
     return { type }
   end)

@@ -24,7 +24,8 @@ if (job->c != NULL) {
 }
 ]]
 
----A limit on a stream's rows also cuts the last ones short if they overlap, as windows do. One tile of all rows needs none.
+---A limit on a stream's rows also cuts the last ones short if they overlap, as windows do.
+---One tile of all the rows needs no limit.
 ---@param unit MatrixUnit
 ---@param height Printable of a tile of A
 local function open_factors(unit, height)

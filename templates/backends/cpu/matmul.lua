@@ -191,7 +191,7 @@ local matmul = {}
 function matmul.depthwise(file, instance)
   local dot = Dot.lanewise(file.isa, instance.type)
     or failure.raise("$ has no depthwise kernel of its own", file.isa.name)
-  return describe_set(file, instance, dot)
+  return describe_set(file, instance, assert(dot))
 end
 
 ---@param file SourceFile

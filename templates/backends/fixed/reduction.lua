@@ -19,6 +19,7 @@ local windows = require("templates.problem.windows")
 ---@param dimensions { count: Size, in_step: Size, out_step: Size }[] of the images, innermost first
 ---@return string initialiser of a tw_sliding
 local function sliding_of(x, dimensions)
+  ---@type Size, Size[][]
   local count, columns = 1, { {}, {}, {} }
   for d, dimension in ipairs(dimensions) do
     count = size.times(count, dimension.count)
@@ -53,7 +54,7 @@ end
 
 local ONE_IMAGE = { count = 1, in_step = 0, out_step = 0 }
 
----@param op { read: fun(entry: Entry, problem: FixedProblem): FixedReduction, unroll?: table<string, integer> }
+---@param op ReductionOp
 ---@return FixedMaker
 return function(op)
   local maker = {}

@@ -109,7 +109,8 @@ ${opening}
         for (long tap = first_tap; tap < end_tap; tap++) {
             const long at = corner + r * y.dilation * y.in_step + tap * x.dilation * x.in_step;
             for (long p = 0; p < channels; p++)
-                acc = accumulate(acc, factor_at(&pixels, 0, at + p), factor_at(&filter, j, (r * x.taps + tap) * channels + p));
+                acc = accumulate(acc, factor_at(&pixels, 0, at + p),
+                                 factor_at(&filter, j, (r * x.taps + tap) * channels + p));
         }
     }
     TW_FINISH(acc, tw_batch_of(&matmul.shape, matrix), i, j);

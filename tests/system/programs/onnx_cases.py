@@ -44,7 +44,7 @@ def convolution(kind, attributes, inputs, out):
         quantisation, bias = [(None, z) for z in [*zeros, 0, 0, 0]], [] if zeros else bias
     params = {**windows(attributes, a, out, nhwc(b).shape[1:3]), "groups": attributes.get("group", 1)}
     tensors = {name: tensor(nhwc(x), *q) for name, x, q in zip(("a", "b", "out"), (a, b, out), quantisation)}
-    tensors.update({"bias": tensor(x) for x in bias})
+    tensors.update(zip(["bias"], map(tensor, bias)))
     return "conv2d", {**params, "rounding": "fp32"} if kind == "QLinearConv" else params, tensors
 
 

@@ -1,5 +1,5 @@
--- A fixed-shape convolution. Its microkernels read the windows in place, from a ring of the input's rows (ring.lua), with
--- a loop over the runs of taps that lie together there. Windows of one tap are a plain fixed-shape matmul.
+-- A fixed-shape convolution. Its microkernels read the windows from a ring of the input's rows (ring.lua), with a loop
+-- over the runs of taps that lie together there. Windows of one tap are a plain fixed-shape matmul.
 local Dot = require("templates.gemm.dot")
 local Job = require("templates.backends.fixed.matmul.job")
 local Ring = require("templates.backends.fixed.conv2d.ring")

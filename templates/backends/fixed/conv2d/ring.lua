@@ -204,7 +204,8 @@ function Ring:interleave_taps(strip, slot)
     end)
   end
   if step == 1 then
-    return call(0, 0, depth, size.round_up(starts * strip.cols, k.isa:lanes(type)))
+    call(0, 0, depth, size.round_up(starts * strip.cols, k.isa:lanes(type)))
+    return
   end
   for first = 0, math.min(depth, starts) - 1, step do
     call(first, depth / step * depth * pixel, size.round_up(starts - first, depth), strip.cols)
