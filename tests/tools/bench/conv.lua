@@ -116,32 +116,24 @@ end
 for l = 1, #averages do
   add("pool2d", "s8", on_image(averages[l], { window = { averages[l][1], averages[l][2] }, average = true }))
 end
-add(
-  "reduce",
-  "s8",
-  {
-    rows = 49,
-    cols = 1280,
-    over = "rows",
-    a_scale = 0.0235,
-    a_zero_point = -128,
-    out_scale = 0.02,
-    out_zero_point = -128,
-  }
-)
-add(
-  "convert",
-  "u8",
-  {
-    rows = 224 * 224,
-    cols = 3,
-    out_type = "s8",
-    a_scale = 2 ^ -7,
-    a_zero_point = 127,
-    out_scale = 2 ^ -7,
-    out_zero_point = -1,
-  }
-)
+add("reduce", "s8", {
+  rows = 49,
+  cols = 1280,
+  over = "rows",
+  a_scale = 0.0235,
+  a_zero_point = -128,
+  out_scale = 0.02,
+  out_zero_point = -128,
+})
+add("convert", "u8", {
+  rows = 224 * 224,
+  cols = 3,
+  out_type = "s8",
+  a_scale = 2 ^ -7,
+  a_zero_point = 127,
+  out_scale = 2 ^ -7,
+  out_zero_point = -1,
+})
 add("convert", "s8", { cols = 1001, out_type = "u8", a_scale = 2 ^ -8, a_zero_point = -128, out_scale = 2 ^ -8 })
 add("softmax", "s8", { cols = 12, a_scale = 0.14 })
 add("softmax", "s8", { cols = 1001, a_scale = 0.07 })
