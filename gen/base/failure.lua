@@ -20,6 +20,7 @@ end
 function failure.at(place, action)
   local ok, result = xpcall(action, debug.traceback)
   if not ok then
+    result = result == "not enough memory" and { message = result } or result
     error(type(result) == "table" and { message = place .. ": " .. result.message } or result, 0)
   end
   return result

@@ -106,7 +106,12 @@ end
 ---@return string[] files that what is generated depends on
 function Build:inputs()
   local config = self.generation.config
-  return list.flatten({ text.each("$/$", self.modules, self.root), config.specs, { config.tuning_file } })
+  return list.flatten({
+    text.each("$/$", self.modules, self.root),
+    config.specs,
+    list.pluck(config.models, "path"),
+    { config.tuning_file },
+  })
 end
 
 ---Lets a file go missing without stopping ninja. A compiler or configure then reports it, or does without it.

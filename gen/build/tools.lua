@@ -20,7 +20,11 @@ end
 local function regression_objects(build)
   local sources = build:sources_in("tests/tools/check", ".c")
   local trials = list.without(sources, list.matching(sources, "main%.c$"))
-  return list.flatten({ build:compile(trials), compile_for(build, { "generated/cases.c" }, "check") })
+  local generated = {
+    compile_for(build, { "generated/cases.c" }, "check"),
+    compile_for(build, { "generated/test_models.c" }, "support"),
+  }
+  return list.flatten({ build:compile(trials), list.flatten(generated) })
 end
 
 ---What every tool links.

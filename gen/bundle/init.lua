@@ -164,7 +164,11 @@ local function content_of(generation, made, path)
     local posix_only = { "tests/tools/check/main.c", "tests/tools/support/command_line.c" }
     local tests =
       list.without(system.files_under(generation.root, "tests/tools/support tests/tools/check", "*.c"), posix_only)
-    local paths = list.flatten({ made.for_tools, { "generated/test_problems.c", "generated/cases.c" }, tests })
+    local paths = list.flatten({
+      made.for_tools,
+      { "generated/test_problems.c", "generated/test_models.c", "generated/cases.c" },
+      tests,
+    })
     return SELFTEST .. headers .. PUSH_SETTINGS .. join(generation.root, made.files, paths, false) .. POP_SETTINGS
   end
   local paths, is_static = made.library, not list.has(extras, "selftest")
@@ -197,8 +201,10 @@ end
 ---@param generation Generation
 ---@return File[] the library's C file first
 function bundle.files(generation)
-  local config, made = generation.config, sources.generate(generation)
-  if not config.spec_only or list.has(config.bundle.extras, "selftest") then
+  local config = generation.config
+  local has_selftest = list.has(config.bundle.extras, "selftest")
+  local made = sources.generate(generation, has_selftest)
+  if not config.spec_only or has_selftest then
     made.files[#made.files + 1] = cost_tables(config)
   end
   local contents = list.map(plain_paths(config), function(path)

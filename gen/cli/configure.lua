@@ -41,6 +41,9 @@ local function make_paths_absolute(config)
     config.build.variables[name] = config.build.variables[name] and system.absolute(config.build.variables[name])
   end
   config.specs, config.cases = list.map(config.specs, path_for_ninja), list.map(config.cases, path_for_ninja)
+  for _, model in ipairs(config.models) do
+    model.path = path_for_ninja(model.path)
+  end
   config.tuning_file = config.tuning_file and path_for_ninja(config.tuning_file)
   config.build.sysroot = config.build.sysroot and path_for_ninja(config.build.sysroot)
   -- The prefix names a place on the target, so this machine's symbolic links are not resolved in it.
@@ -57,7 +60,8 @@ end
 ---@return File[] files
 ---@return string[] outputs of the build
 local function generate(generation, tools, builddir)
-  local made, stamps = sources.generate(generation), origin.new(generation.root, origin.choices(generation.config))
+  local made, stamps =
+    sources.generate(generation, true), origin.new(generation.root, origin.choices(generation.config))
   local files = list.map(made.files, function(file)
     local is_stamped = file.path:find("^generated/") or file.path:find("^include/tilewright")
     return is_stamped and stamps:stamp(file) or file

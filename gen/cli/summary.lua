@@ -66,6 +66,9 @@ return function(generation, tools, next_command)
   if #config.fixed_functions > 0 then
     row("spec", "$ kernels$", #config.fixed_functions, config.spec_only and ", and nothing else" or "")
   end
+  for _, model in ipairs(generation.models) do
+    row("model", "$: $ layers, and a workspace of $ bytes", model.symbol, #model.graph.layers, model.arena.bytes)
+  end
   for _, fixed in ipairs(generation.device and config.fixed_functions or {}) do
     if not fixed.on_device then
       row("left out", "$ on OpenCL: s32 matmul is for the CPU alone", fixed.symbol)

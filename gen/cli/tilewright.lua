@@ -2,6 +2,7 @@
 local bundle = require("gen.bundle")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
+local report = require("gen.cli.report")
 local resolve = require("gen.input.resolve")
 local selection = require("gen.target.select")
 local sources = require("gen.emit.sources")
@@ -19,7 +20,8 @@ return function(root, options)
   local choice = selection.choose(config, function(isa)
     return selection.has(config, isa) or isa.machine == selection.machine(config)
   end, function() end)
-  local files = bundle.files(sources.prepare(root, config, choice.isas))
+  local generation = sources.prepare(root, config, choice.isas)
+  local files = bundle.files(generation)
 
   local folder = system.absolute(config.bundle.output)
   for _, file in ipairs(files) do
@@ -33,6 +35,9 @@ return function(root, options)
   system.exclusively(folder .. "/." .. files[1].path .. ".lock", function()
     system.write_all(folder, files)
   end)
+  for _, model in ipairs(generation.models) do
+    report(generation, model)
+  end
   local built, remark = text.join(list.names(choice.isas)), selection.why_scalar(choice)
   print(
     text.format(

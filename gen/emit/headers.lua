@@ -32,8 +32,9 @@ end
 
 ---@param generation Generation
 ---@param for_spec FixedFiles
+---@param models string their declarations
 ---@return File[] that are not yet stamped with the version
-function headers.generate(generation, for_spec)
+function headers.generate(generation, for_spec, models)
   local config, files, for_tools = generation.config, {}, {}
   local function add(name, parts)
     local declarations = { text.format("#include <$>\n", name) }
@@ -47,7 +48,7 @@ function headers.generate(generation, for_spec)
     for_tools[#for_tools + 1] = table.concat(declarations, "\n")
   end
   local options = (config.openmp and "#define TW_OPENMP 1\n" or "") .. (config.opencl and "#define TW_OPENCL 1\n" or "")
-  add("tilewright.h", { options = options, spec = for_spec.declarations })
+  add("tilewright.h", { options = options, spec = for_spec.declarations, models = models })
   if generation.device then
     add("tilewright_opencl.h", { spec = for_spec.device_declarations })
   end

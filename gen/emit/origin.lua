@@ -24,9 +24,15 @@ function origin.choices(config)
   local files = list.map(list.flatten({ config.specs, { config.tuning_file } }), function(path)
     return system.read_text(path, 2 ^ 30)
   end)
-  return list.flatten({ options.spell(config, function()
-    return ""
-  end), files })
+  return list.flatten({
+    options.spell(config, function()
+      return ""
+    end),
+    files,
+    list.map(list.pluck(config.models, "path"), function(path)
+      return system.read(path)
+    end),
+  })
 end
 
 ---@class Origin

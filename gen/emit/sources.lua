@@ -4,10 +4,13 @@ local Device = require("gen.emit.opencl")
 local cases = require("gen.input.cases")
 local config_header = require("gen.emit.config_header")
 local emit_fixed = require("gen.emit.fixed")
+local emit_models = require("gen.emit.model")
 local failure = require("gen.base.failure")
 local fixed_kernels = require("gen.emit.fixed.kernels")
 local headers = require("gen.emit.headers")
 local list = require("gen.base.list")
+local load_model = require("gen.model")
+local model_references = require("gen.emit.model.reference")
 local registry = require("gen.emit.registry")
 local system = require("gen.base.system")
 local text = require("gen.base.text")
@@ -22,6 +25,7 @@ local sources = {}
 ---@field catalog Catalog
 ---@field offered table<Op, Kernel[]?> best first; absent for an op that is left out
 ---@field device? Device
+---@field models Model[]
 ---@field cblas_types string[]
 ---@field case_files string[]
 
@@ -42,14 +46,16 @@ local function in_runtime(root, parts)
   end))
 end
 
----The runtime files that a spec's functions need by themselves.
+---The runtime files that a spec's functions and the models need by themselves.
 ---@param generation Generation
+---@param for_models ModelFiles
 ---@return string[]
-local function spec_runtime(generation)
-  local parts = { "base/version.c base/cpu.c" }
+local function spec_runtime(generation, for_models)
+  local packer = "core/copy.c ops/matmul/pack.c"
+  local parts = { "base/version.c base/cpu.c", for_models.packs and packer or nil }
   for _, fixed in ipairs(generation.config.fixed_functions) do
     for _, kernel in ipairs(fixed.kernels) do
-      parts[#parts + 1] = (kernel.packs or fixed.weights) and "core/copy.c ops/matmul/pack.c" or nil
+      parts[#parts + 1] = (kernel.packs or fixed.weights) and packer or nil
     end
   end
   parts[#parts + 1] = generation.device and "base/report.c core/desc.c core/footprint.c backends/opencl/host"
@@ -63,8 +69,8 @@ end
 ---@param path string
 ---@return boolean
 function sources.is_for_speed(generation, path)
-  local isa =
-    list.named(generation.isas, path:match("^generated/matmul_(%w+)%.c$") or path:match("^generated/fixed_(%w+)%.c$"))
+  local topic, name = path:match("^generated/(%a+)_(%w+)%.c$")
+  local isa = list.has({ "matmul", "fixed", "model" }, topic) and list.named(generation.isas, name) or nil
   return isa ~= nil and isa.vector_bytes ~= nil
 end
 
@@ -116,6 +122,7 @@ function sources.prepare(root, config, isas)
   if list.has(config.bundle.extras, "cblas") and #generation.cblas_types == 0 then
     failure.raise("--bundle-with=cblas needs matmul in f32 or f64")
   end
+  generation.models = list.map(config.models, load_model)
   generation.case_files = cases.find(config.cases)
   generation.device = config.opencl and device_kernels(config) or nil
   return generation
@@ -123,10 +130,12 @@ end
 
 ---Generates every file but generated/cores.c, which is slow and is left to ninja.
 ---@param generation Generation
+---@param has_tools? boolean if the regression is wanted, which has a second copy of each model's weights
 ---@return Sources
-function sources.generate(generation)
+function sources.generate(generation, has_tools)
   local for_spec = emit_fixed(generation)
-  local kernels = list.flatten({ generation.catalog:files(), for_spec.library })
+  local for_models = emit_models(generation, for_spec.names)
+  local kernels = list.flatten({ generation.catalog:files(), for_spec.library, for_models.library })
   local tables = { registry.source(generation), for_spec.records }
   local device_files = {}
   if generation.device then
@@ -137,13 +146,15 @@ function sources.generate(generation)
     kernels,
     tables,
     for_spec.others,
+    for_models.others,
+    { has_tools and model_references(generation.models, for_spec.names) or nil },
     device_files,
-    headers.generate(generation, for_spec),
+    headers.generate(generation, for_spec, for_models.declarations),
     generation.catalog:header_files(),
     registry.headers(),
     { config_header(generation), { path = "generated/cases.c", content = cases.source(generation.case_files) } },
   })
-  local paths, for_functions = list.pluck(kernels, "path"), spec_runtime(generation)
+  local paths, for_functions = list.pluck(kernels, "path"), spec_runtime(generation, for_models)
   local for_plans = list.flatten({ list.pluck(tables, "path"), { "generated/cores.c" } })
   local whole = list.unique(list.flatten({ paths, for_plans, for_functions, plan_runtime(generation) }))
   local library = generation.config.spec_only and list.flatten({ paths, for_functions }) or whole

@@ -21,6 +21,10 @@ local LARGEST_BLOCK_SIDE, LONGEST_NAMESPACE = 1024, 24
 ---@field type string
 ---@field block Block
 
+---@class ModelChoice
+---@field name string
+---@field path string
+
 ---How a build folder is set up.
 ---@class BuildOptions
 ---@field builddir? string
@@ -51,7 +55,8 @@ local LARGEST_BLOCK_SIDE, LONGEST_NAMESPACE = 1024, 24
 ---@field openmp boolean
 ---@field cases string[]
 ---@field specs string[]
----@field spec_only boolean
+---@field models ModelChoice[]
+---@field spec_only boolean if there are no plans, and only the functions of the specs and the models
 ---@field tuning_file? string
 ---@field core_name? string to plan for
 ---@field build BuildOptions
@@ -182,6 +187,20 @@ local function read_path(option, path, getenv)
   return (getenv("HOME") or failure.raise("--$=$ needs HOME to be set", option, path)) .. path:sub(2)
 end
 
+---@param given string
+---@param getenv fun(name: string): string?
+---@return ModelChoice
+local function read_model(given, getenv)
+  local name, path = given:match("^([%w_]+)=(.*)$")
+  path = read_path("model", path or given, getenv)
+  name = name or path:match("[^/]*$"):gsub("%.%a+$", ""):gsub("[^%w]+", "_"):match("^_*(.-)_*$")
+  if name == "" or #name > spec.LONGEST_NAME then
+    local message = "--model=$: the name of a model has 1 to $ letters, digits or _; give one as --model=NAME=FILE"
+    failure.raise(message, given, spec.LONGEST_NAME)
+  end
+  return { name = name, path = path }
+end
+
 ---@param values string[]
 ---@return string[]?
 local function read_isas(values)
@@ -212,8 +231,12 @@ function options.parse(arguments, getenv, program)
   if given.libdir and given.libdir:sub(1, #prefix) == prefix and #given.libdir > #prefix then
     given.libdir = given.libdir:sub(#prefix + 1)
   end
-  if given.spec_only and (#given.spec == 0 or #given.ops + #given.types > 0 or given.openmp) then
+  if given.spec_only and (#given.spec + #given.model == 0 or #given.ops + #given.types > 0 or given.openmp) then
     failure.raise("--spec-only needs a --spec, and goes with none of --ops, --types and --openmp")
+  end
+  given.spec_only = given.spec_only or #given.model > 0 and #given.ops == 0
+  if given.spec_only and (#given.types > 0 or given.openmp) then
+    failure.raise("--types and --openmp are for plans, which --model leaves out unless --ops is given")
   end
   if given.libdir and (given.libdir:find("^/") or ("/" .. given.libdir .. "/"):find("/%.%.?/")) then
     failure.raise("--libdir is a plain path within the prefix, such as lib64; not '$'", given.libdir)
@@ -235,7 +258,10 @@ function options.parse(arguments, getenv, program)
     openmp = given.openmp or false,
     cases = given.cases,
     specs = list.unique(given.spec),
-    spec_only = given.spec_only or false,
+    models = list.map(list.unique(given.model), function(model)
+      return read_model(model, getenv)
+    end),
+    spec_only = given.spec_only,
     tuning_file = given.tuning,
     core_name = given.core and given.core:lower(),
     bundle = {
@@ -256,7 +282,8 @@ function options.parse(arguments, getenv, program)
   }
   for _, extra in ipairs({ "cblas", "mmalib" }) do
     if list.has(config.bundle.extras, extra) and config.spec_only then
-      failure.raise("--bundle-with=$ needs plans, which --spec-only leaves out", extra)
+      local cause = config.models[1] and "--model leaves out unless --ops is given" or "--spec-only leaves out"
+      failure.raise("--bundle-with=$ needs plans, which $", extra, cause)
     end
   end
   config.blocks = list.map(items("--blocks", given.blocks), function(item)
@@ -279,7 +306,7 @@ function options.spell(config, spell_path)
   add("--target", { config.target }, config.target)
   words[#words + 1] = config.emulate and "--emulate" or nil
   add("--isa", config.isas, config.isas)
-  add("--ops", list.names(config.ops), #config.ops < #ops and not config.spec_only)
+  add("--ops", list.names(config.ops), (#config.ops < #ops or config.models[1]) and not config.spec_only)
   add("--types", config.types, #config.types < #types.public)
   add("--blocks", list.pluck(config.blocks, "text"), #config.blocks > 0)
   add("--dispatch", { config.dispatch }, config.dispatch ~= "runtime")
@@ -289,7 +316,10 @@ function options.spell(config, spell_path)
   for _, path in ipairs(config.specs) do
     add("--spec", { (spell_path or tostring)(path) }, true)
   end
-  words[#words + 1] = config.spec_only and "--spec-only" or nil
+  for _, model in ipairs(config.models) do
+    add("--model", { model.name .. "=" .. (spell_path or tostring)(model.path) }, true)
+  end
+  words[#words + 1] = config.spec_only and not config.models[1] and "--spec-only" or nil
   add("--tuning", { config.tuning_file and (spell_path or tostring)(config.tuning_file) }, config.tuning_file)
   add("--core", { config.core_name }, config.core_name)
   return words

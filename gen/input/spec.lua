@@ -14,6 +14,7 @@ local spec = {}
 spec.OP_ALIASES = { requantise = "requantize" }
 
 local VERSION, MOST_KERNELS, LONGEST_NAME = 1, 10000, 48
+spec.LONGEST_NAME = LONGEST_NAME
 
 ---One entry of a spec: a problem, and the function that solves it.
 ---@class FixedFunction: FixedProblem
@@ -33,13 +34,15 @@ local function read_name(entry)
   return name
 end
 
+---Reads all of an entry but its name.
 ---@param entry Entry
----@param prefix string
+---@param fixed table with a name and a symbol
+---@param private_ops? Op[] that it may name beside the public ones
 ---@return FixedFunction
-local function read_function(entry, prefix)
-  local fixed = { name = read_name(entry), steps = {}, following = {} }
-  fixed.symbol = prefix .. fixed.name
-  fixed.op = assert(list.named(ops, entry:choice("op", list.names(ops), nil, spec.OP_ALIASES)))
+function spec.read_function(entry, fixed, private_ops)
+  local choices = list.flatten({ ops, private_ops })
+  fixed.steps, fixed.following = {}, {}
+  fixed.op = assert(list.named(choices, entry:choice("op", list.names(choices), nil, spec.OP_ALIASES)))
   fixed.type = entry:type("type", fixed.op.types, #fixed.op.types == 1 and fixed.op.types[1] or nil)
   fixed.batch, fixed.has_workspace = operand.free_size(entry, fixed, "batch", 1), entry:flag("workspace")
   fixed.descriptor = Descriptor.new(fixed.op)
@@ -94,7 +97,7 @@ function spec.load(path, prefix)
     local label = name and " (" .. Entry.show(name) .. ")" or ""
     local place = text.format("$$: kernel $$", path, line and ":" .. line or "", index, label)
     local fixed = Entry.read(place, given, function(entry)
-      return read_function(entry, prefix or "tw_")
+      return spec.read_function(entry, { name = read_name(entry), symbol = (prefix or "tw_") .. read_name(entry) })
     end)
     fixed.place = place
     return fixed

@@ -61,6 +61,12 @@ local OPTIONS = {
   { name = "--openmp", help = "Add tw_run_parallel." },
   { name = "--spec", value = "FILE", repeats = true, help = "Add the fixed-shape kernels that a Lua table lists." },
   { name = "--spec-only", help = "Generate only the fixed-shape kernels." },
+  {
+    name = "--model",
+    value = "[NAME=]FILE",
+    repeats = true,
+    help = "Compile a .tflite model into the function tw_NAME. Without --ops, there are then no plans.",
+  },
   { name = "--tuning", value = "FILE", help = "Take blocks and model parameters from what `ninja tune` wrote." },
   { name = "--core", value = "NAME", help = "Choose kernels and blocks for this core, and estimate for it." },
   {

@@ -15,6 +15,7 @@ local verbs = require("gen.lang.verbs")
 ---@field isa Isa
 ---@field regions table<string, Counts>
 ---@field counts Counts of the region that is being built
+---@field instructions number of the verbs that have been printed, however often they run
 ---@field weight number how many times the current line runs, as far as the lengths of the loops around it are known
 local Builder = setmetatable({}, Writer)
 Builder.__index = Builder
@@ -23,6 +24,7 @@ Builder.__index = Builder
 ---@return Builder
 function Builder.new(helpers)
   local builder = { lines = {}, depth = 0, helpers = helpers, isa = helpers.isa, regions = {}, counts = {}, weight = 1 }
+  builder.instructions = 0
   return setmetatable(builder, Builder)
 end
 
@@ -177,7 +179,11 @@ function Builder:spell(name, key, result, arguments)
   local verb = verbs[name] or error("no verb is named " .. name)
   local pattern = self.isa:pattern(name, key) or error(text.format("$ has no $ for $", self.isa.name, name, key))
   assert(#arguments == #verb.parameters, name)
-  self:count(self.isa:cost(name, key))
+  local cost = self.isa:cost(name, key)
+  self:count(cost)
+  for class, count in pairs(cost) do
+    self.instructions = self.instructions + (class ~= "stall" and count or 0)
+  end
   if type(pattern) == "table" then
     local helper = self.helpers:define(name, key .. (self.isa.suffix or ""), result, arguments, pattern)
     return text.format("$($)", helper, text.join(arguments))

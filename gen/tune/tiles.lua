@@ -22,7 +22,7 @@ local USUAL_SIZE = 24
 ---@return FixedKernel? unless the tiling does not fit
 local function candidate(catalog, session, fixed, isa, tiling, number)
   local renamed = setmetatable({ symbol = "candidate" .. number }, { __index = fixed })
-  local made, kernel = pcall(kernels.define, catalog, renamed, isa, session.config, tiling)
+  local made, kernel = pcall(kernels.define, catalog, renamed, isa, session.config, { tuned = tiling })
   assert(made or type(kernel) == "table", kernel)
   return made and kernel or nil
 end

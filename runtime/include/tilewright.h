@@ -469,6 +469,8 @@ TW_API const char *tw_version(void);
 
 /* configure: spec */
 
+/* configure: models */
+
 #ifdef __cplusplus
 }
 #endif

@@ -9,6 +9,7 @@ local stage = {}
 
 ---The fields of a tw_stage as C, as far as they are known while generating; and its `rounding` by name. `is_inline`
 ---says that the rounding is double or double_up, and that every shift is at least LEAST_INLINE_SHIFT.
+---`has_inline_shifts` says whether per-channel shifts are, where that is known.
 ---@alias KnownStage table<string, any>
 
 ---The requantisation fast path, which most layers take.

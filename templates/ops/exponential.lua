@@ -32,6 +32,7 @@ end
 
 ---e^(-1/4), e^(-1/2), e^-1 and so on to e^-16, with 31 fraction bits; and e^(-1/8).
 local POWERS, CENTRE = { 1672461947, 1302514674, 790015084, 290630308, 39332535, 720401, 242 }, 1895147668
+exponential.POWERS, exponential.CENTRE = POWERS, CENTRE
 
 ---Takes SOFTMAX_FRACTION_BITS and gives 31, with each rounding that TensorFlow Lite has. A series around -1/8 covers
 ---the last quarter of x, and each bit of its whole quarters brings in one more factor.

@@ -35,6 +35,7 @@ local text = require("gen.base.text")
 ---@field image? integer[] the height and the width that out's rows make up
 ---@field convolution? Convolution for a matmul whose rows of A are windows
 ---@field block_op? Op whose register block it takes, if not its own op's
+---@field is_layer? boolean of a model: its weights are packed while generating, and nothing that it reads lies in out
 ---@field is_unfindable? boolean if no plan may take it
 ---@field matmul? FixedMatmul one of these four, by the kind of op
 ---@field panels? { width: integer, of_transpose?: boolean }

@@ -46,16 +46,15 @@ function functions.declarations(fixed_functions)
   return c:result()
 end
 
+---Calls the first kernel whose ISA is among `isas`, or else the last.
+---@generic T: { isa: Isa }
 ---@param c Writer
----@param fixed FixedFunction
----@param call fun(kernel: FixedKernel): string
-local function choose(c, fixed, call)
-  if #fixed.kernels > 1 then
-    c:line("TW_MAYBE_UNUSED const uint32_t isas = tw_usable_isas();")
-  end
-  c:each_guarded(fixed.kernels, function(kernel)
-    if kernel == fixed.kernels[#fixed.kernels] then
-      c:line("$$;", #fixed.kernels > 1 and "    " or "", call(kernel))
+---@param kernels T[]
+---@param call fun(kernel: T): string
+function functions.dispatch(c, kernels, call)
+  c:each_guarded(kernels, function(kernel)
+    if kernel == kernels[#kernels] then
+      c:line("$$;", #kernels > 1 and "    " or "", call(kernel))
     else
       c:line("if (isas & $)", kernel.isa:macro("ISA"))
       c:line("    $;", call(kernel))
@@ -64,18 +63,29 @@ local function choose(c, fixed, call)
   end)
 end
 
+---@param c Writer
+---@param fixed FixedFunction
+---@param call fun(kernel: FixedKernel): string
+local function choose(c, fixed, call)
+  if #fixed.kernels > 1 then
+    c:line("TW_MAYBE_UNUSED const uint32_t isas = tw_usable_isas();")
+  end
+  functions.dispatch(c, fixed.kernels, call)
+end
+
 ---@param fixed_functions FixedFunction[]
+---@param name? string
 ---@return File
-function functions.header(fixed_functions)
+function functions.header(fixed_functions, name)
   local c = Writer.new()
   c:line('#include "fixed/fixed.h"')
   for _, fixed in ipairs(fixed_functions) do
     c:blank()
-    c:each_guarded(fixed.kernels, function(kernel)
+    c:each_guarded(list.unique(fixed.kernels), function(kernel)
       c:line("TW_PRIVATE void $($);", kernel.name, signature.parameters(fixed))
     end)
   end
-  return Writer.header("fixed_kernels", "The spec's kernels, for each ISA.", c:result())
+  return Writer.header(name or "fixed_kernels", "The fixed-shape kernels, for each ISA.", c:result())
 end
 
 ---@param fixed_functions FixedFunction[]

@@ -22,7 +22,8 @@ return function(generation)
   local config, fixed_functions, findable =
     generation.config, generation.config.fixed_functions, kernels.findable(generation.config)
   local made = { library = {}, declarations = "", device_declarations = "" }
-  local names = fixed_functions[1] and check_names(fixed_functions, generation.root, generation.catalog:files())
+  local public = list.flatten({ fixed_functions, generation.models })
+  local names = public[1] and check_names(public, generation.root, generation.catalog:files())
     or { renamed = {}, hide = "", reveal = "" }
   made.names = names
   if #fixed_functions > 0 then

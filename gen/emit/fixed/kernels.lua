@@ -10,6 +10,9 @@ local kernels = {}
 ---@type Topic
 local TOPIC = { name = "fixed", source = "a spec and templates/backends/fixed", header = "fixed_kernels.h" }
 
+---@type Topic
+kernels.OF_MODELS = { name = "model", source = "the models and templates/backends/fixed", header = "model_kernels.h" }
+
 ---@class FixedKernel
 ---@field name string
 ---@field isa Isa
@@ -23,8 +26,12 @@ local TOPIC = { name = "fixed", source = "a spec and templates/backends/fixed", 
 ---@field pays_up_to integer the size of out, in elements, up to which it beats the general kernels
 ---@field packed_size? number
 ---@field weights? string[] the initialisers of a tw_weights_layout
+---@field layout? WeightsLayout
+---@field borrowed_depth? integer of the groups in its packed weights, if those are another ISA's
+---@field lead? number bytes by which out must start before a, if the two may overlap at all
 ---@field packs? boolean if it calls the runtime's packer
 ---@field reorders? boolean if it adds floats in another order than the general tiles
+---@field instructions number in its code, roughly
 ---@field counts table<number, Counts> by the number of rows that they cover; [0] is what a call does only once
 
 ---@param fixed FixedFunction
@@ -38,16 +45,19 @@ end
 ---@param fixed FixedFunction
 ---@param isa Isa
 ---@param config Config
----@param tuned? Tiling in place of the tuning file's
+---@param choices? { tuned?: Tiling, borrowed_depth?: integer } a tile here overrides the tuning file's
 ---@return FixedKernel
-function kernels.define(catalog, fixed, isa, config, tuned)
+function kernels.define(catalog, fixed, isa, config, choices)
+  -- Not every block can read the panels that a model's ISAs share.
+  local tuned = fixed.is_layer and { blocks = {}, tiles = {} } or config.tuning
   local kernel = {
     name = fixed.symbol .. "_" .. isa.name,
     isa = isa,
-    file = catalog:file_for(TOPIC, isa),
+    file = catalog:file_for(fixed.is_layer and kernels.OF_MODELS or TOPIC, isa),
     core = cores.for_isa(isa, config.preferred_core),
-    block = (fixed.block_op or fixed.op):first_block(config.tuning.blocks, isa, fixed.type),
-    tuned = tuned or (fixed.matmul or {}).shape and config.tuning.tiles[kernels.shape(fixed, isa)],
+    block = (fixed.block_op or fixed.op):first_block(tuned.blocks, isa, fixed.type),
+    tuned = (choices or {}).tuned or (fixed.matmul or {}).shape and tuned.tiles[kernels.shape(fixed, isa)],
+    borrowed_depth = (choices or {}).borrowed_depth,
     workspace = 0,
     pays_up_to = 0,
   }
@@ -63,6 +73,7 @@ function kernels.define(catalog, fixed, isa, config, tuned)
     else
       k:iterate("matrix", 0, fixed.batch, 1, matrix)
     end
+    kernel.instructions = k.instructions
   end
   local _, regions, once =
     kernel.file:define(kernel.name, signature.parameters(fixed), signature.summary(fixed), build, "TW_PRIVATE")

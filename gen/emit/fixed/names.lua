@@ -1,4 +1,4 @@
--- Checks that the names of a spec's functions clash neither with each other nor with those of the library.
+-- Checks that the names of the specs' and the models' functions clash neither with each other nor with the library's.
 local failure = require("gen.base.failure")
 local isas = require("gen.target.isa")
 local list = require("gen.base.list")
@@ -13,9 +13,12 @@ local RESERVED =
 ---Inline functions of the public header that no pattern keeps free. A spec may take their names like private ones.
 local YIELDING = { tw_nhwc = true, tw_with_scale = true }
 
----@param fixed FixedFunction
+---@param fixed FixedFunction|Model
 ---@return string[]
 local function names_of(fixed)
+  if fixed.graph then
+    return { fixed.symbol, signature.size_macro(fixed, "workspace") }
+  end
   local suffixes = list.flatten({ isas.names, { "opencl", "tiled", "skinny" } })
   local names = list.flatten({ { fixed.symbol }, text.each("$_$", suffixes, fixed.symbol), { "tw_cl_" .. fixed.name } })
   names[#names + 1] = fixed.weights and fixed.symbol .. "_pack"
@@ -41,7 +44,7 @@ end
 ---@field hide string preprocessor lines after which such a name means the runtime's
 ---@field reveal string preprocessor lines after which it means the spec's again
 
----@param fixed_functions FixedFunction[]
+---@param fixed_functions (FixedFunction|Model)[]
 ---@param root string
 ---@param generated File[] the general kernels
 ---@return PublicNames
@@ -50,6 +53,7 @@ return function(fixed_functions, root, generated)
   local in_kernels = identifiers(table.concat(list.pluck(generated, "content")))
   local seen_by_spec = "cd $ && cat runtime/include/*.h runtime/fixed/*.h templates/backends/opencl/*.cl"
   local in_headers, owners, shared, renamed = identifiers(system.must(seen_by_spec, root)), {}, {}, {}
+  in_headers.tw_usable_isas = true -- the public functions call it
   for _, fixed in ipairs(fixed_functions) do
     for _, pattern in ipairs(RESERVED) do
       if fixed.symbol:find(pattern) then
@@ -62,7 +66,7 @@ return function(fixed_functions, root, generated)
       if is_the_librarys or owners[name] then
         failure.raise("$: the name $ is taken by $", fixed.place, name, owners[name] or "the library")
       end
-      owners[name] = fixed.place:match(".*: (kernel %d+.*)")
+      owners[name] = fixed.place:match(".*: (kernel %d+.*)") or fixed.place
       shared[#shared + 1] = in_runtime[name] and name
       renamed[name] = in_runtime[name] and "tw_lib_" .. name:sub(4)
     end

@@ -30,19 +30,28 @@ end
 ---@field argument fun(parameter: Parameter): string where x has it
 ---@field has_layouts? boolean
 
+---Defines PREFIXdescribe.
+---@param c Writer
+---@param fixed FixedFunction
+---@param prefix string
+---@param descriptors Descriptor[]
+function records.define_describe(c, fixed, prefix, descriptors)
+  local free = fixed.free and "size_t " .. fixed.free or "TW_MAYBE_UNUSED size_t size"
+  c:define(text.format("static void $describe(tw_any_desc desc[], $)", prefix, free), function()
+    for index, descriptor in ipairs(descriptors) do
+      local members = text.join(descriptor:initialisers(fixed.batch))
+      c:line("desc[$].$ = (tw_$_desc){$};", index - 1, descriptor.op, descriptor.op, members)
+    end
+  end)
+end
+
 ---Defines what both kinds of record point to: PREFIXdescribe, PREFIXcall and PREFIXkernels.
 ---@param c Writer
 ---@param fixed FixedFunction
 ---@param prefix string
 ---@param reader RecordReader
 local function define_members(c, fixed, prefix, reader)
-  local free = fixed.free and "size_t " .. fixed.free or "TW_MAYBE_UNUSED size_t size"
-  c:define(text.format("static void $describe(tw_any_desc desc[], $)", prefix, free), function()
-    for index, descriptor in ipairs(reader.descriptors) do
-      local members = text.join(descriptor:initialisers(fixed.batch))
-      c:line("desc[$].$ = (tw_$_desc){$};", index - 1, descriptor.op, descriptor.op, members)
-    end
-  end)
+  records.define_describe(c, fixed, prefix, reader.descriptors)
   local arguments = list.map(signature.list(fixed), function(parameter)
     return parameter.name == fixed.free and "size"
       or parameter.name == "workspace" and "workspace"
@@ -97,7 +106,7 @@ end
 
 ---@param fixed FixedFunction
 ---@return string[] entries for a list of fixed_operand
-local function operands_of(fixed)
+function records.operands_of(fixed)
   local step_of = {}
   for index, step in ipairs(fixed.following) do
     for _, x in ipairs(step.operands) do
@@ -133,7 +142,7 @@ function records.for_tools(fixed_functions, name, findable, names)
     end
     local reader = { descriptors = chain, operands = "void *const x[]", argument = argument, has_layouts = true }
     define_members(c, fixed, prefix, reader)
-    c:initialise(text.format("static const fixed_operand $operands[]", prefix), operands_of(fixed), "{0}")
+    c:initialise(text.format("static const fixed_operand $operands[]", prefix), records.operands_of(fixed), "{0}")
     local members = ".describe = ${p}describe, .call = ${p}call, .kernels = ${p}kernels, .operands = ${p}operands"
     local is_findable = tostring(list.has(findable or {}, fixed))
     local fields = {

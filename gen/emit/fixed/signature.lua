@@ -80,7 +80,7 @@ function signature.summary(fixed)
   return text.format("$$$: $.", fixed.op.name, steps, batch, text.join(shapes))
 end
 
----@param fixed FixedFunction
+---@param fixed { symbol: string }
 ---@param what "workspace"|"packed"
 ---@return string
 function signature.size_macro(fixed, what)

@@ -25,6 +25,7 @@ local verbs = require("gen.lang.verbs")
 ---@field unroll? integer if it must be less than the ISA's
 ---@field key? string of its verbs, if not its type
 ---@field for_depthwise? IsaDot in its place, for depthwise convolutions
+---@field for_depth? table<integer, IsaDot> in its place, to read weights that were packed for an ISA of that depth
 ---@field loads_taps_apart? boolean if load_two_taps makes its groups of A, which are otherwise interleaved ahead
 ---@field is_plain? boolean if it is just `multiply` and `add`
 ---@field for_bounded_weights? IsaDot a faster one; runtime/ops/matmul/outliers.h says when it is exact

@@ -1,12 +1,25 @@
 -- Portable C11: a vector is one element.
 
+---A group of another ISA's packed weights is read through a pointer, and multiplied out term by term.
+local for_depth, group_sums, group_costs = {}, {}, {}
+for _, depth in ipairs({ 2, 4, 8 }) do
+  local key, terms = "s8 " .. depth, {}
+  for at = 0, depth - 1 do
+    terms[#terms + 1] = ("$a[%d] * $b[%d]"):format(at, at)
+  end
+  for_depth[depth] = { a = "s8", depth = depth, key = key, vector = "tw_group" }
+  group_sums[key] = "(int32_t)((uint32_t)$acc + (uint32_t)(" .. table.concat(terms, " + ") .. "))"
+  group_costs[depth] = { load = depth / 2, integer = depth, alu = depth, stall = depth }
+end
+
 ---@type IsaTable
 return {
   name = "scalar",
   headers = { '"base/half.h"' },
+  prologue = "typedef const int8_t *tw_group;",
   registers = 16,
   dots = {
-    s8 = { a = "s8", depth = 1 },
+    s8 = { a = "s8", depth = 1, for_depth = for_depth },
     s16 = { a = "s16", depth = 1 },
     s32 = { a = "s32", depth = 1, vector = "int64_t" },
   },
@@ -18,6 +31,9 @@ return {
   costs = {
     multiply_add = { multiply = 1, alu = 1, stall = 1 },
     dot_add = { integer = 1, alu = 1, stall = 1 },
+    ["dot_add s8 2"] = group_costs[2],
+    ["dot_add s8 4"] = group_costs[4],
+    ["dot_add s8 8"] = group_costs[8],
     ["dot_add s32"] = { integer = 1, alu = 5, stall = 1 },
     ["load f16 f32"] = { load = 1, alu = 9, stall = 2 },
     ["store f16 f32"] = { store = 1, alu = 20, stall = 4 },
@@ -152,6 +168,7 @@ return {
       load_groups = "*$from",
       dot_add = "@",
     },
+    { types = group_sums, splat_group = "$from", load_groups = "$from", dot_add = "@" },
     {
       types = { x8 = "uint8_t", x16 = "uint16_t", x32 = "uint32_t", x64 = "uint64_t" },
       load = { "@ x;", "memcpy(&x, $from, sizeof x);", "return x;" },

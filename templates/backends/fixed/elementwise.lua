@@ -40,6 +40,7 @@ return function(op)
   function maker.print(k, problem, kernel)
     local passes, out = chain.passes(problem.type, problem.steps), problem.out
     kernel.pays_up_to = math.floor(PAYS_UP_TO_BYTES / types.get(out.type).size)
+    kernel.lead = types.get(out.type).size <= types.get(problem.type).size and 0 or nil
     local joins = operand.are_one_run(problem)
     k:iterate("i", 0, joins and 1 or problem.rows, 1, function(i)
       chain.finish(k, passes, {

@@ -11,7 +11,7 @@ local LAYERS = {
     "templates/backends/c7x templates/backends/opencl templates/backends/cpu",
     "templates/backends/fixed",
     "templates/ops",
-    "gen/input gen/emit",
+    "gen/input gen/model gen/emit",
     "gen/build gen/bundle gen/tune",
     "gen/cli",
   },

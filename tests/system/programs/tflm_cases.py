@@ -5,77 +5,16 @@ tflm_cases.py SEED COUNT
 
 import random
 import sys
-from dataclasses import dataclass
 
-import flatbuffers
 import numpy as np
 from case_file import print_case, tensor
-from tflite_micro.python.tflite_micro import runtime
-from tflite_micro.tensorflow.lite.micro.python import schema_py_generated as schema
-
-OP = schema.BuiltinOperator
+from tflite_models import Model, Tensor, near, quantised, schema
 
 
-@dataclass
-class Tensor:
-    data: np.ndarray
-    scale: float | list[float] | None = None
-    zero_point: int = 0
-    channel_axis: int = 0
-
-    def in_case(self):
-        return tensor(self.data, self.scale, self.zero_point)
-
-    def in_model(self, buffer):
-        described = schema.TensorT()
-        described.shape, described.buffer = list(self.data.shape), buffer
-        described.type = getattr(schema.TensorType, self.data.dtype.name.upper())
-        if self.scale is not None:
-            quantisation = described.quantization = schema.QuantizationParametersT()
-            quantisation.scale = np.atleast_1d(self.scale).tolist()
-            quantisation.zeroPoint = [self.zero_point] * len(quantisation.scale)
-            quantisation.quantizedDimension = self.channel_axis
-        return described
-
-
-def make(class_name, **fields):
-    made = getattr(schema, class_name + "T")()
-    for field, content in fields.items():
-        setattr(made, field, content)
-    return made
-
-
-def run(code, inputs, constants, out, options=None, **fields):
+def run(name, inputs, constants, out, options=None, **fields):
     """Runs a model of one operator, and leaves its result in out."""
-    buffers = [make("Buffer")] + [make("Buffer", data=np.frombuffer(x.data.tobytes(), np.uint8)) for x in constants]
-    tensors = [x.in_model(0) for x in inputs] + [x.in_model(1 + at) for at, x in enumerate(constants)]
-    operator = make("Operator", inputs=list(range(len(tensors))), outputs=[len(tensors)])
-    if options:
-        operator.builtinOptionsType = getattr(schema.BuiltinOptions, options)
-        operator.builtinOptions = make(options, **fields)
-    graph = make("SubGraph", tensors=[*tensors, out.in_model(0)], operators=[operator])
-    graph.inputs, graph.outputs = list(range(len(inputs))), operator.outputs
-    codes = [make("OperatorCode", builtinCode=code, deprecatedBuiltinCode=min(code, 127))]
-    builder = flatbuffers.Builder()
-    model = make("Model", version=3, operatorCodes=codes, subgraphs=[graph], buffers=buffers)
-    builder.Finish(model.Pack(builder), b"TFL3")
-    interpreter = runtime.Interpreter.from_bytes(bytes(builder.Output()), arena_size=1 << 20)
-    for at, x in enumerate(inputs):
-        interpreter.set_input(x.data, at)
-    interpreter.invoke()
-    out.data = interpreter.get_output(0).reshape(out.data.shape)
-
-
-def near(scale, octaves=1.0):
-    return float(np.float32(scale * 2 ** random.uniform(-octaves, octaves)))
-
-
-def quantised(shape, scale=None, dtype=np.int8):
-    """Some scales are powers of two, which make ties."""
-    limits = np.iinfo(dtype)
-    scale = scale or (2.0 ** random.randint(-6, -3) if random.random() < 0.25 else near(0.04, 2))
-    zero_point = random.randint(limits.min, limits.max) if limits.bits == 8 else 0
-    return Tensor(np.random.randint(limits.min, limits.max + 1, shape, dtype), scale, zero_point)
+    model = Model(inputs)
+    model.run([model.add(name, [*inputs, *constants], [out], options, **fields)])
 
 
 def activation(out):
@@ -114,9 +53,9 @@ def convolution(depthwise=False):
     out = quantised((a.data.shape[0], *outputs, n), near(a.scale * (taps[0] * taps[1] * channels) ** 0.5 * 0.7, 2))
     options["fusedActivationFunction"], limits = activation(out)
     if depthwise:
-        run(OP.DEPTHWISE_CONV_2D, [a], [b, bias], out, "DepthwiseConv2DOptions", depthMultiplier=n // groups, **options)
+        run("DEPTHWISE_CONV_2D", [a], [b, bias], out, "DepthwiseConv2DOptions", depthMultiplier=n // groups, **options)
     else:
-        run(OP.CONV_2D, [a], [b, bias], out, "Conv2DOptions", **options)
+        run("CONV_2D", [a], [b, bias], out, "Conv2DOptions", **options)
     params.update(limits, groups=groups, depthwise=depthwise)
     return "conv2d", params, {"a": a, "b": b, "bias": Tensor(bias.data), "out": out}
 
@@ -130,7 +69,7 @@ def pool():
     a, average = quantised((1, *sides, random.randint(1, 19))), random.random() < 0.6
     out = Tensor(np.zeros((1, *outputs, a.data.shape[3]), np.int8), a.scale, a.zero_point)
     options["fusedActivationFunction"], limits = activation(out)
-    code = OP.AVERAGE_POOL_2D if average else OP.MAX_POOL_2D
+    code = "AVERAGE_POOL_2D" if average else "MAX_POOL_2D"
     run(code, [a], [], out, "Pool2DOptions", filterHeight=taps[0], filterWidth=taps[1], **options)
     return "pool2d", {**params, **limits, "window": taps, "average": average}, {"a": a, "out": out}
 
@@ -145,7 +84,7 @@ def binary():
     out = quantised(shape, near(a.scale * b.scale * 100 if kind == "Mul" else a.scale + b.scale))
     a, b = random.sample([a, b], 2)
     fused, limits = activation(out)
-    run(getattr(OP, kind.upper()), [a, b], [], out, kind + "Options", fusedActivationFunction=fused)
+    run(kind.upper(), [a, b], [], out, kind + "Options", fusedActivationFunction=fused)
     params = {"rounding": "double"} if kind == "Mul" else {"subtract": kind == "Sub"}
     return "qmul" if kind == "Mul" else "qadd", {**params, **limits}, {"a": a, "b": b, "out": out}
 
@@ -155,14 +94,14 @@ def mean():
     axes = random.sample(range(len(shape)), random.randint(1, len(shape)))
     a = quantised(shape)
     out = quantised([1 if axis in axes else size for axis, size in enumerate(shape)], near(a.scale))
-    run(OP.MEAN, [a], [Tensor(np.array(axes, np.int32))], out, "ReducerOptions", keepDims=True)
+    run("MEAN", [a], [Tensor(np.array(axes, np.int32))], out, "ReducerOptions", keepDims=True)
     return "reduce", {}, {"a": a, "out": out}
 
 
 def softmax():
     a, beta = quantised((random.randint(1, 3), random.choice([1, 2, 10, 37, 300])), near(0.05, 4)), near(1)
     out = Tensor(np.zeros_like(a.data), 1 / 256, -128)
-    run(OP.SOFTMAX, [a], [], out, "SoftmaxOptions", beta=beta)
+    run("SOFTMAX", [a], [], out, "SoftmaxOptions", beta=beta)
     return "softmax", {"beta": beta}, {"a": a, "out": out}
 
 
@@ -173,13 +112,13 @@ def conversion():
     floats = Tensor((np.random.randint(-999, 999, shape) / 128).astype(np.float32))
     a = floats if source == "f" else quantised(shape, dtype=source)
     out = floats if target == "f" else quantised(shape, near(9) if source == np.int16 else None, target)
-    run(OP.DEQUANTIZE if target == "f" else OP.QUANTIZE, [a], [], out)
+    run("DEQUANTIZE" if target == "f" else "QUANTIZE", [a], [], out)
     return "convert", {}, {"a": a, "out": out}
 
 
 def table():
     """The table is what the operator makes of every byte."""
-    code, scale, zero_point = random.choice([(OP.LOGISTIC, 1 / 256, -128), (OP.TANH, 1 / 128, 0)])
+    code, scale, zero_point = random.choice([("LOGISTIC", 1 / 256, -128), ("TANH", 1 / 128, 0)])
     a = quantised(small_shape())
     every = Tensor(np.arange(256).astype(np.int8), a.scale, a.zero_point)
     entries, out = Tensor(every.data, scale, zero_point), Tensor(a.data, scale, zero_point)
@@ -195,9 +134,8 @@ def main():
     makers = [convolution, depthwise_convolution, binary] * 2 + [pool, mean, softmax, conversion, table]
     for number in range(count):
         op, params, tensors = makers[number % len(makers)]()
-        print_case(
-            f"tflm/{op}-{number}", "TensorFlow Lite Micro", op, params, {k: x.in_case() for k, x in tensors.items()}
-        )
+        described = {name: tensor(x.data, x.scale, x.zero_point) for name, x in tensors.items()}
+        print_case(f"tflm/{op}-{number}", "TensorFlow Lite Micro", op, params, described)
 
 
 main()

@@ -54,7 +54,7 @@ make_uses_a_bundle() {
 cmake_fetches_it() {
     git -C "$sources" init -q -b main && git -C "$sources" add . && git -C "$sources" -c user.name=test -c user.email= -c commit.gpgsign=false commit -qm Sources &&
         cmake -Werror=dev -S "$work/examples/fetch_content" -B "$work/fetched" -DTILEWRIGHT_URL="file://$sources" && cmake --build "$work/fetched" &&
-        prints_its_answer "$work/fetched/ordered" && cmake --build "$work/fetched" >"$work/said" && ! grep Generating "$work/said" &&
+        prints_its_answer "$work/fetched/ordered" && "$work/fetched/stripes" | grep '^vertical 0.98' && cmake --build "$work/fetched" >"$work/said" && ! grep Generating "$work/said" &&
         sed -i 's/, "relu"//' "$work/examples/kernels.lua" && cmake --build "$work/fetched" && "$work/fetched/ordered" | grep 'gives 6.5 and -6.5$'
 }
 

@@ -1,5 +1,6 @@
 /* tw-check for a target without POSIX: the cases, the digest and then the regression, with no options. */
 #include "fixed.h"
+#include "model.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -34,6 +35,8 @@ int main(void)
     for (const test_problem *problem = test_problems; problem->name != NULL; problem++)
         for (const tw_fixed_kernel *x = problem->kernels; x->function != NULL; x++)
             record(x->kernel.name, "ordered", run_fixed(problem, x, 1));
+    for (const model_problem *model = model_problems; model->name != NULL; model++)
+        record(model->name, "model", run_model(model, UINT32_MAX, 1));
     printf("%u passed, %u failed, %u skipped\n", counts[PASSED], counts[FAILED], counts[SKIPPED]);
     return counts[FAILED] == 0 && counts[PASSED] != 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -22,7 +22,7 @@ static inline bool multiplies(const test_problem *problem)
 /* NULL if the step has none of that name. */
 const operand *step_operand(const fixed_call *x, size_t step, const char *name);
 
-/* What the ops give in turn for one element of out. A matmul of floats must be one whose sums are exact. */
+/* What the ops give in turn for one element of out. A matmul of floats rounds its sum only once. */
 expectation fixed_reference(const fixed_call *x, size_t index);
 
 /* If set, a fixed-shape problem's own function runs through this in place of the CPU. */

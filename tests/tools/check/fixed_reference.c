@@ -40,7 +40,21 @@ static double staged(const fixed_call *x, size_t step, tw_requantize_desc desc, 
     return stage_formula(&desc, sum);
 }
 
-static wide_int product_at(const fixed_call *x, size_t index)
+/* A sum of products: of integers, or of floats. */
+typedef struct products {
+    wide_int whole;
+    double real;
+} products;
+
+static void add_product(products *sum, const tw_tensor *a, double x, const tw_tensor *b, double y)
+{
+    if (is_float(a->type))
+        sum->real += x * y;
+    else
+        sum->whole = wide_sum(sum->whole, ((int64_t)x - a->zero_point) * ((int64_t)y - b->zero_point));
+}
+
+static products product_at(const fixed_call *x, size_t index)
 {
     const tw_matmul_desc *desc = &x->descs[0].matmul;
     const size_t m = desc->out.shape[1], n = desc->out.shape[2],
@@ -48,21 +62,20 @@ static wide_int product_at(const fixed_call *x, size_t index)
     const size_t i = index / n % m, j = index % n, matrix = index / n / m;
     const double *a = x->operands[0].values + matrix * m * k,
                  *b = x->operands[1].values + matrix % desc->b.shape[0] * k * n;
-    wide_int sum = {0};
+    products sum = {0};
     for (size_t p = 0; p < k; p++)
-        sum =
-            wide_sum(sum, ((int64_t)a[desc->flags & TW_TRANSPOSE_A ? p * m + i : i * k + p] - desc->a.zero_point) *
-                              ((int64_t)b[desc->flags & TW_TRANSPOSE_B ? j * k + p : p * n + j] - desc->b.zero_point));
+        add_product(&sum, &desc->a, a[desc->flags & TW_TRANSPOSE_A ? p * m + i : i * k + p], &desc->b,
+                    b[desc->flags & TW_TRANSPOSE_B ? j * k + p : p * n + j]);
     return sum;
 }
 
-static wide_int window_at(const fixed_call *x, size_t index)
+static products window_at(const fixed_call *x, size_t index)
 {
     const tw_conv2d_desc *desc = &x->descs[0].conv2d;
-    wide_int sum = {0};
+    products sum = {0};
     for (size_t p = 0; p < conv2d_depth(desc); p++)
-        sum = wide_sum(sum, ((int64_t)conv2d_input(desc, x->operands[0].values, index, p) - desc->a.zero_point) *
-                                ((int64_t)conv2d_weight(desc, x->operands[1].values, index, p) - desc->b.zero_point));
+        add_product(&sum, &desc->a, conv2d_input(desc, x->operands[0].values, index, p), &desc->b,
+                    conv2d_weight(desc, x->operands[1].values, index, p));
     return sum;
 }
 
@@ -78,16 +91,15 @@ static double matmul_at(const fixed_call *x, size_t index)
     const tw_matmul_desc whole = is(x, 0, "conv2d") ? epilogue_of(&x->descs[0].conv2d) : x->descs[0].matmul,
                          *desc = &whole;
     const double bias = input_at(x, 0, "bias", index), c = input_at(x, 0, "c", index);
-    wide_int sum = (is(x, 0, "conv2d") ? window_at : product_at)(x, index);
+    const products all = (is(x, 0, "conv2d") ? window_at : product_at)(x, index);
     if (is_float(desc->a.type)) {
         const uint32_t type = desc->a.type == TW_F64 ? TW_F64 : TW_F32;
-        volatile double value =
-            rounded_to(type, (int32_t)(uint32_t)sum.low * (desc->flags & TW_ALPHA ? desc->alpha : 1));
+        volatile double value = rounded_to(type, all.real * (desc->flags & TW_ALPHA ? desc->alpha : 1));
         value = desc->bias.type != TW_NONE ? rounded_to(type, value + bias) : value;
         value = desc->c.type != TW_NONE ? rounded_to(type, value + desc->beta * c) : value;
         return rounded_to(desc->out.type, clamped_by(desc->flags, desc->min, desc->max, value));
     }
-    sum = wide_sum(sum, (int64_t)bias + (int64_t)c);
+    wide_int sum = wide_sum(all.whole, (int64_t)bias + (int64_t)c);
     sum = size_of(desc->a.type) == 1 ? wide_sum((wide_int){0}, (int32_t)(uint32_t)sum.low) : sum;
     const tw_requantize_desc stage = {.flags = desc->flags,
                                       .a = desc->b,

@@ -2,6 +2,7 @@
 #define _DEFAULT_SOURCE
 #include "../support/command_line.h"
 #include "fixed.h"
+#include "model.h"
 #ifdef TW_OPENCL
 #include "../opencl/check.h"
 #endif
@@ -181,6 +182,16 @@ static void run_fixed_problems(session *run)
     }
 }
 
+static void run_models(session *run)
+{
+    for (const model_problem *model = model_problems; model->name != NULL && device_runner == NULL; model++) {
+        char name[128];
+        snprintf(name, sizeof name, "%s/model", model->name);
+        if (should_run(run, name))
+            record(run, name, run_model(model, run->isas, run->seed));
+    }
+}
+
 int main(int argc, char **argv)
 {
     session run = {.isas = UINT32_MAX, .seed = 1, .shards = 1};
@@ -202,8 +213,10 @@ int main(int argc, char **argv)
 
     for (const op_suite *const *suite = op_suites; *suite != NULL && !run.only_cases; suite++)
         run_kernels(&run, *suite);
-    if (!run.only_cases)
+    if (!run.only_cases) {
         run_fixed_problems(&run);
+        run_models(&run);
+    }
     for (const test_case *given = compiled_cases; given->name != NULL && run.only_cases; given++)
         if (should_run(&run, given->name))
             record(&run, given->name, run_case(given, device_runner != NULL ? TW_ISA_SCALAR : run.isas));

@@ -126,7 +126,7 @@ static expectation reduce_formula(const tw_reduce_desc *desc, const double *a, s
 }
 
 /* For x up to 0. The tools link no libm. */
-static double exponential(double x)
+double exponential(double x)
 {
     int halvings = 0;
     if (x < -200)

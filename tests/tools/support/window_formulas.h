@@ -23,6 +23,9 @@ static inline bool is_as_expected(double got, expectation wanted)
            (is_finite(wanted.bound) && magnitude(got - wanted.value) <= wanted.bound);
 }
 
+/* For an x that is not positive. The regression has no libm. */
+double exponential(double x);
+
 /* For a descriptor of pool2d, reduce or softmax. */
 expectation reduction_formula(const char *op, const void *desc, const double *a, size_t index);
 

@@ -1,6 +1,5 @@
 -- A fixed-shape convolution. Its microkernels read the windows from a ring of the input's rows (ring.lua), with a loop
 -- over the runs of taps that lie together there. Windows of one tap are a plain fixed-shape matmul.
-local Dot = require("templates.gemm.dot")
 local Job = require("templates.backends.fixed.matmul.job")
 local Ring = require("templates.backends.fixed.conv2d.ring")
 local fixed_matmul = require("templates.backends.fixed.matmul")
@@ -22,28 +21,30 @@ local MOST_UNROLLED, MOST_PER_ITERATION = 160, 32
 ---@field channel Size of out
 ---@field cols integer of the matmul, which are channels of out
 ---@field a_channel Size
----@field panels Pointer
+---@field panels Pointer of its group
+---@field first_col Size of those panels
 ---@field column Size
 ---@field columns integer
 
 ---@param ring Ring
----@param panels Pointer at the tile's first column
+---@param strip Strip
 ---@param area { i: Size, rows: integer, j: Size, cols: integer } within the strip
 ---@return Spot[][]
-local function accumulate(ring, panels, area)
+local function accumulate(ring, strip, area)
   local job, k, dot = ring.job, ring.job.k, ring.job.dot
   local vectors = list.times(math.ceil(area.cols / job.lanes), function(v)
     local rest = area.cols - v * job.lanes
     return { at = v * job.lanes, count = rest < job.lanes and rest or nil }
   end)
-  local accs, nr = area.rows * #vectors, job.schedule.nr
+  local accs = area.rows * #vectors
   local unrolls = accs * ring.runs * ring.steps <= MOST_UNROLLED and not job.kernel.file.catalog.small
   local per_load = microkernel.k_steps_per_load(k.isa, dot, area.rows, #vectors)
   local unroll = unrolls and ring.steps or size.round_up(math.max(math.floor(MOST_PER_ITERATION / accs), 1), per_load)
   return microkernel.print({ k = k, dot = dot, rows = area.rows, vectors = vectors }, function(reduce)
     local function along(run)
-      local b = k:input("b_run", panels.type, panels:at(size.times(run, ring.steps * dot.depth * nr)))
-      local view = { first = b, stride = nr * dot.depth, nr = nr, panel = ring.panel }
+      local column = size.plus(strip.first_col, area.j)
+      local view = weights.view(job, strip.panels, ring.panel, column, size.times(run, ring.steps * dot.depth))
+      view.first = k:input("b_run", view.first.type, view.first)
       reduce({ a = ring:view(run, area), b = view, depth = ring.steps, unroll = unroll })
     end
     for run = 0, unrolls and ring.runs - 1 or -1 do
@@ -62,8 +63,7 @@ local function line_in_tiles(ring, strip, pixel)
   local job, k = ring.job, ring.job.k
   local function micro_panel(i, rows)
     k:pieces("j", strip.cols, job.schedule.nr, function(j, cols)
-      local panels = strip.panels:at(size.times(j, ring.panel / job.schedule.nr))
-      local spots = accumulate(ring, panels, { i = i, rows = rows, j = j, cols = cols })
+      local spots = accumulate(ring, strip, { i = i, rows = rows, j = j, cols = cols })
       local area =
         { i = size.plus(pixel, i), rows = rows, j = size.plus(strip.channel, j), cols = cols, is_padded = true }
       tile.finish(job, spots, area, { columns = weights.terms(job, area.j) })
@@ -75,6 +75,7 @@ local function line_in_tiles(ring, strip, pixel)
   else
     tiling.each_even(k, strip.columns, most, micro_panel)
   end
+  tile.follow(job, { i = pixel, rows = strip.columns, j = strip.channel, cols = strip.cols })
 end
 
 ---The unit adds each run's products to the accumulators of a micro-panel.
@@ -102,25 +103,17 @@ local function line_on_unit(ring, strip, pixel, accs)
   end)
 end
 
----@param isa Isa
----@param problem FixedProblem
----@return Dot?
-local function dot_for(isa, problem)
-  return (assert(problem.convolution).is_depthwise and Dot.lanewise or Dot.of)(isa, problem.matmul.type)
-end
-
 ---@param k Builder
 ---@param problem FixedProblem
 ---@param kernel FixedKernel
 local function convolve(k, problem, kernel)
-  local job, c = Job.new(k, problem, kernel, dot_for(k.isa, problem)), assert(problem.convolution)
-  local group_cols = math.floor(problem.cols / (c.is_depthwise and 1 or c.groups))
-  job.schedule.nr = math.min(job.block.cols, size.round_up(group_cols, job.lanes))
+  local job, c = Job.new(k, problem, kernel), assert(problem.convolution)
+  job.schedule.nr = math.min(job.block.cols, size.round_up(job.group_cols, job.lanes))
   job.is_inline = tile.is_inline(job)
   local ring = Ring.new(job, c)
-  local panels_in_group = math.ceil(group_cols / job.schedule.nr)
-  local panels =
-    weights.open(job, { run = ring.is_by_pairs and job.x.k or ring.run, group_cols = group_cols, panel = ring.panel })
+  kernel.lead = ring:lead()
+  local panels_in_group = math.ceil(job.group_cols / weights.width(job))
+  local panels = weights.open(job, { run = ring.is_by_pairs and job.x.k or ring.run, panel = ring.panel })
   local accs = job.dot.on_unit and job:scratch("acc", "s32", matrix_unit.MICRO_PANEL_ROWS * matrix_unit.acc_cols(job))
 
   local function convolve_channels(strip)
@@ -137,18 +130,18 @@ local function convolve(k, problem, kernel)
   end
   if c.is_depthwise then
     k:pieces("channel", problem.cols, ring.channels, function(channel, cols)
-      local own = panels:at(size.times(channel, ring.panel / job.schedule.nr))
-      convolve_channels({ channel = channel, a_channel = channel, cols = cols, panels = own })
+      convolve_channels({ channel = channel, a_channel = channel, cols = cols, panels = panels, first_col = channel })
     end)
     return
   end
   k:iterate("group", 0, c.groups, 1, function(group)
     local own = panels:at(size.times(group, panels_in_group * ring.panel))
     convolve_channels({
-      channel = size.times(group, group_cols),
+      channel = size.times(group, job.group_cols),
       a_channel = size.times(group, c.channels),
-      cols = group_cols,
+      cols = job.group_cols,
       panels = own,
+      first_col = 0,
     })
   end)
 end
@@ -164,7 +157,7 @@ return function(read)
       if not c then
         return plain.serves(isa, problem)
       end
-      local dot = dot_for(isa, problem)
+      local dot = Job.dot_for(isa, problem)
       local streams = c.x.taps * c.channels <= thresholds.MMA_DEPTH and c.x.stride * c.channels <= thresholds.MMA_STRIDE
       return dot ~= nil and not (dot.float and isa.flushes) and (streams or not dot.on_unit)
     end,

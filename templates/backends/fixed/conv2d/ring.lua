@@ -9,6 +9,7 @@ local text = require("gen.base.text")
 local thresholds = require("templates.thresholds")
 local types = require("gen.lang.types")
 local value = require("gen.lang.value")
+local weights = require("templates.backends.fixed.matmul.weights")
 local widen = require("templates.backends.cpu.widen")
 
 ---A depthwise convolution takes as many channels at once as fit in L1, and no fewer than fill a cache line of a.
@@ -75,20 +76,19 @@ end
 ---@param c Convolution
 ---@return Ring
 function Ring.new(job, c)
-  local dot, b_zero = job.dot, (job.x.b.operand.zero_point or 0) - (job.x.b.operand.type == "u8" and 128 or 0)
+  local dot = job.dot
   local ring = setmetatable({ job = job, c = c, depth = c.is_depthwise and dot.tap_depth or 1 }, Ring)
   local span = (c.y.taps - 1) * c.y.dilation + 1
   local one_window = 1.0 * span * ring:pixels(1) * (c.is_depthwise and job.schedule.nr or c.channels) * ring.depth
   ring.keeps_rows = c.y.dilation == 1 or one_window * types.get(dot.a).size <= STRIP_BYTES / 4
   ring.slots = ring.keeps_rows and span or c.y.taps
-  local passes = b_zero == 0 and 1 or b_zero == -128 and 3 or 2 -- as tw_weight_passes
   ring.is_by_pairs = c.is_depthwise and dot.tap_depth < dot.depth
   ring.runs_in_row = (ring.is_by_pairs or not c.is_depthwise and c.x.dilation > 1) and c.x.taps or 1
   ring.run = math.floor(c.x.taps * c.channels / ring.runs_in_row)
   ring.steps = math.ceil(ring.run / dot.depth)
   ring.runs_in_pass = size.round_up(c.y.taps * ring.runs_in_row, ring.is_by_pairs and 2 or 1)
-  ring.runs = math.floor(passes * ring.runs_in_pass / (ring.is_by_pairs and 2 or 1))
-  ring.panel = ring.runs * ring.steps * dot.depth * job.schedule.nr
+  ring.runs = math.floor(weights.passes(job) * ring.runs_in_pass / (ring.is_by_pairs and 2 or 1))
+  ring.panel = ring.runs * ring.steps * dot.depth * weights.width(job)
   ring:choose_strip()
 
   local row = size.round_up(ring:pixels(ring.columns) * ring.channels, job.k.isa:lanes(dot.a)) + job.k.isa:lanes(dot.a)
@@ -100,6 +100,21 @@ function Ring.new(job, c)
   local leaves_image = c.y.before > 0 or (c.y.outputs - 1) * c.y.stride + span > c.y.size
   ring:pad(ring.first:at(ring.slots * ring.slot), leaves_image and ring.slot or 0)
   return ring
+end
+
+---A row that is in the ring may be overwritten, if the image is gone through only once.
+---@return number? bytes by which out must then start before a
+function Ring:lead()
+  local c, problem, lead = self.c, self.job.problem, 0
+  local is_one_strip = self.columns == c.x.outputs
+    and (c.groups == 1 or c.is_depthwise and self.channels == problem.cols)
+  local row, line =
+    c.y.in_step * types.get(problem.type).size, c.x.outputs * problem.cols * types.get(problem.out.type).size
+  for y = 0, c.y.outputs - 1 do
+    local held = math.min(math.max(y * c.y.stride + self.slots - c.y.before, 0), c.y.size)
+    lead = math.max(lead, (y + 1) * line - held * row)
+  end
+  return is_one_strip and self.keeps_rows and lead or nil
 end
 
 ---Writes padding from the start of `to`, in whole vectors.

@@ -30,6 +30,7 @@ local CACHE_LINE = require("templates.thresholds").CACHE_LINE
 ---@field core Core
 ---@field block Block of the general kernel
 ---@field lanes integer
+---@field group_cols integer columns of out that read the same columns of A, or all of them in a depthwise convolution
 ---@field passes Pass[]
 ---@field zero ZeroPoints
 ---@field schedule Schedule
@@ -37,14 +38,23 @@ local CACHE_LINE = require("templates.thresholds").CACHE_LINE
 local Job = {}
 Job.__index = Job
 
+---@param isa Isa
+---@param problem FixedProblem
+---@param depth? integer of the groups in packed weights, if they are another ISA's
+---@return Dot?
+function Job.dot_for(isa, problem, depth)
+  local type, is_depthwise = problem.matmul.type, (problem.convolution or {}).is_depthwise
+  return depth and Dot.of(isa, type, isa.dots[type].for_depth[depth])
+    or (is_depthwise and Dot.lanewise or Dot.of)(isa, type)
+end
+
 ---@param k Builder
 ---@param problem FixedProblem
 ---@param kernel FixedKernel
----@param dot? Dot if not the ISA's for a matmul
 ---@return Job
-function Job.new(k, problem, kernel, dot)
-  local x = assert(problem.matmul)
-  dot = dot or assert(Dot.of(k.isa, x.type))
+function Job.new(k, problem, kernel)
+  local x, c = assert(problem.matmul), problem.convolution
+  local dot = assert(Job.dot_for(k.isa, problem, kernel.borrowed_depth))
   return setmetatable({
     k = k,
     problem = problem,
@@ -54,6 +64,7 @@ function Job.new(k, problem, kernel, dot)
     core = kernel.core,
     block = kernel.block,
     lanes = k.isa:lanes(x.acc),
+    group_cols = math.floor(problem.cols / (c and not c.is_depthwise and c.groups or 1)),
     passes = chain.passes(x.acc, problem.steps),
     zero = ZeroPoints.new(x, dot),
     schedule = { nr = kernel.block.cols },

@@ -98,8 +98,11 @@ local function sources_of_b(t, first, cols)
   local panel = staged and t.hoists_b and pack.stage_b(job, staged, { j = first, cols = cols, p = 0, depth = job.x.k })
   return function(j, width)
     if t.panels then
-      local is_large = job.x.k * job.problem.cols * types.get(job.x.type).size > thresholds.SMALL_B_BYTES
-      return pack.panels(job, t.panels, weights.panel(job), size.plus(first, j), is_large, weights.width(job))
+      return function(p)
+        local view = weights.view(job, t.panels, weights.panel(job), size.plus(first, j), p)
+        view.is_in_l2 = job.x.k * job.problem.cols * types.get(job.x.type).size > thresholds.SMALL_B_BYTES
+        return view
+      end
     elseif not staged then
       return pack.columns(job, size.plus(first, j))
     end
@@ -145,6 +148,7 @@ local function one_cache_block(t, first, cols)
       local terms = { rows = row_terms, columns = column_terms and from_cache_block or weights.terms(job, area.j) }
       tile.finish(job, tile.accumulate(job, rows, width, { a = a, b = b_for(j, width) }), area, terms)
     end)
+    tile.follow(job, { i = i, rows = rows, j = first, cols = cols })
   end)
 end
 
@@ -200,6 +204,10 @@ local function multiply(job, room)
   end
   if stages_a then
     t.a = job:scratch("staged_a", dot.a, rows * (t.hoists_a and whole or part))
+  end
+  if width >= n and x.packed and size.known(job.problem.rows) then
+    local m, out_row = job.problem.rows, n * types.get(job.problem.out.type).size
+    job.kernel.lead = math.max(rows * out_row, m * out_row - (m - rows) * x.k * element)
   end
   job.k:pieces("jc", n, width, function(first, cols)
     one_cache_block(t, first, cols)

@@ -92,14 +92,12 @@ end
 ---@param panels Pointer
 ---@param panel number elements in each
 ---@param j Size a column that starts one
----@param is_in_l2? boolean
----@param width? integer of a panel, if it is narrower than a vector
 ---@return ViewSource
-function pack.panels(job, panels, panel, j, is_in_l2, width)
-  local nr = width or job.schedule.nr
+function pack.panels(job, panels, panel, j)
+  local nr = job.schedule.nr
   return function(p)
     local first = panels:at(size.plus(size.times(j, panel / nr), size.times(p, nr)))
-    return { first = first, stride = nr * job.dot.depth, nr = job.schedule.nr, panel = panel, is_in_l2 = is_in_l2 }
+    return { first = first, stride = nr * job.dot.depth, nr = nr, panel = panel }
   end
 end
 

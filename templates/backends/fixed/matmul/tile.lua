@@ -1,4 +1,5 @@
 -- One tile of a fixed-shape matmul: the microkernel, and then the steps.
+local chain = require("templates.epilogue.chain")
 local inline = require("templates.epilogue.inline")
 local list = require("gen.base.list")
 local microkernel = require("templates.gemm.microkernel")
@@ -70,11 +71,13 @@ function tile.is_inline(job)
   local suits = job.x.bindings
     and list.has({ "double", "double_up" }, known and known.rounding)
     and types.get(job.problem.out.type).size == 1
-    and #job.problem.following == 0
+    and (#job.problem.following == 0 or job.problem.is_layer)
     and stage.is_inline_on(job.k.isa)
     and not job.kernel.file.catalog.small
   if not (suits and known) or known.shift then
     return suits and known and known.shift >= least or false
+  elseif known.has_inline_shifts ~= nil then
+    return known.has_inline_shifts
   end
   local test = text.format("tw_any_outside(shifts, $, $, $)", job.problem.cols, least, thresholds.DEAD_SHIFT)
   job.k:line("const bool is_inline = !$;", test)
@@ -131,6 +134,25 @@ function tile.finish(job, spots, area, terms)
       end
       job:finish(finished, row, area, terms)
     end)
+  end)
+end
+
+---Tiles that requantise in their registers store their bytes at once. The steps that follow then go over those, in out.
+---@param job Job
+---@param area { i: Size, rows: integer, j: Size, cols: integer }
+function tile.follow(job, area)
+  local k, problem = job.k, job.problem
+  local joins = area.cols == problem.cols
+  k:iterate("r", 0, not (job.is_inline and problem.following[1]) and 0 or joins and 1 or area.rows, 1, function(r)
+    local row = size.plus(area.i, r)
+    chain.finish(k, chain.passes(problem.out.type, problem.following), {
+      row = row,
+      col = area.j,
+      length = (joins and area.rows or 1) * area.cols,
+      from = function(column)
+        return operand.at(problem.out, row, size.plus(area.j, column))
+      end,
+    }, problem.out)
   end)
 end
 

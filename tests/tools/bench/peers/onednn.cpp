@@ -134,9 +134,12 @@ bool prepare_convolution(const bench_problem *x)
 
 memory::desc images(const tw_tensor &x)
 {
-    const auto type = x.type == TW_F32 ? memory::data_type::f32 : x.type == TW_U8 ? memory::data_type::u8 : memory::data_type::s8;
+    const auto type = x.type == TW_F32  ? memory::data_type::f32
+                      : x.type == TW_U8 ? memory::data_type::u8
+                                        : memory::data_type::s8;
     const auto side = [&](size_t d) { return memory::dim(x.shape[d]); };
-    return x.rank == 4 ? memory::desc({1, side(3), side(1), side(2)}, type, tag::nhwc) : memory::desc({side(1), side(2)}, type, tag::ab);
+    return x.rank == 4 ? memory::desc({1, side(3), side(1), side(2)}, type, tag::nhwc)
+                       : memory::desc({side(1), side(2)}, type, tag::ab);
 }
 
 bool prepare_windows(const bench_problem *x)
@@ -146,14 +149,17 @@ bool prepare_windows(const bench_problem *x)
     const tw_conv2d_desc *d = &x->layer.conv2d;
     const bool is_depthwise = (d->flags & TW_DEPTHWISE) != 0, is_float = x->type == TW_F32;
     const auto n = memory::dim(x->cols), height = memory::dim(d->b.shape[1]), width = memory::dim(d->b.shape[2]);
-    const memory::dims filter = is_depthwise ? memory::dims{n, 1, 1, height, width} : memory::dims{n, memory::dim(d->a.shape[3]), height, width};
+    const memory::dims filter = is_depthwise ? memory::dims{n, 1, 1, height, width}
+                                             : memory::dims{n, memory::dim(d->a.shape[3]), height, width};
     const memory::desc a = images(d->a), out = images(d->out), bias({n}, memory::data_type::f32, tag::a);
-    const auto padding = [&](bool is_after) { return memory::dims{memory::dim(bench_padding(d, 0, is_after)), memory::dim(bench_padding(d, 1, is_after))}; };
+    const auto padding = [&](bool is_after) {
+        return memory::dims{memory::dim(bench_padding(d, 0, is_after)), memory::dim(bench_padding(d, 1, is_after))};
+    };
     call &to = start(CONVOLUTION);
     const dnnl::convolution_forward::primitive_desc plan(
-        to.engine, dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_auto, a, {filter, a.get_data_type(), tag::any}, bias, out,
-        {memory::dim(d->stride[0]), memory::dim(d->stride[1])}, padding(false), padding(true),
-        is_float ? dnnl::primitive_attr() : quantise(to, x, bias, is_depthwise ? 3 : 1));
+        to.engine, dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_auto, a,
+        {filter, a.get_data_type(), tag::any}, bias, out, {memory::dim(d->stride[0]), memory::dim(d->stride[1])},
+        padding(false), padding(true), is_float ? dnnl::primitive_attr() : quantise(to, x, bias, is_depthwise ? 3 : 1));
     to.primitive = dnnl::convolution_forward(plan);
     if (is_float)
         to.take(DNNL_ARG_BIAS, bias, x->bias);
@@ -169,8 +175,16 @@ bool prepare_pool(const bench_problem *x)
         return false;
     const tw_pool2d_desc *d = &x->layer.pool2d;
     call &to = start(POOL);
-    to.primitive = dnnl::pooling_forward({to.engine, dnnl::prop_kind::forward_inference, dnnl::algorithm::pooling_avg_exclude_padding,
-         images(d->a), images(d->out), {1, 1}, {memory::dim(d->window[0]), memory::dim(d->window[1])}, {0, 0}, {0, 0}, {0, 0}});
+    to.primitive = dnnl::pooling_forward({to.engine,
+                                          dnnl::prop_kind::forward_inference,
+                                          dnnl::algorithm::pooling_avg_exclude_padding,
+                                          images(d->a),
+                                          images(d->out),
+                                          {1, 1},
+                                          {memory::dim(d->window[0]), memory::dim(d->window[1])},
+                                          {0, 0},
+                                          {0, 0},
+                                          {0, 0}});
     to.take(DNNL_ARG_SRC, images(d->a), x->a);
     to.take(DNNL_ARG_DST, images(d->out), x->out);
     return true;
@@ -206,5 +220,7 @@ bool prepare_reorder(const bench_problem *x)
 const bench_peer bench_plugin = {open_onednn,
                                  {{prepare_matmul, run<MATMUL>},
                                   {prepare_convolution, run<CONVOLUTION>},
-                                  {prepare_windows, run<CONVOLUTION>}, {prepare_pool, run<POOL>}, {is_one_sgemm, run_sgemm},
+                                  {prepare_windows, run<CONVOLUTION>},
+                                  {prepare_pool, run<POOL>},
+                                  {is_one_sgemm, run_sgemm},
                                   {prepare_reorder, run<REORDER>}}};
