@@ -77,8 +77,8 @@ int main(void)
         tw_run(&convolution, &(tw_operands){.a = frame, .b = packed, .out = edges}, workspace, workspace_size, &error));
     check(tw_run(&maximum, &(tw_operands){.a = edges, .out = strongest}, NULL, 0, &error));
 
-    printf("strongest edges: vertical %.2f, horizontal %.2f, by %s\n", (double)(strongest[0] * edge_scale),
-           (double)(strongest[1] * edge_scale), tw_kernel_name(&convolution));
+    printf("strongest edges: vertical %.2f, horizontal %.2f, by %s\n", strongest[0] * (double)edge_scale,
+           strongest[1] * (double)edge_scale, tw_kernel_name(&convolution));
     free(packed);
     free(workspace);
     return strongest[0] == 90 && strongest[1] == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -52,6 +52,7 @@ TW_PRIVATE tw_reduction_trips tw_count_reduction(const tw_core_model *core, cons
     tw_reduction_trips trips = {tw_find_loop(core, id, plan->problem.variant, SIZE_MAX, SIZE_MAX),
                                 tw_find_loop(core, TW_FINISH_LOOPS + id, plan->problem.variant, SIZE_MAX, SIZE_MAX), 0,
                                 0};
+    /* NOLINTNEXTLINE(*.NullDereference): every core has plain C, which has every variant */
     const size_t lanes = trips.step->elements, cols = (size_t)(x->x.taps < x->x.size ? x->x.taps : x->x.size);
     const bool goes_along = id != TW_OP_POOL2D && x->channels == 1 && x->x.in_step == 1;
     trips.finishes = (double)tw_line_count(x) * (double)x->x.outputs * tw_trips((size_t)x->channels, lanes);

@@ -56,9 +56,9 @@ static tw_status read_filter(const tw_report *report, const tw_conv2d_desc *desc
     ptrdiff_t step = 0;
     problem->k = 1;
     for (size_t d = desc->flags & TW_DEPTHWISE ? TW_WIDTH : TW_CHANNELS; d > TW_IMAGES; d--) {
-        const bool follows = b->stride[d] % (ptrdiff_t)tw_max(tw_min(problem->k, PTRDIFF_MAX), 1) == 0;
+        const ptrdiff_t later = problem->k == 0 ? 1 : (ptrdiff_t)tw_min(problem->k, PTRDIFF_MAX);
         step = step != 0 ? step : b->stride[d];
-        if (b->span != 0 && b->shape[d] > 1 && !(follows && b->stride[d] / (ptrdiff_t)problem->k == step))
+        if (b->span != 0 && b->shape[d] > 1 && (b->stride[d] % later != 0 || b->stride[d] / later != step))
             return TW_FAIL(
                 report, TW_UNSUPPORTED,
                 "b.stride[%zu] (%td) is not the size of the later dimensions (%zu) times their stride (%td); "

@@ -41,6 +41,7 @@ typedef struct bench_problem {
     bool looks_trained;          /* the weights are bell-shaped, where others are uniform over their type */
     bool through_cblas, on_two_threads; /* only OpenBLAS is asked for either */
     bool is_per_channel, has_relu;      /* of a quantised layer; the ReLU is a zero point at the bottom of the range */
+    bool on_device;
     uint32_t rounding;
     int32_t shift;
     bench_quantisation qa, qb, qout;
@@ -51,7 +52,6 @@ typedef struct bench_problem {
     void *out;
     const struct test_problem *entry; /* whose fixed-shape kernel we run, or NULL */
     const char *group;                /* of the suite's cases, that is summarised by itself; or NULL */
-    bool on_device;
     const char *layer_op;
     union {                    /* each has its a first, and then its b if it has one */
         tw_conv2d_desc conv2d; /* with the scales above, and a bias of floats for f32 */

@@ -94,7 +94,7 @@ static bool try_model(const tw_kernel *kernel)
     (void)kernel;
     bool passed = true;
     for (int trial = 0; trial < 2 && passed; trial++) {
-        model_values = calloc(current_model->tensor_count, sizeof *model_values);
+        model_values = calloc(tw_max(current_model->tensor_count, 1), sizeof *model_values);
         passed = model_values != NULL ? try_model_once(trial == 1) : trial_fails("ran out of memory");
         for (size_t index = 0; model_values != NULL && index < current_model->tensor_count; index++)
             free(model_values[index]);

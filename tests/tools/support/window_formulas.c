@@ -131,8 +131,10 @@ double exponential(double x)
     int halvings = 0;
     if (x < -200)
         return 0;
-    for (; x < -0.125; x /= 2)
+    while (x < -0.125) {
+        x /= 2;
         halvings++;
+    }
     double term = 1, sum = 1;
     for (int n = 1; n < 14; n++)
         sum += term *= x / n;

@@ -26,7 +26,7 @@ static void choose_ring_blocks(const tw_matmul_plan *plan, tw_blocking *blocking
     const size_t for_line = tw_covered_pixels(across, width, kernel->tap_depth);
     const size_t for_few = tw_covered_pixels(across, tw_min(width, TW_LEAST_RING_PIXELS), kernel->tap_depth);
     blocking->nc = tw_even_block(plan->gemm.n, tw_max(room / for_line, tw_min(room / for_few, TW_RING_CHANNELS)), nr);
-    const size_t pixels = room / tw_min(blocking->nc, tw_max(plan->gemm.n, 1));
+    const size_t pixels = room / tw_max(tw_min(blocking->nc, plan->gemm.n), 1);
     const size_t for_one = tw_covered_pixels(across, 1, kernel->tap_depth);
     blocking->ma = pixels >= for_line ? width : (tw_max(pixels, for_one) - for_one) / stride + 1;
     if (blocking->ma < width && blocking->ma >= kernel->kernel.rows)
@@ -74,7 +74,7 @@ TW_PRIVATE double tw_cost_of_depthwise(const tw_core *core, const tw_matmul_plan
     const double rows = lines * (double)(c->y.stride < c->y.taps ? c->y.stride : c->y.taps);
     const double steps = tw_trips(plan->blocking.kc, kernel->depth);
     const double calls = tw_trips(n, plan->blocking.nc) * tw_trips(width, plan->blocking.ma);
-    const float zips = kernel->tap_depth - 1.0F;
+    const float zips = (float)kernel->tap_depth - 1;
     const float packing[TW_CLASSES] = {[TW_LOADS] = 1 + zips / 2, [TW_STORES] = 1 + zips / 2, [TW_SHUFFLES] = 2 * zips};
     return lines * tw_cost_of_macro_kernel(core, kernel, width, n, steps, false) +
            rows * (double)tw_covered_pixels(&c->x, width, 1) * tw_trips(n, kernel->lanes) * tw_busiest(core, packing) +
