@@ -65,6 +65,7 @@ static inline int64_t shifted_right(int64_t x, uint64_t count)
 }
 
 BY_LANE(_mm512_cvtepi8_epi32, __m512i, int32_t, (__m128i x), int8_t, in[i])
+BY_LANE(_mm512_cvtepu8_epi32, __m512i, int32_t, (__m128i x), uint8_t, in[i])
 BY_LANE(_mm512_cvtepi16_epi32, __m512i, int32_t, (__m256i x), int16_t, in[i])
 BY_LANE(_mm512_cvtepi16_epi64, __m512i, int64_t, (__m128i x), int16_t, in[i])
 BY_LANE(_mm512_cvtepu8_epi16, __m512i, int16_t, (__m256i x), uint8_t, in[i])
@@ -116,6 +117,10 @@ MASKED_ACCESS(_mm256, epi16, __m256i, 2)
 MASKED_ACCESS(_mm512, epi8, __m512i, 1)
 MASKED_ACCESS(_mm512, epi16, __m512i, 2)
 MASKED_ACCESS(_mm512, epi32, __m512i, 4)
+MASKED_ACCESS(_mm, ps, __m128, 4)
+MASKED_ACCESS(_mm, pd, __m128d, 8)
+MASKED_ACCESS(_mm256, ps, __m256, 4)
+MASKED_ACCESS(_mm256, pd, __m256d, 8)
 MASKED_ACCESS(_mm512, ps, __m512, 4)
 MASKED_ACCESS(_mm512, pd, __m512d, 8)
 
