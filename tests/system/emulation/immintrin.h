@@ -29,6 +29,8 @@ typedef simde__mmask64 __mmask64;
 
 #undef _mm512_madd_epi16 /* its alias has the wrong parameters */
 #define _mm512_madd_epi16 simde_mm512_madd_epi16
+#undef _mm_storel_epi64 /* SIMDe lets the compiler take its address to be aligned */
+#define _mm_storel_epi64(to, x) memcpy(to, (const __m128i[]){x}, 8)
 #define _MM_PERM_CCAA 0xa0
 #define _MM_PERM_DDBB 0xf5
 #define _mm256_dpbusd_avx_epi32 simde_mm256_dpbusd_epi32

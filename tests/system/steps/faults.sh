@@ -38,5 +38,5 @@ if build faulty tw-check --isa=scalar --ops=matmul --types=f32 && check 'faults:
     check 'faults: an output left unwritten' is_caught '/out\[out_row + 3\] =/d' ''
     check 'faults: a write past the end of a row' is_caught 's/^\( *\)out\[3\] = c0_3;/& out[4] = out[4] != out[4] ? 0 : out[4];/' ''
     check 'faults: a read past the end of A' is_caught 's/const float \*a_row1 = .*/& (void)*(const volatile float *)(a_row1 + k);/' 'outside its operands'
-    check 'faults: a clamp that swallows NaN' is_caught 's/\([a-z0-9_]*\) < min ? min : [a-z0-9_]*/\1 > min ? \1 : min/' 'not -*nan'
+    check 'faults: a clamp that swallows NaN' is_caught 's/\([a-z0-9_]*\) < lowest ? lowest : [a-z0-9_]*/\1 > lowest ? \1 : lowest/' 'not -*nan'
 fi
