@@ -57,7 +57,7 @@ return {
   convert = verb("convert", "x"),
   convert_away = verb("convert", "x"), -- optional: to s32, with ties away from zero, for a magnitude below 2^22
   power_of_two = verb("alu", "x"), -- from s32 to f32: 2^x from -126 to 127, and 0 for -127
-  zero_nan = verb("alu", "x"), -- 0 in place of a NaN
+  zero_nan = verb("alu", "x"), -- 0 in place of a NaN; by its bits, or some flags would drop the test
 
   add_saturated = verb("alu", "x", "y"),
   multiply_high = verb("integer", "x", "y"), -- optional: the top half of the product

@@ -145,7 +145,13 @@ local own = {
   },
   { types = { ["s8 s32"] = "" }, load = "_mm256_cvtepi8_epi32(_mm_loadl_epi64((const void *)$from))" },
   { types = { ["u8 s32"] = "" }, load = "_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)$from))" },
-  { types = { f32 = "" }, zero_nan = { "return _mm256_and_ps($x, _mm256_cmp_ps($x, $x, _CMP_ORD_Q));" } },
+  {
+    types = { f32 = "" },
+    zero_nan = {
+      "const __m256i bits = _mm256_castps_si256($x), size = _mm256_and_si256(bits, _mm256_set1_epi32(INT32_MAX));",
+      "return _mm256_castsi256_ps(_mm256_andnot_si256(_mm256_cmpgt_epi32(size, _mm256_set1_epi32(0x7f800000)), bits));",
+    },
+  },
   x86.look_up("_mm256_broadcastsi128_si256"),
   { types = { s8 = "" }, load_groups = "_mm256_cvtepi8_epi16(_mm_loadu_si128((const void *)$from))" },
   {

@@ -169,7 +169,13 @@ local own = {
     load = "_mm512_cvt@_epi32(_mm_loadu_si128((const void *)$from))",
     load_part = "_mm512_cvt@_epi32(_mm_maskz_loadu_epi8((__mmask16)tw_low_bits($count), $from))",
   },
-  { types = { f32 = "" }, zero_nan = { "return _mm512_maskz_mov_ps(_mm512_cmp_ps_mask($x, $x, _CMP_ORD_Q), $x);" } },
+  {
+    types = { f32 = "" },
+    zero_nan = {
+      "const __m512i size = _mm512_and_si512(_mm512_castps_si512($x), _mm512_set1_epi32(INT32_MAX));",
+      "return _mm512_maskz_mov_ps(_mm512_cmpgt_epi32_mask(_mm512_set1_epi32(0x7f800001), size), $x);",
+    },
+  },
   x86.look_up("_mm512_broadcast_i32x4"),
   { types = { s8 = "" }, load_groups = "_mm512_cvtepi8_epi16(_mm256_loadu_si256((const void *)$from))" },
   { types = { s16 = "" }, load_groups = "_mm512_cvtepi16_epi64(_mm_loadu_si128((const void *)$from))" },

@@ -234,7 +234,10 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
     { types = { ["f32 s32"] = "" }, convert_away = "vcvtaq_s32_f32($x)" },
     {
       types = { f32 = "" },
-      zero_nan = { "return vreinterpretq_f32_u32(vandq_u32(vreinterpretq_u32_f32($x), vceqq_f32($x, $x)));" },
+      zero_nan = {
+        "const uint32x4_t bits = vreinterpretq_u32_f32($x);",
+        "return vreinterpretq_f32_u32(vandq_u32(bits, vcleq_u32(vshlq_n_u32(bits, 1), vdupq_n_u32(0xff000000U))));",
+      },
     },
     {
       -- TBX leaves a lane as it is, if its index is past the 64 entries.

@@ -11,7 +11,7 @@
 
 /* Some channels and some columns of out, which go down the image together. */
 typedef struct tw_strip {
-    size_t channel, channels, column, columns;
+    size_t channel, channels, column, column_count;
     size_t pixels;         /* of a padded row, that its windows cover */
     size_t step;           /* pixels between the positions in a slot */
     size_t before, inside; /* how many of those pixels are padding on the left, and how many are then within a */
@@ -134,11 +134,11 @@ static void convolve_strip(tw_matmul_state *x, tw_strip *strip, size_t first_lin
     const tw_matmul_plan *plan = x->plan;
     const tw_convolution *c = &plan->convolution;
     const size_t depth = x->kernel->tap_depth, width = (size_t)c->x.outputs, height = (size_t)c->y.outputs;
-    strip->pixels = tw_covered_pixels(&c->x, strip->columns, depth);
+    strip->pixels = tw_covered_pixels(&c->x, strip->column_count, depth);
     strip->step = step_of(x, strip->channels);
     pad_rows(x, strip);
     const size_t position = strip->channels * depth;
-    x->block.a_row = strip->columns > 1 ? (ptrdiff_t)((size_t)c->x.stride / strip->step * position) : 0;
+    x->block.a_row = strip->column_count > 1 ? (ptrdiff_t)((size_t)c->x.stride / strip->step * position) : 0;
     x->block.a_step = (ptrdiff_t)(depth * (size_t)c->x.dilation / strip->step * position);
 
     size_t image = first_line / height, y = first_line % height, row = first_line * width % plan->gemm.m;
@@ -148,7 +148,7 @@ static void convolve_strip(tw_matmul_state *x, tw_strip *strip, size_t first_lin
         if (line == first_line || row == 0)
             tw_select_matrices(x, line * width / plan->gemm.m);
         pack_line_of_windows(x, strip, (int64_t)image, (int64_t)y);
-        tw_finish_area(x, (tw_area){row + strip->column, strip->columns, strip->channel, strip->channels});
+        tw_finish_area(x, (tw_area){row + strip->column, strip->column_count, strip->channel, strip->channels});
         row = row + width < plan->gemm.m ? row + width : 0;
         y = y + 1 < height ? y + 1 : 0;
         image += y == 0;
@@ -172,7 +172,7 @@ static void pack_some_weights(tw_matmul_state *x, tw_area channels)
     x->block.b_panel = tw_offset(x->block.k, x->block.b_step);
 }
 
-static void convolve_lines(const tw_job *job, size_t matrix, tw_area lines)
+static void convolve_lines(const tw_job *job, size_t matrix, tw_area area)
 {
     const tw_matmul_plan *plan = (const tw_matmul_plan *)job->plan;
     const size_t width = (size_t)plan->convolution.x.outputs;
@@ -188,14 +188,14 @@ static void convolve_lines(const tw_job *job, size_t matrix, tw_area lines)
     x.block.loads_partial = x.block.stores_partial = false;
     x.block.epilogue.row_factor = 0;
     pad(&x, x.workspace + plan->ring.slots_at + plan->ring.slots * plan->ring.slot_bytes, plan->ring.slot_bytes);
-    for (tw_strip strip = {.channel = lines.j}; strip.channel < lines.j + lines.cols; strip.channel += strip.channels) {
-        strip.channels = tw_min(plan->blocking.nc, lines.j + lines.cols - strip.channel);
+    for (tw_strip strip = {.channel = area.j}; strip.channel < area.j + area.cols; strip.channel += strip.channels) {
+        strip.channels = tw_min(plan->blocking.nc, area.j + area.cols - strip.channel);
         const tw_area channels = {.j = strip.channel, .cols = strip.channels};
         (plan->gemm.is_packed ? tw_pack_block_of_b : pack_some_weights)(&x, channels);
         tw_select_channels(&x, channels);
-        for (strip.column = 0; strip.column < width; strip.column += strip.columns) {
-            strip.columns = tw_min(plan->blocking.ma, width - strip.column);
-            convolve_strip(&x, &strip, lines.i, lines.i + lines.rows);
+        for (strip.column = 0; strip.column < width; strip.column += strip.column_count) {
+            strip.column_count = tw_min(plan->blocking.ma, width - strip.column);
+            convolve_strip(&x, &strip, area.i, area.i + area.rows);
         }
     }
 }
@@ -203,6 +203,6 @@ static void convolve_lines(const tw_job *job, size_t matrix, tw_area lines)
 TW_PRIVATE void tw_run_depthwise(const tw_job *job)
 {
     const tw_matmul_plan *plan = (const tw_matmul_plan *)job->plan;
-    const size_t lines = tw_batch_count(plan->gemm.batch) * plan->gemm.m / (size_t)plan->convolution.x.outputs;
-    tw_visit_slice(job, &(tw_grid){1, lines, plan->gemm.n, 1, plan->blocking.nc}, convolve_lines);
+    const size_t out_lines = tw_batch_count(plan->gemm.batch) * plan->gemm.m / (size_t)plan->convolution.x.outputs;
+    tw_visit_slice(job, &(tw_grid){1, out_lines, plan->gemm.n, 1, plan->blocking.nc}, convolve_lines);
 }

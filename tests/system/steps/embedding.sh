@@ -30,7 +30,7 @@ blend_example_runs() {
 bundle_keeps_its_results() { # COMPILER FLAG...
     folder=$work/elementwise
     "$@" -march=native -ffp-contract=fast -Wall -Wextra -Werror -c "$folder/bundle/tilewright.c" -o "$work/bundle.o" &&
-        cc "$folder"/obj/tests/tools/check/*.o "$folder"/obj/tests/tools/support/*.o "$folder/obj/generated/cases.o" "$folder/obj/generated/test_problems.o" "$work/bundle.o" -o "$work/check-bundle" &&
+        cc "$folder"/obj/tests/tools/check/*.o "$folder"/obj/tests/tools/support/*.o "$folder/obj/generated/cases.o" "$folder"/obj/generated/test_*.o "$work/bundle.o" -o "$work/check-bundle" &&
         in_two_shards "$work/check-bundle"
 }
 

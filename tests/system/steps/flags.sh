@@ -34,7 +34,7 @@ refuses_flag() { ./configure --builddir="$work/refused" LDFLAGS="$1" 2>&1 | grep
 cleans_the_upper_halves() { # LEVEL
     configure_and_build upper tw-check --isa=avx2,avx512 --spec=examples/kernels.lua --types=s8,s32,f32 CFLAGS="$1" &&
         cc -I"$work/upper/include" tests/system/programs/upper_halves.c "$work"/upper/obj/tests/tools/check/*.o "$work"/upper/obj/tests/tools/support/*.o \
-            "$work/upper/obj/generated/cases.o" "$work/upper/obj/generated/test_problems.o" "$work/upper/libtilewright.a" -Wl,--wrap=tw_run_slice -o "$work/watched" &&
+            "$work/upper/obj/generated/cases.o" "$work"/upper/obj/generated/test_*.o "$work/upper/libtilewright.a" -Wl,--wrap=tw_run_slice -o "$work/watched" &&
         "$work/watched" --filter='*_avx*' 2>"$work/said" && grep '^[1-9][0-9]* runs were watched' "$work/said"
 }
 

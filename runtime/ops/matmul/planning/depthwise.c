@@ -70,13 +70,13 @@ TW_PRIVATE double tw_cost_of_depthwise(const tw_core *core, const tw_matmul_plan
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const tw_convolution *c = &plan->convolution;
     const size_t width = (size_t)c->x.outputs, n = plan->gemm.n;
-    const double lines = (double)tw_batch_count(plan->gemm.batch) * (double)plan->gemm.m / (double)width;
-    const double rows = lines * (double)(c->y.stride < c->y.taps ? c->y.stride : c->y.taps);
+    const double out_lines = (double)tw_batch_count(plan->gemm.batch) * (double)plan->gemm.m / (double)width;
+    const double rows = out_lines * (double)(c->y.stride < c->y.taps ? c->y.stride : c->y.taps);
     const double steps = tw_trips(plan->blocking.kc, kernel->depth);
     const double calls = tw_trips(n, plan->blocking.nc) * tw_trips(width, plan->blocking.ma);
     const float zips = (float)kernel->tap_depth - 1;
     const float packing[TW_CLASSES] = {[TW_LOADS] = 1 + zips / 2, [TW_STORES] = 1 + zips / 2, [TW_SHUFFLES] = 2 * zips};
-    return lines * tw_cost_of_macro_kernel(core, kernel, width, n, steps, false) +
+    return out_lines * tw_cost_of_macro_kernel(core, kernel, width, n, steps, false) +
            rows * (double)tw_covered_pixels(&c->x, width, 1) * tw_trips(n, kernel->lanes) * tw_busiest(core, packing) +
-           (lines + rows) * calls * core->pass / 2;
+           (out_lines + rows) * calls * core->pass / 2;
 }
