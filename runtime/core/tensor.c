@@ -207,3 +207,11 @@ TW_PRIVATE tw_status tw_check_same_size(const tw_report *report, const tw_layout
                    user_index(x, x_dimension), x->shape[x_dimension], meaning, y->name, user_index(y, y_dimension),
                    y->shape[y_dimension]);
 }
+
+TW_PRIVATE tw_status tw_read_unary(const tw_report *report, const tw_tensor *a_tensor, const tw_tensor *out_tensor,
+                                   tw_layout *a, tw_layout *out)
+{
+    TW_TRY(tw_read_tensor(report, "a", a_tensor, a));
+    TW_TRY(tw_read_tensor(report, "out", out_tensor, out));
+    return tw_check_same_shape(report, a, out, TW_MAX_RANK);
+}

@@ -52,13 +52,8 @@ TW_PRIVATE tw_status tw_check_same_size(const tw_report *report, const tw_layout
                                         const tw_layout *y, size_t y_dimension, const char *meaning);
 
 /* Reads the tensors a and out, which must have one shape. */
-TW_INLINE tw_status tw_read_unary(const tw_report *report, const tw_tensor *a_tensor, const tw_tensor *out_tensor,
-                                  tw_layout *a, tw_layout *out)
-{
-    TW_TRY(tw_read_tensor(report, "a", a_tensor, a));
-    TW_TRY(tw_read_tensor(report, "out", out_tensor, out));
-    return tw_check_same_shape(report, a, out, TW_MAX_RANK);
-}
+TW_PRIVATE tw_status tw_read_unary(const tw_report *report, const tw_tensor *a_tensor, const tw_tensor *out_tensor,
+                                   tw_layout *a, tw_layout *out);
 
 TW_INLINE tw_status tw_check_dense_rows(const tw_report *report, const tw_layout *x)
 {
