@@ -88,15 +88,15 @@ local function find_neighbours(blocks)
 end
 
 ---Gives each block in turn the lowest offset that is free.
----@param ordered ArenaBlock[]
+---@param queue ArenaBlock[]
 ---@return table<ArenaBlock, number> offsets
 ---@return number bytes
-local function first_fit(ordered)
+local function first_fit(queue)
   local offsets, total = {}, 0
   local function clearance(lower, upper)
     return lower.overwrites == upper and lower.lead or lower.bytes
   end
-  for _, block in ipairs(ordered) do
+  for _, block in ipairs(queue) do
     local ends, offset = {}, 0 -- of the ranges of offsets that are taken, by their starts
     for _, other in ipairs(block.neighbours) do
       if offsets[other] then
@@ -113,18 +113,18 @@ local function first_fit(ordered)
 end
 
 ---The block that ends highest goes first in the next attempt. Every other time, one of its neighbours does instead.
----@param ordered ArenaBlock[]
+---@param queue ArenaBlock[]
 ---@param offsets table<ArenaBlock, number>
 ---@param bytes number
 ---@param attempt integer
-local function promote(ordered, offsets, bytes, attempt)
-  local highest = assert(list.find(ordered, function(block)
+local function promote(queue, offsets, bytes, attempt)
+  local highest = assert(list.find(queue, function(block)
     return offsets[block] + block.bytes == bytes
   end))
   local chosen = attempt % 2 == 0 and highest.neighbours[attempt / 2 % (#highest.neighbours + 1)] or highest
-  for index, block in ipairs(ordered) do
+  for index, block in ipairs(queue) do
     if block == chosen then
-      table.insert(ordered, 1, table.remove(ordered, index))
+      table.insert(queue, 1, table.remove(queue, index))
       break
     end
   end
@@ -135,19 +135,19 @@ end
 ---@return Arena
 return function(graph, demands)
   local blocks, is_callers = find_blocks(graph, demands)
-  local ordered, best, least = {}, {}, math.huge
+  local queue, best, least = {}, {}, math.huge
   for _, block in pairs(blocks) do
-    ordered[#ordered + 1] = block
+    queue[#queue + 1] = block
   end
-  local pair_count = find_neighbours(ordered)
+  local pair_count = find_neighbours(queue)
   -- A chain of layers that overwrite their inputs needs the later tensors placed first.
-  table.sort(ordered, function(x, y)
+  table.sort(queue, function(x, y)
     return x.bytes > y.bytes or x.bytes == y.bytes and x.order > y.order
   end)
   for attempt = 1, math.min(ATTEMPTS, math.ceil(MOST_PAIRS / (pair_count + 1))) do
-    local offsets, bytes = first_fit(ordered)
+    local offsets, bytes = first_fit(queue)
     best, least = bytes < least and offsets or best, math.min(bytes, least)
-    promote(ordered, offsets, bytes, attempt)
+    promote(queue, offsets, bytes, attempt)
   end
   local arena = { bytes = least + LINE - 1, offsets = {} }
   for owner, block in pairs(blocks) do
