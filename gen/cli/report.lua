@@ -118,18 +118,23 @@ local function print_layers(model, core)
   return total
 end
 
----A compiler keeps the constants and the kernels of every ISA of its architecture, or with static dispatch the best.
+---A compiler keeps the constants and the kernels of every ISA of its architecture, or else only the best: with
+---static dispatch, and on a microcontroller.
 ---@param model Model
+---@param core Core
 ---@param machine? string
 ---@param is_static boolean
 ---@return number constants in bytes
 ---@return number code the same, estimated
-local function flash_of(model, machine, is_static)
+local function flash_of(model, core, machine, is_static)
   local calls = list.flat_map(model.graph.layers, function(layer)
     local own = list.filter(model.layers[layer].calls, function(call)
+      if core.triple or call.isa.is_for_microcontrollers then
+        return list.has(core.isas, call.isa.name)
+      end
       return (call.isa.machine or machine) == machine
     end)
-    return is_static and { own[1] } or own
+    return (is_static or core.triple) and { own[1] } or own
   end)
   local is_read, constants, code = {}, 0, 0
   for _, call in ipairs(calls) do
@@ -156,7 +161,7 @@ return function(generation, model)
   end)
   print(text.format("$, on $:", model.symbol, core.name))
   local cycles, megahertz = print_layers(model, core), core.parameters.megahertz
-  local constants, code = flash_of(model, best and best.machine, generation.config.dispatch == "static")
+  local constants, code = flash_of(model, core, best and best.machine, generation.config.dispatch == "static")
   print(text.format("  flash  $ bytes of constants, and $ of code", grouped(constants), about(code)))
   print(text.format("  RAM    $ bytes of workspace, with room for the inputs and outputs", grouped(model.arena.bytes)))
   print(text.format("  time   $ cycles, or $ us at $ MHz", about(cycles), about(cycles / megahertz), megahertz))

@@ -169,6 +169,20 @@ function Builder:output_at(name, type, untyped, offset)
   return self:output(name, type, size.plus(cast, offset or 0))
 end
 
+---Moves a pointer on, and hides its new value from the compiler, which then keeps it in one register.
+---@param pointer Pointer a variable
+---@param elements Size
+function Builder:advance(pointer, elements)
+  self:line("$ += $;", pointer, elements)
+  self:line("TW_HIDE($);", pointer)
+end
+
+---@param clauses string
+---@param body fun()
+function Builder:loop(clauses, body)
+  self:braces((self.helpers.isa.before_loop or "") .. "for (" .. clauses .. ")", body)
+end
+
 ---Spells a verb, inline or as a call to a helper.
 ---@param name string
 ---@param key string its types

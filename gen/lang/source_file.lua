@@ -97,14 +97,18 @@ function SourceFile:inline(op, type, block)
   return name .. "_run", self.inlined[name]
 end
 
----The address of another op's kernel for the same ISA or the one that it extends, generated if need be.
+---The address of another op's kernel for the same ISA, or else for the nearest fallback that has one, generated if need be.
 ---@param op_name string
 ---@param type string
 ---@param block? Block the default one otherwise
 ---@return string
 function SourceFile:import(op_name, type, block)
   local op = assert(list.named(self.catalog.ops, op_name))
-  local name = self.catalog:kernel(op, self.isa.extends and isas.load(self.isa.extends) or self.isa, type, block).name
+  local isa = self.isa
+  while not op:runs(isa, type) do
+    isa = isas.load(isa.fallback)
+  end
+  local name = self.catalog:kernel(op, isa, type, block).name
   if self:claim(name) then
     self.imports:line("extern const $ $;", op.record, name)
   end

@@ -30,9 +30,14 @@ Pointer.__index = Pointer
 local function new_pointer(type, ctype, base, offsets)
   local offset = text.join(offsets, " + ")
   local element = base .. "[" .. (offset == "" and "0" or offset) .. "]"
-  if #offsets > 1 and type_of(offsets[#offsets]) ~= "number" then
+  local last = #offsets
+  while type_of(offsets[last]) == "number" do
+    last = last - 1
+  end
+  if last > 1 then
     -- A signed and an unsigned offset must not be added to each other.
-    element = text.format("($ + $)[$]", base, text.join(offsets, " + ", #offsets - 1), offsets[#offsets])
+    local first = text.join(offsets, " + ", last - 1)
+    element = text.format("($ + $)[$]", base, first, offset:sub(#(first .. " + ") + 1))
   end
   return setmetatable({
     text = offset == "" and base or base .. " + " .. offset,

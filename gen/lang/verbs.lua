@@ -79,6 +79,8 @@ return {
   nudged_high = verb("integer", "x", "y", "addend"),
   nudged_high_away = verb("integer", "x", "y", "addend"),
   shift_right_each = verb("alu", "x", "counts"), -- floors; it goes with those two
+  -- Optional, where one instruction stores the low byte of each lane: that byte becomes the lane's saturated value.
+  saturate = verb("alu", "x"),
   -- Optional, to store bytes that were narrowed twice, from four vectors. The first puts each vector's bytes in one
   -- quarter. The second is looked up by how many quarters it stores, and `first` is a literal multiple of that.
   restore_order = verb("shuffle", "x"),
@@ -95,7 +97,8 @@ return {
   splat_group = verb("load", "from"), -- one group of A, for every column
   splat_two_groups = verb("load", "from", "stride"), -- for a dot instruction of two rows, which lie apart
   load_groups = verb("load", "from"), -- one group of each column of B
-  load_four_groups = verb("load", "from"), -- optional: four such vectors in one instruction
+  load_two_groups = verb("load", "from"), -- optional: two such vectors in one instruction
+  load_four_groups = verb("load", "from"), -- and four
   load_two_taps = verb("shuffle", "from", "other"), -- optional: for each lane, the group of a byte from each
   dot_add = verb("dot", "a", "b", "acc"),
   dot_add_lane = verb("dot", "a", "b", "acc", "lane"), -- optional: `a` is from load_groups, and this is its group

@@ -35,6 +35,7 @@ local function entry_of(layer)
     entry[key] = given
   end
   entry.type, entry.op, entry.bias = layer.inputs[1].type, layer.op, weights and true
+  entry.flush = entry.type == "f32" and (layer.op == "matmul" or layer.op == "conv2d") or nil
   if weights and weights.shifts then
     entry.per_column = #list.unique(weights.multipliers) + #list.unique(weights.shifts) > 2
     entry.multiplier, entry.shift =

@@ -144,7 +144,10 @@ end
 local function named_tools(config, root)
   local variables, host, wanted =
     config.build.variables, triples.machine_of(system.must("uname -m")), selection.machine(config)
-  local triple = config.triple or wanted and wanted ~= host and not variables.CC and triples.usual(wanted) or nil
+  local core = config.target_core or {}
+  local triple = config.triple
+    or not variables.CC and (core.triple or wanted and wanted ~= host and triples.usual(wanted))
+    or nil
   if triple and config.build.installs and not variables.CC then
     os.execute(text.shell_word(root .. "/gen/setup") .. " " .. text.shell_word("crossbuild:" .. triple))
   end
@@ -161,6 +164,8 @@ local function named_tools(config, root)
     cflags = variables.CFLAGS or "",
     ldflags = variables.LDFLAGS or "",
   }
+  local names_a_cpu = (tools.cc .. tools.cflags):find("%-mcpu=") or (tools.cc .. tools.cflags):find("%-march=")
+  tools.cc = tools.cc .. (core.triple and not names_a_cpu and " " .. core.flags or "")
   need_program(tools.cc, "the C compiler", "set CC, or let --setup install one")
   local _, compiled_for = system.run(tools.cc .. " " .. tools.cflags .. " -dumpmachine")
   local prefix = (triple or compiled_for:match("^[%w_.-]*")) .. "-"

@@ -83,11 +83,26 @@
 #define TW_PIN(vector) __asm__("" : "+v"(vector))
 #endif
 
-/* Hides from the compiler where a pointer came from. */
+/* Hides from the compiler where a pointer came from. The second also stays where it is, even in a loop. */
 #ifdef TW_GNU_C
 #define TW_OPAQUE(pointer) __asm__("" : "+r"(pointer))
+#define TW_HIDE(pointer) __asm__ volatile("" : "+r"(pointer))
 #else
 #define TW_OPAQUE(pointer) (void)0
+#define TW_HIDE(pointer) (void)0
+#endif
+
+/* On a Cortex-M, keeps the next loop as it is written. Unrolling it would spill registers and fill the flash. If clang
+ * 19 vectorises it for Helium and spills, it reloads only the active lanes of a vector that is still needed afterwards.
+ */
+#if !defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE != 'M'
+#define TW_ROLLED
+#elif defined(__clang__)
+#define TW_ROLLED _Pragma("clang loop unroll(disable) vectorize(disable) interleave(disable)")
+#elif defined(__GNUC__) && __GNUC__ >= 8
+#define TW_ROLLED _Pragma("GCC unroll 1")
+#else
+#define TW_ROLLED
 #endif
 
 /* Adds 32-bit lanes to an x86 vector in its own register. Given the intrinsic, the compilers reorder the additions of

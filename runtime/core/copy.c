@@ -64,8 +64,10 @@ TW_PRIVATE void tw_copy(const tw_copiers *copiers, tw_view to, tw_view from, siz
         copy_elements(to, from, rows, cols, 2);
     } else if (element == 4) {
         copy_elements(to, from, rows, cols, 4);
-    } else {
+    } else if (element == 8 && !TW_IS_SMALL) {
         copy_elements(to, from, rows, cols, 8);
+    } else {
+        copy_elements(to, from, rows, cols, element);
     }
 }
 

@@ -76,7 +76,11 @@ enum tw_isa_bit {
     TW_ISA_NEONDOT = 1 << 6,
     TW_ISA_NEONI8MM = 1 << 7,
 
-    TW_ISA_C7X = 1 << 8
+    TW_ISA_C7X = 1 << 8,
+
+    /* Cortex-M. */
+    TW_ISA_ARMDSP = 1 << 9,
+    TW_ISA_MVE = 1 << 10
 };
 
 #define TW_MAX_RANK 6

@@ -2,6 +2,7 @@
 -- double roundings with shifts of at least LEAST_INLINE_SHIFT, which is what the layers of real networks have.
 local chain = require("templates.epilogue.chain")
 local list = require("gen.base.list")
+local stage = require("templates.epilogue.stage")
 local steps = require("templates.epilogue.steps")
 local text = require("gen.base.text")
 local value = require("gen.lang.value")
@@ -85,7 +86,7 @@ end
 ---@param spots Spot[][]
 ---@param known KnownStage
 ---@param out_at fun(position: Position): Pointer
-local function store(k, spots, known, out_at)
+local function store_narrowed(k, spots, known, out_at)
   local range = known.min and known.max - known.min or "stage.max - stage.min"
   local lowest = known.min and (known.min + known.zero_point) % 256 or "stage.min + stage.zero_point"
   local lift = known.min ~= 0 and k:let("lift", k:splat("s16", known.min and 0 - known.min or "0 - stage.min"))
@@ -113,6 +114,26 @@ local function store(k, spots, known, out_at)
   end
 end
 
+---Where a store keeps the low byte of each lane, every vector goes by itself.
+---@param k Builder
+---@param spots Spot[][]
+---@param known KnownStage
+---@param out_at fun(position: Position): Pointer
+local function store_low_bytes(k, spots, known, out_at)
+  local type = out_at(spots[1][1]).type
+  local limits = stage.limits(known, type)
+  local zero_point = known.zero_point ~= 0
+    and k:let("zero_point", k:splat("s32", known.zero_point or "stage.zero_point"))
+  local clamp = steps.clamper(k, limits, "s32")
+  for _, spot in ipairs(list.flatten(spots)) do
+    local x = spot.value
+    k:set(x, zero_point and k:apply("add", x, zero_point) or x)
+    clamp(x)
+    k:set(x, limits.min and limits.max and x or k:vector("s32", k:spell("saturate", "s32 " .. type, x.ctype, { x })))
+    k:store(out_at(spot), x, spot.count)
+  end
+end
+
 ---@param k Builder
 ---@param spots Spot[][] whose counts, if any, are numbers
 ---@param bindings Bindings
@@ -121,6 +142,7 @@ end
 function inline.finish(k, spots, bindings, known, out_at)
   chain.apply(k, steps.addends(bindings), spots)
   scale(k, spots, bindings, known)
+  local store = k.isa:pattern("saturate", "s32 s8") and store_low_bytes or store_narrowed
   store(k, spots, known, out_at)
 end
 

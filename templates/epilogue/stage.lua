@@ -21,7 +21,7 @@ stage.FAST_PATH = {
 ---@param isa Isa
 ---@return boolean whether its microkernels can requantise to bytes in their registers
 function stage.is_inline_on(isa)
-  return isa:pattern("store_quarters", "1") ~= nil
+  return (isa:pattern("store_quarters", "1") or isa:pattern("saturate", "s32 s8")) ~= nil
 end
 
 ---Tests the rounding at run time, and builds the body for each case that needs other code.

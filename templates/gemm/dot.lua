@@ -14,10 +14,16 @@ local value = require("gen.lang.value")
 ---@field rows integer
 ---@field scratch integer
 ---@field vector? string
+---@field two_vectors? string
 ---@field four_vectors? string
 ---@field float boolean
 ---@field is_plain boolean if it is a multiply and an add of plain vectors, and not an instruction of its own
 ---@field on_unit? boolean
+---@field scalars? integer
+---@field walks? boolean
+---@field widens_by_parts? boolean
+---@field tile { rows: integer, vectors: integer } the default
+---@field in_flight integer independent accumulators that keep the multipliers busy
 ---@field unroll integer
 ---@field tap_depth integer taps of a depthwise group that lie together in memory: all, or one
 ---@field key string of its verbs
@@ -28,7 +34,7 @@ local Dot = {}
 Dot.__index = Dot
 
 ---Independent accumulators that keep two multiply-add pipes with a latency of four busy.
-Dot.ACCUMULATORS_IN_FLIGHT = 8
+local IN_FLIGHT = 8
 
 ---The types of a matmul.
 ---@class Signature
@@ -74,10 +80,16 @@ function Dot.of(isa, type, entry)
         rows = entry.rows or 1,
         scratch = entry.scratch or 0,
         vector = entry.vector,
+        two_vectors = entry.two_vectors,
         four_vectors = entry.four_vectors,
         float = float,
         is_plain = float or entry.is_plain or false,
         on_unit = entry.on_unit,
+        scalars = entry.scalars,
+        walks = entry.walks,
+        widens_by_parts = entry.widens_by_parts,
+        tile = entry.tile or isa.tiles[type] or isa.tiles.other,
+        in_flight = entry.scalars and 1 or isa.in_flight or IN_FLIGHT,
         unroll = math.min(entry.unroll or isa.unroll, isa.unroll),
         tap_depth = entry.loads_taps_apart and 1 or entry.depth,
         key = entry.key or type,
@@ -125,9 +137,9 @@ end
 ---@return string
 function Dot:packer(nr, file)
   local size = types.get(self.type).size
-  local group = "x" .. 8 * size * self.depth
+  local group = size * self.depth <= 8 and "x" .. 8 * size * self.depth or nil
   local function kernel(op, type, block)
-    return file and file:import(op, type, block) or "NULL"
+    return file and type and file:import(op, type, block) or "NULL"
   end
   return text.format(
     "{$, $, {$, $, NULL, $}, {$, $, $, NULL}}",
@@ -147,8 +159,30 @@ end
 ---@param panel integer vectors
 ---@return integer vectors
 function Dot:widest(rows, panel)
-  local wider = rows * panel < Dot.ACCUMULATORS_IN_FLIGHT and self:registers(rows, 2 * panel) < self.isa.registers
+  local wider = rows * panel < self.in_flight and self:registers(rows, 2 * panel) < self.isa.registers
   return wider and self:widest(rows, 2 * panel) or panel
+end
+
+---For an instruction that ends in a general register.
+---@param rows number
+---@return integer columns that go through K together: a power of two, up to a vector's lanes
+function Dot:sums_across(rows)
+  local width = self.isa:lanes(self.acc)
+  while width > 1 and rows * width > self.scalars do
+    width = math.floor(width / 2)
+  end
+  return width
+end
+
+---Declares an accumulator of 0, in a general register if the instruction ends in one.
+---@param k Builder
+---@param name string
+---@return Value
+function Dot:accumulator(k, name)
+  return k:var(
+    name,
+    self.scalars and { text = "0", type = self.acc, ctype = types.get(self.acc).ctype } or k:zero(self.acc)
+  )
 end
 
 ---@param k Builder

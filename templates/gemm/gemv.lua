@@ -40,6 +40,7 @@ end
 ---How a GEMV by dot products multiplies one type.
 ---@class Multiplier
 ---@field lanes integer elements in a vector of either factor
+---@field accumulator fun(name: string): Value
 ---@field load fun(from: Pointer, side: integer, count?: string): Value the side is 0 for the vector, and 1 for a row
 ---@field accumulate fun(acc: Value, x: Value, y: Value)
 ---@field element? fun(from: Pointer, side: integer): string for a type whose last elements are multiplied in plain C
@@ -55,6 +56,9 @@ local function of_bytes(k)
   end
   return {
     lanes = k.isa:lanes("s16"),
+    accumulator = function(name)
+      return k:var(name, k:zero("s32"))
+    end,
     load = function(from, side)
       return k:apply("subtract", k:apply("bit_xor", k:load(from, "s16"), flips[side]), zeros[side])
     end,
@@ -72,7 +76,10 @@ end
 ---@return Multiplier
 local function of_wider(k, dot)
   return {
-    lanes = k.isa:lanes(dot.acc) * dot.depth,
+    lanes = (dot.scalars and 1 or k.isa:lanes(dot.acc)) * dot.depth,
+    accumulator = function(name)
+      return dot:accumulator(k, name)
+    end,
     load = function(from, _, count)
       return count and k:load(from, dot.acc, count) or dot:load(k, from)
     end,
@@ -85,16 +92,10 @@ local function of_wider(k, dot)
   }
 end
 
----Adds up the lanes of an integer accumulator and the products that no whole vector covered.
 ---@param k Builder
----@param by Multiplier
 ---@param acc Value
----@param x Pointer
----@param row Pointer
----@param place string
-local function finish_integers(k, by, acc, x, row, place)
+local function add_lanes_to_total(k, acc)
   local ctype, lanes = types.get(acc.type).ctype, k.isa:lanes(acc.type)
-  k:line("u$ total = mode.adds ? (u$)$ : 0;", ctype, ctype, place)
   k:when(k.isa:pattern("total", acc.type) ~= nil, function()
     k:line("total += (u$)$;", ctype, k:total(k:let("sum", acc)))
   end, function()
@@ -103,6 +104,23 @@ local function finish_integers(k, by, acc, x, row, place)
     k:loop(text.format("size_t lane = 0; lane < $; lane++", lanes), function()
       k:line("total += (u$)lanes[lane];", ctype)
     end)
+  end)
+end
+
+---Adds up the integer accumulators of a row and the products that no whole vector covered.
+---@param k Builder
+---@param by Multiplier
+---@param accs Value[]
+---@param x Pointer
+---@param row Pointer
+---@param place string
+local function finish_integers(k, by, accs, x, row, place)
+  local ctype = types.get(accs[1].type).ctype
+  k:line("u$ total = mode.adds ? (u$)$ : 0;", ctype, ctype, place)
+  k:when(accs[1].ctype == ctype, function()
+    k:line("total += (u$)$ + (u$)$;", ctype, accs[1], ctype, accs[2])
+  end, function()
+    add_lanes_to_total(k, k:apply("add", accs[1], accs[2]))
   end)
   k:loop("size_t q = p; q < k; q++", function()
     k:line("total += (u$)($ * $);", ctype, by.element(x:at("q"), 0), by.element(row:at("q"), 1))
@@ -124,7 +142,7 @@ local function dot_rows(k, dot, by, x, out, count)
   end
   local accs = list.times(count, function(r)
     return list.times(ACCS_PER_ROW, function(v)
-      return k:var(text.format("c$_$", r, v), k:zero(dot.acc))
+      return by.accumulator(text.format("c$_$", r, v))
     end)
   end)
   local function multiply_add(v, part, mask)
@@ -161,12 +179,11 @@ local function dot_rows(k, dot, by, x, out, count)
   end
   for r, row_accs in ipairs(accs) do
     local place = assert(out:at(r == 1 and "r" or text.format("(r + $)", r - 1), "acc_stride").element)
-    local sum = k:apply("add", row_accs[1], row_accs[2])
     k:scope(function()
       if by.element then
-        return finish_integers(k, by, sum, x, rows[r], place)
+        return finish_integers(k, by, row_accs, x, rows[r], place)
       end
-      k:line("const $ total = $;", types.get(dot.acc).ctype, k:total(sum))
+      k:line("const $ total = $;", types.get(dot.acc).ctype, k:total(k:apply("add", row_accs[1], row_accs[2])))
       k:line("$ = mode.adds ? $ + total : total;", place, place)
     end)
   end

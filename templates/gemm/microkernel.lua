@@ -2,11 +2,13 @@
 -- kernels both print it from here, over views whose sizes are numbers or C expressions. K counts groups of the dot
 -- instruction's depth, and a k-step multiplies one such group.
 local list = require("gen.base.list")
+local scalar_sums = require("templates.gemm.scalar_sums")
 local size = require("gen.lang.size")
 local text = require("gen.base.text")
 local thresholds = require("templates.thresholds")
 local types = require("gen.lang.types")
 local value = require("gen.lang.value")
+local walk = require("templates.gemm.walk")
 
 local microkernel = {}
 
@@ -14,7 +16,7 @@ local microkernel = {}
 ---@class ViewOfA
 ---@field rows Pointer[] one for each dot.rows rows
 ---@field stride Size
----@field partner? Size from the first row of a pair to the second, unless their groups have been interleaved
+---@field partner? Size from one row to the next, unless the groups of a pair have been interleaved
 ---@field is_lanewise? boolean if each column has groups of its own, c * tap_depth further on for column c
 ---@field others? Pointer[] the same rows at the second tap of a group, where that lies apart
 
@@ -34,6 +36,9 @@ local microkernel = {}
 ---@field depth Size
 ---@field unroll? integer
 ---@field prefetch? fun(b: Pointer) opens each iteration of the main loop
+
+---Prints the loop over the taps, if there is more than one.
+---@alias EachTap fun(reduce: fun(tap: Tap))
 
 ---@class Tile
 ---@field k Builder
@@ -56,13 +61,22 @@ end
 ---@param t Tile
 ---@param b ViewOfB
 ---@param row Pointer
+---@param column number
+---@return Pointer
+local function place_in_panel(t, b, row, column)
+  return row:at(size.times(math.floor(column / b.nr), b.panel)):at(column % b.nr * t.dot.depth)
+end
+
+---@param t Tile
+---@param b ViewOfB
+---@param row Pointer
 ---@param y integer counts vectors of columns, or halves of them for a dot instruction of two rows
 ---@return Value
 local function load_b(t, b, row, y)
   local dot, vector = t.dot, t.vectors[math.floor(y / t.dot.rows) + 1]
   local column = vector.at + y % dot.rows * t.k.isa:lanes(dot.acc) / dot.rows
   if b.nr then
-    return dot:load(t.k, row:at(size.times(math.floor(column / b.nr), b.panel)):at(column % b.nr * dot.depth))
+    return dot:load(t.k, place_in_panel(t, b, row, column))
   end
   return vector.count and t.k:load(row:at(column), dot.acc, vector.count) or dot:load(t.k, row:at(column))
 end
@@ -98,7 +112,14 @@ local function one_k_step(t, accs, tap, at, starts)
   local has_into = at.suffix ~= "" and k.isa:pattern("multiply_add_into", dot.acc)
   local holds = at.suffix ~= "" and (#accs == 2 or #accs == 3) and k.isa:pattern("hold", dot.acc)
   local function multiply_add(x, y)
-    if not b[y] then
+    if not b[y] and dot.two_vectors and tap.b.nr and tap.b.nr % 2 == 0 and y + 1 < #t.vectors then
+      local from = place_in_panel(t, tap.b, at.b, t.vectors[y + 1].at)
+      local two = k:let(
+        "b" .. y .. at.suffix,
+        value.scalar(dot.two_vectors, k:spell("load_two_groups", dot.key, dot.two_vectors, { from }))
+      )
+      b[y], b[y + 1] = value.scalar(dot.vector, two.text .. ".val[0]"), value.scalar(dot.vector, two.text .. ".val[1]")
+    elseif not b[y] then
       b[y] = (holds and k.var or k.let)(k, "b" .. y .. at.suffix, load_b(t, tap.b, at.b, y))
       if holds then
         k:perform("hold", dot.acc, b[y])
@@ -179,6 +200,26 @@ local function k_steps(t, sets, tap, loop)
   end
 end
 
+---The loop along a known K, for a CPU with few registers. Left to itself, a compiler gives every row and every offset
+---a register of its own, and loads all of A ahead of the loop.
+---@param t Tile
+---@param sets Value[][][]
+---@param tap Tap whose rows of A are offsets from one variable, as B is
+---@param unroll integer
+local function by_moving_pointers(t, sets, tap, unroll)
+  local k, depth = t.k, tap.depth --[[@as integer]]
+  local a, b = value.pointer(tap.a.rows[1].base, tap.a.rows[1].type), tap.b.first
+  k:line("TW_HIDE($);", a)
+  k:line("TW_HIDE($);", b)
+  k:pieces("p", depth, unroll, function(p, count)
+    k_steps(t, sets, tap, { a = 0, b = b, first = 0, last = count - 1 })
+    k:when(not size.known(p) or p + count < depth, function()
+      k:advance(a, size.times(count, tap.a.stride))
+      k:advance(b, size.times(count, tap.b.stride))
+    end)
+  end)
+end
+
 ---Prints the loop along K for one tap.
 ---@param t Tile
 ---@param sets Value[][][]
@@ -196,7 +237,11 @@ local function along_k(t, sets, tap)
     k_steps(t, sets, tap, { a = a, b = b, first = first, last = first + count - 1 })
   end
 
-  if size.known(tap.depth) then
+  if t.dot.walks and #t.vectors == 1 then
+    walk(t, sets[1], tap, 0)
+  elseif size.known(tap.depth) and k.isa.is_for_microcontrollers and not t.starts then
+    by_moving_pointers(t, sets, tap, unroll)
+  elseif size.known(tap.depth) then
     local started = t.starts and #sets or 0
     k:count({ link = t.dot.float and tap.depth / #sets or 0 })
     k_steps(t, sets, tap, { a = 0, b = tap.b.first, first = 0, last = started - 1, starts = true })
@@ -242,21 +287,29 @@ local function exchange_halves(t, accs)
   end
 end
 
----Clears the accumulators, or loads the partial ones.
+---Clears the accumulators, or loads the partial ones. Sums that the reduction has left in memory are added.
 ---@param t Tile
 ---@param accs Value[][]
-local function start(t, accs)
+---@param sums_at? fun(r: integer, column: Size): Pointer
+local function start(t, accs, sums_at)
   local k = t.k
   local function clear(first_row)
     for r = first_row, t.starts and 0 or #accs do
-      k:line("$ = $;", text.join(accs[r], " = "), k:zero(t.dot.acc))
+      k:when(sums_at ~= nil, function()
+        for v, acc in ipairs(accs[r]) do
+          k:set(acc, k:load(assert(sums_at)(r - 1, t.vectors[v].at)))
+        end
+      end, function()
+        k:line("$ = $;", text.join(accs[r], " = "), k:zero(t.dot.acc))
+      end)
     end
   end
   k:when(t.partial and t.partial.when or false, function()
     local at = t.partial.at()
     for r = 1, t.rows do
       for v, acc in ipairs(accs[r]) do
-        k:set(acc, k:load(at(r - 1, t.vectors[v].at)))
+        local partial = k:load(at(r - 1, t.vectors[v].at))
+        k:set(acc, sums_at and k:apply("add", partial, k:load(sums_at(r - 1, t.vectors[v].at))) or partial)
       end
     end
     clear(t.rows + 1)
@@ -268,10 +321,11 @@ end
 
 ---Declares the accumulators, and takes them through the reduction.
 ---@param t Tile
----@param each_tap fun(reduce: fun(tap: Tap)) prints the loop over the taps, if there is more than one
+---@param each_tap EachTap
 ---@return Spot[][] by row, then by vector, counted from the tile's corner
 function microkernel.print(t, each_tap)
   local k, dot = t.k, t.dot
+  local sums_at = dot.scalars and scalar_sums(t, each_tap)
   local sets = list.times(t.sets or 1, function(set)
     return list.times(size.round_up(t.rows, dot.rows), function(r)
       local names = list.times(#t.vectors, function(v)
@@ -281,11 +335,13 @@ function microkernel.print(t, each_tap)
     end)
   end)
   k:region(t.partial and "entry", function()
-    start(t, sets[1])
+    start(t, sets[1], sums_at)
   end)
   k:blank()
-  each_tap(function(tap)
-    along_k(t, sets, tap)
+  k:when(not sums_at, function()
+    each_tap(function(tap)
+      along_k(t, sets, tap)
+    end)
   end)
   k:blank()
   while #sets > 1 do

@@ -46,21 +46,32 @@ function functions.declarations(fixed_functions)
   return c:result()
 end
 
----Calls the first kernel whose ISA is among `isas`, or else the last.
+---Calls the first kernel whose ISA is among `isas`, or else the last. On a microcontroller the preprocessor chooses, so
+---that flash holds no other kernel or weights, whatever the optimiser does.
 ---@generic T: { isa: Isa }
 ---@param c Writer
 ---@param kernels T[]
 ---@param call fun(kernel: T): string
 function functions.dispatch(c, kernels, call)
-  c:each_guarded(kernels, function(kernel)
-    if kernel == kernels[#kernels] then
-      c:line("$$;", #kernels > 1 and "    " or "", call(kernel))
+  local certain = list.filter(kernels, function(kernel)
+    return kernel.isa.is_for_microcontrollers
+  end)
+  local others = list.without(kernels, certain)
+  for index, kernel in ipairs(certain) do
+    c.lines[#c.lines + 1] = (index == 1 and "#if " or "#elif ") .. kernel.isa:condition()
+    c:line("$;", call(kernel))
+  end
+  c.lines[#c.lines + 1] = certain[1] and "#else"
+  c:each_guarded(others, function(kernel)
+    if kernel == others[#others] then
+      c:line("$$;", #others > 1 and "    " or "", call(kernel))
     else
       c:line("if (isas & $)", kernel.isa:macro("ISA"))
       c:line("    $;", call(kernel))
       c:line("else")
     end
   end)
+  c.lines[#c.lines + 1] = certain[1] and "#endif"
 end
 
 ---@param c Writer

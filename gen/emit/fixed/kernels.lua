@@ -75,8 +75,10 @@ function kernels.define(catalog, fixed, isa, config, choices)
     end
     kernel.instructions = k.instructions
   end
+  -- Inlined layers would add up their stack frames.
+  local linkage = isa.is_for_microcontrollers and "TW_PRIVATE TW_OUTLINED" or "TW_PRIVATE"
   local _, regions, once =
-    kernel.file:define(kernel.name, signature.parameters(fixed), signature.summary(fixed), build, "TW_PRIVATE")
+    kernel.file:define(kernel.name, signature.parameters(fixed), signature.summary(fixed), build, linkage)
   kernel.counts = { [0] = once }
   for name, counts in pairs(regions) do
     kernel.counts[tonumber(name:match("%d+$"))] = counts

@@ -7,6 +7,7 @@ local kernels = require("gen.emit.fixed.kernels")
 local list = require("gen.base.list")
 local packing = require("gen.model.packing")
 local text = require("gen.base.text")
+local weights = require("templates.backends.fixed.matmul.weights")
 
 local LINE = require("templates.thresholds").CACHE_LINE
 
@@ -42,7 +43,7 @@ local function depth_to_borrow(fixed, isa)
   local depths, least = fixed.weights and (isa.dots[fixed.matmul.type] or {}).for_depth or {}, nil
   for _, kernel in ipairs(next(depths) and fixed.kernels or {}) do
     local dot = assert(Job.dot_for(kernel.isa, fixed))
-    least = depths[dot.depth] and dot.tap_depth == dot.depth and dot.depth or least
+    least = weights.are_shared(fixed, dot) and depths[dot.depth] and dot.tap_depth == dot.depth and dot.depth or least
   end
   return least
 end
@@ -76,12 +77,11 @@ end
 ---@param constants Constants
 ---@param packed table<string, string> the layer's panels so far, by their layout
 local function add_constants(layer, call, constants, packed)
-  local weights, layout, isa = assert(layer.weights), assert(call.kernel.layout), call.isa
+  local own, layout, isa = assert(layer.weights), assert(call.kernel.layout), call.isa
   local key = text.join({ layout.nr, layout.depth, layout.run or 0, tostring(layout.flips) })
-  packed[key] = packed[key] or packing.panels(layout, weights)
-  call.constants.packed = constants:add("panels", weights.shifts and "s8" or "f32", packed[key], isa)
-  call.constants.bias =
-    constants:add_numbers("bias", weights.shifts and "s32" or "f32", packing.bias(layout, weights), isa)
+  packed[key] = packed[key] or packing.panels(layout, own)
+  call.constants.packed = constants:add("panels", own.shifts and "s8" or "f32", packed[key], isa)
+  call.constants.bias = constants:add_numbers("bias", own.shifts and "s32" or "f32", packing.bias(layout, own), isa)
 end
 
 ---@param layer Layer

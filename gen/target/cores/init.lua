@@ -16,8 +16,9 @@ local types = require("gen.lang.types")
 ---@field latency number of a multiply-add
 ---@field parameters table<string, number> runtime/core/cost.h explains them
 ---@field like? string the built-in core from which a tuned one differs only in its model parameters
----@field flags? string these three are for TI's compiler
----@field macros? string[] that those flags define
+---@field triple? string of its usual compiler, if it runs no Linux
+---@field flags? string that a compiler needs for it
+---@field macros? string[] that those flags define in TI's compiler
 ---@field emulation? string its folder among TI's host emulation headers
 
 local cores = {}
@@ -57,6 +58,7 @@ cores.all = list.flatten({
   cores.c7x,
   require("gen.target.cores.x86"),
   require("gen.target.cores.arm"),
+  require("gen.target.cores.cortex_m"),
   require("gen.target.cores.gpu"),
 })
 

@@ -1,4 +1,4 @@
--- What the AArch64 tables share.
+-- What the Arm tables share.
 local arm = {}
 
 ---clang's arm_neon.h before 16 hides an extension's intrinsics unless a flag enables it for the whole file.
@@ -33,6 +33,35 @@ function arm.attributes(extension, feature)
   end
   local target = '__attribute__((target("arch=armv8.2-a+' .. extension .. '")))'
   return lines .. "#ifdef " .. feature .. "\n#define @ @_SCHEDULE\n#else\n#define @ @_SCHEDULE " .. target .. "\n#endif"
+end
+
+---Four floats, each through the scalar FPU.
+---@param result string of left[at] and right[at]
+---@return Pattern
+function arm.lane_by_lane(result)
+  return {
+    "float left[4], right[4];",
+    "vst1q_f32(left, $x);",
+    "vst1q_f32(right, $y);",
+    "for (size_t at = 0; at < 4; at++) {",
+    "    left[at] = " .. result .. ";",
+    '    __asm__("" : "+t"(left[at])); /* or a compiler might make a vector instruction of the four */',
+    "}",
+    "return vld1q_f32(left);",
+  }
+end
+
+---Completes the table of a Cortex-M's extension. No attribute can enable one, so the compiler's flags decide.
+---@param feature string true in the preprocessor if they enable it
+---@param isa table
+---@return IsaTable
+function arm.cortex_m(feature, isa)
+  isa.machine, isa.is_for_microcontrollers = "arm", true
+  isa.guard = "defined(__ARMEL__) && __ARM_ARCH_PROFILE == 'M' && " .. feature
+  isa.enabled, isa.attributes = feature, arm.attributes()
+  isa.before_loop = require("gen.target.isa.scalar").before_loop
+  isa.strip_bytes, isa.b_bytes = 512, 16 * 1024
+  return isa
 end
 
 return arm

@@ -22,9 +22,15 @@ local verbs = require("gen.lang.verbs")
 ---@field scratch? integer registers that it needs for temporaries
 ---@field vector? string the C type of the operands, if not that of the accumulators
 ---@field four_vectors? string the C type that load_four_groups gives, whose member `val` is an array of operands
+---@field two_vectors? string the same for load_two_groups
 ---@field unroll? integer if it must be less than the ISA's
 ---@field key? string of its verbs, if not its type
 ---@field for_depthwise? IsaDot in its place, for depthwise convolutions
+---@field tile? { rows: integer, vectors: integer } of that one, if not the ISA's
+---@field for_many_rows? IsaDot in its place, for a fixed-shape kernel that reads each row of A often enough to widen it
+---@field widens_by_parts? boolean if a group of A is the low and then the high part of a widened vector
+---@field scalars? integer if it adds up whole vectors into a general register: how many of those can accumulate at once
+---@field walks? boolean if its loads should move their pointers, as those of an instruction with `scalars` do
 ---@field for_depth? table<integer, IsaDot> in its place, to read weights that were packed for an ISA of that depth
 ---@field loads_taps_apart? boolean if load_two_taps makes its groups of A, which are otherwise interleaved ahead
 ---@field is_plain? boolean if it is just `multiply` and `add`
@@ -53,6 +59,7 @@ local verbs = require("gen.lang.verbs")
 ---@field before_headers? string
 ---@field prologue? string follows the headers
 ---@field attributes? string preprocessor lines that define `@` as the attributes of every kernel function
+---@field before_loop? string goes in front of each `for`
 ---@field before_return? string a statement that ends every kernel function
 ---@field probe? string statements that compile only if the compiler knows the ISA
 ---@field vector_bytes? integer absent where a "vector" is one element
@@ -61,15 +68,18 @@ local verbs = require("gen.lang.verbs")
 ---@field registers integer
 ---@field vectors? table<string, string> the C type of a vector, by element type; `other` for the rest
 ---@field tiles table<string, { rows: integer, vectors: integer }> matmul's default by type; `other` for the rest
+---@field in_flight? integer independent accumulators that keep its multipliers busy, if not 8
+---@field reach? integer bytes by which a load can move its pointer, for the dot instructions that walk
 ---@field unroll integer k-steps in one iteration of the microkernel's loop
 ---@field strip_bytes integer of each row of A's micro-panel, in one cache block of K
 ---@field b_prefetch_bytes? integer how far ahead a tile of floats prefetches its panel of B, if it must
 ---@field b_bytes integer of B, in one cache block
 ---@field verbs VerbGroup[] a later group overrides an earlier one, or takes a verb away with false
 ---@field costs? table<string, Counts> of the verbs, or verbs and types, that take more than one instruction
----@field lacks? string[] the types that it leaves to its fallback, except to move them
+---@field lacks? string[] the types that it leaves to its fallback; it moves them, unless it lacks their raw types too
 ---@field flushes? boolean if its vectors take subnormal floats for zero
 ---@field has_matrix_unit? boolean
+---@field is_for_microcontrollers? boolean if its guard proves that the CPU has it, and the CPU is a simple one that runs from flash
 ---@field core? string the one whose timings choose among its kernels, unless configure is told of another
 ---@field narrower? table[] the fields that differ for each narrower vector that it has for floats, widest first
 ---@field width? string what `#` stands for, if not the bits of a vector
@@ -84,7 +94,7 @@ Isa.__index = Isa
 ---@param type string
 ---@return integer
 function Isa:lanes(type)
-  return self.vector_bytes and math.floor(self.vector_bytes / types.get(type).size) or 1
+  return self.vector_bytes and math.ceil(self.vector_bytes / types.get(type).size) or 1
 end
 
 ---@param type string
@@ -236,12 +246,14 @@ local isas = {}
 local loaded = {}
 
 ---In the order of their TW_ISA_ bits, which is part of the ABI.
-isas.bits = { "scalar", "avx2", "avx512", "neon", "avxvnni", "avx512vnni", "neondot", "neoni8mm", "c7x" }
+isas.bits =
+  { "scalar", "avx2", "avx512", "neon", "avxvnni", "avx512vnni", "neondot", "neoni8mm", "c7x", "armdsp", "mve" }
 
 isas.names = list.flatten({ isas.bits, { "neon32" } })
 
 ---The ISAs that a compiler is probed for, best first.
-isas.by_preference = { "avx512vnni", "avxvnni", "avx512", "avx2", "neoni8mm", "neondot", "neon", "neon32", "scalar" }
+isas.by_preference =
+  { "avx512vnni", "avxvnni", "avx512", "avx2", "neoni8mm", "neondot", "neon", "neon32", "mve", "armdsp", "scalar" }
 
 ---@param name string
 ---@param core? Core for an ISA whose width depends on it

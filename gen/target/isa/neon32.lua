@@ -1,22 +1,8 @@
 -- The NEON of 32-bit Arm: AArch64's with half the registers, and without its upper-half instructions, its division, its
 -- conversion to nearest and its subnormal floats. The scalar FPU follows IEEE 754, and does whatever needs those.
+local arm = require("gen.target.isa.arm")
 local list = require("gen.base.list")
 local neon = require("gen.target.isa.neon")
-
----@param result string of left[at] and right[at]
----@return Pattern
-local function lane_by_lane(result)
-  return {
-    "float left[4], right[4];",
-    "vst1q_f32(left, $x);",
-    "vst1q_f32(right, $y);",
-    "for (size_t at = 0; at < 4; at++) {",
-    "    left[at] = " .. result .. ";",
-    '    __asm__("" : "+t"(left[at])); /* or a compiler might make a vector instruction of the four */',
-    "}",
-    "return vld1q_f32(left);",
-  }
-end
 
 ---@type VerbGroup[]
 local DIFFERENCES = {
@@ -26,8 +12,8 @@ local DIFFERENCES = {
     -- VMLA rounds its product. The fused instruction came with the Cortex-A5, and is no faster.
     multiply_add = "vmlaq_f32($acc, $x, $y)",
     multiply_add_lane = "vmlaq_lane_f32($acc, $x, $lane < 2 ? vget_low_f32($y) : vget_high_f32($y), $lane % 2)",
-    multiply_subnormal = lane_by_lane("left[at] * right[at]"),
-    divide = lane_by_lane("tw_divide(left[at], right[at])"),
+    multiply_subnormal = arm.lane_by_lane("left[at] * right[at]"),
+    divide = arm.lane_by_lane("tw_divide(left[at], right[at])"),
     total = {
       "const float32x2_t pairs = vadd_f32(vget_low_f32($x), vget_high_f32($x));",
       "return vget_lane_f32(vpadd_f32(pairs, pairs), 0);",

@@ -17,6 +17,7 @@ return {
   name = "scalar",
   headers = { '"base/half.h"' },
   prologue = "typedef const int8_t *tw_group;",
+  before_loop = "TW_ROLLED ",
   registers = 16,
   dots = {
     s8 = { a = "s8", depth = 1, for_depth = for_depth },

@@ -125,7 +125,7 @@ static void pack_line(const tw_matmul_state *x, char *to, tw_coordinates pixel, 
                                            : (tw_coordinates){0, k.y + 1, 0};
     }
     for (int64_t at = 0; at < count && (x->depth & (x->kernel->depth - 1U)) != 0; at++)
-        memset(place_of(x, &runs, at, 0), 0, sizeof(uint64_t)); /* the rest of the last group */
+        memset(place_of(x, &runs, at, 0), 0, TW_LARGEST_GROUP); /* the rest of the last group */
 }
 
 TW_PRIVATE void tw_pack_windows(tw_matmul_state *x, tw_area area)

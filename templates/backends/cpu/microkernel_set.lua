@@ -37,7 +37,7 @@ end
 ---@param set MicrokernelSet
 ---@return integer rows or 0
 function microkernel_set.tall_rows(set)
-  local rows = set.dot.ACCUMULATORS_IN_FLIGHT
+  local rows = set.dot.in_flight
   return not set.file.catalog.small and set.lanes > 1 and set.instance.block.rows < rows and rows or 0
 end
 
@@ -167,7 +167,9 @@ local function one_tile(k, set, shape, packed)
       b = b,
       depth = "k",
       unroll = packed and microkernel_set.unroll(set) or 1,
-      prefetch = (packed and prefetch.packed or prefetch.strided)(k, dot, block, shape),
+      prefetch = not k.isa.is_for_microcontrollers
+          and (packed and prefetch.packed or prefetch.strided)(k, dot, block, shape)
+        or nil,
     })
   end)
   finish_tile(k, set, spots, shape.cols)
@@ -269,6 +271,7 @@ function microkernel_set.table(set)
       local name, counts = defined[key][1], microkernel_set.iteration_counts(defined[key][2].step)
       models[#models + 1] = text.format("$, $, $", rows, vectors * set.lanes, counts)
       local is_layer = rows == 1
+        and not set.file.isa.is_for_microcontrollers -- which have no flash to spare for it
         and set.dot.rows == 1
         and not (set.dot.float or set.is_depthwise)
         and microkernel_set.is_inline(set)

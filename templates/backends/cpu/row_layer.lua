@@ -81,7 +81,7 @@ return function(set, cols)
           a = { rows = { a }, stride = dot.depth },
           b = { first = first, nr = nr, panel = nr .. " * k", stride = b_stride },
           depth = "k / " .. dot.depth,
-          unroll = math.max(math.floor(dot.ACCUMULATORS_IN_FLIGHT / #vectors), 1),
+          unroll = math.max(math.floor(dot.in_flight / #vectors), 1),
         })
       end)
       finish(k, spots, cols)

@@ -87,19 +87,22 @@ function store.bytes(k, spots)
   bindings.has.bias, bindings.has.c, bindings.has.shifts = "epilogue->bias != NULL", false, bindings.has.multipliers
   k:line("const tw_stage stage = epilogue->constants->stage;")
   k:line("const uint32_t row_factor = epilogue->row_factor;")
-  k:line(
-    "uint8_t ragged[$], *const first = (uint8_t *)epilogue->out + tw_offset(i, epilogue->out_row) + j;",
-    rows * cols
-  )
-  k:line("const bool is_whole = j + $ <= j_end;", cols)
-  k:when(rows > 1, function()
-    k:line("const ptrdiff_t out_row = is_whole ? epilogue->out_row : $;", cols)
+  local first, has_ragged = "(uint8_t *)epilogue->out + tw_offset(i, epilogue->out_row) + j", k.isa:lanes("s32") > 1
+  k:when(has_ragged, function()
+    k:line("uint8_t ragged[$], *const first = $;", rows * cols, first)
+    k:line("const bool is_whole = j + $ <= j_end;", cols)
   end)
-  local out = k:output("out", "u8", "is_whole ? first : ragged")
+  k:when(rows > 1, function()
+    k:line(
+      "const ptrdiff_t out_row = $;",
+      has_ragged and "is_whole ? epilogue->out_row : " .. text.number(cols) or "epilogue->out_row"
+    )
+  end)
+  local out = k:output("out", "u8", has_ragged and "is_whole ? first : ragged" or first)
   inline.finish(k, spots, bindings, {}, function(at)
     return out:at(at.row, "out_row"):at(at.col)
   end)
-  k:when("!is_whole", function()
+  k:when(has_ragged and "!is_whole", function()
     k:line("tw_copy_rows(first, epilogue->out_row, ragged, $, $, (j_end - j) % $);", cols, rows, cols)
   end)
 end

@@ -3,6 +3,18 @@ local text = require("gen.base.text")
 
 local widen = {}
 
+---Converts one group of bytes for a dot instruction that `widens_by_parts`. The top bit of each byte is flipped first.
+---@param k Builder
+---@param bytes Value
+---@param flips? Value
+---@param to Pointer
+function widen.by_parts(k, bytes, flips, to)
+  local x = k:let("bytes", flips and k:apply("bit_xor", bytes, flips) or bytes)
+  for index, part in ipairs(k:parts("widen", "part", to.type, x)) do
+    k:store(to:at((index - 1) * k.isa:lanes(to.type)), part)
+  end
+end
+
 ---Builds `body` for rows of `k` elements that fill a vector, and for shorter ones.
 ---@param k Builder
 ---@param dot Dot
@@ -10,6 +22,13 @@ local widen = {}
 ---@param body fun(along: fun(from: Pointer, to: Pointer)) calls `along` to convert a row
 function widen.by_length(k, dot, flips, body)
   local lanes = k.isa:lanes(dot.a)
+  if dot.widens_by_parts then
+    return body(function(from, to)
+      k:loop(text.format("size_t p = 0; p < k; p += $", dot.depth), function()
+        widen.by_parts(k, k:load(from:at("p")), flips, to:at("p"))
+      end)
+    end)
+  end
   local function convert(from, to, p, count)
     local x = k:load(from:at(p), dot.a, count)
     k:store(to:at(p), flips and k:apply("bit_xor", x, flips) or x, count)
@@ -44,14 +63,19 @@ function widen.define(file, dot, linkage)
     .. "uint8_t flip"
   local name = file:symbol(dot.type, "to", dot.a)
   file:define(name, parameters, "Rewrites rows of A as " .. dot.a .. ".", function(k)
-    widen.by_length(k, dot, bytes and k:let("flips", k:splat(dot.a, "flip")) or nil, function(along)
-      k:loop("size_t r = 0; r < rows; r++", function()
-        along(
-          k:input_at("from", from_type, "in", "tw_offset(r, in_row)"),
-          k:output_at("to", dot.a, "out", "r * out_row")
-        )
-      end)
-    end)
+    widen.by_length(
+      k,
+      dot,
+      bytes and k:let("flips", k:splat(dot.widens_by_parts and from_type or dot.a, "flip")) or nil,
+      function(along)
+        k:loop("size_t r = 0; r < rows; r++", function()
+          along(
+            k:input_at("from", from_type, "in", "tw_offset(r, in_row)"),
+            k:output_at("to", dot.a, "out", "r * out_row")
+          )
+        end)
+      end
+    )
   end, linkage)
   return name
 end

@@ -5,7 +5,8 @@ local matmul = require("templates.ops.matmul")
 local output_stage = require("templates.problem.output_stage")
 local windows = require("templates.problem.windows")
 
----Enough to share the loads of the weights and of the output stage's constants. Each further height is more code.
+---Enough for a tile of several vectors to share the loads of the weights and of the output stage's constants. Each
+---further height is more code.
 local DEPTHWISE_ROWS = 4
 
 return Op.new({
@@ -19,6 +20,7 @@ return Op.new({
     groups = { kind = "size" },
     depthwise = { kind = "boolean", flag = "TW_DEPTHWISE" },
     packed = matmul.fields.packed,
+    flush = matmul.fields.flush,
     alpha = matmul.fields.alpha,
     beta = matmul.fields.beta,
   })),
@@ -26,8 +28,9 @@ return Op.new({
   kernel_type = matmul.kernel_type,
   runs_on = matmul.runs_on,
   default_blocks = function(isa, type)
-    local dot, tile = Dot.lanewise(isa, type), isa.tiles[type] or isa.tiles.other
-    return { dot and { rows = math.min(tile.rows, DEPTHWISE_ROWS), cols = tile.vectors * isa:lanes(dot.acc) } }
+    local dot = Dot.lanewise(isa, type)
+    local most = dot and dot.tile.vectors == 1 and math.huge or DEPTHWISE_ROWS
+    return { dot and { rows = math.min(dot.tile.rows, most), cols = dot.tile.vectors * isa:lanes(dot.acc) } }
   end,
   describe = require("templates.backends.cpu.matmul").depthwise,
   fixed = require("templates.backends.fixed.conv2d")(require("templates.ops.conv2d.entry")),

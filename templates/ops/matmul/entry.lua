@@ -27,6 +27,7 @@ local types = require("gen.lang.types")
 ---@field stage? KnownStage
 ---@field bindings? Bindings of the output stage of bytes
 ---@field packed boolean
+---@field may_flush boolean
 ---@field is_bare? boolean if it is of floats, with no epilogue of its own
 ---@field shape? MatmulShape what its best tile depends on, if the tuner looks for that
 
@@ -157,6 +158,8 @@ end
 function matmul_entry.complete(entry, problem, read_steps, x)
   local signature = Dot.signature(problem.type)
   x.type, x.acc = signature.name, signature.acc
+  x.may_flush = x.type == "f32" and problem.descriptor:read(entry, "flush", "flag")
+  problem.is_unfindable = x.may_flush -- a plan's problem does not say whether it may flush
   local out_type, is_float = read_out_type(entry, x), types.get(problem.type).float
   x.bias = entry:flag("bias") and operand.vector("bias", is_float and out_type or "s32", problem.cols) or nil
   local own = (is_float and float_epilogue or integer_epilogue)(entry, problem, x, out_type)

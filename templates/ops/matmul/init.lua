@@ -13,6 +13,7 @@ return Op.new({
     transpose_a = { kind = "boolean", flag = "TW_TRANSPOSE_A" },
     transpose_b = { kind = "boolean", flag = "TW_TRANSPOSE_B" },
     packed = { kind = "boolean", flag = "TW_PACKED_B", is_spec_only = true },
+    flush = { kind = "boolean", flag = "TW_FLUSH", is_spec_only = true },
     alpha = { kind = "number", flag = "TW_ALPHA" },
     beta = { kind = "number", flag = "TW_BETA" },
   }),
@@ -33,11 +34,11 @@ return Op.new({
     return Dot.of(isa, type) ~= nil
   end,
   default_blocks = function(isa, type)
-    if assert(Dot.of(isa, type)).on_unit then
+    local dot = assert(Dot.of(isa, type))
+    if dot.on_unit then
       return { { rows = isa:lanes(type), cols = isa:lanes(type) } }
     end
-    local default = isa.tiles[type] or isa.tiles.other
-    return { { rows = default.rows, cols = default.vectors * isa:lanes(Dot.signature(type).acc) } }
+    return { { rows = dot.tile.rows, cols = dot.tile.vectors * isa:lanes(dot.acc) } }
   end,
   describe = require("templates.backends.cpu.matmul").general,
   fixed = require("templates.backends.fixed.matmul")(require("templates.ops.matmul.entry").read),

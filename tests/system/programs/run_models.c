@@ -30,15 +30,15 @@ static double size_of(double x)
     macro##_TYPE *at_##port = (passed + failed) % 2 ? outside_##port : (void *)(workspace + macro##_OFFSET); \
     memcpy(at_##port, port, (is_input) * sizeof port)
 
-#define COMPARE(name, port)                                                                                        \
-    do {                                                                                                           \
-        const size_t count = sizeof port / sizeof *port;                                                           \
-        double largest = 0.01;                                                                                     \
-        for (size_t i = 0; i < count; i++)                                                                         \
-            largest = size_of(port[i]) > largest ? size_of(port[i]) : largest;                                     \
-        for (size_t i = 0; i < count; i++)                                                                         \
-            if (!(size_of((double)at_##port[i] - port[i]) <= 1e-4 * largest) && wrong++ == 0)                      \
-                printf("FAIL %s: %s[%zu] is %g, not %g\n", name, #port, i, (double)at_##port[i], (double)port[i]); \
+#define COMPARE(name, port)                                                                                            \
+    do {                                                                                                               \
+        const size_t count = sizeof port / sizeof *port;                                                               \
+        double largest = 0.01;                                                                                         \
+        for (size_t i = 0; i < count; i++)                                                                             \
+            largest = size_of(port[i]) > largest ? size_of(port[i]) : largest;                                         \
+        for (size_t i = 0; i < count; i++)                                                                             \
+            if (!(size_of((double)at_##port[i] - port[i]) <= 1e-4 * largest) && wrong++ == 0)                          \
+                printf("FAIL %s: %s[%d] is %g, not %g\n", name, #port, (int)i, (double)at_##port[i], (double)port[i]); \
     } while (0)
 
 #include "trials.h"

@@ -38,6 +38,6 @@ int main(int argc, char **argv)
         tw_net(input, output, workspace);
         wrong += fread(wanted, sizeof wanted, 1, expected) == 1 ? count_wrong(output, wanted) : 1;
     }
-    printf("%zu inputs, %zu wrong elements\n", runs, wrong);
+    printf("%d inputs, %d wrong elements\n", (int)runs, (int)wrong);
     return runs != 0 && wrong == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

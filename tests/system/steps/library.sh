@@ -94,6 +94,14 @@ build_c7x() { build "$1" 'tw-check tw-unit-c7x' --target="$1" --emulate CFLAGS=-
 
 on_aarch64() { qemu-aarch64 -L /usr/aarch64-linux-gnu -cpu "$@"; }
 
+board_folder=$root/tests/tools/board
+. "$board_folder/board.sh"
+
+have_boards() { have "$1" arm-none-eabi-gcc qemu-system-arm clang-19; }
+
+# Each is a core and a compiler.
+boards="cortex-m4:gcc cortex-m55:clang-19 ${full:+cortex-m4:clang-19 cortex-m55:gcc}"
+
 on_pocl() { POCL_CACHE_DIR=$work/pocl OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd "$@"; }
 
 have_pocl() { [ -e /etc/OpenCL/vendors/pocl.icd ] || { skip "$1: no PoCL; tests/run --setup installs it" && false; }; }
@@ -103,6 +111,8 @@ have_model() {
     model=${TW_TEST_DATA:-}/models/ad01
     [ -d "$model" ] || { skip "$1: the ad01 model is not in TW_TEST_DATA" && model='' && false; }
 }
+
+tells_the_stripes() { [ "$(xargs)" = 'vertical 0.98, horizontal 0.02 vertical 0.02, horizontal 0.98' ]; } # as examples/stripes.c prints
 
 readme_program() { awk '/^```c$/ { inside = 1; next } inside && /^```$/ { exit } inside' "$root/README.md"; }
 

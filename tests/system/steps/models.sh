@@ -15,14 +15,22 @@ on_each_target() {
         done
         have AArch64 aarch64-linux-gnu-gcc qemu-aarch64 &&
             $judge 'AArch64 (emulated)' "$made" 'aarch64-linux-gnu-gcc -static' 'max cortex-a76 cortex-a53'
+        have_boards Cortex-M && for each in $boards; do
+            choose_board "${each%:*}" "${each#*:}" && $judge "$each (emulated)" "$made" "$board_cc -O2" board
+        done
     fi
     check "$made: generate for a C7x" bundle "$made-c7x" "$@" --target=c7100 --emulate && $judge 'C7x (emulated)' "$made-c7x" cc ''
 }
 
-# builds_and_runs FOLDER COMPILER ARM_CPUS PROGRAM ARGUMENT...
+# builds_and_runs FOLDER COMPILER ARM_CPUS PROGRAM ARGUMENT...: the CPU `board` is the one that choose_board chose.
 builds_and_runs() {
     folder=$work/$1 compiler=$2 cpus=$3 program=$4
     shift 4
+    if [ "$cpus" = board ]; then
+        $compiler -c "$folder/tilewright.c" -o "$folder/tilewright.o" &&
+            board_link -I"$folder" -I"${trials:-.}" "tests/system/programs/$program" "$folder/tilewright.o" -o "$folder/run" && on_board "$folder/run" "$@"
+        return
+    fi
     $compiler -I"$folder" -I"${trials:-.}" "tests/system/programs/$program" "$folder/tilewright.c" -lm -o "$folder/run" || return
     [ -n "$cpus" ] || "$folder/run" "$@" || return
     for cpu in $cpus; do qemu-aarch64 -cpu "$cpu" "$folder/run" "$@" || return; done
@@ -31,7 +39,7 @@ builds_and_runs() {
 runs_trials() { tally "$2 on $1" builds_and_runs "$2" "$3" "$4" run_models.c; }
 
 gives_its_outputs() {
-    check "$2 on $1" builds_and_runs "$2" "$3 -O1" "$4" run_network.c "$network/inputs.bin" "$network/expected.bin"
+    check "$2 on $1" builds_and_runs "$2" "$3 $([ "$4" = board ] || echo -O1)" "$4" run_network.c "$network/inputs.bin" "$network/expected.bin"
 }
 
 each_model_in() { for file in "$1"/*.tflite; do printf -- '--model=%s\n' "$file"; done; }
@@ -47,7 +55,7 @@ fits() { # NAME MOST_WORKSPACE WEIGHTS_AND_BIASES
 example_tells_the_stripes() {
     bundle stripes --model="$root/examples/stripes.tflite" && compiles_strictly stripes cc -O2 &&
         cc -I"$work/stripes" examples/stripes.c "$work/stripes/tilewright.o" -o "$work/stripes/run" &&
-        [ "$("$work/stripes/run" | xargs)" = 'vertical 0.98, horizontal 0.02 vertical 0.02, horizontal 0.98' ]
+        "$work/stripes/run" | tells_the_stripes
 }
 
 passes_its_self_test() { # FOLDER OPTION...

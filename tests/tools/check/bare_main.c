@@ -2,9 +2,13 @@
 #include "fixed.h"
 #include "model.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+/* The ISAs whose kernels go through the regression. A slow board may be given fewer. */
+#ifndef TW_CHECKED_ISAS
+#define TW_CHECKED_ISAS UINT32_MAX
+#endif
 
 static unsigned counts[SKIPPED + 1];
 
@@ -25,12 +29,13 @@ int main(void)
         record("cases", given->name, run_case(given, UINT32_MAX));
     uint64_t digest;
     if (compute_digest(UINT32_MAX, NULL, &digest))
-        printf("digest %016" PRIx64 "\n", digest);
+        printf("digest %08lx%08lx\n", (unsigned long)(digest >> 32), (unsigned long)(digest & UINT32_MAX));
     else
         printf("no digest: %s\n", last_reason());
     for (const op_suite *const *suite = op_suites; *suite != NULL; suite++)
         for (const tw_kernel *const *kernel = (*suite)->kernels; *kernel != NULL; kernel++)
-            for (const trial_group *group = (*suite)->groups; group->name != NULL; group++)
+            for (const trial_group *group = (*suite)->groups; group->name != NULL && (*kernel)->isa & (TW_CHECKED_ISAS);
+                 group++)
                 record((*kernel)->name, group->name, run_group(group, *kernel, 1));
     for (const test_problem *problem = test_problems; problem->name != NULL; problem++)
         for (const tw_fixed_kernel *x = problem->kernels; x->function != NULL; x++)

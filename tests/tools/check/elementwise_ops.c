@@ -11,7 +11,7 @@ static void draw_add(elementwise *x, const tw_variant *variant)
     x->desc.add.beta = one_in(2) ? 3 * random_real() : one_in(3) ? tie : PICK(betas);
     if (variant->rounding == TW_ROUND_NONE)
         x->desc.add.beta = 1;
-    describe_trial("; beta %a, %u fraction bits", x->desc.add.beta, (unsigned)frac_bits);
+    describe_trial("; beta %.17g, %u fraction bits", x->desc.add.beta, (unsigned)frac_bits);
 }
 
 static tw_status init_add(elementwise *x, const char *kernel, tw_plan *plan, tw_error *error)
@@ -39,7 +39,7 @@ static void draw_mul(elementwise *x, const tw_variant *variant)
         desc->rounding = one_in(2) ? TW_ROUND_DEFAULT : TW_ROUND_SHIFT;
     else if (!is_float(variant->out) && variant->rounding != TW_ROUND_DIV255)
         desc->shift = (int32_t)random_below((one_in(2) ? 8 : 16) * size_of(variant->a));
-    describe_trial("; rounding %u, shift %d, scale %a", (unsigned)desc->rounding, (int)desc->shift, desc->scale);
+    describe_trial("; rounding %u, shift %d, scale %.17g", (unsigned)desc->rounding, (int)desc->shift, desc->scale);
 }
 
 static tw_status init_mul(elementwise *x, const char *kernel, tw_plan *plan, tw_error *error)
@@ -59,7 +59,7 @@ static void describe_quantisation(const elementwise *x)
 {
     const tw_tensor *tensors[] = {&x->a.tensor, &x->b.tensor, &x->out.tensor};
     for (size_t i = 0; i < COUNT(tensors); i++)
-        describe_trial("; %a * (x - %d)", (double)tensors[i]->scale, (int)tensors[i]->zero_point);
+        describe_trial("; %.17g * (x - %d)", (double)tensors[i]->scale, (int)tensors[i]->zero_point);
 }
 
 /* Powers of two make ties; the rest put the products across the output's range, and now and then far beyond it. */

@@ -15,7 +15,7 @@ typedef struct matmul_trial {
 } matmul_trial;
 
 /* Types that a kernel takes. */
-uint32_t random_input(const tw_kernel *kernel);
+tw_type random_input(const tw_kernel *kernel);
 uint32_t random_output(const tw_kernel *kernel);
 
 /* A matrix whose batch dimensions broadcast to out's. */

@@ -80,7 +80,7 @@ static void draw_c(matmul_trial *x, bool filled)
 static void draw_float_epilogue(matmul_trial *x)
 {
     static const double factors[] = {0, 1, -1, 0.5, 2.75};
-    const uint32_t type = x->out.tensor.type;
+    const tw_type type = (tw_type)x->out.tensor.type;
     if (one_in(3)) {
         x->desc.flags |= TW_ALPHA;
         x->desc.alpha = one_in(8) ? 0 : factors[1 + random_below(COUNT(factors) - 1)];
@@ -144,7 +144,7 @@ static void draw_integer_epilogue(matmul_trial *x)
                    (int)x->out.tensor.zero_point);
 }
 
-uint32_t random_input(const tw_kernel *kernel)
+tw_type random_input(const tw_kernel *kernel)
 {
     return kernel->type == TW_S8 && one_in(2) ? TW_U8 : kernel->type;
 }

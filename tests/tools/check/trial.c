@@ -24,6 +24,14 @@ const char *last_reason(void)
 static void append(char *text, size_t size, const char *format, va_list arguments)
 {
     const size_t used = strlen(text);
+#if defined(_NEWLIB_VERSION) && !defined(_WANT_IO_C99_FORMATS)
+    /* Newlib, as most toolchains for microcontrollers build it, knows neither %zu nor %td. Both are the size of a long.
+     */
+    char plain[256] = "";
+    for (size_t at = 0; format[at] != 0 && at + 1 < sizeof plain; at++)
+        plain[at] = at > 0 && format[at - 1] == '%' && strchr("zt", format[at]) != NULL ? 'l' : format[at];
+    format = plain;
+#endif
     vsnprintf(text + used, size - used, format, arguments);
 }
 

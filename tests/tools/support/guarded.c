@@ -21,14 +21,13 @@ static size_t taken;
 
 static _Noreturn void out_of_memory(size_t size)
 {
-    fprintf(stderr, "no guarded mapping of %zu bytes is to be had\n", size);
+    fprintf(stderr, "no guarded mapping of %lu bytes is to be had\n", (unsigned long)size);
     exit(EXIT_FAILURE);
 }
 
 static void grow(mapping *slot, size_t size)
 {
 #if !defined(__unix__) && !defined(__APPLE__) /* there is then only the margin */
-    free(slot->first);
     slot->size = (size / MARGIN + 1) * MARGIN;
     slot->first = malloc(slot->size);
     if (slot->first == NULL)
@@ -66,5 +65,11 @@ bool guarded_margin_is_intact(const guarded *buffer)
 
 void guarded_release_all(void)
 {
+#if !defined(__unix__) && !defined(__APPLE__) /* a board's heap is small */
+    for (size_t at = 0; at < taken; at++) {
+        free(mappings[at].first);
+        mappings[at] = (mapping){NULL, 0};
+    }
+#endif
     taken = 0;
 }

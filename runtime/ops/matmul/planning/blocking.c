@@ -48,8 +48,9 @@ static void choose_blocks(const tw_matmul_plan *plan, tw_blocking *blocking)
         depth = TW_STREAM_ROWS;
     else if (blocking->b_strategy == TW_B_PREPACKED && m <= mr)
         depth *= TW_PANELS_AT_ONCE; /* B is read once, and is best read in order */
+    const size_t granule = tw_max(TW_STREAM_ROWS, kernel->depth);
     const size_t gathered = (blocking->gather_a ? m : 0) + (blocking->gather_b ? n : 0);
-    blocking->kc = TW_IS_SMALL || blocking->b_strategy != TW_B_GEMV_DOT ? tw_even_block(k, depth, TW_STREAM_ROWS)
+    blocking->kc = TW_IS_SMALL || blocking->b_strategy != TW_B_GEMV_DOT ? tw_even_block(k, depth, granule)
                    : gathered != 0 ? tw_even_block(k, TW_GATHERED_BYTES / plan->gemm.element / gathered, TW_CACHE_LINE)
                                    : k;
     if (blocking->b_strategy != TW_B_GEMV_AXPY && (blocking->b_strategy != TW_B_PREPACKED || m > mr))
@@ -118,7 +119,7 @@ TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_strategy strategy)
     const bool has_acc = blocking->keeps_acc || kernel->matrix_unit != NULL || tw_stores_by_block(plan);
 
     /* An odd number of cache lines keeps the rows of a micro-panel out of each other's cache sets. */
-    const size_t spare = tw_has_windows(plan) ? tw_vector_bytes(kernel) + sizeof(uint64_t) : 0; /* see windows.c */
+    const size_t spare = tw_has_windows(plan) ? tw_vector_bytes(kernel) + TW_LARGEST_GROUP : 0; /* see windows.c */
     blocking->a_row = (tw_divide_up(kc * kernel->a_size + spare, TW_CACHE_LINE) | 1) * TW_CACHE_LINE / kernel->a_size;
     if (!TW_IS_SMALL && spare == 0 && kernel->matrix_unit == NULL &&
         plan->gemm.k <= tw_min(kc, TW_DENSE_ROW_BYTES / kernel->a_size))

@@ -29,18 +29,19 @@ local MOST_UNROLLED, MOST_PER_ITERATION = 160, 32
 ---@param ring Ring
 ---@param strip Strip
 ---@param area { i: Size, rows: integer, j: Size, cols: integer } within the strip
----@return Spot[][]
-local function accumulate(ring, strip, area)
+---@return Tile
+---@return EachTap
+local function tile_of(ring, strip, area)
   local job, k, dot = ring.job, ring.job.k, ring.job.dot
   local vectors = list.times(math.ceil(area.cols / job.lanes), function(v)
     local rest = area.cols - v * job.lanes
     return { at = v * job.lanes, count = rest < job.lanes and rest or nil }
   end)
-  local accs = area.rows * #vectors
+  local accs = area.rows * (job.sums_panel or #vectors)
   local unrolls = accs * ring.runs * ring.steps <= MOST_UNROLLED and not job.kernel.file.catalog.small
   local per_load = microkernel.k_steps_per_load(k.isa, dot, area.rows, #vectors)
   local unroll = unrolls and ring.steps or size.round_up(math.max(math.floor(MOST_PER_ITERATION / accs), 1), per_load)
-  return microkernel.print({ k = k, dot = dot, rows = area.rows, vectors = vectors }, function(reduce)
+  return { k = k, dot = dot, rows = area.rows, vectors = vectors }, function(reduce)
     local function along(run)
       local column = size.plus(strip.first_col, area.j)
       local view = weights.view(job, strip.panels, ring.panel, column, size.times(run, ring.steps * dot.depth))
@@ -53,7 +54,7 @@ local function accumulate(ring, strip, area)
       end)
     end
     k:iterate("run", 0, unrolls and 0 or ring.runs, 1, along)
-  end)
+  end
 end
 
 ---@param ring Ring
@@ -63,13 +64,14 @@ local function line_in_tiles(ring, strip, pixel)
   local job, k = ring.job, ring.job.k
   local function micro_panel(i, rows)
     k:pieces("j", strip.cols, job.schedule.nr, function(j, cols)
-      local spots = accumulate(ring, strip, { i = i, rows = rows, j = j, cols = cols })
+      local t, each_tap = tile_of(ring, strip, { i = i, rows = rows, j = j, cols = cols })
       local area =
         { i = size.plus(pixel, i), rows = rows, j = size.plus(strip.channel, j), cols = cols, is_padded = true }
-      tile.finish(job, spots, area, { columns = weights.terms(job, area.j) })
+      tile.print(job, area, { columns = weights.terms(job, area.j) }, t, each_tap)
     end)
   end
-  local most = job.schedule.nr == job.lanes and job.lanes > 1 and job.dot.ACCUMULATORS_IN_FLIGHT or job.block.rows
+  local most = job.schedule.nr == job.lanes and job.lanes > 1 and math.max(job.dot.in_flight, job.block.rows)
+    or job.block.rows
   if job.dot.rows > 1 then
     k:pieces("i", strip.columns, most, micro_panel)
   else
@@ -159,7 +161,9 @@ return function(read)
       end
       local dot = Job.dot_for(isa, problem)
       local streams = c.x.taps * c.channels <= thresholds.MMA_DEPTH and c.x.stride * c.channels <= thresholds.MMA_STRIDE
-      return dot ~= nil and not (dot.float and isa.flushes) and (streams or not dot.on_unit)
+      return dot ~= nil
+        and not (dot.float and isa.flushes and not problem.matmul.may_flush)
+        and (streams or not dot.on_unit)
     end,
     print = function(k, problem, kernel)
       (problem.convolution and convolve or plain.print)(k, problem, kernel)

@@ -298,7 +298,7 @@ function Ring:at(run, i, j)
 end
 
 ---Declares pointers to one run of a tile's windows. If a compiler saw that they overlap, it would keep what they share
----in registers, and spill the accumulators.
+---in registers, and spill the accumulators. A microcontroller has no registers for such pointers.
 ---@param run Size
 ---@param area { i: Size, rows: integer, j: Size }
 ---@return ViewOfA
@@ -307,6 +307,9 @@ function Ring:view(run, area)
   local function rows_at(name, index)
     local first = self.job.k:input(name, dot.a, self:at(index, area.i, area.j))
     return list.times(math.ceil(area.rows / dot.rows), function(x)
+      if self.job.k.isa.is_for_microcontrollers then
+        return first:at(x * dot.rows * self.pixel_step)
+      end
       local row = self.job.k:input(name .. x, dot.a, first:at(x * dot.rows * self.pixel_step))
       self.job.k:line("TW_OPAQUE($);", row)
       return row

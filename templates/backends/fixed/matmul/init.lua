@@ -34,7 +34,8 @@ return function(read)
     read = read,
     serves = function(isa, problem)
       local dot = assert(Dot.of(isa, problem.matmul.type))
-      return not (dot.float and isa.flushes) and (not dot.on_unit or on_unit.serves(problem))
+      return not (dot.float and isa.flushes and not problem.matmul.may_flush)
+        and (not dot.on_unit or on_unit.serves(problem))
     end,
     print = function(k, problem, kernel)
       local job = Job.new(k, problem, kernel)

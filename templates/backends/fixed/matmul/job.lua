@@ -29,6 +29,7 @@ local CACHE_LINE = require("templates.thresholds").CACHE_LINE
 ---@field dot Dot
 ---@field core Core
 ---@field block Block of the general kernel
+---@field sums_panel? integer for a wide tile of sums, the columns in a panel: those that go through K together
 ---@field lanes integer
 ---@field group_cols integer columns of out that read the same columns of A, or all of them in a depthwise convolution
 ---@field passes Pass[]
@@ -38,14 +39,38 @@ local CACHE_LINE = require("templates.thresholds").CACHE_LINE
 local Job = {}
 Job.__index = Job
 
+---With fewer rows or columns than this, widening A ahead costs more time or memory than it saves.
+local MANY = 8
+
 ---@param isa Isa
 ---@param problem FixedProblem
 ---@param depth? integer of the groups in packed weights, if they are another ISA's
 ---@return Dot?
 function Job.dot_for(isa, problem, depth)
-  local type, is_depthwise = problem.matmul.type, (problem.convolution or {}).is_depthwise
-  return depth and Dot.of(isa, type, isa.dots[type].for_depth[depth])
-    or (is_depthwise and Dot.lanewise or Dot.of)(isa, type)
+  local x, c = assert(problem.matmul), problem.convolution
+  local own = isa.dots[x.type] or {}
+  if not depth and c and c.is_depthwise then
+    return Dot.lanewise(isa, x.type)
+  end
+  local is_large = math.min(size.known(problem.rows) or MANY, problem.cols) >= MANY
+  local has_whole_groups = x.packed and x.a.col == 1 and (c and c.channels or x.k) % (own.depth or 1) == 0
+  return Dot.of(
+    isa,
+    x.type,
+    depth and own.for_depth[depth] or is_large and has_whole_groups and own.for_many_rows or nil
+  )
+end
+
+---The most columns whose sums a tile leaves on the stack.
+local MOST_SUMS = 64
+
+---Sums that go through memory take no registers, so a model's tile of them is wide, and its loops seldom start.
+---@param block Block
+---@param cols integer
+---@param lanes integer
+---@return Block
+local function widened(block, cols, lanes)
+  return { rows = block.rows, cols = size.round_up(cols / math.ceil(cols / MOST_SUMS), lanes) }
 end
 
 ---@param k Builder
@@ -55,6 +80,9 @@ end
 function Job.new(k, problem, kernel)
   local x, c = assert(problem.matmul), problem.convolution
   local dot = assert(Job.dot_for(k.isa, problem, kernel.borrowed_depth))
+  local lanes, group_cols = k.isa:lanes(x.acc), math.floor(problem.cols / (c and not c.is_depthwise and c.groups or 1))
+  local has_wide_tiles = dot.scalars and problem.is_layer and x.packed
+  local block = has_wide_tiles and widened(kernel.block, group_cols, lanes) or kernel.block
   return setmetatable({
     k = k,
     problem = problem,
@@ -62,12 +90,14 @@ function Job.new(k, problem, kernel)
     x = x,
     dot = dot,
     core = kernel.core,
-    block = kernel.block,
-    lanes = k.isa:lanes(x.acc),
-    group_cols = math.floor(problem.cols / (c and not c.is_depthwise and c.groups or 1)),
+    block = block,
+    sums_panel = has_wide_tiles and dot:sums_across(math.min(block.rows, size.known(problem.rows) or block.rows))
+      or nil,
+    lanes = lanes,
+    group_cols = group_cols,
     passes = chain.passes(x.acc, problem.steps),
     zero = ZeroPoints.new(x, dot),
-    schedule = { nr = kernel.block.cols },
+    schedule = { nr = block.cols },
   }, Job)
 end
 

@@ -7,6 +7,7 @@
 
 local folded = require("templates.backends.fixed.matmul.folded")
 local list = require("gen.base.list")
+local microkernel = require("templates.gemm.microkernel")
 local pack = require("templates.backends.fixed.matmul.pack")
 local size = require("gen.lang.size")
 local thresholds = require("templates.thresholds")
@@ -124,7 +125,9 @@ local function one_cache_block(t, first, cols)
     column_terms = job:on_stack("column_terms", "s32", size.round_up(cols, job.lanes))
     k:pieces("j", cols, job.schedule.nr, function(j, width)
       k:scope(function()
-        for v, spot in ipairs(tile.accumulate(job, 1, width, { a = pack.ones(job.dot.a), b = b_for(j, width) })[1]) do
+        for v, spot in
+          ipairs(microkernel.print(tile.of(job, 1, width, { a = pack.ones(job.dot.a), b = b_for(j, width) }))[1])
+        do
           k:store(column_terms:at(size.plus(j, (v - 1) * job.lanes)), job.zero:column_term(k, spot.value))
         end
       end)
@@ -135,7 +138,7 @@ local function one_cache_block(t, first, cols)
     if job.zero.b ~= 0 then
       row_terms = job:on_stack("row_terms", "s32", rows * job.lanes)
       k:scope(function()
-        for r, spots in ipairs(tile.accumulate(job, rows, job.lanes, { a = a, b = pack.ones("s8") })) do
+        for r, spots in ipairs(microkernel.print(tile.of(job, rows, job.lanes, { a = a, b = pack.ones("s8") }))) do
           k:store(row_terms:at((r - 1) * job.lanes), job.zero:row_term(k, spots[1].value))
         end
       end)
@@ -146,7 +149,7 @@ local function one_cache_block(t, first, cols)
         return assert(column_terms):at(size.plus(j, column))
       end
       local terms = { rows = row_terms, columns = column_terms and from_cache_block or weights.terms(job, area.j) }
-      tile.finish(job, tile.accumulate(job, rows, width, { a = a, b = b_for(j, width) }), area, terms)
+      tile.print(job, area, terms, tile.of(job, rows, width, { a = a, b = b_for(j, width) }))
     end)
     tile.follow(job, { i = i, rows = rows, j = first, cols = cols })
   end)
@@ -190,7 +193,9 @@ local function multiply(job, room)
   local b_depth = stages_b and not t.hoists_b and room.b / element / job.schedule.nr or math.huge
   job.schedule.depth = math.floor(math.min(x.k, math.floor(math.min(a_depth, b_depth, 2 ^ 30) / 64) * 64))
 
-  local b_bytes = stages_b and math.min(room.b, job.k.isa.b_bytes) or job.k.isa.b_bytes
+  local b_bytes = stages_b and math.min(room.b, job.k.isa.b_bytes)
+    or job.k.isa.is_for_microcontrollers and math.huge
+    or job.k.isa.b_bytes
   local most_cols = (stages_b or x.type == "s8" and not x.packed) and WIDEST_STAGED or n
   local width = math.floor(math.min(b_bytes / element / whole, most_cols))
   local granule = stages_b and job.schedule.nr or widest

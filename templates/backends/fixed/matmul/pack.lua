@@ -4,6 +4,7 @@ local size = require("gen.lang.size")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
 local value = require("gen.lang.value")
+local widen = require("templates.backends.cpu.widen")
 
 local pack = {}
 
@@ -56,6 +57,11 @@ local function convert_row(job, from, to, depth, centre)
       k:count({ load = 1, alu = 1, store = 1 })
     end)
     return
+  end
+  if job.dot.widens_by_parts then
+    return k:pieces("q", depth, job.dot.depth, function(q)
+      widen.by_parts(k, k:load(from:at(q)), job.zero.a_flips and k:splat("u8", 128) or nil, to:at(q))
+    end)
   end
   k:pieces("q", depth, k.isa:lanes(type), function(q, count)
     local part = count < k.isa:lanes(type) and count or nil

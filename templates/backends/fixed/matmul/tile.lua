@@ -4,6 +4,7 @@ local inline = require("templates.epilogue.inline")
 local list = require("gen.base.list")
 local microkernel = require("templates.gemm.microkernel")
 local operand = require("templates.problem.operand")
+local scalar_sums = require("templates.gemm.scalar_sums")
 local size = require("gen.lang.size")
 local stage = require("templates.epilogue.stage")
 local text = require("gen.base.text")
@@ -12,6 +13,8 @@ local tiling = require("templates.backends.fixed.matmul.tiling")
 local types = require("gen.lang.types")
 
 local tile = {}
+
+---@alias Area { i: Size, rows: integer, j: Size, cols: integer, is_padded: boolean }
 
 ---A matmul of one low tile deals its k-steps out to several sets of accumulators, to hide the multiply-add's latency.
 ---@param job Job
@@ -22,7 +25,7 @@ local function sets_for(job, rows, vectors)
   local sets, dot = 1, job.dot
   while
     rows == job.problem.rows
-    and sets * rows * vectors < dot.ACCUMULATORS_IN_FLIGHT
+    and sets * rows * vectors < dot.in_flight
     and dot:registers(2 * sets * rows, vectors) <= job.k.isa.registers
     and 8 * sets <= job.x.k
   do
@@ -35,8 +38,9 @@ end
 ---@param rows integer
 ---@param cols integer
 ---@param sources { a: ViewSource, b: ViewSource }
----@return Spot[][] accumulators
-function tile.accumulate(job, rows, cols, sources)
+---@return Tile
+---@return EachTap
+function tile.of(job, rows, cols, sources)
   local k, dot, schedule = job.k, job.dot, job.schedule
   local vectors = list.times(math.ceil(cols / job.lanes), function(v)
     local at = v * job.lanes
@@ -49,18 +53,19 @@ function tile.accumulate(job, rows, cols, sources)
   local starts = schedule.reorders and schedule.depth == job.x.k and job.x.k > 1
   local t = { k = k, dot = dot, rows = rows, vectors = vectors, starts = starts }
   t.sets = starts and sets_for(job, rows, #vectors) or 1
-  return microkernel.print(t, function(reduce)
-    k:pieces("part", job.x.k, schedule.depth, function(part, depth)
-      local a, b, groups = sources.a(part, depth), sources.b(part, depth), math.ceil(depth / dot.depth)
-      local first = k:input("a_tile", a.first.type, a.first)
-      b.first, b.is_in_l2 = k:input("b_tile", b.first.type, b.first), b.is_in_l2 and rows == schedule.tiling.rows
-      local a_rows = list.times(math.ceil(rows / dot.rows), function(x)
-        return first:at(size.times(x * dot.rows, a.row))
+  return t,
+    function(reduce)
+      k:pieces("part", job.x.k, schedule.depth, function(part, depth)
+        local a, b, groups = sources.a(part, depth), sources.b(part, depth), math.ceil(depth / dot.depth)
+        local first = k:input("a_tile", a.first.type, a.first)
+        b.first, b.is_in_l2 = k:input("b_tile", b.first.type, b.first), b.is_in_l2 and rows == schedule.tiling.rows
+        local a_rows = list.times(math.ceil(rows / dot.rows), function(x)
+          return first:at(size.times(x * dot.rows, a.row))
+        end)
+        local unroll = tiling.unroll(job, rows, #vectors, groups - (starts and t.sets or 0))
+        reduce({ a = { rows = a_rows, stride = a.stride, partner = a.row }, b = b, depth = groups, unroll = unroll })
       end)
-      local unroll = tiling.unroll(job, rows, #vectors, groups - (starts and t.sets or 0))
-      reduce({ a = { rows = a_rows, stride = a.stride, partner = a.row }, b = b, depth = groups, unroll = unroll })
-    end)
-  end)
+    end
 end
 
 ---Decides whether the tiles requantise in their registers. With per-channel shifts, that takes a look at each call's.
@@ -118,9 +123,9 @@ end
 ---Takes a tile's accumulators through the steps, and stores them.
 ---@param job Job
 ---@param spots Spot[][]
----@param area { i: Size, rows: integer, j: Size, cols: integer, is_padded: boolean }
+---@param area Area
 ---@param terms Terms
-function tile.finish(job, spots, area, terms)
+local function finish(job, spots, area, terms)
   local k = job.k
   k:when(job.dot.float or job.is_inline, function()
     finish_in_registers(job, spots, area, terms)
@@ -134,6 +139,28 @@ function tile.finish(job, spots, area, terms)
       end
       job:finish(finished, row, area, terms)
     end)
+  end)
+end
+
+---Prints a tile's microkernel, and then its steps.
+---@param job Job
+---@param area Area
+---@param terms Terms
+---@param t Tile
+---@param each_tap EachTap
+function tile.print(job, area, terms, t, each_tap)
+  if not job.sums_panel then
+    finish(job, microkernel.print(t, each_tap), area, terms)
+    return
+  end
+  local k, sums_at = job.k, scalar_sums(t, each_tap, job.sums_panel)
+  k:pieces("first_col", area.cols, job.lanes, function(first, cols)
+    local count = cols < job.lanes and cols or nil
+    local spots = list.times(area.rows, function(r)
+      return { { value = k:var("c" .. r, k:load(sums_at(r, first), nil, count)), row = r, col = 0, count = count } }
+    end)
+    local part = { i = area.i, rows = area.rows, j = size.plus(area.j, first), cols = cols, is_padded = true }
+    finish(job, spots, part, { rows = terms.rows })
   end)
 end
 

@@ -3,6 +3,7 @@ local cores = require("gen.target.cores")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local microkernel = require("templates.gemm.microkernel")
+local size = require("gen.lang.size")
 
 local tiling = {}
 
@@ -26,9 +27,9 @@ local k_step_cycles = {}
 ---@return { size: integer, count: integer }[]
 function tiling.even(total, most)
   local parts = math.ceil(total / most)
-  local size = math.floor(total / parts)
-  local larger = total - parts * size
-  return list.filter({ { size = size, count = parts - larger }, { size = size + 1, count = larger } }, function(group)
+  local each = math.floor(total / parts)
+  local larger = total - parts * each
+  return list.filter({ { size = each, count = parts - larger }, { size = each + 1, count = larger } }, function(group)
     return group.count > 0
   end)
 end
@@ -38,8 +39,9 @@ end
 ---@param most integer
 ---@param body fun(i: Size, rows: integer)
 function tiling.each_even(k, total, most, body)
-  local first = 0
-  for _, group in ipairs(tiling.even(total, most)) do
+  -- Two heights are twice the code, so a microcontroller takes a lower tile that divides the rows.
+  local first, divides = 0, k.isa.is_for_microcontrollers and most > 3 and total % most ~= 0 and total % (most - 1) == 0
+  for _, group in ipairs(tiling.even(total, divides and most - 1 or most)) do
     k:iterate("i", first, group.count, group.size, function(i)
       body(i, group.size)
     end)
@@ -131,7 +133,9 @@ function tiling.unroll(job, rows, vectors, k_steps)
   end
   -- The lower tiles only finish the rows that the highest leaves, so more code for them seldom pays.
   local per_load = rows == chosen.rows and microkernel.k_steps_per_load(job.k.isa, job.dot, rows, vectors) or 1
-  if not job.dot.float or job.lanes == 1 then
+  if job.k.isa.is_for_microcontrollers then
+    return rows == math.min(chosen.rows, size.known(job.problem.rows) or math.huge) and 4 or 1
+  elseif not job.dot.float or job.lanes == 1 then
     -- With M left to run time there are three tiles, each with its output stage, and that is code enough.
     local is_main = rows == chosen.rows and type(job.problem.rows) == "number"
     return math.max(per_load, accs < (is_main and 16 or 8) and 2 or 1)

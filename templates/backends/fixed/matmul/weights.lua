@@ -28,16 +28,25 @@ local SHARED_WIDTH = 16
 ---@field passes integer
 ---@field is_overread boolean if a vector may reach past the last panel
 
+---A microcontroller's flash is fast only if it is read in order, and so its panels are as wide as its tiles.
+---@param problem FixedProblem
+---@param dot Dot
+---@return boolean
+function weights.are_shared(problem, dot)
+  return problem.is_layer and not (dot.on_unit or dot.isa.is_for_microcontrollers) or false
+end
+
 ---@param job Job
 ---@return boolean
 local function is_shared(job)
-  return job.problem.is_layer and not job.dot.on_unit or false
+  return weights.are_shared(job.problem, job.dot)
 end
 
 ---@param job Job
 ---@return integer columns in a panel of packed weights
 function weights.width(job)
   return is_shared(job) and math.min(job.group_cols, SHARED_WIDTH)
+    or job.sums_panel
     or job.problem.convolution and job.schedule.nr
     or job.dot:panel_width(job.problem.cols, job.block.cols)
 end
@@ -101,7 +110,7 @@ function weights.open(job, runs)
     run = runs and runs.run,
     group_cols = job.group_cols,
     passes = weights.passes(job),
-    is_overread = width % (is_shared(job) and SHARED_WIDTH or job.lanes) ~= 0,
+    is_overread = width % (is_shared(job) and SHARED_WIDTH or job.sums_panel or job.lanes) ~= 0,
   }
   if job.problem.is_layer then
     return k:input_at("panels", x.type, "packed")
@@ -134,7 +143,7 @@ function weights.view(job, panels, panel, j, p)
   return {
     first = first,
     stride = width * depth,
-    nr = is_shared(job) and SHARED_WIDTH or job.schedule.nr,
+    nr = is_shared(job) and SHARED_WIDTH or job.sums_panel or job.schedule.nr,
     panel = panel,
   }
 end

@@ -1,0 +1,50 @@
+-- Cortex-M cores. The resources are simulated: they are fitted to what llvm-mca 19 makes of our inner loops, and
+-- tests/run holds those of the M4, M7 and M55 there. The M33 takes the M4's and the M85 the M55's. Clocks are those of a
+-- common part. Memory has no wait states, as tightly coupled memory has none; a flash that has some adds to the time.
+local cpu = require("gen.target.cores.cpu")
+
+local WITH_DSP, WITH_HELIUM = { "armdsp", "scalar" }, { "mve", "armdsp", "scalar" }
+
+---One instruction at a time. Loads in a row share the cycle that each would wait.
+local SINGLE_ISSUE = {
+  { load = 1.3, store = 1, multiply = 1, integer = 1, dot = 1, shuffle = 1, alu = 1, convert = 1, iteration = 4 },
+}
+
+local DUAL_ISSUE = {
+  { load = 0.5, store = 0.5, multiply = 0.5, integer = 0.5, dot = 0.5, shuffle = 0.5, alu = 0.5, iteration = 1 },
+  { multiply = 1, integer = 1, dot = 1, convert = 1, shuffle = 0.5, load = 0.3 },
+}
+
+---A vector instruction takes its unit for two cycles, and overlaps the next one if that is for another unit.
+local TWO_BEATS = {
+  { load = 1, store = 1, multiply = 1, integer = 1, dot = 1, shuffle = 1, alu = 1, convert = 1, iteration = 1 },
+  { load = 2, store = 2 },
+  { multiply = 2, integer = 2, dot = 2, convert = 2 },
+  { shuffle = 2, alu = 2 },
+}
+
+---@param name string
+---@param megahertz number
+---@param resources Resource[]
+---@param flags? string
+---@return Core
+local function core(name, megahertz, resources, flags)
+  local has_helium = resources == TWO_BEATS
+  return cpu({
+    name = name,
+    isas = has_helium and WITH_HELIUM or WITH_DSP,
+    vector_bytes = has_helium and 16 or 4,
+    latency = 2,
+    resources = resources,
+    triple = "arm-none-eabi",
+    flags = (flags or "-mcpu=" .. name) .. " -mthumb -mfloat-abi=hard",
+  }, { megahertz = megahertz, kibibytes = { 1024, 1024, 1024 }, bytes_a_cycle = { math.huge, math.huge, math.huge } })
+end
+
+return {
+  core("cortex-m4", 120, SINGLE_ISSUE),
+  core("cortex-m7", 480, DUAL_ISSUE),
+  core("cortex-m33", 160, SINGLE_ISSUE),
+  core("cortex-m55", 400, TWO_BEATS),
+  core("cortex-m85", 480, TWO_BEATS, "-march=armv8.1-m.main+mve.fp+fp.dp"), -- gcc 12 does not know the name
+}
