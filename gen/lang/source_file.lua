@@ -97,7 +97,7 @@ function SourceFile:inline(op, type, block)
   return name .. "_run", self.inlined[name]
 end
 
----The address of another op's kernel for the same ISA, or else for the nearest fallback that has one, generated if need be.
+---The address of another op's kernel, generated if need be. It is for this ISA, or the nearest fallback that has one.
 ---@param op_name string
 ---@param type string
 ---@param block? Block the default one otherwise

@@ -53,6 +53,14 @@ TW_INLINE double tw_stored_f64(double x)
 #define TW_KEEP_ROUNDED(variable) ((void)0)
 #elif defined(__aarch64__) || defined(__arm__) && __ARM_FP & 8
 #define TW_KEEP_ROUNDED(variable) __asm__("" : "+w"(variable))
+#elif defined(__arm__) && __ARM_FP & 4 /* an FPU of single precision alone, as most Cortex-Ms have */
+TW_INLINE float tw_held_f32(float x)
+{
+    __asm__("" : "+t"(x));
+    return x;
+}
+#define TW_KEEP_ROUNDED(variable) \
+    ((variable) = _Generic((variable), float : tw_held_f32, double : tw_stored_f64)(variable))
 #else
 #define TW_KEEP_ROUNDED(variable) TW_THROUGH_MEMORY(variable)
 #endif

@@ -114,7 +114,10 @@ function functions.source(fixed_functions, names)
     if fixed.weights then
       c:define(text.format("void $_pack($)", fixed.symbol, signature.of_packing(fixed)), function()
         c:each_guarded(fixed.kernels, function(kernel)
-          c:initialise(text.format("static const tw_weights_layout for_$", kernel.isa.name), kernel.weights)
+          c:initialise(
+            text.format("TW_MAYBE_UNUSED static const tw_weights_layout for_$", kernel.isa.name),
+            kernel.weights
+          )
         end)
         choose(c, fixed, function(kernel)
           local bias = fixed.weights[2] and "bias" or "NULL"

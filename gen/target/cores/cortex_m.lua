@@ -1,23 +1,23 @@
 -- Cortex-M cores. The resources are simulated: they are fitted to what llvm-mca 19 makes of our inner loops, and
--- tests/run holds those of the M4, M7 and M55 there. The M33 takes the M4's and the M85 the M55's. Clocks are those of a
--- common part. Memory has no wait states, as tightly coupled memory has none; a flash that has some adds to the time.
+-- tests/run holds those of the M4, M7 and M55 there. The M33 takes the M4's and the M85 the M55's. Clocks are those of
+-- a common part. Memory has no wait states, as tightly coupled memory has none; a slower flash adds to the time.
 local cpu = require("gen.target.cores.cpu")
 
 local WITH_DSP, WITH_HELIUM = { "armdsp", "scalar" }, { "mve", "armdsp", "scalar" }
 
 ---One instruction at a time. Loads in a row share the cycle that each would wait.
 local SINGLE_ISSUE = {
-  { load = 1.3, store = 1, multiply = 1, integer = 1, dot = 1, shuffle = 1, alu = 1, convert = 1, iteration = 4 },
+  { load = 1.3, store = 1, multiply = 1, integer = 1, dot = 1, shuffle = 1, alu = 1, convert = 1, iteration = 6 },
 }
 
+---The DSP extension's instructions seldom pair with each other.
 local DUAL_ISSUE = {
-  { load = 0.5, store = 0.5, multiply = 0.5, integer = 0.5, dot = 0.5, shuffle = 0.5, alu = 0.5, iteration = 1 },
-  { multiply = 1, integer = 1, dot = 1, convert = 1, shuffle = 0.5, load = 0.3 },
+  { load = 0.6, store = 1, multiply = 1, integer = 1, dot = 1, shuffle = 0.9, alu = 1, convert = 1, iteration = 3 },
 }
 
----A vector instruction takes its unit for two cycles, and overlaps the next one if that is for another unit.
+---A vector instruction takes its unit for two cycles, and mostly overlaps the next one if that is for another unit.
 local TWO_BEATS = {
-  { load = 1, store = 1, multiply = 1, integer = 1, dot = 1, shuffle = 1, alu = 1, convert = 1, iteration = 1 },
+  { load = 1.25, store = 1.25, multiply = 1.25, integer = 1.25, dot = 1.25, shuffle = 1.25, alu = 1.25, iteration = 1 },
   { load = 2, store = 2 },
   { multiply = 2, integer = 2, dot = 2, convert = 2 },
   { shuffle = 2, alu = 2 },

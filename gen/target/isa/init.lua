@@ -79,7 +79,7 @@ local verbs = require("gen.lang.verbs")
 ---@field lacks? string[] the types that it leaves to its fallback; it moves them, unless it lacks their raw types too
 ---@field flushes? boolean if its vectors take subnormal floats for zero
 ---@field has_matrix_unit? boolean
----@field is_for_microcontrollers? boolean if its guard proves that the CPU has it, and the CPU is a simple one that runs from flash
+---@field is_for_microcontrollers? boolean if its guard proves that the CPU has it, and that CPU runs from flash
 ---@field core? string the one whose timings choose among its kernels, unless configure is told of another
 ---@field narrower? table[] the fields that differ for each narrower vector that it has for floats, widest first
 ---@field width? string what `#` stands for, if not the bits of a vector

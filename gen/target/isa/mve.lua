@@ -29,7 +29,7 @@ return arm.cortex_m("__ARM_FEATURE_MVE == 3", {
       depth = 16,
       vector = "int8x16_t",
       scalars = 6, -- only the even registers can accumulate, and the loop needs LR
-      for_depthwise = { a = "s8", depth = 1, key = "s8 s32", walks = true, tile = { rows = 5, vectors = 1 } },
+      for_depthwise = { a = "s8", depth = 1, is_plain = true, walks = true, tile = { rows = 5, vectors = 1 } },
     },
     s16 = { a = "s16", depth = 8, vector = "int16x8_t", scalars = 4 },
   },
@@ -47,7 +47,7 @@ return arm.cortex_m("__ARM_FEATURE_MVE == 3", {
     ["max f32"] = { alu = 2 },
     ["min f32"] = { alu = 2 },
     look_up = { load = 8 },
-    ["dot_add s8 s32"] = { integer = 1, alu = 1 },
+    hold = {},
     zip_low = { store = 2, load = 1 },
     zip_high = { store = 2, load = 1 },
     multiply_add_wide = { integer = 2, alu = 2 },
@@ -118,6 +118,7 @@ return arm.cortex_m("__ARM_FEATURE_MVE == 3", {
     {
       types = { s32 = "" },
       total = "vaddvq_s32($x)",
+      hold = '__asm__ volatile("" : "+w"($x))',
       shift_left = "vshlq_n_s32($x, $count)",
       shift_left_saturated = "vqshlq_s32($x, $counts)",
       shift_right_nearest = "vrshlq_s32($x, vnegq_s32($counts))",
@@ -193,19 +194,15 @@ return arm.cortex_m("__ARM_FEATURE_MVE == 3", {
       multiply_add_wide = { "return vaddq_s32($acc, vaddq_s32(vmullbq_int_s16($x, $y), vmulltq_int_s16($x, $y)));" },
     },
     {
-      types = { s8 = { "s8", "vmladavaq" }, s16 = { "s16", "vmlaldavaq" } },
-      splat_group = "vld1q_@1($from)",
-      load_groups = "vld1q_@1($from)",
-      dot_add = "@2_@1($acc, $a, $b)",
+      types = { s8 = "s8", s16 = "s16" },
+      splat_group = "vld1q_@($from)",
+      load_groups = "vld1q_@($from)",
+      dot_add = "vmlaldavaq_s16($acc, $a, $b)",
     },
     {
-      -- Given the intrinsics, gcc 12 takes all of a window's products first, and spills them.
-      types = { ["s8 s32"] = "" },
-      load_groups = "vldrbq_s32($from)",
-      dot_add = {
-        '__asm__ volatile("vmul.i32 %q1, %q1, %q2; vadd.i32 %q0, %q0, %q1" : "+w"($acc), "+w"($a) : "w"($b));',
-        "return $acc;",
-      },
+      -- Given the intrinsic, the compilers put loads next to each other, where they cannot overlap.
+      types = { s8 = "" },
+      dot_add = { '__asm__ volatile("vmladava.s8 %0, %q1, %q2" : "+Te"($acc) : "w"($a), "w"($b));', "return $acc;" },
     },
     {
       types = { x8 = { "8", "16" }, x16 = { "16", "8" }, x32 = { "32", "4" } },

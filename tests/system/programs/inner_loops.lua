@@ -4,7 +4,22 @@
 --     inner_loops.lua print FILE FUNCTION   prints the function's longest
 local mode, path, wanted = arg[1], arg[2], arg[3]
 
-local MULTIPLIES = { "^vfmadd", "^fmla", "^fmadd", "^vpmaddwd", "^vpmuldq", "vpdpbusd", "^smull", "^sdot", "^smmla" }
+local MULTIPLIES = {
+  "^vfmadd",
+  "^fmla",
+  "^fmadd",
+  "^vpmaddwd",
+  "^vpmuldq",
+  "vpdpbusd",
+  "^smull",
+  "^sdot",
+  "^smmla",
+  "^smla",
+  "^mla",
+  "^vml",
+  "^vmul",
+  "^vfma",
+}
 
 local function multiplies(instruction)
   for _, pattern in ipairs(MULTIPLIES) do
@@ -18,7 +33,7 @@ end
 local function read_functions()
   local functions, current, label, block = {}, nil, nil, {}
   for line in io.lines(path) do
-    line = line:gsub("%s*//.*", ""):gsub("%s*# .*", ""):gsub("^%s+", "")
+    line = line:gsub("%s*//.*", ""):gsub("%s*[#@] .*", ""):gsub("^%s+", "")
     local defined = line:match("^([%w_.]+):")
     if defined and not defined:find("^%.") then
       current = { name = defined, loops = {} }
@@ -51,7 +66,7 @@ for _, func in ipairs(read_functions()) do
     end)
     print(table.concat(func.loops[1], "\n"))
     os.exit(0)
-  elseif func.name:find("_packed$") or func.name:find("_%d+x%d+$") then
+  elseif mode == "stack" and (func.name:find("_packed$") or func.name:find("_%d+x%d+$")) then
     tiles = tiles + 1
     local fault = #func.loops == 0 and "no inner loop found"
     for _, loop in ipairs(func.loops) do

@@ -7,8 +7,8 @@ inner_loops() { # BUILD ISA COMPILER... : compiles the ISA's matmul kernels to $
 }
 
 simulate() { # FUNCTION CPU: prints the cycles of one turn of the loop that inner_loops left
-    lua5.4 tests/system/programs/inner_loops.lua print "$work/loops.s" "$1" >"$work/loop.s" &&
-        llvm-mca-19 -mtriple=aarch64 -mcpu="$2" -iterations=1000 "$work/loop.s" | awk '/^Total Cycles/ { print $3 / 1000 }'
+    lua5.4 tests/system/programs/inner_loops.lua print "$work/loops.s" "$1" | grep -vw '^le' >"$work/loop.s" && # Helium's loop end takes no time
+        llvm-mca-19 -mtriple="$(case $2 in cortex-m*) echo thumbv8.1m.main-none-eabihf ;; *) echo aarch64 ;; esac)" -mcpu="$2" -iterations=1000 "$work/loop.s" | awk '/^Total Cycles/ { print $3 / 1000 }'
 }
 
 near_the_bound() { # FUNCTION CPU MNEMONIC PER_CYCLE PERCENT
@@ -46,6 +46,12 @@ neon_loops() { # ISA KERNEL CPU MNEMONIC PER_CYCLE PERCENT
         check "$2 on $3 (simulated): within $6% of the $4 bound" near_the_bound "tw_matmul_$2_$1_packed" "$3" "$4" "$5" "$6"
 }
 
+# shellcheck disable=SC2086 # several flags
+loops_for() { # CORE COMPILER
+    choose_board "$1" "$2" && bundle loops --target="$1" --ops=matmul --types=s8 --spec="$work/layer.lua" &&
+        $board_cc -O2 -S "$work/loops/tilewright.c" -o "$work/loops.s"
+}
+
 executed() { # CPU ARGUMENT...: the instructions that repeat_product executes
     cpu=$1
     shift
@@ -73,4 +79,13 @@ if build_aarch64 && build_host &&
     fi
     neon_loops neondot s8_5x16 neoverse-n1 sdot 2 10 && arch_follows_the_simulation neondot 's8 5 16 16' cortex-a55 cortex-a76 neoverse-n1
     neon_loops neoni8mm s8_6x16 neoverse-v2 smmla 4 10 && arch_follows_the_simulation neoni8mm 's8 6 16 8' neoverse-v2
+    if have 'Cortex-M loops' arm-none-eabi-gcc clang-19 llvm-mca-19; then
+        # A pointwise layer, with enough K for a loop.
+        echo 'return { kernels = { { name = "layer", op = "matmul", type = "s8", m = 12, n = 16, k = 256, packed = true } } }' >"$work/layer.lua"
+        check 'armdsp: compiles' loops_for cortex-m4 gcc && arch_follows_the_simulation armdsp 's8 2 2 8' cortex-m4 cortex-m7 &&
+            check 'armdsp on cortex-m4 (simulated): a layer takes under 2.3 cycles for each SMLAD' near_the_bound tw_layer_armdsp cortex-m4 smlad 1 130
+        # Helium's loop covers half of a tile's columns, which is the work of half a k-step.
+        check 'mve: compiles' loops_for cortex-m55 clang-19 && arch_follows_the_simulation mve 's8 3 4 8' cortex-m55 &&
+            check 'mve on cortex-m55 (simulated): a layer is within 25% of the VMLADAVA bound' near_the_bound tw_layer_mve cortex-m55 vmla 0.5 25
+    fi
 fi
