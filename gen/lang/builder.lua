@@ -174,7 +174,7 @@ end
 ---@param elements Size
 function Builder:advance(pointer, elements)
   self:line("$ += $;", pointer, elements)
-  self:line("TW_HIDE($);", pointer)
+  self:line("TW_OPAQUE_HERE($);", pointer)
 end
 
 ---@param clauses string

@@ -113,7 +113,9 @@ function selection.choose(config, is_native, objection)
   for _, isa in ipairs(candidates) do
     local is_named, is_here = list.has(named or {}, isa.name), list.has(native, isa)
     local must_have = not is_named or is_here and config.dispatch == "static"
-    local reason = not is_here and not is_named and "for another architecture"
+    local is_the_cores = config.target_core and selection.has(config, isa) and isa.is_for_microcontrollers
+    local reason = not is_here and not is_named and is_the_cores and "CC and CFLAGS do not enable it"
+      or not is_here and not is_named and "for another architecture"
       or isa.fallback and named and not is_named and "not in --isa"
       or must_have and config.target_core and not selection.has(config, isa) and config.target .. " lacks it"
       or isa.fallback and is_here and objection(isa, is_named)

@@ -112,7 +112,8 @@ TW_INLINE ptrdiff_t tw_offset(size_t index, ptrdiff_t stride)
     return (ptrdiff_t)index * stride;
 }
 
-/* bytes / size, rounded down, for a size of 1, 2, 4, 8 or 16. A small run would notice the divisions. */
+/* bytes / size, rounded down, for a size of 1, 2, 4, 8 or 16. A small run would notice the divisions. The
+ * count of the shift comes to 0, 1, 2, 3 and 4 for those sizes. */
 TW_INLINE ptrdiff_t tw_elements(ptrdiff_t bytes, ptrdiff_t size)
 {
     return bytes >> (size / 2 - size / 8 - size / 16 * 2);

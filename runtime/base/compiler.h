@@ -83,13 +83,20 @@
 #define TW_PIN(vector) __asm__("" : "+v"(vector))
 #endif
 
+/* A model on a Cortex-M keeps within 2 KiB. */
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+#define TW_HAS_SMALL_STACK 1
+#else
+#define TW_HAS_SMALL_STACK 0
+#endif
+
 /* Hides from the compiler where a pointer came from. The second also stays where it is, even in a loop. */
 #ifdef TW_GNU_C
 #define TW_OPAQUE(pointer) __asm__("" : "+r"(pointer))
-#define TW_HIDE(pointer) __asm__ volatile("" : "+r"(pointer))
+#define TW_OPAQUE_HERE(pointer) __asm__ volatile("" : "+r"(pointer))
 #else
 #define TW_OPAQUE(pointer) (void)0
-#define TW_HIDE(pointer) (void)0
+#define TW_OPAQUE_HERE(pointer) (void)0
 #endif
 
 /* On a Cortex-M, keeps the next loop as it is written. Unrolling it would spill registers and fill the flash. If clang

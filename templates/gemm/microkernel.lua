@@ -209,8 +209,8 @@ end
 local function by_moving_pointers(t, sets, tap, unroll)
   local k, depth = t.k, tap.depth --[[@as integer]]
   local a, b = value.pointer(tap.a.rows[1].base, tap.a.rows[1].type), tap.b.first
-  k:line("TW_HIDE($);", a)
-  k:line("TW_HIDE($);", b)
+  k:line("TW_OPAQUE_HERE($);", a)
+  k:line("TW_OPAQUE_HERE($);", b)
   k:pieces("p", depth, unroll, function(p, count)
     k_steps(t, sets, tap, { a = 0, b = b, first = 0, last = count - 1 })
     k:when(not size.known(p) or p + count < depth, function()

@@ -25,15 +25,15 @@ local TWO_BEATS = {
 
 ---@param name string
 ---@param megahertz number
+---@param isas string[]
 ---@param resources Resource[]
 ---@param flags? string
 ---@return Core
-local function core(name, megahertz, resources, flags)
-  local has_helium = resources == TWO_BEATS
+local function core(name, megahertz, isas, resources, flags)
   return cpu({
     name = name,
-    isas = has_helium and WITH_HELIUM or WITH_DSP,
-    vector_bytes = has_helium and 16 or 4,
+    isas = isas,
+    vector_bytes = require("gen.target.isa." .. isas[1]).vector_bytes,
     latency = 2,
     resources = resources,
     triple = "arm-none-eabi",
@@ -42,9 +42,9 @@ local function core(name, megahertz, resources, flags)
 end
 
 return {
-  core("cortex-m4", 120, SINGLE_ISSUE),
-  core("cortex-m7", 480, DUAL_ISSUE),
-  core("cortex-m33", 160, SINGLE_ISSUE),
-  core("cortex-m55", 400, TWO_BEATS),
-  core("cortex-m85", 480, TWO_BEATS, "-march=armv8.1-m.main+mve.fp+fp.dp"), -- gcc 12 does not know the name
+  core("cortex-m4", 120, WITH_DSP, SINGLE_ISSUE),
+  core("cortex-m7", 480, WITH_DSP, DUAL_ISSUE),
+  core("cortex-m33", 160, WITH_DSP, SINGLE_ISSUE),
+  core("cortex-m55", 400, WITH_HELIUM, TWO_BEATS),
+  core("cortex-m85", 480, WITH_HELIUM, TWO_BEATS, "-march=armv8.1-m.main+mve.fp+fp.dp"), -- gcc 12 does not know the name
 }

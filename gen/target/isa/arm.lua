@@ -57,7 +57,7 @@ end
 ---@return IsaTable
 function arm.cortex_m(feature, isa)
   isa.machine, isa.is_for_microcontrollers = "arm", true
-  isa.guard = "defined(__ARMEL__) && __ARM_ARCH_PROFILE == 'M' && " .. feature
+  isa.guard = "defined(__ARMEL__) && " .. feature .. " && __ARM_ARCH_PROFILE == 'M'"
   isa.enabled, isa.attributes = feature, arm.attributes()
   isa.before_loop = require("gen.target.isa.scalar").before_loop
   isa.strip_bytes, isa.b_bytes = 512, 16 * 1024

@@ -226,7 +226,7 @@ local VERBS = {
 return arm.cortex_m("defined(__ARM_FEATURE_SIMD32)", {
   name = "armdsp",
   fallback = "scalar",
-  headers = scalar.headers,
+  headers = {},
   prologue = PROLOGUE,
   probe = '__asm__("sxtb16 %0, %0" : "+r"(data));',
   width = "#",

@@ -26,11 +26,11 @@ local verbs = require("gen.lang.verbs")
 ---@field unroll? integer if it must be less than the ISA's
 ---@field key? string of its verbs, if not its type
 ---@field for_depthwise? IsaDot in its place, for depthwise convolutions
----@field tile? { rows: integer, vectors: integer } of that one, if not the ISA's
+---@field tile? { rows: integer, vectors: integer } the register tile to use with this instruction, if not the ISA's
 ---@field for_many_rows? IsaDot in its place, for a fixed-shape kernel that reads each row of A often enough to widen it
 ---@field widens_by_parts? boolean if a group of A is the low and then the high part of a widened vector
 ---@field scalars? integer if it adds up whole vectors into a general register: how many of those can accumulate at once
----@field walks? boolean if its loads should move their pointers, as those of an instruction with `scalars` do
+---@field walks? boolean if each load should advance its pointer, because large offsets cost an instruction
 ---@field for_depth? table<integer, IsaDot> in its place, to read weights that were packed for an ISA of that depth
 ---@field loads_taps_apart? boolean if load_two_taps makes its groups of A, which are otherwise interleaved ahead
 ---@field is_plain? boolean if it is just `multiply` and `add`
@@ -79,7 +79,8 @@ local verbs = require("gen.lang.verbs")
 ---@field lacks? string[] the types that it leaves to its fallback; it moves them, unless it lacks their raw types too
 ---@field flushes? boolean if its vectors take subnormal floats for zero
 ---@field has_matrix_unit? boolean
----@field is_for_microcontrollers? boolean if its guard proves that the CPU has it, and that CPU runs from flash
+---@field is_for_microcontrollers? boolean if its CPU issues in order, has no caches to block for or prefetch into, and
+---has little flash and stack. The ISA's guard then proves that the CPU has it.
 ---@field core? string the one whose timings choose among its kernels, unless configure is told of another
 ---@field narrower? table[] the fields that differ for each narrower vector that it has for floats, widest first
 ---@field width? string what `#` stands for, if not the bits of a vector

@@ -2,19 +2,21 @@
 -- instructions end in a general register. A vector widens into its even and its odd lanes.
 local arm = require("gen.target.isa.arm")
 
----No instruction zips in registers, but VST2 does so on its way to memory.
----@param first integer byte of the half that is wanted
+---No instruction zips in registers, but VST2 does so on its way to memory. Given its intrinsic, gcc 12 copies the
+---operands through the stack, to a new place each time.
+---@param half integer 0 for the low one
 ---@return Pattern
-local function zip(first)
+local function zip(half)
   return {
-    "uint@1_t zipped[2 * @2];",
-    "vst2q_u@1(zipped, ((uint@1x@2x2_t){{$x, $y}}));",
-    "return vld1q_u@1(zipped + " .. first .. " / sizeof *zipped);",
+    'register uint@1x@2_t x0 __asm__("q0") = $x, x1 __asm__("q1") = $y;',
+    "uint@1x@2_t zipped[2];",
+    '__asm__("vst20.@1 {q0, q1}, [%1]; vst21.@1 {q0, q1}, [%1]" : "=m"(zipped) : "r"(zipped), "w"(x0), "w"(x1));',
+    "return zipped[" .. half .. "];",
   }
 end
 
 ---@type IsaTable
-return arm.cortex_m("__ARM_FEATURE_MVE == 3", {
+return arm.cortex_m("defined(__ARM_FEATURE_MVE) && __ARM_FEATURE_MVE == 3", {
   name = "mve",
   fallback = "armdsp",
   headers = { "<arm_mve.h>" },
@@ -209,7 +211,7 @@ return arm.cortex_m("__ARM_FEATURE_MVE == 3", {
       load = "(uint@1x@2_t)vld1q_u8((const uint8_t *)$from)",
       store = "vst1q_u8((uint8_t *)$to, (uint8x16_t)$x)",
       zip_low = zip(0),
-      zip_high = zip(16),
+      zip_high = zip(1),
     },
   },
 })

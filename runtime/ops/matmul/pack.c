@@ -1,7 +1,7 @@
 #include "pack.h"
 
 /* A B whose rows are dense has each `depth` rows interleaved here, on their way into the panels. */
-enum { TW_GROUP_BUFFER_BYTES = 2048 };
+enum { TW_GROUP_BUFFER_BYTES = TW_HAS_SMALL_STACK ? 256 : 2048 };
 
 static void flip_top_bits(char *bytes, size_t count)
 {

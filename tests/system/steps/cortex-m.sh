@@ -26,21 +26,21 @@ configures() { # CORE ISAS OPTION...
 }
 
 # The file is for Helium, and the core may have less.
-one_file_serves() { # CORE COMPILER
+one_file_serves() { # CORE COMPILER ISA
     choose_board "$1" "$2" && bundle helium --model="$root/examples/stripes.tflite" --target=cortex-m55 &&
-        eval "compiles_strictly helium $board_cc -O2" && board_link -I"$work/helium" examples/stripes.c "$work/helium/tilewright.o" -o "$work/stripes" &&
+        eval "compiles_strictly helium $board_cc -O2 -Wundef" &&
+        [ "$(arm-none-eabi-nm "$work/helium/tilewright.o" | sed -n 's/.* tw_lib_stripes_reduce_1_\([a-z]*\).*/\1/p')" = "${3:-}" ] && board_link -I"$work/helium" examples/stripes.c "$work/helium/tilewright.o" -o "$work/stripes" &&
         on_board "$work/stripes" | tells_the_stripes
 }
 
 the_file_serves_a_pc() { cc -I"$work/helium" examples/stripes.c "$work/helium/tilewright.c" -o "$work/stripes" && "$work/stripes" | tells_the_stripes; }
 
 firmware_runs() { # VARIABLE...
-    rm -rf "$work/examples" && cp -r examples "$work" && make -s -C "$work/examples/cortex-m" TILEWRIGHT="$root/gen/tilewright" "$@" run </dev/null |
+    cp -r examples "$work" && make -s -C "$work/examples/cortex-m" TILEWRIGHT="$root/gen/tilewright" "$@" run </dev/null |
         tail -n 2 | tells_the_stripes
 }
 
-# The limits on instructions are CMSIS-NN's counts divided by 1.3 for the M4, and by 1.1 for the M55, or else the cycles
-# of the best M4 in MLPerf Tiny if those are fewer.
+# The limits on instructions are about a tenth above the counts in docs/performance.md.
 stays_within() { # CORE COMPILER MODEL INSTRUCTIONS RAM FLASH
     COMPILER=$2 tests/tools/bench/count-model "$1" "$TW_TEST_DATA/networks/$3/$3.tflite" | tee /dev/stderr |
         awk -F, -v most="$4" -v ram="$5" -v flash="$6" 'NR == 2 { fits = $2 > 10000 && $2 < most && $3 <= ram && $4 < 2048 && $5 < 32000 && $5 + $6 < flash } END { exit !fits }'
@@ -62,10 +62,10 @@ if have_boards Cortex-M && build_host; then
                 check "$model on $each (emulated): instructions, RAM, stack and flash" stays_within "$core" "${each#*:}" "$model" \
                     "$([ "$core" = cortex-m4 ] && echo "$on_m4" || echo "$on_m55")" "$ram" "$flash"
             done <<'END'
-ad01 438706 54929 1024 285000
-kws 5180000 1538992 12000 56000
-resnet 19800000 4015544 40000 112000
-vww 10700000 5477359 48000 80000
+ad01 438000 54000 1024 285000
+kws 4980000 1180000 12000 56000
+resnet 17700000 2650000 40000 112000
+vww 9600000 2300000 48000 80000
 END
         else
             skip "$each: no networks in TW_TEST_DATA"
@@ -74,8 +74,9 @@ END
     check 'configure: cortex-m4' configures cortex-m4 'armdsp, scalar'
     check 'configure: cortex-m85' configures cortex-m85 'mve, armdsp, scalar'
     choose_board cortex-m55 clang-19 && check 'configure: cortex-m55 with clang' configures cortex-m55 'mve, armdsp, scalar' CC="$board_cc"
-    for each in cortex-m0:gcc cortex-m7:gcc cortex-m33:clang-19 cortex-m55:gcc cortex-m85:clang-19; do
-        check "one file on $each (emulated)" one_file_serves "${each%:*}" "${each#*:}"
+    for each in 'cortex-m0 gcc' 'cortex-m7 gcc armdsp' 'cortex-m33 clang-19 armdsp' 'cortex-m55 gcc mve' 'cortex-m85 clang-19 mve'; do
+        # shellcheck disable=SC2086 # several arguments
+        check "one file on $each (emulated)" one_file_serves $each
     done
     check 'one file on this CPU' the_file_serves_a_pc
     have 'examples: firmware' make && check 'examples: firmware for an M4' firmware_runs &&

@@ -16,7 +16,7 @@ on_each_target() {
         have AArch64 aarch64-linux-gnu-gcc qemu-aarch64 &&
             $judge 'AArch64 (emulated)' "$made" 'aarch64-linux-gnu-gcc -static' 'max cortex-a76 cortex-a53'
         have_boards Cortex-M && for each in $boards; do
-            choose_board "${each%:*}" "${each#*:}" && $judge "$each (emulated)" "$made" "$board_cc -O2" board
+            choose_board "${each%:*}" "${each#*:}" && $judge "$each (emulated)" "$made" "$board_cc -O2 ${board_warnings:-}" board
         done
     fi
     check "$made: generate for a C7x" bundle "$made-c7x" "$@" --target=c7100 --emulate && $judge 'C7x (emulated)' "$made-c7x" cc ''
@@ -79,7 +79,9 @@ if PYTHONPATH=${TW_TFLITE_MICRO:-} python3 -c 'import tflite_micro' 2>/dev/null;
     makes_networks() { PYTHONPATH=${TW_TFLITE_MICRO:-} python3 tests/system/programs/random_networks.py "$@"; }
     # shellcheck disable=SC2046 # several options
     if check 'TensorFlow Lite Micro: random networks' makes_networks 1 $few "$trials"; then
+        board_warnings='-Werror -Wframe-larger-than=1024' # a layer, and what it calls, stays within 2 KiB of stack
         on_each_target random runs_trials $(each_model_in "$trials")
+        board_warnings=''
         tally 'random networks: the self-test, with sanitizers' passes_its_self_test random-tested --isa=scalar $(each_model_in "$trials")
     fi
     trials=$work/many

@@ -22,8 +22,8 @@ local WORKSPACE_BYTES = { a = 256 * 1024, b = 2 * 1024 * 1024 }
 ---A matmul of up to this many multiply-adds is too small to share among threads.
 local SMALL_PRODUCT = 2 ^ 20
 
----The most columns in one cache block. It bounds the array of the zero points' terms.
-local WIDEST_STAGED = 512
+---The most columns in one cache block. It bounds the array of the zero points' terms, which is on the stack.
+local WIDEST_STAGED = { usual = 512, on_microcontrollers = 32 }
 
 ---@class Tiles
 ---@field job Job
@@ -196,7 +196,8 @@ local function multiply(job, room)
   local b_bytes = stages_b and math.min(room.b, job.k.isa.b_bytes)
     or job.k.isa.is_for_microcontrollers and math.huge
     or job.k.isa.b_bytes
-  local most_cols = (stages_b or x.type == "s8" and not x.packed) and WIDEST_STAGED or n
+  local widest_staged = WIDEST_STAGED[job.k.isa.is_for_microcontrollers and "on_microcontrollers" or "usual"]
+  local most_cols = (stages_b or x.type == "s8" and not x.packed) and widest_staged or n
   local width = math.floor(math.min(b_bytes / element / whole, most_cols))
   local granule = stages_b and job.schedule.nr or widest
   local is_one_micro_panel = not stages_b and size.known(job.problem.rows) == rows and x.type ~= "s8"
