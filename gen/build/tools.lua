@@ -121,6 +121,7 @@ function tools.hosted(build, libraries)
     suite_kernels(build, "layers", "of bytes too"),
     suite_kernels(build, "conv", "none"),
     on_device("bench"),
+    on_device("cuda"),
     support,
     library,
   })

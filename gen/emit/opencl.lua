@@ -18,6 +18,8 @@ local types = require("gen.lang.types")
 ---@field block Block
 ---@field group_size? integer
 ---@field local_bytes? number
+---@field speed? number multiply-adds in a cycle of one compute unit
+---@field traits? string[] each a TW_CL_ bit of device.h
 ---@field source? string
 
 ---@class Device
@@ -108,8 +110,18 @@ function Device:files(root)
     embed(c, text.format("static const char *const tw_cl_source_$", index), kernel.source)
     local variant = kernel.role == "fixed" and "0" or kernel.variant or (".a = " .. types.get(kernel.type).enum)
     local limits = text.join({ kernel.block.rows, kernel.block.cols, kernel.group_size or 0, kernel.local_bytes or 0 })
+    local traits = kernel.traits and text.join(text.each("TW_CL_$", kernel.traits), " | ") or 0
     local role = (list.named(ops, kernel.role) or {}).id or ("TW_CL_" .. kernel.role:upper())
-    return text.format('{"$", $, {$}, $, tw_cl_source_$}', kernel.name, role, variant, limits, index)
+    return text.format(
+      '{"$", $, {$}, $, $, $, tw_cl_source_$}',
+      kernel.name,
+      role,
+      variant,
+      limits,
+      kernel.speed or 0,
+      traits,
+      index
+    )
   end)
   c:initialise("TW_PRIVATE const tw_cl_kernel tw_cl_kernels[]", records, "{0}")
   return { path = "generated/opencl.c", content = c:result() }, files

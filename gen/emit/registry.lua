@@ -30,6 +30,8 @@ function registry.constants()
         c:line("struct { $; } $;", table.concat(op.constants, "; "), op.name)
       end
     end
+    c:comment("A driver takes the union's layout from its largest member, which must have no padding.")
+    c:line("uint64_t words[32];")
   end, " tw_op_constants;")
   return c:result()
 end

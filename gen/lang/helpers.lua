@@ -15,7 +15,7 @@ Helpers.__index = Helpers
 ---@return Helpers
 function Helpers.new(isa)
   local code = Writer.new()
-  code:text(isa:includes())
+  code:text(isa:opening())
   code:blank()
   if isa.attributes then
     code.lines[#code.lines + 1] = isa:attribute_definition()

@@ -46,7 +46,7 @@ return {
   total = verb("shuffle", "x"), -- the sum of the lanes, as a scalar
 
   multiply_rounded = verb("multiply", "x", "y"), -- a product that no compiler may fuse with a later sum
-  multiply_subnormal = verb("multiply", "x", "y"), -- for an ISA that `flushes`: a product that keeps subnormals
+  multiply_subnormal = verb("multiply", "x", "y"), -- where `multiply` may lose subnormals: a product that keeps them
   multiply_add = verb("multiply", "x", "y", "acc"),
   multiply_add_into = verb("multiply", "x", "y", "acc"), -- optional: the same, in the accumulator's own register
   multiply_add_lane = verb("multiply", "x", "y", "acc", "lane"), -- optional: every lane of x by one lane of y

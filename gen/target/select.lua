@@ -97,6 +97,16 @@ local function named_isas(config, native)
 end
 
 ---@param config Config
+---@param isa Isa
+---@return string
+local function why_not_native(config, isa)
+  if not (isa.is_for_microcontrollers and config.target_core and config.target_core.triple) then
+    return "for another architecture"
+  end
+  return selection.has(config, isa) and "CC and CFLAGS do not enable it" or config.target .. " lacks it"
+end
+
+---@param config Config
 ---@param is_native fun(isa: Isa): any
 ---@param objection fun(isa: Isa, is_named: boolean): string? why a native one cannot be had
 ---@return Choice
@@ -113,9 +123,7 @@ function selection.choose(config, is_native, objection)
   for _, isa in ipairs(candidates) do
     local is_named, is_here = list.has(named or {}, isa.name), list.has(native, isa)
     local must_have = not is_named or is_here and config.dispatch == "static"
-    local is_the_cores = config.target_core and selection.has(config, isa) and isa.is_for_microcontrollers
-    local reason = not is_here and not is_named and is_the_cores and "CC and CFLAGS do not enable it"
-      or not is_here and not is_named and "for another architecture"
+    local reason = not is_here and not is_named and why_not_native(config, isa)
       or isa.fallback and named and not is_named and "not in --isa"
       or must_have and config.target_core and not selection.has(config, isa) and config.target .. " lacks it"
       or isa.fallback and is_here and objection(isa, is_named)

@@ -36,11 +36,12 @@ typedef struct tw_place {
     ptrdiff_t in, out, rows, cols;
 } tw_place;
 
+/* The loop has a fixed length so that a device unrolls it. Mesa's driver cannot index a kernel's argument. */
 TW_VERB tw_place tw_place_in_stack(const tw_stack *stack, int64_t index)
 {
     tw_place place = {0, 0, 0, 0};
-    for (int d = 0; d < TW_STACK_RANK && index != 0; d++) {
-        const int64_t outer = index < stack->shape[d] ? 0 : index / stack->shape[d];
+    for (int d = 0; d < TW_STACK_RANK; d++) {
+        const int64_t outer = index == 0 || index < stack->shape[d] ? 0 : index / stack->shape[d];
         place.in += (ptrdiff_t)((index - outer * stack->shape[d]) * stack->in_step[d]);
         place.out += (ptrdiff_t)((index - outer * stack->shape[d]) * stack->out_step[d]);
         index = outer;
@@ -107,7 +108,7 @@ TW_VERB int64_t tw_fraction_product(int64_t x, int64_t y)
 TW_VERB tw_scale tw_softmax_scale(int64_t sum)
 {
     tw_scale scale = {0, 31};
-    if (sum >= TW_SOFTMAX_LARGEST_SUM)
+    if (sum / TW_SOFTMAX_LARGEST_SUM != 0) /* Mesa 22 gets >= wrong for a sum that was widened */
         return scale;
     for (scale.shift = 35; sum < INT64_C(1) << 31; sum *= 2)
         scale.shift--;

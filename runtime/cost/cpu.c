@@ -80,8 +80,9 @@ static void cost_transpose(tw_tally *x, const tw_core_model *core, const tw_tran
     const size_t element = plan->problem.element, *shape = plan->problem.nest.shape;
     const ptrdiff_t *a = plan->problem.nest.stride[TW_NEST_A], *out = plan->problem.nest.stride[TW_NEST_OUT],
                     dense = (ptrdiff_t)element;
-    const tw_loop copy = {
-        .rows = 1, .elements = x->core->vector_bytes / (uint32_t)element, .counts = {[TW_LOADS] = 1, [TW_STORES] = 1}};
+    const tw_loop copy = {.rows = 1,
+                          .elements = (uint32_t)tw_divide_up(x->core->vector_bytes, (size_t)element),
+                          .counts = {[TW_LOADS] = 1, [TW_STORES] = 1}};
     const double matrices = (double)tw_batch_count(shape);
     if (out[TW_COL] == dense && a[TW_COL] == dense) {
         cost_layout_loop(x, &copy, matrices, shape[TW_ROW], shape[TW_COL], element, out[TW_ROW], false);

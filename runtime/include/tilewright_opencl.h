@@ -1,7 +1,7 @@
 /* Runs Tilewright's plans on an OpenCL 1.2 device, in the caller's context, queue and buffers.
  *
  * Plan with the op's usual init function, and pass the plan to tw_cl_run. Nothing waits for the device or copies, and
- * all state is in the tw_cl. Not offered: s32 matmul, TW_PACKED_B, and f64 arithmetic without cl_khr_fp64. */
+ * all state is in the tw_cl. Not offered: s32 matmul, and f64 arithmetic without cl_khr_fp64. */
 #ifndef TW_TILEWRIGHT_OPENCL_H
 #define TW_TILEWRIGHT_OPENCL_H
 
@@ -25,13 +25,14 @@ typedef struct tw_cl_desc {
     cl_context context; /* retained until tw_cl_release */
     cl_device_id device;
     const char *cache_folder; /* optional: an existing folder that keeps built programs between processes */
-    const char *schedule;     /* optional: "tiled", "panels", "skinny", "tensor" or a kernel's name, for every matmul */
+    const char *schedule; /* optional, for every matmul: "tiled", "panels", "skinny", "tensor", "wgmma" or a kernel */
     size_t max_work_group_size, max_local_bytes; /* optional: limits below the device's own */
 } tw_cl_desc;
 
 typedef struct tw_cl_buffer {
     cl_mem memory;
-    size_t offset; /* of the tensor's element [0, ..., 0], in elements; for the workspace, in bytes */
+    size_t
+        offset; /* of the tensor's element [0, ..., 0], in elements; for the workspace and packed weights, in bytes */
 } tw_cl_buffer;
 
 /* As tw_operands. The values of per-channel parameters are not checked, since that would mean reading them back. */
@@ -58,6 +59,16 @@ TW_API size_t tw_cl_workspace_size(const tw_cl *cl, const tw_plan *plan);
  * first. */
 TW_API tw_status tw_cl_run(tw_cl *cl, const tw_plan *plan, const tw_cl_operands *operands, cl_command_queue queue,
                            cl_uint wait_count, const cl_event *wait_list, cl_event *done, tw_error *error);
+
+/* For a plan with TW_PACKED_B: the bytes of its packed weights on a device; and otherwise 0. */
+TW_API size_t tw_cl_packed_size(const tw_cl *cl, const tw_plan *plan);
+
+/* Enqueues the packing of the operands' b and bias into `packed`, whose offset is a multiple of 16. A run then takes
+ * `packed` as its b, and no bias. It still takes any per-channel parameters. Nothing checks that weights were packed
+ * for the plan that runs them, since that would mean reading them back. */
+TW_API tw_status tw_cl_pack_weights(tw_cl *cl, const tw_plan *plan, const tw_cl_operands *operands, tw_cl_buffer packed,
+                                    cl_command_queue queue, cl_uint wait_count, const cl_event *wait_list,
+                                    cl_event *done, tw_error *error);
 
 /* The kernel that would run the plan, which is also its file's name, in static storage; "" if there is none. */
 TW_API const char *tw_cl_kernel_name(const tw_cl *cl, const tw_plan *plan);

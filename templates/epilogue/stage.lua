@@ -90,7 +90,7 @@ end
 ---@param y Value
 ---@return Value
 function stage.product(k, x, y)
-  return k:apply(k.isa.flushes and "multiply_subnormal" or "multiply_rounded", x, y)
+  return k:apply(k.isa:pattern("multiply_subnormal", "f32") and "multiply_subnormal" or "multiply_rounded", x, y)
 end
 
 ---`single` must not saturate an accumulator unless the result saturates too, which holds for a multiplier of 2^18 or

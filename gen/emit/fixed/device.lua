@@ -33,7 +33,7 @@ local function define(c, fixed, choices, positions)
   local free = text.format("$, $", tostring(fixed.free ~= nil), fixed.free or 0)
   local needs_f64 = tostring(fixed.type == "f64" and not fixed.panels)
   c:define(prototype(fixed), function()
-    c:initialise("const tw_cl_argument arguments[]", arguments)
+    c:initialise("tw_cl_argument arguments[]", arguments)
     c:initialise("const tw_cl_launch launches[]", launches)
     local pattern = 'const tw_cl_fixed_call call = {"$", arguments, $, launches, $, $, $};'
     c:line(pattern, fixed.symbol, #arguments, #launches, free, needs_f64)

@@ -19,7 +19,7 @@ local function names_of(fixed)
   if fixed.graph then
     return { fixed.symbol, signature.size_macro(fixed, "workspace") }
   end
-  local suffixes = list.flatten({ isas.names, { "opencl", "tiled", "skinny" } })
+  local suffixes = list.flatten({ isas.names, { "opencl", "tiled", "skinny", "tensor", "wgmma" } })
   local names = list.flatten({ { fixed.symbol }, text.each("$_$", suffixes, fixed.symbol), { "tw_cl_" .. fixed.name } })
   names[#names + 1] = fixed.weights and fixed.symbol .. "_pack"
   names[#names + 1] = fixed.weights and signature.size_macro(fixed, "packed")

@@ -46,5 +46,6 @@ return {
   core("cortex-m7", 480, WITH_DSP, DUAL_ISSUE),
   core("cortex-m33", 160, WITH_DSP, SINGLE_ISSUE),
   core("cortex-m55", 400, WITH_HELIUM, TWO_BEATS),
-  core("cortex-m85", 480, WITH_HELIUM, TWO_BEATS, "-march=armv8.1-m.main+mve.fp+fp.dp"), -- gcc 12 does not know the name
+  -- gcc 12 does not know this name.
+  core("cortex-m85", 480, WITH_HELIUM, TWO_BEATS, "-march=armv8.1-m.main+mve.fp+fp.dp"),
 }

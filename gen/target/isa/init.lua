@@ -125,8 +125,12 @@ end
 ---The lines that let a file use the ISA's intrinsics.
 ---@return string
 function Isa:includes()
-  local lines = text.each("#include $\n", self.headers)
-  return (self.before_headers or "") .. table.concat(lines) .. (self.prologue and "\n" .. self.prologue or "")
+  return (self.before_headers or "") .. table.concat(text.each("#include $\n", self.headers))
+end
+
+---@return string what a file of its kernels begins with
+function Isa:opening()
+  return self:includes() .. (self.prologue and "\n" .. self.prologue or "")
 end
 
 ---Defines the macro that function_attributes names, unless an emulation's header has.

@@ -6,11 +6,17 @@ return {
   name = "opencl",
   extends = "scalar",
   headers = {},
+  before_loop = "",
   -- A GPU has only 32-bit registers, and a narrower variable costs an instruction each time that it is set.
   vectors = { u8 = "int", s8 = "int", u16 = "int", s16 = "int" },
   verbs = {
     -- The prelude turns contraction off.
-    { types = { f32 = "", f64 = "" }, multiply_rounded = "$x * $y", multiply_add = "fma($x, $y, $acc)" },
+    {
+      types = { f32 = "tw_multiply_add", f64 = "fma" },
+      multiply_rounded = "$x * $y",
+      multiply_add = "@($x, $y, $acc)",
+    },
+    { types = { f32 = "" }, multiply_subnormal = "tw_multiply_subnormal($x, $y)" },
     { types = { f32 = "" }, add = "$x + $y", subtract = "$x - $y", multiply = "$x * $y" },
     { types = { ["s32 f32"] = "convert_float_rte", ["f32 s32"] = "convert_int_sat_rte" }, convert = "@($x)" },
     { types = { ["s32 f32"] = "" }, power_of_two = "as_float(($x + 127) << 23)" },

@@ -4,6 +4,12 @@
 
 #include "core/kernel.h"
 
+/* Compilers disagree about padding, so no struct here has any: each is as large as its members' sum. */
+#define TW_CL_HAS_NO_PADDING(type, bytes) typedef char type##_has_no_padding[sizeof(type) == (bytes) ? 1 : -1]
+TW_CL_HAS_NO_PADDING(tw_stage, 8 + 8 + 8 * 4);
+TW_CL_HAS_NO_PADDING(tw_epilogue_constants, 4 * 8 + 2 * 4 + sizeof(tw_stage));
+TW_CL_HAS_NO_PADDING(tw_op_constants, sizeof((tw_op_constants *)0)->words);
+
 typedef struct tw_cl_shape {
     uint64_t batch[4], rows, cols;
 } tw_cl_shape;
@@ -27,6 +33,7 @@ typedef struct tw_cl_elementwise {
     uint64_t items;
     tw_op_constants constants;
 } tw_cl_elementwise;
+TW_CL_HAS_NO_PADDING(tw_cl_elementwise, sizeof(tw_cl_shape) + 4 * sizeof(tw_cl_strides) + 8 + sizeof(tw_op_constants));
 
 /* Reductions take the buffers out and a. Each work-item makes one channel of one pixel. */
 typedef struct tw_cl_reduction {
@@ -34,6 +41,7 @@ typedef struct tw_cl_reduction {
     int64_t out_offset, a_offset;
     tw_op_constants constants;
 } tw_cl_reduction;
+TW_CL_HAS_NO_PADDING(tw_cl_reduction, sizeof(tw_sliding) + 2 * 8 + sizeof(tw_op_constants));
 
 TW_VERB uint64_t tw_cl_count_outputs(const tw_sliding *x)
 {
@@ -48,6 +56,7 @@ typedef struct tw_cl_layout {
     uint64_t width, panels;
     uint64_t run, runs; /* `run` work-items write side by side, and the next ones take another panel */
 } tw_cl_layout;
+TW_CL_HAS_NO_PADDING(tw_cl_layout, sizeof(tw_cl_shape) + 2 * sizeof(tw_cl_strides) + 5 * 8);
 
 /* Fills in the rest of a layout op that cuts a into panels. A work-item makes four pieces. Eight neighbours fill a
  * cache line of one panel, and the next eight use the rest of the lines that those read. */
@@ -66,8 +75,7 @@ TW_VERB tw_cl_layout tw_cl_cut(tw_cl_layout x, uint64_t element, uint64_t width)
 /* A or B in the workspace.
  *
  *     panels   For each matrix, panels of K vectors. The strides count vectors.
- *     tensor   A record for each of shape.rows lines: a copy of it, and from byte strides.col the sums of its
- *              shape.cols runs. */
+ *     tensor   For each matrix, shape.rows lines along K. They are copied in shape.cols runs. */
 enum { TW_CL_LINES = 32, TW_CL_RUN_BYTES = 1024 };
 typedef struct tw_cl_packing {
     tw_cl_shape shape;
@@ -78,18 +86,33 @@ typedef struct tw_cl_packing {
  * out's. */
 typedef struct tw_cl_matmul {
     tw_cl_shape shape;
-    tw_cl_strides out, a, b, c, bias;
-    int64_t multipliers_at, shifts_at, scales_at, workspace_at;
-    uint64_t k, items; /* tensor_pack: the work-groups that pack A */
+    tw_cl_strides out, a, b, c;
+    int64_t bias_at, bias_step, multipliers_at, shifts_at, scales_at, workspace_at;
+    int64_t sums_at;   /* of the columns, from the start of each matrix of packed weights */
+    uint64_t k, items; /* line_up: the work-groups that copy A */
+
+    /* Where K is split, each part leaves its accumulators in the workspace, and `join` adds them up. */
+    uint64_t part_k, part_bytes, partials_at;
+    uint32_t parts, joined_parts; /* the first is 1 for `join` */
+
     tw_cl_packing packed_a, packed_b;
     uint64_t packed_vectors;
     tw_convolution convolution;
+    uint64_t group_cols; /* conv2d: the channels of out that are cut into fours together */
     tw_epilogue_constants epilogue;
     int32_t a_flip, a_zero, b_flip, b_zero; /* a byte x stands for (int8_t)(x ^ flip) - zero */
-    uint32_t out_size, has_c, has_bias;
+    uint32_t out_size, has_c, has_bias, is_packed;
     uint32_t k_lanes; /* skinny: work-items that share one output; a power of two that divides the group */
     uint32_t lanes_are_neighbours;
-    uint32_t copied; /* tensor: bit 0 if A is read from its copy, and bit 1 for B */
+    uint32_t copied, unused; /* tensor: bit 0 if A is read from its copy, and bit 1 for B */
 } tw_cl_matmul;
+TW_CL_HAS_NO_PADDING(tw_cl_matmul, sizeof(tw_cl_shape) + 4 * sizeof(tw_cl_strides) + 2 * sizeof(tw_cl_packing) +
+                                       sizeof(tw_convolution) + sizeof(tw_epilogue_constants) + 14 * 8 + 14 * 4);
+
+/* The blocks of `few` lines of the smaller operand by `wide` lines of the larger. */
+TW_VERB uint64_t tw_cl_count_skinny(tw_cl_shape x, uint64_t few, uint64_t wide)
+{
+    return x.rows <= x.cols ? tw_cl_count_tiles(x, few, wide) : tw_cl_count_tiles(x, wide, few);
+}
 
 #endif

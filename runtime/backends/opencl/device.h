@@ -8,16 +8,26 @@
 #include <pthread.h>
 #include <tilewright_opencl.h>
 
-/* A kernel's role: one of these, or the id of an op. The last four are matmul's. */
+/* A kernel's role: one of these, or the id of an op. The last five are matmul's schedules. */
 enum {
     TW_CL_FIXED = TW_OP_COUNT,
     TW_CL_CUT,
     TW_CL_PACK,
     TW_CL_TENSOR_PACK,
+    TW_CL_JOIN,
+    TW_CL_WEIGHTS,
     TW_CL_TILED,
     TW_CL_PANELS,
     TW_CL_SKINNY,
-    TW_CL_TENSOR
+    TW_CL_TENSOR,
+    TW_CL_WGMMA
+};
+
+/* A kernel's traits. */
+enum {
+    TW_CL_ON_TENSOR_CORES = 1, /* its operands must start on 16 bytes */
+    TW_CL_READS_B_ACROSS = 2,  /* it takes a B with dense rows, and not one with dense columns */
+    TW_CL_FOR_SM90A = 4        /* see host/hopper.c; each of its groups takes tiles until none is left */
 };
 
 typedef struct tw_cl_kernel {
@@ -27,6 +37,8 @@ typedef struct tw_cl_kernel {
     uint16_t rows, cols; /* what a work-group makes; or a work-item, where the group's size is free */
     uint16_t group_size; /* 0 if any will do */
     uint32_t local_bytes;
+    uint16_t speed; /* multiply-adds in a cycle of one compute unit, for choosing among tiles */
+    uint8_t traits;
     const char *const *source; /* lines, and then NULL */
 } tw_cl_kernel;
 
@@ -36,13 +48,14 @@ extern const char *const tw_cl_prelude[];  /* precedes every source */
 typedef struct tw_cl_program {
     cl_kernel kernel; /* NULL until it is built */
     size_t max_group_size;
+    bool is_refused; /* the driver would not build this kernel for sm_90a */
 } tw_cl_program;
 
 struct tw_cl {
     cl_context context;
     cl_device_id device;
-    size_t max_group_size, local_bytes, compute_units;
-    bool has_fast_local_memory, has_f64, divides_exactly, has_tensor_cores;
+    size_t max_group_size, local_bytes, compute_units, argument_bytes;
+    bool has_fast_local_memory, has_f64, divides_exactly, has_fma, has_subnormals, has_tensor_cores;
     uint64_t identity;    /* a hash of the device and its driver */
     const char *schedule; /* the name of the role or the kernel that matmul must take; or NULL */
     uint8_t role;
@@ -59,15 +72,17 @@ typedef struct tw_cl_launch {
     const tw_cl_kernel *kernel;
     size_t items, groups; /* one of the two is 0 */
     size_t least_group;
-    cl_kernel built; /* these two once it is prepared */
-    size_t group_size;
+    cl_kernel built; /* these three once it is prepared */
+    size_t group_size, reported_group;
 } tw_cl_launch;
 
 enum { TW_CL_MOST_BUFFERS = 9, TW_CL_DEFAULT_GROUP = 256 };
 
 /* How a plan runs on a device. */
 typedef struct tw_cl_task {
-    tw_cl_launch first, main; /* `first` has no kernel unless the operands are packed */
+    /* `first` has no kernel unless the operands are packed, and `last` has none unless K is split. */
+    tw_cl_launch first, main, last;
+    tw_cl_launch fallback; /* in place of `main`, with the same arguments, if the driver refuses that */
     size_t workspace_size;
     cl_mem buffers[TW_CL_MOST_BUFFERS];
     size_t buffer_count, arguments_size;
@@ -77,6 +92,7 @@ typedef struct tw_cl_task {
         tw_cl_layout layout;
         tw_cl_matmul matmul;
     } arguments;
+    tw_cl_matmul last_arguments;
 } tw_cl_task;
 
 /* Finds the first kernel after `after` that has this role and variant, and is within the device's limits. */
@@ -95,10 +111,26 @@ TW_INLINE tw_cl_shape tw_cl_shape_of(const size_t batch[], size_t rows, size_t c
     return (tw_cl_shape){{batch[0], batch[1], batch[2], batch[3]}, rows, cols};
 }
 
-TW_PRIVATE void tw_cl_plan_matmul(const tw_cl *cl, const tw_plan_head *head, const tw_cl_operands *operands,
-                                  tw_cl_task *task);
 TW_PRIVATE tw_status tw_cl_plan_task(const tw_report *report, const tw_cl *cl, const tw_plan_head *plan,
                                      const tw_cl_operands *operands, tw_cl_task *task);
+
+/* How many groups of a kernel for sm_90a a compute unit holds. */
+TW_INLINE size_t tw_cl_resident_groups(const tw_cl_kernel *kernel)
+{
+    return kernel->group_size > TW_CL_DEFAULT_GROUP ? 1 : 2;
+}
+
+/* Turns what NVIDIA's compiler made of such a kernel into PTX for sm_90a. Returns memory to free, or NULL. */
+TW_PRIVATE char *tw_cl_reveal_sm90a(const tw_cl_kernel *kernel, const char *ptx, size_t size);
+
+TW_INLINE bool tw_cl_is_refused(const tw_cl *cl, const tw_cl_kernel *kernel)
+{
+    pthread_mutex_t *lock = (pthread_mutex_t *)&cl->lock;
+    pthread_mutex_lock(lock);
+    const bool is_refused = cl->programs[kernel - tw_cl_kernels].is_refused;
+    pthread_mutex_unlock(lock);
+    return is_refused;
+}
 
 /* Builds the kernel unless it has been. */
 TW_PRIVATE tw_status tw_cl_need(const tw_report *report, tw_cl *cl, const tw_cl_kernel *kernel, tw_cl_program *found);
@@ -106,6 +138,7 @@ TW_PRIVATE tw_status tw_cl_need(const tw_report *report, tw_cl *cl, const tw_cl_
 /* An operand as a place in the buffer that owns its bytes, which for a sub-buffer is the parent. */
 typedef struct tw_cl_place {
     cl_mem owner;
+    size_t origin;       /* of a sub-buffer in it, in bytes */
     const void *address; /* made up: only differences count */
 } tw_cl_place;
 
@@ -119,7 +152,16 @@ typedef struct tw_cl_queueing {
 /* `unfit` has the flags that rule a buffer out for this use. */
 TW_PRIVATE tw_status tw_cl_locate(const tw_report *report, const tw_cl *cl, const tw_footprint *operand,
                                   tw_cl_buffer buffer, cl_mem_flags unfit, tw_cl_place *place);
+
+/* OpenCL leaves it undefined to write a buffer while a sub-buffer of it is read, so kernels get only the owners. */
+TW_INLINE tw_cl_buffer tw_cl_in_owner(tw_cl_buffer buffer, tw_cl_place place, size_t element)
+{
+    return place.owner == NULL ? buffer : (tw_cl_buffer){place.owner, buffer.offset + place.origin / element};
+}
+
 TW_PRIVATE tw_status tw_cl_check_queueing(const tw_report *report, tw_cl_queueing queueing);
+
+/* If the driver refuses a kernel for sm_90a, this succeeds and leaves `built` NULL. */
 TW_PRIVATE tw_status tw_cl_prepare_launch(const tw_report *report, tw_cl *cl, tw_cl_launch *launch);
 
 /* Enqueues a kernel that has its arguments, or a marker if the launch is empty. */
@@ -135,7 +177,7 @@ typedef struct tw_cl_argument {
 /* One call of a fixed-shape kernel. */
 typedef struct tw_cl_fixed_call {
     const char *name;
-    const tw_cl_argument *arguments; /* out is the last */
+    tw_cl_argument *arguments; /* out is the last; a call turns their buffers into those that own them */
     cl_uint argument_count;
     const tw_cl_launch *launches; /* the first that the device has room for is taken */
     size_t launch_count;

@@ -1,15 +1,22 @@
 /* Chooses the kernels for a plan, and turns the plan into their arguments. */
-#include "device.h"
+#include "matmul.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/layout/plans.h"
 #include "ops/reduction/reduction.h"
+
+/* The tensor cores have a kernel of each tile for each layout of B, and naming one allows the other. */
+static bool has_the_named_tile(const tw_cl *cl, const tw_cl_kernel *kernel)
+{
+    return tw_same_variant(&kernel->variant, &cl->named->variant) && kernel->rows == cl->named->rows &&
+           kernel->cols == cl->named->cols;
+}
 
 TW_PRIVATE const tw_cl_kernel *tw_cl_next_kernel(const tw_cl *cl, const tw_cl_kernel *after, unsigned role,
                                                  tw_variant variant)
 {
     for (const tw_cl_kernel *kernel = after != NULL ? after + 1 : tw_cl_kernels; kernel->name != NULL; kernel++) {
-        if (tw_same_variant(&kernel->variant, &variant) && kernel->role == role &&
-            (role != cl->role || cl->named == NULL || kernel == cl->named) && tw_cl_takes(cl, kernel))
+        if (kernel->role == role && tw_same_variant(&kernel->variant, &variant) &&
+            (role != cl->role || cl->named == NULL || has_the_named_tile(cl, kernel)) && tw_cl_takes(cl, kernel))
             return kernel;
     }
     return NULL;
@@ -103,16 +110,15 @@ TW_PRIVATE tw_status tw_cl_plan_task(const tw_report *report, const tw_cl *cl, c
 {
     const tw_plan_kind kind = plan->op->kind;
     *task = (tw_cl_task){0};
-    if (plan->packed_size != 0 || (kind == TW_MATMUL_PLAN && plan->kernel->type == TW_S32))
-        return TW_FAIL(report, TW_UNSUPPORTED, "%s is for the CPU alone",
-                       plan->packed_size != 0 ? "TW_PACKED_B" : "s32 matmul");
+    if (kind == TW_MATMUL_PLAN && plan->kernel->type == TW_S32)
+        return TW_FAIL(report, TW_UNSUPPORTED, "s32 matmul is for the CPU alone");
     if (plan->kernel->type == TW_F64 && !cl->has_f64 && kind != TW_TRANSPOSE_PLAN && kind != TW_PANEL_PLAN)
         return TW_FAIL(report, TW_UNSUPPORTED, "f64 needs cl_khr_fp64, which this device lacks");
     if (plan->out.span == 0)
         return TW_OK;
 
     switch (kind) {
-    case TW_MATMUL_PLAN: tw_cl_plan_matmul(cl, plan, operands, task); break;
+    case TW_MATMUL_PLAN: tw_cl_plan_matmul(cl, (const tw_matmul_plan *)plan, operands, task); break;
     case TW_TRANSPOSE_PLAN: lay_out_transpose(cl, (const tw_transpose_plan *)plan, operands, task); break;
     case TW_PANEL_PLAN: lay_out_panels(cl, (const tw_panel_plan *)plan, operands, task); break;
     case TW_ELEMENTWISE_PLAN: lay_out_elementwise(cl, (const tw_elementwise_plan *)plan, operands, task); break;

@@ -4,21 +4,25 @@ local chain = require("templates.epilogue.chain")
 local elementwise = require("templates.backends.opencl.elementwise")
 local layout = require("templates.backends.opencl.layout")
 local list = require("gen.base.list")
-local matmul = require("templates.backends.opencl.matmul")
 local operand = require("templates.problem.operand")
 local operands = require("templates.backends.opencl.operands")
 local piece = require("templates.backends.opencl.piece")
 local size = require("gen.lang.size")
+local skinny = require("templates.backends.opencl.skinny")
+local tensor = require("templates.backends.opencl.tensor")
 local text = require("gen.base.text")
 local thresholds = require("templates.thresholds")
 local tiled = require("templates.backends.opencl.tiled")
 local types = require("gen.lang.types")
 local value = require("gen.lang.value")
+local by_windows = require("templates.backends.opencl.windows")
 local windows = require("templates.problem.windows")
 
 local on_device = {}
 
 local SKINNY, K_LANES, LEAST_TILE = thresholds.CL_SKINNY_SIDE, thresholds.CL_MOST_K_LANES, thresholds.CL_LEAST_TILE
+
+local ENOUGH_TILES = 100
 
 ---A kernel and its launch. The host takes the first that the device has room for.
 ---@class DeviceChoice
@@ -149,7 +153,10 @@ local function define_finish(k, problem)
     declared[index], passed[index] = ctype .. parameter.name, text.format("($)$", ctype, parameter.name)
   end
   declared[#declared + 1], passed[#passed + 1] = problem.free and "ulong " .. problem.free, problem.free
-  k:text(text.format("#define TW_FINISH(total, where, i, j) finish($, total, (where).s3, i, j)", text.join(passed)))
+  k:text(
+    text.format("#define TW_FINISH(total, share, i, j) finish($, total, (share)->batch.s3, i, j)", text.join(passed))
+  )
+  k:text("#define TW_OUT(share) (out + (share)->out_at)\n#define TW_WORKSPACE 0\n#define TW_PREFETCH_COLUMN(j)")
   k:blank()
   local signature =
     text.format("TW_VERB void finish($, acc_type total, long matrix, long i, long j)", text.join(declared))
@@ -177,9 +184,11 @@ local function matmul_frame(problem, suffix, more)
     fields[#fields + 1] =
       text.format(".$_flip = $, .$_zero = $", name, flip, name, (factor.operand.zero_point or 0) - flip)
   end
+  fields[#fields + 1] = text.format(".parts = 1, .out_size = $", types.get(out.type).size)
   fields[#fields + 1] = more
   local frame = on_device.frame(problem, suffix, { "const tw_cl_matmul matmul = {" .. text.join(fields) .. "};" })
-  frame.has_steps = not x.is_bare or #problem.following > 0
+  local keeps_integers = x.acc == "s32" and out.type == "s32" and not (x.bias or x.c)
+  frame.has_steps = not (x.is_bare or keeps_integers) or #problem.following > 0
   function frame.finish(k)
     define_finish(k, problem)
   end
@@ -189,14 +198,58 @@ end
 ---@param device Device
 ---@param problem FixedFunction
 ---@param suffix string
+---@param block Block of skinny.add
 ---@param lanes integer work-items that share an accumulator
 ---@return DeviceChoice
-local function skinny(device, problem, suffix, lanes)
-  local x, accs = assert(problem.matmul), size.times(problem.batch, problem.rows, problem.cols)
-  local along_k = problem.cols <= SKINNY and x.a.col == 1 or problem.cols > SKINNY and x.b.row == 1
-  local more = text.format(".items = $, .k_lanes = $, .lanes_are_neighbours = $", accs, lanes, along_k and 1 or 0)
-  local kernel = matmul.schedule(device, x.type, "skinny", matmul_frame(problem, suffix, more))
-  return { kernel = kernel, items = text.show(size.times(accs, lanes)), least_group = lanes }
+local function by_lines(device, problem, suffix, block, lanes)
+  local x, shape = assert(problem.matmul), shape_of(problem, problem.rows, problem.cols)
+  local items = text.format("tw_cl_count_skinny((tw_cl_shape)$, $, $)", shape, block.rows, block.cols)
+  local has_few_rows = (size.known(problem.rows) or math.huge) <= problem.cols
+  local along_k = has_few_rows and x.b.row == 1 or not has_few_rows and x.a.col == 1
+  local more = text.format(".items = $, .k_lanes = $, .lanes_are_neighbours = $", items, lanes, along_k and 1 or 0)
+  local kernel = skinny.add(device, x.type, block, matmul_frame(problem, suffix, more))
+  return { kernel = kernel, items = text.show(size.times(items, lanes)), least_group = lanes }
+end
+
+---Without a workspace, the tensor cores serve only operands that they can read in place. The host checks the offsets.
+---@param problem FixedFunction
+---@return boolean
+local function suits_tensor_cores(problem)
+  local x = assert(problem.matmul)
+  local element = types.get(x.type).size
+  local function is_readable(factor, stride)
+    local matrix = size.known(factor.operand.matrix) or factor.operand.stride
+    local starts = size.known(stride)
+      and size.known(matrix)
+      and { stride * element, problem.batch == 1 and 0 or matrix * element }
+    return factor.operand.type == x.type
+      and starts
+      and starts[1] % 16 == 0
+      and starts[1] < 2 ^ 31
+      and starts[2] % 16 == 0
+  end
+  return list.has(tensor.TYPES, x.type)
+    and x.a.col == 1
+    and is_readable(x.a, x.a.row)
+    and (x.b.row == 1 and is_readable(x.b, x.b.col) or x.type == "f16" and is_readable(x.b, x.b.row))
+    and x.k * element < 2 ^ 30
+end
+
+---For each schedule of the tensor cores, the largest tile of which there are enough to fill a Hopper.
+---@param device Device
+---@param problem FixedFunction
+---@return DeviceChoice[]
+local function on_tensor_cores(device, problem)
+  local x, rows = assert(problem.matmul), size.known(problem.rows) or 1024
+  return list.map(tensor.SCHEDULES, function(schedule)
+    local tiling = list.find(schedule.tilings, function(each)
+      local tiles = (size.known(problem.batch) or 1) * math.ceil(rows / each.rows) * math.ceil(problem.cols / each.cols)
+      return tiles >= ENOUGH_TILES and rows > each.rows / 2 and problem.cols > each.cols * 3 / 4
+    end) or schedule.tilings[#schedule.tilings]
+    local how = { schedule = schedule, tiling = tiling, is_b_across = x.b.row ~= 1 }
+    local kernel = tensor.add(device, x.type, how, matmul_frame(problem, schedule.role))
+    return { kernel = kernel, groups = count_tiles(shape_of(problem, problem.rows, problem.cols), tiling) }
+  end)
 end
 
 ---@param device Device
@@ -207,17 +260,19 @@ function on_device.matmul(device, problem)
   if not operands.ARITHMETIC[x.type] then
     return {}
   end
-  local least = math.min(size.known(problem.rows) or math.huge, problem.cols)
-  local first
+  local least, choices = math.min(size.known(problem.rows) or math.huge, problem.cols), {}
   if least <= SKINNY then
-    first = x.k >= K_LANES and skinny(device, problem, "skinny", K_LANES) or nil
+    local block = { rows = math.floor(least), cols = skinny.WIDE[x.type] }
+    choices[1] = x.k >= K_LANES and by_lines(device, problem, "skinny", block, K_LANES) or nil
   else
     local has_room = size.known(problem.rows) and types.get(x.acc).size < 8
     local side = LEAST_TILE * (least >= 1024 and has_room and 4 or least >= 256 and 2 or 1)
+    choices = suits_tensor_cores(problem) and on_tensor_cores(device, problem) or {}
     local kernel = tiled(device, x.type, { rows = side, cols = side }, matmul_frame(problem, "tiled"))
-    first = { kernel = kernel, groups = count_tiles(shape_of(problem, problem.rows, problem.cols), kernel.block) }
+    choices[#choices + 1] =
+      { kernel = kernel, groups = count_tiles(shape_of(problem, problem.rows, problem.cols), kernel.block) }
   end
-  return list.flatten({ { first }, { skinny(device, problem, "opencl", 1) } })
+  return list.flatten({ choices, { by_lines(device, problem, "opencl", { rows = 1, cols = 1 }, 1) } })
 end
 
 ---@param device Device
@@ -228,10 +283,17 @@ function on_device.conv2d(device, problem)
   if not c then
     return on_device.matmul(device, problem)
   end
-  local items = text.show(size.times(problem.batch, problem.rows, problem.cols))
+  local group_cols = c.groups == problem.cols and problem.cols or problem.cols / c.groups
+  local block = { rows = thresholds.CL_WINDOW_PIXELS, cols = group_cols }
+  local blocks = count_tiles(shape_of(problem, problem.rows, problem.cols), block)
+  local items = text.format("$ * $", blocks, math.ceil(group_cols / 4))
   local fields = { windows.axis(c.y), windows.axis(c.x), x.a.operand.matrix, c.groups, c.channels }
-  local frame = matmul_frame(problem, "opencl", text.format(".items = $, .convolution = {$}", items, text.join(fields)))
-  return { { kernel = matmul.schedule(device, x.type, "conv2d", frame), items = items } }
+  local frame = matmul_frame(
+    problem,
+    "opencl",
+    text.format(".items = $, .group_cols = $, .convolution = {$}", items, group_cols, text.join(fields))
+  )
+  return { { kernel = by_windows(device, x.type, frame), items = items } }
 end
 
 return on_device

@@ -13,7 +13,23 @@ local MACROS = [[
 #define TW_BUFFERS \
     global char *out, const global char *a, const global char *b, const global char *c, const global char *bias, \
     const global char *multipliers, const global char *shifts, const global char *scales, global char *workspace
-#define TW_FINISH(acc, batch, i, j) finish(&matmul, out, c, bias, multipliers, shifts, scales, &(acc), batch, i, j)
+#define TW_WORKSPACE tw_next_line(workspace + matmul.workspace_at)
+
+/* The share's matrix of out. Where K is split, the argument describes the partial accumulators as its out. */
+#define TW_OUT(share) ((matmul.parts > 1 ? TW_WORKSPACE + matmul.partials_at : out) + (share)->out_at)
+#define TW_FINISH(acc, share, i, j) \
+    finish(&matmul, TW_OUT(share), c, bias, multipliers, shifts, scales, &(acc), (share)->batch, i, j)
+
+/* For a kernel that defines TW_PREFETCH. */
+#define TW_PREFETCH_COLUMN(j)                                                \
+    do {                                                                     \
+        if (matmul.has_bias)                                                 \
+            TW_PREFETCH(bias + matmul.bias_at + (j) * matmul.bias_step);     \
+        if (matmul.epilogue.stage.has_multipliers)                           \
+            TW_PREFETCH(multipliers + matmul.multipliers_at + 4 * (j));      \
+        if (matmul.epilogue.stage.has_shifts)                                \
+            TW_PREFETCH(shifts + matmul.shifts_at + 4 * (j));                \
+    } while (0)
 ]]
 
 local SIGNATURE = "TW_VERB void finish(const tw_cl_matmul *matmul, global char *out, const global char *c, "
@@ -24,9 +40,10 @@ local OPENING = [[
 const int last = ${last};
 const tw_epilogue_constants *constants = &matmul->epilogue;
 const tw_stage stage = constants->stage;
-out += tw_at(&matmul->out, batch, i, j);
-c += tw_at(&matmul->c, batch, i, j);
-bias += matmul->bias.offset + j * matmul->bias.col;
+out += i * matmul->out.row + j * matmul->out.col;
+if (matmul->has_c)
+    c += tw_at(&matmul->c, batch, i, j);
+bias += matmul->bias_at + j * matmul->bias_step;
 ]]
 
 ---@param type string
@@ -65,11 +82,16 @@ end
 ---@param type string
 ---@param spots Spot[][]
 local function store(k, type, spots)
-  for _, spot in ipairs(list.flatten(spots)) do
-    k:when(spot.row == 0 or text.format("last >= $", spot.row), function()
-      k:store(at(type, spot.row == 0 and "out" or text.format("out + $ * matmul->out.row", spot.row), true), spot.value)
-    end)
+  local function rows(are_all_there)
+    for _, spot in ipairs(list.flatten(spots)) do
+      k:when(are_all_there or spot.row == 0 or text.format("last >= $", spot.row), function()
+        k:store(at(type, spot.row == 0 and "out" or "out += matmul->out.row", true), spot.value)
+      end)
+    end
   end
+  k:when(#spots == 1 or text.format("last == $", #spots - 1), function()
+    rows(true)
+  end, rows)
 end
 
 ---@param k Builder

@@ -1,11 +1,13 @@
--- Matmul on a device. The schedules here take work-groups of any size; tiled.lua and tensor.lua have the others.
+-- Matmul on a device. The kernels here need no local memory, and take work-groups of any size.
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local operands = require("templates.backends.opencl.operands")
+local skinny = require("templates.backends.opencl.skinny")
 local tensor = require("templates.backends.opencl.tensor")
-local tensor_pack = require("templates.backends.opencl.tensor_pack")
 local text = require("gen.base.text")
+local thresholds = require("templates.thresholds")
 local tiled = require("templates.backends.opencl.tiled")
+local windows = require("templates.backends.opencl.windows")
 
 local PACK = [[
 /* Interleaves each four rows of A, and cuts B into panels of four columns. A work-item makes one vector. */
@@ -16,119 +18,123 @@ ${opening}
     const tw_cl_packing packing = is_of_a ? matmul.packed_a : matmul.packed_b;
     ulong matrix = get_global_id(0) - packing.strides.offset;
     const long p = tw_take(&matrix, matmul.k), line = 4 * tw_take(&matrix, packing.shape.rows);
-    const long4 batch = tw_batch_of(&packing.shape, matrix);
+    const tw_share whole = {tw_batch_of(&packing.shape, matrix)};
     side from;
     if (is_of_a)
-        see_a(&from, &matmul, a, batch);
+        see_a(&from, &matmul, a, &whole);
     else
-        see_b(&from, &matmul, b, batch);
-    global factor *to = (global factor *)tw_next_line(workspace + matmul.workspace_at) + 4 * get_global_id(0);
+        see_b(&from, &matmul, b, &whole);
+    global factor *to = (global factor *)TW_WORKSPACE + 4 * get_global_id(0);
     for (int lane = 0; lane < 4; lane++)
         to[lane] = factor_at(&from, line + lane, p);
 }
 ]]
 
 local PANELS = [[
-/* A work-item multiplies one panel of A by one of B in registers, and leans on the caches instead of local memory. */
+TW_VERB void add_products(acc_type *accs, factor4 x, factor4 y)
+{
+    ${multiply_adds}
+}
+
+/* A work-item multiplies one panel of A by one of B in registers, and leans on the caches instead of local memory. Four
+ * lines of packed weights serve as a panel. */
 ${opening}
     ulong matrix = get_global_id(0);
     if (matrix >= matmul.items)
         return;
     const long across = tw_take(&matrix, matmul.packed_b.shape.rows);
     const long down = tw_take(&matrix, matmul.packed_a.shape.rows);
-    const long4 batch = tw_batch_of(&matmul.shape, matrix);
-    const global factor4 *panels = (const global factor4 *)tw_next_line(workspace + matmul.workspace_at);
-    const global factor4 *rows = panels + tw_at(&matmul.packed_a.strides, batch, down, 0);
-    const global factor4 *cols = panels + tw_at(&matmul.packed_b.strides, batch, across, 0);
+    tw_share share;
+    tw_find_share(&share, &matmul, matrix);
+    const global factor4 *panels = (const global factor4 *)TW_WORKSPACE + share.first_k;
+    const global factor4 *rows = panels + tw_at(&matmul.packed_a.strides, share.batch, down, 0);
 
-    acc_type ${declarations};
-    for (ulong p = 0; p < matmul.k; p++) {
-        const factor4 x = rows[p], y = cols[p];
-        ${multiply_adds}
+    acc_type accs[16] = {0};
+    if (matmul.is_packed) {
+        side cols;
+        see_b(&cols, &matmul, b, &share);
+        const long4 j = min(4 * across + (long4)(0, 1, 2, 3), cols.lines - 1);
+        for (long p = 0; p < share.k; p += 4) {
+            const factor4 s0 = four_along_k(&cols, j.s0, p), s1 = four_along_k(&cols, j.s1, p);
+            const factor4 s2 = four_along_k(&cols, j.s2, p), s3 = four_along_k(&cols, j.s3, p);
+            add_products(accs, rows[p], (factor4)(s0.x, s1.x, s2.x, s3.x));
+            if (p + 1 < share.k)
+                add_products(accs, rows[p + 1], (factor4)(s0.y, s1.y, s2.y, s3.y));
+            if (p + 2 < share.k)
+                add_products(accs, rows[p + 2], (factor4)(s0.z, s1.z, s2.z, s3.z));
+            if (p + 3 < share.k)
+                add_products(accs, rows[p + 3], (factor4)(s0.w, s1.w, s2.w, s3.w));
+        }
+    } else {
+        const global factor4 *cols = panels + tw_at(&matmul.packed_b.strides, share.batch, across, 0);
+        for (long p = 0; p < share.k; p++)
+            add_products(accs, rows[p], cols[p]);
     }
-    const acc_type accs[] = {${accs}};
+    const acc_type finished[] = {${accs}}; /* a copy, so that the loop's own stay in registers */
 #pragma unroll 1
     for (int at = 0; at < 16; at++)
         if (4 * down + at / 4 < matmul.shape.rows && 4 * across + at % 4 < matmul.shape.cols)
-            TW_FINISH(accs[at], batch, 4 * down + at / 4, 4 * across + at % 4);
+            TW_FINISH(finished[at], &share, 4 * down + at / 4, 4 * across + at % 4);
 }
 ]]
 
-local SKINNY = [[
-/* For a few rows or columns, where the time goes into reading the other operand once. k_lanes work-items share each
- * accumulator, and they are neighbours if the operand is dense along K. */
-${opening}
-    local acc_type shares[256];
-    const int item = get_local_id(0), lanes = matmul.k_lanes, group_accs = get_local_size(0) / lanes;
-    const bool along_k = matmul.lanes_are_neighbours;
-    const int lane = along_k ? item % lanes : item / group_accs, own = along_k ? item / lanes : item % group_accs;
-    ulong matrix = get_group_id(0) * group_accs + own;
-    const bool has_acc = matrix < matmul.items;
-    const long j = tw_take(&matrix, matmul.shape.cols), i = tw_take(&matrix, matmul.shape.rows);
-    const long4 batch = tw_batch_of(&matmul.shape, matrix);
-
-    acc_type acc = 0;
-    if (has_acc) {
-        side rows, cols;
-        see_a(&rows, &matmul, a, batch);
-        see_b(&cols, &matmul, b, batch);
-#pragma unroll 4
-        for (long p = lane; p < matmul.k; p += lanes)
-            acc = accumulate(acc, factor_at(&rows, i, p), factor_at(&cols, j, p));
-    }
-    shares[lane * group_accs + own] = acc;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (has_acc && lane == 0) {
-        for (int other = 1; other < lanes; other++)
-            acc += shares[other * group_accs + own];
-        TW_FINISH(acc, batch, i, j);
-    }
-}
-]]
-
-local WINDOWS = [[
-/* A work-item sums one window of a convolution for one channel of out, and leaves out the padding. */
+local JOIN = [[
+/* Adds up the partial accumulators of a K that was split, in the order of the parts, and finishes them. */
 ${opening}
     ulong matrix = get_global_id(0);
     if (matrix >= matmul.items)
         return;
-    const tw_convolution *windows = &matmul.convolution;
-    const tw_axis y = windows->y, x = windows->x;
-    const long j = tw_take(&matrix, matmul.shape.cols);
-    ulong image = matrix;
-    const long column = tw_take(&image, x.outputs), line = tw_take(&image, y.outputs);
-    const long i = tw_take(&matrix, matmul.shape.rows), channels = matmul.k != 0 ? windows->channels : 0;
-    const long corner = image * windows->image_step + j / (matmul.shape.cols / windows->groups) * channels +
-                        (line * y.stride - y.before) * y.in_step + (column * x.stride - x.before) * x.in_step;
-    const long first_tap = tw_taps_before(&x, column, 0), end_tap = tw_taps_before(&x, column, x.size);
-
-    side pixels = {a + matmul.a.offset, 0, sizeof(element), 1, matmul.a_flip, matmul.a_zero}, filter;
-    see_b(&filter, &matmul, b, 0);
+    const global acc_type *partial = (const global acc_type *)(TW_WORKSPACE + matmul.partials_at) + matrix;
+    const ulong step = matmul.part_bytes / sizeof(acc_type);
     acc_type acc = 0;
-    for (long r = tw_taps_before(&y, line, 0), end = tw_taps_before(&y, line, y.size); r < end; r++) {
-        for (long tap = first_tap; tap < end_tap; tap++) {
-            const long at = corner + r * y.dilation * y.in_step + tap * x.dilation * x.in_step;
-            for (long p = 0; p < channels; p++)
-                acc = accumulate(acc, factor_at(&pixels, 0, at + p),
-                                 factor_at(&filter, j, (r * x.taps + tap) * channels + p));
-        }
-    }
-    TW_FINISH(acc, tw_batch_of(&matmul.shape, matrix), i, j);
+#pragma unroll 16
+    for (uint part = 0; part < matmul.joined_parts; part++)
+        acc += partial[part * step];
+    const long j = tw_take(&matrix, matmul.shape.cols), i = tw_take(&matrix, matmul.shape.rows);
+    tw_share share;
+    tw_find_share(&share, &matmul, matrix);
+    TW_FINISH(acc, &share, i, j);
 }
 ]]
 
+local WEIGHTS = [[
+/* Writes packed weights to out, as runtime/backends/opencl/weights.c describes them. A work-item takes one column. */
+${opening}
+    ulong matrix = get_global_id(0);
+    if (matrix >= matmul.items)
+        return;
+    const long j = tw_take(&matrix, matmul.shape.cols);
+    const tw_share whole = {tw_batch_of(&matmul.shape, matrix)};
+    global char *packed = out + tw_at(&matmul.out, whole.batch, 0, 0);
+    side from;
+    see_b(&from, &matmul, b, &whole);
+    uint sum = 0;
+    for (long p = 0; p < (long)matmul.part_k; p++) {
+        const global char *source = from.data + j * from.line_stride + p * from.k_stride;
+        element x = p < (long)matmul.k ? *(const global element *)source : 0;
+        ${flip_and_sum}
+        *(global element *)(packed + p * matmul.out.row + j * matmul.out.col) = x;
+    }
+    if (sizeof(element) == 1)
+        ((global uint *)(packed + matmul.sums_at))[j] = sum;
+    for (uint at = 0; matmul.has_bias && matrix == 0 && at < matmul.out_size; at++)
+        out[matmul.partials_at + j * matmul.out_size + at] = bias[matmul.bias_at + j * matmul.bias_step + at];
+}
+]]
+
+---@param type string
 ---@return table<string, string>
-local function register_block()
+local function fields_for(type)
   local accs = list.times(16, function(at)
-    return text.format("c$_$", math.floor(at / 4), at % 4)
+    return text.format("accs[$]", at)
   end)
-  local multiply_adds = list.map(accs, function(acc)
-    return text.format("$ = accumulate($, x.s$, y.s$);", acc, acc, acc:sub(2, 2), acc:sub(4))
+  local multiply_adds = list.map(accs, function(acc, index)
+    return text.format("$ = accumulate($, x.s$, y.s$);", acc, acc, math.floor((index - 1) / 4), (index - 1) % 4)
   end)
   return {
     accs = text.join(accs),
-    declarations = table.concat(accs, " = 0, ") .. " = 0",
-    multiply_adds = table.concat(multiply_adds, "\n        "),
+    multiply_adds = table.concat(multiply_adds, "\n    "),
+    flip_and_sum = type == "s8" and "sum += x ^= p < (long)matmul.k ? from.flip : 0;" or "",
   }
 end
 
@@ -138,6 +144,9 @@ end
 local function add_tiled(device, type, tile)
   tiled(device, type, tile, operands.frame(text.format("tw_matmul_$_tiled_$x$", type, tile.rows, tile.cols)))
 end
+
+---In multiples of the least side.
+local DEFAULT_TILES = { { 4, 4 }, { 2, 4 }, { 2, 2 }, { 1, 4 }, { 1, 1 } }
 
 ---@param device Device
 ---@param type string
@@ -154,33 +163,19 @@ local function tiles(device, type)
       add_tiled(device, type, choice.block)
     end)
   end
-  local least = require("templates.thresholds").CL_LEAST_TILE
+  local least = thresholds.CL_LEAST_TILE
   -- 64 accumulators of 64 bits would take every register that a work-item has.
   local has_wide_accs = type == "f64" or type == "s16"
-  local default_sides = has_wide_accs and { 2 * least, least } or { 4 * least, 2 * least, least }
-  for _, side in ipairs(#named == 0 and default_sides or {}) do
-    add_tiled(device, type, { rows = side, cols = side })
+  for _, tile in ipairs(#named == 0 and DEFAULT_TILES or {}) do
+    if not has_wide_accs or tile[2] < 4 then
+      add_tiled(device, type, { rows = least * tile[1], cols = least * tile[2] })
+    end
   end
 end
 
 local matmul = {}
 
-local SCHEDULES = { pack = PACK, panels = PANELS, skinny = SKINNY, conv2d = WINDOWS }
-
----@param device Device
----@param type string
----@param role "pack"|"panels"|"skinny"|"conv2d"
----@param frame Frame
----@return DeviceKernel
-function matmul.schedule(device, type, role, frame)
-  local record = { role = role, block = { rows = 4, cols = 4 }, local_bytes = role == "skinny" and 256 * 8 or nil }
-  return operands.add(device, type, frame, record, function(k)
-    local fields = register_block()
-    fields.opening = frame.opening
-    operands.define(k, type, frame)
-    k:text(SCHEDULES[role], fields)
-  end)
-end
+local KERNELS = { pack = PACK, panels = PANELS, join = JOIN, weights = WEIGHTS }
 
 ---@param device Device
 ---@param type string
@@ -189,14 +184,20 @@ function matmul.general(device, type)
     return
   end
   tiles(device, type)
-  for _, role in ipairs({ "pack", "panels", "skinny" }) do
-    matmul.schedule(device, type, role, operands.frame(text.format("tw_matmul_$_$", type, role)))
+  for _, role in ipairs(list.sorted_keys(KERNELS)) do
+    local frame, fields = operands.frame(text.format("tw_matmul_$_$", type, role)), fields_for(type)
+    fields.opening = frame.opening
+    operands.add(device, type, frame, { role = role, block = { rows = 4, cols = 4 } }, function(k)
+      operands.define(k, type, frame)
+      k:text(KERNELS[role], fields)
+    end)
   end
-  if tensor.PTX[type] then
-    tensor_pack(device, type)
-    for _, tiling in ipairs(tensor.TILINGS) do
-      tensor.tiled(device, type, tiling)
-    end
+  for _, few in ipairs({ thresholds.CL_SKINNY_SIDE, 1 }) do
+    local frame = operands.frame(text.format("tw_matmul_$_skinny$", type, few == 1 and "_1" or ""))
+    skinny.add(device, type, { rows = few, cols = skinny.WIDE[type] }, frame)
+  end
+  if list.has(tensor.TYPES, type) then
+    tensor.general(device, type)
   end
 end
 
@@ -205,7 +206,7 @@ end
 ---@param type string
 function matmul.for_conv2d(device, type)
   matmul.general(device, type)
-  matmul.schedule(device, type, "conv2d", operands.frame("tw_conv2d_" .. type))
+  windows(device, type, operands.frame("tw_conv2d_" .. type, thresholds.CL_WINDOW_PIXELS))
 end
 
 return matmul

@@ -1,12 +1,12 @@
 -- What every matmul schedule starts with: how an input becomes a factor, and how an accumulator becomes an output.
 local epilogue = require("templates.backends.opencl.epilogue")
 local text = require("gen.base.text")
-local types = require("gen.lang.types")
 
 local operands = {}
 
 ---@class DeviceArithmetic
----@field factor string the OpenCL types of a converted input and of an accumulator
+---@field element string the OpenCL types of an input, of a converted one and of an accumulator
+---@field factor string
 ---@field acc string
 ---@field from string the factor of an input x
 ---@field multiply_add string acc + a * b
@@ -15,19 +15,27 @@ local operands = {}
 ---@type table<string, DeviceArithmetic>
 operands.ARITHMETIC = {
   s8 = {
+    element = "char",
     factor = "int",
     acc = "uint",
     from = "(char)(x ^ side->flip) - side->zero",
     multiply_add = "acc + (uint)(a * b)",
   },
-  s16 = { factor = "int", acc = "ulong", from = "x", multiply_add = "acc + (ulong)(long)(a * b)" },
-  f16 = { factor = "float", acc = "float", from = "tw_f32_from_f16(x)", multiply_add = "fma(a, b, acc)" },
-  f32 = { factor = "float", acc = "float", from = "x", multiply_add = "fma(a, b, acc)" },
-  f64 = { factor = "double", acc = "double", from = "x", multiply_add = "fma(a, b, acc)" },
+  s16 = { element = "short", factor = "int", acc = "ulong", from = "x", multiply_add = "acc + (ulong)(long)(a * b)" },
+  f16 = {
+    element = "ushort",
+    factor = "float",
+    acc = "float",
+    from = "tw_f32_from_f16(x)",
+    multiply_add = "tw_multiply_add(a, b, acc)",
+  },
+  f32 = { element = "float", factor = "float", acc = "float", from = "x", multiply_add = "tw_multiply_add(a, b, acc)" },
+  f64 = { element = "double", factor = "double", acc = "double", from = "x", multiply_add = "fma(a, b, acc)" },
 }
 
 local OPERANDS = [[
-typedef ${ctype} element;
+typedef ${element} element;
+typedef ${element}4 element4;
 typedef ${factor} factor;
 typedef ${factor}4 factor4;
 typedef ${acc} acc_type;
@@ -39,14 +47,23 @@ typedef struct side {
     int flip, zero;
 } side;
 
-TW_VERB void see_a(side *rows, const tw_cl_matmul *x, const global char *a, long4 batch)
+TW_VERB void see_a(side *rows, const tw_cl_matmul *x, const global char *a, const tw_share *share)
 {
-    *rows = (side){a + tw_at(&x->a, batch, 0, 0), x->a.row, x->a.col, x->shape.rows, x->a_flip, x->a_zero};
+    a += tw_at(&x->a, share->batch, 0, share->first_k);
+    *rows = (side){a, x->a.row, x->a.col, x->shape.rows, x->a_flip, x->a_zero};
 }
 
-TW_VERB void see_b(side *cols, const tw_cl_matmul *x, const global char *b, long4 batch)
+TW_VERB void see_b(side *cols, const tw_cl_matmul *x, const global char *b, const tw_share *share)
 {
-    *cols = (side){b + tw_at(&x->b, batch, 0, 0), x->b.col, x->b.row, x->shape.cols, x->b_flip, x->b_zero};
+    b += tw_at(&x->b, share->batch, share->first_k, 0);
+    *cols = (side){b, x->b.col, x->b.row, x->shape.cols, x->b_flip, x->b_zero};
+}
+
+/* Turns to the copy of an operand in the workspace. */
+TW_VERB void see_copy(side *x, const tw_cl_packing *packing, const global char *workspace, const tw_share *share)
+{
+    x->data = workspace + tw_at(&packing->strides, share->batch, 0, 0) + share->first_k * sizeof(element);
+    x->line_stride = packing->strides.row;
 }
 
 TW_VERB factor to_factor(const side *side, element x)
@@ -61,6 +78,13 @@ TW_VERB factor factor_at(const side *side, long line, long p)
     return line < side->lines ? to_factor(side, *(const global element *)(side->data + at)) : 0;
 }
 
+/* Four factors of a line that is dense along K. */
+TW_VERB factor4 four_along_k(const side *side, long line, long p)
+{
+    const element4 x = vload4(0, (const global element *)(side->data + line * side->line_stride) + p);
+    return (factor4)(to_factor(side, x.s0), to_factor(side, x.s1), to_factor(side, x.s2), to_factor(side, x.s3));
+}
+
 TW_VERB acc_type accumulate(acc_type acc, factor a, factor b)
 {
     return ${multiply_add};
@@ -72,14 +96,16 @@ TW_VERB acc_type accumulate(acc_type acc, factor a, factor b)
 ---@field name string
 ---@field opening string its signature and brace, and what has to be declared for the schedule
 ---@field role? string in place of the schedule's
----@field finish? fun(k: Builder, type: string) defines TW_FINISH
+---@field finish? fun(k: Builder, type: string, run?: integer) defines the macros that epilogue.lua does
+---@field run? integer rows of a column that TW_FINISH takes together, if not one
 ---@field has_steps? boolean that the argument's flags do not show
 
 ---@param name string
+---@param run? integer
 ---@return Frame
-function operands.frame(name)
+function operands.frame(name, run)
   local opening = text.format("kernel void $(TW_BUFFERS, const tw_cl_matmul matmul)\n{", name)
-  return { name = name, opening = opening, finish = epilogue }
+  return { name = name, opening = opening, finish = epilogue, run = run }
 end
 
 ---Prints these definitions and the frame's epilogue.
@@ -87,9 +113,9 @@ end
 ---@param type string
 ---@param frame Frame
 function operands.define(k, type, frame)
-  k:text(OPERANDS, setmetatable({ ctype = types.get(type).ctype }, { __index = operands.ARITHMETIC[type] }))
+  k:text(OPERANDS, operands.ARITHMETIC[type] --[[@as table]])
   k:blank()
-  frame.finish(k, type)
+  frame.finish(k, type, frame.run)
 end
 
 ---Adds a schedule's kernel under the frame's name.

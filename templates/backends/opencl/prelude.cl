@@ -43,18 +43,66 @@ TW_VERB ushort tw_f16_from_f32(float x)
     return bits;
 }
 
-/* Correctly rounded, for a finite y above 0. A remainder sets the last bit, so it cannot pass for a tie. */
+/* A device without the instruction would emulate fma, many times slower. */
+#ifdef TW_HAS_FMA
+#define tw_multiply_add fma
+#else
+#define tw_multiply_add(x, y, addend) ((x) * (y) + (addend))
+#endif
+
+/* Quantised results depend on the next two, so where the device might get them wrong they work on the bits. A finite
+ * float other than 0 is taken apart into a significand of 24 bits, and the power of two that goes with it. */
+TW_VERB ulong tw_take_apart(float x, int *power)
+{
+    const uint field = as_uint(x) >> 23 & 255, bits = (as_uint(x) & 0x7fffff) | (field != 0) << 23, spare = clz(bits) - 8;
+    *power = (int)max(field, 1U) - 150 - (int)spare;
+    return bits << spare;
+}
+
+/* The float nearest to significand * 2^power, with the sign of x * y. The significand has 26 to 48 bits. */
+TW_VERB float tw_put_together(ulong significand, int power, float x, float y)
+{
+    const int dropped = min(max(40 - (int)clz(significand), -149 - power), 60);
+    const ulong kept = (significand + (1UL << (dropped - 1)) - 1 + (significand >> dropped & 1)) >> dropped;
+    const ulong bits = kept + ((ulong)max(dropped + power + 149, 0) << 23);
+    return as_float((uint)min(bits, 0x7f800000UL) | ((as_uint(x) ^ as_uint(y)) & 0x80000000U));
+}
+
+TW_VERB bool tw_is_special(float x)
+{
+    return (as_uint(x) << 1) - 1 >= 0xfeffffffU; /* 0, an infinity or a NaN */
+}
+
+/* Beside such a number, only the sign of any other matters. */
+TW_VERB float tw_sign_or_special(float x)
+{
+    return tw_is_special(x) ? x : as_float((as_uint(x) & 0x80000000U) | 0x3f800000U);
+}
+
+TW_VERB float tw_multiply_subnormal(float x, float y)
+{
+#ifdef TW_HAS_SUBNORMALS
+    return x * y;
+#else
+    if (tw_is_special(x) || tw_is_special(y))
+        return tw_sign_or_special(x) * tw_sign_or_special(y);
+    int x_power, y_power;
+    const ulong product = tw_take_apart(x, &x_power) * tw_take_apart(y, &y_power);
+    return tw_put_together(product, x_power + y_power, x, y);
+#endif
+}
+
+/* A remainder sets the last bit, so it cannot pass for a tie. */
 TW_VERB float tw_divide(float x, float y)
 {
-#ifdef TW_DIVIDES_EXACTLY
+#if defined(TW_DIVIDES_EXACTLY) && defined(TW_HAS_SUBNORMALS)
     return x / y;
 #else
-    if (x == 0 || !isfinite(x))
-        return x;
-    const int x_exponent = ilogb(x), y_exponent = ilogb(y);
-    const ulong dividend = (ulong)ldexp(fabs(x), 51 - x_exponent), divisor = (ulong)ldexp(y, 23 - y_exponent);
-    const uint quotient = (uint)(dividend / divisor) | (dividend % divisor != 0);
-    return copysign(ldexp(convert_float_rte(quotient), x_exponent - y_exponent - 28), x);
+    if (tw_is_special(x) || tw_is_special(y))
+        return tw_sign_or_special(x) / tw_sign_or_special(y);
+    int x_power, y_power;
+    const ulong dividend = tw_take_apart(x, &x_power) << 28, divisor = tw_take_apart(y, &y_power);
+    return tw_put_together(dividend / divisor | (dividend % divisor != 0), x_power - y_power - 28, x, y);
 #endif
 }
 
@@ -97,6 +145,21 @@ TW_VERB long tw_at(const tw_cl_strides *x, long4 batch, long i, long j)
     if ((batch.s0 | batch.s1 | batch.s2 | batch.s3) != 0)
         at += batch.s0 * x->batch[0] + batch.s1 * x->batch[1] + batch.s2 * x->batch[2] + batch.s3 * x->batch[3];
     return at;
+}
+
+/* The share of a matmul that some work-items have: one matrix of the batch, and one part of K. */
+typedef struct tw_share {
+    long4 batch;
+    long part, first_k, k, out_at;
+} tw_share;
+
+TW_VERB void tw_find_share(tw_share *share, const tw_cl_matmul *x, ulong index)
+{
+    share->part = x->parts > 1 ? tw_take(&index, x->parts) : 0;
+    share->first_k = share->part * x->part_k;
+    share->k = x->parts > 1 ? min(x->part_k, x->k - share->first_k) : x->k;
+    share->batch = tw_batch_of(&x->shape, index);
+    share->out_at = tw_at(&x->out, share->batch, 0, 0) + share->part * x->part_bytes;
 }
 
 TW_VERB bool tw_is_aligned(const global char *address, uint bytes)

@@ -10,6 +10,9 @@ local types = require("gen.lang.types")
 
 local SIDES, DEPTH, PADDING = { 32, 64, 128 }, 16, 4
 
+---Multiply-adds of f32 in a cycle of one compute unit, by the tile's area, as an H100 makes them.
+local SPEEDS = { [128 * 128] = 102, [64 * 128] = 96, [64 * 64] = 84, [32 * 64] = 66, [32 * 32] = 56 }
+
 ---The k-steps before which the next K tile is stored to local memory. They are late enough for its loads to have
 ---landed, and apart, so that multiply-adds hide the stores. What is stored during the last K tile is never read.
 local STORE_K_STEP = { a = DEPTH - 2, b = DEPTH - 1 }
@@ -93,10 +96,11 @@ local factor4 a_k_tiles[2][${depth} * ${a_pitch}], b_k_tiles[2][${depth} * ${b_p
 ulong matrix = get_group_id(0);
 const long b_first = tw_take(&matrix, tw_divide_up(matmul.shape.cols, ${cols})) * ${cols};
 const long a_first = tw_take(&matrix, tw_divide_up(matmul.shape.rows, ${rows})) * ${rows};
-const long4 batch = tw_batch_of(&matmul.shape, matrix);
+tw_share share;
 side a_side, b_side;
-see_a(&a_side, &matmul, a, batch);
-see_b(&b_side, &matmul, b, batch);
+tw_find_share(&share, &matmul, matrix);
+see_a(&a_side, &matmul, a, &share);
+see_b(&b_side, &matmul, b, &share);
 const bool are_plain = is_plain(&a_side) && is_plain(&b_side);
 
 /* 32 neighbours cover 4 x 8 squares, the shape for which they read the least from local memory. */
@@ -104,8 +108,8 @@ const uint item = get_local_id(0);
 const uint x = item % 8 + item / 32 % ${bands} * 8, y = item % 32 / 8 + item / 32 / ${bands} * 4;
 
 /* The last K tile, which may be short, goes first. */
-long remaining = (long)(matmul.k - 1) / ${depth};
-const int last_depth = matmul.k - remaining * ${depth};
+long remaining = (share.k - 1) / ${depth};
+const int last_depth = share.k - remaining * ${depth};
 ]]
 
 local FIRST_FETCH = [[
@@ -115,9 +119,10 @@ factor4 next_${x} = fetch_any(&from_${x}, &${side}_side, remaining * ${depth}, l
 ]]
 
 local STORE_PLAIN = [[
-/* With nothing to add and nothing ragged, four accumulators at a time go straight out. */
-global char *corner = out + tw_at(&matmul.out, batch, a_first, b_first);
-const bool is_whole = a_first + ${rows} <= matmul.shape.rows && b_first + ${cols} <= matmul.shape.cols;
+/* With nothing to add, four accumulators at a time go straight out. */
+global char *corner = TW_OUT(&share) + a_first * matmul.out.row + b_first * matmul.out.col;
+const int rows_left = min((long)matmul.shape.rows - a_first, ${rows}L) - y * 4;
+const int squares_left = min((long)matmul.shape.cols - b_first, ${cols}L) / 4 - x;
 const bool is_bare = !(matmul.has_c | matmul.has_bias | matmul.epilogue.scaled | matmul.epilogue.clamped);
 const bool is_dense = tw_has_words(corner, matmul.out.row, matmul.out.col, sizeof(factor), sizeof(factor4));
 ]]
@@ -128,7 +133,7 @@ for (int at = 0; at < ${count}; at++) {
     const int r = at / ${across}, s = at % ${across};
     const long i = a_first + r / 4 * ${row_stride} + y * 4 + r % 4, j = b_first + s / 4 * ${col_stride} + x * 4 + s % 4;
     if (i < matmul.shape.rows && j < matmul.shape.cols)
-        TW_FINISH(accs[at], batch, i, j);
+        TW_FINISH(accs[at], &share, i, j);
 }
 ]]
 
@@ -191,15 +196,14 @@ end
 ---@param accs string[][]
 local function store_plain(k, tiling, accs)
   k:text(STORE_PLAIN, tiling --[[@as table]])
-  k:when("is_whole && is_bare && is_dense", function()
+  k:when("is_bare && is_dense && matmul.shape.cols % 4 == 0", function()
     for r, row in ipairs(accs) do
       for s = 1, #row, 4 do
-        k:line(
-          "((global factor4 *)(corner + (y * 4 + $) * matmul.out.row))[x + $] = (factor4)($);",
-          math.floor((r - 1) / 4) * 4 * tiling.rows / #accs + (r - 1) % 4,
-          (s - 1) / 4 * tiling.cols / #row,
-          table.concat(row, ", ", s, s + 3)
-        )
+        local down, across =
+          math.floor((r - 1) / 4) * 4 * tiling.rows / #accs + (r - 1) % 4, (s - 1) / 4 * tiling.cols / #row
+        k:line("if ($ < rows_left && $ < squares_left)", down, across)
+        local statement = "    ((global factor4 *)(corner + (y * 4 + $) * matmul.out.row))[x + $] = (factor4)($);"
+        k:line(statement, down, across, table.concat(row, ", ", s, s + 3))
       end
     end
     k:line("return;")
@@ -269,6 +273,7 @@ return function(device, type, tile, frame)
   local tiling = { rows = tile.rows, cols = tile.cols, item = item, group = group }
   local local_bytes = 2 * DEPTH * (tile.rows + tile.cols + 2 * PADDING) * math.max(types.get(type).size, 4)
   local record = { role = "tiled", block = tile, group_size = group, local_bytes = local_bytes }
+  record.speed = SPEEDS[tile.rows * tile.cols]
   return operands.add(device, type, frame, record, function(k)
     piece.declare(k, "piece", type, 4)
     operands.define(k, type, frame)

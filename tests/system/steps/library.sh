@@ -104,6 +104,8 @@ boards="cortex-m4:gcc cortex-m55:clang-19 ${full:+cortex-m4:clang-19 cortex-m55:
 
 on_pocl() { POCL_CACHE_DIR=$work/pocl OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd "$@"; }
 
+on_rusticl() { RUSTICL_ENABLE=llvmpipe MESA_SHADER_CACHE_DIR=$work/mesa OCL_ICD_VENDORS=/etc/OpenCL/vendors/rusticl.icd "$@"; }
+
 have_pocl() { [ -e /etc/OpenCL/vendors/pocl.icd ] || { skip "$1: no PoCL; tests/run --setup installs it" && false; }; }
 
 # have_model LABEL: leaves the folder of ad01 in $model, or nothing.

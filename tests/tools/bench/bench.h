@@ -22,6 +22,10 @@ const bench_problem *problems_of(const bench_suite *suite);
 const bench_problem *tiny_suite(void);
 const bench_problem *layers_suite(void);
 const bench_problem *conv_suite(void);
+const bench_problem *mobilenet_suite(void);
+const bench_problem *shapes_suite(void);
+const bench_problem *thin_suite(void);
+const bench_problem *long_suite(void);
 
 /* A problem with its data, and Tilewright's plan for it. */
 typedef struct bench_case {

@@ -116,7 +116,6 @@ static bool measure(const session *run, const char *suite, const bench_problem *
 {
     release_buffers();
     current = (bench_case){.problem = *problem};
-    current.problem.packed_b = problem->packed_b && !run->on_device;
     current.problem.on_device = run->on_device;
     if (!prepare_case(&current, run->isas))
         return false;

@@ -84,6 +84,26 @@ const bench_problem *conv_suite(void)
     return problems;
 }
 
+/* Of the networks in conv.lua, only MobileNetV2 has images whose side divides by 7. */
+const bench_problem *mobilenet_suite(void)
+{
+    enum { IMAGES = 32 };
+    static bench_problem problems[MOST_RESULTS];
+    size_t count = 0;
+    for (const test_problem *layer = conv_problems; layer->name != NULL; layer++) {
+        bench_problem p = problem_of_layer(layer);
+        tw_conv2d_desc *x = &p.layer.conv2d;
+        if (!is_op(&p, "conv2d") || x->a.shape[1] % 7 != 0 || x->a.shape[1] != x->a.shape[2])
+            continue;
+        x->a.shape[0] = x->out.shape[0] = IMAGES;
+        memset(x->a.stride, 0, sizeof x->a.stride);
+        memset(x->out.stride, 0, sizeof x->out.stride);
+        p.group = tw_types[p.type].name;
+        problems[count++] = p;
+    }
+    return problems;
+}
+
 static void name_layer(bench_case *x)
 {
     const bench_problem *p = &x->problem;
@@ -106,7 +126,6 @@ static tw_status plan_layer(bench_case *x, uint32_t isas, tw_error *error)
     memcpy(&desc, &x->problem.layer, sizeof x->problem.layer);
     desc.convert.isas = isas;
     desc.convert.flags |= TW_GENERAL;
-    desc.convert.flags &= x->problem.on_device ? ~(uint32_t)TW_PACKED_B : UINT32_MAX;
     name_layer(x);
     return init_described(&x->plan, x->problem.layer_op, &desc, error);
 }

@@ -179,6 +179,10 @@ const bench_suite bench_suites[] = {{.name = "layers", .derive = layers_suite},
                                     {.name = "pointwise", .problems = elementwise},
                                     {.name = "gpu", .problems = gpu, .for_device = true},
                                     {.name = "tensor", .problems = tensor, .for_device = true},
+                                    {.name = "shapes", .derive = shapes_suite, .for_device = true},
+                                    {.name = "thin", .derive = thin_suite, .for_device = true},
+                                    {.name = "long", .derive = long_suite, .for_device = true},
+                                    {.name = "mobilenet", .derive = mobilenet_suite, .for_device = true},
                                     {0}};
 
 const bench_problem *problems_of(const bench_suite *suite)

@@ -17,7 +17,7 @@ void quantise(operand *x)
 bool absorb(digest *d, tw_status status, tw_operands operands, const operand *out)
 {
     operand result = *out;
-    if (status == TW_OK && tw_packed_size(&d->plan) != 0) {
+    if (status == TW_OK && tw_packed_size(&d->plan) != 0 && device_runner == NULL) {
         const guarded weights = guarded_take(tw_packed_size(&d->plan), GUARD_AFTER);
         status = tw_pack_weights(&d->plan, &operands, weights.data, weights.size, &d->error);
         operands.b = weights.data;
@@ -32,7 +32,7 @@ bool absorb(digest *d, tw_status status, tw_operands operands, const operand *ou
 
 static bool digest_matmul(digest *d, size_t round)
 {
-    const bool bytes = round % 5 != 4, transposed = round & 4, packed = round & 8 && device_runner == NULL;
+    const bool bytes = round % 5 != 4, transposed = round & 4, packed = round & 8;
     const tw_type outs[] = {TW_S16, TW_S32, TW_U8, TW_S8};
     const size_t k = 1 + random_below(round % 10 == 0 ? 3000 : 90);
     operand a = dense_random(!bytes ? TW_S16 : round & 1 ? TW_U8 : TW_S8, d->rows, k);

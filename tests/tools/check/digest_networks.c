@@ -29,7 +29,7 @@ bool digest_conv2d(digest *d, size_t round)
     tw_conv2d_desc desc = {
         .size = sizeof desc, .isas = d->isas, .a = a.tensor, .b = b.tensor, .out = out.tensor, .groups = groups};
     desc.bias = bias.count != 0 ? bias.tensor : (tw_tensor){0};
-    desc.flags = round & 4 && device_runner == NULL ? TW_PACKED_B : 0;
+    desc.flags = round & 4 ? TW_PACKED_B : 0;
     APPLY_STAGE(desc, x);
     APPLY_WINDOWS(desc, w);
     const tw_operands operands = {.a = a.data, .b = b.data, .bias = bias.count != 0 ? bias.data : NULL};

@@ -106,6 +106,9 @@ static void put_xml(FILE *file, const char *text)
 
 static void record(session *run, const char *name, outcome result)
 {
+#ifdef TW_OPENCL
+    result = failed_for_want_of_a_feature() && result == FAILED ? SKIPPED : result;
+#endif
     run->counts[result]++;
     if (result == FAILED)
         printf("FAIL %s, --seed=%" PRIu64 ": %s\n", name, run->seed, last_reason());

@@ -241,8 +241,23 @@ static bool device_k_tiles(const tw_kernel *kernel)
     return !thorough || try_matmul(kernel, (matmul_sizes){.m = 17 * 128 + 3, .n = 259, .k = 16});
 }
 
-const trial_group device_matmul_groups[] = {
-    {"tiles", device_tile_edges}, {"slabs", device_k_tiles}, {"depths", depths}, {"batches", batches}, {0}};
+/* So few tiles and so long a K that it is split into parts. */
+static bool device_parts(const tw_kernel *kernel)
+{
+    static const size_t depths[] = {4096, 6000, 8197};
+    for (size_t round = 0; round < (thorough ? 60U : 6U); round++) {
+        matmul_sizes sizes = {.m = 1 + random_below(12), .batch_rank = round % 3 == 2};
+        sizes.n = 1 + random_below(thorough ? 70 : 20);
+        sizes.k = PICK(depths);
+        if (!try_matmul(kernel, sizes))
+            return false;
+    }
+    return true;
+}
+
+const trial_group device_matmul_groups[] = {{"tiles", device_tile_edges}, {"slabs", device_k_tiles},
+                                            {"parts", device_parts},      {"depths", depths},
+                                            {"batches", batches},         {0}};
 
 static outcome matmul_case(const test_case *given, const tw_kernel *kernel)
 {

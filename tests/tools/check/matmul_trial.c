@@ -29,7 +29,6 @@ bool run_matmul(matmul_trial *x)
     x->desc.out = x->out.tensor;
     if (!is_float(x->a.tensor.type) || x->given != NULL)
         APPLY_STAGE(x->desc, x->stage);
-    x->desc.flags &= device_runner != NULL ? ~(uint32_t)TW_PACKED_B : UINT32_MAX;
     describe_trial("; flags %u, alpha %g, beta %g", (unsigned)x->desc.flags, x->desc.alpha, x->desc.beta);
 
     tw_plan plan;
@@ -38,7 +37,7 @@ bool run_matmul(matmul_trial *x)
     operands = with_per_channel(operands, &x->stage);
     if (!planned(init_product(&plan, x, &error), &error))
         return false;
-    if (x->desc.flags & TW_PACKED_B) {
+    if (x->desc.flags & TW_PACKED_B && device_runner == NULL) { /* a device packs for itself */
         const guarded packed = guarded_take(tw_packed_size(&plan), one_in(2) ? GUARD_BEFORE : GUARD_AFTER);
         const bool packs_channels = one_in(2), passes_channels = !packs_channels || one_in(4);
         const tw_operands weights = packs_channels ? operands : with_per_channel(operands, &(stage){0});

@@ -190,10 +190,13 @@ bool planned(tw_status status, const tw_error *error)
     return status == TW_OK || trial_fails("refused: %s", error->text);
 }
 
-static bool run_in_slices(const tw_plan *plan, const tw_operands *operands, size_t slices)
+/* A device has no slices. Its runs repeat their bytes if the operands have the same offsets, which `seed` draws. */
+static bool run_in_slices(const tw_plan *plan, const tw_operands *operands, size_t slices, uint64_t seed)
 {
-    if (device_runner != NULL)
+    if (device_runner != NULL) {
+        random_seed(seed);
         return device_runner(plan, operands);
+    }
     const guarded workspace = take(tw_workspace_size(plan, slices));
     tw_error error;
     if (workspace.size > slices * (4 << 20))
@@ -236,13 +239,14 @@ bool run_plan(const tw_plan *plan, const tw_operands *operands, operand *out)
     static const size_t slice_counts[] = {2, 3, 4, 7, 16};
     const size_t size = out->memory.size, slices = PICK(slice_counts);
     char *before = guarded_take(2 * size, GUARD_AFTER).data, *whole = before + size;
+    const uint64_t seed = device_runner != NULL ? random_bits() : 0;
 
     memcpy(before, out->memory.data, size);
-    if (!has_an_estimate(plan) || !run_in_slices(plan, operands, 1))
+    if (!has_an_estimate(plan) || !run_in_slices(plan, operands, 1, seed))
         return false;
     memcpy(whole, out->memory.data, size);
     memcpy(out->memory.data, before, size);
-    if (!run_in_slices(plan, operands, slices))
+    if (!run_in_slices(plan, operands, slices, seed))
         return false;
     if (memcmp(whole, out->memory.data, size) != 0)
         return trial_fails("gives other bytes in %zu slices than in one", slices);

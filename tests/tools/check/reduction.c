@@ -93,7 +93,8 @@ static bool means(const tw_kernel *kernel)
 {
     for (size_t round = 0; round < (thorough ? 3000U : 200U); round++) {
         reduction x = {.op = "reduce"};
-        tw_tensor shape = round == 0 ? tw_matrix((tw_type)kernel->type, 2, 70000) : random_shape(kernel);
+        const size_t longest = device_runner != NULL ? 20000 : 70000; /* llvmpipe ends a work-item's loops at 65535 */
+        tw_tensor shape = round == 0 ? tw_matrix((tw_type)kernel->type, 2, longest) : random_shape(kernel);
         begin_trial("a mean");
         x.a = random_operand("a", quantised(shape, one_in(2) ? 0.5F : 0.037F), random_layout());
         for (size_t index = 0; round == 0 && is_float(kernel->type) && index < x.a.count; index++)

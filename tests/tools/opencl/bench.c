@@ -1,19 +1,19 @@
-/* A sample enqueues its calls back to back and then waits, on the host's clock. CLBlast and cuBLAS are loaded if found.
- */
+/* A sample enqueues its calls back to back and then waits, on the host's clock. CLBlast is loaded if it is found. */
 #define _DEFAULT_SOURCE
 #include "bench.h"
 
+#include "core/plan.h"
+#include "cuda.h"
 #include "device.h"
 
 #include <dirent.h>
-#include <dlfcn.h>
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { ROW_MAJOR = 101, NO_TRANS = 111, TRANS = 112, TO_DEVICE = 1, TO_HOST = 2 };
+enum { ROW_MAJOR = 101, NO_TRANS = 111, TRANS = 112 };
 
 static test_device device;
 static tw_cl *runtime;
@@ -28,21 +28,6 @@ static struct {
                  cl_mem, size_t, size_t, cl_command_queue *, cl_event *);
 } clblast;
 
-static struct {
-    int (*allocate)(void **, size_t), (*release)(void *), (*copy)(void *, const void *, size_t, int), (*wait)(void),
-        (*create)(void **);
-    int (*gemm)(void *, int, int, int, int, int, const void *, const void *, int, int, const void *, int, int,
-                const void *, void *, int, int, int, int);
-    void *handle, *a, *b, *out;
-} cuda;
-
-static bool load_function(const char *library, const char *name, void *function)
-{
-    void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL), *address = handle != NULL ? dlsym(handle, name) : NULL;
-    memcpy(function, &address, sizeof address);
-    return address != NULL;
-}
-
 static void run_on(tw_cl *cl, const tw_plan *plan, const tw_cl_operands *operands)
 {
     tw_error error;
@@ -53,6 +38,7 @@ static void run_on(tw_cl *cl, const tw_plan *plan, const tw_cl_operands *operand
 static void wait_for_queue(void)
 {
     require_cl(clFinish(device.queue), "clFinish");
+    wait_for_cuda(); /* for a ceiling */
 }
 
 static void run_tilewright(const bench_problem *problem)
@@ -66,24 +52,6 @@ static void run_clblast(const bench_problem *x)
     clblast.sgemm(ROW_MAJOR, NO_TRANS, x->transposed_b ? TRANS : NO_TRANS, x->rows, x->cols, x->depth, 1,
                   buffers.a.memory, 0, x->depth, buffers.b.memory, 0, x->transposed_b ? x->depth : x->cols, 0,
                   buffers.out.memory, 0, x->cols, &device.queue, NULL);
-}
-
-/* Column-major, so B goes first. TF32 is off unless it is asked for. Accumulators are f32 or s32, as ours are. */
-static void run_cublas(const bench_problem *x)
-{
-    const int m = (int)x->rows, n = (int)x->cols, k = (int)x->depth;
-    enum { R_32F = 0, R_16F = 2, R_8I = 3, R_32I = 10, COMPUTE_32F = 68, COMPUTE_32I = 72, DEFAULT_ALGORITHM = -1 };
-    const bool of_bytes = x->type == TW_S8;
-    const int type = of_bytes ? R_8I : x->type == TW_F16 ? R_16F : R_32F;
-    const void *one = of_bytes ? (const void *)&(int32_t){1} : (const void *)&(float){1};
-    cuda.gemm(cuda.handle, x->transposed_b, 0, n, m, k, one, cuda.b, type, x->transposed_b ? k : n, cuda.a, type, k,
-              &(int32_t){0}, cuda.out, of_bytes ? R_32I : type, n, of_bytes ? COMPUTE_32I : COMPUTE_32F,
-              DEFAULT_ALGORITHM);
-}
-
-static void wait_for_cuda(void)
-{
-    cuda.wait();
 }
 
 static void run_copy(const bench_problem *problem)
@@ -102,25 +70,11 @@ static void run_once_on_queue(const contender *x, const bench_problem *problem)
     read_buffer(&device, buffers.out.memory, problem->out, current->out_size);
 }
 
-static void run_once_on_cuda(const contender *x, const bench_problem *problem)
-{
-    cuda.copy(cuda.out, problem->out, current->out_size, TO_DEVICE);
-    x->run(problem);
-    cuda.copy(problem->out, cuda.out, current->out_size, TO_HOST);
-}
-
 static void replace(cl_mem *buffer, const void *data, size_t size)
 {
     if (*buffer != NULL)
         clReleaseMemObject(*buffer);
     *buffer = size != 0 ? device_buffer(&device, data, size) : NULL;
-}
-
-static void replace_on_cuda(void **buffer, const void *data, size_t size)
-{
-    cuda.release(*buffer);
-    if (cuda.allocate(buffer, size) != 0 || cuda.copy(*buffer, data, size, TO_DEVICE) != 0)
-        errx(EXIT_FAILURE, "CUDA has no room for %zu bytes", size);
 }
 
 static bench_ceiling copy_ceiling(double bytes)
@@ -133,19 +87,48 @@ static bench_ceiling copy_ceiling(double bytes)
     return (bench_ceiling){run_copy, 32.0 * (double)copied_words, "copy"};
 }
 
-size_t device_contenders(const bench_case *x, contender *contenders, bench_ceiling *ceiling)
+static void pack_weights(const tw_plan *plan)
+{
+    cl_mem packed = device_buffer(&device, NULL, tw_cl_packed_size(runtime, plan));
+    tw_error error;
+    if (tw_cl_pack_weights(runtime, plan, &buffers, (tw_cl_buffer){packed, 0}, device.queue, 0, NULL, NULL, &error) !=
+        TW_OK)
+        errx(EXIT_FAILURE, "%s", error.text);
+    replace(&buffers.b.memory, NULL, 0);
+    replace(&buffers.bias.memory, NULL, 0);
+    buffers.b.memory = packed;
+}
+
+static void upload(const bench_case *x)
 {
     const bench_problem *p = &x->problem;
-    const bool multiplies = p->op == BENCH_MATMUL, is_sgemm = multiplies && p->type == TW_F32 && p->batch == 1;
-    const size_t a_size = p->batch * p->rows * (multiplies ? p->depth : p->cols) * p->element;
-    const size_t b_size = multiplies ? p->batch * p->depth * p->cols * p->element : p->b != NULL ? a_size : 0;
-    current = x;
+    const tw_plan_head *head = tw_sealed_plan(&x->plan);
+    const bool multiplies = p->op == BENCH_MATMUL || bench_is_layer_of(p, "conv2d");
+    const size_t channels_size = p->cols * sizeof(int32_t);
+    size_t a_size = p->batch * p->rows * (multiplies ? p->depth : p->cols) * p->element;
+    for (const tw_footprint *input = head->inputs; input < head->inputs + head->input_count; input++)
+        a_size = input->field == TW_FIELD(a) ? input->span : a_size;
     replace(&buffers.a.memory, p->a, a_size);
-    replace(&buffers.b.memory, p->b, b_size);
-    replace(&buffers.bias.memory, p->bias, p->bias != NULL ? p->cols * sizeof *p->bias : 0);
+    replace(&buffers.b.memory, p->b,
+            multiplies     ? p->batch * p->depth * p->cols * p->element
+            : p->b != NULL ? a_size
+                           : 0);
+    replace(&buffers.bias.memory, p->bias, p->bias != NULL ? channels_size : 0);
+    replace(&buffers.multipliers.memory, x->multipliers, x->multipliers != NULL ? channels_size : 0);
+    replace(&buffers.shifts.memory, x->shifts, x->shifts != NULL ? channels_size : 0);
     replace(&buffers.out.memory, NULL, x->out_size);
     replace(&buffers.workspace.memory, NULL, tw_cl_workspace_size(runtime, &x->plan));
     buffers.c.memory = p->op == BENCH_ADD ? buffers.b.memory : NULL;
+    if (head->packed_size != 0)
+        pack_weights(&x->plan);
+}
+
+size_t device_contenders(const bench_case *x, contender *contenders, bench_ceiling *ceiling)
+{
+    const bench_problem *p = &x->problem;
+    const bool is_sgemm = p->op == BENCH_MATMUL && p->type == TW_F32 && p->batch == 1 && !p->packed_b;
+    current = x;
+    upload(x);
 
     size_t count = 0;
     contenders[count++] = (contender){.name = tw_cl_kernel_name(runtime, &x->plan),
@@ -155,14 +138,8 @@ size_t device_contenders(const bench_case *x, contender *contenders, bench_ceili
     if (is_sgemm && clblast.sgemm != NULL)
         contenders[count++] =
             (contender){.name = "CLBlast", .run = run_clblast, .wait = wait_for_queue, .run_once = run_once_on_queue};
-    if ((is_sgemm || (multiplies && p->batch == 1 && (p->type == TW_F16 || p->keeps_acc))) && cuda.handle != NULL) {
-        replace_on_cuda(&cuda.a, p->a, a_size);
-        replace_on_cuda(&cuda.b, p->b, b_size);
-        replace_on_cuda(&cuda.out, p->out, x->out_size);
-        contenders[count++] =
-            (contender){.name = "cuBLAS", .run = run_cublas, .wait = wait_for_cuda, .run_once = run_once_on_cuda};
-    }
-    *ceiling = multiplies ? (bench_ceiling){0} : copy_ceiling(x->work);
+    *ceiling = p->op == BENCH_MATMUL || p->op == BENCH_LAYER ? (bench_ceiling){0} : copy_ceiling(x->work);
+    count += cuda_contender(x, &contenders[count], ceiling);
     return count;
 }
 
@@ -223,11 +200,6 @@ void bench_on_device(const char *wanted)
     clReleaseProgram(program);
 
     load_function("libclblast.so.1", "CLBlastSgemm", &clblast.sgemm);
-    if (strstr(device.name, "NVIDIA") != NULL && load_function("libcudart.so", "cudaMalloc", &cuda.allocate) &&
-        load_function("libcudart.so", "cudaFree", &cuda.release) &&
-        load_function("libcudart.so", "cudaMemcpy", &cuda.copy) &&
-        load_function("libcudart.so", "cudaDeviceSynchronize", &cuda.wait) &&
-        load_function("libcublas.so", "cublasCreate_v2", &cuda.create) &&
-        load_function("libcublas.so", "cublasGemmEx", &cuda.gemm) && cuda.create(&cuda.handle) != 0)
-        cuda.handle = NULL;
+    if (strstr(device.name, "NVIDIA") != NULL)
+        open_cuda();
 }

@@ -1,5 +1,5 @@
-/* tw-unit-opencl: the host API, on the default device. This program defines three of OpenCL's functions itself, so as
- * to watch the library's calls on their way to the real ones. */
+/* tw-unit-opencl: the host API, on the default device. This program defines some of OpenCL's functions itself, so as
+ * to watch the library's calls on their way to the real ones, and to play other devices. */
 #define _GNU_SOURCE
 #include "../../tools/opencl/device.h"
 #include "../../tools/support/element.h"
@@ -7,6 +7,7 @@
 
 #include <dlfcn.h>
 #include <glob.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,10 +53,49 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info param_name, size_t p
     return REAL(clGetProgramInfo)(program, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
+/* What the device is to say of itself, in place of the truth. */
+static struct {
+    cl_device_info name;
+    const void *value;
+    size_t size;
+} pretences[2];
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void *param_value,
+                       size_t *param_value_size_ret)
+{
+    for (size_t at = 0; at < COUNT(pretences); at++) {
+        if (pretences[at].name == param_name) {
+            memcpy(param_value, pretences[at].value, pretences[at].size);
+            return CL_SUCCESS;
+        }
+    }
+    return REAL(clGetDeviceInfo)(device, param_name, param_value_size, param_value, param_value_size_ret);
+}
+
+static void pretend(cl_device_info name, const void *value, size_t size)
+{
+    pretences[1] = pretences[0];
+    pretences[0].name = name;
+    pretences[0].value = value;
+    pretences[0].size = size;
+}
+
+static cl_mem forbidden_argument;
+
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void *arg_value)
+{
+    ck_assert(forbidden_argument == NULL || arg_size != sizeof(cl_mem) ||
+              *(const cl_mem *)arg_value != forbidden_argument);
+    return REAL(clSetKernelArg)(kernel, arg_index, arg_size, arg_value);
+}
+
 static test_device device;
 
 static void open_default_device(void)
 {
+    preamble = NULL;
+    forbidden_argument = NULL;
+    memset(pretences, 0, sizeof pretences);
     device = open_device(NULL);
 }
 
@@ -129,6 +169,19 @@ START_TEST(the_event_covers_every_kernel_of_a_run)
 {
     multiply_ones((tw_cl_desc){.schedule = "panels"}, 129, 129, 129);
     multiply_ones((tw_cl_desc){.schedule = "tiled"}, 129, 129, 129);
+    pretend(CL_DEVICE_MAX_COMPUTE_UNITS, &(cl_uint){100}, sizeof(cl_uint)); /* so that K is split */
+    multiply_ones((tw_cl_desc){.schedule = "panels"}, 9, 9, 9000);
+}
+
+START_TEST(only_a_long_k_takes_a_workspace)
+{
+    pretend(CL_DEVICE_MAX_COMPUTE_UNITS, &(cl_uint){100}, sizeof(cl_uint));
+    const tw_plan square = planned_matmul(2048, 2048, 2048), narrow = planned_matmul(32, 32, 65536);
+    tw_cl *cl = open_runtime(&device, (tw_cl_desc){.schedule = "tiled"});
+    ck_assert_uint_eq(tw_cl_workspace_size(cl, &square), 0);
+    ck_assert_uint_ge(tw_cl_workspace_size(cl, &narrow), sizeof(float) * 32 * 32 * 50);
+    tw_cl_release(cl);
+    multiply_ones((tw_cl_desc){.schedule = "tiled"}, 32, 32, 65536);
 }
 
 START_TEST(a_transpose_needs_no_local_memory_or_group)
@@ -160,7 +213,7 @@ static void run_on_copies(const tw_plan *plan, const void *a, const void *b, voi
 {
     tw_cl *cl = open_runtime(&device, (tw_cl_desc){0});
     const tw_cl_operands operands = {.a = {device_buffer(&device, a, size), 0},
-                                     .b = {device_buffer(&device, b, size), 0},
+                                     .b = {b != NULL ? device_buffer(&device, b, size) : NULL, 0},
                                      .workspace = {device_buffer(&device, NULL, tw_cl_workspace_size(cl, plan) + 1), 0},
                                      .out = {device_buffer(&device, NULL, size), 0}};
     ASSERT_OK(tw_cl_run(cl, plan, &operands, device.queue, 0, NULL, NULL, &error));
@@ -225,6 +278,101 @@ START_TEST(stepwise_is_exact_without_the_devices_division)
         run_on_copies(&plan, a, b, out, sizeof out);
         ck_assert(same_bytes(out, expected, sizeof out));
     }
+}
+
+/* The scale is subnormal or nearly so, and half of the quotients are on or beside a tie. */
+START_TEST(integers_are_exact_without_the_devices_subnormals)
+{
+    enum { COUNT_OF_FLOATS = 4096 };
+    static float a[COUNT_OF_FLOATS];
+    static int8_t out[sizeof a], expected[COUNT_OF_FLOATS];
+    pretend(CL_DEVICE_SINGLE_FP_CONFIG, &(cl_device_fp_config){CL_FP_ROUND_TO_NEAREST}, sizeof(cl_device_fp_config));
+    for (int power = -140; power < -120; power += 3) {
+        tw_convert_desc desc = {sizeof desc, .a = tw_vector(TW_F32, COUNT_OF_FLOATS),
+                                .out = tw_vector(TW_S8, COUNT_OF_FLOATS)};
+        desc.out.scale = ldexpf(1.375F, power);
+        for (size_t at = 0; at < COUNT_OF_FLOATS; at++)
+            a[at] = desc.out.scale * (float)random_between(-300, 300) / (at % 2 ? 2 : 7);
+        tw_plan plan;
+        ASSERT_OK(tw_convert_init(&plan, &desc, &error));
+        ASSERT_OK(tw_run(&plan, &(tw_operands){.a = a, .out = expected}, NULL, 0, &error));
+        run_on_copies(&plan, a, NULL, out, sizeof a);
+        ck_assert(same_bytes(out, expected, sizeof expected));
+    }
+}
+
+/* PoCL cannot assemble the instructions of wgmma, and emulates those of mma.sync. */
+START_TEST(a_refused_wgmma_falls_back)
+{
+    enum { SIDE = 64, ALL = SIDE * SIDE };
+    static uint16_t ones[ALL], out[ALL];
+    const tw_tensor square = tw_matrix(TW_F16, SIDE, SIDE);
+    tw_plan plan;
+    ASSERT_OK(tw_matmul_init(&plan, &(tw_matmul_desc){sizeof(tw_matmul_desc), .a = square, .b = square, .out = square},
+                             &error));
+    pretend(0x4000 /* CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV */, &(cl_uint){9}, sizeof(cl_uint));
+    preamble = "#undef TW_HAS_TENSOR_CORES\n#define __asm__ refused\n";
+    tw_cl *cl = open_runtime(&device, (tw_cl_desc){0});
+    ck_assert_ptr_nonnull(strstr(tw_cl_kernel_name(cl, &plan), "_wgmma_"));
+    ASSERT_OK(tw_cl_prepare(cl, &plan, &error));
+    ck_assert_ptr_nonnull(strstr(tw_cl_kernel_name(cl, &plan), "_tensor_"));
+    tw_cl_release(cl);
+    for (size_t at = 0; at < ALL; at++)
+        ones[at] = 0x3c00;
+    run_on_copies(&plan, ones, ones, out, sizeof out);
+    for (size_t at = 0; at < ALL; at++)
+        ck_assert_double_eq(read_element(TW_F16, &out[at]), SIDE);
+}
+
+START_TEST(a_sub_buffer_reaches_the_kernel_as_its_parent)
+{
+    enum { ORIGIN = 1024 };
+    const tw_plan plan = planned_matmul(2, 2, 2);
+    float *data = filled(ORIGIN + 4, 3);
+    cl_mem parent = device_buffer(&device, data, (ORIGIN + 4) * sizeof *data);
+    cl_mem part = forbidden_argument = clCreateSubBuffer(
+        parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){ORIGIN * sizeof *data, 4 * sizeof *data}, NULL);
+    tw_cl *cl = open_runtime(&device, (tw_cl_desc){0});
+    ASSERT_OK(tw_cl_run(cl, &plan, &(tw_cl_operands){.a = {parent, 0}, .b = {parent, 4}, .out = {part, 0}},
+                        device.queue, 0, NULL, NULL, &error));
+    read_buffer(&device, parent, data, (ORIGIN + 4) * sizeof *data);
+    assert_all(data, ORIGIN, 3);
+    assert_all(data + ORIGIN, 4, 18);
+    tw_cl_release(cl);
+}
+
+START_TEST(a_device_that_is_too_small_is_told_so)
+{
+    const tw_plan plan = planned_matmul(8, 8, 8);
+    pretend(CL_DEVICE_MAX_PARAMETER_SIZE, &(size_t){256}, sizeof(size_t));
+    tw_cl *cl = open_runtime(&device, (tw_cl_desc){0});
+    ASSERT_REFUSED(tw_cl_prepare(cl, &plan, &error), TW_UNSUPPORTED, "bytes of arguments, and this device allows 256");
+    tw_cl_release(cl);
+    pretend(CL_DEVICE_PROFILE, "EMBEDDED_PROFILE", sizeof "EMBEDDED_PROFILE");
+    pretend(CL_DEVICE_EXTENSIONS, "cl_khr_icd", sizeof "cl_khr_icd");
+    ASSERT_REFUSED(
+        tw_cl_create(&cl, &(tw_cl_desc){sizeof(tw_cl_desc), .context = device.context, .device = device.id}, &error),
+        TW_UNSUPPORTED, "lacks cles_khr_int64");
+}
+
+START_TEST(bad_packing_names_its_cause)
+{
+    tw_matmul_desc desc = matmul_of(8, 8, 8, 0);
+    desc.flags = TW_PACKED_B;
+    const tw_plan unpacked = planned_matmul(8, 8, 8);
+    tw_plan plan;
+    ASSERT_OK(tw_matmul_init(&plan, &desc, &error));
+    tw_cl *cl = open_runtime(&device, (tw_cl_desc){0});
+    const tw_cl_operands weights = {.b = {device_buffer(&device, NULL, 256), 0}};
+    cl_mem packed = device_buffer(&device, NULL, tw_cl_packed_size(cl, &plan));
+#define PACK(plan, offset) \
+    tw_cl_pack_weights(cl, plan, &weights, (tw_cl_buffer){packed, offset}, device.queue, 0, NULL, NULL, &error)
+    ck_assert_uint_eq(tw_cl_packed_size(cl, &unpacked), 0);
+    ASSERT_REFUSED(PACK(&unpacked, 0), TW_INVALID, "lack TW_PACKED_B");
+    ASSERT_REFUSED(PACK(&plan, 4), TW_INVALID, "packed.offset (4) is not a multiple of 16");
+    ASSERT_REFUSED(PACK(&plan, 16), TW_TOO_SMALL, "packed needs");
+    ASSERT_OK(PACK(&plan, 0));
+    tw_cl_release(cl);
 }
 
 static const char *calls_with_cache(const char *folder)
@@ -373,13 +521,15 @@ START_TEST(bad_runs_name_their_cause)
 int main(void)
 {
     Suite *suite = suite_create("opencl");
-    TCase *tests =
-        ADD_TESTS(suite, "host", operands_may_lie_anywhere_in_the_callers_buffer, any_work_group_limit_has_a_schedule,
-                  the_event_covers_every_kernel_of_a_run, a_transpose_needs_no_local_memory_or_group,
-                  halves_need_no_extension, small_terms_of_halves_keep_the_bound,
-                  stepwise_is_exact_without_the_devices_division, the_cache_saves_the_build_and_survives_damage,
-                  contexts_come_and_go, a_newer_descriptor_serves_if_it_asks_nothing_new,
-                  panels_pack_a_shared_matrix_once_into_any_memory, bad_runs_name_their_cause);
+    TCase *tests = ADD_TESTS(
+        suite, "host", operands_may_lie_anywhere_in_the_callers_buffer, any_work_group_limit_has_a_schedule,
+        the_event_covers_every_kernel_of_a_run, a_transpose_needs_no_local_memory_or_group, halves_need_no_extension,
+        small_terms_of_halves_keep_the_bound, stepwise_is_exact_without_the_devices_division,
+        the_cache_saves_the_build_and_survives_damage, contexts_come_and_go,
+        a_newer_descriptor_serves_if_it_asks_nothing_new, panels_pack_a_shared_matrix_once_into_any_memory,
+        bad_runs_name_their_cause, only_a_long_k_takes_a_workspace, integers_are_exact_without_the_devices_subnormals,
+        a_refused_wgmma_falls_back, a_sub_buffer_reaches_the_kernel_as_its_parent,
+        a_device_that_is_too_small_is_told_so, bad_packing_names_its_cause);
     tcase_add_checked_fixture(tests, open_default_device, NULL);
     return run_suite(suite);
 }

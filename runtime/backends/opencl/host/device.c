@@ -32,6 +32,20 @@ static cl_uint nvidia_generation(const tw_cl *cl)
     return clGetDeviceInfo(cl->device, 0x4000, sizeof major, &major, NULL) == CL_SUCCESS ? major : 0;
 }
 
+/* Every kernel computes its addresses in `long`, which the embedded profile leaves optional. */
+static tw_status check_long(const tw_report *report, const tw_cl *cl)
+{
+    char profile[32], extensions[16384];
+    TW_CL_TRY(report, clGetDeviceInfo, cl->device, CL_DEVICE_PROFILE, sizeof profile, profile, NULL);
+    if (strcmp(profile, "EMBEDDED_PROFILE") != 0)
+        return TW_OK;
+    TW_CL_TRY(report, clGetDeviceInfo, cl->device, CL_DEVICE_EXTENSIONS, sizeof extensions, extensions, NULL);
+    return strstr(extensions, "cles_khr_int64") != NULL
+               ? TW_OK
+               : TW_FAIL(report, TW_UNSUPPORTED,
+                         "the kernels need 64-bit integers, and this device lacks cles_khr_int64");
+}
+
 static tw_status read_device(const tw_report *report, tw_cl *cl, const tw_cl_desc *desc)
 {
     size_t group_size, item_sizes[16];
@@ -47,6 +61,8 @@ static tw_status read_device(const tw_report *report, tw_cl *cl, const tw_cl_des
               NULL);
     TW_CL_TRY(report, clGetDeviceInfo, cl->device, CL_DEVICE_SINGLE_FP_CONFIG, sizeof singles, &singles, NULL);
     TW_CL_TRY(report, clGetDeviceInfo, cl->device, CL_DEVICE_DOUBLE_FP_CONFIG, sizeof doubles, &doubles, NULL);
+    TW_CL_TRY(report, clGetDeviceInfo, cl->device, CL_DEVICE_MAX_PARAMETER_SIZE, sizeof cl->argument_bytes,
+              &cl->argument_bytes, NULL);
     cl->max_group_size = within(tw_min(group_size, item_sizes[0]), desc->max_work_group_size);
     cl->has_tensor_cores = nvidia_generation(cl) == TW_CL_HOPPER;
     cl->local_bytes =
@@ -55,12 +71,15 @@ static tw_status read_device(const tw_report *report, tw_cl *cl, const tw_cl_des
     cl->has_fast_local_memory = local_type == CL_LOCAL;
     cl->has_f64 = doubles != 0;
     cl->divides_exactly = (singles & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+    cl->has_fma = (singles & CL_FP_FMA) != 0;
+    cl->has_subnormals = (singles & CL_FP_DENORM) != 0;
+    TW_TRY(check_long(report, cl));
     return identify_device(report, cl);
 }
 
 static tw_status find_schedule(const tw_report *report, tw_cl *cl, const char *wanted)
 {
-    static const char *const schedules[] = {"tiled", "panels", "skinny", "tensor"};
+    static const char *const schedules[] = {"tiled", "panels", "skinny", "tensor", "wgmma"};
     for (const tw_cl_kernel *kernel = tw_cl_kernels; kernel->name != NULL; kernel++) {
         const bool is_named = strcmp(wanted, kernel->name) == 0;
         if (kernel->role >= TW_CL_TILED && (is_named || strcmp(wanted, schedules[kernel->role - TW_CL_TILED]) == 0)) {
@@ -71,7 +90,8 @@ static tw_status find_schedule(const tw_report *report, tw_cl *cl, const char *w
         }
     }
     return TW_FAIL(report, TW_UNSUPPORTED,
-                   "schedule (%s) is not tiled, panels, skinny, tensor or a matmul kernel of this build", wanted);
+                   "schedule (%s) is not tiled, panels, skinny, tensor, wgmma or a matmul kernel of this build",
+                   wanted);
 }
 
 static size_t kernel_count(void)

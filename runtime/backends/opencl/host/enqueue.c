@@ -25,9 +25,9 @@ TW_PRIVATE tw_status tw_cl_locate(const tw_report *report, const tw_cl *cl, cons
     if (operand->span == 0)
         return TW_OK;
     TW_TRY(check_access(report, cl, operand->name, buffer.memory, unfit));
-    size_t size, origin;
+    size_t size;
     TW_CL_TRY(report, clGetMemObjectInfo, buffer.memory, CL_MEM_SIZE, sizeof size, &size, NULL);
-    TW_CL_TRY(report, clGetMemObjectInfo, buffer.memory, CL_MEM_OFFSET, sizeof origin, &origin, NULL);
+    TW_CL_TRY(report, clGetMemObjectInfo, buffer.memory, CL_MEM_OFFSET, sizeof place->origin, &place->origin, NULL);
     TW_CL_TRY(report, clGetMemObjectInfo, buffer.memory, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &place->owner,
               NULL);
     const size_t offset = tw_size_product(buffer.offset, operand->alignment);
@@ -38,7 +38,7 @@ TW_PRIVATE tw_status tw_cl_locate(const tw_report *report, const tw_cl *cl, cons
         return TW_FAIL(report, TW_TOO_SMALL, "%s needs %zu bytes from byte %zu of its buffer, which has %zu",
                        operand->name, operand->span, offset - operand->below, size);
     place->owner = place->owner != NULL ? place->owner : buffer.memory;
-    place->address = (const void *)(uintptr_t)(origin + offset); /* NOLINT(performance-no-int-to-ptr) */
+    place->address = (const void *)(uintptr_t)(place->origin + offset); /* NOLINT(performance-no-int-to-ptr) */
     return TW_OK;
 }
 
@@ -49,15 +49,16 @@ TW_PRIVATE tw_status tw_cl_prepare_launch(const tw_report *report, tw_cl *cl, tw
     tw_cl_program program;
     TW_TRY(tw_cl_need(report, cl, launch->kernel, &program));
     launch->built = program.kernel;
-    launch->group_size = launch->kernel->group_size != 0 ? launch->kernel->group_size : TW_CL_DEFAULT_GROUP;
-    while (launch->group_size > tw_min(cl->max_group_size, program.max_group_size))
-        launch->group_size /= 2;
-    const size_t least = tw_max(launch->least_group, launch->kernel->group_size);
-    if (launch->group_size >= least)
-        return TW_OK;
-    return TW_FAIL(report, TW_UNSUPPORTED,
-                   "%s needs work-groups of %zu, and the driver allows it %zu; set max_work_group_size to that",
-                   launch->kernel->name, least, program.max_group_size);
+    if (launch->kernel->traits & TW_CL_FOR_SM90A)
+        launch->groups = tw_min(launch->groups, cl->compute_units * tw_cl_resident_groups(launch->kernel));
+    launch->reported_group = program.max_group_size;
+    size_t fitting = TW_CL_DEFAULT_GROUP;
+    while (fitting > tw_min(cl->max_group_size, program.max_group_size))
+        fitting /= 2;
+    /* NVIDIA's driver and Mesa's run larger groups than they report, so a size that the kernel needs is tried. */
+    launch->group_size =
+        launch->kernel->group_size != 0 ? launch->kernel->group_size : tw_max(fitting, launch->least_group);
+    return TW_OK;
 }
 
 TW_PRIVATE tw_status tw_cl_enqueue(const tw_report *report, const tw_cl_launch *launch, tw_cl_queueing queueing)
@@ -69,8 +70,14 @@ TW_PRIVATE tw_status tw_cl_enqueue(const tw_report *report, const tw_cl_launch *
     }
     const size_t group = launch->group_size;
     const size_t items = launch->groups != 0 ? launch->groups * group : tw_round_up(launch->items, group);
-    TW_CL_TRY(report, clEnqueueNDRangeKernel, queueing.queue, launch->built, 1, NULL, &items, &group,
-              queueing.wait_count, wait_list, queueing.done);
+    const cl_int code = clEnqueueNDRangeKernel(queueing.queue, launch->built, 1, NULL, &items, &group,
+                                               queueing.wait_count, wait_list, queueing.done);
+    if ((code == CL_INVALID_WORK_GROUP_SIZE || code == CL_OUT_OF_RESOURCES) && group > launch->reported_group)
+        return TW_FAIL(report, TW_UNSUPPORTED,
+                       "%s needs work-groups of %zu, and the driver allows it %zu; set max_work_group_size to that",
+                       launch->kernel->name, group, launch->reported_group);
+    if (code != CL_SUCCESS)
+        return TW_FAIL(report, TW_DEVICE, "clEnqueueNDRangeKernel failed with the OpenCL error %d", (int)code);
     return TW_OK;
 }
 
@@ -81,14 +88,27 @@ TW_PRIVATE tw_status tw_cl_check_queueing(const tw_report *report, tw_cl_queuein
     return TW_FAIL(report, TW_INVALID, "%s is NULL", queueing.queue == NULL ? "queue" : "wait_list");
 }
 
-static tw_status check_argument(const tw_report *report, const tw_cl *cl, const tw_cl_argument *x, bool is_out)
+static tw_status check_argument(const tw_report *report, const tw_cl *cl, const tw_cl_argument *x, bool is_out,
+                                tw_cl_buffer *owned)
 {
     const size_t rows = tw_size_product(x->matrices, x->rows);
     const size_t span = rows == 0 || x->cols == 0 ? 0 : tw_size_sum(tw_size_product(rows - 1, x->stride), x->cols);
     const tw_footprint footprint = {
         .name = x->name, .alignment = x->element, .span = tw_size_product(span, x->element)};
-    return tw_cl_locate(report, cl, &footprint, x->buffer, is_out ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY,
-                        &(tw_cl_place){0});
+    tw_cl_place place;
+    TW_TRY(tw_cl_locate(report, cl, &footprint, x->buffer, is_out ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY, &place));
+    *owned = tw_cl_in_owner(x->buffer, place, x->element);
+    return TW_OK;
+}
+
+static bool can_launch(const tw_cl *cl, const tw_cl_fixed_call *x, const tw_cl_launch *launch)
+{
+    const tw_cl_argument *a = x->arguments, *b = a + 1;
+    if (launch->kernel->traits & TW_CL_ON_TENSOR_CORES &&
+        (!cl->has_tensor_cores || (a->buffer.offset | b->buffer.offset) * a->element % 16 != 0 ||
+         launch->groups >= 1U << 30))
+        return false;
+    return tw_cl_takes(cl, launch->kernel) && launch->least_group <= cl->max_group_size;
 }
 
 static tw_status enqueue_fixed(const tw_report *report, const tw_cl_fixed_call *x, const tw_cl_launch *launch,
@@ -113,16 +133,16 @@ TW_PRIVATE tw_status tw_cl_run_fixed(tw_cl *cl, const tw_cl_fixed_call *x, tw_cl
     if (x->needs_f64 && !cl->has_f64)
         return TW_FAIL(&report, TW_UNSUPPORTED, "f64 needs cl_khr_fp64, which this device lacks");
     for (size_t i = 0; i < x->argument_count; i++)
-        TW_TRY(check_argument(&report, cl, &x->arguments[i], i + 1 == x->argument_count));
+        TW_TRY(check_argument(&report, cl, &x->arguments[i], i + 1 == x->argument_count, &x->arguments[i].buffer));
 
-    const tw_cl_launch *choice = x->launches;
-    while (choice < x->launches + x->launch_count &&
-           (!tw_cl_takes(cl, choice->kernel) || choice->least_group > cl->max_group_size))
-        choice++;
-    if (choice == x->launches + x->launch_count)
+    const bool is_empty = x->has_size && x->size == 0;
+    tw_cl_launch launch = {0};
+    for (size_t at = 0; at < x->launch_count && !is_empty && launch.built == NULL; at++) {
+        launch = can_launch(cl, x, &x->launches[at]) ? x->launches[at] : (tw_cl_launch){0};
+        TW_TRY(tw_cl_prepare_launch(&report, cl, &launch));
+    }
+    if (!is_empty && launch.built == NULL)
         return TW_FAIL(&report, TW_UNSUPPORTED, "it needs more than %zu bytes of local memory", cl->local_bytes);
-    tw_cl_launch launch = x->has_size && x->size == 0 ? (tw_cl_launch){0} : *choice;
-    TW_TRY(tw_cl_prepare_launch(&report, cl, &launch));
     pthread_mutex_lock(&cl->lock);
     const tw_status status = enqueue_fixed(&report, x, &launch, queueing);
     pthread_mutex_unlock(&cl->lock);

@@ -15,7 +15,7 @@ typedef struct tw_cache_header {
 typedef struct tw_cl_build {
     tw_cl *cl;
     const tw_cl_kernel *kernel;
-    char options[96];
+    char options[160];
     uint64_t key;
     char path[TW_CL_LONGEST_PATH]; /* empty without a cache */
 } tw_cl_build;
@@ -42,6 +42,11 @@ static cl_int finish_program(const tw_cl_build *build, cl_program program, cl_ke
     return code;
 }
 
+static cl_program from_binary(const tw_cl *cl, const void *binary, size_t size)
+{
+    return clCreateProgramWithBinary(cl->context, 1, &cl->device, &size, (const unsigned char *[]){binary}, NULL, NULL);
+}
+
 static cl_kernel from_cache(const tw_cl_build *build)
 {
     FILE *file = fopen(build->path, "rb");
@@ -54,8 +59,7 @@ static cl_kernel from_cache(const tw_cl_build *build)
     cl_kernel kernel = NULL;
     if (binary != NULL && fread(binary, 1, size, file) == size &&
         tw_cl_hash(build->key, binary, size) == header.checksum) {
-        cl_program program = clCreateProgramWithBinary(build->cl->context, 1, &build->cl->device, &size,
-                                                       (const unsigned char *[]){binary}, NULL, NULL);
+        cl_program program = from_binary(build->cl, binary, size);
         if (program != NULL) {
             finish_program(build, program, &kernel);
             clReleaseProgram(program);
@@ -125,6 +129,25 @@ static tw_status fail_build(const tw_report *report, const tw_cl_build *build, c
                    build->kernel->name, (int)code, first_line);
 }
 
+/* Replaces the program by its twin for sm_90a, which is still to be built. */
+static cl_int build_for_sm90a(const tw_cl_build *build, cl_program *program)
+{
+    const cl_int code = clBuildProgram(*program, 1, &build->cl->device, build->options, NULL, NULL);
+    if (code != CL_SUCCESS)
+        return code;
+    size_t size = 0;
+    unsigned char *ptx = binary_of(build->cl, *program, &size);
+    char *text = ptx != NULL ? tw_cl_reveal_sm90a(build->kernel, (const char *)ptx, size) : NULL;
+    cl_program twin = text != NULL ? from_binary(build->cl, text, strlen(text) + 1) : NULL;
+    free(ptx);
+    free(text);
+    if (twin == NULL)
+        return CL_INVALID_BINARY;
+    clReleaseProgram(*program);
+    *program = twin;
+    return CL_SUCCESS;
+}
+
 static tw_status from_source(const tw_report *report, const tw_cl_build *build, cl_kernel *kernel)
 {
     const size_t shared = line_count(tw_cl_prelude), own = line_count(build->kernel->source);
@@ -141,7 +164,8 @@ static tw_status from_source(const tw_report *report, const tw_cl_build *build, 
         return TW_FAIL(report, TW_DEVICE, "clCreateProgramWithSource failed with the OpenCL error %d", (int)code);
 
     /* Mali compiles when the kernel is created, so a binary from before that would save nothing. */
-    code = finish_program(build, program, kernel);
+    code = build->kernel->traits & TW_CL_FOR_SM90A ? build_for_sm90a(build, &program) : CL_SUCCESS;
+    code = code == CL_SUCCESS ? finish_program(build, program, kernel) : code;
     const tw_status status = code == CL_SUCCESS ? TW_OK : fail_build(report, build, program, code);
     if (status == TW_OK && *build->path != '\0')
         to_cache(build, program);
@@ -152,8 +176,9 @@ static tw_status from_source(const tw_report *report, const tw_cl_build *build, 
 static tw_status build_kernel(const tw_report *report, tw_cl *cl, const tw_cl_kernel *kernel, tw_cl_program *built)
 {
     tw_cl_build build = {.cl = cl, .kernel = kernel};
-    snprintf(build.options, sizeof build.options, "%s%s",
+    snprintf(build.options, sizeof build.options, "%s%s%s%s",
              cl->divides_exactly ? "-cl-fp32-correctly-rounded-divide-sqrt -DTW_DIVIDES_EXACTLY" : "",
+             cl->has_fma ? " -DTW_HAS_FMA" : "", cl->has_subnormals ? " -DTW_HAS_SUBNORMALS" : "",
              cl->has_tensor_cores ? " -DTW_HAS_TENSOR_CORES" : "");
     build.key = hash_lines(hash_lines(tw_cl_hash(cl->identity, build.options, strlen(build.options)), tw_cl_prelude),
                            kernel->source);
@@ -172,18 +197,23 @@ static tw_status build_kernel(const tw_report *report, tw_cl *cl, const tw_cl_ke
 /* A build holds no lock, so other threads' runs need not wait. If two builds race, the first to finish is kept. */
 TW_PRIVATE tw_status tw_cl_need(const tw_report *report, tw_cl *cl, const tw_cl_kernel *kernel, tw_cl_program *found)
 {
-    tw_cl_program *kept = &cl->programs[kernel - tw_cl_kernels], built;
+    tw_cl_program *kept = &cl->programs[kernel - tw_cl_kernels], built = {0};
     pthread_mutex_lock(&cl->lock);
     *found = *kept;
     pthread_mutex_unlock(&cl->lock);
-    if (found->kernel != NULL)
+    if (found->kernel != NULL || found->is_refused)
         return TW_OK;
 
-    TW_TRY(build_kernel(report, cl, kernel, &built));
+    /* A kernel for sm_90a has another to take its place, so its failure is no error of the caller's. */
+    const bool may_fail = kernel->traits & TW_CL_FOR_SM90A;
+    const tw_status status = build_kernel(may_fail ? &(tw_report){report->subject, NULL} : report, cl, kernel, &built);
+    if (status != TW_OK && !may_fail)
+        return status;
+    built.is_refused = status != TW_OK;
     pthread_mutex_lock(&cl->lock);
     if (kept->kernel == NULL)
         *kept = built;
-    else
+    else if (built.kernel != NULL)
         clReleaseKernel(built.kernel);
     *found = *kept;
     pthread_mutex_unlock(&cl->lock);
