@@ -47,7 +47,9 @@ if have_pocl opencl && build opencl 'tw-check tw-bench tw-unit-opencl bundle' --
         check "Rusticl: the digest equals the CPU's" digest_equals_the_cpus on_rusticl
     fi
     PATH=$PATH:/usr/local/cuda/bin
-    if [ -n "$all" ] && have 'wgmma' clang-19 ptxas; then
+    if [ -n "$all" ] && ! command -v ptxas >/dev/null; then
+        skip "wgmma: no ptxas, which is part of NVIDIA's CUDA toolkit"
+    elif [ -n "$all" ] && have wgmma clang-19; then
         for kernel in "$work"/opencl/opencl/*_wgmma_*.cl; do check "ptxas: ${kernel##*/}" assembles_for_hopper "$kernel"; done
     fi
     if [ -n "$all" ] && have Oclgrind oclgrind; then

@@ -310,6 +310,7 @@ START_TEST(a_refused_wgmma_falls_back)
     tw_plan plan;
     ASSERT_OK(tw_matmul_init(&plan, &(tw_matmul_desc){sizeof(tw_matmul_desc), .a = square, .b = square, .out = square},
                              &error));
+    pretend(CL_DEVICE_EXTENSIONS, "cl_nv_device_attribute_query", sizeof "cl_nv_device_attribute_query");
     pretend(0x4000 /* CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV */, &(cl_uint){9}, sizeof(cl_uint));
     preamble = "#undef TW_HAS_TENSOR_CORES\n#define __asm__ refused\n";
     tw_cl *cl = open_runtime(&device, (tw_cl_desc){0});

@@ -25,25 +25,23 @@ static size_t within(size_t own, size_t wanted)
  * kernel as much as CUDA does. */
 enum { TW_CL_HOPPER = 9, TW_CL_HOPPER_LOCAL_BYTES = 227 << 10 };
 
-/* CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, of cl_nv_device_attribute_query; other vendors' drivers refuse to say. */
-static cl_uint nvidia_generation(const tw_cl *cl)
+static tw_status read_extensions(const tw_report *report, tw_cl *cl)
 {
-    cl_uint major = 0;
-    return clGetDeviceInfo(cl->device, 0x4000, sizeof major, &major, NULL) == CL_SUCCESS ? major : 0;
-}
-
-/* Every kernel computes its addresses in `long`, which the embedded profile leaves optional. */
-static tw_status check_long(const tw_report *report, const tw_cl *cl)
-{
+    enum { COMPUTE_CAPABILITY_MAJOR_NV = 0x4000 };
     char profile[32], extensions[16384];
+    cl_uint generation = 0;
     TW_CL_TRY(report, clGetDeviceInfo, cl->device, CL_DEVICE_PROFILE, sizeof profile, profile, NULL);
-    if (strcmp(profile, "EMBEDDED_PROFILE") != 0)
-        return TW_OK;
     TW_CL_TRY(report, clGetDeviceInfo, cl->device, CL_DEVICE_EXTENSIONS, sizeof extensions, extensions, NULL);
-    return strstr(extensions, "cles_khr_int64") != NULL
-               ? TW_OK
-               : TW_FAIL(report, TW_UNSUPPORTED,
-                         "the kernels need 64-bit integers, and this device lacks cles_khr_int64");
+    if (strstr(extensions, "cl_nv_device_attribute_query") != NULL)
+        TW_CL_TRY(report, clGetDeviceInfo, cl->device, COMPUTE_CAPABILITY_MAJOR_NV, sizeof generation, &generation,
+                  NULL);
+    cl->has_tensor_cores = generation == TW_CL_HOPPER;
+
+    /* Every kernel computes its addresses in `long`, which the embedded profile leaves optional. */
+    if (strcmp(profile, "EMBEDDED_PROFILE") == 0 && strstr(extensions, "cles_khr_int64") == NULL)
+        return TW_FAIL(report, TW_UNSUPPORTED,
+                       "the kernels need 64-bit integers, and this device lacks cles_khr_int64");
+    return TW_OK;
 }
 
 static tw_status read_device(const tw_report *report, tw_cl *cl, const tw_cl_desc *desc)
@@ -64,7 +62,7 @@ static tw_status read_device(const tw_report *report, tw_cl *cl, const tw_cl_des
     TW_CL_TRY(report, clGetDeviceInfo, cl->device, CL_DEVICE_MAX_PARAMETER_SIZE, sizeof cl->argument_bytes,
               &cl->argument_bytes, NULL);
     cl->max_group_size = within(tw_min(group_size, item_sizes[0]), desc->max_work_group_size);
-    cl->has_tensor_cores = nvidia_generation(cl) == TW_CL_HOPPER;
+    TW_TRY(read_extensions(report, cl));
     cl->local_bytes =
         within(cl->has_tensor_cores ? TW_CL_HOPPER_LOCAL_BYTES : (size_t)local_bytes, desc->max_local_bytes);
     cl->compute_units = compute_units;
@@ -73,7 +71,6 @@ static tw_status read_device(const tw_report *report, tw_cl *cl, const tw_cl_des
     cl->divides_exactly = (singles & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
     cl->has_fma = (singles & CL_FP_FMA) != 0;
     cl->has_subnormals = (singles & CL_FP_DENORM) != 0;
-    TW_TRY(check_long(report, cl));
     return identify_device(report, cl);
 }
 
