@@ -53,7 +53,7 @@ ${opening}
     if (matmul.is_packed) {
         side cols;
         see_b(&cols, &matmul, b, &share);
-        const long4 j = min(4 * across + (long4)(0, 1, 2, 3), cols.lines - 1);
+        const long4 j = min(4 * across + (long4)(0, 1, 2, 3), (long4)(cols.lines - 1));
         for (long p = 0; p < share.k; p += 4) {
             const factor4 s0 = four_along_k(&cols, j.s0, p), s1 = four_along_k(&cols, j.s1, p);
             const factor4 s2 = four_along_k(&cols, j.s2, p), s3 = four_along_k(&cols, j.s3, p);
