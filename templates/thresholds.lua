@@ -39,7 +39,7 @@ return {
   -- OpenCL.
   CL_PIECE_BYTES = 16, -- that a work-item moves at once
   CL_SKINNY_SIDE = 4, -- a matmul with no more rows or columns than this takes the skinny schedule
-  CL_MOST_K_LANES = 32, -- work-items that then share one accumulator
+  CL_K_LANES = 32, -- work-items that then usually share one accumulator
   CL_WINDOW_PIXELS = 4, -- of out, that one work-item of a convolution makes
   CL_LEAST_TILE = 32, -- the side of the smallest tile
 }

@@ -8,7 +8,8 @@ enum {
     TW_CL_MOST_PARTIAL_BYTES = 64 << 20,
     TW_CL_BUSY_ITEMS = 512,   /* on each compute unit, that keep its memory busy */
     TW_CL_BYTES_A_CYCLE = 13, /* from memory, for each compute unit */
-    TW_CL_JOIN_CYCLES = 5000
+    TW_CL_OUTPUTS_A_CYCLE = 3,
+    TW_CL_JOIN_CYCLES = 7000
 };
 
 static bool is_readable(const tw_cl_strides *x, int64_t stride, int64_t spacing, size_t element, int32_t flip)
@@ -56,8 +57,9 @@ static double cycles_of_tiles(const tw_cl *cl, const tw_matmul_problem *problem,
     const double items = rounds * kernel->group_size,
                  filled = is_tensor || items >= 256 ? 1 : 0.35 + 0.65 * items / 256;
     const double busy =
-        rounds * (area * (double)choice.part_k / (kernel->speed * filled) + area / (is_tensor ? 16 : 8));
-    const double joining = choice.parts > 1 ? outputs_of(problem) * 4 * (double)(choice.parts + 1) : 0;
+        rounds * (area * (double)choice.part_k / (kernel->speed * filled) + area / TW_CL_OUTPUTS_A_CYCLE);
+    /* The partial accumulators stay in L2, where a byte costs half. */
+    const double joining = choice.parts > 1 ? outputs_of(problem) * 2 * (double)(choice.parts + 1) : 0;
     const double read = (double)tw_batch_count(problem->batch) * (double)(problem->m + problem->n) * (double)problem->k;
     const double bandwidth = (double)cl->compute_units * TW_CL_BYTES_A_CYCLE;
     return tw_larger(busy, read * problem->element / bandwidth) + 0.1 * busy +
@@ -112,7 +114,8 @@ static tw_cl_choice choose_skinny(const tw_cl *cl, const tw_matmul_problem *prob
     if (kernel == NULL)
         return (tw_cl_choice){0};
     const size_t blocks = (size_t)tw_cl_count_skinny(x->shape, kernel->rows, kernel->cols);
-    const size_t most = tw_min(tw_min(TW_CL_MOST_K_LANES, cl->max_group_size), problem->k / kernel->cols);
+    const size_t most =
+        tw_min(tw_min((size_t)TW_CL_K_LANES << (kernel->rows > 1), cl->max_group_size), problem->k / kernel->cols);
     size_t lanes = 1;
     while (2 * lanes <= most &&
            ((x->lanes_are_neighbours && lanes < 8) || blocks * lanes < 2 * TW_CL_BUSY_ITEMS * cl->compute_units))
@@ -145,8 +148,9 @@ TW_PRIVATE tw_cl_choice tw_cl_choose(const tw_cl *cl, const tw_matmul_problem *p
     bool is_b_across;
     const uint32_t copies = tw_cl_needed_copies(x, problem->element, &is_b_across);
     const bool copies_the_larger = copies & (problem->m <= problem->n ? 2 : 1);
+    const bool suits_skinny = least == 1 && (problem->element > 1 || problem->k < 1024);
     const bool may_use_tensor =
-        cl->has_tensor_cores && !is_lean && (least > TW_CL_SKINNY_SIDE || (least > 1 && !copies_the_larger));
+        cl->has_tensor_cores && !is_lean && (least > TW_CL_SKINNY_SIDE || !(suits_skinny || copies_the_larger));
     const unsigned roles[] = {
         cl->schedule != NULL && !is_lean ? cl->role : 0,
         may_use_tensor ? TW_CL_WGMMA : 0,

@@ -20,7 +20,7 @@ local windows = require("templates.problem.windows")
 
 local on_device = {}
 
-local SKINNY, K_LANES, LEAST_TILE = thresholds.CL_SKINNY_SIDE, thresholds.CL_MOST_K_LANES, thresholds.CL_LEAST_TILE
+local SKINNY, K_LANES, LEAST_TILE = thresholds.CL_SKINNY_SIDE, thresholds.CL_K_LANES, thresholds.CL_LEAST_TILE
 
 local ENOUGH_TILES = 100
 

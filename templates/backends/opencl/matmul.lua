@@ -146,7 +146,7 @@ local function add_tiled(device, type, tile)
 end
 
 ---In multiples of the least side.
-local DEFAULT_TILES = { { 4, 4 }, { 2, 4 }, { 2, 2 }, { 1, 4 }, { 1, 1 } }
+local DEFAULT_TILES = { { 4, 4 }, { 2, 2 }, { 1, 4 }, { 1, 1 } }
 
 ---@param device Device
 ---@param type string

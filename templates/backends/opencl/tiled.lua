@@ -10,8 +10,9 @@ local types = require("gen.lang.types")
 
 local SIDES, DEPTH, PADDING = { 32, 64, 128 }, 16, 4
 
----Multiply-adds of f32 in a cycle of one compute unit, by the tile's area, as an H100 makes them.
-local SPEEDS = { [128 * 128] = 102, [64 * 128] = 96, [64 * 64] = 84, [32 * 64] = 66, [32 * 32] = 56 }
+---Multiply-adds of f32 in a cycle of one compute unit, by the tile's shorter and longer side, as on an H100.
+local SPEEDS =
+  { [32] = { [32] = 60, [64] = 72, [128] = 83 }, [64] = { [64] = 100, [128] = 102 }, [128] = { [128] = 122 } }
 
 ---The k-steps before which the next K tile is stored to local memory. They are late enough for its loads to have
 ---landed, and apart, so that multiply-adds hide the stores. What is stored during the last K tile is never read.
@@ -273,7 +274,7 @@ return function(device, type, tile, frame)
   local tiling = { rows = tile.rows, cols = tile.cols, item = item, group = group }
   local local_bytes = 2 * DEPTH * (tile.rows + tile.cols + 2 * PADDING) * math.max(types.get(type).size, 4)
   local record = { role = "tiled", block = tile, group_size = group, local_bytes = local_bytes }
-  record.speed = SPEEDS[tile.rows * tile.cols]
+  record.speed = SPEEDS[math.min(tile.rows, tile.cols)][math.max(tile.rows, tile.cols)]
   return operands.add(device, type, frame, record, function(k)
     piece.declare(k, "piece", type, 4)
     operands.define(k, type, frame)

@@ -48,31 +48,44 @@ TW_VERB void release(uint barrier, uint lane)
 }
 
 /* A warp has 16 rows of the tile, and a buffer that holds them as halves, or either half of their columns as words.
- * What goes there last is its backlog, which it works off bit by bit during the next tile. The epilogue then overlaps
- * the multiplications, and the groups' loads do not wait behind a burst of stores. */
-enum { HALF = COLS / 2, STRIPS = HALF / 32, BUFFER_BYTES = ${buffer_bytes} };
+ * Bare accumulators leave from there by the copy engine, and each work-item sends one row. Those that are staged last
+ * go one by one during the next tile. All groups end their tiles together, so the next loads would otherwise wait
+ * behind a burst of stores. */
+enum { HALF = COLS / 2, BUFFER_BYTES = ${buffer_bytes} };
 
-typedef struct backlog {
-    global char *to; /* bare accumulators leave by the copy engine, and each work-item sends one row */
+typedef struct waiting_row {
+    global char *to;
     uint from;
-    int bytes;
-    tile t; /* others go through the epilogue */
-    int col, strips_left;
-} backlog;
+    int bytes; /* none if it is not positive */
+} waiting_row;
 
-TW_VERB void send_row(backlog *x)
+TW_VERB void send(waiting_row *row)
 {
-    if (x->bytes > 0)
+    if (row->bytes > 0)
         __asm__ volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;\ncp.async.bulk.commit_group;"
-                         ::"l"(x->to), "r"(x->from), "r"(x->bytes) : "memory");
-    x->bytes = 0;
+                         ::"l"(row->to), "r"(row->from), "r"(row->bytes) : "memory");
+    row->bytes = 0;
 }
 
-#define FINISH_NEXT_STRIP(x)                                                                     \
-    do {                                                                                         \
-        const int strip_col = 32 * --(x).strips_left;                                            \
-        FINISH_STRIP(buffer + 4 * strip_col, HALF + 8, terms, (x).t, 16 * warp, (x).col + strip_col, lane) \
-    } while (0)
+TW_VERB void empty_buffer(waiting_row *row)
+{
+    send(row);
+    __asm__ volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
+    SYNC_WARP();
+}
+
+/* Puts `width` columns from `col` on into the buffer, as elements of `size`. `to` is this work-item's row of out. */
+TW_VERB void post(waiting_row *row, global char *to, local char *buffer, const acc_type *accs, int col, int width,
+                  int size, int cols, uint lane)
+{
+    empty_buffer(row);
+    stage_rows(buffer, width + 8, accs + col / 2, width / 2, size, lane);
+    __asm__ volatile("fence.proxy.async.shared::cta;" ::: "memory");
+    SYNC_WARP();
+    row->to = to + col * size;
+    row->from = (uint)(size_t)buffer + lane * (width + 8) * size;
+    row->bytes = min(cols - col, width) * size;
+}
 
 __attribute__((reqd_work_group_size(${group}, 1, 1)))
 ${opening}
@@ -114,7 +127,7 @@ ${opening}
         acc_type accs[COLS / 2] = {0};
         local char *buffer = buffers + warp * BUFFER_BYTES;
         local uint *terms = both_terms;
-        backlog late = {0};
+        waiting_row waiting = {0};
         for (uint index = get_group_id(0); index < tiles; index += get_num_groups(0)) {
             tile t;
             line_sums sums;
@@ -122,7 +135,7 @@ ${opening}
             start_sums(&sums, &matmul, &t, b, item);
             if (item < COLS && t.j + item < matmul.shape.cols)
                 TW_PREFETCH_COLUMN(t.j + item);
-            const int span = min(t.stages, 64), row_is_due = (lane * WARPS + warp) * span / (16 * WARPS);
+            const int due = (lane * WARPS + warp) * min(t.stages, 64) / (16 * WARPS);
             uint before = 0;
 #pragma unroll 1
             for (int done = 0; done < t.stages; done++, before = stage, NEXT_STAGE()) {
@@ -138,11 +151,8 @@ ${opening}
                                  SM90A "wgmma.wait_group.sync.aligned 1;" ::: "memory");
                 if (done != 0)
                     release(free + 8 * before, lane);
-                if (done == row_is_due)
-                    send_row(&late);
-                while (late.strips_left != 0 &&
-                       2 * STRIPS * (span - done - 1) < (2 * late.strips_left - warp / 4) * span)
-                    FINISH_NEXT_STRIP(late);
+                if (done == due)
+                    send(&waiting);
                 SYNC_WARP();
                 add_stage(&sums, &matmul, stages + stage * STAGE_BYTES, item);
             }
@@ -155,39 +165,31 @@ ${opening}
                 store_terms(terms, &sums, &matmul, &t, item);
                 __asm__ volatile("bar.sync 1, %0;" ::"n"(MULTIPLIERS) : "memory");
             }
-            const long i = t.i + 16 * warp + lane;
-            const bool are_bare = is_bare(&matmul, TW_OUT(&t.share)), has_a_row = lane < 16 && i < matmul.shape.rows;
-            const int size = !IS_CENTRED && are_bare && matmul.out_size == 2 ? 2 : 4;
-
-            /* Each step first empties the buffer. Then step 1 fills it with the left half, step 2 with the right one,
-             * and step 4 with halves. Step 8 only empties it, after the last tile. */
-            int steps = (size == 2 ? 4 : 3) | (index + get_num_groups(0) >= tiles) << 3;
+            if (is_bare(&matmul, TW_OUT(&t.share))) {
+                const long i = t.i + 16 * warp + lane;
+                const int cols = lane < 16 && i < matmul.shape.rows ? min((long)matmul.shape.cols - t.j, (long)COLS) : 0;
+                global char *to = TW_OUT(&t.share) + i * matmul.out.row + t.j * matmul.out.col;
+                if (!IS_CENTRED && matmul.out_size == 2) {
+                    post(&waiting, to, buffer, accs, 0, COLS, 2, cols, lane);
+                } else {
+                    post(&waiting, to, buffer, accs, 0, HALF, 4, cols, lane);
+                    post(&waiting, to, buffer, accs, HALF, HALF, 4, cols, lane);
+                }
+                continue;
+            }
+            empty_buffer(&waiting);
+            stage_rows(buffer, HALF + 8, accs, HALF / 2, 4, lane);
 #pragma unroll 1
-            for (int step; steps != 0; steps ^= step) {
-                step = steps & -steps;
-                send_row(&late);
-                while (late.strips_left != 0)
-                    FINISH_NEXT_STRIP(late);
-                __asm__ volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
-                SYNC_WARP();
-                if (step == 8)
-                    break;
-                if (step & 1)
-                    stage_rows(buffer, HALF + 8, accs, HALF / 2, 4, lane);
-                if (step & 2)
+            for (int col = 0; col < COLS; col += 32) {
+                if (col == HALF) {
+                    SYNC_WARP();
                     stage_rows(buffer, HALF + 8, accs + HALF / 2, HALF / 2, 4, lane);
-                if (step & 4 && !IS_CENTRED)
-                    stage_rows(buffer, COLS + 8, accs, HALF, 2, lane);
-                if (are_bare)
-                    __asm__ volatile("fence.proxy.async.shared::cta;" ::: "memory");
+                }
                 SYNC_WARP();
-                const int col = step == 2 ? HALF : 0, width = size == 2 ? COLS : HALF;
-                const int present = min((long)matmul.shape.cols - t.j - col, (long)width);
-                late = (backlog){TW_OUT(&t.share) + i * matmul.out.row + (t.j + col) * size,
-                                 (uint)(size_t)buffer + lane * (width + 8) * size,
-                                 are_bare && has_a_row ? present * size : 0, t, col, are_bare ? 0 : STRIPS};
+                FINISH_STRIP(buffer + col % HALF * 4, HALF + 8, terms, t, 16 * warp, col, lane)
             }
         }
+        empty_buffer(&waiting);
     }
 }
 ]]
@@ -221,12 +223,12 @@ end
 return {
   role = "wgmma",
   tilings = {
-    { rows = 128, cols = 256, slabs = 3, speed = 1900 },
-    { rows = 128, cols = 192, slabs = 4, speed = 1850 },
-    { rows = 128, cols = 128, slabs = 5, speed = 1650 },
-    { rows = 128, cols = 64, slabs = 8, speed = 1100 },
-    { rows = 64, cols = 128, slabs = 3, speed = 1150 },
-    { rows = 64, cols = 64, slabs = 6, speed = 850 },
+    { rows = 128, cols = 256, slabs = 3, speed = 2400 },
+    { rows = 128, cols = 192, slabs = 4, speed = 2120 },
+    { rows = 128, cols = 128, slabs = 5, speed = 1670 },
+    { rows = 128, cols = 64, slabs = 8, speed = 1000 },
+    { rows = 64, cols = 128, slabs = 3, speed = 800 },
+    { rows = 64, cols = 64, slabs = 6, speed = 790 },
   },
   record = record,
   print = function(k, type, tiling, opening)
@@ -237,7 +239,7 @@ return {
       end)
     end
     -- The loaders hand most of their registers to the work-items that hold the accumulators.
-    local shares = tiling.rows > 64 and { 72, 216 } or { 72, 184 }
+    local shares = tiling.rows > 64 and { 56, 224 } or { 56, 200 }
     local setting = '__asm__ volatile(SM90A "setmaxnreg.$.sync.aligned.u32 $;");'
     k:text(KERNEL, {
       opening = opening,
