@@ -116,7 +116,7 @@ TW_INLINE ptrdiff_t tw_offset(size_t index, ptrdiff_t stride)
  * count of the shift comes to 0, 1, 2, 3 and 4 for those sizes. */
 TW_INLINE ptrdiff_t tw_elements(ptrdiff_t bytes, ptrdiff_t size)
 {
-    return bytes >> (size / 2 - size / 8 - size / 16 * 2);
+    return bytes >> ((size >> 1) - (size >> 3) * (size >> 3));
 }
 
 TW_INLINE bool tw_same_text(const char *x, const char *y)

@@ -31,8 +31,8 @@ typedef struct tw_cl_desc {
 
 typedef struct tw_cl_buffer {
     cl_mem memory;
-    size_t
-        offset; /* of the tensor's element [0, ..., 0], in elements; for the workspace and packed weights, in bytes */
+    /* Of the tensor's element [0, ..., 0], in elements; for the workspace and packed weights, in bytes. */
+    size_t offset;
 } tw_cl_buffer;
 
 /* As tw_operands. The values of per-channel parameters are not checked, since that would mean reading them back. */
@@ -64,13 +64,14 @@ TW_API tw_status tw_cl_run(tw_cl *cl, const tw_plan *plan, const tw_cl_operands 
 TW_API size_t tw_cl_packed_size(const tw_cl *cl, const tw_plan *plan);
 
 /* Enqueues the packing of the operands' b and bias into `packed`, whose offset is a multiple of 16. A run then takes
- * `packed` as its b, and no bias. It still takes any per-channel parameters. Nothing checks that weights were packed
- * for the plan that runs them, since that would mean reading them back. */
+ * `packed` as its b, and no bias. It still takes any per-channel parameters. The packing serves any plan with the same
+ * b, bias and groups. Nothing checks that, since it would mean reading the weights back. */
 TW_API tw_status tw_cl_pack_weights(tw_cl *cl, const tw_plan *plan, const tw_cl_operands *operands, tw_cl_buffer packed,
                                     cl_command_queue queue, cl_uint wait_count, const cl_event *wait_list,
                                     cl_event *done, tw_error *error);
 
-/* The kernel that would run the plan, which is also its file's name, in static storage; "" if there is none. */
+/* The kernel that would run the plan if a and b start on 16 bytes, which is also its file's name, in static storage; ""
+ * if there is none. */
 TW_API const char *tw_cl_kernel_name(const tw_cl *cl, const tw_plan *plan);
 /* configure: end */
 

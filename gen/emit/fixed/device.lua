@@ -35,7 +35,8 @@ local function define(c, fixed, choices, positions)
   c:define(prototype(fixed), function()
     c:initialise("tw_cl_argument arguments[]", arguments)
     c:initialise("const tw_cl_launch launches[]", launches)
-    local pattern = 'const tw_cl_fixed_call call = {"$", arguments, $, launches, $, $, $};'
+    c:line("tw_cl_place places[$];", #arguments)
+    local pattern = 'const tw_cl_fixed_call call = {"$", arguments, $, places, launches, $, $, $};'
     c:line(pattern, fixed.symbol, #arguments, #launches, free, needs_f64)
     c:line("return tw_cl_run_fixed(cl, &call, (tw_cl_queueing){queue, wait_count, wait_list, done}, error);")
   end)

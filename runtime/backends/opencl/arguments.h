@@ -83,7 +83,8 @@ typedef struct tw_cl_packing {
 } tw_cl_packing;
 
 /* Matmul kernels take the buffers out, a, b, c, bias, multipliers, shifts, scales and the workspace. The shape is
- * out's. */
+ * out's. The kernel `weights` writes packed weights as its out: part_k is then their K with its padding, partials_at
+ * the place of their bias, and out_size the size of an element of that. */
 typedef struct tw_cl_matmul {
     tw_cl_shape shape;
     tw_cl_strides out, a, b, c;
@@ -95,15 +96,15 @@ typedef struct tw_cl_matmul {
     uint64_t part_k, part_bytes, partials_at;
     uint32_t parts, joined_parts; /* the first is 1 for `join` */
 
-    tw_cl_packing packed_a, packed_b;
-    uint64_t packed_vectors;
+    tw_cl_packing copy_of_a, copy_of_b;
+    uint64_t copied_vectors;
     tw_convolution convolution;
     uint64_t group_cols; /* conv2d: the channels of out that are cut into fours together */
     tw_epilogue_constants epilogue;
     int32_t a_flip, a_zero, b_flip, b_zero; /* a byte x stands for (int8_t)(x ^ flip) - zero */
     uint32_t out_size, has_c, has_bias, is_packed;
-    uint32_t k_lanes; /* skinny: work-items that share one output; a power of two that divides the group */
-    uint32_t lanes_are_neighbours;
+    uint32_t k_lanes;        /* skinny: work-items that share one output; a power of two that divides the group */
+    uint32_t is_along_k;     /* skinny: the larger operand is dense along K, and so those work-items are neighbours */
     uint32_t copied, unused; /* tensor: bit 0 if A is read from its copy, and bit 1 for B */
 } tw_cl_matmul;
 TW_CL_HAS_NO_PADDING(tw_cl_matmul, sizeof(tw_cl_shape) + 4 * sizeof(tw_cl_strides) + 2 * sizeof(tw_cl_packing) +

@@ -12,7 +12,7 @@ enum {
     TW_CL_JOIN_CYCLES = 7000
 };
 
-static bool is_readable(const tw_cl_strides *x, int64_t stride, int64_t spacing, size_t element, int32_t flip)
+static bool suits_tensor_cores(const tw_cl_strides *x, int64_t stride, int64_t spacing, size_t element, int32_t flip)
 {
     const int64_t starts = x->offset | x->batch[0] | x->batch[1] | x->batch[2] | x->batch[3] | stride;
     return flip == 0 && spacing == (int64_t)element && starts % 16 == 0 && stride == (int32_t)stride;
@@ -20,9 +20,9 @@ static bool is_readable(const tw_cl_strides *x, int64_t stride, int64_t spacing,
 
 TW_PRIVATE uint32_t tw_cl_needed_copies(const tw_cl_matmul *x, size_t element, bool *is_b_across)
 {
-    const bool reads_a = is_readable(&x->a, x->a.row, x->a.col, element, x->a_flip);
-    const bool reads_b = is_readable(&x->b, x->b.col, x->b.row, element, x->b_flip);
-    *is_b_across = !reads_b && element == 2 && is_readable(&x->b, x->b.row, x->b.col, element, 0);
+    const bool reads_a = suits_tensor_cores(&x->a, x->a.row, x->a.col, element, x->a_flip);
+    const bool reads_b = suits_tensor_cores(&x->b, x->b.col, x->b.row, element, x->b_flip);
+    *is_b_across = !reads_b && element == 2 && suits_tensor_cores(&x->b, x->b.row, x->b.col, element, 0);
     return (reads_a ? 0 : 1U) | (reads_b || *is_b_across ? 0 : 2U);
 }
 
@@ -31,10 +31,10 @@ static double outputs_of(const tw_matmul_problem *problem)
     return (double)tw_batch_count(problem->batch) * (double)problem->m * (double)problem->n;
 }
 
-/* Partial accumulators of 64 bits have no type of out to go by, unless they are f64. */
+/* A part stores its accumulators as if they were out, and s16 has no out of 64 bits. */
 static size_t most_parts(const tw_matmul_problem *problem, bool is_lean)
 {
-    const double room = TW_CL_MOST_PARTIAL_BYTES / (outputs_of(problem) * (problem->a_type == TW_F64 ? 8 : 4));
+    const double room = (double)TW_CL_MOST_PARTIAL_BYTES / (outputs_of(problem) * (problem->a_type == TW_F64 ? 8 : 4));
     const size_t most = tw_min(problem->k / TW_CL_PART_GRANULE, TW_CL_MOST_PARTS);
     return is_lean || problem->a_type == TW_S16 ? 1 : tw_max(room < (double)most ? (size_t)room : most, 1);
 }
@@ -57,13 +57,13 @@ static double cycles_of_tiles(const tw_cl *cl, const tw_matmul_problem *problem,
     const double items = rounds * kernel->group_size,
                  filled = is_tensor || items >= 256 ? 1 : 0.35 + 0.65 * items / 256;
     const double busy =
-        rounds * (area * (double)choice.part_k / (kernel->speed * filled) + area / TW_CL_OUTPUTS_A_CYCLE);
+        rounds * (area * (double)choice.part_k / (kernel->speed * filled) + area / (double)TW_CL_OUTPUTS_A_CYCLE);
     /* The partial accumulators stay in L2, where a byte costs half. */
     const double joining = choice.parts > 1 ? outputs_of(problem) * 2 * (double)(choice.parts + 1) : 0;
     const double read = (double)tw_batch_count(problem->batch) * (double)(problem->m + problem->n) * (double)problem->k;
-    const double bandwidth = (double)cl->compute_units * TW_CL_BYTES_A_CYCLE;
+    const double bandwidth = (double)(cl->compute_units * TW_CL_BYTES_A_CYCLE);
     return tw_larger(busy, read * problem->element / bandwidth) + 0.1 * busy +
-           (choice.parts > 1 ? TW_CL_JOIN_CYCLES + joining / bandwidth + 12.0 * (double)choice.parts : 0);
+           (choice.parts > 1 ? (double)TW_CL_JOIN_CYCLES + joining / bandwidth + 12.0 * (double)choice.parts : 0);
 }
 
 static tw_cl_choice choose_tiles(const tw_cl *cl, const tw_matmul_problem *problem, const tw_cl_matmul *x,
@@ -118,7 +118,7 @@ static tw_cl_choice choose_skinny(const tw_cl *cl, const tw_matmul_problem *prob
         tw_min(tw_min((size_t)TW_CL_K_LANES << (kernel->rows > 1), cl->max_group_size), problem->k / kernel->cols);
     size_t lanes = 1;
     while (2 * lanes <= most &&
-           ((x->lanes_are_neighbours && lanes < 8) || blocks * lanes < 2 * TW_CL_BUSY_ITEMS * cl->compute_units))
+           ((x->is_along_k && lanes < 8) || blocks * lanes < 2 * TW_CL_BUSY_ITEMS * cl->compute_units))
         lanes *= 2;
     tw_cl_choice choice =
         in_parts(kernel, problem->k, parts_to_fill(cl, problem, blocks * lanes, 4 * lanes * kernel->cols, is_lean));
@@ -162,7 +162,8 @@ TW_PRIVATE tw_cl_choice tw_cl_choose(const tw_cl *cl, const tw_matmul_problem *p
     tw_cl_choice choice = {0};
     for (size_t at = 0; at < sizeof roles / sizeof *roles && choice.kernel == NULL; at++) {
         choice = roles[at] != 0 ? choose_in_role(cl, problem, x, roles[at], is_lean) : choice;
-        if (roles[0] != 0 && !(roles[0] >= TW_CL_TENSOR && problem->k == 0))
+        const bool needs_some_k = cl->role == TW_CL_TENSOR || cl->role == TW_CL_WGMMA;
+        if (roles[0] != 0 && !(needs_some_k && problem->k == 0)) /* a forced schedule has no alternative */
             break;
     }
     return choice;

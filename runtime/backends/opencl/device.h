@@ -123,23 +123,18 @@ TW_INLINE size_t tw_cl_resident_groups(const tw_cl_kernel *kernel)
 /* Turns what NVIDIA's compiler made of such a kernel into PTX for sm_90a. Returns memory to free, or NULL. */
 TW_PRIVATE char *tw_cl_reveal_sm90a(const tw_cl_kernel *kernel, const char *ptx, size_t size);
 
-TW_INLINE bool tw_cl_is_refused(const tw_cl *cl, const tw_cl_kernel *kernel)
-{
-    pthread_mutex_t *lock = (pthread_mutex_t *)&cl->lock;
-    pthread_mutex_lock(lock);
-    const bool is_refused = cl->programs[kernel - tw_cl_kernels].is_refused;
-    pthread_mutex_unlock(lock);
-    return is_refused;
-}
+TW_PRIVATE bool tw_cl_is_refused(const tw_cl *cl, const tw_cl_kernel *kernel);
 
 /* Builds the kernel unless it has been. */
 TW_PRIVATE tw_status tw_cl_need(const tw_report *report, tw_cl *cl, const tw_cl_kernel *kernel, tw_cl_program *found);
 
 /* An operand as a place in the buffer that owns its bytes, which for a sub-buffer is the parent. */
 typedef struct tw_cl_place {
-    cl_mem owner;
-    size_t origin;       /* of a sub-buffer in it, in bytes */
+    cl_mem owner;        /* NULL if the operand is not accessed */
+    size_t origin, size; /* of the operand's own buffer in it, in bytes */
     const void *address; /* made up: only differences count */
+    tw_cl_buffer *buffer;
+    size_t element;
 } tw_cl_place;
 
 typedef struct tw_cl_queueing {
@@ -151,13 +146,11 @@ typedef struct tw_cl_queueing {
 
 /* `unfit` has the flags that rule a buffer out for this use. */
 TW_PRIVATE tw_status tw_cl_locate(const tw_report *report, const tw_cl *cl, const tw_footprint *operand,
-                                  tw_cl_buffer buffer, cl_mem_flags unfit, tw_cl_place *place);
+                                  tw_cl_buffer *buffer, cl_mem_flags unfit, tw_cl_place *place);
 
-/* OpenCL leaves it undefined to write a buffer while a sub-buffer of it is read, so kernels get only the owners. */
-TW_INLINE tw_cl_buffer tw_cl_in_owner(tw_cl_buffer buffer, tw_cl_place place, size_t element)
-{
-    return place.owner == NULL ? buffer : (tw_cl_buffer){place.owner, buffer.offset + place.origin / element};
-}
+/* OpenCL leaves it undefined to use two buffers together that share bytes, as a sub-buffer and its parent do. Where the
+ * operands of a run have such a pair, this moves all that have the same owner into that owner. */
+TW_PRIVATE void tw_cl_unite_buffers(const tw_cl_place places[], size_t count);
 
 TW_PRIVATE tw_status tw_cl_check_queueing(const tw_report *report, tw_cl_queueing queueing);
 
@@ -177,8 +170,9 @@ typedef struct tw_cl_argument {
 /* One call of a fixed-shape kernel. */
 typedef struct tw_cl_fixed_call {
     const char *name;
-    tw_cl_argument *arguments; /* out is the last; a call turns their buffers into those that own them */
+    tw_cl_argument *arguments; /* out is the last; a call may move them into the parents of their buffers */
     cl_uint argument_count;
+    tw_cl_place *places;          /* room for as many */
     const tw_cl_launch *launches; /* the first that the device has room for is taken */
     size_t launch_count;
     bool has_size;
@@ -202,11 +196,9 @@ TW_INLINE uint64_t tw_cl_hash(uint64_t hash, const void *bytes, size_t count)
 }
 
 /* The buffer that stands where tw_operands has the pointer at this offset. */
-TW_INLINE tw_cl_buffer tw_cl_operand(const tw_cl_operands *operands, uint8_t field)
+TW_INLINE tw_cl_buffer *tw_cl_operand(const tw_cl_operands *operands, uint8_t field)
 {
-    tw_cl_buffer buffer;
-    memcpy(&buffer, (const char *)operands + field / sizeof(void *) * sizeof buffer, sizeof buffer);
-    return buffer;
+    return (tw_cl_buffer *)(void *)((char *)operands + field / sizeof(void *) * sizeof(tw_cl_buffer));
 }
 
 #define TW_CL_TRY(report, function, ...)                                                                      \

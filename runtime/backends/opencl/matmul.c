@@ -58,7 +58,7 @@ static void describe_matmul(const tw_matmul_plan *plan, const tw_cl_operands *op
     task->arguments_size = sizeof *x;
     if (problem->is_packed)
         turn_to_packed_weights(plan, operands->b, task);
-    x->lanes_are_neighbours = problem->m <= problem->n ? x->b.row == (int64_t)element : x->a.col == (int64_t)element;
+    x->is_along_k = problem->m <= problem->n ? x->b.row == (int64_t)element : x->a.col == (int64_t)element;
 }
 
 /* A matrix that the batch repeats is packed once. Each takes shape.rows * strides.row. Returns where they end. */
@@ -78,13 +78,13 @@ static size_t lay_out_matmul_panels(const tw_cl *cl, const tw_matmul_problem *pr
 {
     const tw_cl_kernel *kernel = task->main.kernel;
     tw_cl_matmul *x = &task->arguments.matmul;
-    x->packed_a = x->packed_b = (tw_cl_packing){.strides.row = (int64_t)problem->k};
-    x->packed_a.shape.rows = tw_divide_up(problem->m, kernel->rows);
-    x->packed_b.shape.rows = tw_divide_up(problem->n, kernel->cols);
-    x->packed_b.strides.offset = (int64_t)stack_matrices(&x->shape, &x->a, true, &x->packed_a);
-    const size_t vectors = stack_matrices(&x->shape, &x->b, !problem->is_packed, &x->packed_b);
+    x->copy_of_a = x->copy_of_b = (tw_cl_packing){.strides.row = (int64_t)problem->k};
+    x->copy_of_a.shape.rows = tw_divide_up(problem->m, kernel->rows);
+    x->copy_of_b.shape.rows = tw_divide_up(problem->n, kernel->cols);
+    x->copy_of_b.strides.offset = (int64_t)stack_matrices(&x->shape, &x->a, true, &x->copy_of_a);
+    const size_t vectors = stack_matrices(&x->shape, &x->b, !problem->is_packed, &x->copy_of_b);
     task->first = (tw_cl_launch){.kernel = tw_cl_next_kernel(cl, NULL, TW_CL_PACK, kernel->variant), .items = vectors};
-    x->packed_vectors = vectors;
+    x->copied_vectors = vectors;
     x->items = task->main.items = tile_count(x, kernel);
     return tw_size_product(vectors, kernel->cols * (problem->a_type == TW_F64 ? sizeof(double) : sizeof(float)));
 }
@@ -95,15 +95,15 @@ static size_t lay_out_tensor(const tw_cl *cl, const tw_matmul_problem *problem, 
     tw_cl_matmul *x = &task->arguments.matmul;
     const size_t line = tw_round_up(problem->k * problem->element, 32);
     x->copied = tw_cl_needed_copies(x, problem->element, &(bool){0});
-    x->packed_a = x->packed_b =
+    x->copy_of_a = x->copy_of_b =
         (tw_cl_packing){{.rows = problem->m, .cols = tw_divide_up(line, TW_CL_RUN_BYTES)}, {.row = (int64_t)line}};
-    x->packed_b.shape.rows = problem->n;
-    x->packed_b.strides.offset = (int64_t)stack_matrices(&x->shape, &x->a, x->copied & 1, &x->packed_a);
-    const size_t end = stack_matrices(&x->shape, &x->b, x->copied & 2, &x->packed_b);
+    x->copy_of_b.shape.rows = problem->n;
+    x->copy_of_b.strides.offset = (int64_t)stack_matrices(&x->shape, &x->a, x->copied & 1, &x->copy_of_a);
+    const size_t end = stack_matrices(&x->shape, &x->b, x->copied & 2, &x->copy_of_b);
 
-    x->items = x->copied & 1 ? tw_cl_count_tiles(x->packed_a.shape, TW_CL_LINES, 1) : 0;
+    x->items = x->copied & 1 ? tw_cl_count_tiles(x->copy_of_a.shape, TW_CL_LINES, 1) : 0;
     const size_t groups =
-        (size_t)(x->items + (x->copied & 2 ? tw_cl_count_tiles(x->packed_b.shape, TW_CL_LINES, 1) : 0));
+        (size_t)(x->items + (x->copied & 2 ? tw_cl_count_tiles(x->copy_of_b.shape, TW_CL_LINES, 1) : 0));
     task->first =
         (tw_cl_launch){.kernel = tw_cl_next_kernel(cl, NULL, TW_CL_TENSOR_PACK, kernel->variant), .groups = groups};
     task->main.kernel = groups != 0 && task->first.kernel == NULL ? NULL : kernel;
@@ -178,8 +178,8 @@ static void lay_out_windows(const tw_cl *cl, const tw_matmul_plan *plan, const t
                                 .items = (size_t)x->items};
 }
 
-/* The workspace's size was asked before the offsets were known. If those now call for copies that it has no room for, a
- * schedule runs that needs none. */
+/* The workspace's size is asked before the offsets are known. If those then call for copies that it has no room for, a
+ * schedule runs that needs none. A forced schedule asks for that room instead. */
 TW_PRIVATE void tw_cl_plan_matmul(const tw_cl *cl, const tw_matmul_plan *plan, const tw_cl_operands *operands,
                                   tw_cl_task *task)
 {
@@ -188,9 +188,15 @@ TW_PRIVATE void tw_cl_plan_matmul(const tw_cl *cl, const tw_matmul_plan *plan, c
         return;
     }
     lay_out_matmul(cl, plan, operands, false, task);
+    tw_cl_task asked;
+    if (cl->schedule != NULL) {
+        const tw_cl_operands askew = {.a.offset = 1, .b.offset = !plan->problem.is_packed};
+        lay_out_matmul(cl, plan, &askew, false, &asked);
+        task->workspace_size = tw_max(task->workspace_size, asked.workspace_size);
+        return;
+    }
     if ((task->arguments.matmul.a.offset | task->arguments.matmul.b.offset) % 16 == 0)
         return;
-    tw_cl_task asked;
     lay_out_matmul(cl, plan, &(tw_cl_operands){0}, false, &asked);
     if (task->main.kernel == NULL || task->workspace_size > asked.workspace_size)
         lay_out_matmul(cl, plan, operands, true, task);

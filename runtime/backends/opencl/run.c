@@ -8,12 +8,6 @@ static tw_status check_places(const tw_report *report, const tw_footprint *writt
     return x.owner != y.owner || in_place ? TW_OK : tw_check_apart(report, written, x.address, other, y.address);
 }
 
-static void set_operand(tw_cl_operands *operands, const tw_footprint *operand, tw_cl_place place)
-{
-    const tw_cl_buffer buffer = tw_cl_in_owner(tw_cl_operand(operands, operand->field), place, operand->alignment);
-    memcpy((char *)operands + operand->field / sizeof(void *) * sizeof buffer, &buffer, sizeof buffer);
-}
-
 static tw_status check_packed_offset(const tw_report *report, const char *name, tw_cl_buffer packed)
 {
     return packed.offset % 16 == 0
@@ -23,27 +17,27 @@ static tw_status check_packed_offset(const tw_report *report, const char *name, 
                          packed.offset);
 }
 
-/* It also turns each of the operands into a place in the buffer that owns it. */
+/* It may move the operands, as tw_cl_unite_buffers does. */
 static tw_status check_buffers(const tw_report *report, const tw_cl *cl, const tw_footprint *written,
                                const tw_footprint *inputs, size_t input_count, size_t workspace_size,
                                tw_cl_operands *operands)
 {
     const tw_footprint scratch = {.name = "workspace", .alignment = 1, .span = workspace_size};
-    tw_cl_place out, workspace, place;
+    tw_cl_place places[2 + TW_MAX_INPUTS], *out = places, *workspace = places + 1;
     for (size_t i = 0; i < sizeof operands->reserved / sizeof *operands->reserved; i++)
         if (operands->reserved[i].memory != NULL || operands->reserved[i].offset != 0)
             return TW_FAIL(report, TW_INVALID, "operands.reserved must be all zero");
-    TW_TRY(tw_cl_locate(report, cl, written, operands->out, CL_MEM_READ_ONLY, &out));
-    TW_TRY(tw_cl_locate(report, cl, &scratch, operands->workspace, CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY, &workspace));
-    TW_TRY(check_places(report, &scratch, workspace, written, out));
-    for (const tw_footprint *input = inputs; input < inputs + input_count; input++) {
-        TW_TRY(tw_cl_locate(report, cl, input, tw_cl_operand(operands, input->field), CL_MEM_WRITE_ONLY, &place));
-        TW_TRY(check_places(report, written, out, input, place));
-        TW_TRY(check_places(report, &scratch, workspace, input, place));
-        set_operand(operands, input, place);
+    TW_TRY(tw_cl_locate(report, cl, written, &operands->out, CL_MEM_READ_ONLY, out));
+    TW_TRY(tw_cl_locate(report, cl, &scratch, &operands->workspace, CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY, workspace));
+    TW_TRY(check_places(report, &scratch, *workspace, written, *out));
+    for (size_t i = 0; i < input_count; i++) {
+        const tw_footprint *input = &inputs[i];
+        TW_TRY(
+            tw_cl_locate(report, cl, input, tw_cl_operand(operands, input->field), CL_MEM_WRITE_ONLY, &places[2 + i]));
+        TW_TRY(check_places(report, written, *out, input, places[2 + i]));
+        TW_TRY(check_places(report, &scratch, *workspace, input, places[2 + i]));
     }
-    operands->out = tw_cl_in_owner(operands->out, out, written->alignment);
-    operands->workspace = tw_cl_in_owner(operands->workspace, workspace, 1);
+    tw_cl_unite_buffers(places, 2 + input_count);
     return TW_OK;
 }
 

@@ -42,7 +42,7 @@ static void lay_out_elementwise(const tw_cl *cl, const tw_elementwise_plan *plan
         return;
     for (size_t x = 0; x < TW_NEST_OPERANDS; x++) {
         const bool present = x < plan->operand_count;
-        const tw_cl_buffer buffer = present ? tw_cl_operand(operands, plan->operands[x].field) : (tw_cl_buffer){0};
+        const tw_cl_buffer buffer = present ? *tw_cl_operand(operands, plan->operands[x].field) : (tw_cl_buffer){0};
         *(x == 0 ? &args->out : &args->in[x - 1]) =
             take_strided(task, buffer, present ? plan->operands[x].element : 0, plan->problem.nest.stride[x], 1);
     }
@@ -126,6 +126,8 @@ TW_PRIVATE tw_status tw_cl_plan_task(const tw_report *report, const tw_cl *cl, c
     }
     if (task->main.kernel != NULL)
         return TW_OK;
+    if (cl->role == TW_CL_WGMMA && !cl->has_tensor_cores)
+        return TW_FAIL(report, TW_UNSUPPORTED, "the schedule %s needs one of NVIDIA's Hopper GPUs", cl->schedule);
     return TW_FAIL(report, TW_UNSUPPORTED,
                    "no kernel of the schedule %s is for %s and fits work-groups of %zu with %zu bytes of local memory",
                    cl->schedule != NULL ? cl->schedule : "(any)", tw_types[plan->kernel->type].name, cl->max_group_size,

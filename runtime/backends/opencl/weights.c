@@ -3,9 +3,9 @@
  *     for each matrix of b: its columns, each dense along K | for bytes, the sum of each column
  *         | the bias
  *
- * Bytes are signed, and a column is padded with zeros to a multiple of 16 bytes. Every schedule reads that in place, so
- * nothing depends on M. The filter of a convolution with windows has dense rows instead, since a work-item there takes
- * four columns together. */
+ * Bytes are signed, and a column is padded with zeros to a multiple of 16 bytes. Every schedule reads that in place.
+ * The filter of a convolution with several taps or groups has dense rows instead, since a work-item there takes four
+ * columns together. The layout thus depends on b and the groups alone. */
 #include "matmul.h"
 
 enum { TW_CL_LINE_BYTES = 16 };
@@ -15,12 +15,14 @@ TW_PRIVATE tw_cl_weights tw_cl_lay_out_weights(const tw_matmul_plan *plan)
     static const size_t one_filter[TW_BATCH_RANK] = {1, 1, 1, 1};
     const tw_matmul_problem *problem = &plan->problem;
     const size_t element = problem->element, n = problem->n, k = plan->weights.layout.k;
-    const size_t line = tw_round_up((problem->has_windows ? n : k) * element, TW_CL_LINE_BYTES);
+    const tw_convolution *c = &plan->convolution;
+    const bool by_rows = problem->has_windows && (c->groups != 1 || c->y.taps != 1 || c->x.taps != 1);
+    const size_t line = tw_round_up((by_rows ? n : k) * element, TW_CL_LINE_BYTES);
     tw_cl_weights x = {.shape = tw_cl_shape_of(problem->has_windows ? one_filter : plan->weights.batch, k, n)};
-    x.padded_k = problem->has_windows ? k : line / element;
-    x.b.row = (int64_t)(problem->has_windows ? line : element);
-    x.b.col = (int64_t)(problem->has_windows ? element : line);
-    x.sums_at = tw_size_product(problem->has_windows ? k : n, line);
+    x.padded_k = by_rows ? k : line / element;
+    x.b.row = (int64_t)(by_rows ? line : element);
+    x.b.col = (int64_t)(by_rows ? element : line);
+    x.sums_at = tw_size_product(by_rows ? k : n, line);
     x.bias_at = tw_size_sum(x.sums_at, element == 1 ? tw_round_up(n * sizeof(int32_t), TW_CL_LINE_BYTES) : 0);
     for (size_t d = TW_BATCH_RANK; d-- > 0;) {
         x.b.batch[d] = x.shape.batch[d] > 1 ? (int64_t)x.bias_at : 0;
@@ -48,7 +50,7 @@ TW_PRIVATE void tw_cl_plan_packing(const tw_cl *cl, const tw_matmul_plan *plan, 
         .bias_step = source->layout.bias_step,
         .sums_at = (int64_t)packed.sums_at,
         .k = packed.shape.rows,
-        .part_k = packed.padded_k, /* these two and out_size have a meaning of their own here */
+        .part_k = packed.padded_k,
         .partials_at = operands->out.offset + packed.bias_at,
         .b_flip = problem->b_type == TW_U8 ? 0x80 : 0,
         .out_size = problem->bias_size,

@@ -206,7 +206,7 @@ local function by_lines(device, problem, suffix, block, lanes)
   local items = text.format("tw_cl_count_skinny((tw_cl_shape)$, $, $)", shape, block.rows, block.cols)
   local has_few_rows = (size.known(problem.rows) or math.huge) <= problem.cols
   local along_k = has_few_rows and x.b.row == 1 or not has_few_rows and x.a.col == 1
-  local more = text.format(".items = $, .k_lanes = $, .lanes_are_neighbours = $", items, lanes, along_k and 1 or 0)
+  local more = text.format(".items = $, .k_lanes = $, .is_along_k = $", items, lanes, along_k and 1 or 0)
   local kernel = skinny.add(device, x.type, block, matmul_frame(problem, suffix, more))
   return { kernel = kernel, items = text.show(size.times(items, lanes)), least_group = lanes }
 end

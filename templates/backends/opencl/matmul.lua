@@ -12,10 +12,10 @@ local windows = require("templates.backends.opencl.windows")
 local PACK = [[
 /* Interleaves each four rows of A, and cuts B into panels of four columns. A work-item makes one vector. */
 ${opening}
-    if (get_global_id(0) >= matmul.packed_vectors)
+    if (get_global_id(0) >= matmul.copied_vectors)
         return;
-    const bool is_of_a = get_global_id(0) < matmul.packed_b.strides.offset;
-    const tw_cl_packing packing = is_of_a ? matmul.packed_a : matmul.packed_b;
+    const bool is_of_a = get_global_id(0) < matmul.copy_of_b.strides.offset;
+    const tw_cl_packing packing = is_of_a ? matmul.copy_of_a : matmul.copy_of_b;
     ulong matrix = get_global_id(0) - packing.strides.offset;
     const long p = tw_take(&matrix, matmul.k), line = 4 * tw_take(&matrix, packing.shape.rows);
     const tw_share whole = {tw_batch_of(&packing.shape, matrix)};
@@ -42,12 +42,12 @@ ${opening}
     ulong matrix = get_global_id(0);
     if (matrix >= matmul.items)
         return;
-    const long across = tw_take(&matrix, matmul.packed_b.shape.rows);
-    const long down = tw_take(&matrix, matmul.packed_a.shape.rows);
+    const long across = tw_take(&matrix, matmul.copy_of_b.shape.rows);
+    const long down = tw_take(&matrix, matmul.copy_of_a.shape.rows);
     tw_share share;
     tw_find_share(&share, &matmul, matrix);
     const global factor4 *panels = (const global factor4 *)TW_WORKSPACE + share.first_k;
-    const global factor4 *rows = panels + tw_at(&matmul.packed_a.strides, share.batch, down, 0);
+    const global factor4 *rows = panels + tw_at(&matmul.copy_of_a.strides, share.batch, down, 0);
 
     acc_type accs[16] = {0};
     if (matmul.is_packed) {
@@ -66,7 +66,7 @@ ${opening}
                 add_products(accs, rows[p + 3], (factor4)(s0.w, s1.w, s2.w, s3.w));
         }
     } else {
-        const global factor4 *cols = panels + tw_at(&matmul.packed_b.strides, share.batch, across, 0);
+        const global factor4 *cols = panels + tw_at(&matmul.copy_of_b.strides, share.batch, across, 0);
         for (long p = 0; p < share.k; p++)
             add_products(accs, rows[p], cols[p]);
     }
@@ -201,7 +201,7 @@ function matmul.general(device, type)
   end
 end
 
----Windows of one tap take matmul's schedules.
+---A convolution that is a plain matmul takes matmul's schedules.
 ---@param device Device
 ---@param type string
 function matmul.for_conv2d(device, type)

@@ -65,7 +65,7 @@ TW_VERB void skip_lines(side *x, long count)
 ${opening}
     local acc_type shares[WIDE][${pitch}];
     const int item = get_local_id(0), lanes = matmul.k_lanes, blocks = get_local_size(0) / lanes;
-    const bool along_k = matmul.lanes_are_neighbours, has_few_rows = matmul.shape.rows <= matmul.shape.cols;
+    const bool along_k = matmul.is_along_k, has_few_rows = matmul.shape.rows <= matmul.shape.cols;
     const int lane = along_k ? item % lanes : item / blocks, own = along_k ? item / lanes : item % blocks;
     ulong index = get_group_id(0) * blocks + own;
     const bool has_work = index < matmul.items;

@@ -1,4 +1,4 @@
--- A convolution whose windows have more than one tap.
+-- A convolution that is not a plain matmul: it has several taps or groups, a stride, or padding.
 local operands = require("templates.backends.opencl.operands")
 
 local PIXELS = require("templates.thresholds").CL_WINDOW_PIXELS
@@ -9,6 +9,11 @@ enum { PIXELS = ${pixels}, SIZE = sizeof(element) };
 TW_VERB factor one_at(const side *x, long at)
 {
     return to_factor(x, *(const global element *)(x->data + at));
+}
+
+TW_VERB factor4 to_factors(const side *x, element4 four)
+{
+    return (factor4)(to_factor(x, four.s0), to_factor(x, four.s1), to_factor(x, four.s2), to_factor(x, four.s3));
 }
 
 /* Four factors that lie `step` bytes apart, of which only `count` exist. */
@@ -22,7 +27,7 @@ TW_VERB factor4 four_at(const side *x, long at, long step, int count)
         four = (element4)(*(const global element *)from, *(const global element *)(from + min(1, count - 1) * step),
                           *(const global element *)(from + min(2, count - 1) * step),
                           *(const global element *)(from + (count - 1) * step));
-    return (factor4)(to_factor(x, four.s0), to_factor(x, four.s1), to_factor(x, four.s2), to_factor(x, four.s3));
+    return to_factors(x, four);
 }
 
 TW_VERB void add_products(acc_type *accs, factor4 x, factor4 y)
@@ -69,6 +74,8 @@ ${opening}
     see_b(&filter, &matmul, b, &only_filter);
     acc_type accs[4 * PIXELS] = {0};
     const long step = (long)channels * SIZE; /* from group to group */
+    const bool has_words = is_lanewise && count == 4 && tw_has_words(pixels.data + group * SIZE,
+        (windows->image_step | y.in_step | x.in_step) * SIZE, step, SIZE, sizeof(element4));
     long weight = j * filter.line_stride;
     for (long r = 0; channels != 0 && r < y.taps; r++) {
         for (long tap = 0; tap < x.taps; tap++) {
@@ -80,8 +87,18 @@ ${opening}
             long at = (r * y.dilation * y.in_step + tap * x.dilation * x.in_step) * SIZE;
 #pragma unroll 1
             for (int channel = 0; channel < channels; channel++, at += SIZE, weight += filter.k_stride) {
+                element4 words[PIXELS]; /* loaded together, before anything waits for one */
+#pragma unroll
+                for (int p = 0; p < PIXELS; p++)
+                    words[p] = has_words && is_inside[p] ? *(const global element4 *)(pixels.data + corners[p] + at)
+                                                         : (element4)0;
                 const factor4 weights = four_at(&filter, weight, filter.line_stride, count);
-                if (is_lanewise) {
+                if (has_words) {
+#pragma unroll
+                    for (int p = 0; p < PIXELS; p++)
+                        if (is_inside[p])
+                            add_products(accs + p, to_factors(&pixels, words[p]), weights);
+                } else if (is_lanewise) {
 #pragma unroll
                     for (int p = 0; p < PIXELS; p++)
                         if (is_inside[p])

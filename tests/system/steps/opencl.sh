@@ -22,12 +22,12 @@ attention_runs() { # COMPILER_ARGUMENT...
 # No CPU runs wgmma. This builds a kernel as runtime/backends/opencl/host/hopper.c does, with clang for NVIDIA's compiler.
 assembles_for_hopper() { # FILE
     clang-19 -x cl -cl-std=CL1.2 -target nvptx64-nvidia-nvcl -march=sm_90a --cuda-feature=+ptx83 -O3 -DTW_HAS_TENSOR_CORES -DTW_HAS_FMA \
-        -DTW_HAS_SUBNORMALS -include tests/system/emulation/nvptx.h -S "$1" -o "$work/marked.ptx" &&
+        -DTW_HAS_SUBNORMALS -DTW_REVEALS_SM90A -include tests/system/emulation/nvptx.h -S "$1" -o "$work/marked.ptx" &&
         sed 's,//@,,' "$work/marked.ptx" >"$work/kernel.ptx" && grep -q '^ *wgmma.mma_async' "$work/kernel.ptx" &&
         ptxas -arch=sm_90a "$work/kernel.ptx" -o "$work/kernel.cubin"
 }
 
-if have_pocl opencl && build opencl 'tw-check tw-bench tw-unit-opencl bundle' --opencl --isa=scalar CFLAGS=-Werror; then
+if have_pocl opencl && build opencl 'tw-check tw-bench tw-unit-opencl bundle' --opencl --isa=scalar --spec=tests/data/specs/tensor_cores.lua CFLAGS=-Werror; then
     tally 'PoCL: regression, matmul aside' on_pocl in_two_shards "$work/opencl/tw-check" --opencl --except='tw_matmul_*'
     # The tensor cores are emulated there, slowly, and their larger tilings come from the same template.
     if [ -n "$full" ]; then groups='*' slow=''; else groups=batches slow='*_tensor_128x*'; fi
@@ -50,7 +50,7 @@ if have_pocl opencl && build opencl 'tw-check tw-bench tw-unit-opencl bundle' --
     if [ -n "$all" ] && ! command -v ptxas >/dev/null; then
         skip "wgmma: no ptxas, which is part of NVIDIA's CUDA toolkit"
     elif [ -n "$all" ] && have wgmma clang-19; then
-        for kernel in "$work"/opencl/opencl/*_wgmma_*.cl; do check "ptxas: ${kernel##*/}" assembles_for_hopper "$kernel"; done
+        for kernel in "$work"/opencl/opencl/*_wgmma*.cl; do check "ptxas: ${kernel##*/}" assembles_for_hopper "$kernel"; done
     fi
     if [ -n "$all" ] && have Oclgrind oclgrind; then
         [ -z "$full" ] || tally 'Oclgrind: cases' under_oclgrind --cases

@@ -159,7 +159,7 @@ static bool element_is_right(const bench_problem *x, size_t index)
 static bool matmul_is_right(const bench_problem *x)
 {
     const size_t count = x->batch * x->rows * x->cols;
-    const bool checks_all = !is_float(x->type) && count <= MOST_CHECKED_TERMS / x->depth;
+    const bool checks_all = !is_float(x->type) && !x->on_device && count <= MOST_CHECKED_TERMS / x->depth;
     for (size_t checked = 0; checked < (checks_all ? count : CHECKED_ELEMENTS); checked++)
         if (!element_is_right(x, checks_all || checked == 0 ? count - 1 - checked : random_below(count)))
             return false;

@@ -169,5 +169,7 @@ const char *force_next_schedule(const char *after, uint8_t type)
         kernel++;
     tw_cl_release(runtime);
     runtime = open_runtime(&device, (tw_cl_desc){.schedule = kernel->name});
+    if (kernel->role == TW_CL_WGMMA)
+        runtime->compute_units = 2; /* so that a group takes several tiles, even of a small product */
     return kernel->name;
 }

@@ -325,7 +325,7 @@ START_TEST(a_refused_wgmma_falls_back)
         ck_assert_double_eq(read_element(TW_F16, &out[at]), SIDE);
 }
 
-START_TEST(a_sub_buffer_reaches_the_kernel_as_its_parent)
+START_TEST(a_sub_buffer_gives_way_to_its_parent_in_the_same_run)
 {
     enum { ORIGIN = 1024 };
     const tw_plan plan = planned_matmul(2, 2, 2);
@@ -339,6 +339,37 @@ START_TEST(a_sub_buffer_reaches_the_kernel_as_its_parent)
     read_buffer(&device, parent, data, (ORIGIN + 4) * sizeof *data);
     assert_all(data, ORIGIN, 3);
     assert_all(data + ORIGIN, 4, 18);
+
+    forbidden_argument = parent;
+    cl_mem front = clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 16}, NULL);
+    ASSERT_OK(tw_cl_run(cl, &plan, &(tw_cl_operands){.a = {part, 0}, .b = {part, 0}, .out = {front, 0}}, device.queue,
+                        0, NULL, NULL, &error));
+    read_buffer(&device, front, data, 4 * sizeof *data);
+    assert_all(data, 4, 2 * 18 * 18);
+    tw_cl_release(cl);
+}
+
+START_TEST(a_packed_filter_serves_any_stride)
+{
+    const float pixels[] = {1, 10, 0, 0, 0, 0, 0, 0}, filter[] = {1, 2, 3, 4, 5, 6};
+    tw_conv2d_desc desc = {sizeof desc, .flags = TW_PACKED_B, .a = tw_nhwc(TW_F32, 1, 2, 2, 2),
+                           .b = tw_nhwc(TW_F32, 3, 1, 1, 2), .out = tw_nhwc(TW_F32, 1, 2, 2, 3)};
+    tw_plan dense, strided;
+    desc.stride[0] = desc.stride[1] = desc.dilation[0] = desc.dilation[1] = desc.groups = 1;
+    ASSERT_OK(tw_conv2d_init(&dense, &desc, &error));
+    desc.stride[0] = desc.stride[1] = 2;
+    desc.out = tw_nhwc(TW_F32, 1, 1, 1, 3);
+    ASSERT_OK(tw_conv2d_init(&strided, &desc, &error));
+    tw_cl *cl = open_runtime(&device, (tw_cl_desc){0});
+    float out[3];
+    const tw_cl_operands operands = {.a = {device_buffer(&device, pixels, sizeof pixels), 0},
+                                     .b = {device_buffer(&device, NULL, tw_cl_packed_size(cl, &dense)), 0},
+                                     .out = {device_buffer(&device, NULL, sizeof out), 0}};
+    ASSERT_OK(tw_cl_pack_weights(cl, &dense, &(tw_cl_operands){.b = {device_buffer(&device, filter, sizeof filter), 0}},
+                                 operands.b, device.queue, 0, NULL, NULL, &error));
+    ASSERT_OK(tw_cl_run(cl, &strided, &operands, device.queue, 0, NULL, NULL, &error));
+    read_buffer(&device, operands.out.memory, out, sizeof out);
+    ck_assert(same_bytes(out, (float[]){21, 43, 65}, sizeof out));
     tw_cl_release(cl);
 }
 
@@ -529,8 +560,8 @@ int main(void)
         the_cache_saves_the_build_and_survives_damage, contexts_come_and_go,
         a_newer_descriptor_serves_if_it_asks_nothing_new, panels_pack_a_shared_matrix_once_into_any_memory,
         bad_runs_name_their_cause, only_a_long_k_takes_a_workspace, integers_are_exact_without_the_devices_subnormals,
-        a_refused_wgmma_falls_back, a_sub_buffer_reaches_the_kernel_as_its_parent,
-        a_device_that_is_too_small_is_told_so, bad_packing_names_its_cause);
+        a_refused_wgmma_falls_back, a_sub_buffer_gives_way_to_its_parent_in_the_same_run,
+        a_packed_filter_serves_any_stride, a_device_that_is_too_small_is_told_so, bad_packing_names_its_cause);
     tcase_add_checked_fixture(tests, open_default_device, NULL);
     return run_suite(suite);
 }

@@ -17,9 +17,10 @@ static tw_status check_access(const tw_report *report, const tw_cl *cl, const ch
 }
 
 TW_PRIVATE tw_status tw_cl_locate(const tw_report *report, const tw_cl *cl, const tw_footprint *operand,
-                                  tw_cl_buffer buffer, cl_mem_flags unfit, tw_cl_place *place)
+                                  tw_cl_buffer *given, cl_mem_flags unfit, tw_cl_place *place)
 {
-    *place = (tw_cl_place){0};
+    const tw_cl_buffer buffer = *given;
+    *place = (tw_cl_place){.buffer = given, .element = operand->alignment};
     if (operand->span != 0 ? buffer.memory == NULL : operand->absent && buffer.memory != NULL)
         return tw_fail_pointer(report, operand, buffer.memory);
     if (operand->span == 0)
@@ -37,9 +38,31 @@ TW_PRIVATE tw_status tw_cl_locate(const tw_report *report, const tw_cl *cl, cons
     if (tw_size_sum(offset - operand->below, operand->span) > size)
         return TW_FAIL(report, TW_TOO_SMALL, "%s needs %zu bytes from byte %zu of its buffer, which has %zu",
                        operand->name, operand->span, offset - operand->below, size);
+    place->size = size;
     place->owner = place->owner != NULL ? place->owner : buffer.memory;
     place->address = (const void *)(uintptr_t)(place->origin + offset); /* NOLINT(performance-no-int-to-ptr) */
     return TW_OK;
+}
+
+static bool share_bytes(const tw_cl_place *x, const tw_cl_place *y)
+{
+    return x->owner != NULL && x->owner == y->owner && x->buffer->memory != y->buffer->memory &&
+           x->origin < y->origin + y->size && y->origin < x->origin + x->size;
+}
+
+static void move_into(cl_mem owner, const tw_cl_place places[], size_t count)
+{
+    for (const tw_cl_place *x = places; x < places + count; x++)
+        if (x->owner == owner && x->buffer->memory != owner)
+            *x->buffer = (tw_cl_buffer){owner, x->buffer->offset + x->origin / x->element};
+}
+
+TW_PRIVATE void tw_cl_unite_buffers(const tw_cl_place places[], size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (share_bytes(&places[i], &places[j]))
+                move_into(places[i].owner, places, count);
 }
 
 TW_PRIVATE tw_status tw_cl_prepare_launch(const tw_report *report, tw_cl *cl, tw_cl_launch *launch)
@@ -88,17 +111,14 @@ TW_PRIVATE tw_status tw_cl_check_queueing(const tw_report *report, tw_cl_queuein
     return TW_FAIL(report, TW_INVALID, "%s is NULL", queueing.queue == NULL ? "queue" : "wait_list");
 }
 
-static tw_status check_argument(const tw_report *report, const tw_cl *cl, const tw_cl_argument *x, bool is_out,
-                                tw_cl_buffer *owned)
+static tw_status check_argument(const tw_report *report, const tw_cl *cl, tw_cl_argument *x, bool is_out,
+                                tw_cl_place *place)
 {
     const size_t rows = tw_size_product(x->matrices, x->rows);
     const size_t span = rows == 0 || x->cols == 0 ? 0 : tw_size_sum(tw_size_product(rows - 1, x->stride), x->cols);
     const tw_footprint footprint = {
         .name = x->name, .alignment = x->element, .span = tw_size_product(span, x->element)};
-    tw_cl_place place;
-    TW_TRY(tw_cl_locate(report, cl, &footprint, x->buffer, is_out ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY, &place));
-    *owned = tw_cl_in_owner(x->buffer, place, x->element);
-    return TW_OK;
+    return tw_cl_locate(report, cl, &footprint, &x->buffer, is_out ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY, place);
 }
 
 static bool can_launch(const tw_cl *cl, const tw_cl_fixed_call *x, const tw_cl_launch *launch)
@@ -133,7 +153,8 @@ TW_PRIVATE tw_status tw_cl_run_fixed(tw_cl *cl, const tw_cl_fixed_call *x, tw_cl
     if (x->needs_f64 && !cl->has_f64)
         return TW_FAIL(&report, TW_UNSUPPORTED, "f64 needs cl_khr_fp64, which this device lacks");
     for (size_t i = 0; i < x->argument_count; i++)
-        TW_TRY(check_argument(&report, cl, &x->arguments[i], i + 1 == x->argument_count, &x->arguments[i].buffer));
+        TW_TRY(check_argument(&report, cl, &x->arguments[i], i + 1 == x->argument_count, &x->places[i]));
+    tw_cl_unite_buffers(x->places, x->argument_count);
 
     const bool is_empty = x->has_size && x->size == 0;
     tw_cl_launch launch = {0};

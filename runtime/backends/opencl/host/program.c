@@ -176,10 +176,11 @@ static tw_status from_source(const tw_report *report, const tw_cl_build *build, 
 static tw_status build_kernel(const tw_report *report, tw_cl *cl, const tw_cl_kernel *kernel, tw_cl_program *built)
 {
     tw_cl_build build = {.cl = cl, .kernel = kernel};
-    snprintf(build.options, sizeof build.options, "%s%s%s%s",
+    snprintf(build.options, sizeof build.options, "%s%s%s%s%s",
              cl->divides_exactly ? "-cl-fp32-correctly-rounded-divide-sqrt -DTW_DIVIDES_EXACTLY" : "",
              cl->has_fma ? " -DTW_HAS_FMA" : "", cl->has_subnormals ? " -DTW_HAS_SUBNORMALS" : "",
-             cl->has_tensor_cores ? " -DTW_HAS_TENSOR_CORES" : "");
+             cl->has_tensor_cores ? " -DTW_HAS_TENSOR_CORES" : "",
+             kernel->traits & TW_CL_FOR_SM90A ? " -DTW_REVEALS_SM90A" : "");
     build.key = hash_lines(hash_lines(tw_cl_hash(cl->identity, build.options, strlen(build.options)), tw_cl_prelude),
                            kernel->source);
     if (cl->cache_folder != NULL && snprintf(build.path, sizeof build.path, "%s/%s-%016llx.bin", cl->cache_folder,
@@ -218,4 +219,13 @@ TW_PRIVATE tw_status tw_cl_need(const tw_report *report, tw_cl *cl, const tw_cl_
     *found = *kept;
     pthread_mutex_unlock(&cl->lock);
     return TW_OK;
+}
+
+TW_PRIVATE bool tw_cl_is_refused(const tw_cl *cl, const tw_cl_kernel *kernel)
+{
+    pthread_mutex_t *lock = (pthread_mutex_t *)&cl->lock;
+    pthread_mutex_lock(lock);
+    const bool is_refused = cl->programs[kernel - tw_cl_kernels].is_refused;
+    pthread_mutex_unlock(lock);
+    return is_refused;
 }

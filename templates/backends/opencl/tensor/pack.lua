@@ -32,7 +32,7 @@ TW_VERB uint8 load_piece(const side *from, const global char *first, long count)
 /* A work-group takes one run of each of TW_CL_LINES lines. Neighbours go the way that memory is densest. */
 TW_VERB void pack_lines(const tw_cl_matmul *x, const global char *operand, bool is_of_a, global char *copies)
 {
-    const tw_cl_packing *packing = is_of_a ? &x->packed_a : &x->packed_b;
+    const tw_cl_packing *packing = is_of_a ? &x->copy_of_a : &x->copy_of_b;
     ulong matrix = get_group_id(0) - (is_of_a ? 0 : x->items);
     const long first_line = tw_take(&matrix, tw_divide_up(packing->shape.rows, TW_CL_LINES)) * TW_CL_LINES;
     const long run = tw_take(&matrix, packing->shape.cols);

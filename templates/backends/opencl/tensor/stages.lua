@@ -112,9 +112,9 @@ TW_VERB void open_feeds(feed *of_a, feed *of_b, const tw_cl_matmul *x, const til
     see_a(&rows, x, a, &t->share);
     see_b(&cols, x, b, &t->share);
     if (x->copied & 1)
-        see_copy(&rows, &x->packed_a, workspace, &t->share);
+        see_copy(&rows, &x->copy_of_a, workspace, &t->share);
     if (x->copied & 2)
-        see_copy(&cols, &x->packed_b, workspace, &t->share);
+        see_copy(&cols, &x->copy_of_b, workspace, &t->share);
     open_feed(of_a, &rows, t->i, t->share.k, false, item);
     open_feed(of_b, &cols, t->j, t->share.k, IS_B_ACROSS, item);
 }

@@ -15,6 +15,9 @@ local PTX = {
 }
 
 local KERNEL = [[
+#ifndef TW_REVEALS_SM90A
+#error the multiplications of this kernel are comments, until the host takes the marks off them in its PTX
+#endif
 #define SM90A "//@"
 #define EACH_ACC ${operands}
 
@@ -167,7 +170,8 @@ ${opening}
             }
             if (is_bare(&matmul, TW_OUT(&t.share))) {
                 const long i = t.i + 16 * warp + lane;
-                const int cols = lane < 16 && i < matmul.shape.rows ? min((long)matmul.shape.cols - t.j, (long)COLS) : 0;
+                const bool has_a_row = lane < 16 && i < matmul.shape.rows;
+                const int cols = has_a_row ? min((long)matmul.shape.cols - t.j, (long)COLS) : 0;
                 global char *to = TW_OUT(&t.share) + i * matmul.out.row + t.j * matmul.out.col;
                 if (!IS_CENTRED && matmul.out_size == 2) {
                     post(&waiting, to, buffer, accs, 0, COLS, 2, cols, lane);
