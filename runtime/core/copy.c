@@ -103,7 +103,7 @@ TW_PRIVATE void tw_pack_panels(const tw_copiers *copiers, tw_view to, size_t wid
     if (interleaves) {
         c = cols - cols % width;
         copiers->interleave->run(from.data, from.col, to.data, to.row, c, rows);
-        if (!TW_IS_SMALL && !TW_HAS_SMALL_STACK && c < cols &&
+        if (TW_IS_SMALL + TW_HAS_SMALL_STACK == 0 && c < cols &&
             interleave_last_panel(copiers, tw_view_at(to, c / width, 0), width, tw_view_at(from, 0, c), rows, cols - c))
             return;
     } else if (!TW_IS_SMALL && width <= TW_DEFAULT_HEIGHT && cols > rows * width) {

@@ -70,10 +70,14 @@ function stage.finisher(k, known)
   end
 end
 
+---@class Limits as C
+---@field min? string
+---@field max? string
+
 ---The limits of out as C, with the zero point added. One that is known to be the type's own is left out.
 ---@param known KnownStage
 ---@param type string
----@return { min?: string, max?: string }
+---@return Limits
 function stage.limits(known, type)
   local function limit(side)
     local stored = known[side] and known[side] + known.zero_point

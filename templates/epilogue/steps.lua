@@ -29,7 +29,7 @@ end
 
 ---Names the limits, and returns the function that clamps a variable to them.
 ---@param k Builder
----@param limits { min?: string, max?: string } as C
+---@param limits Limits
 ---@param type string
 ---@return fun(x: Value): Value
 function steps.clamper(k, limits, type)
@@ -44,7 +44,7 @@ function steps.clamper(k, limits, type)
   end
 end
 
----@param limits { min?: string, max?: string } as C
+---@param limits Limits
 ---@param type string
 ---@param when? string|boolean
 ---@return Step

@@ -95,17 +95,19 @@ end
 return function(t, accs, tap, column)
   local k, known = t.k, size.known(tap.depth)
   local a = setmetatable({}, { __index = tap.a })
-  local span = size.known(a.stride) and size.known(a.partner) and (#accs - 1) * a.partner - a.stride
+  local stride, partner = size.known(a.stride), size.known(a.partner)
+  local span = stride and partner and math.max((#accs - 1) * partner - stride, partner)
   -- A load that widens takes one of only eight registers as its address, so there an addition is the smaller loss.
-  local shares = span and (a.is_lanewise or math.max(span, a.partner) * types.get(t.dot.a).size <= k.isa.reach)
+  local shares = span and (a.is_lanewise or span * types.get(t.dot.a).size <= k.isa.reach)
   a.rows = list.map(shares and { tap.a.rows[1] } or tap.a.rows, function(row, r)
     return k:input("a_next" .. r - 1, row.type, row)
   end)
   local b = { first = k:input("b_next", tap.b.first.type, tap.b.first:at(column)), stride = tap.b.stride }
   if not known then
-    return k:counted_loop("step", text.format("size_t left = $; left != 0; left--", tap.depth), function()
+    k:counted_loop("step", text.format("size_t left = $; left != 0; left--", tap.depth), function()
       k_steps(t, accs, a, b, 1)
     end)
+    return
   end
   local most = math.floor(MOST_UNROLLED / (#accs * #accs[1]))
   k:pieces("p", known, known <= most and known or most - most % 2, function(_, count)

@@ -37,7 +37,7 @@ local function core(name, megahertz, isas, resources, flags)
     latency = 2,
     resources = resources,
     triple = "arm-none-eabi",
-    flags = (flags or "-mcpu=" .. name) .. " -mthumb -mfloat-abi=hard",
+    flags = (flags or ("-mcpu=" .. name)) .. " -mthumb -mfloat-abi=hard",
   }, { megahertz = megahertz, kibibytes = { 1024, 1024, 1024 }, bytes_a_cycle = { math.huge, math.huge, math.huge } })
 end
 

@@ -32,7 +32,7 @@ TW_VERB tw_halfwords tw_split_bytes(uint32_t word)
 
 ---@param assembly string whose result is %0
 ---@param ... string its operands, from %1 on
----@return Pattern
+---@return string[]
 local function instruction(assembly, ...)
   local inputs, is_one = text.join(text.each('"r"($)', { ... })), not assembly:find(";")
   local statement = text.format('__asm__("$" : "$r"(result) : $);', assembly, is_one and "=" or "=&", inputs)
@@ -40,7 +40,7 @@ local function instruction(assembly, ...)
 end
 
 ---@param expression string of x and y, in which `?` stands for the half
----@return Pattern
+---@return string[]
 local function by_halves(expression)
   return { text.format("return TW_HALVES($, $);", (expression:gsub("%?", "LOW")), (expression:gsub("%?", "HIGH"))) }
 end

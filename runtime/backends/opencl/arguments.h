@@ -41,7 +41,7 @@ typedef struct tw_cl_reduction {
     int64_t out_offset, a_offset;
     tw_op_constants constants;
 } tw_cl_reduction;
-TW_CL_HAS_NO_PADDING(tw_cl_reduction, sizeof(tw_sliding) + 2 * 8 + sizeof(tw_op_constants));
+TW_CL_HAS_NO_PADDING(tw_cl_reduction, sizeof(tw_sliding) + 2 * sizeof(int64_t) + sizeof(tw_op_constants));
 
 TW_VERB uint64_t tw_cl_count_outputs(const tw_sliding *x)
 {
@@ -56,7 +56,7 @@ typedef struct tw_cl_layout {
     uint64_t width, panels;
     uint64_t run, runs; /* `run` work-items write side by side, and the next ones take another panel */
 } tw_cl_layout;
-TW_CL_HAS_NO_PADDING(tw_cl_layout, sizeof(tw_cl_shape) + 2 * sizeof(tw_cl_strides) + 5 * 8);
+TW_CL_HAS_NO_PADDING(tw_cl_layout, sizeof(tw_cl_shape) + 2 * sizeof(tw_cl_strides) + 5 * sizeof(int64_t));
 
 /* Fills in the rest of a layout op that cuts a into panels. A work-item makes four pieces. Eight neighbours fill a
  * cache line of one panel, and the next eight use the rest of the lines that those read. */
@@ -108,7 +108,8 @@ typedef struct tw_cl_matmul {
     uint32_t copied, unused; /* tensor: bit 0 if A is read from its copy, and bit 1 for B */
 } tw_cl_matmul;
 TW_CL_HAS_NO_PADDING(tw_cl_matmul, sizeof(tw_cl_shape) + 4 * sizeof(tw_cl_strides) + 2 * sizeof(tw_cl_packing) +
-                                       sizeof(tw_convolution) + sizeof(tw_epilogue_constants) + 14 * 8 + 14 * 4);
+                                       sizeof(tw_convolution) + sizeof(tw_epilogue_constants) + 14 * sizeof(int64_t) +
+                                       14 * sizeof(int32_t));
 
 /* The blocks of `few` lines of the smaller operand by `wide` lines of the larger. */
 TW_VERB uint64_t tw_cl_count_skinny(tw_cl_shape x, uint64_t few, uint64_t wide)

@@ -118,7 +118,7 @@ static tw_cl_choice choose_skinny(const tw_cl *cl, const tw_matmul_problem *prob
         tw_min(tw_min((size_t)TW_CL_K_LANES << (kernel->rows > 1), cl->max_group_size), problem->k / kernel->cols);
     size_t lanes = 1;
     while (2 * lanes <= most &&
-           ((x->is_along_k && lanes < 8) || blocks * lanes < 2 * TW_CL_BUSY_ITEMS * cl->compute_units))
+           ((x->is_along_k && lanes < 8) || blocks * lanes < 2 * cl->compute_units * TW_CL_BUSY_ITEMS))
         lanes *= 2;
     tw_cl_choice choice =
         in_parts(kernel, problem->k, parts_to_fill(cl, problem, blocks * lanes, 4 * lanes * kernel->cols, is_lean));

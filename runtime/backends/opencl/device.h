@@ -146,7 +146,7 @@ typedef struct tw_cl_queueing {
 
 /* `unfit` has the flags that rule a buffer out for this use. */
 TW_PRIVATE tw_status tw_cl_locate(const tw_report *report, const tw_cl *cl, const tw_footprint *operand,
-                                  tw_cl_buffer *buffer, cl_mem_flags unfit, tw_cl_place *place);
+                                  tw_cl_buffer *given, cl_mem_flags unfit, tw_cl_place *place);
 
 /* OpenCL leaves it undefined to use two buffers together that share bytes, as a sub-buffer and its parent do. Where the
  * operands of a run have such a pair, this moves all that have the same owner into that owner. */

@@ -23,11 +23,12 @@ end
 function widen.by_length(k, dot, flips, body)
   local lanes = k.isa:lanes(dot.a)
   if dot.widens_by_parts then
-    return body(function(from, to)
+    body(function(from, to)
       k:loop(text.format("size_t p = 0; p < k; p += $", dot.depth), function()
         widen.by_parts(k, k:load(from:at("p")), flips, to:at("p"))
       end)
     end)
+    return
   end
   local function convert(from, to, p, count)
     local x = k:load(from:at(p), dot.a, count)

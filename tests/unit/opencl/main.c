@@ -292,7 +292,7 @@ START_TEST(integers_are_exact_without_the_devices_subnormals)
                                 .out = tw_vector(TW_S8, COUNT_OF_FLOATS)};
         desc.out.scale = ldexpf(1.375F, power);
         for (size_t at = 0; at < COUNT_OF_FLOATS; at++)
-            a[at] = desc.out.scale * (float)random_between(-300, 300) / (at % 2 ? 2 : 7);
+            a[at] = desc.out.scale * (float)random_between(-300, 300) / (at % 2 ? 2.0F : 7.0F);
         tw_plan plan;
         ASSERT_OK(tw_convert_init(&plan, &desc, &error));
         ASSERT_OK(tw_run(&plan, &(tw_operands){.a = a, .out = expected}, NULL, 0, &error));

@@ -59,9 +59,10 @@ local function convert_row(job, from, to, depth, centre)
     return
   end
   if job.dot.widens_by_parts then
-    return k:pieces("q", depth, job.dot.depth, function(q)
+    k:pieces("q", depth, job.dot.depth, function(q)
       widen.by_parts(k, k:load(from:at(q)), job.zero.a_flips and k:splat("u8", 128) or nil, to:at(q))
     end)
+    return
   end
   k:pieces("q", depth, k.isa:lanes(type), function(q, count)
     local part = count < k.isa:lanes(type) and count or nil
