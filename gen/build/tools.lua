@@ -55,7 +55,7 @@ local function check_suites(build, regression, rest)
   local suites = build:compile(build:sources_in("tests/unit/api", ".c"), cflags)
   build:link("tw-unit", { suites, regression, rest }, libraries .. " -pthread")
   if build.generation.device then
-    local own = build:compile({ build:source("tests/unit/opencl/main.c") }, cflags)
+    local own = build:compile(build:sources_in("tests/unit/opencl", ".c"), cflags)
     build:link("tw-unit-opencl", { own, { "obj/tests/unit/api/unit.o" }, rest }, libraries .. " -ldl")
   end
   if build.generation.config.emulate then

@@ -169,6 +169,17 @@ function Builder:output_at(name, type, untyped, offset)
   return self:output(name, type, size.plus(cast, offset or 0))
 end
 
+---Declares a constant table of bytes, and returns its name.
+---@param bytes integer[]
+---@return string
+function Builder:byte_table(bytes)
+  if self.isa.constant_space then
+    return self.helpers:define_table(self.isa.constant_space .. " uint8_t", bytes)
+  end
+  self:line("static const uint8_t table[] = {$};", text.join(bytes))
+  return "table"
+end
+
 ---Moves a pointer on, and hides its new value from the compiler, which then keeps it in one register.
 ---@param pointer Pointer a variable
 ---@param elements Size

@@ -8,6 +8,7 @@ local verbs = require("gen.lang.verbs")
 ---@field isa Isa
 ---@field code Writer
 ---@field defined table<string, boolean>
+---@field tables integer that it has defined
 local Helpers = {}
 Helpers.__index = Helpers
 
@@ -18,10 +19,10 @@ function Helpers.new(isa)
   code:text(isa:opening())
   code:blank()
   if isa.attributes then
-    code.lines[#code.lines + 1] = isa:attribute_definition()
+    code:directive(isa:attribute_definition())
     code:blank()
   end
-  return setmetatable({ isa = isa, code = code, defined = {} }, Helpers)
+  return setmetatable({ isa = isa, code = code, defined = {}, tables = 0 }, Helpers)
 end
 
 ---Defines a verb as an inline function, and returns its name.
@@ -51,6 +52,18 @@ function Helpers:define(verb, key, result, arguments, statements)
       self.code:line("$", value.fill(statement, named))
     end
   end)
+  return name
+end
+
+---Defines a constant table, and returns its name.
+---@param declaration string of its elements
+---@param entries integer[]
+---@return string
+function Helpers:define_table(declaration, entries)
+  self.tables = self.tables + 1
+  local name = text.format("tw_table_$", self.tables)
+  self.code:line("$ $[] = {$};", declaration, name, text.join(entries))
+  self.code:blank()
   return name
 end
 

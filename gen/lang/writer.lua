@@ -139,6 +139,12 @@ function Writer:loop(clauses, body)
   self:braces("for (" .. clauses .. ")", body)
 end
 
+---A line for the preprocessor, which is neither indented nor wrapped.
+---@param line? string nil prints nothing
+function Writer:directive(line)
+  self.lines[#self.lines + 1] = line
+end
+
 ---Prints something for each kernel, within its ISA's guard.
 ---@param kernels { isa: Isa }[]
 ---@param print_one fun(kernel: any)
@@ -147,9 +153,9 @@ function Writer:each_guarded(kernels, print_one)
   for _, kernel in ipairs(list.flatten({ kernels, { {} } })) do
     local needed = kernel.isa and kernel.isa:condition() or nil
     if needed ~= guard then
-      self.lines[#self.lines + 1] = guard and "#endif"
+      self:directive(guard and "#endif")
       guard = needed
-      self.lines[#self.lines + 1] = guard and "#if " .. guard
+      self:directive(guard and "#if " .. guard)
     end
     if kernel.isa then
       print_one(kernel)

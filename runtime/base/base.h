@@ -15,8 +15,6 @@
 #define TW_ALIGNED _Alignas(TW_CACHE_LINE)
 #endif
 
-#define TW_CONSTANT static const /* a table within a kernel */
-
 /* For the edges of loops, where a call is better than a copy in a small build. */
 #if TW_IS_SMALL
 #define TW_EDGE static TW_OUTLINED TW_MAYBE_UNUSED

@@ -83,12 +83,14 @@
 #define TW_PIN(vector) __asm__("" : "+v"(vector))
 #endif
 
-/* A model on a Cortex-M keeps within 2 KiB. */
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
-#define TW_HAS_SMALL_STACK 1
+#define TW_IS_CORTEX_M 1
 #else
-#define TW_HAS_SMALL_STACK 0
+#define TW_IS_CORTEX_M 0
 #endif
+
+/* A model on a Cortex-M keeps within 2 KiB. */
+#define TW_HAS_SMALL_STACK TW_IS_CORTEX_M
 
 /* Hides from the compiler where a pointer came from. The second also stays where it is, even in a loop. */
 #ifdef TW_GNU_C
@@ -102,7 +104,7 @@
 /* On a Cortex-M, keeps the next loop as it is written. Unrolling it would spill registers and fill the flash. If clang
  * 19 vectorises it for Helium and spills, it reloads only the active lanes of a vector that is still needed afterwards.
  */
-#if !defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE != 'M'
+#if !TW_IS_CORTEX_M
 #define TW_ROLLED
 #elif defined(__clang__)
 #define TW_ROLLED _Pragma("clang loop unroll(disable) vectorize(disable) interleave(disable)")

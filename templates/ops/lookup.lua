@@ -13,13 +13,10 @@ local ENTRIES = 256
 ---@param variant Variant
 ---@return Body
 local function prepare(k, variant)
-  if variant.known then
-    k:line("TW_CONSTANT uint8_t table[] = {$};", text.join(variant.known.table))
-  else
-    k:line("const uint8_t *table = constants->lookup.table;")
-  end
+  local entries = variant.known and k:byte_table(variant.known.table)
+    or k:input("table", "u8", "constants->lookup.table").text
   return function(x)
-    return k:apply("look_up", x, value.scalar("const uint8_t *", "table"))
+    return k:apply("look_up", x, value.scalar("const uint8_t *", entries))
   end
 end
 

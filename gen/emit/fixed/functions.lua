@@ -58,10 +58,10 @@ function functions.dispatch(c, kernels, call)
   end)
   local others = list.without(kernels, certain)
   for index, kernel in ipairs(certain) do
-    c.lines[#c.lines + 1] = (index == 1 and "#if " or "#elif ") .. kernel.isa:condition()
+    c:directive((index == 1 and "#if " or "#elif ") .. kernel.isa:condition())
     c:line("$;", call(kernel))
   end
-  c.lines[#c.lines + 1] = certain[1] and "#else"
+  c:directive(certain[1] and "#else")
   c:each_guarded(others, function(kernel)
     if kernel == others[#others] then
       c:line("$$;", #others > 1 and "    " or "", call(kernel))
@@ -71,7 +71,7 @@ function functions.dispatch(c, kernels, call)
       c:line("else")
     end
   end)
-  c.lines[#c.lines + 1] = certain[1] and "#endif"
+  c:directive(certain[1] and "#endif")
 end
 
 ---@param c Writer

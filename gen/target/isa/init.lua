@@ -60,6 +60,7 @@ local verbs = require("gen.lang.verbs")
 ---@field prologue? string follows the headers
 ---@field attributes? string preprocessor lines that define `@` as the attributes of every kernel function
 ---@field before_loop? string goes in front of each `for`
+---@field constant_space? string the qualifier of constant tables, if those must stand outside functions
 ---@field before_return? string a statement that ends every kernel function
 ---@field probe? string statements that compile only if the compiler knows the ISA
 ---@field vector_bytes? integer absent where a "vector" is one element

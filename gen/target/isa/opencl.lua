@@ -7,6 +7,7 @@ return {
   extends = "scalar",
   headers = {},
   before_loop = "",
+  constant_space = "constant",
   -- A GPU has only 32-bit registers, and a narrower variable costs an instruction each time that it is set.
   vectors = { u8 = "int", s8 = "int", u16 = "int", s16 = "int" },
   verbs = {

@@ -26,6 +26,18 @@ typedef struct tw_cl_strides {
     int64_t offset, batch[4], row, col;
 } tw_cl_strides;
 
+/* A spec's kernels make their arguments with these two. Where an initialiser has a constant array beside a variable,
+ * clang copies that array from a private global, on which Mesa 22.3 crashes. */
+TW_VERB tw_cl_shape tw_cl_stack_shape(uint64_t matrices, uint64_t rows, uint64_t cols)
+{
+    return (tw_cl_shape){{1, 1, 1, matrices}, rows, cols};
+}
+
+TW_VERB tw_cl_strides tw_cl_stack_strides(int64_t matrix, int64_t row, int64_t col)
+{
+    return (tw_cl_strides){0, {0, 0, 0, matrix}, row, col};
+}
+
 /* Elementwise kernels take the buffers out, and then three inputs. Each work-item makes up to 16 bytes of a row. */
 typedef struct tw_cl_elementwise {
     tw_cl_shape shape;

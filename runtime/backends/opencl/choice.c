@@ -34,7 +34,7 @@ static double outputs_of(const tw_matmul_problem *problem)
 /* A part stores its accumulators as if they were out, and s16 has no out of 64 bits. */
 static size_t most_parts(const tw_matmul_problem *problem, bool is_lean)
 {
-    const double room = (double)TW_CL_MOST_PARTIAL_BYTES / (outputs_of(problem) * (problem->a_type == TW_F64 ? 8 : 4));
+    const double room = (double)TW_CL_MOST_PARTIAL_BYTES / (outputs_of(problem) * (double)tw_cl_word_size(problem));
     const size_t most = tw_min(problem->k / TW_CL_PART_GRANULE, TW_CL_MOST_PARTS);
     return is_lean || problem->a_type == TW_S16 ? 1 : tw_max(room < (double)most ? (size_t)room : most, 1);
 }

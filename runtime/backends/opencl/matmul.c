@@ -13,16 +13,14 @@ static tw_cl_strides take_matrix(tw_cl_task *task, tw_cl_buffer buffer, size_t e
 }
 
 /* The weights are signed and hold the bias. Their offset counts bytes. */
-static void turn_to_packed_weights(const tw_matmul_plan *plan, tw_cl_buffer buffer, tw_cl_task *task)
+static void turn_to_packed_weights(const tw_matmul_plan *plan, tw_cl_buffer buffer, tw_cl_matmul *x)
 {
     const tw_cl_weights packed = tw_cl_lay_out_weights(plan);
-    tw_cl_matmul *x = &task->arguments.matmul;
     x->b = packed.b;
     x->b.offset = (int64_t)buffer.offset;
     x->b_flip = 0;
     x->sums_at = (int64_t)packed.sums_at;
     x->bias_at = (int64_t)(buffer.offset + packed.bias_at);
-    task->buffers[4] = buffer.memory;
 }
 
 static void describe_matmul(const tw_matmul_plan *plan, const tw_cl_operands *operands, tw_cl_task *task)
@@ -50,14 +48,14 @@ static void describe_matmul(const tw_matmul_plan *plan, const tw_cl_operands *op
     x->a = take_matrix(task, operands->a, element, &problem->a);
     x->b = take_matrix(task, operands->b, element, &problem->b);
     x->c = take_matrix(task, operands->c, out_size, &problem->c);
-    x->bias_at = tw_cl_take_buffer(task, operands->bias, problem->bias_size);
+    x->bias_at = tw_cl_take_buffer(task, problem->is_packed ? operands->b : operands->bias, problem->bias_size);
     x->multipliers_at = tw_cl_take_buffer(task, operands->multipliers, sizeof(int32_t));
     x->shifts_at = tw_cl_take_buffer(task, operands->shifts, sizeof(int32_t));
     x->scales_at = tw_cl_take_buffer(task, operands->scales, sizeof(float));
     x->workspace_at = tw_cl_take_buffer(task, operands->workspace, 1);
     task->arguments_size = sizeof *x;
     if (problem->is_packed)
-        turn_to_packed_weights(plan, operands->b, task);
+        turn_to_packed_weights(plan, operands->b, x);
     x->is_along_k = problem->m <= problem->n ? x->b.row == (int64_t)element : x->a.col == (int64_t)element;
 }
 
@@ -86,7 +84,7 @@ static size_t lay_out_matmul_panels(const tw_cl *cl, const tw_matmul_problem *pr
     task->first = (tw_cl_launch){.kernel = tw_cl_next_kernel(cl, NULL, TW_CL_PACK, kernel->variant), .items = vectors};
     x->copied_vectors = vectors;
     x->items = task->main.items = tile_count(x, kernel);
-    return tw_size_product(vectors, kernel->cols * (problem->a_type == TW_F64 ? sizeof(double) : sizeof(float)));
+    return tw_size_product(vectors, kernel->cols * tw_cl_word_size(problem));
 }
 
 static size_t lay_out_tensor(const tw_cl *cl, const tw_matmul_problem *problem, tw_cl_task *task)
@@ -118,7 +116,7 @@ static size_t lay_out_tensor(const tw_cl *cl, const tw_matmul_problem *problem, 
 static size_t lay_out_parts(const tw_cl *cl, const tw_matmul_problem *problem, size_t at, tw_cl_task *task)
 {
     tw_cl_matmul *x = &task->arguments.matmul;
-    const size_t acc_size = problem->a_type == TW_F64 ? sizeof(double) : sizeof(float);
+    const size_t acc_size = tw_cl_word_size(problem);
     const size_t outputs = (size_t)tw_cl_count_tiles(x->shape, 1, 1);
     x->partials_at = tw_whole_lines(at);
     x->part_bytes = tw_whole_lines(outputs * acc_size);

@@ -16,6 +16,12 @@ TW_INLINE tw_variant tw_cl_variant_of(const tw_matmul_problem *problem)
     return (tw_variant){.a = problem->a_type == TW_U8 ? (uint8_t)TW_S8 : problem->a_type}; /* u8 shares s8's kernels */
 }
 
+/* Of an accumulator, and of a factor in a panel. */
+TW_INLINE size_t tw_cl_word_size(const tw_matmul_problem *problem)
+{
+    return problem->a_type == TW_F64 ? sizeof(double) : sizeof(float);
+}
+
 /* Which operands the tensor cores cannot read in place, as tw_cl_matmul's `copied`; and whether they read B across. */
 TW_PRIVATE uint32_t tw_cl_needed_copies(const tw_cl_matmul *x, size_t element, bool *is_b_across);
 

@@ -51,27 +51,27 @@ end
 ---@param problem FixedFunction
 ---@param rows Size
 ---@param cols Size
----@return string initialiser of a tw_cl_shape
+---@return string a tw_cl_shape, as C
 local function shape_of(problem, rows, cols)
-  return text.format("{{1, 1, 1, $}, $, $}", problem.batch, rows, cols)
+  return text.format("tw_cl_stack_shape($, $, $)", problem.batch, rows, cols)
 end
 
 ---@param shape string
 ---@param tile Block
 ---@return string count as C, for the host or the device
 local function count_tiles(shape, tile)
-  return text.format("tw_cl_count_tiles((tw_cl_shape)$, $, $)", shape, tile.rows, tile.cols)
+  return text.format("tw_cl_count_tiles($, $, $)", shape, tile.rows, tile.cols)
 end
 
 ---@param x Operand
 ---@param row Size
 ---@param col Size
----@return string initialiser of a tw_cl_strides
+---@return string a tw_cl_strides, as C
 local function strides_of(x, row, col)
   local strides = list.map({ x.matrix, row, col }, function(stride)
     return size.signed(size.times(stride, types.get(x.type).size), "int64_t")
   end)
-  return text.format("{0, {0, 0, 0, $}, $, $}", strides[1], strides[2], strides[3])
+  return text.format("tw_cl_stack_strides($, $, $)", strides[1], strides[2], strides[3])
 end
 
 ---@param x Operand
@@ -203,7 +203,7 @@ end
 ---@return DeviceChoice
 local function by_lines(device, problem, suffix, block, lanes)
   local x, shape = assert(problem.matmul), shape_of(problem, problem.rows, problem.cols)
-  local items = text.format("tw_cl_count_skinny((tw_cl_shape)$, $, $)", shape, block.rows, block.cols)
+  local items = text.format("tw_cl_count_skinny($, $, $)", shape, block.rows, block.cols)
   local has_few_rows = (size.known(problem.rows) or math.huge) <= problem.cols
   local along_k = has_few_rows and x.b.row == 1 or not has_few_rows and x.a.col == 1
   local more = text.format(".items = $, .k_lanes = $, .is_along_k = $", items, lanes, along_k and 1 or 0)

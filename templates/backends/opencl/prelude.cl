@@ -25,7 +25,6 @@
 #ifndef TW_VERB
 #define TW_VERB static inline __attribute__((always_inline))
 #endif
-#define TW_CONSTANT const
 #define tw_clamp(x, min, max) ((x) < (min) ? (min) : (x) > (max) ? (max) : (x))
 
 /* shared with the host */

@@ -106,6 +106,7 @@ on_pocl() { POCL_CACHE_DIR=$work/pocl OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.i
 
 on_rusticl() { RUSTICL_ENABLE=llvmpipe MESA_SHADER_CACHE_DIR=$work/mesa OCL_ICD_VENDORS=/etc/OpenCL/vendors/rusticl.icd "$@"; }
 
+have_rusticl() { [ -e /etc/OpenCL/vendors/rusticl.icd ] || { skip "$1: no Rusticl; tests/run --setup installs it" && false; }; }
 have_pocl() { [ -e /etc/OpenCL/vendors/pocl.icd ] || { skip "$1: no PoCL; tests/run --setup installs it" && false; }; }
 
 # have_model LABEL: leaves the folder of ad01 in $model, or nothing.

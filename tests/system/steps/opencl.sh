@@ -39,12 +39,8 @@ if have_pocl opencl && build opencl 'tw-check tw-bench tw-unit-opencl bundle' --
     check 'opencl: no platform' says_there_is_no_platform
     check 'examples: attention' attention_runs -I"$work/opencl/include" examples/attention.c "$work/opencl/libtilewright.a"
     check 'examples: attention, with the bundle' attention_runs -I"$work/opencl/bundle" examples/attention.c "$work/opencl/bundle/tilewright.c"
-    if [ -n "$all" ] && [ ! -e /etc/OpenCL/vendors/rusticl.icd ]; then
-        skip 'Rusticl: tests/run --setup installs it'
-    elif [ -n "$all" ]; then
-        tally 'Rusticl: regression, matmul aside' on_rusticl in_two_shards "$work/opencl/tw-check" --opencl --filter='opencl_*'
-        tally 'Rusticl: regression of matmul' on_rusticl in_two_shards "$work/opencl/tw-check" --opencl --filter='tw_matmul_*' --except='*_tensor_*'
-        skip "Rusticl: a spec's kernels, which crash the compiler of Mesa 22.3"
+    if [ -n "$all" ] && have_rusticl opencl; then
+        tally 'Rusticl: regression' on_rusticl in_two_shards "$work/opencl/tw-check" --opencl --except='*_tensor_*'
         tally 'Rusticl: cases' on_rusticl "$work/opencl/tw-check" --opencl --cases
         check "Rusticl: the digest equals the CPU's" digest_equals_the_cpus on_rusticl
     fi

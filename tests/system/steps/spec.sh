@@ -80,6 +80,7 @@ for core in ${full:+c7504 c7100}; do
 done
 if [ -n "$full" ] && have_pocl 'spec on OpenCL' && build fixed-opencl 'tw-check bundle' "$every_kind" "$at_random" --spec-only --opencl --isa=scalar CFLAGS='-O1 -Werror'; then
     tally 'spec: every kind on PoCL' on_pocl in_two_shards "$work/fixed-opencl/tw-check" --opencl
+    have_rusticl spec && tally 'spec: every kind on Rusticl' on_rusticl in_two_shards "$work/fixed-opencl/tw-check" --opencl
     check 'spec: the bundle, with OpenCL' bundle_stands_alone fixed-opencl -lOpenCL
 fi
 if [ -n "$full" ]; then

@@ -1,11 +1,10 @@
-/* tw-unit-opencl: the host API, on the default device. This program defines some of OpenCL's functions itself, so as
- * to watch the library's calls on their way to the real ones, and to play other devices. */
+/* tw-unit-opencl: the host API, on the default device. */
 #define _GNU_SOURCE
 #include "../../tools/opencl/device.h"
 #include "../../tools/support/element.h"
 #include "../api/unit.h"
+#include "spy.h"
 
-#include <dlfcn.h>
 #include <glob.h>
 #include <math.h>
 #include <pthread.h>
@@ -13,89 +12,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define REAL(function)               \
-    ((union {                        \
-        void *object;                \
-        __typeof__(function) *call;  \
-    }){dlsym(RTLD_NEXT, #function)}) \
-        .call
-
-static const char *preamble;         /* if set, precedes every source */
-static _Thread_local char calls[64]; /* s: from source, k: a kernel is created, b: the binary is fetched */
-
-static void note(char call)
-{
-    if (strlen(calls) + 1 < sizeof calls)
-        calls[strlen(calls)] = call;
-}
-
-cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings, const size_t *lengths,
-                                     cl_int *errcode_ret)
-{
-    note('s');
-    const char *all[4096] = {preamble != NULL ? preamble : "\n"};
-    ck_assert(lengths == NULL && count < COUNT(all));
-    memcpy(all + 1, strings, count * sizeof *strings);
-    return REAL(clCreateProgramWithSource)(context, count + 1, all, NULL, errcode_ret);
-}
-
-cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *errcode_ret)
-{
-    note('k');
-    return REAL(clCreateKernel)(program, kernel_name, errcode_ret);
-}
-
-cl_int clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void *param_value,
-                        size_t *param_value_size_ret)
-{
-    if (param_name == CL_PROGRAM_BINARIES)
-        note('b');
-    return REAL(clGetProgramInfo)(program, param_name, param_value_size, param_value, param_value_size_ret);
-}
-
-/* What the device is to say of itself, in place of the truth. */
-static struct {
-    cl_device_info name;
-    const void *value;
-    size_t size;
-} pretences[2];
-
-cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void *param_value,
-                       size_t *param_value_size_ret)
-{
-    for (size_t at = 0; at < COUNT(pretences); at++) {
-        if (pretences[at].name == param_name) {
-            memcpy(param_value, pretences[at].value, pretences[at].size);
-            return CL_SUCCESS;
-        }
-    }
-    return REAL(clGetDeviceInfo)(device, param_name, param_value_size, param_value, param_value_size_ret);
-}
-
-static void pretend(cl_device_info name, const void *value, size_t size)
-{
-    pretences[1] = pretences[0];
-    pretences[0].name = name;
-    pretences[0].value = value;
-    pretences[0].size = size;
-}
-
-static cl_mem forbidden_argument;
-
-cl_int clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void *arg_value)
-{
-    ck_assert(forbidden_argument == NULL || arg_size != sizeof(cl_mem) ||
-              *(const cl_mem *)arg_value != forbidden_argument);
-    return REAL(clSetKernelArg)(kernel, arg_index, arg_size, arg_value);
-}
-
 static test_device device;
 
 static void open_default_device(void)
 {
-    preamble = NULL;
-    forbidden_argument = NULL;
-    memset(pretences, 0, sizeof pretences);
+    reset_spy();
     device = open_device(NULL);
 }
 

@@ -26,7 +26,7 @@ tensor.SCHEDULES = {
 
 tensor.TYPES = { "f16", "s8" }
 
----Rows of a column that a general kernel finishes together: all that a warp has in a strip.
+---Rows of a column that a general kernel finishes together: all that a warp has in a patch.
 local RUN = 16
 
 ---@param device Device

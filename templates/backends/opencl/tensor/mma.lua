@@ -9,7 +9,7 @@ local PTX = {
 
 local KERNEL = [[
 /* A fragment is 16 rows of A or columns of B by 32 bytes of K, shared among 32 work-items. The product of two is half a
- * strip. */
+ * patch. */
 #ifdef TW_HAS_TENSOR_CORES
 typedef uint4 fragment;
 
@@ -77,10 +77,10 @@ __attribute__((noinline)) void multiply(acc_type *accs, fragment a, fragment b)
 }
 #endif
 
-/* Accumulators leave strip by strip, through the local memory of their warp. */
-enum { PITCH = 40, STRIP_BYTES = 16 * PITCH * 4 };
+/* Accumulators leave patch by patch, through the local memory of their warp. */
+enum { PITCH = 40, PATCH_BYTES = 16 * PITCH * 4 };
 
-TW_VERB void store_bare(global char *corner, long stride, const local char *strip, int size, long rows, long cols,
+TW_VERB void store_bare(global char *corner, long stride, const local char *patch, int size, long rows, long cols,
                         int lane)
 {
     const int words = 2 * size, word = lane % words; /* of a row */
@@ -88,7 +88,7 @@ TW_VERB void store_bare(global char *corner, long stride, const local char *stri
     for (int at = 0; at < size; at++) {
         const int row = (32 * at + lane) / words;
         if (row < rows && word * 16 < cols * size)
-            ((global uint4 *)(corner + row * stride))[word] = ((const local uint4 *)(strip + row * PITCH * size))[word];
+            ((global uint4 *)(corner + row * stride))[word] = ((const local uint4 *)(patch + row * PITCH * size))[word];
     }
 }
 
@@ -149,13 +149,13 @@ ${opening}
     AWAIT_ALL_BUT(0);
     barrier(CLK_LOCAL_MEM_FENCE);
     local uint *terms = (local uint *)memory;
-    local char *strip = (local char *)(terms + ROWS + COLS) + warp * STRIP_BYTES;
+    local char *patch = (local char *)(terms + ROWS + COLS) + warp * PATCH_BYTES;
     store_terms(terms, &sums, &matmul, &t, item);
     barrier(CLK_LOCAL_MEM_FENCE);
     const bool are_bare = is_bare(&matmul, TW_OUT(&t.share));
     const bool as_halves = !IS_CENTRED && are_bare && matmul.out_size == 2;
 
-    /* A bit of `chosen` picks the strip. A comparison with `index` would let the compiler index the accumulators, and
+    /* A bit of `chosen` picks the patch. A comparison with `index` would let the compiler index the accumulators, and
      * so move them out of their registers. */
 #pragma unroll 1
     for (int index = 0, chosen = 1; index < DOWN * ACROSS / 2; index++, chosen *= 2) {
@@ -164,19 +164,19 @@ ${opening}
 #pragma unroll
         for (int each = 0; each < DOWN * ACROSS / 2; each++) {
             if (chosen >> each & 1 && as_halves)
-                stage_rows(strip, PITCH, accs + 16 * each, 16, 2, lane);
+                stage_rows(patch, PITCH, accs + 16 * each, 16, 2, lane);
             else if (chosen >> each & 1)
-                stage_rows(strip, PITCH, accs + 16 * each, 16, 4, lane);
+                stage_rows(patch, PITCH, accs + 16 * each, 16, 4, lane);
         }
         SYNC_WARP();
         global char *corner = TW_OUT(&t.share) + (t.i + row) * matmul.out.row + (t.j + col) * matmul.out.col;
         const long rows = matmul.shape.rows - t.i - row, cols = matmul.shape.cols - t.j - col;
         if (as_halves)
-            store_bare(corner, matmul.out.row, strip, 2, rows, cols, lane);
+            store_bare(corner, matmul.out.row, patch, 2, rows, cols, lane);
         else if (are_bare)
-            store_bare(corner, matmul.out.row, strip, 4, rows, cols, lane);
+            store_bare(corner, matmul.out.row, patch, 4, rows, cols, lane);
         else
-            FINISH_STRIP(strip, PITCH, terms, t, row, col, lane)
+            FINISH_PATCH(patch, PITCH, terms, t, row, col, lane)
     }
 }
 ]]

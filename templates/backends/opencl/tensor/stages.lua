@@ -214,13 +214,13 @@ TW_VERB bool is_bare(const tw_cl_matmul *x, const global char *corner)
            tw_has_words(corner, x->out.row, x->out.col, x->out_size, 16);
 }
 
-/* A strip is 16 such rows by 32 columns, from `row` and `col` of its tile. Each work-item finishes one column. */
-#define FINISH_STRIP(strip, pitch, terms, t, row, col, lane)                                              \
+/* A patch is 16 such rows by 32 columns, from `row` and `col` of its tile. Each work-item finishes one column. */
+#define FINISH_PATCH(patch, pitch, terms, t, row, col, lane)                                              \
     _Pragma("unroll 1") for (int down = 0; down < 16; down += ${run}) {                                    \
         const long i = (t).i + (row) + down, j = (t).j + (col) + (lane);                                  \
         acc_type run[${run}];                                                                             \
         _Pragma("unroll") for (int r = 0; r < ${run}; r++)                                                \
-            run[r] = ((const local acc_type *)(strip))[(down + r) * (pitch) + (lane)];                    \
+            run[r] = ((const local acc_type *)(patch))[(down + r) * (pitch) + (lane)];                    \
         if (has_terms(&matmul))                                                                           \
             _Pragma("unroll") for (int r = 0; r < ${run}; r++)                                            \
                 run[r] += (terms)[(row) + down + r] + (terms)[ROWS + (col) + (lane)];                     \

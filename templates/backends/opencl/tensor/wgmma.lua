@@ -190,7 +190,7 @@ ${opening}
                     stage_rows(buffer, HALF + 8, accs + HALF / 2, HALF / 2, 4, lane);
                 }
                 SYNC_WARP();
-                FINISH_STRIP(buffer + col % HALF * 4, HALF + 8, terms, t, 16 * warp, col, lane)
+                FINISH_PATCH(buffer + col % HALF * 4, HALF + 8, terms, t, 16 * warp, col, lane)
             }
         }
         empty_buffer(&waiting);
