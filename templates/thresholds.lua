@@ -32,9 +32,12 @@ return {
   GEMV_LEAST_DEPTH = 16, -- no dot product is shorter
 
   -- Matmul on a C7x's matrix unit.
-  MMA_DEPTH = 4096, -- of K in one call that makes whole accumulators; with the next, it fits a stream's 32 bits
+  MMA_DEPTH = 4096, -- the most of K, M or N in one job; with the next, that fits a stream's 32 bits
   MMA_STRIDE = 2 ^ 18, -- bytes: rows that lie further apart pass through the workspace
   MMA_ACC_BYTES = 16 * 1024, -- half of L1D
+  MMA_STAGED_BYTES = 32 * 1024, -- of the rows that pass through the workspace together, unless one tile has more
+  MMA_START_CYCLES = 61, -- in TI's model of its own matmul: 32 to start, the unit's latency of 24, and 5 to stop
+  MMA_WIDE_ROWS = 63, -- the unit counts transfers in 8 bits, and a row of accumulators takes four of them
 
   -- OpenCL.
   CL_PIECE_BYTES = 16, -- that a work-item moves at once

@@ -39,6 +39,7 @@ return function(generation)
   define("BUILT_TYPES", types.mask(config.types))
   local convolves = list.named(list.flatten({ config.ops, list.pluck(config.fixed_functions, "op") }), "conv2d")
   define("HAS_CONV2D", convolves and 1 or 0)
+  define("HAS_MATRIX_UNIT", list.pluck(generation.isas, "has_matrix_unit")[1] and 1 or 0)
   define("IS_SMALL", config.small and 1 or 0)
   for _, type in ipairs(generation.cblas_types) do
     define("CBLAS_" .. type:upper(), 1)

@@ -17,7 +17,7 @@ local text = require("gen.base.text")
 ---@field isa Isa
 ---@field catalog Catalog
 ---@field defined table<string, boolean>
----@field inlined table<string, Loop>
+---@field loops table<string, Loop> by function, for callers that count them
 ---@field imports Writer
 ---@field helpers Helpers
 ---@field body Writer
@@ -29,7 +29,7 @@ SourceFile.__index = SourceFile
 ---@param isa Isa
 ---@return SourceFile
 function SourceFile.new(catalog, op, isa)
-  local file = { op = op, isa = isa, catalog = catalog, defined = {}, inlined = {} }
+  local file = { op = op, isa = isa, catalog = catalog, defined = {}, loops = {} }
   file.imports, file.body, file.helpers = Writer.new(), Writer.new(), catalog:helpers(isa)
   return setmetatable(file, SourceFile)
 end
@@ -91,10 +91,10 @@ function SourceFile:inline(op, type, block)
   type = op.kernel_type(type)
   local name = self:symbol(op.name, type, text.format("$x$", block.rows, block.cols))
   local instance = { name = name, op = op, type = type, block = block, linkage = "TW_VERB" }
-  self.inlined[name] = self.inlined[name]
+  self.loops[name] = self.loops[name]
     or op:maker(self.isa, type).describe(self, instance).loops[1]
     or { elements = self.isa:lanes(type), counts = { iteration = 1 } }
-  return name .. "_run", self.inlined[name]
+  return name .. "_run", self.loops[name]
 end
 
 ---The address of another op's kernel, generated if need be. It is for this ISA, or the nearest fallback that has one.

@@ -66,9 +66,10 @@ return {
   bit_and = verb("alu", "x", "y"),
   bit_xor = verb("alu", "x", "y"),
   look_up = verb("shuffle", "x", "table"), -- each byte's entry in a table of 256
-  shift_left = verb("alu", "x", "count"), -- of s32; it wraps, and the count is a literal
+  shift_left = verb("alu", "x", "count"), -- it wraps, and the count is a literal
   shift_right = verb("alu", "x", "count"), -- floors; the count is a literal
   shift_right_by = verb("alu", "x", "count"), -- the count is an int
+  shift_right_nearest_by = verb("alu", "x", "count"), -- optional: the same with ties up
 
   -- The output stage, on s32. Counts are vectors too, from 0 to 31, and `y` is not negative.
   shift_left_saturated = verb("alu", "x", "counts"),

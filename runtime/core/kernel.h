@@ -101,7 +101,7 @@ typedef void tw_store_fn(const tw_epilogue *epilogue, const void *acc, size_t ac
 struct tw_epilogue {
     const tw_epilogue_constants *constants;
     tw_store_fn *store;
-    bool is_inline;       /* the microkernels, or a matrix unit, apply it themselves */
+    bool is_inline;       /* it is applied to accumulators that are still in registers */
     const void *bias, *c; /* or NULL */
     void *out;
     ptrdiff_t c_row, out_row;
@@ -136,7 +136,8 @@ typedef struct tw_block {
 
     struct {
         ptrdiff_t b_col; /* unless it is 0, B is read along its columns, which lie this far apart */
-        bool a_is_unsigned, b_is_unsigned;
+        bool a_is_unsigned, b_is_unsigned, out_is_unsigned;
+        bool shifts; /* the unit itself applies the output stage */
         void *scratch;
     } for_matrix_unit;
 

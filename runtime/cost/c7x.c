@@ -3,14 +3,15 @@
 
 #include "backends/c7x/blocking.h"
 
-/* From TI's model of its own matmul: start-up 32, the unit's latency 24, tear-down 5. */
-#define TW_MMA_FIXED 61.0
 #define TW_LOOP_FIXED 37.0
 /* With TW_LOOP_FIXED, what TI's published vector loops take beyond their iterations. */
 #define TW_CALL 35.0
-/* Guesses for compiled code: to fill and drain a microkernel's loop, and to copy or finish an element in plain C. */
+/* Guesses for compiled code: to fill and drain a microkernel's loop; and in plain C, to copy an element, to make the
+ * digits of a bias, and to join or to finish an accumulator of 128 bits. */
 #define TW_TILE_FIXED 20.0
 #define TW_SCALAR_COPY 2.0
+#define TW_SCALAR_DIGITS 4.0
+#define TW_SCALAR_WIDE_JOIN 4.0
 #define TW_SCALAR_WIDE_STORE 30.0
 
 typedef struct tw_c7x_tally {
@@ -30,7 +31,7 @@ static void cost_mma_sweep(tw_c7x_tally *x, double times, size_t side, size_t ti
 {
     const double count = (double)tiles,
                  branches[] = {2, 7, tiles == 2 ? 6 : 8, passes == 2 ? count + 6 : 3 * count + 7};
-    x->arch += times * ((double)side * (count * (double)(passes + has_c) + 2) + TW_MMA_FIXED);
+    x->arch += times * ((double)side * (count * (double)(passes + has_c) + 2) + TW_MMA_START_CYCLES);
     x->overhead += times * branches[tw_mma_case(tiles, passes) - 1];
 }
 
@@ -60,73 +61,149 @@ static void cost_c7x_copy(tw_c7x_tally *x, double times, size_t rows, size_t col
         x->arch += times * (double)rows * (double)cols * TW_SCALAR_COPY;
 }
 
-static void cost_mma_acc(tw_c7x_tally *x, double times, size_t rows, size_t cols, size_t k, size_t element)
+/* One job of the matrix unit, `times` over. */
+typedef struct tw_mma_work {
+    double times;
+    size_t m, n, k;
+} tw_mma_work;
+
+static void cost_shifting_in_unit(tw_c7x_tally *x, tw_mma_work job, const tw_matmul_problem *problem)
 {
-    const size_t side = x->core->vector_bytes / element, across = tw_divide_up(cols, side),
-                 passes = tw_divide_up(k, side);
-    if (element != 1) {
-        cost_mma_sweep(x, 4 * times, side, across, passes, false);
-        return;
-    }
-    x->arch += times * ((double)(side + across * (passes * side + 4 * rows)) + TW_MMA_FIXED);
-    x->overhead += times * (double)(across * (2 * passes + 3));
+    const size_t side = x->core->vector_bytes / problem->element;
+    const size_t tiles = tw_divide_up(job.m, side) * tw_divide_up(job.n, side);
+    cost_mma_sweep(x, job.times, side, tiles, tw_divide_up(job.k, side) + problem->has_bias, problem->has_c);
+    /* A row's two limits fill the ALUs for a second cycle. */
+    if (tw_mma_clamps(&problem->epilogue.stage, tw_types[problem->out_type].max, problem->out_type == TW_U8))
+        x->arch += job.times * (double)(tiles * side);
+    if (problem->has_bias)
+        x->overhead +=
+            job.times * (TW_CALL + (double)tw_round_up(job.n, side) * TW_SCALAR_DIGITS + 3.0 * (double)tiles);
 }
 
-static void cost_c7x_stage(tw_c7x_tally *x, const tw_matmul_plan *plan, double rows)
+/* `shared` rows of a tile leave while the next one is multiplied, as in templates/backends/c7x/wide.lua. */
+static void cost_wide(tw_c7x_tally *x, tw_mma_work job, tw_variant finish)
 {
-    if (!tw_multiplies_bytes(plan)) {
-        x->overhead += rows * (double)plan->problem.n * TW_SCALAR_WIDE_STORE;
+    const size_t side = x->core->vector_bytes, rows = tw_mma_wide_rows(job.m, side);
+    const size_t ops = tw_round_up(job.k, side), shared = tw_min(rows, ops / 4);
+    const double tiles = tw_trips(job.m, rows) * tw_trips(job.n, side);
+    tw_loop row = *tw_find_loop(x->model, TW_MMA_ROW_LOOP, finish, SIZE_MAX, SIZE_MAX);
+    const double alone = tw_larger(pipelined(x, row.counts), 4);
+    row.counts[TW_ALUS] += 4;
+    const double beside = tw_larger(pipelined(x, row.counts), 4);
+    const double overlapped = (double)shared * beside + (double)(rows - shared) * alone + (double)(ops - 4 * shared);
+    x->arch +=
+        job.times * ((double)(side + ops) + (tiles - 1) * overlapped + (double)rows * alone + TW_MMA_START_CYCLES);
+    x->overhead += job.times * ((tiles - 1) * (shared < rows ? 2 : 1) * TW_LOOP_FIXED +
+                                (finish.rounding != TW_ROUND_NONE ? tiles * TW_CALL : 0));
+}
+
+static void cost_accumulating(tw_c7x_tally *x, tw_mma_work job, size_t element, bool adds)
+{
+    const size_t side = x->core->vector_bytes / element, accs = job.m * tw_round_up(job.n, side);
+    if (job.k == 0)
+        return;
+    if (element == 1) {
+        cost_wide(x, job, (tw_variant){.b = adds ? TW_S32 : TW_NONE, .rounding = TW_ROUND_NONE});
+        return;
+    }
+    cost_mma_sweep(x, TW_MMA_PARTS * job.times, side, tw_divide_up(job.n, side), tw_divide_up(job.k, side), false);
+    const tw_loop *join = element == 2 ? tw_find_loop(x->model, TW_MMA_JOIN_LOOP, (tw_variant){0}, 1, SIZE_MAX) : NULL;
+    if (join != NULL)
+        x->arch += job.times * (tw_trips(accs, join->elements) * pipelined(x, join->counts) + TW_LOOP_FIXED);
+    else
+        x->overhead += job.times * (double)accs * TW_SCALAR_WIDE_JOIN;
+}
+
+static void cost_store(tw_c7x_tally *x, tw_mma_work job, const tw_matmul_plan *plan)
+{
+    if (plan->problem.element == sizeof(int32_t)) {
+        x->overhead += job.times * (double)(job.m * job.n) * TW_SCALAR_WIDE_STORE;
         return;
     }
     const tw_loop *loop = tw_store_loop(x->model, plan);
-    x->arch += rows * tw_trips(plan->problem.n, loop->elements) * pipelined(x, loop->counts);
+    const double vectors = job.times * tw_trips(job.n, loop->elements);
+    x->arch += vectors * (double)job.m * pipelined(x, loop->counts);
+    x->overhead += job.times * TW_CALL + vectors * TW_TILE_FIXED;
 }
 
-/* One micro-panel of rows by one cache block of columns, `times` over. */
-static void cost_mma_block(tw_c7x_tally *x, const tw_matmul_plan *plan, const tw_blocking *blocking, double times,
-                           size_t rows, size_t cols)
+static void cost_finishing_by_panels(tw_c7x_tally *x, tw_mma_work job, const tw_matmul_plan *plan)
 {
-    const size_t element = plan->problem.element, out_size = plan->problem.out_size;
-    const double on_b = blocking->keeps_acc ? times : times / tw_trips(plan->problem.m, blocking->ma);
-    const tw_split depths = tw_split_by(plan->problem.k, tw_min(blocking->kc, TW_MMA_DEPTH));
-    for (size_t p = 0; p < 2; p++) {
-        const size_t k = depths.size[p];
-        const double count = (double)depths.count[p];
-        cost_mma_acc(x, times * count, rows, cols, k, element);
-        if (plan->problem.b_zero_point != 0)
-            cost_mma_acc(x, times * count, rows, 1, k, element);
-        if (plan->problem.a_zero_point != 0 && blocking->b_strategy != TW_B_PREPACKED)
-            cost_mma_acc(x, on_b * count, 1, cols, k, element);
-        if (blocking->gather_a)
-            cost_c7x_copy(x, times * count, rows, k, &plan->problem.a, element);
-        if (blocking->b_strategy == TW_B_PACKED)
-            cost_c7x_copy(x, on_b * count, k, cols, &plan->problem.b, element);
+    const size_t element = plan->problem.element;
+    const tw_area panel = tw_mma_acc_panel(job.m, job.n, x->core->vector_bytes / element, element);
+    const tw_split rows = tw_split_by(job.m, panel.rows), cols = tw_split_by(job.n, panel.cols);
+    for (size_t at = 0; at < 4; at++) {
+        const tw_mma_work part = {job.times * (double)rows.count[at / 2] * (double)cols.count[at % 2],
+                                  rows.size[at / 2], cols.size[at % 2], job.k};
+        if (part.times != 0) {
+            cost_accumulating(x, part, element, false);
+            cost_store(x, part, plan);
+        }
     }
-    if (blocking->gather_c)
-        cost_c7x_copy(x, times, rows, cols, &plan->problem.c, out_size);
-    if (blocking->scatter_out)
-        cost_c7x_copy(x, times, rows, cols, &plan->problem.out, out_size);
-    x->overhead += times * (TW_CALL + tw_trips(cols, x->core->vector_bytes / 4U) * TW_TILE_FIXED);
 }
 
-static void cost_on_unit(tw_c7x_tally *x, const tw_matmul_plan *plan)
+/* What one block of K takes beside its product: packing, and the sums for the zero points. */
+static void cost_preparing(tw_c7x_tally *x, tw_mma_work job, const tw_matmul_plan *plan, bool adds)
+{
+    const tw_matmul_problem *problem = &plan->problem;
+    const tw_blocking *blocking = &plan->blocking;
+    const double on_b = blocking->keeps_acc ? job.times : job.times / tw_trips(problem->m, blocking->ma);
+    if (problem->b_zero_point != 0)
+        cost_accumulating(x, (tw_mma_work){job.times, job.m, 1, job.k}, 1, adds);
+    if (problem->a_zero_point != 0 && blocking->b_strategy != TW_B_PREPACKED)
+        cost_accumulating(x, (tw_mma_work){on_b, 1, job.n, job.k}, 1, adds);
+    if (blocking->gather_bias && !adds)
+        x->overhead += on_b * (double)job.n * TW_SCALAR_COPY;
+    if (blocking->gather_a)
+        cost_c7x_copy(x, job.times, job.m, job.k, &problem->a, problem->element);
+    if (blocking->b_strategy == TW_B_PACKED)
+        cost_c7x_copy(x, on_b, job.k, job.n, &problem->b, problem->element);
+}
+
+/* ma rows by nc columns, through all of K. */
+static void cost_mma_block(tw_c7x_tally *x, tw_mma_work job, const tw_matmul_plan *plan)
+{
+    const tw_matmul_problem *problem = &plan->problem;
+    const tw_blocking *blocking = &plan->blocking;
+    const tw_split later = tw_split_by(job.k - blocking->kc, blocking->kc);
+    for (size_t p = 0; p < 3; p++) {
+        const tw_mma_work part = {job.times * (p == 0 ? 1 : (double)later.count[p - 1]), job.m, job.n,
+                                  p == 0 ? blocking->kc : later.size[p - 1]};
+        if (part.times != 0)
+            cost_preparing(x, part, plan, p != 0);
+        if (part.times != 0 && blocking->keeps_acc)
+            cost_accumulating(x, part, problem->element, p != 0);
+    }
+    if (blocking->keeps_acc)
+        cost_store(x, job, plan);
+    else if (blocking->shifts_in_unit)
+        cost_shifting_in_unit(x, job, problem);
+    else if (blocking->requantises_inline)
+        cost_wide(x, job, (tw_variant){.rounding = tw_mma_rounding(&problem->epilogue.stage)});
+    else
+        cost_finishing_by_panels(x, job, plan);
+    if (blocking->gather_c)
+        cost_c7x_copy(x, job.times, job.m, job.n, &problem->c, problem->out_size);
+    if (blocking->scatter_out)
+        cost_c7x_copy(x, job.times, job.m, job.n, &problem->out, problem->out_size);
+}
+
+static void cost_on_unit(tw_c7x_tally *x, tw_matmul_plan *plan)
 {
     const size_t m = plan->problem.m, n = plan->problem.n, k = plan->problem.k;
-    const double matrices = (double)tw_batch_count(plan->problem.batch);
     const size_t side = x->core->vector_bytes / plan->problem.element;
-    const tw_blocking blocking = tw_mma_blocking(plan, x->core->vector_bytes);
+    const double matrices = (double)tw_batch_count(plan->problem.batch);
+    plan->blocking = tw_mma_blocking(plan, x->core->vector_bytes);
     x->ideal = matrices * (double)m * (double)n * (double)k / (double)(side * side);
-    if (blocking.is_one_call) {
-        cost_mma_sweep(x, matrices, side, tw_divide_up(m, side) * tw_divide_up(n, side), tw_divide_up(k, side),
-                       plan->problem.has_c);
-        return;
+    const tw_split rows = tw_split_by(m, plan->blocking.ma), cols = tw_split_by(n, plan->blocking.nc);
+    double blocks = 0;
+    for (size_t at = 0; at < 4; at++) {
+        const tw_mma_work block = {matrices * (double)rows.count[at / 2] * (double)cols.count[at % 2],
+                                   rows.size[at / 2], cols.size[at % 2], k};
+        if (block.times != 0)
+            cost_mma_block(x, block, plan);
+        blocks += block.times;
     }
-    const tw_split rows = tw_split_by(m, blocking.ma), cols = tw_split_by(n, blocking.nc);
-    for (size_t i = 0; i < 2; i++)
-        for (size_t j = 0; j < 2; j++)
-            cost_mma_block(x, plan, &blocking, matrices * (double)rows.count[i] * (double)cols.count[j], rows.size[i],
-                           cols.size[j]);
-    cost_c7x_stage(x, plan, matrices * (double)m);
+    x->overhead += (blocks - matrices) * TW_CALL; /* TI's model has no call for the first */
 }
 
 /* `times` sweeps along `rows` rows of `length`, by a loop over several of them and a loop over one. */
@@ -265,12 +342,11 @@ TW_PRIVATE void tw_add_cost_on_c7x(tw_tally *total, const tw_core_model *core, t
     tw_c7x_tally x = {core, &core->core, 0, 0, 0};
     switch (plan->op->kind) {
     case TW_MATMUL_PLAN:
-        ((tw_matmul_plan *)plan)->gemm = ((tw_matmul_plan *)plan)->problem;
         ((tw_matmul_plan *)plan)->gemm = ((tw_matmul_plan *)plan)->problem; /* a C7x never swaps */
         if (tw_is_float(plan->kernel->type))
             cost_c7x_microkernels(&x, (tw_matmul_plan *)plan);
         else
-            cost_on_unit(&x, (const tw_matmul_plan *)plan);
+            cost_on_unit(&x, (tw_matmul_plan *)plan);
         break;
     case TW_TRANSPOSE_PLAN: cost_c7x_transposes(&x, (const tw_transpose_plan *)plan); break;
     case TW_PANEL_PLAN: cost_c7x_panels(&x, (const tw_panel_plan *)plan); break;

@@ -28,7 +28,8 @@ TW_PRIVATE const tw_loop *tw_store_loop(const tw_core_model *core, const tw_matm
     if (core->core.kind == TW_CPU_CORE && plan->blocking.requantises_inline)
         return tw_find_loop(core, TW_STORE_INLINE_LOOP, (tw_variant){.out = TW_S8}, SIZE_MAX, SIZE_MAX);
     const uint8_t out = plan->problem.out_type == TW_U8 ? TW_S8 : plan->problem.out_type;
-    const unsigned mode = out == TW_S32                      ? TW_STORE_S32_LOOP
+    const unsigned mode = plan->problem.element != 1         ? TW_STORE_S64_LOOP
+                          : out == TW_S32                    ? TW_STORE_S32_LOOP
                           : stage->rounding == TW_ROUND_FP32 ? TW_STORE_FP32_LOOP
                           : is_fast_path                     ? TW_STORE_FAST_LOOP
                                                              : TW_STORE_FIXED_POINT_LOOP;

@@ -16,6 +16,9 @@ enum {
     TW_STORE_FIXED_POINT_LOOP,
     TW_STORE_FAST_LOOP,
     TW_STORE_INLINE_LOOP,
+    TW_STORE_S64_LOOP,
+    TW_MMA_ROW_LOOP, /* a row of accumulators that leaves the matrix unit; its `b` is TW_S32 if it is added to out */
+    TW_MMA_JOIN_LOOP,
     TW_FINISH_LOOPS /* plus the id of a reduction, for its work on each vector of outputs */
 };
 
@@ -59,7 +62,7 @@ TW_PRIVATE tw_cycles tw_estimate_on(const tw_core_model *core, const tw_plan *pl
 TW_PRIVATE const tw_loop *tw_find_loop(const tw_core_model *core, unsigned id, tw_variant variant, size_t rows,
                                        size_t cols);
 
-/* The loop of the output stage that a matmul of bytes takes. */
+/* The loop of the output stage that a matmul of bytes takes; or one of s16, on a C7x. */
 TW_PRIVATE const tw_loop *tw_store_loop(const tw_core_model *core, const tw_matmul_plan *plan);
 
 /* The loop of interleave or transpose1xw; NULL where the plan goes an element at a time. */

@@ -59,11 +59,13 @@ end
 ---Names the limits, and returns a function that clamps a scaled accumulator and adds the zero point.
 ---@param k Builder
 ---@param known KnownStage
+---@param type? string of the accumulators, if not s32
 ---@return fun(acc: Value): Value
-function stage.finisher(k, known)
-  local min = k:let("lowest", constant(k, "s32", "min", known))
-  local max = k:let("highest", constant(k, "s32", "max", known))
-  local zero_point = known.zero_point ~= 0 and k:let("zero_point", constant(k, "s32", "zero_point", known))
+function stage.finisher(k, known, type)
+  type = type or "s32"
+  local min = k:let("lowest", constant(k, type, "min", known))
+  local max = k:let("highest", constant(k, type, "max", known))
+  local zero_point = known.zero_point ~= 0 and k:let("zero_point", constant(k, type, "zero_point", known))
   return function(acc)
     k:set(acc, k:apply("min", k:apply("max", acc, min), max))
     return zero_point and k:apply("add", acc, zero_point) or acc

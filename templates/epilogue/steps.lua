@@ -142,10 +142,11 @@ end
 
 ---Clamps the scaled accumulators, and adds the zero point.
 ---@param known KnownStage
+---@param type? string of the accumulators, if not s32
 ---@return Step
-function steps.to_output(known)
+function steps.to_output(known, type)
   local function prepare(k)
-    local finish = stage.finisher(k, known)
+    local finish = stage.finisher(k, known, type)
     return for_each(function(spot)
       k:set(spot.value, finish(spot.value))
     end)
@@ -153,7 +154,30 @@ function steps.to_output(known)
   return { prepare = prepare }
 end
 
----No lane holds an accumulator of 64 or 128 bits, and there is only one for every K multiplies, so this is plain C.
+---The epilogue of s64 accumulators, for an ISA whose vectors can round them.
+---@param bindings Bindings
+---@return Step[]
+function steps.of_s64(bindings)
+  local function prepare(k, columns)
+    local inputs = list.map(columns, function(column, index)
+      local function input(name, otherwise)
+        local x = k:var(name .. index - 1, k:splat("s64", otherwise))
+        k:when(bindings.has[name], function()
+          k:set(x, operand.load(k, bindings.open(k, name)(column), "s64", column.count))
+        end)
+        return x
+      end
+      return { bias = input("bias", 0), shift = input("shifts", "stage.shift") }
+    end)
+    return for_each(function(spot, column)
+      k:update(spot.value, "add", inputs[column].bias)
+      k:update(spot.value, "shift_right_nearest", inputs[column].shift)
+    end)
+  end
+  return { add(bindings, "c", "s64"), { prepare = prepare }, steps.to_output({}, "s64") }
+end
+
+---The same in plain C, and for 128 bits too. Beside microkernels it is fast enough: it runs once for K multiplies.
 ---@param bindings Bindings
 ---@param known KnownStage
 ---@param type "s64"|"s128" of the accumulators

@@ -3,8 +3,10 @@ local elementwise = require("templates.ops.elementwise")
 local failure = require("gen.base.failure")
 local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
+local size = require("gen.lang.size")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
+local value = require("gen.lang.value")
 local variants = require("templates.problem.variant")
 
 ---All ones in the negative lanes.
@@ -36,8 +38,13 @@ end
 
 ---The half is added just before the last bit is shifted out. Adding it first could overflow.
 function ROUNDINGS.shift(k, variant, type)
-  local one = k:let("one", k:splat(type, 1))
   local shift = variants.count(k, variant, "shift")
+  if k.isa:pattern("shift_right_nearest_by", type) then
+    return function(p)
+      k:update(p, "shift_right_nearest_by", value.scalar("int", size.plus(shift, 1)))
+    end
+  end
+  local one = k:let("one", k:splat(type, 1))
   return function(p)
     k:set(p, k:shift_right(k:apply("add", k:shift_right(p, shift), one), 1))
   end

@@ -1,6 +1,6 @@
 -- TI's C7x. The ports are from its C7000 Optimization Guide (SPRUIV4), section 1.2: one vector load and one store, two
--- streaming engines, M2 and N2 to multiply, L2 and S2 for other arithmetic, and C to shuffle. A `dot` is one operation
--- of the matrix unit, beside which fixed-shape kernels do nothing else. All data are taken to be on the chip.
+-- streaming engines, M2 and N2 to multiply, L2 and S2 for other arithmetic, and C to shuffle. A `dot` is one cycle of
+-- a job of the matrix unit, beside which a fixed-shape kernel does nothing else. All data are taken to be on the chip.
 local RESOURCES = {
   { load = 1, dot = 1 },
   { store = 1, dot = 1 },

@@ -6,110 +6,118 @@ static size_t vector_bytes_of(const tw_matmul_kernel *kernel)
     return (size_t)kernel->kernel.cols * kernel->a_size;
 }
 
+static const tw_mma *unit_of(const tw_matmul_kernel *kernel)
+{
+    return (const tw_mma *)kernel->matrix_unit;
+}
+
+/* The scratch holds the tiles of the bias. Or else it holds the parts of a panel of accumulators, if they are not of
+ * bytes; and then that panel, unless the block keeps its accumulators. */
+static size_t bytes_of_parts(const tw_matmul_kernel *kernel, size_t accs)
+{
+    return kernel->a_size != 1 ? TW_MMA_PARTS * accs * kernel->a_size : 0;
+}
+
 TW_PRIVATE void tw_block_on_mma(tw_matmul_plan *plan)
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     tw_blocking *blocking = &plan->blocking;
     *blocking = tw_mma_blocking(plan, vector_bytes_of(kernel));
-    if (!blocking->is_one_call && !tw_multiplies_bytes(plan))
-        blocking->scratch_at = tw_reserve(&plan->head, blocking->ma * blocking->nc * kernel->acc_size);
+    const size_t accs = tw_min(tw_size_product(blocking->ma, blocking->nc), TW_MMA_ACC_BYTES / kernel->acc_size);
+    size_t bytes = bytes_of_parts(kernel, accs) + (blocking->keeps_acc ? 0 : accs * kernel->acc_size);
+    if (blocking->shifts_in_unit)
+        bytes = plan->gemm.has_bias ? tw_mma_bias_bytes(blocking->nc, kernel->kernel.cols, vector_bytes_of(kernel)) : 0;
+    blocking->scratch_at = tw_reserve(&plan->head, bytes);
 }
 
-static tw_mma_job job_of(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, size_t cols)
+/* The product of an area of the block, with no output stage. */
+static tw_mma_job job_of(const tw_matmul_kernel *kernel, const tw_block *block, tw_area area)
 {
-    const ptrdiff_t element = kernel->a_size, b_col = block->for_matrix_unit.b_col;
+    const ptrdiff_t element = kernel->a_size, side = kernel->kernel.cols, b_col = block->for_matrix_unit.b_col;
+    const ptrdiff_t b_panel = (b_col != 0 ? side * b_col : block->b_panel) * element;
     return (tw_mma_job){
-        .m = rows,
-        .n = cols,
+        .m = area.rows,
+        .n = area.cols,
         .k = block->k,
-        .a = block->a,
-        .b = block->b,
-        .a_row = rows > 1 ? block->a_row * element : 0,
+        .a = (const char *)block->a + tw_offset(area.i, block->a_row * element),
+        .b = (const char *)block->b + tw_offset(area.j / (size_t)side, b_panel),
+        .a_row = area.rows > 1 ? block->a_row * element : 0,
         .b_row = (b_col != 0 ? b_col : block->b_step) * element,
-        .b_panel = b_col != 0 ? kernel->kernel.cols * b_col * element : block->b_panel * element,
+        .b_panel = area.cols > (size_t)side ? b_panel : 0,
         .a_repeats = block->a_step == 0,
         .a_is_unsigned = block->for_matrix_unit.a_is_unsigned,
         .b_is_unsigned = block->for_matrix_unit.b_is_unsigned,
         .b_is_transposed = b_col != 0,
+        .stage.rounding = TW_ROUND_NONE,
     };
 }
 
-static void finish_in_unit(const tw_matmul_kernel *kernel, const tw_block *block, tw_mma_job job)
+static void finish_in_one_job(const tw_matmul_kernel *kernel, const tw_block *block, tw_mma_job job)
 {
-    const tw_stage *stage = &block->epilogue.constants->stage;
-    job.c = block->epilogue.c;
-    job.c_row = block->epilogue.c_row * kernel->a_size;
-    job.out = block->epilogue.out;
-    job.out_row = job.m > 1 ? block->epilogue.out_row * kernel->a_size : (ptrdiff_t)vector_bytes_of(kernel);
-    job.out_is_unsigned = stage->max == UINT8_MAX;
-    job.shift = (unsigned)stage->shift;
-    job.overflow = stage->min == 0 ? TW_MMA_RECTIFY : TW_MMA_SATURATE;
-    ((const tw_mma *)kernel->matrix_unit)->narrow(&job);
+    const tw_epilogue *epilogue = &block->epilogue;
+    job.stage = epilogue->constants->stage;
+    job.c = epilogue->c;
+    job.c_row = epilogue->c_row * kernel->a_size;
+    job.bias = epilogue->bias;
+    job.multipliers = epilogue->multipliers;
+    job.shifts = epilogue->shifts;
+    job.out = epilogue->out;
+    job.out_row = job.m > 1 ? epilogue->out_row * kernel->a_size : (ptrdiff_t)vector_bytes_of(kernel);
+    job.out_is_unsigned = block->for_matrix_unit.out_is_unsigned;
+    const bool fits = block->for_matrix_unit.shifts &&
+                      (job.bias == NULL || unit_of(kernel)->lay_out_bias(&job, block->for_matrix_unit.scratch));
+    (fits ? unit_of(kernel)->narrow : unit_of(kernel)->wide)(&job);
 }
 
-/* Only for bytes is the unit known to write out whole accumulators. Wider types run four times, a quarter each. */
-static void accumulate_by_quarters(const tw_matmul_kernel *kernel, const tw_block *block, tw_mma_job job)
+/* Only for bytes is the unit known to write out whole accumulators. Wider types run once for each part of them. */
+static void accumulate(const tw_matmul_kernel *kernel, const tw_block *block, tw_mma_job job, char *acc, size_t acc_row)
 {
-    char *const acc = job.out;
-    const size_t size = kernel->a_size, row = block->acc_row, quarter = job.m * row;
-    job.out_row = (ptrdiff_t)(row * size);
-    job.overflow = TW_MMA_WRAP;
-    for (size_t part = 0; part < 4; part++) {
-        job.out = (char *)block->for_matrix_unit.scratch + part * quarter * size;
-        job.shift = (unsigned)(8 * size * part);
-        ((const tw_mma *)kernel->matrix_unit)->narrow(&job);
-    }
-    for (size_t r = 0; r < job.m; r++) {
-        for (size_t at = r * row; at < r * row + job.n && size == sizeof(uint16_t); at++) {
-            const uint16_t *x = (const uint16_t *)block->for_matrix_unit.scratch + at;
-            const uint64_t sum =
-                x[0] | (uint64_t)x[quarter] << 16 | (uint64_t)x[2 * quarter] << 32 | (uint64_t)x[3 * quarter] << 48;
-            ((uint64_t *)acc)[at] = sum + (job.resumes ? ((uint64_t *)acc)[at] : 0);
+    const size_t size = kernel->a_size, count = job.m * acc_row;
+    job.adds = block->loads_partial;
+    if (job.k == 0) {
+        for (size_t r = 0; r < job.m && !job.adds; r++)
+            memset(acc + r * acc_row * kernel->acc_size, 0, job.n * kernel->acc_size);
+    } else if (size == 1) {
+        job.out = acc;
+        job.out_row = (ptrdiff_t)(acc_row * kernel->acc_size);
+        unit_of(kernel)->wide(&job);
+    } else {
+        job.out_row = (ptrdiff_t)(acc_row * size);
+        job.wraps = true;
+        for (size_t part = 0; part < TW_MMA_PARTS; part++) {
+            job.out = (char *)block->for_matrix_unit.scratch + part * count * size;
+            job.stage.shift = (int32_t)(8 * size * part);
+            unit_of(kernel)->narrow(&job);
         }
-        for (size_t at = r * row; at < r * row + job.n && size == sizeof(uint32_t); at++) {
-            const uint32_t *x = (const uint32_t *)block->for_matrix_unit.scratch + at;
-            const tw_int128 before = job.resumes ? ((tw_int128 *)acc)[at] : (tw_int128){0, 0};
-            const uint64_t low = before.low + (x[0] | (uint64_t)x[quarter] << 32);
-            const int64_t high = (int64_t)(x[2 * quarter] | (uint64_t)x[3 * quarter] << 32);
-            ((tw_int128 *)acc)[at] = (tw_int128){low, before.high + high + (low < before.low)};
-        }
+        unit_of(kernel)->join(block->for_matrix_unit.scratch, count, acc, job.adds);
     }
 }
 
-/* Splits the job into calls that are each small enough for the streams' 32-bit counters. */
-static void accumulate_on_unit(const tw_matmul_kernel *kernel, const tw_block *block, tw_mma_job whole)
+static void finish_by_panels(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, size_t cols)
 {
-    const size_t side = kernel->kernel.cols, element = kernel->a_size;
-    const size_t tiles = tw_max(INT32_MAX / 2 / tw_max((size_t)whole.b_panel, 1), 1);
-    for (size_t j = 0; j < whole.n; j += tiles * side) {
-        for (size_t p = 0; p < whole.k; p += TW_MMA_DEPTH) {
-            tw_mma_job job = whole;
-            job.n = tw_min(whole.n - j, tiles * side);
-            job.k = tw_min(whole.k - p, TW_MMA_DEPTH);
-            job.a += job.a_repeats ? 0 : p * element;
-            job.b +=
-                tw_offset(j / side, job.b_panel) + tw_offset(p, job.b_is_transposed ? (ptrdiff_t)element : job.b_row);
-            job.b_panel = job.n > side ? job.b_panel : 0;
-            job.out = (char *)block->acc + j * kernel->acc_size;
-            job.out_row = (ptrdiff_t)(block->acc_row * kernel->acc_size);
-            job.resumes = block->loads_partial || p != 0;
-            if (element == 1)
-                ((const tw_mma *)kernel->matrix_unit)->wide(&job);
-            else
-                accumulate_by_quarters(kernel, block, job);
+    const tw_area panel = tw_mma_acc_panel(rows, cols, kernel->kernel.cols, kernel->a_size);
+    char *const acc = (char *)block->for_matrix_unit.scratch + bytes_of_parts(kernel, panel.rows * panel.cols);
+    for (tw_area area = {0}; area.i < rows; area.i += area.rows) {
+        area.rows = tw_min(panel.rows, rows - area.i);
+        for (area.j = 0; area.j < cols; area.j += area.cols) {
+            area.cols = tw_min(panel.cols, cols - area.j);
+            const size_t acc_row = tw_round_up(area.cols, kernel->kernel.cols);
+            accumulate(kernel, block, job_of(kernel, block, area), acc, acc_row);
+            block->epilogue.store(&block->epilogue, acc, acc_row, area.i, area.j, area.rows, area.cols);
         }
     }
 }
 
 TW_PRIVATE void tw_macro_kernel_on_mma(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, size_t cols)
 {
-    if (block->epilogue.is_inline) {
-        finish_in_unit(kernel, block, job_of(kernel, block, rows, cols));
-        return;
+    const tw_mma_job whole = job_of(kernel, block, (tw_area){0, rows, 0, cols});
+    if (block->loads_partial || block->stores_partial) {
+        accumulate(kernel, block, whole, block->acc, block->acc_row);
+        if (!block->stores_partial)
+            block->epilogue.store(&block->epilogue, block->acc, block->acc_row, 0, 0, rows, cols);
+    } else if (block->for_matrix_unit.shifts || block->epilogue.is_inline) {
+        finish_in_one_job(kernel, block, whole);
+    } else {
+        finish_by_panels(kernel, block, rows, cols);
     }
-    for (size_t r = 0; r < rows && block->k == 0 && !block->loads_partial; r++)
-        memset((char *)block->acc + r * block->acc_row * kernel->acc_size, 0, cols * kernel->acc_size);
-    accumulate_on_unit(kernel, block, job_of(kernel, block, rows, cols));
-    if (!block->stores_partial)
-        block->epilogue.store(&block->epilogue, block->acc, block->acc_row, 0, 0, rows, cols);
 }

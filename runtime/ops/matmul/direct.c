@@ -7,7 +7,7 @@ static bool is_direct(const tw_matmul_plan *plan)
     const tw_matmul_problem *x = &plan->gemm;
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const tw_blocking *blocking = &plan->blocking;
-    return kernel->matrix_unit == NULL && x->k != 0 && x->k <= blocking->kc && x->n <= blocking->nc &&
+    return !tw_has_matrix_unit(kernel) && x->k != 0 && x->k <= blocking->kc && x->n <= blocking->nc &&
            x->m <= blocking->ma && (blocking->b_strategy == TW_B_PREPACKED || blocking->b_strategy == TW_B_IN_PLACE) &&
            !blocking->gather_a && !blocking->gather_bias && !blocking->gather_c && !blocking->scatter_out &&
            !blocking->shifts_edge && !kernel->paired && x->k % kernel->depth == 0 && plan->bytes.b_zero == 0 &&

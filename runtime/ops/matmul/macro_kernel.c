@@ -46,7 +46,7 @@ static void run_columns(const tw_matmul_kernel *kernel, const tw_block *block, s
 
 TW_PRIVATE void tw_macro_kernel(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, size_t cols)
 {
-    if (kernel->matrix_unit != NULL) {
+    if (tw_has_matrix_unit(kernel)) {
         kernel->matrix_unit->macro_kernel(kernel, block, rows, cols);
         return;
     }

@@ -30,7 +30,7 @@ typedef struct tw_blocking {
     bool gather_b;                                     /* for dot products: its columns are not dense */
     bool widens_a, shifts_edge, keeps_acc;
     bool requantises_inline; /* unless the per-channel shifts forbid it */
-    bool is_one_call;        /* a matrix unit does it all, the output stage too */
+    bool shifts_in_unit;     /* a matrix unit applies the output stage too */
     /* Offsets in a slice's workspace. */
     size_t b_at, gathered_a_at, widened_a_at, paired_a_at, acc_at, row_sums_at, bias_at, c_at, scratch_at, out_at,
         channels_at;
@@ -133,6 +133,11 @@ TW_INLINE const tw_matmul_kernel *tw_matmul_kernel_of(const tw_matmul_plan *plan
     return (const tw_matmul_kernel *)plan->head.kernel;
 }
 
+TW_INLINE bool tw_has_matrix_unit(const tw_matmul_kernel *kernel)
+{
+    return TW_HAS_MATRIX_UNIT && kernel->matrix_unit != NULL;
+}
+
 TW_INLINE size_t tw_vector_bytes(const tw_matmul_kernel *kernel)
 {
     return (size_t)kernel->lanes * kernel->acc_size;
@@ -183,7 +188,7 @@ TW_INLINE bool tw_multiplies_integers(const tw_matmul_plan *plan)
 /* Unless its epilogue is inline, a block of bytes leaves all its accumulators to one call of the store function. */
 TW_INLINE bool tw_stores_by_block(const tw_matmul_plan *plan)
 {
-    return tw_multiplies_bytes(plan) && tw_matmul_kernel_of(plan)->matrix_unit == NULL;
+    return tw_multiplies_bytes(plan) && !tw_has_matrix_unit(tw_matmul_kernel_of(plan));
 }
 
 TW_INLINE bool tw_is_gemv(const tw_matmul_plan *plan)
@@ -231,13 +236,16 @@ TW_INLINE bool tw_streams_b(const tw_matmul_plan *plan, tw_b_strategy strategy)
     return !TW_IS_SMALL && strategy == TW_B_IN_PLACE && !tw_is_small_b(plan);
 }
 
+TW_INLINE bool tw_has_strided_bias(const tw_matmul_problem *x)
+{
+    return x->has_bias && x->n > 1 && x->bias_stride != x->bias_size;
+}
+
 /* What passes through the workspace, for microkernels and a matrix unit alike. The bias of bytes always does, since the
  * zero points are folded into it, unless packing has done that. */
 TW_INLINE bool tw_gathers_bias(const tw_matmul_plan *plan)
 {
-    const tw_matmul_problem *problem = &plan->gemm;
-    return !problem->is_packed && (tw_multiplies_bytes(plan) ||
-                                   (problem->has_bias && problem->n > 1 && problem->bias_stride != problem->bias_size));
+    return !plan->gemm.is_packed && (tw_multiplies_bytes(plan) || tw_has_strided_bias(&plan->gemm));
 }
 
 TW_INLINE bool tw_gathers_c(const tw_matmul_plan *plan)

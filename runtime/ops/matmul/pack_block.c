@@ -113,7 +113,7 @@ TW_PRIVATE void tw_select_channels(tw_matmul_state *x, tw_area area)
         x->constants.stage.shifts_left = least < (stage->rounding == TW_ROUND_SINGLE);
         x->block.epilogue.constants = &x->constants;
     }
-    if (!plan->gemm.has_bias && (!tw_multiplies_bytes(plan) || plan->blocking.is_one_call))
+    if (!plan->gemm.has_bias && (!tw_multiplies_bytes(plan) || (TW_HAS_MATRIX_UNIT && plan->blocking.shifts_in_unit)))
         return;
 
     const tw_view gathered = plan->blocking.gather_bias ? tw_staged(x, plan->blocking.bias_at, 0, plan->gemm.bias_size)

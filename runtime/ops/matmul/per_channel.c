@@ -23,7 +23,8 @@ TW_PRIVATE void tw_bind_given_channels(const tw_matmul_plan *plan, const tw_oper
     epilogue->scales = stage->has_scales ? operands->scales + area.j : NULL;
     epilogue->is_inline =
         !TW_IS_SMALL && plan->blocking.requantises_inline && has_inline_shifts(operands->shifts + area.j, area.cols);
-    if (!TW_IS_SMALL && epilogue->is_inline && area.cols % tw_matmul_kernel_of(plan)->lanes != 0) {
+    if (!TW_IS_SMALL && epilogue->is_inline && tw_stores_by_block(plan) &&
+        area.cols % tw_matmul_kernel_of(plan)->lanes != 0) {
         char *copies = workspace + plan->blocking.channels_at;
         epilogue->shifts = padded(copies, operands->shifts + area.j, area.cols);
         epilogue->multipliers =

@@ -20,7 +20,7 @@ TW_INLINE void tw_bind_channels(const tw_matmul_plan *plan, const tw_operands *o
                                 tw_epilogue *epilogue)
 {
     const tw_stage *stage = &plan->gemm.epilogue.stage;
-    if (tw_stores_by_block(plan))
+    if (tw_multiplies_bytes(plan))
         epilogue->is_inline = plan->blocking.requantises_inline;
     if (!stage->has_shifts && !stage->has_scales)
         return;

@@ -159,7 +159,7 @@ static void multiply_block(tw_matmul_state *x, tw_area area)
     const tw_blocking *blocking = &x->plan->blocking;
     const bool is_gemv = tw_is_gemv(x->plan);
     const size_t k = is_gemv ? 0 : x->plan->gemm.k;
-    const size_t mr = x->kernel->matrix_unit == NULL ? x->kernel->kernel.rows : 0;
+    const size_t mr = !tw_has_matrix_unit(x->kernel) ? x->kernel->kernel.rows : 0;
 
     size_t p = 0;
     do {
@@ -236,18 +236,21 @@ static void start_block(tw_matmul_state *x)
     block->a = block->b = plan; /* with K = 0, microkernels still form addresses, though they read none */
     block->a_row = block->a_step = block->b_step = block->b_panel = 0;
     block->next_b = block->next_a = block->next_a_row = 0;
-    block->for_matrix_unit.b_col = 0;
-    block->for_matrix_unit.a_is_unsigned = plan->gemm.a_type == TW_U8;
-    block->for_matrix_unit.b_is_unsigned = plan->gemm.b_type == TW_U8;
-    block->for_matrix_unit.scratch = x->workspace + plan->blocking.scratch_at;
+    if (TW_HAS_MATRIX_UNIT) {
+        block->for_matrix_unit.b_col = 0;
+        block->for_matrix_unit.a_is_unsigned = plan->gemm.a_type == TW_U8;
+        block->for_matrix_unit.b_is_unsigned = plan->gemm.b_type == TW_U8;
+        block->for_matrix_unit.out_is_unsigned = plan->gemm.out_type == TW_U8;
+        block->for_matrix_unit.shifts = plan->blocking.shifts_in_unit;
+        block->for_matrix_unit.scratch = x->workspace + plan->blocking.scratch_at;
+    }
     block->acc = NULL;
     block->acc_row = plan->blocking.nc;
 
     tw_epilogue *epilogue = &block->epilogue;
     epilogue->constants = &plan->gemm.epilogue;
     epilogue->store = plan->output->store;
-    epilogue->is_inline =
-        x->kernel->matrix_unit != NULL ? plan->blocking.is_one_call : plan->output == x->kernel->outputs;
+    epilogue->is_inline = !tw_has_matrix_unit(x->kernel) && plan->output == x->kernel->outputs;
     epilogue->bias = epilogue->c = epilogue->out = NULL;
     epilogue->c_row = epilogue->out_row = 0;
     epilogue->multipliers = epilogue->shifts = NULL;

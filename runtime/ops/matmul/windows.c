@@ -78,7 +78,7 @@ static void pack_runs_in_image(const tw_matmul_state *x, const tw_runs *runs, ui
     const size_t a_size = x->kernel->a_size;
     const int64_t row_length = c->x.size * c->channels;
     const int64_t vector = tw_elements((ptrdiff_t)tw_vector_bytes(x->kernel), (ptrdiff_t)a_size);
-    const bool spills = c->dense_elements != 0 && runs->length < vector && x->kernel->matrix_unit == NULL;
+    const bool spills = c->dense_elements != 0 && runs->length < vector && !tw_has_matrix_unit(x->kernel);
     const int64_t length = spills ? vector : runs->length;
     int64_t first = 0, end = runs->count;
     while (first < end && !is_readable(c, runs, first, length))

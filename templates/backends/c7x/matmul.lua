@@ -1,135 +1,129 @@
--- Matmul of integers on the matrix unit. runtime/backends/c7x/mma.h has the job that both kernels take.
+-- Matmul of integers on the matrix unit. runtime/backends/c7x/mma.h has the job that its kernels take.
+local define_bias = require("templates.backends.c7x.bias")
 local failure = require("gen.base.failure")
+local list = require("gen.base.list")
 local mma = require("templates.backends.c7x.mma")
+local narrow = require("templates.backends.c7x.narrow")
 local text = require("gen.base.text")
 local value = require("gen.lang.value")
-
-local SIGNS = [[
-if (job->a_is_unsigned)
-    config.A_ATYPE = __MMA_A_CONFIG_ATYPE_UINT8, config.C_ATYPE = __MMA_C_CONFIG_ATYPE_UA;
-if (job->b_is_unsigned)
-    config.C_BTYPE = __MMA_C_CONFIG_BTYPE_UINT8;
-]]
-
-local STAGE = [[
-config.X_SHIFT = job->shift;
-config.X_RE = job->overflow != TW_MMA_WRAP;
-config.X_SAT = job->overflow == TW_MMA_SATURATE;
-config.X_ReLU = job->overflow == TW_MMA_RECTIFY;
-if (job->c != NULL) {
-    config.C_OPERATION0 = __MMA_C_CONFIG_MULPLUS;
-    config.C_HWLDTYPE = __MMA_C_CONFIG_HWLDTYPE_INT${bits};
-    config.C_HWLDDST = __MMA_C_CONFIG_HWLDDST_X4_0;
-    config.C_CLSWPER = config.C_CLRSTPER = ${T};
-}
-]]
-
----A limit on a stream's rows also cuts the last ones short if they overlap, as windows do.
----One tile of all the rows needs no limit.
----@param unit MatrixUnit
----@param height Printable of a tile of A
-local function open_factors(unit, height)
-  local k, T, depth = unit.k, unit.side, mma.bytes(unit, "job->k")
-  k:line("const uint32_t across = tw_divide_up(job->n, $), deep = tw_divide_up(job->k, $);", T, T)
-  k:line("const uint32_t down = tw_divide_up(job->m, $);", height)
-  mma.open(unit, { name = "a", on = "SE0", from = "job->a", height = height, stride = "job->a_row" }, {
-    { "deep", text.format("job->a_repeats ? 0 : $", unit.fields.V), columns = depth },
-    { "across", 0 },
-    { "down", text.format("$ * job->a_row", height), rows = height ~= "rows" and "job->m" or nil },
-  })
-  k:blank()
-  local b = { name = "b", on = "SE1", from = "job->b", height = T, stride = "job->b_row" }
-  k:when("job->b_is_transposed", function()
-    mma.open(unit, b, {
-      { "deep", unit.fields.V, columns = depth },
-      { "across", T .. " * job->b_row", rows = "job->n" },
-      { "down", 0 },
-    })
-  end, function()
-    local last = mma.bytes(unit, text.format("(job->n - (across - 1) * $)", T))
-    mma.open(unit, b, {
-      { "deep", T .. " * job->b_row", rows = "job->k" },
-      { "across", "job->b_panel", columns = "(across - 1) * job->b_panel + " .. last },
-      { "down", 0 },
-    })
-  end)
-end
-
----@param unit MatrixUnit
----@param call string that makes the configuration
-local function configure(unit, call)
-  unit.k:blank()
-  unit.k:line("__HWA_CONFIG_REG_v1 config = $;", call)
-  unit.k:line("config.B_ORDER = job->b_is_transposed ? __MMA_B_CONFIG_COL : __MMA_B_CONFIG_ROW;")
-  if unit.size == 1 then
-    unit.k:text(SIGNS)
-  end
-end
-
----@param unit MatrixUnit
----@param configuration string
-local function narrow(unit, configuration)
-  local k = unit.k
-  k:line("char *const out = job->out;")
-  open_factors(unit, unit.side)
-  mma.open_output(unit, { m = "job->m", n = "job->n", stride = "job->out_row" })
-  configure(unit, text.format("$($, deep)", configuration, unit.side))
-  if unit.size == 1 then
-    k:text("if (job->out_is_unsigned)\n    config.X_XTYPE = __MMA_X_CONFIG_XTYPE_UINT8;")
-  end
-  k:text(STAGE, unit.fields)
-  mma.sweep(unit, true)
-end
-
----@param unit MatrixUnit
----@param configuration string
-local function wide(unit, configuration)
-  local k, lanes = unit.k, unit.k.isa:lanes("s32")
-  k:line("const uint32_t rows = job->m;")
-  open_factors(unit, "rows")
-  configure(unit, configuration .. "(rows, deep)")
-  k:line("config.X_XTYPE = __MMA_X_CONFIG_XTYPE_INT32;")
-  k:line("config.X_CSWPER = config.X_CRRSTPER = 4 * rows;")
-  mma.start(unit)
-  k:loop(text.format("size_t left = 0; left < job->n; left += $", unit.side), function()
-    k:loop("uint32_t pass = 0; pass < deep; pass++", function()
-      mma.issue(unit, "uint32_t r = 0; r < rows; r++", mma.MULTIPLY)
-      mma.issue(unit, "uint32_t r = rows; r < ${T}; r++", mma.LOAD_B)
-    end)
-    k:line("__HWAFENCE_OPXFER();")
-    mma.issue(unit, "uint32_t part = 0; part < 4 * rows; part++", mma.DRAIN, function()
-      k:line("const size_t j = left + part % 4 * $;", lanes)
-      k:when("j < job->n", function()
-        local place = k:output("place", "s32", "(int32_t *)(job->out + part / 4 * job->out_row) + j")
-        local accs = k:var("acc", k:vector("s32", text.format("__as_$(row)", k.isa:vector_ctype("s32"))))
-        k:when("job->resumes", function()
-          k:update(accs, "add", k:load(value.pointer("place", "s32")))
-        end)
-        k:store(place, accs)
-      end)
-    end)
-  end)
-  mma.close(unit)
-end
+local wide = require("templates.backends.c7x.wide")
 
 local on_unit = {}
 
-local KERNELS = {
-  narrow = { narrow, "The whole matmul, shifted down to the size of its inputs within the matrix unit." },
-  wide = { wide, "One micro-panel of full-width accumulators, each row of which leaves in four vectors." },
+local JOB = "const tw_mma_job *job"
+
+---@type WideFinish[]
+local FINISHES = {
+  { rounding = "double" },
+  { rounding = "double_up" },
+  { rounding = "single" },
+  { rounding = "shift" },
+  { rounding = "none", adds = true },
+  { rounding = "none" },
 }
 
 ---Defines a tw_mma_fn, and returns its name.
 ---@param file SourceFile
 ---@param type string
----@param which "narrow"|"wide"
 ---@return string
-function on_unit.define(file, type, which)
-  local configuration, body, comment = mma.configuration(file, type), KERNELS[which][1], KERNELS[which][2]
-  local name = file:symbol(type, which)
-  file:define(name, "const tw_mma_job *job", comment, function(k)
-    body(mma.of(k, type), configuration)
+function on_unit.narrow(file, type)
+  local configuration = mma.configuration(file, type)
+  local comment = "The whole matmul, shifted down to the size of its inputs within the matrix unit."
+  return (
+    file:define(file:symbol(type, "narrow"), JOB, comment, function(k)
+      narrow.print(k, type, configuration)
+    end)
+  )
+end
+
+---Defines a tw_mma_fn.
+---@param file SourceFile
+---@param finish WideFinish
+---@return string name
+---@return Loop loop over the rows of a tile
+function on_unit.wide(file, finish)
+  local configuration, suffix = mma.configuration(file, "s8"), finish.vectors and "_" .. finish.vectors or ""
+  local name = file:symbol("s8", "wide", (finish.adds and "added" or finish.rounding) .. suffix)
+  local comment = finish.rounding == "none" and "The whole matmul, as accumulators."
+    or text.format("The whole matmul, requantised with the rounding $.", finish.rounding)
+  local _, regions = file:define(name, JOB, comment, function(k)
+    wide.print(k, finish, configuration)
   end)
+  local variant = text.format(".b = $, .rounding = TW_ROUND_$", finish.adds and "TW_S32" or 0, finish.rounding:upper())
+  file.loops[name] = file.loops[name]
+    or { name = "TW_MMA_ROW_LOOP", variant = variant, elements = file.isa:lanes("s8"), counts = regions.row }
+  return name, file.loops[name]
+end
+
+---@param file SourceFile
+---@param loops Loop[] gains those of each finish
+---@return string name of a tw_mma_fn that calls the wide kernel for a job
+local function define_any_wide(file, loops)
+  local names = list.map(FINISHES, function(finish)
+    local name, loop = on_unit.wide(file, finish)
+    loops[#loops + 1] = loop
+    return name
+  end)
+  return (
+    file:define(file:symbol("s8", "wide"), JOB, "Calls the kernel for the job's output stage.", function(k)
+      k:line("const unsigned rounding = tw_mma_rounding(&job->stage);")
+      for index, finish in ipairs(FINISHES) do
+        local test = finish.adds and "job->adds" or "rounding == TW_ROUND_" .. finish.rounding:upper()
+        k:line("$", index == #FINISHES and "else" or text.format("$if ($)", index > 1 and "else " or "", test))
+        k:line("    $(job);", names[index])
+      end
+    end)
+  )
+end
+
+local JOIN_S32 = [[
+const uint32_t *x = (const uint32_t *)parts;
+tw_int128 *to = (tw_int128 *)acc;
+for (size_t i = 0; i < count; i++) {
+    const uint64_t low = x[i] | (uint64_t)x[count + i] << 32, sum = low + (adds ? to[i].low : 0);
+    to[i].high = (adds ? to[i].high : 0) + (int32_t)x[2 * count + i] + (sum < low);
+    to[i].low = sum;
+}
+]]
+
+---@param k Builder
+local function join_s16(k)
+  local to = k:output_at("to", "s64", "acc")
+  k:counted_loop("join", text.format("size_t i = 0; i < count; i += $", k.isa:lanes("s64")), function()
+    local function part(index, type)
+      local x = k:load(
+        value
+          .pointer(text.format("((const $int16_t *)parts)", type == "u16" and "u" or ""), type)
+          :at("i")
+          :at(index, "count"),
+        "s64"
+      )
+      return k:let("part" .. index, index > 0 and k:shift_left(x, 16 * index) or x)
+    end
+    local sum = k:var("sum", k:apply("add", k:apply("add", part(0, "u16"), part(1, "u16")), part(2, "s16")))
+    k:when("adds", function()
+      k:weigh(0, function()
+        k:update(sum, "add", k:load(to:at("i")))
+      end)
+    end)
+    k:store(to:at("i"), sum)
+  end)
+end
+
+---@param file SourceFile
+---@param type "s16"|"s32"
+---@param loops Loop[] gains its loop, if that is of vectors
+---@return string name of a tw_mma_join_fn
+local function define_join(file, type, loops)
+  local parameters = "const void *parts, size_t count, void *acc, bool adds"
+  local name, regions = file:define(file:symbol(type, "join"), parameters, "Puts accumulators together.", function(k)
+    if type == "s16" then
+      return join_s16(k)
+    end
+    k:text(JOIN_S32)
+  end)
+  loops[#loops + 1] = regions.join
+    and { name = "TW_MMA_JOIN_LOOP", variant = "0", elements = file.isa:lanes("s64"), counts = regions.join }
   return name
 end
 
@@ -138,16 +132,20 @@ end
 ---@param instance Instance
 ---@return Description
 function on_unit.describe(file, instance)
-  local type, side = instance.type, file.isa:lanes(instance.type)
+  local type, side, loops = instance.type, file.isa:lanes(instance.type), {}
   if instance.block.rows ~= side or instance.block.cols ~= side then
     failure.raise("the matrix unit's tile of $ is $x$", type, side, side)
   end
-  local narrow_kernel = on_unit.define(file, type, "narrow")
-  local wide_kernel = type == "s8" and on_unit.define(file, type, "wide") or "NULL"
-  local pattern = "static const tw_mma $_unit = {{tw_block_on_mma, tw_macro_kernel_on_mma}, $, $};"
-  file.body:line(pattern, instance.name, narrow_kernel, wide_kernel)
+  local functions = {
+    on_unit.narrow(file, type),
+    define_bias(file, type),
+    type == "s8" and define_any_wide(file, loops) or "NULL",
+    type ~= "s8" and define_join(file, type, loops) or "NULL",
+  }
+  local pattern = "static const tw_mma $_unit = {{tw_block_on_mma, tw_macro_kernel_on_mma}, $};"
+  file.body:line(pattern, instance.name, text.join(functions))
   file.body:blank()
-  return { fields = { text.format(".matrix_unit = &$_unit.unit", instance.name) } }
+  return { fields = { text.format(".matrix_unit = &$_unit.unit", instance.name) }, loops = loops }
 end
 
 return on_unit

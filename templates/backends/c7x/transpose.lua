@@ -75,10 +75,20 @@ local function on_unit(k, type, configuration)
   })
   mma.open_output(unit, { m = "cols", n = "rows", stride = "out_stride" })
   k:blank()
-  k:line("__HWA_CONFIG_REG_v1 config = $($, 1);", configuration, T)
+  k:line("__HWA_CONFIG_REG_v1 config = $(1);", configuration)
   k:line("config.B_ORDER = __MMA_B_CONFIG_COL;")
   k:line("config.X_SAT = 1;")
-  mma.sweep(unit)
+  local function store()
+    mma.store(unit, k:vector("x8", "row"))
+  end
+  mma.open_unit(unit)
+  mma.loop(unit, mma.EACH_ROW, { b = mma.NEXT_B })
+  mma.loop(unit, mma.EACH_ROW, { a = mma.NEXT_A, b = mma.NEXT_B })
+  local rest = "size_t op = ${T}; op < (size_t)down * across * ${T}; op++"
+  mma.loop(unit, rest, { a = mma.NEXT_A, b = mma.NEXT_B, drains = "row" }, store)
+  k:line("__HWAFENCE_OPXFER();")
+  mma.loop(unit, mma.EACH_ROW, { drains = "row" }, store)
+  mma.close(unit, true)
 end
 
 ---@type Maker

@@ -154,11 +154,12 @@ end
 ---@param count? string
 ---@param run Step[]
 ---@param out_at fun(position: Position): Pointer
-local function down_columns(k, region, count, run, out_at)
+---@param acc_type? string if not s32
+local function down_columns(k, region, count, run, out_at, acc_type)
   local spot = { row = "r", col = "column", count = count }
   local apply = chain.prepare(k, run, { spot })
   k:counted_loop(count and "edge" or region, "size_t r = 0; r < rows; r++", function()
-    spot.value = k:var("acc0", k:load(value.pointer("tile", "s32"):at("r * acc_row"):at(spot.col)))
+    spot.value = k:var("acc0", k:load(value.pointer("tile", acc_type or "s32"):at("r * acc_row"):at(spot.col)))
     apply({ { spot } })
     k:store(out_at(spot), spot.value, count)
   end)
@@ -193,6 +194,18 @@ local function store_bytes(k, type)
   end)
 end
 
+---@param k Builder
+---@param type string
+local function store_s64(k, type)
+  local origin = { row = "i", col = "j" }
+  k:line("const tw_stage stage = epilogue->constants->stage;")
+  k:input_at("tile", "s64", "acc")
+  local run, out_at = steps.of_s64(bindings_of("s64", type, origin)), open_matrix(k, "out", type, origin)
+  k:each_vector("column", "cols", k.isa:lanes("s64"), function(count)
+    down_columns(k, "TW_STORE_S64_LOOP", count, run, out_at, "s64")
+  end)
+end
+
 ---The requantisation fast path, for layers without c or a zero point of B, has a loop with no tests in it. It serves
 ---where the microkernels do not requantise.
 ---@param k Builder
@@ -214,7 +227,7 @@ local function store_bytes_fast(k, type, general)
   end)
 end
 
----Defines a tw_store_fn, and returns its name. Rows of s32 accumulators must be readable up to a whole vector.
+---Defines a tw_store_fn, and returns its name. Rows of integer accumulators must be readable up to a whole vector.
 ---@param file SourceFile
 ---@param acc_type string
 ---@param out_type string
@@ -226,7 +239,7 @@ function store.define(file, acc_type, out_type, loops)
   local function define(name, comment, build)
     local _, regions = file:define(name, PARAMETERS, comment, build)
     for _, region in ipairs(list.sorted_keys(regions)) do
-      local variant, elements = ".out = " .. types.get(type).enum, file.isa:lanes("s32")
+      local variant, elements = ".out = " .. types.get(type).enum, file.isa:lanes(acc_type)
       loops[#loops + 1] = region:find("^TW_")
         and { name = region, variant = variant, elements = elements, counts = regions[region] }
     end
@@ -239,6 +252,8 @@ function store.define(file, acc_type, out_type, loops)
     function(k)
       if acc_type == "s32" and type ~= "s32" then
         return store_bytes(k, type)
+      elseif acc_type == "s64" and file.isa:pattern("shift_right_nearest", "s64") then
+        return store_s64(k, type)
       end
       store_by_rows(k, acc_type, type)
     end

@@ -14,6 +14,20 @@ static _Thread_local struct {
 } declared[TW_C7X_MOST_BUFFERS];
 static _Thread_local size_t declared_count;
 
+/* A compiler overlaps the iterations of a loop, so an instruction may start this long before the latest one ends. */
+enum { TW_C7X_OVERLAP = 16 };
+
+void tw_c7x_issue(tw_c7x_port port)
+{
+    tw_c7x_counts *x = &tw_c7x_issued;
+    uint64_t *const counts[] = {&x->mma_steps,    &x->loads, &x->stores,    &x->shuffles,
+                                &x->stream_reads, &x->alus,  &x->multiplies};
+    const double earliest = x->cycles - TW_C7X_OVERLAP;
+    ++*counts[port];
+    x->free_at[port] = (x->free_at[port] > earliest ? x->free_at[port] : earliest) + (port < TW_C7X_STREAM ? 1 : 0.5);
+    x->cycles = x->free_at[port] > x->cycles ? x->free_at[port] : x->cycles;
+}
+
 size_t tw_c7x_declare(const void *buffer, size_t bytes)
 {
     TW_C7X_REQUIRE(declared_count < TW_C7X_MOST_BUFFERS, "more than %d buffers are declared", TW_C7X_MOST_BUFFERS);

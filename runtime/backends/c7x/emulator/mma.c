@@ -60,6 +60,8 @@ static void issue(const char *name, unsigned slot)
     TW_C7X_REQUIRE((mma.issued & (slot | TW_C7X_OPENS)) == 0, "%s needs a step of its own: a __HWAADV is missing",
                    name);
     mma.issued |= slot;
+    if (slot != TW_C7X_COMPUTES) /* vectors reach and leave the unit through an ALU */
+        tw_c7x_issue(TW_C7X_ALU);
 }
 
 void __HWAOPEN(__HWA_CONFIG_REG_v1 config, __HWA_OFFSET_REG offsets, tw_c7x_selector reset)
@@ -80,7 +82,8 @@ void __HWAOPEN(__HWA_CONFIG_REG_v1 config, __HWA_OFFSET_REG offsets, tw_c7x_sele
 
 void __HWAADV(void)
 {
-    tw_c7x_issued.mma_steps += (mma.issued & ~(unsigned)TW_C7X_OPENS) != 0;
+    if ((mma.issued & ~(unsigned)TW_C7X_OPENS) != 0)
+        tw_c7x_issue(TW_C7X_MMA);
     mma.issued = 0;
 }
 

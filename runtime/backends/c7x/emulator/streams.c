@@ -176,9 +176,10 @@ void tw_c7x_read_engine(unsigned engine, bool advances, void *x)
 {
     TW_C7X_REQUIRE(engines[engine].is_open, "SE%u is read, and is not open", engine);
     copy_vector(&engines[engine], x);
-    tw_c7x_issued.stream_reads += advances;
-    if (advances)
+    if (advances) {
+        tw_c7x_issue(TW_C7X_STREAM);
         step_on(&engines[engine]);
+    }
 }
 
 void tw_c7x_close_engine(unsigned engine)
@@ -249,14 +250,14 @@ void tw_c7x_begin_store(void)
     is_within_store = true;
 }
 
-void tw_c7x_store(__vpred predicate, void *to, const void *x)
+void tw_c7x_store(__vpred predicate, void *to, const void *x, size_t element, size_t kept)
 {
     is_within_store = false;
-    check_access("a predicated store", predicate, to, bytes_up_to_last(predicate));
-    tw_c7x_issued.stores++;
-    for (size_t i = 0; i < TW_C7X_BYTES; i++)
-        if (predicate.bytes >> i & 1)
-            ((char *)to)[i] = ((const char *)x)[i];
+    check_access("a predicated store", predicate, to, tw_divide_up(bytes_up_to_last(predicate), element) * kept);
+    tw_c7x_issue(TW_C7X_STORE);
+    for (size_t lane = 0; lane < TW_C7X_BYTES / element; lane++)
+        if (predicate.bytes >> lane * element & 1)
+            memcpy((char *)to + lane * kept, (const char *)x + lane * element, kept);
 }
 
 void tw_c7x_load(__vpred predicate, const void *from, void *x)
@@ -266,7 +267,7 @@ void tw_c7x_load(__vpred predicate, const void *from, void *x)
 #else
     check_access("a predicated load", predicate, from, bytes_up_to_last(predicate));
 #endif
-    tw_c7x_issued.loads++;
+    tw_c7x_issue(TW_C7X_LOAD);
     for (size_t i = 0; i < TW_C7X_BYTES; i++)
         ((unsigned char *)x)[i] = predicate.bytes >> i & 1 ? ((const unsigned char *)from)[i] : 0;
 }

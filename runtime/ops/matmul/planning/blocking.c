@@ -100,12 +100,10 @@ TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_strategy strategy)
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     tw_blocking *blocking = &plan->blocking;
     plan->head.slice_workspace = 0;
-    if (kernel->matrix_unit != NULL)
+    if (tw_has_matrix_unit(kernel))
         kernel->matrix_unit->block(plan);
     else
         block_for_microkernels(plan, strategy);
-    if (blocking->is_one_call)
-        return;
     if (tw_has_windows(plan)) {
         blocking->gather_a = false;
         blocking->widens_a = true;
@@ -116,16 +114,17 @@ TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_strategy strategy)
     const size_t live_rows = blocking->keeps_acc ? tw_min(blocking->mc, plan->gemm.m) : ma;
     const size_t summed_rows = tw_sums_rows(plan) ? live_rows : 0;
     const size_t packed_cols = blocking->b_strategy == TW_B_PACKED ? nc : 0;
-    const bool has_acc = blocking->keeps_acc || kernel->matrix_unit != NULL || tw_stores_by_block(plan);
+    const bool has_acc = blocking->keeps_acc || tw_stores_by_block(plan);
 
     /* An odd number of cache lines keeps the rows of a micro-panel out of each other's cache sets. */
     const size_t spare = tw_has_windows(plan) ? tw_vector_bytes(kernel) + TW_LARGEST_GROUP : 0; /* see windows.c */
     blocking->a_row = (tw_divide_up(kc * kernel->a_size + spare, TW_CACHE_LINE) | 1) * TW_CACHE_LINE / kernel->a_size;
-    if (!TW_IS_SMALL && spare == 0 && kernel->matrix_unit == NULL &&
+    if (!TW_IS_SMALL && spare == 0 && !tw_has_matrix_unit(kernel) &&
         plan->gemm.k <= tw_min(kc, TW_DENSE_ROW_BYTES / kernel->a_size))
         blocking->a_row = tw_has_zero_padding(plan) ? plan->gemm.k : tw_round_up(plan->gemm.k, kernel->depth);
     const size_t b_elements = blocking->gather_b ? plan->gemm.n * blocking->a_row : kc * packed_cols;
-    const bool pads_channels = blocking->requantises_inline && plan->gemm.epilogue.stage.has_shifts;
+    const bool pads_channels =
+        blocking->requantises_inline && tw_stores_by_block(plan) && plan->gemm.epilogue.stage.has_shifts;
     blocking->b_at = tw_reserve(&plan->head, b_elements * element);
     blocking->channels_at = tw_reserve(&plan->head, pads_channels ? 2 * tw_padded_channel_bytes(plan) : 0);
     blocking->gathered_a_at = tw_reserve(&plan->head, blocking->gather_a ? ma * blocking->a_row * element : 0);

@@ -12,8 +12,8 @@ enum {
 /* Flipping the top bit adds 128 to an s8 and makes it a u8, or takes 128 from a u8 and makes it an s8. */
 static tw_byte_operands in_kernel_signedness(const tw_matmul_plan *plan, const tw_matmul_kernel *kernel)
 {
-    const bool flips_a = kernel->matrix_unit == NULL && (plan->gemm.a_type == TW_U8) != kernel->a_is_unsigned;
-    const bool flips_b = kernel->matrix_unit == NULL && plan->gemm.b_type == TW_U8;
+    const bool flips_a = !tw_has_matrix_unit(kernel) && (plan->gemm.a_type == TW_U8) != kernel->a_is_unsigned;
+    const bool flips_b = !tw_has_matrix_unit(kernel) && plan->gemm.b_type == TW_U8;
     const int32_t moved = kernel->a_is_unsigned ? 128 : -128;
     return (tw_byte_operands){
         .a_flip = flips_a ? 0x80 : 0,
@@ -44,7 +44,7 @@ static unsigned strategies_for_b(const tw_matmul_plan *plan)
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const ptrdiff_t element = plan->gemm.element;
     const size_t mr = kernel->kernel.rows;
-    if (plan->gemm.is_packed || kernel->matrix_unit != NULL)
+    if (plan->gemm.is_packed || tw_has_matrix_unit(kernel))
         return 1U << (plan->gemm.is_packed ? TW_B_PREPACKED : TW_B_PACKED);
     if (tw_suits_bare_dots(plan))
         return 1U << TW_B_GEMV_DOT;
@@ -147,7 +147,7 @@ static tw_b_strategy strategy_for_weights(tw_matmul_plan *plan, const tw_core *c
 {
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     const bool is_row_layer = plan->gemm.m == 1 && plan->gemm.k <= TW_ROW_LAYER_DEPTH; /* it will be called directly */
-    if (TW_IS_SMALL || kernel->matrix_unit != NULL || plan->gemm.n > kernel->lanes / 2U || is_row_layer)
+    if (TW_IS_SMALL || tw_has_matrix_unit(kernel) || plan->gemm.n > kernel->lanes / 2U || is_row_layer)
         return TW_B_PREPACKED;
     return suits_dots(plan) && cost_of_run(plan, TW_B_GEMV_DOT, core) < cost_of_run(plan, TW_B_PREPACKED, core)
                ? TW_B_GEMV_DOT

@@ -2,12 +2,12 @@
 -- over the runs of taps that lie together there. Windows of one tap are a plain fixed-shape matmul.
 local Job = require("templates.backends.fixed.matmul.job")
 local Ring = require("templates.backends.fixed.conv2d.ring")
+local UnitConvolution = require("templates.backends.fixed.conv2d.matrix_unit")
 local fixed_matmul = require("templates.backends.fixed.matmul")
 local list = require("gen.base.list")
 local matrix_unit = require("templates.backends.fixed.matmul.matrix_unit")
 local microkernel = require("templates.gemm.microkernel")
 local size = require("gen.lang.size")
-local text = require("gen.base.text")
 local thresholds = require("templates.thresholds")
 local tile = require("templates.backends.fixed.matmul.tile")
 local tiling = require("templates.backends.fixed.matmul.tiling")
@@ -15,6 +15,9 @@ local weights = require("templates.backends.fixed.matmul.weights")
 
 ---The most dot instructions in a tile whose whole window is unrolled, and in one iteration of a loop along a run.
 local MOST_UNROLLED, MOST_PER_ITERATION = 160, 32
+
+---Over a window, for B's zero point.
+local MOST_PASSES = 3
 
 ---Some channels and some columns of out, which go down the image together.
 ---@class Strip
@@ -80,51 +83,26 @@ local function line_in_tiles(ring, strip, pixel)
   tile.follow(job, { i = pixel, rows = strip.columns, j = strip.channel, cols = strip.cols })
 end
 
----The unit adds each run's products to the accumulators of a micro-panel.
----@param ring Ring
----@param strip Strip
----@param pixel Size
----@param accs Pointer
-local function line_on_unit(ring, strip, pixel, accs)
-  local job, k, nr, width = ring.job, ring.job.k, ring.job.schedule.nr, matrix_unit.acc_cols(ring.job)
-  k:pieces("i", strip.columns, matrix_unit.MICRO_PANEL_ROWS, function(i, rows)
-    k:pieces("j", strip.cols, width, function(j, cols)
-      k:iterate("run", 0, ring.runs, 1, function(run)
-        local b = strip.panels:at(size.plus(size.times(j, ring.panel / nr), size.times(run, ring.steps * nr)))
-        matrix_unit.run(job, "wide", { first = accs, row = width, rows = rows, cols = cols, k = ring.steps }, {
-          text.format("mma.a = (const char *)($), mma.a_row = $", ring:at(run, i, 0), ring.pixel_step),
-          "mma.a_is_unsigned = " .. tostring(job.x.a.operand.type == "u8"),
-          text.format("mma.b = (const char *)($), mma.b_row = $, mma.b_panel = $", b, nr, ring.panel),
-          text.format("mma.resumes = $ != 0", run),
-        })
-      end)
-      local area =
-        { i = size.plus(pixel, i), rows = rows, j = size.plus(strip.channel, j), cols = cols, is_padded = true }
-      job:finish(accs, width, area, { columns = weights.terms(job, area.j) })
-    end)
-  end)
-end
-
 ---@param k Builder
 ---@param problem FixedProblem
 ---@param kernel FixedKernel
 local function convolve(k, problem, kernel)
   local job, c = Job.new(k, problem, kernel), assert(problem.convolution)
   job.schedule.nr = math.min(job.block.cols, size.round_up(job.group_cols, job.lanes))
-  job.is_inline = tile.is_inline(job)
+  job.is_inline = (job.dot.on_unit and matrix_unit or tile).is_inline(job)
   local ring = Ring.new(job, c)
   kernel.lead = ring:lead()
   local panels_in_group = math.ceil(job.group_cols / weights.width(job))
   local panels = weights.open(job, { run = ring.is_by_pairs and job.x.k or ring.run, panel = ring.panel })
-  local accs = job.dot.on_unit and job:scratch("acc", "s32", matrix_unit.MICRO_PANEL_ROWS * matrix_unit.acc_cols(job))
+  local on_unit = job.dot.on_unit and UnitConvolution.new(ring)
 
   local function convolve_channels(strip)
     k:pieces("first_column", c.x.outputs, ring.columns, function(column, columns)
       strip.column, strip.columns = column, columns
       ring:each_line(strip, function(line)
         local pixel = size.plus(size.times(line, c.x.outputs), column)
-        if accs then
-          return line_on_unit(ring, strip, pixel, accs)
+        if on_unit then
+          return on_unit:line(strip, line, pixel)
         end
         line_in_tiles(ring, strip, pixel)
       end)
@@ -160,7 +138,9 @@ return function(read)
         return plain.serves(isa, problem)
       end
       local dot = Job.dot_for(isa, problem)
-      local streams = c.x.taps * c.channels <= thresholds.MMA_DEPTH and c.x.stride * c.channels <= thresholds.MMA_STRIDE
+      local x = assert(problem.matmul)
+      local streams = math.max(MOST_PASSES * x.k, size.known(problem.out.stride) or math.huge) <= thresholds.MMA_STRIDE
+        and x.k * problem.cols < 2 ^ 28
       return dot ~= nil
         and not (dot.float and isa.flushes and not problem.matmul.may_flush)
         and (streams or not dot.on_unit)

@@ -70,14 +70,15 @@ end
 
 ---Decides whether the tiles requantise in their registers. With per-channel shifts, that takes a look at each call's.
 ---@param job Job
+---@param roundings? string[] that they can apply, if not those of the ISA's microkernels
 ---@return string|boolean
-function tile.is_inline(job)
+function tile.is_inline(job, roundings)
+  roundings = roundings or stage.is_inline_on(job.k.isa) and { "double", "double_up" } or {}
   local known, least = job.x.stage, thresholds.LEAST_INLINE_SHIFT
   local suits = job.x.bindings
-    and list.has({ "double", "double_up" }, known and known.rounding)
+    and list.has(roundings, known and known.rounding)
     and types.get(job.problem.out.type).size == 1
     and (#job.problem.following == 0 or job.problem.is_layer)
-    and stage.is_inline_on(job.k.isa)
     and not job.kernel.file.catalog.small
   if not (suits and known) or known.shift then
     return suits and known and known.shift >= least or false

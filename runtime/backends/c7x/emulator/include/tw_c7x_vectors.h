@@ -2,7 +2,8 @@
 #ifndef TW_C7X_VECTORS_H
 #define TW_C7X_VECTORS_H
 
-#define TW_C7X_LANES(name, element, lanes) \
+#define TW_C7X_LANES(name, element, lanes)        \
+    typedef element tw_c7x_lane_of_##name##lanes; \
     typedef element name##lanes __attribute__((vector_size((lanes) * sizeof(element)), aligned(1), may_alias));
 #define TW_C7X_TYPES(of_8_bits, of_16_bits, of_32_bits, of_64_bits) \
     TW_C7X_LANES(char, int8_t, of_8_bits)                           \
@@ -18,10 +19,25 @@
 
 TW_C7X_LANES(char, int8_t, 8)
 TW_C7X_LANES(uchar, uint8_t, 8)
+TW_C7X_LANES(short, int16_t, 4)
+TW_C7X_LANES(ushort, uint16_t, 4)
 TW_C7X_TYPES(16, 8, 4, 2)
 TW_C7X_TYPES(32, 16, 8, 4)
+
+/* They go with a load or a store, and cost nothing of their own. */
+#define __convert_char8(x) __builtin_convertvector(x, char8)
 #define __convert_char16(x) __builtin_convertvector(x, char16)
+#define __convert_short4(x) __builtin_convertvector(x, short4)
+#define __convert_short8(x) __builtin_convertvector(x, short8)
 #define __convert_short16(x) __builtin_convertvector(x, short16)
+#define __convert_short32(x) __builtin_convertvector(x, short32)
+#define __convert_ushort16(x) __builtin_convertvector(x, ushort16)
+#define __convert_ushort32(x) __builtin_convertvector(x, ushort32)
+#define __convert_int4(x) __builtin_convertvector(x, int4)
+#define __convert_int8(x) __builtin_convertvector(x, int8)
+#define __convert_int16(x) __builtin_convertvector(x, int16)
+#define __convert_long4(x) __builtin_convertvector(x, long4)
+#define __convert_long8(x) __builtin_convertvector(x, long8)
 
 #if __C7X_VEC_SIZE_BYTES__ == 64
 TW_C7X_TYPES(64, 32, 16, 8)
@@ -37,9 +53,6 @@ typedef uchar64 __mma_vec;
 #define __as_long8(x) ((long8)(x))
 #define __as_ulong8(x) ((ulong8)(x))
 #define __as_double8(x) ((double8)(x))
-#define __convert_short32(x) __builtin_convertvector(x, short32)
-#define __convert_ushort32(x) __builtin_convertvector(x, ushort32)
-#define __convert_int16(x) __builtin_convertvector(x, int16)
 #else
 typedef uchar32 __mma_vec;
 #define TW_C7X_WHOLE(name, of_512_bits, of_256_bits) name##of_256_bits
@@ -53,10 +66,6 @@ typedef uchar32 __mma_vec;
 #define __as_long4(x) ((long4)(x))
 #define __as_ulong4(x) ((ulong4)(x))
 #define __as_double4(x) ((double4)(x))
-#define __convert_char8(x) __builtin_convertvector(x, char8)
-#define __convert_short8(x) __builtin_convertvector(x, short8)
-#define __convert_ushort16(x) __builtin_convertvector(x, ushort16)
-#define __convert_int8(x) __builtin_convertvector(x, int8)
 #endif
 #define __as_mma_vec(x) ((__mma_vec)(x))
 
@@ -85,13 +94,21 @@ static inline __vpred __mask_char(uint32_t count)
     return (__vpred){count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1, 0, 0};
 }
 
+static inline __vpred __mask_int(uint32_t count)
+{
+    return __mask_char(count * sizeof(int32_t));
+}
+
+/* An expression that takes one instruction at that port. */
+#define TW_C7X_AT(port, operation) (tw_c7x_issue(TW_C7X_##port), operation)
+
 #define TW_C7X_FOR_LANES(element) for (size_t i = 0; i < __C7X_VEC_SIZE_BYTES__ / sizeof(element); i++)
 #define TW_C7X_DEFINE(suffix, vector, element, unused)                                             \
     typedef vector tw_c7x_##suffix;                                                                \
     static inline vector tw_c7x_duplicate_##suffix(element x)                                      \
     {                                                                                              \
         vector copies;                                                                             \
-        tw_c7x_issued.loads++;                                                                     \
+        tw_c7x_issue(TW_C7X_LOAD);                                                                 \
         TW_C7X_FOR_LANES(element) copies[i] = x;                                                   \
         return copies;                                                                             \
     }                                                                                              \
@@ -131,41 +148,16 @@ TW_C7X_EACH(TW_C7X_DEFINE, )
 #define TW_C7X_OVERLOAD(name, x) _Generic((x)TW_C7X_EACH(TW_C7X_BY_VECTOR, name))
 
 #define __duplicate(x) _Generic((x)TW_C7X_EACH(TW_C7X_BY_ELEMENT, duplicate))(x)
-#define __cmp_lt_pred(x, y) TW_C7X_OVERLOAD(less, x)(x, y)
-#define __select(first, x, y) TW_C7X_OVERLOAD(select, x)(first, x, y)
-#define __max(x, y) TW_C7X_OVERLOAD(max, x)(x, y)
-#define __min(x, y) TW_C7X_OVERLOAD(min, x)(x, y)
-#define __shuffle_stride2_low_low(odd, even) TW_C7X_OVERLOAD(shuffle, odd)(odd, even, 0)
-#define __shuffle_stride2_high_high(odd, even) TW_C7X_OVERLOAD(shuffle, odd)(odd, even, 1)
-
-static inline int64_t tw_c7x_saturate(int64_t x, int64_t max)
-{
-    return x > max ? max : x < -max - 1 ? -max - 1 : x;
-}
-
-static inline tw_c7x_s8 tw_c7x_add_sat_s8(tw_c7x_s8 x, tw_c7x_s8 y)
-{
-    TW_C7X_FOR_LANES(int8_t) x[i] = (int8_t)tw_c7x_saturate(x[i] + y[i], INT8_MAX);
-    return x;
-}
-
-static inline tw_c7x_s16 tw_c7x_add_sat_s16(tw_c7x_s16 x, tw_c7x_s16 y)
-{
-    TW_C7X_FOR_LANES(int16_t) x[i] = (int16_t)tw_c7x_saturate(x[i] + y[i], INT16_MAX);
-    return x;
-}
-
-#define __add_sat(x, y) _Generic((x), tw_c7x_s8 : tw_c7x_add_sat_s8, tw_c7x_s16 : tw_c7x_add_sat_s16)(x, y)
-
-static inline tw_c7x_s32 __shift_left_sat(tw_c7x_s32 x, tw_c7x_u32 counts)
-{
-    TW_C7X_FOR_LANES(int32_t) x[i] = (int32_t)tw_c7x_saturate(x[i] * (INT64_C(1) << (counts[i] & 31)), INT32_MAX);
-    return x;
-}
+#define __cmp_lt_pred(x, y) TW_C7X_AT(ALU, TW_C7X_OVERLOAD(less, x)(x, y))
+#define __select(first, x, y) TW_C7X_AT(ALU, TW_C7X_OVERLOAD(select, x)(first, x, y))
+#define __max(x, y) TW_C7X_AT(ALU, TW_C7X_OVERLOAD(max, x)(x, y))
+#define __min(x, y) TW_C7X_AT(ALU, TW_C7X_OVERLOAD(min, x)(x, y))
+#define __shuffle_stride2_low_low(odd, even) TW_C7X_AT(SHUFFLE, TW_C7X_OVERLOAD(shuffle, odd)(odd, even, 0))
+#define __shuffle_stride2_high_high(odd, even) TW_C7X_AT(SHUFFLE, TW_C7X_OVERLOAD(shuffle, odd)(odd, even, 1))
 
 static inline tw_c7x_f32 __int_to_float(tw_c7x_s32 x)
 {
-    return __builtin_convertvector(x, tw_c7x_f32);
+    return TW_C7X_AT(ALU, __builtin_convertvector(x, tw_c7x_f32));
 }
 
 /* To nearest even, which adding 1.5 * 2^52 does. It saturates, and a NaN gives 0. */
@@ -177,24 +169,25 @@ static inline tw_c7x_s32 __float_to_int(tw_c7x_f32 x)
         const double whole = (double)x[i] + 0x1.8p52 - 0x1.8p52;
         nearest[i] = whole >= INT32_MAX ? INT32_MAX : whole >= INT32_MIN ? (int32_t)whole : whole < 0 ? INT32_MIN : 0;
     }
-    return nearest;
+    return TW_C7X_AT(ALU, nearest);
 }
 
-/* Generated kernels reach memory through these two, which on a chip are plain casts. */
-static inline void tw_c7x_count(uint64_t *count)
-{
-    ++*count;
-}
-
-#define TW_VECTOR_FROM(type, from) (*(tw_c7x_count(&tw_c7x_issued.loads), (const type *)(from)))
-#define TW_VECTOR_AT(type, to) (*(tw_c7x_count(&tw_c7x_issued.stores), (type *)(to)))
+/* Generated kernels put their loads, stores and operators in these, which on a chip do nothing. */
+#define TW_VECTOR_FROM(type, from) (*TW_C7X_AT(LOAD, (const type *)(from)))
+#define TW_VECTOR_AT(type, to) (*TW_C7X_AT(STORE, (type *)(to)))
+#define TW_ALU(operation) TW_C7X_AT(ALU, (operation))
+#define TW_MULTIPLY(operation) TW_C7X_AT(MULTIPLY, (operation))
 
 void tw_c7x_begin_store(void);
-void tw_c7x_store(__vpred predicate, void *to, const void *x);
+void tw_c7x_store(__vpred predicate, void *to, const void *x, size_t element, size_t kept);
 void tw_c7x_load(__vpred predicate, const void *from, void *x);
 
-#define __vstore_pred(predicate, to, x) \
-    (tw_c7x_begin_store(), tw_c7x_store(predicate, to, (const __mma_vec[]){__as_mma_vec(x)}))
+/* Stores the low `kept` bytes of each element. */
+#define TW_C7X_STORE_LOW(predicate, to, x, element, kept) \
+    (tw_c7x_begin_store(), tw_c7x_store(predicate, to, (const __mma_vec[]){__as_mma_vec(x)}, element, kept))
+#define __vstore_pred(predicate, to, x) TW_C7X_STORE_LOW(predicate, to, x, 1, 1)
+#define __vstore_pred_pack_byte(predicate, to, x) TW_C7X_STORE_LOW(predicate, to, x, sizeof(int32_t), 1)
+#define __vstore_pred_packl(predicate, to, x) TW_C7X_STORE_LOW(predicate, to, x, sizeof(x)[0], sizeof(x)[0] / 2)
 #define __vload_pred(predicate, from)             \
     __extension__({                               \
         __mma_vec tw_loaded;                      \
