@@ -4,11 +4,20 @@
  * on one thread at a time. All of a kernel's matrices have one type: MMALIB_INT8, INT16 or INT32. Results are shifted
  * right to nearest, with ties up, and saturated. docs/mmalib.md has the details.
  *
- * The names that begin with TW_MMALIB_ or tw_mmalib_3d_ are this header's own: do not use them. */
+ * The names that begin with TW_MMALIB_ or tw_mmalib_, but for tw_mmalib_error, are this header's own: do not use them.
+ */
 #ifndef TW_MMALIB_H
 #define TW_MMALIB_H
 
 #include <tilewright.h>
+
+/* TI's header brings these in, and its callers rely on that. */
+#if __STDC_HOSTED__
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#endif
+#include <stdbool.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -54,25 +63,54 @@ typedef enum {
     MMALIB_ERR_BUFFER_TOO_SMALL,
     MMALIB_ERR_INVALID_ACTIVATION,
     MMALIB_ERR_INVALID_SHIFT,
+    MMALIB_ERROR_MAX,
     MMALIB_STATUS_NOT_SET = 999,
 
-    /* A kernel's base is its code for a bad input type. One more is a bad output type, and two a bad combination. */
+    /* A kernel's base is the first of its three codes for bad types. The fifth kernel has none of its own. */
     TW_MMALIB_MULTIPLY_BASE = 10000,
     TW_MMALIB_ACCUMULATE_BASE = 11000,
     TW_MMALIB_TRANSPOSE_BASE = 12000,
-    TW_MMALIB_POINTWISE_BASE = 13000
+    TW_MMALIB_POINTWISE_BASE = 13000,
+    TW_MMALIB_BIAS_BASE = 14000,
+    MMALIB_ERR_MATRIX_MATRIX_MULTIPLY_UNSUPPORTED_INPUT_TYPE = TW_MMALIB_MULTIPLY_BASE,
+    MMALIB_ERR_MATRIX_MATRIX_MULTIPLY_UNSUPPORTED_OUTPUT_TYPE,
+    MMALIB_ERR_MATRIX_MATRIX_MULTIPLY_UNSUPPORTED_TYPE_COMBINATION,
+    MMALIB_ERR_MATRIX_MATRIX_MULTIPLY_ACCUMULATE_UNSUPPORTED_INPUT_TYPE = TW_MMALIB_ACCUMULATE_BASE,
+    MMALIB_ERR_MATRIX_MATRIX_MULTIPLY_ACCUMULATE_UNSUPPORTED_OUTPUT_TYPE,
+    MMALIB_ERR_MATRIX_MATRIX_MULTIPLY_ACCUMULATE_UNSUPPORTED_TYPE_COMBINATION,
+    MMALIB_ERR_MATRIX_TRANSPOSE_UNSUPPORTED_INPUT_TYPE = TW_MMALIB_TRANSPOSE_BASE,
+    MMALIB_ERR_MATRIX_TRANSPOSE_UNSUPPORTED_OUTPUT_TYPE,
+    MMALIB_ERR_MATRIX_TRANSPOSE_UNSUPPORTED_TYPE_COMBINATION,
+    MMALIB_ERR_POINTWISE_MATRIX_MATRIX_MULTIPLY_UNSUPPORTED_INPUT_TYPE = TW_MMALIB_POINTWISE_BASE,
+    MMALIB_ERR_POINTWISE_MATRIX_MATRIX_MULTIPLY_UNSUPPORTED_OUTPUT_TYPE,
+    MMALIB_ERR_POINTWISE_MATRIX_MATRIX_MULTIPLY_UNSUPPORTED_TYPE_COMBINATION
 } MMALIB_STATUS;
 
 /* The side of the matrix unit's tile, on this build's core or else a C7100. */
 #define MMALIB_MMA_SIZE_8_BIT 64
 #define MMALIB_MMA_SIZE_16_BIT (MMALIB_MMA_SIZE_8_BIT / 2)
 #define MMALIB_MMA_SIZE_32_BIT (MMALIB_MMA_SIZE_8_BIT / 4)
+#define MMALIB_BYTE_WIDTH MMALIB_MMA_SIZE_8_BIT
 
 /* A row's bytes, rounded up to a multiple of 2^shift. */
 #define MMALIB_CALC_STRIDE(bytes, shift) (((bytes) + (1 << (shift)) - 1) / (1 << (shift)) * (1 << (shift)))
 #define MMALIB_ALIGN_SHIFT_64BYTES 6
+#define MMALIB_ALIGN_SHIFT_128BYTES 7
+#define MMALIB_ALIGN_SHIFT_256BYTES 8
+#define MMALIB_ALIGN_64BYTES (1 << MMALIB_ALIGN_SHIFT_64BYTES)
+#define MMALIB_ALIGN_128BYTES (1 << MMALIB_ALIGN_SHIFT_128BYTES)
+#define MMALIB_ALIGN_256BYTES (1 << MMALIB_ALIGN_SHIFT_256BYTES)
+#define MMALIB_L2DATA_ALIGNMENT MMALIB_ALIGN_64BYTES
+
+#define MMALIB_min(x, y) ((y) < (x) ? (y) : (x))
+#define MMALIB_max(x, y) ((y) > (x) ? (y) : (x))
+#define MMALIB_ceilingDiv(x, y) (((x) + (y)-1) / (y))
 
 /* dim_x counts columns and dim_y rows. Strides count bytes. */
+typedef struct {
+    uint32_t data_type, dim_x;
+} MMALIB_bufParams1D_t;
+
 typedef struct {
     uint32_t data_type, dim_x, dim_y;
     int32_t stride_y;
@@ -110,6 +148,10 @@ TW_API void MMALIB_LINALG_matrixTranspose_ixX_oxX_perfEst(MMALIB_kernelHandle ha
                                                           const MMALIB_LINALG_matrixTranspose_ixX_oxX_InitArgs *args,
                                                           uint64_t *idealCycles, uint64_t *archCycles,
                                                           uint64_t *estCycles);
+
+/* Other releases of MMALIB give that function these five parameters, and calls of either form compile. */
+TW_API void tw_mmalib_short_perfEst(MMALIB_kernelHandle handle, const MMALIB_bufParams2D_t *in,
+                                    const MMALIB_bufParams2D_t *out, uint64_t *archCycles, uint64_t *estCycles);
 
 /* out = a * b, element by element. */
 
@@ -204,10 +246,73 @@ TW_API void tw_mmalib_3d_perfEst(MMALIB_kernelHandle handle, const MMALIB_bufPar
                                  const MMALIB_bufParams3D_t *b, const MMALIB_bufParams3D_t *out, uint64_t *archCycles,
                                  uint64_t *estCycles, int32_t *caseNumber);
 
+/* out = (A * B + bias) * scale, shifted. A, B and out are MMALIB_INT8 or INT16, and the bias is then INT32 or INT64.
+ * The scales are INT8 or UINT8, and the shifts are unsigned bytes in the same layout. Each of those three has a row for
+ * each matrix, or one for all. A vector in the order ROW has a value for each column of out, and one in COL for each
+ * row. */
+
+enum {
+    MMALIB_LINALG_MATRIXMATRIXMULTIPLYBIAS_IXX_IXX_OXX_B_NON_TRANSPOSED,
+    MMALIB_LINALG_MATRIXMATRIXMULTIPLYBIAS_IXX_IXX_OXX_B_TRANSPOSED
+};
+enum {
+    MMALIB_LINALG_MATRIXMATRIXMULTIPLYBIAS_IXX_IXX_OXX_BIAS_ORDER_ROW,
+    MMALIB_LINALG_MATRIXMATRIXMULTIPLYBIAS_IXX_IXX_OXX_BIAS_ORDER_COL
+};
+enum {
+    MMALIB_LINALG_MATRIXMATRIXMULTIPLYBIAS_IXX_IXX_OXX_SCALE_SHIFT_SCALAR,
+    MMALIB_LINALG_MATRIXMATRIXMULTIPLYBIAS_IXX_IXX_OXX_SCALE_SHIFT_VECTOR
+};
+enum {
+    MMALIB_LINALG_MATRIXMATRIXMULTIPLYBIAS_IXX_IXX_OXX_SCALE_SHIFT_ORDER_ROW,
+    MMALIB_LINALG_MATRIXMATRIXMULTIPLYBIAS_IXX_IXX_OXX_SCALE_SHIFT_ORDER_COL
+};
+
+typedef struct {
+    int8_t funcStyle, activationType;
+    int32_t pSatMax, pSatMin;
+    int8_t bTranspose, biasOrder;
+    bool scaleAndShiftFlag;
+    int8_t scaleShiftOrder;
+    int8_t interleavedFlag; /* not read, since only some of MMALIB's releases have it */
+} MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_InitArgs;
+
+TW_API int32_t MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_getHandleSize(
+    const MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_InitArgs *args);
+TW_API MMALIB_STATUS MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_init_checkParams(
+    MMALIB_kernelHandle handle, const MMALIB_bufParams3D_t *a, const MMALIB_bufParams3D_t *b,
+    const MMALIB_bufParams2D_t *bias, const MMALIB_bufParams3D_t *out,
+    const MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_InitArgs *args);
+TW_API MMALIB_STATUS MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_init(
+    MMALIB_kernelHandle handle, const MMALIB_bufParams3D_t *a, const MMALIB_bufParams3D_t *b,
+    const MMALIB_bufParams2D_t *bias, const MMALIB_bufParams2D_t *scale, const MMALIB_bufParams3D_t *out,
+    const MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_InitArgs *args);
+TW_API MMALIB_STATUS MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_exec_checkParams(MMALIB_kernelHandle handle,
+                                                                                         const void *a, const void *b,
+                                                                                         const void *bias,
+                                                                                         const void *out);
+TW_API MMALIB_STATUS MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_exec(MMALIB_kernelHandle handle, const void *a,
+                                                                             const void *b, const void *bias,
+                                                                             const void *scale, const void *shift,
+                                                                             void *out);
+TW_API void MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_perfEst(MMALIB_kernelHandle handle,
+                                                                       const MMALIB_bufParams3D_t *a,
+                                                                       const MMALIB_bufParams3D_t *b,
+                                                                       const MMALIB_bufParams3D_t *out,
+                                                                       uint64_t *idealCycles, uint64_t *archCycles,
+                                                                       uint64_t *estCycles, int32_t *caseNumber);
+
 #ifdef __cplusplus
 }
 
 extern "C++" {
+inline void MMALIB_LINALG_matrixTranspose_ixX_oxX_perfEst(MMALIB_kernelHandle handle, const MMALIB_bufParams2D_t *in,
+                                                          const MMALIB_bufParams2D_t *out, uint64_t *archCycles,
+                                                          uint64_t *estCycles)
+{
+    tw_mmalib_short_perfEst(handle, in, out, archCycles, estCycles);
+}
+
 #define TW_MMALIB_3D_INIT(step)                                                                               \
     inline MMALIB_STATUS MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_##step(                               \
         MMALIB_kernelHandle handle, const MMALIB_bufParams3D_t *a, const MMALIB_bufParams3D_t *b,             \
@@ -243,6 +348,12 @@ MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_perfEst(MMALIB_kernelHandle handl
     (TW_MMALIB_BY_RANK(init, a))(handle, a, __VA_ARGS__)
 #define MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_perfEst(handle, a, ...) \
     (TW_MMALIB_BY_RANK(perfEst, a))(handle, a, __VA_ARGS__)
+
+/* Its fourth argument tells the two forms apart. */
+#define MMALIB_LINALG_matrixTranspose_ixX_oxX_perfEst(handle, in, out, fourth, ...) \
+    (TW_MMALIB_GENERIC((fourth), uint64_t *                                         \
+                       : tw_mmalib_short_perfEst, default                           \
+                       : MMALIB_LINALG_matrixTranspose_ixX_oxX_perfEst))(handle, in, out, fourth, __VA_ARGS__)
 
 #endif
 

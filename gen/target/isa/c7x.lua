@@ -216,8 +216,7 @@ return function(bytes)
       wide_difference_low = joining("TW_ALU(left - right)", low),
       wide_difference_high = joining("TW_ALU(left - right)", high),
       wide_product_low = narrow == "s8" and joining("TW_MULTIPLY(left * right)", low) or product("${mask}"),
-      wide_product_high = narrow == "s8" and joining("TW_MULTIPLY(left * right)", high)
-        or product("${mask} << ${bits}"),
+      wide_product_high = narrow == "s8" and joining("TW_MULTIPLY(left * right)", high) or product("(~(${ue})${mask})"),
     }, fields)
     local pack = narrow == "u8" and "__pack_usat($high, $low)" or "__pack_sat($high, $low)"
     add(wide .. " " .. narrow, wide, {

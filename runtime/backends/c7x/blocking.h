@@ -19,8 +19,7 @@ enum {
 
 TW_INLINE bool tw_rows_stream(size_t rows, ptrdiff_t row, size_t cols, ptrdiff_t col, size_t element)
 {
-    return (cols == 1 || col == (ptrdiff_t)element) &&
-           (rows == 1 || (row > 0 && row <= TW_MMA_STRIDE && (size_t)row / element >= cols));
+    return (cols == 1 || col == (ptrdiff_t)element) && (rows == 1 || (row > 0 && row <= TW_MMA_STRIDE));
 }
 
 /* The digits of a bias are signed. If they cannot hold it, bytes are requantised inline, where there is no c. */

@@ -1,23 +1,16 @@
 #include "layer.h"
 
+#include "bias.h"
 #include "config.h"
-#include "core/plan.h"
 #include "cost/estimate.h"
-
-typedef struct tw_mmalib_handle {
-    tw_plan plan;
-    tw_error error;
-    tw_mmalib_request request;
-    char workspace[];
-} tw_mmalib_handle;
 
 static bool multiplies_matrices(MMALIB_STATUS base)
 {
-    return base == TW_MMALIB_MULTIPLY_BASE || base == TW_MMALIB_ACCUMULATE_BASE;
+    return base == TW_MMALIB_MULTIPLY_BASE || base == TW_MMALIB_ACCUMULATE_BASE || base == TW_MMALIB_BIAS_BASE;
 }
 
 /* The matrix unit reads its operands in place, and a C7x has little memory to spare. */
-static size_t workspace_of(MMALIB_STATUS base)
+TW_PRIVATE size_t tw_mmalib_workspace(MMALIB_STATUS base)
 {
     if (multiplies_matrices(base))
         return (TW_BUILT_ISAS & TW_ISA_C7X) != 0 ? 64 << 10 : 4 << 20;
@@ -26,7 +19,8 @@ static size_t workspace_of(MMALIB_STATUS base)
 
 TW_PRIVATE int32_t tw_mmalib_handle_size(MMALIB_STATUS base)
 {
-    return (int32_t)(sizeof(tw_mmalib_handle) + workspace_of(base));
+    return (int32_t)(sizeof(tw_mmalib_handle) + (base == TW_MMALIB_BIAS_BASE ? tw_mmalib_bias_state_size() : 0) +
+                     tw_mmalib_workspace(base));
 }
 
 static bool is_ready_for(const tw_mmalib_handle *x, MMALIB_STATUS base)
@@ -45,13 +39,20 @@ const char *tw_mmalib_error(MMALIB_kernelHandle handle)
     return handle != NULL ? ((const tw_mmalib_handle *)handle)->error.text : "mmalib: the handle is NULL";
 }
 
-#define TW_MMALIB_REFUSE(report, status, ...) ((void)TW_FAIL(report, TW_INVALID, __VA_ARGS__), (MMALIB_STATUS)(status))
-
 static uint32_t type_of(const tw_mmalib_request *request, uint32_t code)
 {
     static const uint8_t types[] = {[MMALIB_INT8] = TW_S8,  [MMALIB_INT16] = TW_S16,  [MMALIB_INT32] = TW_S32,
                                     [MMALIB_UINT8] = TW_U8, [MMALIB_UINT16] = TW_U16, [MMALIB_UINT32] = TW_U32};
-    return code < (request->base == TW_MMALIB_TRANSPOSE_BASE ? sizeof types : MMALIB_INT32 + 1) ? types[code] : TW_NONE;
+    const uint32_t last = request->base == TW_MMALIB_TRANSPOSE_BASE ? MMALIB_UINT32
+                          : request->base == TW_MMALIB_BIAS_BASE    ? MMALIB_INT16
+                                                                    : MMALIB_INT32;
+    return code <= last ? types[code] : TW_NONE;
+}
+
+/* `which` is 0 for an input, 1 for the output and 2 for their combination. */
+static MMALIB_STATUS bad_type(const tw_mmalib_request *request, int which)
+{
+    return request->base == TW_MMALIB_BIAS_BASE ? MMALIB_ERR_INVALID_TYPE : (MMALIB_STATUS)(request->base + which);
 }
 
 static MMALIB_STATUS read_matrix(const tw_report *report, const tw_mmalib_request *request, const char *name,
@@ -61,10 +62,11 @@ static MMALIB_STATUS read_matrix(const tw_report *report, const tw_mmalib_reques
     const int32_t size = tw_types[type].size, stride_z = x->dim_z > 1 ? x->stride_z : 0;
     const int32_t stride_y = x->dim_y > 1 ? x->stride_y : 0;
     if (type == TW_NONE)
-        return TW_MMALIB_REFUSE(report, request->base + (x == &request->out),
-                                "%s.data_type (%u) is not MMALIB_INT8, INT16 or INT32", name, (unsigned)x->data_type);
+        return TW_MMALIB_REFUSE(report, bad_type(request, x == &request->out), "%s.data_type (%u) is not MMALIB_INT8%s",
+                                name, (unsigned)x->data_type,
+                                request->base == TW_MMALIB_BIAS_BASE ? " or INT16" : ", INT16 or INT32");
     if (x->data_type != request->a.data_type)
-        return TW_MMALIB_REFUSE(report, request->base + 2, "%s.data_type (%u) differs from the first input's (%u)",
+        return TW_MMALIB_REFUSE(report, bad_type(request, 2), "%s.data_type (%u) differs from the first input's (%u)",
                                 name, (unsigned)x->data_type, (unsigned)request->a.data_type);
     if (x->dim_x == 0 || x->dim_y == 0 || x->dim_z == 0)
         return TW_MMALIB_REFUSE(report, MMALIB_ERR_INVALID_DIMENSION, "%s has a dimension of 0", name);
@@ -81,7 +83,7 @@ static MMALIB_STATUS read_matrix(const tw_report *report, const tw_mmalib_reques
     return MMALIB_SUCCESS;
 }
 
-static MMALIB_STATUS read_request(const tw_report *report, const tw_mmalib_request *request, tw_matmul_desc *desc)
+TW_PRIVATE MMALIB_STATUS tw_mmalib_read(const tw_report *report, const tw_mmalib_request *request, tw_matmul_desc *desc)
 {
     const bool is_elementwise = request->base == TW_MMALIB_POINTWISE_BASE,
                accumulates = request->base == TW_MMALIB_ACCUMULATE_BASE;
@@ -124,14 +126,14 @@ static MMALIB_STATUS read_request(const tw_report *report, const tw_mmalib_reque
     desc->max = activation == MMALIB_PSAT ? max : 0;
     desc->rounding = TW_ROUND_SHIFT;
     desc->shift = (int32_t)request->args.shift;
-    return MMALIB_SUCCESS;
+    return request->base == TW_MMALIB_BIAS_BASE ? tw_mmalib_check_channels(report, request) : MMALIB_SUCCESS;
 }
 
 static MMALIB_STATUS plan_request(const tw_mmalib_request *request, tw_plan *plan, tw_error *error)
 {
     const tw_report report = {"mmalib", error};
     tw_matmul_desc x = {.size = sizeof x};
-    const MMALIB_STATUS status = read_request(&report, request, &x);
+    const MMALIB_STATUS status = tw_mmalib_read(&report, request, &x);
     if (status != MMALIB_SUCCESS)
         return status;
     const uint32_t isas = request->args.funcStyle == MMALIB_FUNCTION_NATC ? TW_ISA_SCALAR : 0;
@@ -144,10 +146,10 @@ static MMALIB_STATUS plan_request(const tw_mmalib_request *request, tw_plan *pla
     case TW_UNSUPPORTED: return MMALIB_ERR_NOT_IMPLEMENTED;
     default: return MMALIB_ERR_INVALID_DIMENSION;
     }
-    if (tw_workspace_size(plan, 1) > workspace_of(request->base))
+    if (tw_workspace_size(plan, 1) > tw_mmalib_workspace(request->base))
         return TW_MMALIB_REFUSE(&report, MMALIB_ERR_BUFFER_TOO_SMALL,
                                 "this layout needs %zu bytes of workspace, and a handle has %zu",
-                                tw_workspace_size(plan, 1), workspace_of(request->base));
+                                tw_workspace_size(plan, 1), tw_mmalib_workspace(request->base));
     return MMALIB_SUCCESS;
 }
 
@@ -170,20 +172,26 @@ TW_PRIVATE MMALIB_STATUS tw_mmalib_init(MMALIB_kernelHandle handle, tw_mmalib_re
     const MMALIB_STATUS status = plan_request(&request, &x->plan, &x->error);
     if (status != MMALIB_SUCCESS)
         ((tw_plan_head *)&x->plan)->seal = 0;
+    else if (request.base == TW_MMALIB_BIAS_BASE)
+        tw_mmalib_init_bias(x);
     return status;
 }
 
-TW_PRIVATE MMALIB_STATUS tw_mmalib_exec(MMALIB_kernelHandle handle, MMALIB_STATUS base, tw_operands operands)
+TW_PRIVATE MMALIB_STATUS tw_mmalib_exec(MMALIB_kernelHandle handle, MMALIB_STATUS base, tw_operands operands,
+                                        const tw_mmalib_channels *channels)
 {
     tw_mmalib_handle *x = handle;
     const tw_report report = {"mmalib", &x->error};
     if (!is_ready_for(x, base))
         return TW_MMALIB_REFUSE(&report, MMALIB_ERR_FAILURE, "the handle has had no successful init of this kernel");
     const bool is_plain = multiplies_matrices(base) && x->request.args.funcStyle == MMALIB_FUNCTION_NATC;
-    const tw_status status = is_plain ? tw_check_run(&x->plan, &operands, x->workspace, workspace_of(base), &x->error)
-                                      : tw_run(&x->plan, &operands, x->workspace, workspace_of(base), &x->error);
+    const tw_status status = is_plain || channels != NULL
+                                 ? tw_check_run(&x->plan, &operands, x->workspace, tw_mmalib_workspace(base), &x->error)
+                                 : tw_run(&x->plan, &operands, x->workspace, tw_mmalib_workspace(base), &x->error);
     if (status != TW_OK)
         return status == TW_OVERLAP ? MMALIB_ERR_INVALID_VALUE : MMALIB_ERR_NOT_ALIGNED_PTRS_STRIDES;
+    if (channels != NULL)
+        return tw_mmalib_exec_bias(x, &operands, channels);
     if (is_plain)
         tw_multiply_plainly(&x->plan, &operands);
     return MMALIB_SUCCESS;
@@ -200,10 +208,17 @@ TW_PRIVATE void tw_mmalib_estimate(MMALIB_kernelHandle handle, tw_mmalib_request
 {
     tw_plan plan;
     tw_cycles cycles = {0};
-    if (is_ready_for(handle, request.base))
-        request.args = ((const tw_mmalib_handle *)handle)->request.args;
+    if (is_ready_for(handle, request.base)) {
+        const tw_mmalib_request *given = &((const tw_mmalib_handle *)handle)->request;
+        request.args = given->args;
+        request.has_scale_vectors = given->has_scale_vectors;
+        request.bias_order = given->bias_order;
+        request.scale_order = given->scale_order;
+    }
     const bool has_estimate = plan_request(&request, &plan, NULL) == MMALIB_SUCCESS &&
                               tw_estimate(&plan, TW_MMALIB_CORE, &cycles, NULL) == TW_OK;
+    if (has_estimate && request.base == TW_MMALIB_BIAS_BASE)
+        cycles = tw_mmalib_estimate_bias(&request, &plan);
     give(ideal, cycles.ideal);
     give(arch, cycles.arch);
     give(est, cycles.est);

@@ -4,11 +4,13 @@
 #undef MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_init_checkParams
 #undef MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_init
 #undef MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_perfEst
+#undef MMALIB_LINALG_matrixTranspose_ixX_oxX_perfEst
 
 #define TRANSPOSE(suffix) MMALIB_LINALG_matrixTranspose_ixX_oxX_##suffix
 #define POINTWISE(suffix) MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_##suffix
 #define ACCUMULATE(suffix) MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_##suffix
 #define MULTIPLY(suffix) MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_##suffix
+#define BIAS(suffix) MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_##suffix
 
 typedef const MMALIB_bufParams2D_t *flat;
 typedef const MMALIB_bufParams3D_t *stacked;
@@ -52,7 +54,7 @@ static tw_mmalib_request request_of(MMALIB_STATUS base, flat a, flat b, flat d, 
     {                                                                                                   \
         const tw_operands operands = {.a = a, .b = (second), .c = (addend), .out = out};                \
         return handle != NULL && (are_given) && out != NULL                                             \
-                   ? tw_mmalib_exec(handle, TW_MMALIB_##KERNEL##_BASE, operands)                        \
+                   ? tw_mmalib_exec(handle, TW_MMALIB_##KERNEL##_BASE, operands, NULL)                  \
                    : MMALIB_ERR_NULL_POINTER;                                                           \
     }
 
@@ -73,6 +75,11 @@ void TRANSPOSE(perfEst)(MMALIB_kernelHandle handle, flat in, flat out, const TRA
     (void)args;
     tw_mmalib_estimate(handle, transposing(in, out, &(TRANSPOSE(InitArgs)){0}), idealCycles, archCycles, estCycles,
                        NULL);
+}
+
+void tw_mmalib_short_perfEst(MMALIB_kernelHandle handle, flat in, flat out, uint64_t *archCycles, uint64_t *estCycles)
+{
+    TRANSPOSE(perfEst)(handle, in, out, NULL, NULL, archCycles, estCycles);
 }
 
 static tw_mmalib_request elementwise(flat a, flat b, flat out, const POINTWISE(InitArgs) * args)
@@ -159,5 +166,67 @@ void tw_mmalib_3d_perfEst(MMALIB_kernelHandle handle, stacked a, stacked b, stac
                           uint64_t *estCycles, int32_t *caseNumber)
 {
     tw_mmalib_estimate(handle, oriented(multiplying_stacks(a, b, out, &(MULTIPLY(InitArgs)){0})), NULL, archCycles,
+                       estCycles, caseNumber);
+}
+
+static tw_mmalib_request biasing(stacked a, stacked b, flat bias, flat scale, stacked out, const BIAS(InitArgs) * args)
+{
+    if (a == NULL || b == NULL || out == NULL || args == NULL)
+        return (tw_mmalib_request){.base = TW_MMALIB_BIAS_BASE, .has_null = true};
+    const MMALIB_bufParams2D_t none = {0};
+    return (tw_mmalib_request){
+        .base = TW_MMALIB_BIAS_BASE,
+        .a = *a,
+        .b = *b,
+        .out = *out,
+        .args = {args->funcStyle, 0, args->bTranspose, (uint8_t)args->activationType, args->pSatMin, args->pSatMax},
+        .bias = bias != NULL ? *bias : none,
+        .scale = scale != NULL ? *scale : none,
+        .has_bias = bias != NULL,
+        .has_scale = scale != NULL,
+        .has_scale_vectors = args->scaleAndShiftFlag,
+        .bias_order = args->biasOrder,
+        .scale_order = args->scaleShiftOrder,
+    };
+}
+
+int32_t BIAS(getHandleSize)(const BIAS(InitArgs) * args)
+{
+    (void)args;
+    return tw_mmalib_handle_size(TW_MMALIB_BIAS_BASE);
+}
+
+MMALIB_STATUS BIAS(init_checkParams)(MMALIB_kernelHandle handle, stacked a, stacked b, flat bias, stacked out,
+                                     const BIAS(InitArgs) * args)
+{
+    return tw_mmalib_check(handle, biasing(a, b, bias, NULL, out, args));
+}
+
+MMALIB_STATUS BIAS(init)(MMALIB_kernelHandle handle, stacked a, stacked b, flat bias, flat scale, stacked out,
+                         const BIAS(InitArgs) * args)
+{
+    return tw_mmalib_init(handle, biasing(a, b, bias, scale, out, scale != NULL ? args : NULL));
+}
+
+MMALIB_STATUS BIAS(exec_checkParams)(MMALIB_kernelHandle handle, const void *a, const void *b, const void *bias,
+                                     const void *out)
+{
+    (void)bias;
+    return handle != NULL && a != NULL && b != NULL && out != NULL ? MMALIB_SUCCESS : MMALIB_ERR_NULL_POINTER;
+}
+
+MMALIB_STATUS BIAS(exec)(MMALIB_kernelHandle handle, const void *a, const void *b, const void *bias, const void *scale,
+                         const void *shift, void *out)
+{
+    if (BIAS(exec_checkParams)(handle, a, b, bias, out) != MMALIB_SUCCESS || scale == NULL || shift == NULL)
+        return MMALIB_ERR_NULL_POINTER;
+    return tw_mmalib_exec(handle, TW_MMALIB_BIAS_BASE, (tw_operands){.a = a, .b = b, .out = out},
+                          &(tw_mmalib_channels){bias, scale, shift});
+}
+
+void BIAS(perfEst)(MMALIB_kernelHandle handle, stacked a, stacked b, stacked out, uint64_t *idealCycles,
+                   uint64_t *archCycles, uint64_t *estCycles, int32_t *caseNumber)
+{
+    tw_mmalib_estimate(handle, oriented(biasing(a, b, NULL, NULL, out, &(BIAS(InitArgs)){0})), idealCycles, archCycles,
                        estCycles, caseNumber);
 }

@@ -13,6 +13,11 @@ xor_example_runs() {
 
 camera_example_runs() { example host camera && "$work/camera" | grep '^strongest edges: vertical 4.50, horizontal 0.00,'; }
 
+mmalib_callers_run() { # COMPILER...
+    "$@" -Wall -Wextra -Werror -pedantic -I"$work/host/include" tests/system/programs/mmalib_callers.c -L"$work/host" -ltilewright -o "$work/callers" &&
+        LD_LIBRARY_PATH=$work/host "$work/callers" | tr '\n' ' ' | grep -x '22 9 75 1 13 12002 2 3 4 '
+}
+
 mmalib_example_runs() { # COMPILER...
     "$@" -Wall -Wextra -Werror -pedantic -I"$work/host/include" examples/mmalib.c -L"$work/host" -ltilewright -o "$work/mmalib" &&
         LD_LIBRARY_PATH=$work/host "$work/mmalib" | grep -x 'each output is 23; an estimated 711 cycles'
@@ -47,6 +52,8 @@ if build_host; then
     check 'examples: blend' blend_example_runs
     check 'examples: camera' camera_example_runs
     check 'examples: MMALIB from C' mmalib_example_runs cc -std=c11
+    check "MMALIB: public programs' calls, from C" mmalib_callers_run cc -std=c11
+    have "MMALIB's callers in C++" c++ && check "MMALIB: public programs' calls, from C++" mmalib_callers_run c++ -x c++ -std=c++11
     have 'MMALIB from C++' c++ && check 'examples: MMALIB from C++' mmalib_example_runs c++ -x c++ -std=c++11
     check 'README: the program, linked statically' readme_program_prints_its_product -I"$work/host/include" "$work/host/libtilewright.a"
     check 'README: the program, linked dynamically' readme_program_prints_its_product -I"$work/host/include" -L"$work/host" -ltilewright -Wl,-rpath,"$work/host"

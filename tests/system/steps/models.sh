@@ -42,6 +42,13 @@ gives_its_outputs() {
     check "$2 on $1" builds_and_runs "$2" "$3 $([ "$4" = board ] || echo -O1)" "$4" run_network.c "$network/inputs.bin" "$network/expected.bin"
 }
 
+# The report rounds its total up to two digits.
+c7x_agrees_with_its_report() { # NAME CORE
+    estimated=$(bundle "$1-$2" --model="net=$network/$1.tflite" --target="$2" --emulate | tr -d , | awk '$1 == "time" { print $3 }') &&
+        cc -Wno-psabi -I"$work/$1-$2" tests/system/programs/c7x/model_cycles.c -lm -o "$work/cycles" && counted=$("$work/cycles") &&
+        echo "$estimated estimated, $counted counted" && [ $((100 * estimated)) -ge $((85 * counted)) ] && [ $((100 * estimated)) -le $((115 * counted)) ]
+}
+
 each_model_in() { for file in "$1"/*.tflite; do printf -- '--model=%s\n' "$file"; done; }
 
 fits() { # NAME MOST_WORKSPACE WEIGHTS_AND_BIASES
@@ -105,6 +112,11 @@ if [ -d "$networks" ]; then
         network=$networks/$name
         [ "$name" != vww ] || simde='' # from here on, they would take too long
         on_each_target "$name" gives_its_outputs --model="net=$network/$name.tflite"
+    done
+    for name in ad01 kws ${full:+resnet vww}; do
+        network=$networks/$name
+        for core in ${full:+c7100} c7504; do check "$name: its cycles on a $core (emulated)" c7x_agrees_with_its_report "$name" "$core"; done
+        gives_its_outputs 'a C7504 (emulated)' "$name-c7504" cc ''
     done
     check 'ad01 fits' fits ad01 1024 270880
     check 'kws fits' fits kws 12000 24368

@@ -7,7 +7,7 @@ fi
 
 fuzzes() {
     clang-19 -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -Iruntime -I"$work/fuzzed/include" -I"$work/fuzzed/generated" tests/unit/fuzz/plans.c \
-        tests/unit/fuzz/descriptor.c tests/tools/support/element.c tests/tools/support/fixed_problems.c tests/tools/support/random.c "$work/fuzzed/libtilewright.a" -o "$work/fuzzer" &&
+        tests/unit/fuzz/descriptor.c tests/unit/fuzz/mmalib_calls.c tests/tools/support/element.c tests/tools/support/fixed_problems.c tests/tools/support/random.c "$work/fuzzed/libtilewright.a" -o "$work/fuzzer" &&
         "$work/fuzzer" -max_len=256 -max_total_time="${TW_FUZZ_SECONDS:-60}" -timeout=20 -artifact_prefix="${TMPDIR:-/tmp}/tilewright-"
 }
 

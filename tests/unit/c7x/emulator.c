@@ -98,10 +98,10 @@ static __mma_vec drained(void)
 }
 
 #define SIGNED(...) __as_mma_vec(((tw_c7x_s8){__VA_ARGS__}))
-#define ASSERT_LANES(vector, type, ...)             \
-    do {                                            \
-        const __mma_vec lanes = vector;             \
-        ASSERT_ELEMENTS(&lanes, type, __VA_ARGS__); \
+#define ASSERT_LANES(vector, type, ...)               \
+    do {                                              \
+        const __mma_vec lanes = __as_mma_vec(vector); \
+        ASSERT_ELEMENTS(&lanes, type, __VA_ARGS__);   \
     } while (0)
 
 /* Leaves the accumulators 5, -5, 500, -500 and 15 in the unit. */
@@ -284,6 +284,26 @@ START_TEST(a_wrong_stream_is_stopped)
                  __vstore_pred(WITH_BYTES(__SA0_VPRED), WITH_BYTES(__SA0ADV, matrix), SIGNED(1)));
 }
 
+START_TEST(fixed_point_rounds_ties_up_and_packs_its_first_operand_second)
+{
+    const tw_c7x_s32 x = {5, -5, INT32_MAX, INT32_MIN}, half = __duplicate(1 << 30);
+    ASSERT_LANES(__mpy_sat_fxq31(x, half), int32_t, 3, -2, 1 << 30, -(1 << 30));
+    ASSERT_LANES(__mpy_sat(x, half), int32_t, 2, -3, (1 << 30) - 1, -(1 << 30));
+    ASSERT_LANES(__shift_right_round(x, ((tw_c7x_u32){1, 1, 1, 0})), int32_t, 3, -2, 1 << 30, INT32_MIN);
+    ASSERT_LANES(__pack_sat(x, -half), int16_t, INT16_MIN, 5, INT16_MIN, -5);
+    ASSERT_LANES(__dotp2(((tw_c7x_s16){1, 2, 3, 4}), __duplicate((int16_t)10)), int32_t, 30, 70);
+    ASSERT_STOPS("as wide as its lane", (void)__shift_right_round(x, __duplicate(32U)));
+}
+
+START_TEST(the_busiest_port_sets_the_time)
+{
+    tw_c7x_s32 x = __duplicate(1);
+    tw_c7x_issued = (tw_c7x_counts){0};
+    for (int i = 0; i < 100; i++)
+        x = __max(__min(TW_ALU(__mpy_sat(x, x) + x), x), x);
+    ck_assert(tw_c7x_issued.alus == 300 && tw_c7x_issued.multiplies == 100 && tw_c7x_issued.cycles == 150);
+}
+
 START_TEST(only_a_c7100_loads_before_it_masks)
 {
     tw_c7x_declare(matrix, sizeof matrix);
@@ -301,5 +321,6 @@ void add_emulator_tests(Suite *suite)
               a_column_load_transposes_and_each_factor_has_its_own_sign, periods_move_the_banks_and_the_operation,
               a_wrong_configuration_is_stopped, a_wrong_order_is_stopped, an_engine_pads_ragged_edges_with_zeros,
               an_engine_transposes, a_generator_masks_ragged_edges, a_wrong_stream_is_stopped,
+              fixed_point_rounds_ties_up_and_packs_its_first_operand_second, the_busiest_port_sets_the_time,
               only_a_c7100_loads_before_it_masks);
 }

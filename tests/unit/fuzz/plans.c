@@ -5,6 +5,7 @@
 #include "../../tools/support/element.h"
 #include "../../tools/support/fixed_problems.h"
 #include "../../tools/support/random.h"
+#include "mmalib_calls.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -136,8 +137,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const char *const cores[] = {"cortex-a53", "neoverse-v2", "sapphire-rapids", "c7100", "c7504", "h100"};
     byte_stream bytes = {data, data + size};
-    const size_t number = describe_op(&bytes, &op);
     random_seed(hash_bytes(HASH_START, data, size));
+    if (next_below(&bytes, 16) == 15) {
+        fuzz_mmalib(&bytes);
+        return 0;
+    }
+    const size_t number = describe_op(&bytes, &op);
 
     const tw_status status = init_described(&plan, op.name, &op.desc, &error);
     if (status != TW_OK) {

@@ -4,6 +4,7 @@
 #define _DEFAULT_SOURCE
 #include "../../tools/support/command_line.h"
 #include "../../tools/support/random.h"
+#include "mmalib_calls.h"
 #include "plans.h"
 
 #include <pthread.h>
@@ -50,6 +51,10 @@ int main(int argc, char **argv)
     for (size_t op = 0; op < FUZZED_OPS; op++) {
         printf("op %zu: %zu ran, %zu refused\n", op, runs[op], refusals[op]);
         reached_all = reached_all && runs[op] != 0 && refusals[op] != 0;
+    }
+    for (size_t kernel = 0; kernel < MMALIB_KERNELS; kernel++) {
+        printf("MMALIB's kernel %zu: %zu ran, %zu refused\n", kernel, mmalib_runs[kernel], mmalib_refusals[kernel]);
+        reached_all = reached_all && mmalib_runs[kernel] != 0 && mmalib_refusals[kernel] != 0;
     }
     printf("%zu bytes of stack\n", deepest);
     return reached_all ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -15,7 +15,7 @@ static _Thread_local struct {
 static _Thread_local size_t declared_count;
 
 /* A compiler overlaps the iterations of a loop, so an instruction may start this long before the latest one ends. */
-enum { TW_C7X_OVERLAP = 16 };
+enum { TW_C7X_OVERLAP = 8 };
 
 void tw_c7x_issue(tw_c7x_port port)
 {
