@@ -31,7 +31,7 @@ static void cost_mma_sweep(tw_c7x_tally *x, double times, size_t side, size_t ti
 {
     const double count = (double)tiles,
                  branches[] = {2, 7, tiles == 2 ? 6 : 8, passes == 2 ? count + 6 : 3 * count + 7};
-    x->arch += times * ((double)side * (count * (double)(passes + has_c) + 2) + TW_MMA_START_CYCLES);
+    x->arch += times * ((double)side * (count * (double)(passes + has_c) + 2) + (double)TW_MMA_START_CYCLES);
     x->overhead += times * branches[tw_mma_case(tiles, passes) - 1];
 }
 
@@ -91,8 +91,8 @@ static void cost_wide(tw_c7x_tally *x, tw_mma_work job, tw_variant finish)
     row.counts[TW_ALUS] += 4;
     const double beside = tw_larger(pipelined(x, row.counts), 4);
     const double overlapped = (double)shared * beside + (double)(rows - shared) * alone + (double)(ops - 4 * shared);
-    x->arch +=
-        job.times * ((double)(side + ops) + (tiles - 1) * overlapped + (double)rows * alone + TW_MMA_START_CYCLES);
+    x->arch += job.times *
+               ((double)(side + ops) + (tiles - 1) * overlapped + (double)rows * alone + (double)TW_MMA_START_CYCLES);
     x->overhead += job.times * ((tiles - 1) * (shared < rows ? 2 : 1) * TW_LOOP_FIXED +
                                 (finish.rounding != TW_ROUND_NONE ? tiles * TW_CALL : 0));
 }
@@ -106,7 +106,8 @@ static void cost_accumulating(tw_c7x_tally *x, tw_mma_work job, size_t element, 
         cost_wide(x, job, (tw_variant){.b = adds ? TW_S32 : TW_NONE, .rounding = TW_ROUND_NONE});
         return;
     }
-    cost_mma_sweep(x, TW_MMA_PARTS * job.times, side, tw_divide_up(job.n, side), tw_divide_up(job.k, side), false);
+    cost_mma_sweep(x, (double)TW_MMA_PARTS * job.times, side, tw_divide_up(job.n, side), tw_divide_up(job.k, side),
+                   false);
     const tw_loop *join = element == 2 ? tw_find_loop(x->model, TW_MMA_JOIN_LOOP, (tw_variant){0}, 1, SIZE_MAX) : NULL;
     if (join != NULL)
         x->arch += job.times * (tw_trips(accs, join->elements) * pipelined(x, join->counts) + TW_LOOP_FIXED);
