@@ -137,7 +137,7 @@ typedef struct tw_block {
     struct {
         ptrdiff_t b_col; /* unless it is 0, B is read along its columns, which lie this far apart */
         bool a_is_unsigned, b_is_unsigned, out_is_unsigned;
-        bool shifts; /* the unit itself applies the output stage */
+        bool shifts_in_unit;
         void *scratch;
     } for_matrix_unit;
 

@@ -10,7 +10,7 @@
  * digits of a bias, and to join or to finish an accumulator of 128 bits. */
 #define TW_TILE_FIXED 20.0
 #define TW_SCALAR_COPY 2.0
-#define TW_SCALAR_DIGITS 4.0
+#define TW_SCALAR_DIGITS 3.0
 #define TW_SCALAR_WIDE_JOIN 4.0
 #define TW_SCALAR_WIDE_STORE 30.0
 
@@ -75,9 +75,10 @@ static void cost_shifting_in_unit(tw_c7x_tally *x, tw_mma_work job, const tw_mat
     /* A row's two limits fill the ALUs for a second cycle. */
     if (tw_mma_clamps(&problem->epilogue.stage, tw_types[problem->out_type].max, problem->out_type == TW_U8))
         x->arch += job.times * (double)(tiles * side);
-    if (problem->has_bias)
-        x->overhead +=
-            job.times * (TW_CALL + (double)tw_round_up(job.n, side) * TW_SCALAR_DIGITS + 3.0 * (double)tiles);
+    /* Each column of a bias takes one vector store, and plain C for its digits. */
+    const double biased = problem->has_bias ? job.times * (double)tw_round_up(job.n, side) : 0;
+    x->arch += biased;
+    x->overhead += biased * TW_SCALAR_DIGITS + (problem->has_bias ? job.times * (TW_CALL + 3.0 * (double)tiles) : 0);
 }
 
 /* `shared` rows of a tile leave while the next one is multiplied, as in templates/backends/c7x/wide.lua. */

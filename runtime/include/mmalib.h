@@ -150,8 +150,8 @@ TW_API void MMALIB_LINALG_matrixTranspose_ixX_oxX_perfEst(MMALIB_kernelHandle ha
                                                           uint64_t *estCycles);
 
 /* Other releases of MMALIB give that function these five parameters, and calls of either form compile. */
-TW_API void tw_mmalib_short_perfEst(MMALIB_kernelHandle handle, const MMALIB_bufParams2D_t *in,
-                                    const MMALIB_bufParams2D_t *out, uint64_t *archCycles, uint64_t *estCycles);
+TW_API void tw_mmalib_five_perfEst(MMALIB_kernelHandle handle, const MMALIB_bufParams2D_t *in,
+                                   const MMALIB_bufParams2D_t *out, uint64_t *archCycles, uint64_t *estCycles);
 
 /* out = a * b, element by element. */
 
@@ -310,7 +310,7 @@ inline void MMALIB_LINALG_matrixTranspose_ixX_oxX_perfEst(MMALIB_kernelHandle ha
                                                           const MMALIB_bufParams2D_t *out, uint64_t *archCycles,
                                                           uint64_t *estCycles)
 {
-    tw_mmalib_short_perfEst(handle, in, out, archCycles, estCycles);
+    tw_mmalib_five_perfEst(handle, in, out, archCycles, estCycles);
 }
 
 #define TW_MMALIB_3D_INIT(step)                                                                               \
@@ -352,7 +352,7 @@ MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_perfEst(MMALIB_kernelHandle handl
 /* Its fourth argument tells the two forms apart. */
 #define MMALIB_LINALG_matrixTranspose_ixX_oxX_perfEst(handle, in, out, fourth, ...) \
     (TW_MMALIB_GENERIC((fourth), uint64_t *                                         \
-                       : tw_mmalib_short_perfEst, default                           \
+                       : tw_mmalib_five_perfEst, default                            \
                        : MMALIB_LINALG_matrixTranspose_ixX_oxX_perfEst))(handle, in, out, fourth, __VA_ARGS__)
 
 #endif

@@ -1,5 +1,5 @@
 /* How a matmul is blocked for the matrix unit. The streams read A and B in place, so most matmuls are one block. There
- * are three ways to finish one, and the first that suits it is the fastest:
+ * are three ways to finish one, and it takes the first that suits it:
  *
  *     shifts_in_unit       the unit itself adds the bias and c, and shifts
  *     requantises_inline   the vector unit requantises accumulators of bytes as they leave the unit
@@ -22,7 +22,8 @@ TW_INLINE bool tw_rows_stream(size_t rows, ptrdiff_t row, size_t cols, ptrdiff_t
     return (cols == 1 || col == (ptrdiff_t)element) && (rows == 1 || (row > 0 && row <= TW_MMA_STRIDE));
 }
 
-/* The digits of a bias are signed. If they cannot hold it, bytes are requantised inline, where there is no c. */
+/* For bytes, a bias needs a signed B, since its digits are signed. It also rules out c: a bias that is too large for
+ * the digits falls back on the inline loop, which cannot add one. */
 TW_INLINE bool tw_is_shift_only(const tw_matmul_problem *x)
 {
     const tw_stage *stage = &x->epilogue.stage;
@@ -104,8 +105,10 @@ TW_INLINE tw_blocking tw_mma_blocking(const tw_matmul_plan *plan, size_t vector_
     blocking.kc = tw_mma_depth(plan, &blocking, side);
     blocking.keeps_acc = blocking.kc < x->k;
     const bool is_one_pass = x->k != 0 && !blocking.keeps_acc;
-    blocking.shifts_in_unit = is_one_pass && tw_is_shift_only(x);
-    blocking.requantises_inline = is_one_pass && !blocking.shifts_in_unit && tw_suits_inline_loop(x, side);
+    const bool may_be_inline = is_one_pass && tw_suits_inline_loop(x, side);
+    const bool repays_digits = !x->has_bias || x->m > side / 2; /* each run makes them again */
+    blocking.shifts_in_unit = is_one_pass && tw_is_shift_only(x) && (repays_digits || !may_be_inline);
+    blocking.requantises_inline = may_be_inline && !blocking.shifts_in_unit;
     blocking.scatter_out = blocking.shifts_in_unit || blocking.requantises_inline
                                ? !tw_rows_stream(x->m, x->out.row, x->n, x->out.col, x->out_size)
                                : tw_scatters_out(plan);

@@ -11,8 +11,11 @@ static const tw_mma *unit_of(const tw_matmul_kernel *kernel)
     return (const tw_mma *)kernel->matrix_unit;
 }
 
-/* The scratch holds the tiles of the bias. Or else it holds the parts of a panel of accumulators, if they are not of
- * bytes; and then that panel, unless the block keeps its accumulators. */
+/* What the scratch holds:
+ *
+ *     if the unit shifts          the tiles of the bias
+ *     otherwise, for bytes        a panel of accumulators, unless the block keeps its own
+ *     and for s16 and s32         the parts of that panel, and then the same */
 static size_t bytes_of_parts(const tw_matmul_kernel *kernel, size_t accs)
 {
     return kernel->a_size != 1 ? TW_MMA_PARTS * accs * kernel->a_size : 0;
@@ -64,7 +67,7 @@ static void finish_in_one_job(const tw_matmul_kernel *kernel, const tw_block *bl
     job.out = epilogue->out;
     job.out_row = job.m > 1 ? epilogue->out_row * kernel->a_size : (ptrdiff_t)vector_bytes_of(kernel);
     job.out_is_unsigned = block->for_matrix_unit.out_is_unsigned;
-    const bool fits = block->for_matrix_unit.shifts &&
+    const bool fits = block->for_matrix_unit.shifts_in_unit &&
                       (job.bias == NULL || unit_of(kernel)->lay_out_bias(&job, block->for_matrix_unit.scratch));
     (fits ? unit_of(kernel)->narrow : unit_of(kernel)->wide)(&job);
 }
@@ -115,7 +118,7 @@ TW_PRIVATE void tw_macro_kernel_on_mma(const tw_matmul_kernel *kernel, const tw_
         accumulate(kernel, block, whole, block->acc, block->acc_row);
         if (!block->stores_partial)
             block->epilogue.store(&block->epilogue, block->acc, block->acc_row, 0, 0, rows, cols);
-    } else if (block->for_matrix_unit.shifts || block->epilogue.is_inline) {
+    } else if (block->for_matrix_unit.shifts_in_unit || block->epilogue.is_inline) {
         finish_in_one_job(kernel, block, whole);
     } else {
         finish_by_panels(kernel, block, rows, cols);

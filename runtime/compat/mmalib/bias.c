@@ -57,7 +57,8 @@ static tw_area largest_block(const tw_mmalib_request *request, bool quantises)
                      .cols = tw_min(request->out.dim_x, quantises ? TW_QUANTISED_COLS : TW_ACC_COLS)};
 }
 
-/* Stands in for the store function of s16, which has no output type as wide as its accumulators. */
+/* Stands in for the store function of s16, which has no output type as wide as its accumulators. out is the state's
+ * `low`, and `high` follows it. */
 static void store_halves(const tw_epilogue *epilogue, const void *acc, size_t acc_row, size_t i, size_t j, size_t rows,
                          size_t cols)
 {
@@ -87,17 +88,10 @@ static tw_status plan_block(tw_plan *plan, tw_matmul_desc desc, size_t rows, siz
         desc.flags &= TW_TRANSPOSE_B;
         desc.min = desc.max = 0;
         desc.out = (tw_tensor){.type = TW_S32, .rank = 3, .shape = {1, rows, cols}};
-        /* With a shift for each column, every kernel leaves out as it is laid out to the store function. */
         desc.shifts = has_halves ? by_column : desc.shifts;
     }
     TW_TRY(tw_matmul_init(plan, &desc, error));
-    if (has_halves) {
-        tw_matmul_plan *matmul = (tw_matmul_plan *)plan;
-        matmul->output = &halves;
-        matmul->is_direct = false;
-        matmul->head.fixed = NULL;
-    }
-    return TW_OK;
+    return !has_halves || tw_replace_store((tw_matmul_plan *)plan, &halves) ? TW_OK : TW_UNSUPPORTED;
 }
 
 /* One matrix of a call. */

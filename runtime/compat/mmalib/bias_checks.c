@@ -33,6 +33,8 @@ TW_PRIVATE MMALIB_STATUS tw_mmalib_check_channels(const tw_report *report, const
         return TW_MMALIB_REFUSE(report, MMALIB_ERR_INVALID_TYPE,
                                 "bias.data_type (%u) is not MMALIB_INT%d, which these matrices take",
                                 (unsigned)request->bias.data_type, is_of_bytes ? 32 : 64);
+    if (request->needs_scale && !request->has_scale)
+        return TW_MMALIB_REFUSE(report, MMALIB_ERR_NULL_POINTER, "the descriptor of scale is NULL");
     if (request->has_scale && request->scale.data_type != MMALIB_INT8 && request->scale.data_type != MMALIB_UINT8)
         return TW_MMALIB_REFUSE(report, MMALIB_ERR_INVALID_TYPE, "scale.data_type (%u) is not MMALIB_INT8 or UINT8",
                                 (unsigned)request->scale.data_type);
@@ -42,7 +44,9 @@ TW_PRIVATE MMALIB_STATUS tw_mmalib_check_channels(const tw_report *report, const
                           : MMALIB_SUCCESS;
     if (status != MMALIB_SUCCESS || !request->has_scale)
         return status;
-    const size_t scales = has_vectors ? channel_count(request, request->scale_order) : tw_max(request->scale.dim_x, 1);
+    if (request->scale.dim_x == 0)
+        return TW_MMALIB_REFUSE(report, MMALIB_ERR_INVALID_DIMENSION, "scale has a dimension of 0");
+    const size_t scales = has_vectors ? channel_count(request, request->scale_order) : request->scale.dim_x;
     return check_channel_rows(report, "scale", &request->scale, scales, request->out.dim_z);
 }
 
@@ -63,6 +67,8 @@ TW_PRIVATE MMALIB_STATUS tw_mmalib_check_channel_data(tw_mmalib_handle *handle, 
     const tw_report report = {"mmalib", &handle->error};
     const size_t bias_bytes = request->bias.dim_x * (size_t)MMALIB_sizeof(request->bias.data_type);
     const unsigned acc_bits = 32 * (unsigned)MMALIB_sizeof(request->a.data_type);
+    if (channels->scales == NULL || channels->shifts == NULL)
+        return TW_MMALIB_REFUSE(&report, MMALIB_ERR_NULL_POINTER, "scale or shift is NULL; only the bias may be");
     if (channels->bias != NULL && !request->has_bias)
         return TW_MMALIB_REFUSE(&report, MMALIB_ERR_INVALID_VALUE, "there is a bias, but init had no descriptor of it");
     if (check_apart_from_out(&report, handle, out, "bias", channels->bias, bias_bytes, &request->bias) != TW_OK ||

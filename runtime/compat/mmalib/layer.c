@@ -13,7 +13,7 @@ static bool multiplies_matrices(MMALIB_STATUS base)
 TW_PRIVATE size_t tw_mmalib_workspace(MMALIB_STATUS base)
 {
     if (multiplies_matrices(base))
-        return (TW_BUILT_ISAS & TW_ISA_C7X) != 0 ? 64 << 10 : 4 << 20;
+        return (TW_BUILT_ISAS & TW_ISA_C7X) != 0 ? 72 << 10 : 4 << 20;
     return base == TW_MMALIB_POINTWISE_BASE ? 32 << 10 : 0;
 }
 

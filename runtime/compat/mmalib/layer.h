@@ -16,6 +16,7 @@ typedef struct tw_mmalib_request {
     /* For the kernel with a bias. */
     MMALIB_bufParams2D_t bias, scale;
     bool has_bias, has_scale, has_scale_vectors;
+    bool needs_scale; /* only init is given that descriptor */
     int8_t bias_order, scale_order;
 } tw_mmalib_request;
 

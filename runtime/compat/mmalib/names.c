@@ -77,7 +77,7 @@ void TRANSPOSE(perfEst)(MMALIB_kernelHandle handle, flat in, flat out, const TRA
                        NULL);
 }
 
-void tw_mmalib_short_perfEst(MMALIB_kernelHandle handle, flat in, flat out, uint64_t *archCycles, uint64_t *estCycles)
+void tw_mmalib_five_perfEst(MMALIB_kernelHandle handle, flat in, flat out, uint64_t *archCycles, uint64_t *estCycles)
 {
     TRANSPOSE(perfEst)(handle, in, out, NULL, NULL, archCycles, estCycles);
 }
@@ -205,7 +205,9 @@ MMALIB_STATUS BIAS(init_checkParams)(MMALIB_kernelHandle handle, stacked a, stac
 MMALIB_STATUS BIAS(init)(MMALIB_kernelHandle handle, stacked a, stacked b, flat bias, flat scale, stacked out,
                          const BIAS(InitArgs) * args)
 {
-    return tw_mmalib_init(handle, biasing(a, b, bias, scale, out, scale != NULL ? args : NULL));
+    tw_mmalib_request request = biasing(a, b, bias, scale, out, args);
+    request.needs_scale = true;
+    return tw_mmalib_init(handle, request);
 }
 
 MMALIB_STATUS BIAS(exec_checkParams)(MMALIB_kernelHandle handle, const void *a, const void *b, const void *bias,
@@ -218,7 +220,7 @@ MMALIB_STATUS BIAS(exec_checkParams)(MMALIB_kernelHandle handle, const void *a, 
 MMALIB_STATUS BIAS(exec)(MMALIB_kernelHandle handle, const void *a, const void *b, const void *bias, const void *scale,
                          const void *shift, void *out)
 {
-    if (BIAS(exec_checkParams)(handle, a, b, bias, out) != MMALIB_SUCCESS || scale == NULL || shift == NULL)
+    if (BIAS(exec_checkParams)(handle, a, b, bias, out) != MMALIB_SUCCESS)
         return MMALIB_ERR_NULL_POINTER;
     return tw_mmalib_exec(handle, TW_MMALIB_BIAS_BASE, (tw_operands){.a = a, .b = b, .out = out},
                           &(tw_mmalib_channels){bias, scale, shift});

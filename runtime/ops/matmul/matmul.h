@@ -379,6 +379,16 @@ TW_INLINE tw_microkernel_fn *tw_function_of(const tw_matmul_kernel *kernel, cons
                : ukernel->run;
 }
 
+/* Makes every accumulator of a plan for s16 go to another store function. That fails if out would pass through the
+ * workspace, or if a matrix unit would shift; a dense out with a shift for each column rules out both. */
+TW_INLINE bool tw_replace_store(tw_matmul_plan *plan, const tw_matmul_output *output)
+{
+    plan->output = output;
+    plan->is_direct = false;
+    plan->head.fixed = NULL;
+    return !plan->is_swapped && !plan->blocking.scatter_out && !plan->blocking.shifts_in_unit;
+}
+
 /* The first calls the second, unless the plan is direct or suits the third. */
 TW_PRIVATE void tw_run_matmul(const tw_job *job);
 TW_PRIVATE void tw_run_matmul_in_blocks(const tw_job *job);

@@ -241,7 +241,7 @@ static void start_block(tw_matmul_state *x)
         block->for_matrix_unit.a_is_unsigned = plan->gemm.a_type == TW_U8;
         block->for_matrix_unit.b_is_unsigned = plan->gemm.b_type == TW_U8;
         block->for_matrix_unit.out_is_unsigned = plan->gemm.out_type == TW_U8;
-        block->for_matrix_unit.shifts = plan->blocking.shifts_in_unit;
+        block->for_matrix_unit.shifts_in_unit = plan->blocking.shifts_in_unit;
         block->for_matrix_unit.scratch = x->workspace + plan->blocking.scratch_at;
     }
     block->acc = NULL;

@@ -1,4 +1,4 @@
--- A bias as one more tile of B. As in TI's own layers, its rows meet constant columns of A, here called the weights:
+-- A bias as one more tile of B. As in TI's own layers, its rows meet constant columns of A, the place values:
 --
 --     bias = 1 * low + W * middle + W * high + ... + W * high        (T terms)
 --
@@ -44,7 +44,7 @@ return function(file, type)
   if file:claim(name) then
     local fields = mma.of(file:builder(), type).fields
     fields.e = file.isa:vector_ctype(type)
-    file.body:comment("Writes the weights of the bias's digits, and then a tile of those for each tile of columns.")
+    file.body:comment("Writes the place values, and then a tile of the bias's digits for each tile of columns.")
     file.body:define("static bool " .. name .. "(tw_mma_job *job, void *tiles)", function()
       file.body:text(LAY_OUT, fields)
     end)

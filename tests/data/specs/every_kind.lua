@@ -201,7 +201,7 @@ convolution("f32", image(2, 900, 40, { depthwise = true, filter = 3, same = true
 -- Each way in which a matrix unit finishes a matmul.
 add("matmul", "s8", { m = 70, n = 300, k = 65, rounding = "shift", shift = 10, bias = true, min = -9, max = 99 })
 add("matmul", "s8", { m = "any", n = 40, k = 9, rounding = "shift", shift = 7, bias = true, transpose_b = true })
-add("matmul", "u8", { m = 5, n = 70, k = 9, b_type = "s8", rounding = "shift", shift = 7, bias = true, max = 200 })
+add("matmul", "u8", { m = 35, n = 70, k = 9, b_type = "s8", rounding = "shift", shift = 7, bias = true, max = 200 })
 add("matmul", "s16", { m = 33, n = 35, k = 40, shift = 18, bias = true, min = -999, packed = true })
 add("matmul", "s32", { m = 3, n = 18, k = 17, shift = 33, bias = true, transpose_b = true })
 add("matmul", "s8", layer({ m = 130, n = 70, k = 200, rounding = "single", per_column = true }))

@@ -198,7 +198,9 @@ START_TEST(a_bad_bias_or_scale_is_refused_before_anything_is_written)
     ASSERT_STATUS(BIAS(init_checkParams)(handle, &x, &x, &two, &x, &args), MMALIB_ERR_INVALID_TYPE, "MMALIB_INT32");
     ASSERT_STATUS(BIAS(init)(handle, &x, &x, &bias, &three, &x, &args), MMALIB_ERR_INVALID_DIMENSION,
                   "scale.dim_x (3)");
+    ASSERT_STATUS(BIAS(init)(handle, &x, &x, &bias, NULL, &x, &args), MMALIB_ERR_NULL_POINTER, "of scale");
     SUCCEEDS(BIAS(init)(handle, &x, &x, NULL, &two, &x, &args));
+    ASSERT_STATUS(BIAS(exec)(handle, ones, ones, NULL, ones, NULL, out), MMALIB_ERR_NULL_POINTER, "shift is NULL");
     ASSERT_STATUS(BIAS(exec)(handle, ones, ones, ones, ones, ones, out), MMALIB_ERR_INVALID_VALUE, "no descriptor");
     ASSERT_STATUS(BIAS(exec)(handle, ones, ones, NULL, ones, too_far, out), MMALIB_ERR_INVALID_SHIFT, "0 to 31");
     ASSERT_STATUS(BIAS(exec)(handle, ones, ones, NULL, out + 2, ones, out), MMALIB_ERR_INVALID_VALUE, "overlap");
@@ -213,6 +215,9 @@ START_TEST(the_handle_has_room_for_large_matrices)
         SUCCEEDS(MULTIPLY(init, handle, &x, &x, &x, &(MULTIPLY_ARGS){.funcStyle = 1, .bTranspose = 1}));
         SUCCEEDS(ACCUMULATE(init)(handle, &x, &x, &x, &x, &(ACCUMULATE(InitArgs)){1, 0}));
     }
+    const MMALIB_bufParams2D_t a = {MMALIB_INT8, 512, 64, 300000}, b = {MMALIB_INT8, 64, 512, 300000},
+                               out = dense(MMALIB_INT8, 64, 64);
+    SUCCEEDS(MULTIPLY(init, handle, &a, &b, &out, &(MULTIPLY_ARGS){.funcStyle = 1}));
 }
 
 START_TEST(small_handles_have_room_for_short_padded_rows)

@@ -123,7 +123,7 @@ START_TEST(the_emulator_confirms_each_way_to_finish_a_matmul)
         desc.flags = TW_MAX, desc.max = 99;
         assert_confirmed("a limit", count_matmul(desc).arch, 25);
         desc = biased_matmul(round % 2 ? TW_S8 : TW_S16, m, n, k, false);
-        assert_confirmed("a bias", count_matmul(desc).arch + n, 5); /* its digits are in est alone */
+        assert_confirmed("a bias", count_matmul(desc).arch, 5);
         desc = biased_matmul(TW_S16, m, n, k, true);
         desc.out.type = TW_S32;
         assert_confirmed("s16 to s32", count_matmul(desc).arch, 25);
@@ -136,6 +136,7 @@ START_TEST(real_layers_stay_near_the_speed_of_the_unit)
     const uint64_t on_vector_unit = UINT64_C(256) * 256 / (V / 4);
     ck_assert_uint_le(count_matmul(layer_of(256, 256, 256, TW_ROUND_DOUBLE)).est, ideal + 5 * on_vector_unit);
     ck_assert_uint_le(count_matmul(biased_matmul(TW_S8, 256, 256, 256, true)).est, 19 * ideal / 10);
+    ck_assert_uint_le(count_matmul(biased_matmul(TW_S8, 1, 256, 256, false)).est, 3 * UINT64_C(256) * (256 / V));
     ck_assert_uint_le(count_matmul(with_a_transposed(shifted_matmul(TW_S8, 256, 256, 256))).est, 2 * ideal);
     ck_assert_uint_le(count_matmul(biased_matmul(TW_S16, 256, 256, 256, false)).est, 5 * ideal);
 }
@@ -150,9 +151,9 @@ START_TEST(a_bias_of_any_size_is_exact)
         1 << 26};
     static const int8_t zeros[2 * N];
     int32_t bias[N] = {0};
-    int8_t out[2][N];
+    int8_t out[V][N];
     for (size_t at = 0; at < 4 * COUNT(biases); at++) {
-        tw_matmul_desc desc = biased_matmul(TW_S8, 2, N, 2, false);
+        tw_matmul_desc desc = biased_matmul(TW_S8, V, N, 2, false);
         desc.a.type = at % 2 ? TW_U8 : TW_S8;
         if (at / 2 % 2)
             desc.flags = TW_TRANSPOSE_B, desc.b = tw_matrix(TW_S8, N, 2);

@@ -19,7 +19,7 @@ local PANEL_ROWS = 32
 ---The tiles of columns whose bias is laid out at once, and the bytes of out that later steps go over at once.
 local BIASED_TILES, FOLLOWED_BYTES = 4, 1024
 
----As tw_is_shift_only.
+---As tw_is_shift_only, but a c or a further step rules it out.
 ---@param problem FixedProblem
 ---@return boolean
 local function is_shift_only(problem)
@@ -251,8 +251,9 @@ function matrix_unit.print(job)
       end)
     end)
   end
-  if is_shift_only(job.problem) then
-    local side = job.block.cols
+  local side = job.block.cols
+  local repays_digits = not job.x.bias or job.x.type ~= "s8" or (size.known(job.problem.rows) or side) > side / 2
+  if is_shift_only(job.problem) and repays_digits then
     local width = job.x.bias and math.min(BIASED_TILES * side, size.round_up(n, side)) or n
     local bias_tiles = job.x.bias and job:scratch("bias_tiles", job.x.type, (1 + width) * side)
     return each_area(width, function(area)
