@@ -64,7 +64,7 @@ TW_INLINE size_t tw_mma_bias_bytes(size_t n, size_t side, size_t vector_bytes)
  */
 TW_INLINE bool tw_mma_clamps(const tw_stage *stage, int32_t most, bool is_unsigned)
 {
-    return (stage->min != 0 && stage->min != -most - 1) || stage->max != (is_unsigned ? UINT8_MAX : most);
+    return (stage->min != 0 && stage->min != -most - 1) || stage->max != (is_unsigned ? (int32_t)UINT8_MAX : most);
 }
 
 /* The two double roundings differ only below 0, so a ReLU takes the shorter one. */

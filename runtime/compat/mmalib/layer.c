@@ -50,7 +50,7 @@ static uint32_t type_of(const tw_mmalib_request *request, uint32_t code)
 }
 
 /* `which` is 0 for an input, 1 for the output and 2 for their combination. */
-static MMALIB_STATUS bad_type(const tw_mmalib_request *request, int which)
+static MMALIB_STATUS bad_type(const tw_mmalib_request *request, unsigned which)
 {
     return request->base == TW_MMALIB_BIAS_BASE ? MMALIB_ERR_INVALID_TYPE : (MMALIB_STATUS)(request->base + which);
 }
