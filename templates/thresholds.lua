@@ -29,6 +29,7 @@ return {
   PANELS_AT_ONCE = 8, -- micro-panels of A that are packed together, and that share the prefetching of B
   ROW_LAYER_DEPTH = 256, -- the longest K of a layer of one row that takes a function of its own
   LARGEST_GROUP = 16, -- bytes of a row of A that one dot instruction takes
+  LEAST_GROUPED_ROWS = 16, -- of A, that repay packing a B of floats into the groups of a dot instruction
   GEMV_LEAST_DEPTH = 16, -- no dot product is shorter
 
   -- Matmul on a C7x's matrix unit.

@@ -71,7 +71,7 @@ end
 ---@return string[] objects
 local function suite_kernels(build, suite, kernels)
   local isas = list.names(list.filter(build.tools.native, function(isa)
-    return (kernels == "of bytes too" or not isa.extends and not isa.flushes) and isa.vector_bytes
+    return (kernels == "of bytes too" and isa.dots.s8 or not isa.extends and not isa.flushes) and isa.vector_bytes
   end))
   isas = kernels == "none" and {} or isas[1] and isas or { "scalar" }
   local sources = text.each("generated/" .. suite .. "/fixed_$.c", list.flatten({ isas, { "problems" } }))

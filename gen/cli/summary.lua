@@ -38,7 +38,7 @@ local function of_op(generation, op, best)
     return best.lacks and not op:runs(best, type)
   end)
   if #slow > 0 then
-    row("fallback", "$: $ runs on scalar", op.name, text.join(slow))
+    row("fallback", "$: $ $ on scalar", op.name, text.join(slow), slow[2] and "run" or "runs")
   end
   if best.flushes and op.name == "matmul" and list.has(types, "f32") then
     row("fallback", "matmul: f32 runs on scalar without TW_FLUSH, since $ takes subnormals for zero", best.name)

@@ -76,7 +76,7 @@ end
 return function(config)
   local about = "The timings of each core, and the instructions in the loops of each ISA."
   local c, printed = Writer.source(about, { "cost/estimate.h" }), {}
-  local entries = list.map(list.flatten({ cores.all, { config.tuning.core } }), function(core)
+  local entries = list.map(list.flatten({ cores.all, { config.tuning.core } }), function(core, index)
     local costs = list.map(core.isas, function(isa_name)
       local isa = isas.load(isa_name, core)
       local name = text.format("tw_loops_of_$_$", isa.name, isa.vector_bytes or 0)
@@ -86,8 +86,17 @@ return function(config)
       end
       return "&" .. name
     end)
-    return text.format("{{$}, {$}}", text.join(cores.fields(core)), costs[1] and text.join(costs) or "NULL")
+    local name = text.format("tw_isas_of_core_$", index)
+    c:initialise(text.format("static const tw_isa_costs *const $[]", name), costs, "NULL")
+    return text.format("{{$}, $}", text.join(cores.fields(core)), name)
   end)
   c:initialise("TW_PRIVATE const tw_core_model tw_cores[]", entries, "{.core.name = NULL}")
+  local standing_for = list.pluck(
+    list.map(isas.bits, function(name)
+      return isas.load(name)
+    end),
+    "core"
+  )
+  c:initialise("TW_PRIVATE const char *const tw_core_of_isa[]", list.map(standing_for, text.c_string))
   return { path = "generated/cores.c", content = c:result() }
 end

@@ -102,9 +102,9 @@ function registry.source(generation)
   end)
   c:initialise("TW_PRIVATE const tw_type_info tw_types[TW_TYPE_COUNT]", type_entries, '[TW_NONE] = {"none", 1, 0, 0}')
   local isa_entries = list.map(isas.bits, function(name)
-    return text.format('{"$", "$", $}', name, isas.load(name).core, with_fallbacks(isas.load(name)))
+    return text.format('{"$", $}', name, with_fallbacks(isas.load(name)))
   end)
-  c:initialise("TW_PRIVATE const tw_isa_info tw_isas[]", isa_entries, "{0}")
+  c:initialise("TW_PRIVATE const tw_isa_info tw_isas[]", isa_entries, '{"", 0}')
   for _, op in ipairs(ops) do
     list_kernels(c, op, generation.offered[op])
   end

@@ -96,7 +96,7 @@ local function c_tensor(name, tensor)
   expect_object(tensor, name, { "dtype", "shape", "data", "scale", "zero_point", "frac_bits" })
   local dtype = types.canonical(expect(tensor.dtype, "string", name .. ".dtype"):lower())
   failure.unless_among(name .. ".dtype", dtype, list.names(types.public))
-  local type = types.get(dtype == "f16" and "u16" or dtype)
+  local type = types.get(types.get(dtype).register and "u16" or dtype)
   local shape, count = expect_numbers(tensor.shape, name .. ".shape", 0, INT32_MAX), 1.0
   if #shape > MAX_RANK then
     failure.raise("$.shape has $ dimensions, and the limit is $", name, #shape, MAX_RANK)

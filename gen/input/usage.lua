@@ -38,7 +38,7 @@ local OPTIONS = {
     name = "--target",
     value = "TRIPLE|CORE",
     only = "tilewright",
-    help = "For one architecture, or for one core such as cortex-a53 or c7100. Default: for x86 and Arm together.",
+    help = "For one architecture, or for one core such as cortex-a53 or c7100. Default: for every CPU together.",
   },
   { name = "--emulate", help = "Make a C7x target for this machine, against an emulator." },
   { name = "--isa", value = "LIST", repeats = true, help = "Of " .. ISAS .. "; or all. Default: all of the target's." },

@@ -2,6 +2,7 @@
 -- analysed or rewritten afterwards.
 local Writer = require("gen.lang.writer")
 local list = require("gen.base.list")
+local narrow_floats = require("gen.lang.narrow_floats")
 local size = require("gen.lang.size")
 local text = require("gen.base.text")
 local types = require("gen.lang.types")
@@ -194,6 +195,20 @@ function Builder:loop(clauses, body)
   self:braces((self.helpers.isa.before_loop or "") .. "for (" .. clauses .. ")", body)
 end
 
+---Makes a verb that the ISA's table leaves out from those that it has.
+---@param name string
+---@param key string
+---@return Pattern
+---@return Counts
+function Builder:derive(name, key)
+  local inner = Builder.new(self.helpers)
+  inner.isa = self.isa
+  if not narrow_floats(inner, name, key) then
+    error(text.format("$ has no $ for $", self.isa.name, name, key))
+  end
+  return inner.lines, inner.counts
+end
+
 ---Spells a verb, inline or as a call to a helper.
 ---@param name string
 ---@param key string its types
@@ -202,9 +217,11 @@ end
 ---@return string
 function Builder:spell(name, key, result, arguments)
   local verb = verbs[name] or error("no verb is named " .. name)
-  local pattern = self.isa:pattern(name, key) or error(text.format("$ has no $ for $", self.isa.name, name, key))
   assert(#arguments == #verb.parameters, name)
-  local cost = self.isa:cost(name, key)
+  local pattern, cost = self.isa:pattern(name, key), self.isa:cost(name, key)
+  if not pattern then
+    pattern, cost = self:derive(name, key)
+  end
   self:count(cost)
   for class, count in pairs(cost) do
     self.instructions = self.instructions + (class ~= "stall" and count or 0)

@@ -12,6 +12,7 @@ local text = require("gen.base.text")
 ---@field max? number
 ---@field precision? integer of a float, in bits
 ---@field least_exponent? integer of a normal one
+---@field register? string the type that a vector holds it as, for a float that has no arithmetic of its own
 ---@field raw? boolean bits that are only moved, from addresses of any alignment
 
 local types = {}
@@ -31,6 +32,16 @@ local function integer(name, size)
   }
 end
 
+---@param name string
+---@param precision integer
+---@param least_exponent integer
+---@return Type
+local function narrow_float(name, precision, least_exponent)
+  local type = { name = name, size = 2, ctype = "uint16_t", enum = "TW_" .. name:upper(), float = true }
+  type.precision, type.least_exponent, type.register = precision, least_exponent, "f32"
+  return type
+end
+
 ---The types that a user can name.
 ---@type Type[]
 types.public = {
@@ -40,9 +51,10 @@ types.public = {
   integer("s16", 2),
   integer("u32", 4),
   integer("s32", 4),
-  { name = "f16", size = 2, ctype = "uint16_t", enum = "TW_F16", float = true, precision = 11, least_exponent = -14 },
+  narrow_float("f16", 11, -14),
   { name = "f32", size = 4, ctype = "float", enum = "TW_F32", float = true, precision = 24, least_exponent = -126 },
   { name = "f64", size = 8, ctype = "double", enum = "TW_F64", float = true },
+  narrow_float("bf16", 8, -126),
 }
 
 ---@type Type[]
@@ -64,7 +76,7 @@ end
 ---The other names that a user may type.
 types.aliases = { half = "f16", float = "f32", double = "f64" }
 for _, type in ipairs(types.public) do
-  local stem = type.float and "float" .. type.name:sub(2) or type.ctype:sub(1, -3)
+  local stem = type.float and type.name:gsub("f", "float") or type.ctype:sub(1, -3)
   types.aliases[stem], types.aliases[stem .. "_t"] = type.name, type.name
 end
 
@@ -78,6 +90,20 @@ end
 ---@return Type
 function types.get(name)
   return by_name[name] or error("no type is named " .. name)
+end
+
+---@param name string
+---@return string type that a vector holds it as
+function types.register(name)
+  return types.get(name).register or name
+end
+
+---@param name string
+---@param element string as C
+---@return string element as C, in the type that a vector holds it as
+function types.widened(name, element)
+  local register = types.get(name).register
+  return register and text.format("tw_$_from_$($)", register, name, element) or element
 end
 
 ---@param names string[]
@@ -123,7 +149,7 @@ function types.literal(name, x)
     return text.number(x)
   end
   local short = ("%.6g"):format(x)
-  local digits = types.round(name == "f16" and "f32" or name, tonumber(short) --[[@as number]]) == x and short
+  local digits = types.round(types.register(name), tonumber(short) --[[@as number]]) == x and short
     or name == "f64" and text.number(x)
     or text.digits(x, 9)
   return digits .. (digits:find("[.e]") and "" or ".0") .. (name == "f64" and "" or "F")

@@ -71,6 +71,14 @@ function Pointer:at(count, stride)
   return new_pointer(self.type, self.ctype, self.base, offsets)
 end
 
+---The same address, for elements of another type.
+---@param type string
+---@return Pointer
+function Pointer:as(type)
+  local cast = value.pointer(self.text, type, not self.ctype:find("^const"))
+  return type == self.type and self or new_pointer(type, cast.ctype, text.format("(($)($))", cast.ctype, self), {})
+end
+
 ---A plain C expression.
 ---@param ctype string
 ---@param expression Printable

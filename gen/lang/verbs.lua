@@ -51,11 +51,13 @@ return {
   multiply_add_into = verb("multiply", "x", "y", "acc"), -- optional: the same, in the accumulator's own register
   multiply_add_lane = verb("multiply", "x", "y", "acc", "lane"), -- optional: every lane of x by one lane of y
   divide = verb("multiply", "x", "y"),
-  round_to_half = verb("convert", "x"), -- the nearest f16, still as an f32
+  -- The nearest f16, still as an f32. narrow_floats.lua can make this, and the loads and stores of f16 and bf16.
+  round_to_half = verb("convert", "x"),
   -- Converts in either direction, to nearest with ties to even. A float must be below 2^31. If its magnitude is above
   -- 2^22, the result is only some integer of at least that magnitude.
   convert = verb("convert", "x"),
   convert_away = verb("convert", "x"), -- optional: to s32, with ties away from zero, for a magnitude below 2^22
+  reinterpret = verb("alu", "x"), -- the same bits, from f32 to s32 or back; it costs nothing
   power_of_two = verb("alu", "x"), -- from s32 to f32: 2^x from -126 to 127, and 0 for -127
   zero_nan = verb("alu", "x"), -- 0 in place of a NaN; by its bits, or some flags would drop the test
 
@@ -94,7 +96,7 @@ return {
   zip_narrow = verb("shuffle", "x", "y"), -- alternates the lanes of two narrow vectors
   add_pairs = verb("shuffle", "x"), -- the narrow vector of the sums of neighbours
   hold = verb("alu", "x"), -- optional: keeps a variable in its register, where the compiler would load it again
-  -- The dot instruction of integers (IsaDot), looked up by the type of B.
+  -- The dot instruction (IsaDot), looked up by the type of B.
   splat_group = verb("load", "from"), -- one group of A, for every column
   splat_two_groups = verb("load", "from", "stride"), -- for a dot instruction of two rows, which lie apart
   load_groups = verb("load", "from"), -- one group of each column of B

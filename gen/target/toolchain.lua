@@ -158,8 +158,12 @@ local function named_tools(config, root)
     failure.raise("PEERS: $ is not a folder", variables.PEERS)
   end
   local sysroot = config.build.sysroot and " " .. text.shell_word("--sysroot=" .. config.build.sysroot) or ""
+  local cc, ar = variables.CC or "cc", nil
+  if triple and not variables.CC then
+    cc, ar = triples.compiler(triple)
+  end
   local tools = {
-    cc = (variables.CC or triple and triple .. "-gcc" or "cc") .. sysroot,
+    cc = cc .. sysroot,
     cxx = (variables.CXX or triple and triple .. "-g++" or "c++") .. sysroot,
     cflags = variables.CFLAGS or "",
     ldflags = variables.LDFLAGS or "",
@@ -170,7 +174,10 @@ local function named_tools(config, root)
   local _, compiled_for = system.run(tools.cc .. " " .. tools.cflags .. " -dumpmachine")
   local prefix = (triple or compiled_for:match("^[%w_.-]*")) .. "-"
   tools.is_cross = triple ~= nil or triples.machine_of(compiled_for) ~= host
-  tools.ar = variables.AR or tools.is_cross and system.run("command -v " .. prefix .. "ar") and prefix .. "ar" or "ar"
+  tools.ar = variables.AR
+    or ar
+    or tools.is_cross and system.run("command -v " .. prefix .. "ar") and prefix .. "ar"
+    or "ar"
   need_program(tools.ar, "the archiver", "set AR, or let --setup install one")
   return tools
 end
@@ -203,7 +210,8 @@ local function from_the_system(config, root)
   local hosted, check = "(defined(__unix__) || defined(__APPLE__)) && __STDC_HOSTED__", "__has_include(<check.h>)"
   local machine = selection.machine(config)
   local is_32_bit_arm_core = machine == "aarch64" and config.target_core and " || defined(__arm__)" or ""
-  local right_machine = machine and "defined(__" .. machine .. "__)" .. is_32_bit_arm_core or "1"
+  local right_machine = machine and text.format("defined(__$__) || defined(__$)$", machine, machine, is_32_bit_arm_core)
+    or "1"
   local conditions = { hosted, apple, check, narrow, right_machine }
   for _, isa in ipairs(selection.candidates(config)) do
     conditions[#conditions + 1] = isa.guard

@@ -18,14 +18,16 @@ local MACHINES = {
   { "armv%d[%w_.]*", "arm" },
   { "thumb", "arm" },
   { "thumbv%d[%w_.]*", "arm" },
+  { "riscv64%w*", "riscv" },
+  { "wasm32", "wasm32" },
 }
 
 ---Patterns of the other architectures that gcc or clang knows. The NEON tables are for little-endian Arm alone.
 local SCALAR = [[
   aarch64_be alpha%w* amdgcn arc arc%d+ arceb arm64ec armeb%w* armv%d%w*eb avr avr32 bfin bpf%w* c6x cris csky e2k
   epiphany frv h8300 hexagon hppa[%w.]* i[3-7]86 ia64 kvx lanai lm32 loongarch%d+ m32r m68k microblaze%a* mips%w* moxie
-  msp430 nds32%a* nios2 nvptx%d* or1k powerpc%w* ppc%w* pru riscv32%w* riscv64%w* rl78 rx s390x? sh%d?a? sh%d?a?eb
-  sparc%w* spirv%w* sw_64 systemz thumbeb%w* tic6x tricore v850%w* vax ve wasm32 wasm64 x86 xcore xstormy16 xtensa%w*
+  msp430 nds32%a* nios2 nvptx%d* or1k powerpc%w* ppc%w* pru riscv32%w* rl78 rx s390x? sh%d?a? sh%d?a?eb
+  sparc%w* spirv%w* sw_64 systemz thumbeb%w* tic6x tricore v850%w* vax ve wasm64 x86 xcore xstormy16 xtensa%w*
 ]]
 
 ---How the names of systems and of bare-metal ABIs begin.
@@ -77,6 +79,17 @@ function triples.usual(machine)
   return list.filter(triples.COMMON, function(triple)
     return triples.machine_of(triple) == machine
   end)[1]
+end
+
+---The C compiler for a triple, and its archiver where that is not named after it. gcc 12 has no vectors for RISC-V.
+---@param triple string
+---@return string cc
+---@return string? ar
+function triples.compiler(triple)
+  if list.has({ "riscv", "wasm32" }, triples.machine_of(triple)) then
+    return "clang-19 --target=" .. triple, "llvm-ar-19"
+  end
+  return triple .. "-gcc"
 end
 
 ---Whether a word is a triple. The name of a system tells one from x86-64, and from a -march value such as armv8-a.

@@ -33,7 +33,7 @@ TW_PRIVATE uint32_t tw_detect_isas(void)
     const uint32_t fma_osxsave_avx_f16c = 1U << 12 | 1U << 27 | 1U << 28 | 1U << 29;              /* leaf 1, ECX */
     const uint32_t avx2 = 1U << 5, avx512_f_dq_bw_vl = 1U << 16 | 1U << 17 | 1U << 30 | 1U << 31; /* leaf 7, EBX */
     const uint32_t avx512_vnni = 1U << 11;                                                        /* leaf 7, ECX */
-    const uint32_t avx_vnni = 1U << 4;                                                            /* leaf 7.1, EAX */
+    const uint32_t avx_vnni = 1U << 4, avx512_bf16 = 1U << 5;                                     /* leaf 7.1, EAX */
     const uint32_t saves_ymm = 0x06, saves_zmm = 0xe6; /* XCR0: the registers that the operating system saves */
     uint32_t isas = TW_ISA_SCALAR, saved, saved_high;
 
@@ -43,11 +43,11 @@ TW_PRIVATE uint32_t tw_detect_isas(void)
     const tw_cpuid_leaf extended = read_cpuid(7, 0);
     if (!has_all(saved, saves_ymm) || !has_all(extended.ebx, avx2))
         return isas;
-    isas |= TW_ISA_AVX2;
+    const uint32_t later = extended.eax >= 1 ? read_cpuid(7, 1).eax : 0;
+    isas |= TW_ISA_AVX2 | (has_all(later, avx_vnni) ? TW_ISA_AVXVNNI : 0U);
     if (has_all(saved, saves_zmm) && has_all(extended.ebx, avx512_f_dq_bw_vl))
-        isas |= TW_ISA_AVX512 | (has_all(extended.ecx, avx512_vnni) ? TW_ISA_AVX512VNNI : 0);
-    if (extended.eax >= 1 && has_all(read_cpuid(7, 1).eax, avx_vnni))
-        isas |= TW_ISA_AVXVNNI;
+        isas |= TW_ISA_AVX512 | (has_all(extended.ecx, avx512_vnni) ? TW_ISA_AVX512VNNI : 0U) |
+                (has_all(later, avx512_bf16) ? TW_ISA_AVX512BF16 : 0U);
     return isas;
 }
 
@@ -71,10 +71,14 @@ TW_PRIVATE uint32_t tw_detect_isas(void)
 #ifdef __arm__
     const unsigned long neon = 1UL << 12;
     return TW_ISA_SCALAR | (read_hwcap(AT_HWCAP) & neon ? TW_ISA_NEON : 0U);
+#elif defined(__riscv)
+    /* There is a bit for each letter. Linux sets this one only for version 1.0, and if the process may use it. */
+    const unsigned long v = 1UL << ('v' - 'a');
+    return TW_ISA_SCALAR | (read_hwcap(AT_HWCAP) & v ? TW_ISA_RVV : 0U);
 #else
-    const unsigned long asimddp = 1UL << 20, i8mm = 1UL << 13;
+    const unsigned long asimddp = 1UL << 20, i8mm = 1UL << 13, bf16 = 1UL << 14, later = read_hwcap(AT_HWCAP2);
     return TW_ISA_SCALAR | TW_ISA_NEON | (read_hwcap(AT_HWCAP) & asimddp ? TW_ISA_NEONDOT : 0U) |
-           (read_hwcap(AT_HWCAP2) & i8mm ? TW_ISA_NEONI8MM : 0U);
+           (later & i8mm ? TW_ISA_NEONI8MM : 0U) | (later & bf16 ? TW_ISA_NEONBF16 : 0U);
 #endif
 }
 
@@ -94,7 +98,8 @@ static bool has_feature(const char *name)
 TW_PRIVATE uint32_t tw_detect_isas(void)
 {
     return TW_GUARANTEED_ISAS | (has_feature("hw.optional.arm.FEAT_DotProd") ? TW_ISA_NEONDOT : 0U) |
-           (has_feature("hw.optional.arm.FEAT_I8MM") ? TW_ISA_NEONI8MM : 0U);
+           (has_feature("hw.optional.arm.FEAT_I8MM") ? TW_ISA_NEONI8MM : 0U) |
+           (has_feature("hw.optional.arm.FEAT_BF16") ? TW_ISA_NEONBF16 : 0U);
 }
 
 #else
@@ -105,9 +110,10 @@ __declspec(dllimport) int __stdcall IsProcessorFeaturePresent(unsigned long feat
 /* Windows denies a feature that is newer than itself, so the compiler may know more. */
 TW_PRIVATE uint32_t tw_detect_isas(void)
 {
-    const unsigned long dp = 43, i8mm = 66; /* PF_ARM_V82_DP_INSTRUCTIONS_AVAILABLE, and the same with I8MM */
+    const unsigned long dp = 43, i8mm = 66, bf16 = 68; /* PF_ARM_V82_DP_INSTRUCTIONS_AVAILABLE, V82_I8MM, V86_BF16 */
     return TW_GUARANTEED_ISAS | (IsProcessorFeaturePresent(dp) ? TW_ISA_NEONDOT : 0U) |
-           (IsProcessorFeaturePresent(i8mm) ? TW_ISA_NEONI8MM : 0U);
+           (IsProcessorFeaturePresent(i8mm) ? TW_ISA_NEONI8MM : 0U) |
+           (IsProcessorFeaturePresent(bf16) ? TW_ISA_NEONBF16 : 0U);
 }
 
 #endif

@@ -12,9 +12,10 @@ TW_INLINE uint32_t tw_usable_isas(void)
     return TW_BUILT_ISAS;
 }
 
-#elif defined(TW_GNU_C) && (defined(__x86_64__) && defined(__SSE2__) ||                      \
-                            (defined(__aarch64__) || defined(__arm__)) && __STDC_HOSTED__ && \
-                                (defined(__linux__) || defined(__FreeBSD__) || defined(__APPLE__) || defined(_WIN32)))
+#elif defined(TW_GNU_C) &&                                                                                    \
+    (defined(__x86_64__) && defined(__SSE2__) || defined(__riscv) && defined(__linux__) && __STDC_HOSTED__ || \
+     (defined(__aarch64__) || defined(__arm__)) && __STDC_HOSTED__ &&                                         \
+         (defined(__linux__) || defined(__FreeBSD__) || defined(__APPLE__) || defined(_WIN32)))
 
 #define TW_DETECTS_ISAS 1
 

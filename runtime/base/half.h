@@ -1,4 +1,4 @@
-/* IEEE binary16 for targets with no instruction for it. */
+/* The floats of 16 bits in plain C: IEEE binary16, and bf16, which is the top half of a float. */
 #ifndef TW_HALF_H
 #define TW_HALF_H
 
@@ -49,6 +49,23 @@ TW_INLINE float tw_nearest_half(double value)
         bits = ((double)rounded < value) == (value > 0) ? bits + 1 : bits - 1;
     memcpy(&rounded, &bits, sizeof rounded);
     return tw_f32_from_f16(tw_f16_from_f32(rounded));
+}
+
+TW_INLINE float tw_f32_from_bf16(uint16_t top)
+{
+    const uint32_t bits = (uint32_t)top << 16;
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* Rounds to nearest, ties to even. A NaN keeps only its sign. */
+TW_INLINE uint16_t tw_bf16_from_f32(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    const bool is_nan = (bits & INT32_MAX) > 0x7f800000;
+    return (uint16_t)(is_nan ? (bits >> 16 & 0x8000) | 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16);
 }
 
 #endif

@@ -20,9 +20,9 @@ static inline TW_MAYBE_UNUSED uint32_t tw_isa_cap(const char *names)
     do {
         const size_t length = strcspn(names, ",");
         const tw_isa_info *isa = tw_isas;
-        while (isa->name != NULL && !tw_is_isa_named(isa, names, length))
+        while (*isa->name != '\0' && !tw_is_isa_named(isa, names, length))
             isa++;
-        if (isa->name == NULL)
+        if (*isa->name == '\0')
             return 0;
         cap |= isa->with_fallbacks;
         names += length;

@@ -19,11 +19,11 @@ TW_PRIVATE tw_footprint tw_footprint_of(const tw_layout *layout, uint8_t field, 
     };
     /* The strides of a sound tensor nest, so the next is the least that reaches past all those before it. */
     for (size_t inside = layout->element; inside < layout->span;) {
-        tw_repetition next = {0, SIZE_MAX, inside};
+        tw_repetition next = {0, SIZE_MAX};
         for (size_t d = 0; d < TW_MAX_RANK; d++) {
             const size_t stride = tw_magnitude(layout->stride[d]) * layout->element;
             if (stride >= inside && stride < next.stride)
-                next = (tw_repetition){layout->shape[d], stride, inside};
+                next = (tw_repetition){layout->shape[d], stride};
         }
         if (footprint.depth != 0 || next.stride != inside)
             footprint.repetitions[footprint.depth++] = next;
@@ -60,6 +60,14 @@ static size_t outer_stride(const tw_pattern *x)
     return x->depth != 0 ? x->repetitions[x->depth - 1].stride : 0;
 }
 
+/* One copy of the outermost repetition. */
+static tw_pattern copy_of(const tw_pattern *x, size_t copy)
+{
+    const tw_repetition outer = x->repetitions[x->depth - 1];
+    return (tw_pattern){x->repetitions, x->depth - 1, x->span - (outer.count - 1) * outer.stride,
+                        x->first + copy * outer.stride};
+}
+
 static size_t common_divisor(size_t x, size_t y)
 {
     for (size_t rest; y != 0; x = y, y = rest)
@@ -81,13 +89,13 @@ static bool patterns_meet(tw_pattern x, tw_pattern y) /* NOLINT(misc-no-recursio
         /* With equal strides, only the first copy of y matters: the others lie the same way among x's. */
         if (y.first < x.first)
             return patterns_meet(y, x);
-        y = (tw_pattern){y.repetitions, y.depth - 1, y.repetitions[y.depth - 1].inside, y.first};
+        y = copy_of(&y, 0);
     }
     /* The first copy may start before y does. After it, the ways in which a copy can lie among y's come round again. */
     const size_t first = y.first > x.first ? (y.first - x.first) / outer.stride : 0, stride = outer_stride(&y);
     const size_t period = stride != 0 ? stride / common_divisor(outer.stride, stride) : outer.count;
     for (size_t copy = first; copy < outer.count && copy - first <= period; copy++) {
-        const tw_pattern part = {x.repetitions, x.depth - 1, outer.inside, x.first + copy * outer.stride};
+        const tw_pattern part = copy_of(&x, copy);
         if (part.first >= y.first + y.span)
             break;
         if (patterns_meet(part, y))

@@ -4,9 +4,9 @@
 
 #include "tensor.h"
 
-/* `count` copies, `stride` bytes apart, of a pattern that spans `inside` bytes. */
+/* `count` copies of a pattern, `stride` bytes apart. */
 typedef struct tw_repetition {
-    size_t count, stride, inside;
+    size_t count, stride;
 } tw_repetition;
 
 typedef struct tw_footprint {

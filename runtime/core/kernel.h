@@ -70,8 +70,12 @@ typedef void tw_elementwise_fn(const tw_elementwise_run *run, const tw_op_consta
 typedef void tw_reduction_fn(const tw_sliding *sliding, const tw_op_constants *constants, const void *a, void *out,
                              size_t line, size_t line_end, size_t first, size_t last);
 
-/* The rounding of a variant for integers that are not scaled at all. */
-enum { TW_ROUND_NONE = 128 };
+/* Quantises dense rows of `count` floats, each with a scale of its own, which it writes. Strides count bytes. */
+typedef void tw_by_rows_fn(const char *in, ptrdiff_t in_row, char *out, ptrdiff_t out_row, char *scales,
+                           ptrdiff_t scale_row, size_t rows, size_t count);
+
+/* The roundings of a variant for integers that are not scaled at all, and of one whose function is a tw_by_rows_fn. */
+enum { TW_ROUND_NONE = 128, TW_ROUND_BY_ROW };
 
 /* What one function of an elementwise op or of a reduction computes. */
 typedef struct tw_variant {
@@ -93,6 +97,15 @@ typedef struct tw_variant_kernel {
 
 typedef struct tw_epilogue tw_epilogue;
 
+/* What else the epilogue needs to turn accumulators of bytes into floats; see ops/matmul/dequantise.h. */
+typedef struct tw_dequantisation {
+    const float *row_scales;
+    ptrdiff_t row_step;  /* in elements */
+    const void *bias;    /* of out's type, or NULL */
+    int32_t term_factor; /* of the epilogue's own bias */
+    bool is_inline;      /* out is f32, with a bias and no c or clamp, so the main microkernel may do it all */
+} tw_dequantisation;
+
 /* Applies the epilogue to rows x cols accumulators and writes them to its out at (i, j). */
 typedef void tw_store_fn(const tw_epilogue *epilogue, const void *acc, size_t acc_row, size_t i, size_t j, size_t rows,
                          size_t cols);
@@ -102,6 +115,7 @@ struct tw_epilogue {
     const tw_epilogue_constants *constants;
     tw_store_fn *store;
     bool is_inline;       /* it is applied to accumulators that are still in registers */
+    bool dequantises;     /* then microkernels call `store` for each tile, so that its stores overlap the next tile */
     const void *bias, *c; /* or NULL */
     void *out;
     ptrdiff_t c_row, out_row;
@@ -110,7 +124,10 @@ struct tw_epilogue {
      * gain row_factor * row_sums[i * lanes] unless that factor is 0. Inline, the next two are padded too. */
     const int32_t *multipliers, *shifts; /* per channel; each of the three may be NULL */
     const float *scales;
-    const uint32_t *row_sums;
+    union {
+        const uint32_t *row_sums;
+        const tw_dequantisation *dequantisation; /* where out is a float, B has no zero point */
+    };
     uint32_t row_factor;
 };
 
@@ -229,7 +246,7 @@ struct tw_matmul_kernel {
     const tw_core *core;                                /* whose costs the planner goes by; NULL if small */
     tw_microkernel_fn *packed;          /* the mr x nr microkernel, unrolled for dense rows of A and packed B */
     const tw_microkernel *microkernels; /* for any strides: heights from mr to 1, each from widest to `lanes` */
-    tw_gemv_dot_fn *gemv_dot;           /* not for s32, and not in a small build; the next is for floats only */
+    tw_gemv_dot_fn *gemv_dot;           /* not for s32, and not in a small build; the next is for floats, if kr is 1 */
     tw_gemv_axpy_fn *gemv_axpy;
     tw_widen_fn *widen;                          /* if it `widens`; for microkernels, in any build with conv2d */
     const tw_layout_kernel *interleave;          /* the groups of two `paired` rows, or the taps of a depthwise group */
@@ -251,11 +268,11 @@ TW_INLINE bool tw_is_float(uint32_t type)
 }
 
 typedef struct tw_isa_info {
-    const char *name, *core; /* `core` is the one that stands for the ISA's CPUs */
+    char name[12];
     uint32_t with_fallbacks; /* its own bit, and those of the ISAs that every CPU with it has too */
 } tw_isa_info;
 
 extern const tw_type_info tw_types[TW_TYPE_COUNT];
-extern const tw_isa_info tw_isas[]; /* by the position of their bits, and then a NULL name */
+extern const tw_isa_info tw_isas[]; /* by the position of their bits, and then an empty name */
 
 #endif

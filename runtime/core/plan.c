@@ -52,7 +52,7 @@ TW_PRIVATE tw_status tw_refuse_op(tw_plan *plan, const char *name, tw_error *err
 static void put_isas(const tw_report *report, uint32_t isas)
 {
     const char *separator = "";
-    for (size_t bit = 0; tw_isas[bit].name != NULL; bit++) {
+    for (size_t bit = 0; *tw_isas[bit].name != '\0'; bit++) {
         if (isas >> bit & 1) {
             tw_extend_message(report, "%s%s", separator, tw_isas[bit].name);
             separator = ", ";

@@ -44,7 +44,7 @@ typedef struct tw_op {
     bool (*unwrap)(const tw_plan_head *plan, tw_operands *operands);
 } tw_op;
 
-enum { TW_MAX_INPUTS = 7, TW_SEAL = 0x504c414e };
+enum { TW_MAX_INPUTS = 8, TW_SEAL = 0x504c414e };
 
 /* Two buffers overlap if their pointers' difference plus `bias` is below `limit`, all modulo the size of a pointer. */
 typedef struct tw_distance {

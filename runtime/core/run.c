@@ -85,7 +85,7 @@ TW_INLINE bool passes_fast_check(const tw_plan_head *plan, const tw_operands *x,
 #define TW_BAD_BITS(name) ((uintptr_t)x->name & fast_check->forbidden[TW_FIELD(name) / sizeof(void *)])
 #define TW_EITHER(i) ((uintptr_t)x->reserved[i] | (uintptr_t)x->reserved[(i) + 1])
     if ((TW_BAD_BITS(a) | TW_BAD_BITS(b) | TW_BAD_BITS(c) | TW_BAD_BITS(bias) | TW_BAD_BITS(out) | TW_EITHER(0) |
-         TW_EITHER(2) | TW_EITHER(4) | TW_EITHER(6)) != 0 ||
+         TW_EITHER(2) | TW_EITHER(4) | (uintptr_t)x->reserved[6] | TW_BAD_BITS(row_scales)) != 0 ||
         x->out == NULL)
         return false;
     const bool gives_channels = tw_gives_channels(x);

@@ -61,8 +61,7 @@ static tw_status measure(const tw_report *report, tw_layout *layout)
 static tw_status check_fields(const tw_report *report, const char *name, const tw_tensor *tensor)
 {
     if (tensor->type < TW_U8 || tensor->type >= TW_TYPE_COUNT)
-        return TW_FAIL(report, TW_INVALID, "%s.type (%u) is not a type from TW_U8 (%d) to TW_F64 (%d)", name,
-                       (unsigned)tensor->type, TW_U8, TW_F64);
+        return TW_FAIL(report, TW_INVALID, "%s.type (%u) is not a tw_type", name, (unsigned)tensor->type);
     if (tensor->rank > TW_MAX_RANK)
         return TW_FAIL(report, TW_INVALID, "%s.rank (%u) is above the limit (%d)", name, (unsigned)tensor->rank,
                        TW_MAX_RANK);
@@ -214,4 +213,28 @@ TW_PRIVATE tw_status tw_read_unary(const tw_report *report, const tw_tensor *a_t
     TW_TRY(tw_read_tensor(report, "a", a_tensor, a));
     TW_TRY(tw_read_tensor(report, "out", out_tensor, out));
     return tw_check_same_shape(report, a, out, TW_MAX_RANK);
+}
+
+TW_PRIVATE tw_status tw_read_row_scales(const tw_report *report, const tw_tensor *tensor, const tw_layout *rows,
+                                        tw_layout *scales)
+{
+    TW_TRY(tw_read_optional_tensor(report, "row_scales", tensor, scales));
+    if (scales->type == TW_NONE)
+        return TW_OK;
+    if (scales->type != TW_F32 || scales->shape[0] != 1 ||
+        !tw_same_bytes(scales->shape + 1, rows->shape, TW_COL * sizeof *rows->shape)) {
+        tw_layout wanted = {.name = "they must be f32", .rank = (uint8_t)(tw_max(rows->rank, 2) - 1)};
+        memcpy(wanted.shape + 1, rows->shape, TW_COL * sizeof *rows->shape);
+        tw_begin_message(report, TW_INVALID, "%s ", tw_types[scales->type].name);
+        put_shape(report, scales);
+        tw_extend_message(report, " are not one for each row of a: ");
+        put_shape(report, &wanted);
+        return TW_INVALID;
+    }
+    const tw_layout given = *scales; /* a move in place would need memmove */
+    memcpy(scales->shape, given.shape + 1, TW_COL * sizeof *given.shape);
+    memcpy(scales->stride, given.stride + 1, TW_COL * sizeof *given.stride);
+    scales->shape[TW_COL] = 1;
+    scales->stride[TW_COL] = 0;
+    return tw_check_unquantised(report, "row_scales", tensor);
 }

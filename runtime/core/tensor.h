@@ -55,6 +55,10 @@ TW_PRIVATE tw_status tw_check_same_size(const tw_report *report, const tw_layout
 TW_PRIVATE tw_status tw_read_unary(const tw_report *report, const tw_tensor *a_tensor, const tw_tensor *out_tensor,
                                    tw_layout *a, tw_layout *out);
 
+/* Reads an optional scale for each row of a matrix or a stack of them. The layout is that of one column of those. */
+TW_PRIVATE tw_status tw_read_row_scales(const tw_report *report, const tw_tensor *tensor, const tw_layout *rows,
+                                        tw_layout *scales);
+
 TW_INLINE tw_status tw_check_dense_rows(const tw_report *report, const tw_layout *x)
 {
     if (x->stride[TW_COL] == 0 || x->stride[TW_COL] == 1)

@@ -67,7 +67,8 @@ TW_PRIVATE void tw_replan(const tw_core_model *core, tw_matmul_plan *plan)
     for (const tw_isa_costs *const *isa = core->isas; *isa != NULL; isa++) {
         for (const tw_kernel *const *kernel = (*isa)->matmuls; *kernel != NULL; kernel++) {
             if ((*kernel)->type == plan->head.kernel->type &&
-                tw_is_depthwise_kernel(*kernel) == tw_is_depthwise(plan)) {
+                tw_is_depthwise_kernel(*kernel) == tw_is_depthwise(plan) &&
+                tw_repays_groups(*kernel, plan->problem.m, plan->problem.is_packed)) {
                 plan->head.kernel = *kernel;
                 tw_choose_matmul(plan, (*isa)->matmuls, &core->core);
                 return;
@@ -139,9 +140,11 @@ TW_PRIVATE tw_cycles tw_estimate_on(const tw_core_model *core, const tw_plan *pl
     tw_plan copy = *plan;
     tw_plan_head *head = (tw_plan_head *)&copy;
     tw_tally tally = {.core = &core->core};
-    /* A C7x runs f16 matmuls on the scalar kernels, and depthwise convolutions on microkernels, as a CPU does. */
-    const bool is_as_on_cpu =
-        head->op->kind == TW_MATMUL_PLAN && (head->kernel->type == TW_F16 || tw_is_depthwise((tw_matmul_plan *)head));
+    /* A C7x runs matmuls of 16-bit floats on the scalar kernels, and depthwise convolutions on microkernels, as a CPU
+     * does. */
+    const bool is_as_on_cpu = head->op->kind == TW_MATMUL_PLAN &&
+                              ((tw_is_float(head->kernel->type) && tw_types[head->kernel->type].size == 2) ||
+                               tw_is_depthwise((tw_matmul_plan *)head));
     if (head->out.span != 0 && core->core.kind == TW_DEVICE_CORE)
         cost_on_device(&tally, head);
     else if (head->out.span != 0)

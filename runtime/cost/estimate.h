@@ -44,14 +44,15 @@ typedef struct tw_isa_costs {
     const tw_fixed_cost *fixed;
 } tw_isa_costs;
 
-enum { TW_MOST_CORE_ISAS = 5 };
-
 typedef struct tw_core_model {
     tw_core core;
-    const tw_isa_costs *isas[TW_MOST_CORE_ISAS + 1]; /* best first, and then NULL */
+    const tw_isa_costs *const *isas; /* best first, and then NULL */
 } tw_core_model;
 
 extern const tw_core_model tw_cores[]; /* ends with a NULL name */
+
+/* The name of the core that stands for each ISA's CPUs, by the position of its bit. */
+extern const char *const tw_core_of_isa[];
 
 /* Returns the entry that ends tw_cores if no core has the name. */
 TW_PRIVATE const tw_core_model *tw_core_named(const char *name);

@@ -61,7 +61,8 @@ typedef enum tw_type {
     TW_S32 = 6,
     TW_F16 = 7, /* IEEE binary16, held in a uint16_t or a _Float16 */
     TW_F32 = 8,
-    TW_F64 = 9
+    TW_F64 = 9,
+    TW_BF16 = 10 /* bfloat16, the top half of an f32, held in a uint16_t or a __bf16 */
 } tw_type;
 
 /* Bits of an ISA mask. They have no order: a mask allows exactly the ISAs that it names. */
@@ -80,7 +81,14 @@ enum tw_isa_bit {
 
     /* Cortex-M. */
     TW_ISA_ARMDSP = 1 << 9,
-    TW_ISA_MVE = 1 << 10
+    TW_ISA_MVE = 1 << 10,
+
+    TW_ISA_WASM = 1 << 11, /* WebAssembly SIMD */
+    TW_ISA_RVV = 1 << 12,  /* RISC-V V */
+
+    /* These add bf16 matmul alone. */
+    TW_ISA_AVX512BF16 = 1 << 13,
+    TW_ISA_NEONBF16 = 1 << 14
 };
 
 #define TW_MAX_RANK 6
@@ -147,7 +155,8 @@ typedef struct tw_operands {
     void *out;
     const int32_t *multipliers, *shifts; /* per-channel parameters; a run leaves them NULL to use packed ones */
     const float *scales;
-    const void *reserved[8]; /* NULL */
+    float *row_scales;       /* convert writes them, and matmul only reads them */
+    const void *reserved[7]; /* NULL */
 } tw_operands;
 
 /* Bits of a descriptor's flags. One that does not apply to the op is an error. */
@@ -189,16 +198,19 @@ typedef enum tw_rounding {
 
 /* The product of a and b over their last two dimensions; the others broadcast as in NumPy.
  *
- * Floats: out = clamp(alpha * a * b + beta * c + bias). a and b are both f32, f64 or f16. out, c and bias have that
- * type too, or all f32 for f16 inputs, which accumulate in f32 either way. With beta = 0, c is not read; with
- * alpha = 0, a and b are not read. The clamp passes NaN through. c may be out itself; apart from that, out must not
- * overlap an input.
+ * Floats: out = clamp(alpha * a * b + beta * c + bias). a and b are both f32, f64, f16 or bf16. out, c and bias have
+ * that type too, or all f32 for inputs of 16 bits, which accumulate in f32 either way. Subnormals of bf16 may be lost.
+ * With beta = 0, c is not read; with alpha = 0, a and b are not read. The clamp passes NaN through. c may be out
+ * itself; apart from that, out must not overlap an input.
  *
  * Integers: the exact sum of (a - a.zero_point) * (b - b.zero_point), plus an s32 bias. a and b are each u8 or s8, and
  * the sum wraps at 32 bits; out is s32 for the sum itself, or u8, s8 or s16 through the output stage (see
  * tw_requantize_desc, with a.scale * b.scale as the sum's scale). Or both are s16 and out is s16 or s32, or all are
  * s32; then the inputs have no zero points, and the sums have 64 or 128 bits and go through TW_ROUND_SHIFT. A c is
- * added to the sum as it is, before the output stage. It has out's type, which must then be signed. */
+ * added to the sum as it is, before the output stage. It has out's type, which must then be signed.
+ *
+ * Bytes into floats: out = clamp(sum * row_scales[i] * scales[j] + bias + c), with a.scale or b.scale in place of a
+ * list that is absent. b is s8 with a zero point of 0. out, c and bias are all f32, f16 or bf16. */
 typedef struct tw_matmul_desc {
     size_t size;
     const char *kernel; /* a kernel's name, to use that one or fail */
@@ -211,9 +223,10 @@ typedef struct tw_matmul_desc {
     tw_tensor out;  /* ... x M x N */
     double alpha, beta;
     double min, max;
-    uint32_t rounding;         /* from here on, the output stage; `scales` are b's */
+    uint32_t rounding;         /* from here to `scales`, the output stage; `scales` are b's */
     int32_t multiplier, shift; /* a positive shift goes right: TensorFlow Lite's has the other sign */
     tw_tensor multipliers, shifts, scales;
+    tw_tensor row_scales; /* optional, for bytes into floats; f32, ... x M, in place of a.scale */
 } tw_matmul_desc;
 
 /* The output stage by itself: out = clamp(scaled(a) + out.zero_point, min, max), from s32 to u8, s8 or s16.
@@ -323,14 +336,19 @@ typedef struct tw_qadd_desc {
     double min, max; /* with TW_MIN and TW_MAX; for bytes, integers within the type */
 } tw_qadd_desc;
 
-/* out = the real number that a stands for, saturated. Each tensor is f16 or f32, or else u8, s8 or s16 with a scale and
- * a zero point. They have one shape. A NaN quantises to the zero point. */
+/* out = the real number that a stands for, saturated. Each tensor is f16, bf16 or f32, or else u8, s8 or s16 with a
+ * scale and a zero point. They have one shape. A NaN quantises to the zero point.
+ *
+ * With row_scales, it quantises each row of floats with the scale that takes the row's largest magnitude to 127, and
+ * writes that scale. out is then s8, or u8 with a zero point of 128, and has no scale. The rows must be dense
+ * and not empty. Ties go to even. */
 typedef struct tw_convert_desc {
     size_t size;
     const char *kernel;
     uint32_t isas, flags;
     tw_tensor a, out;
-    uint32_t rounding; /* from a float to an integer: TW_ROUND_AWAY (the default) or EVEN */
+    uint32_t rounding;    /* from a float to an integer: TW_ROUND_AWAY (the default) or EVEN */
+    tw_tensor row_scales; /* optional; f32, with a's shape but for its last dimension */
 } tw_convert_desc;
 
 /* out = table[(uint8_t)a], for tensors of one shape that are both u8 or both s8. Their quantisation is ignored. */
@@ -442,8 +460,9 @@ TW_API size_t tw_packed_size(const tw_plan *plan);
 
 /* Copies weights->b, and weights->bias if the descriptor has one, into the kernel's own layout. If weights has the
  * descriptor's per-channel parameters, they are checked and copied too. The result serves every plan with the same
- * kernel, b, bias and type and zero point of a, whatever its M. It may be copied to an address that is the same modulo
- * 8 (modulo 64 to keep its speed), but it is not a file format: another build may refuse it. */
+ * kernel, b and bias, whatever its M; for bytes into integers, a must have the same type and zero point too. It may be
+ * copied to an address that is the same modulo 8 (modulo 64 to keep its speed), but it is not a file format: another
+ * build may refuse it. */
 TW_API tw_status tw_pack_weights(const tw_plan *plan, const tw_operands *weights, void *packed, size_t packed_size,
                                  tw_error *error);
 

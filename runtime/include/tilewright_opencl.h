@@ -1,7 +1,8 @@
 /* Runs Tilewright's plans on an OpenCL 1.2 device, in the caller's context, queue and buffers.
  *
  * Plan with the op's usual init function, and pass the plan to tw_cl_run. Nothing waits for the device or copies, and
- * all state is in the tw_cl. Not offered: s32 matmul, and f64 arithmetic without cl_khr_fp64. */
+ * all state is in the tw_cl. Not offered: matmul of s32, or of bytes into floats; convert with row_scales; and
+ * f64 arithmetic without cl_khr_fp64. */
 #ifndef TW_TILEWRIGHT_OPENCL_H
 #define TW_TILEWRIGHT_OPENCL_H
 

@@ -117,7 +117,8 @@ static tw_matmul_desc as_matmul(const tw_conv2d_desc *x)
                             x->shift,
                             x->multipliers,
                             x->shifts,
-                            x->scales};
+                            x->scales,
+                            {0}};
 }
 
 static void run_conv2d(const tw_job *job)

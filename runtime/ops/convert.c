@@ -1,3 +1,4 @@
+#include "convert/by_rows.h"
 #include "ops/elementwise/elementwise.h"
 #include "output_stage.h"
 
@@ -29,6 +30,19 @@ static tw_status read_conversion(const tw_report *report, const tw_convert_desc 
     return from_float ? TW_OK : tw_scale_stage(report, desc->a.scale, desc->out.scale, &constants->convert.stage);
 }
 
+static tw_status plan_by_elements(const tw_report *report, tw_elementwise_plan *plan, tw_convert_desc *desc,
+                                  const tw_layout *a, const tw_layout *out)
+{
+    TW_TRY(read_convert_rounding(report, desc));
+    const bool keeps_scale = a->element == 1 && out->element == 1 && desc->a.scale == desc->out.scale;
+    const tw_variant variant = {
+        .a = a->type, .out = out->type, .rounding = keeps_scale ? TW_ROUND_NONE : (uint8_t)desc->rounding};
+    TW_TRY(tw_choose_variant(report, plan, desc, &variant));
+    TW_TRY(read_conversion(report, desc, &plan->problem.constants));
+    tw_finish_elementwise(plan, out, &(tw_elementwise_input){a, TW_FIELD(a)}, 1);
+    return TW_OK;
+}
+
 tw_status tw_convert_init(tw_plan *storage, const tw_convert_desc *given, tw_error *error)
 {
     static const tw_op op = {"convert", TW_OP_CONVERT, tw_convert_kernels, TW_ELEMENTWISE_OP};
@@ -39,12 +53,7 @@ tw_status tw_convert_init(tw_plan *storage, const tw_convert_desc *given, tw_err
 
     TW_TRY(tw_begin_plan(&report, storage, &op, TW_DESC_RULES(tw_convert_desc, out, 0), given, &desc));
     TW_TRY(tw_read_unary(&report, &desc.a, &desc.out, &a, &out));
-    TW_TRY(read_convert_rounding(&report, &desc));
-    const bool keeps_scale = a.element == 1 && out.element == 1 && desc.a.scale == desc.out.scale;
-    const tw_variant variant = {
-        .a = a.type, .out = out.type, .rounding = keeps_scale ? TW_ROUND_NONE : (uint8_t)desc.rounding};
-    TW_TRY(tw_choose_variant(&report, plan, &desc, &variant));
-    TW_TRY(read_conversion(&report, &desc, &plan->problem.constants));
-    tw_finish_elementwise(plan, &out, &(tw_elementwise_input){&a, TW_FIELD(a)}, 1);
+    TW_TRY(tw_is_present(&desc.row_scales) ? tw_plan_by_rows(&report, plan, &desc, &a, &out)
+                                           : plan_by_elements(&report, plan, &desc, &a, &out));
     return tw_match_fixed(&report, &plan->head, &desc, &desc.out);
 }

@@ -55,8 +55,8 @@ static tw_status read_channel_vector(const tw_report *report, const char *name, 
     return tw_check_same_size(report, vector, TW_COL, out, TW_COL, "N");
 }
 
-static tw_status read_per_channel(const tw_report *report, const tw_stage_request *request, const tw_layout *out,
-                                  tw_stage *stage, tw_per_channel *channels)
+TW_PRIVATE tw_status tw_read_per_channel(const tw_report *report, const tw_stage_request *request, tw_plan_head *plan,
+                                         const tw_layout *out, tw_stage *stage, tw_per_channel *channels)
 {
     const bool floats = stage->rounding == TW_ROUND_FP32, multiplies = !floats && stage->rounding != TW_ROUND_SHIFT;
     stage->has_multipliers = tw_is_present(request->multipliers);
@@ -83,6 +83,9 @@ static tw_status read_per_channel(const tw_report *report, const tw_stage_reques
             report, TW_INVALID,
             "multiplier (%d) or shift (%d) does not apply with this rounding (%u) or with per-channel parameters",
             (int)request->multiplier, (int)request->shift, (unsigned)stage->rounding);
+    tw_add_input(plan, tw_footprint_of(&channels->multipliers, TW_FIELD(multipliers), out, false));
+    tw_add_input(plan, tw_footprint_of(&channels->shifts, TW_FIELD(shifts), out, false));
+    tw_add_input(plan, tw_footprint_of(&channels->scales, TW_FIELD(scales), out, false));
     return TW_OK;
 }
 
@@ -199,7 +202,7 @@ TW_PRIVATE tw_status tw_read_stage(const tw_report *report, const tw_stage_reque
                         .shift = request->shift,
                         .most_shift = (uint8_t)(request->acc_bits - 1)};
     TW_TRY(tw_read_limits(report, TW_LIMITS_OF(request), request->out, stage));
-    TW_TRY(read_per_channel(report, request, out, stage, channels));
+    TW_TRY(tw_read_per_channel(report, request, plan, out, stage, channels));
 
     if (rounding != TW_ROUND_SHIFT && !stage->has_shifts && request->multiplier == 0 && request->shift == 0)
         TW_TRY(read_scales(report, request, stage));
@@ -213,10 +216,6 @@ TW_PRIVATE tw_status tw_read_stage(const tw_report *report, const tw_stage_reque
     stage->row_scale = stage->has_scales ? stage->row_scale : 0;
     stage->out_scale = stage->has_scales ? stage->out_scale : 0;
     stage->shifts_left = stage->has_multipliers || stage->shift < (rounding == TW_ROUND_SINGLE);
-
-    tw_add_input(plan, tw_footprint_of(&channels->multipliers, TW_FIELD(multipliers), out, false));
-    tw_add_input(plan, tw_footprint_of(&channels->shifts, TW_FIELD(shifts), out, false));
-    tw_add_input(plan, tw_footprint_of(&channels->scales, TW_FIELD(scales), out, false));
     return TW_OK;
 }
 

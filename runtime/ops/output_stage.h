@@ -89,6 +89,10 @@ TW_PRIVATE tw_status tw_scale_stage(const tw_report *report, double dividend, do
 TW_PRIVATE tw_status tw_read_stage(const tw_report *report, const tw_stage_request *request, tw_plan_head *plan,
                                    const tw_layout *out, tw_stage *stage, tw_per_channel *channels);
 
+/* The part of that which reads the per-channel parameters, once the stage has its rounding. */
+TW_PRIVATE tw_status tw_read_per_channel(const tw_report *report, const tw_stage_request *request, tw_plan_head *plan,
+                                         const tw_layout *out, tw_stage *stage, tw_per_channel *channels);
+
 /* Checks the values of the per-channel parameters that a run was given. */
 TW_PRIVATE tw_status tw_check_per_channel(const tw_report *report, const tw_stage *stage, const tw_operands *operands);
 

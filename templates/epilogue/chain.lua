@@ -42,12 +42,6 @@ local chain = {}
 ---@field loaded string
 ---@field out string
 
----@param type string
----@return string
-local function register_for(type)
-  return type == "f16" and "f32" or type
-end
-
 ---@param type string of the first input
 ---@param steps Step[]
 ---@return Pass[]
@@ -57,13 +51,13 @@ function chain.passes(type, steps)
     local holds = pass and not pass.steps[1].by_element and pass.loaded ~= "u16"
     local was_narrowed = pass and pass.loaded == "s32" and type ~= "s32"
     if not (holds and pass and (not step.loaded or step.loaded == pass.loaded and not was_narrowed)) then
-      pass = { steps = {}, loaded = step.loaded or register_for(type) }
+      pass = { steps = {}, loaded = step.loaded or types.register(type) }
       passes[#passes + 1] = pass
     end
     type = step.out.type
     pass.steps[#pass.steps + 1], pass.out = step, type
   end
-  return passes[1] and passes or { { steps = {}, loaded = register_for(type), out = type } }
+  return passes[1] and passes or { { steps = {}, loaded = types.register(type), out = type } }
 end
 
 ---@param k Builder
@@ -221,7 +215,7 @@ function chain.read_limits(entry, name)
   local type = types.get(name)
   local function limit(key)
     local is_given = entry:has(key) and entry:get(key) ~= (key == "min" and -math.huge or math.huge)
-    return is_given and (type.float and entry:real(key, register_for(name)) or entry:integer(key, type.min, type.max))
+    return is_given and (type.float and entry:real(key, types.register(name)) or entry:integer(key, type.min, type.max))
       or nil
   end
   local min, max = limit("min"), limit("max")

@@ -2,6 +2,7 @@
 --
 --     floats    out = clamp(alpha * acc + bias + beta * c)
 --     integers  out = clamp(requantised(acc + bias + the zero points' terms + c)) + zero_point
+--     bytes into floats are scaled by row and by column, and then go on as floats
 local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
 local stage = require("templates.epilogue.stage")
@@ -114,6 +115,26 @@ function steps.of_floats(bindings, known, type)
     add(bindings, "c", type, constant("beta")),
     steps.clamp(limits, type, has.min or has.max or false),
   }
+end
+
+---@param bindings Bindings
+---@return Step
+function steps.scale_rows_and_columns(bindings)
+  local function prepare(k, columns)
+    local of_row = bindings.open(k, "row_scales")
+    local of_columns = list.map(columns, function(column, index)
+      local scale = k:var("scale" .. index - 1, k:splat("f32", "constants->stage.scale"))
+      k:when(bindings.has.scales, function()
+        k:set(scale, operand.load(k, bindings.open(k, "scales")(column), "f32", column.count))
+      end)
+      return scale
+    end)
+    return for_each(function(spot, column)
+      k:update(spot.value, "multiply_rounded", operand.load(k, of_row(spot)))
+      k:update(spot.value, "multiply_rounded", of_columns[column])
+    end)
+  end
+  return { prepare = prepare }
 end
 
 ---The steps that add to the accumulators of bytes. They are the whole epilogue if out is s32.

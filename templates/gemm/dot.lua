@@ -14,9 +14,11 @@ local value = require("gen.lang.value")
 ---@field rows integer
 ---@field scratch integer
 ---@field vector? string
+---@field scalar? string
 ---@field two_vectors? string
 ---@field four_vectors? string
 ---@field float boolean
+---@field needs_flush_flag boolean if it takes subnormals for zero, and its type does not allow that by itself
 ---@field is_plain boolean if it is a multiply and an add of plain vectors, and not an instruction of its own
 ---@field on_unit? boolean
 ---@field scalars? integer
@@ -43,14 +45,24 @@ local IN_FLIGHT = 8
 ---@field b string[]
 ---@field acc string
 ---@field outputs string[] for floats, the first is the one whose epilogue is inline
+---@field dequantised? string[] further outputs, which only plans for a CPU have
+---@field may_flush? boolean if any kernel may take subnormals for zero, as the dot instructions for this type do
 
 ---One kernel serves bytes of either sign: flipping the top bit of each only moves the zero point.
 ---@type Signature[]
 Dot.SIGNATURES = {
-  { name = "s8", a = { "u8", "s8" }, b = { "u8", "s8" }, acc = "s32", outputs = { "s32", "s8", "u8", "s16" } },
+  {
+    name = "s8",
+    a = { "u8", "s8" },
+    b = { "u8", "s8" },
+    acc = "s32",
+    outputs = { "s32", "s8", "u8", "s16" },
+    dequantised = { "f32", "f16", "bf16" },
+  },
   { name = "s16", a = { "s16" }, b = { "s16" }, acc = "s64", outputs = { "s16", "s32" } },
   { name = "s32", a = { "s32" }, b = { "s32" }, acc = "s128", outputs = { "s32" } },
   { name = "f16", a = { "f16" }, b = { "f16" }, acc = "f32", outputs = { "f16", "f32" } },
+  { name = "bf16", a = { "bf16" }, b = { "bf16" }, acc = "f32", outputs = { "bf16", "f32" }, may_flush = true },
   { name = "f32", a = { "f32" }, b = { "f32" }, acc = "f32", outputs = { "f32" } },
   { name = "f64", a = { "f64" }, b = { "f64" }, acc = "f64", outputs = { "f64" } },
 }
@@ -63,13 +75,19 @@ function Dot.signature(a)
   end))
 end
 
+---@param type string of floats
+---@return IsaDot
+local function multiply_add(type)
+  return { a = types.register(type), depth = 1, is_plain = true }
+end
+
 ---@param isa Isa
 ---@param type string
 ---@param entry? IsaDot if not the ISA's own for this type
 ---@return Dot? unless the ISA has nothing of its own for this type
 function Dot.of(isa, type, entry)
   local arithmetic, float = Dot.signature(type), types.get(type).float or false
-  entry = entry or isa.dots[type] or float and not isa.extends and { a = arithmetic.acc, depth = 1 }
+  entry = entry or isa.dots[type] or float and not isa.extends and multiply_add(type)
   return entry
       and setmetatable({
         type = type,
@@ -80,10 +98,12 @@ function Dot.of(isa, type, entry)
         rows = entry.rows or 1,
         scratch = entry.scratch or 0,
         vector = entry.vector,
+        scalar = entry.scalar,
         two_vectors = entry.two_vectors,
         four_vectors = entry.four_vectors,
         float = float,
-        is_plain = float or entry.is_plain or false,
+        needs_flush_flag = float and isa.flushes and not arithmetic.may_flush or false,
+        is_plain = entry.is_plain or false,
         on_unit = entry.on_unit,
         scalars = entry.scalars,
         walks = entry.walks,
@@ -110,6 +130,16 @@ function Dot.lanewise(isa, type)
     return Dot.of(isa, type, { a = dot.a, depth = 1, is_plain = true })
   end
   return dot and dot.rows == 1 and dot or nil
+end
+
+---@return Dot itself, or for floats the multiply-add of the same type
+function Dot:without_groups()
+  return self.float and assert(Dot.of(self.isa, self.type, multiply_add(self.type))) or self
+end
+
+---@return boolean
+function Dot:is_multiply_add()
+  return self.float and self.is_plain
 end
 
 ---The registers that a tile needs: its accumulators, the operands of its shorter side, one operand of the longer side,
@@ -191,7 +221,7 @@ end
 ---@param stride? Value
 ---@return Value
 function Dot:operand(k, verb, from, stride)
-  local ctype = self.vector or k.isa:vector_ctype(self.acc)
+  local ctype = verb == "splat_group" and self.scalar or self.vector or k.isa:vector_ctype(self.acc)
   return value.scalar(ctype, k:spell(verb, self.key, ctype, { from, stride }))
 end
 
@@ -200,7 +230,7 @@ end
 ---@param from Pointer
 ---@return Value
 function Dot:splat(k, from)
-  return self.float and k:splat(self.acc, from.element) or self:operand(k, "splat_group", from)
+  return self:is_multiply_add() and k:splat(self.acc, from.element) or self:operand(k, "splat_group", from)
 end
 
 ---A vector of consecutive groups: of B's columns, or along a row of A.
@@ -226,8 +256,10 @@ end
 ---Whether the instruction can take its group of A from any lane of a vector.
 ---@return boolean
 function Dot:has_lanes()
-  local verb, key = self.float and "multiply_add_lane" or "dot_add_lane", self.float and self.acc or self.key
-  return self.isa:pattern(verb, key) ~= nil
+  if self:is_multiply_add() then
+    return self.isa:pattern("multiply_add_lane", self.acc) ~= nil
+  end
+  return self.isa:pattern("dot_add_lane", self.key) ~= nil
 end
 
 ---acc += a * b
@@ -238,7 +270,7 @@ end
 ---@param lane? integer of a
 function Dot:accumulate(k, acc, a, b, lane)
   local suffix, index = lane and "_lane" or "", lane and value.scalar("int", lane)
-  if self.float then
+  if self:is_multiply_add() then
     k:set(acc, k:apply("multiply_add" .. suffix, b, a, acc, index))
   elseif self.is_plain then
     k:update(acc, "add", k:apply("multiply", a, b))

@@ -197,6 +197,7 @@ end
 function gemv.by_dot(file, dot, loops)
   local parameters = "const void *vector, const void *rows, ptrdiff_t stride, size_t count, size_t k, void *acc, "
     .. "size_t acc_stride, tw_gemv_mode mode"
+  dot = dot:without_groups() -- a row may end within a group
   local comment = text.format("Dot products of one vector with $ rows at a time.", ROWS_AT_ONCE)
   local about =
     { name = "dot", parameters = parameters, comment = comment, most = ROWS_AT_ONCE, vectors = ACCS_PER_ROW }

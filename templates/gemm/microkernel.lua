@@ -109,7 +109,7 @@ end
 local function one_k_step(t, accs, tap, at, starts)
   local k, dot, a, b = t.k, t.dot, {}, {}
   -- Unrolled k-steps need the ISA's compiler workarounds. For 2 or 3 rows, gcc would reload B in each multiply-add.
-  local has_into = at.suffix ~= "" and k.isa:pattern("multiply_add_into", dot.acc)
+  local has_into = at.suffix ~= "" and dot.is_plain and k.isa:pattern("multiply_add_into", dot.acc)
   local holds = at.suffix ~= "" and (#accs == 2 or #accs == 3) and k.isa:pattern("hold", dot.acc)
   local function multiply_add(x, y)
     if not b[y] and dot.two_vectors and tap.b.nr and tap.b.nr % 2 == 0 and y + 1 < #t.vectors then

@@ -105,7 +105,7 @@ local function read(entry, problem, first, descriptor, is_bias)
   end
   local variant, known = ON_ACCUMULATORS, { is_one = beta == 1, beta = type.float and types.literal(type.name, beta) }
   if type.float then
-    variant = VARIANTS[type.name][1]
+    variant = (VARIANTS[type.name] or failure.raise("add does not take $: set out_type to f32", type.name))[1]
   elseif VARIANTS[type.name] then
     variant, known = in_fixed_point(entry, first, beta)
   elseif type.name ~= "s32" then

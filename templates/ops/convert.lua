@@ -1,4 +1,5 @@
 -- Quantises, dequantises and requantises. Integers are loaded as s32, and floats as f32.
+local by_rows = require("templates.backends.cpu.by_rows")
 local elementwise = require("templates.ops.elementwise")
 local list = require("gen.base.list")
 local operand = require("templates.problem.operand")
@@ -8,7 +9,7 @@ local text = require("gen.base.text")
 local types = require("gen.lang.types")
 local variants = require("templates.problem.variant")
 
-local TYPES, ROUNDINGS = { "u8", "s8", "s16", "f16", "f32" }, { "away", "even" }
+local TYPES, ROUNDINGS = { "u8", "s8", "s16", "f16", "bf16", "f32" }, { "away", "even" }
 
 ---Rounds to nearest, with ties away from zero. Where the ISA has no verb for that, the difference from the nearest even
 ---integer rounds to 1 or -1 exactly for a tie, once it is enlarged by one unit in its last place.
@@ -110,6 +111,10 @@ for _, from in ipairs(TYPES) do
     found[#found + 1] = is_of_bytes
         and { inputs = { from }, out = to, stored = to, rounding = "none", prepare = move_zero }
       or nil
+    found[#found + 1] = from_float
+        and types.get(to).size == 1
+        and { inputs = { from }, out = to, loaded = "f32", rounding = "by_row", printer = by_rows }
+      or nil
     return found
   end)
 end
@@ -135,8 +140,9 @@ end
 
 return elementwise.op({
   name = "convert",
+  runtime = "ops/convert",
   variants = VARIANTS,
-  tensors = { a = "required", out = "required" },
+  tensors = { a = "required", out = "required", row_scales = "optional" },
   fields = { rounding = { kind = "choice", choices = ROUNDINGS } },
   constants = { "tw_stage stage", "int32_t a_zero", "float scale" },
   stands_alone = true,

@@ -25,9 +25,10 @@ local elementwise = {}
 
 ---@class ElementwiseOp
 ---@field name string
----@field tensors table<string, string> these five as in an Op
+---@field tensors table<string, string> these six as in an Op
 ---@field fields table<string, Field>
 ---@field constants? string[]
+---@field runtime? string
 ---@field calibration? table[]
 ---@field is_quantised? boolean
 ---@field stands_alone? boolean

@@ -174,6 +174,9 @@ local VARIANTS = {
 ---@return table known
 local function settle_floats(entry, type, descriptor)
   local scale = descriptor:read(entry, "scale", "positive", type, 1)
+  if not VARIANTS[type] and types.register(type) ~= type then
+    failure.raise("mul does not take $: set out_type to f32", type)
+  end
   local variant = VARIANTS[type] and VARIANTS[type][1] or { inputs = { type, type }, out = type, prepare = floats }
   return variant, { is_one = scale == 1, scale = types.literal(type, scale) }
 end

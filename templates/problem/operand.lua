@@ -191,7 +191,7 @@ end
 ---@return Value
 function operand.load(k, from, type, count)
   if from.repeats then
-    return k:splat(type or from.type, text.format(from.type == "f16" and "tw_f32_from_f16($)" or "$", from.element))
+    return k:splat(type or from.type, types.widened(from.type, assert(from.element)))
   end
   return k:load(from, type, not from.is_padded and count or nil)
 end

@@ -19,7 +19,9 @@ local MOST_UNROLLED = 8
 ---@field wraps? boolean
 ---@field op? string
 ---@field known? table<string, any> its constants as C, where they are known while generating
----@field prepare fun(k: Builder, variant: Variant): Body|AtPixel names the constants, ahead of the loop
+---@field printer? { parameters: string, on_cpu: fun(k: Builder, variant: Variant) } for a function of another kind,
+---which only plans for a CPU have
+---@field prepare? fun(k: Builder, variant: Variant): Body|AtPixel names the constants, ahead of the loop
 
 ---The vector of one of an op's tw_op_constants.
 ---@param k Builder
@@ -127,8 +129,9 @@ local function describe(file, instance, wanted, printer)
       .. (variant.wraps and ", wrapping" or "")
     local comment = text.format("$ to $$.", text.join(variant.inputs, " and "), variant.out, modes)
     functions[index] = name .. "_" .. variants.name_of(variant)
-    local _, regions = file:define(functions[index], printer.parameters, comment, function(k)
-      printer.on_cpu(k, variant, instance.block)
+    local own = variant.printer or printer
+    local _, regions = file:define(functions[index], own.parameters, comment, function(k)
+      own.on_cpu(k, variant, instance.block)
     end)
     facts[index] = {
       inputs = variant.inputs,
@@ -182,11 +185,10 @@ function variants.complete(op, printer)
   function op.on_device(device, type)
     for _, variant in ipairs(among(type, device.config.types)) do
       local name = text.format("tw_$_$", op.name, variants.name_of(variant))
-      printer.on_device(
-        device,
-        { name = name, role = op.name, type = type, variant = variants.fields_of(variant) },
-        variant
-      )
+      if not variant.printer then
+        local record = { name = name, role = op.name, type = type, variant = variants.fields_of(variant) }
+        printer.on_device(device, record, variant)
+      end
     end
   end
 

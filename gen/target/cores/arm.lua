@@ -61,7 +61,7 @@ return {
   ),
   cpu({
     name = "neoverse-v2",
-    isas = { "neoni8mm", "neondot", "neon", "scalar" },
+    isas = { "neoni8mm", "neondot", "neonbf16", "neon", "scalar" },
     vector_bytes = 16,
     latency = 4,
     resources = out_of_order(4, 3, 0.85),

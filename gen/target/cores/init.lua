@@ -59,6 +59,7 @@ cores.all = list.flatten({
   require("gen.target.cores.x86"),
   require("gen.target.cores.arm"),
   require("gen.target.cores.cortex_m"),
+  require("gen.target.cores.wasm_and_riscv"),
   require("gen.target.cores.gpu"),
 })
 

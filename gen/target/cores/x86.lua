@@ -41,7 +41,7 @@ return {
   }, { megahertz = 1800, kibibytes = { 32, 1024, 8192 }, bytes_a_cycle = { 30, 11, 2.8 } }),
   cpu({
     name = "sapphire-rapids",
-    isas = { "avx512vnni", "avxvnni", "avx512", "avx2", "scalar" },
+    isas = { "avx512vnni", "avxvnni", "avx512bf16", "avx512", "avx2", "scalar" },
     vector_bytes = 64,
     latency = 4,
     resources = { { load = 0.5 }, { store = 1 }, { shuffle = 1 }, TWO_WIDE_PORTS, front_end(6) },
@@ -62,7 +62,7 @@ return {
   }, { megahertz = 3500, kibibytes = { 32, 512, 32768 }, bytes_a_cycle = { 30, 20, 6 } }),
   cpu({
     name = "zen5",
-    isas = { "avx512vnni", "avxvnni", "avx512", "avx2", "scalar" },
+    isas = { "avx512vnni", "avxvnni", "avx512bf16", "avx512", "avx2", "scalar" },
     vector_bytes = 64,
     latency = 4,
     resources = {

@@ -254,7 +254,7 @@ return arm.cortex_m("defined(__ARM_FEATURE_SIMD32)", {
     },
     s16 = { a = "s16", depth = 2, scratch = 4, vector = "uint32_t" },
   },
-  lacks = { "f16", "f32", "f64", "x8", "x16", "x32", "x64" },
+  lacks = { "f16", "bf16", "f32", "f64", "x8", "x16", "x32", "x64" },
   tiles = { other = { rows = 2, vectors = 2 } },
   in_flight = 4,
   unroll = 2,

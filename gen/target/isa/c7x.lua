@@ -119,6 +119,7 @@ return function(bytes)
     })
   end
   add("s32 f32", "f32", { convert = "__int_to_float($x)", power_of_two = "__as_${v}(TW_ALU(TW_ALU($x + 127) << 23))" })
+  add("s32 f32", "f32", { reinterpret = "__as_${v}($x)" })
   add("f32", "f32", {
     zero_nan = {
       "const ${v} zero = __duplicate(0.0F);",
@@ -137,7 +138,7 @@ return function(bytes)
     })
     costs["look_up " .. type] = { load = 2 * bytes, store = bytes }
   end
-  add("f32 s32", "s32", { convert = "__float_to_int($x)" })
+  add("f32 s32", "s32", { convert = "__float_to_int($x)", reinterpret = "__as_${v}($x)" })
 
   for _, type in ipairs({ "u8", "s8", "u16", "s16", "s32", "s64" }) do
     local function wrapping(unit, operator)
@@ -275,7 +276,7 @@ return function(bytes)
     segment_bytes = bytes,
     registers = 32,
     vectors = vectors,
-    lacks = { "f16" },
+    lacks = { "f16", "bf16" },
     has_matrix_unit = true,
     core = bytes == 64 and "c7100" or "c7504",
     dots = {

@@ -13,14 +13,15 @@ local verbs = require("gen.lang.verbs")
 ---@field types table<string, string|string[]>
 ---@field [string] Pattern|false
 
----An ISA's dot instruction for one type of integers: each accumulator gains the dot product of a group of A and a group
----of B.
+---An ISA's dot instruction for one type: each accumulator gains the dot product of a group of A and a group of B.
+---Floats need no entry for a multiply-add.
 ---@class IsaDot
 ---@field a string the type that it wants A in; bytes are unsigned unless that is s8
 ---@field depth integer elements in a group
 ---@field rows? integer 2 if one instruction multiplies two rows of A, by half as many columns
 ---@field scratch? integer registers that it needs for temporaries
 ---@field vector? string the C type of the operands, if not that of the accumulators
+---@field scalar? string the C type of a group of A, if the instruction takes that from a general register
 ---@field four_vectors? string the C type that load_four_groups gives, whose member `val` is an array of operands
 ---@field two_vectors? string the same for load_two_groups
 ---@field unroll? integer if it must be less than the ISA's
@@ -48,7 +49,7 @@ local verbs = require("gen.lang.verbs")
 ---@field name string
 ---@field fallback? string the next best ISA, which every CPU with this one has
 ---@field bit? string the ISA whose TW_ISA_ bit it shares, on another architecture
----@field machine? string the architecture that has it, as in the compilers' macro __NAME__
+---@field machine? string the architecture that has it, as in the compilers' macro __NAME__ or __NAME
 ---@field guard? string true in the preprocessor for a target on which its kernels are right
 ---@field compilers? string true in the preprocessor of a compiler that can build it; all can by default
 ---@field unmet? string the reason to give when `compilers` is false, if it is not the compiler's age
@@ -206,6 +207,9 @@ function Isa:cost(verb, key)
   if whole and not self.patterns[verb .. " " .. key] then
     return { load = 3, store = 3, alu = 4 }
   end
+  if verb == "reinterpret" then
+    return {}
+  end
   local class = verb == "multiply" and not types.get(key).float and "integer" or verbs[verb].class
   return costs[(whole or verb) .. " " .. key] or costs[verb] or { [class] = 1 }
 end
@@ -252,14 +256,44 @@ local isas = {}
 local loaded = {}
 
 ---In the order of their TW_ISA_ bits, which is part of the ABI.
-isas.bits =
-  { "scalar", "avx2", "avx512", "neon", "avxvnni", "avx512vnni", "neondot", "neoni8mm", "c7x", "armdsp", "mve" }
+isas.bits = {
+  "scalar",
+  "avx2",
+  "avx512",
+  "neon",
+  "avxvnni",
+  "avx512vnni",
+  "neondot",
+  "neoni8mm",
+  "c7x",
+  "armdsp",
+  "mve",
+  "wasm",
+  "rvv",
+  "avx512bf16",
+  "neonbf16",
+}
 
 isas.names = list.flatten({ isas.bits, { "neon32" } })
 
 ---The ISAs that a compiler is probed for, best first.
-isas.by_preference =
-  { "avx512vnni", "avxvnni", "avx512", "avx2", "neoni8mm", "neondot", "neon", "neon32", "mve", "armdsp", "scalar" }
+isas.by_preference = {
+  "avx512vnni",
+  "avxvnni",
+  "avx512bf16",
+  "avx512",
+  "avx2",
+  "neoni8mm",
+  "neondot",
+  "neonbf16",
+  "neon",
+  "neon32",
+  "mve",
+  "armdsp",
+  "wasm",
+  "rvv",
+  "scalar",
+}
 
 ---@param name string
 ---@param core? Core for an ISA whose width depends on it

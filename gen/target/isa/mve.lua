@@ -117,6 +117,7 @@ return arm.cortex_m("defined(__ARM_FEATURE_MVE) && __ARM_FEATURE_MVE == 3", {
       total = { "return ($x[0] + $x[1]) + ($x[2] + $x[3]);" },
     },
     { types = { ["s32 f32"] = "vcvtq_f32_s32", ["f32 s32"] = "vcvtnq_s32_f32" }, convert = "@($x)" },
+    { types = { ["s32 f32"] = "f32_s32", ["f32 s32"] = "s32_f32" }, reinterpret = "vreinterpretq_@($x)" },
     {
       types = { s32 = "" },
       total = "vaddvq_s32($x)",

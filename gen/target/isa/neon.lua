@@ -152,6 +152,7 @@ static inline __attribute__((__unused__)) void tw_plain_function(void) {}
     },
     { types = { f32 = "" }, round_to_half = "vcvt_f32_f16(vcvt_f16_f32($x))" },
     { types = { ["s32 f32"] = "vcvtq_f32_s32", ["f32 s32"] = "vcvtnq_s32_f32" }, convert = "@($x)" },
+    { types = { ["s32 f32"] = "f32_s32", ["f32 s32"] = "s32_f32" }, reinterpret = "vreinterpretq_@($x)" },
     {
       types = {
         u8 = { "u8", "uint8_t", "s8", "int8_t" },

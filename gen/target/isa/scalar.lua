@@ -38,6 +38,8 @@ return {
     ["dot_add s32"] = { integer = 1, alu = 5, stall = 1 },
     ["load f16 f32"] = { load = 1, alu = 9, stall = 2 },
     ["store f16 f32"] = { store = 1, alu = 20, stall = 4 },
+    ["load bf16 f32"] = { load = 1, alu = 2, stall = 1 },
+    ["store bf16 f32"] = { store = 1, alu = 8, stall = 2 },
     round_to_half = { alu = 29, stall = 6 },
   },
 
@@ -59,9 +61,13 @@ return {
       total = "$x",
     },
     {
-      types = { ["f16 f32"] = "" },
-      load = "tw_f32_from_f16(*$from)",
-      store = "*$to = tw_f16_from_f32($x)",
+      types = { ["f16 f32"] = "f16", ["bf16 f32"] = "bf16" },
+      load = "tw_f32_from_@(*$from)",
+      store = "*$to = tw_@_from_f32($x)",
+    },
+    {
+      types = { ["s32 f32"] = "float", ["f32 s32"] = "int32_t" },
+      reinterpret = { "@ same;", "memcpy(&same, &$x, sizeof same);", "return same;" },
     },
     {
       types = { f32 = "" },

@@ -51,6 +51,7 @@ x86.verbs = {
     max = "_mm#_max_@($limit, $x)",
     min = "_mm#_min_@($limit, $x)",
   },
+  { types = { ["s32 f32"] = "si#_ps", ["f32 s32"] = "ps_si#" }, reinterpret = "_mm#_cast@($x)" },
   { types = { ["s32 f32"] = "" }, convert = "_mm#_cvtepi32_ps($x)" },
   -- CVTPS2DQ gives the most negative integer for whatever is out of range.
   { types = { ["f32 s32"] = "" }, convert = "_mm#_cvtps_epi32($x)" },

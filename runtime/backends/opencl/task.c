@@ -112,6 +112,10 @@ TW_PRIVATE tw_status tw_cl_plan_task(const tw_report *report, const tw_cl *cl, c
     *task = (tw_cl_task){0};
     if (kind == TW_MATMUL_PLAN && plan->kernel->type == TW_S32)
         return TW_FAIL(report, TW_UNSUPPORTED, "s32 matmul is for the CPU alone");
+    if (kind == TW_MATMUL_PLAN && tw_dequantises((const tw_matmul_plan *)plan))
+        return TW_FAIL(report, TW_UNSUPPORTED, "a matmul of bytes into floats is for the CPU alone");
+    if (kind == TW_ELEMENTWISE_PLAN && ((const tw_elementwise_plan *)plan)->problem.variant.rounding == TW_ROUND_BY_ROW)
+        return TW_FAIL(report, TW_UNSUPPORTED, "row_scales are for the CPU alone");
     if (plan->kernel->type == TW_F64 && !cl->has_f64 && kind != TW_TRANSPOSE_PLAN && kind != TW_PANEL_PLAN)
         return TW_FAIL(report, TW_UNSUPPORTED, "f64 needs cl_khr_fp64, which this device lacks");
     if (plan->out.span == 0)

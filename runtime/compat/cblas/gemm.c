@@ -25,7 +25,7 @@ static uint32_t read_isa_cap(bool complains)
     const uint32_t cap = names != NULL && *names != '\0' ? tw_isa_cap(names) : UINT32_MAX;
     if (cap == 0 && complains) {
         fprintf(stderr, "libtilewright-cblas: TW_MAX_ISA (%s) is ignored; the choices are", names);
-        for (const tw_isa_info *isa = tw_isas; isa->name != NULL; isa++)
+        for (const tw_isa_info *isa = tw_isas; *isa->name != '\0'; isa++)
             fprintf(stderr, " %s", isa->name);
         fputc('\n', stderr);
     }

@@ -1,4 +1,5 @@
 /* Validates what a matmul descriptor says of types, scales and the epilogue, for floats and for integers. */
+#include "dequantise.h"
 #include "matmul.h"
 #include "ops/output_stage.h"
 
@@ -8,12 +9,10 @@ static tw_stage_request stage_request_of(const tw_matmul_desc *desc, const tw_ma
         TW_STAGE_FIELDS(desc), &desc->a, "b", &desc->b, &desc->out, 8U * tw_matmul_kernel_of(plan)->acc_size};
 }
 
-static tw_status check_float_types(const tw_report *report, const tw_matmul_desc *desc, const tw_matmul_layouts *x)
+static tw_status check_float_outputs(const tw_report *report, const tw_matmul_desc *desc, const tw_matmul_layouts *x)
 {
     TW_TRY(tw_check_same_type(report, &x->c, &x->out));
     TW_TRY(tw_check_same_type(report, &x->bias, &x->out));
-    TW_TRY(tw_check_unquantised(report, "a", &desc->a));
-    TW_TRY(tw_check_unquantised(report, "b", &desc->b));
     TW_TRY(tw_check_unquantised(report, "c", &desc->c));
     TW_TRY(tw_check_unquantised(report, "bias", &desc->bias));
     return tw_check_unquantised(report, "out", &desc->out);
@@ -52,11 +51,20 @@ static tw_status read_float_epilogue(const tw_report *report, const tw_matmul_de
     return TW_OK;
 }
 
+static tw_status read_floats(const tw_report *report, const tw_matmul_desc *desc, const tw_matmul_layouts *x,
+                             tw_matmul_plan *plan)
+{
+    const tw_stage_request request = stage_request_of(desc, plan);
+    plan->problem.bias_size = x->out.element;
+    TW_TRY(tw_check_no_stage(report, &request, "the inputs are floats"));
+    TW_TRY(tw_check_unquantised(report, "a", &desc->a));
+    TW_TRY(tw_check_unquantised(report, "b", &desc->b));
+    TW_TRY(check_float_outputs(report, desc, x));
+    return read_float_epilogue(report, desc, plan);
+}
+
 static tw_status check_integer_types(const tw_report *report, const tw_matmul_desc *desc, const tw_matmul_layouts *x)
 {
-    if (desc->flags & (TW_ALPHA | TW_BETA) || desc->alpha != 0 || desc->beta != 0)
-        return TW_FAIL(report, TW_INVALID, "alpha (%g) and beta (%g) do not apply to integers", desc->alpha,
-                       desc->beta);
     TW_TRY(tw_check_same_type(report, &x->c, &x->out));
     if (x->c.type == TW_U8)
         return TW_FAIL(report, TW_UNSUPPORTED, "c.type (u8) must be signed: c is added to the accumulators as it is");
@@ -103,11 +111,16 @@ TW_PRIVATE tw_status tw_read_arithmetic(const tw_report *report, const tw_matmul
     plan->problem.out_size = x->out.element;
     plan->problem.a_zero_point = desc->a.zero_point;
     plan->problem.b_zero_point = desc->b.zero_point;
-    if (tw_multiplies_integers(plan))
+    if (!tw_dequantises(plan) && tw_is_present(&desc->row_scales))
+        return TW_FAIL(report, TW_INVALID, "row_scales are only for bytes into floats");
+    if (!tw_multiplies_integers(plan))
+        return read_floats(report, desc, x, plan);
+    if (desc->flags & (TW_ALPHA | TW_BETA) || desc->alpha != 0 || desc->beta != 0)
+        return TW_FAIL(report, TW_INVALID, "alpha (%g) and beta (%g) do not apply to integers", desc->alpha,
+                       desc->beta);
+    if (!tw_dequantises(plan))
         return read_integers(report, desc, x, plan);
-    const tw_stage_request request = stage_request_of(desc, plan);
-    plan->problem.bias_size = x->out.element;
-    TW_TRY(tw_check_no_stage(report, &request, "the inputs are floats"));
-    TW_TRY(check_float_types(report, desc, x));
-    return read_float_epilogue(report, desc, plan);
+    TW_TRY(check_float_outputs(report, desc, x));
+    TW_TRY(read_float_epilogue(report, desc, plan));
+    return tw_read_dequantisation(report, desc, x, plan);
 }

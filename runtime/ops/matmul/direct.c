@@ -11,7 +11,7 @@ static bool is_direct(const tw_matmul_plan *plan)
            x->m <= blocking->ma && (blocking->b_strategy == TW_B_PREPACKED || blocking->b_strategy == TW_B_IN_PLACE) &&
            !blocking->gather_a && !blocking->gather_bias && !blocking->gather_c && !blocking->scatter_out &&
            !blocking->shifts_edge && !kernel->paired && x->k % kernel->depth == 0 && plan->bytes.b_zero == 0 &&
-           !plan->is_swapped && !tw_has_windows(plan);
+           !plan->is_swapped && !tw_has_windows(plan) && !tw_dequantises(plan);
 }
 
 static tw_direct_call call_for(const tw_matmul_plan *plan, const tw_matmul_kernel *kernel)

@@ -33,7 +33,7 @@ typedef struct tw_blocking {
     bool shifts_in_unit;     /* a matrix unit applies the output stage too */
     /* Offsets in a slice's workspace. */
     size_t b_at, gathered_a_at, widened_a_at, paired_a_at, acc_at, row_sums_at, bias_at, c_at, scratch_at, out_at,
-        channels_at;
+        channels_at, float_bias_at;
 } tw_blocking;
 
 /* A depthwise convolution takes nc channels and ma pixels of a line of out at a time; see ops/conv2d/depthwise.c. */
@@ -72,7 +72,8 @@ typedef struct tw_weights {
     size_t batch[TW_BATCH_RANK], panel_bytes, matrix_bytes;
     ptrdiff_t batch_strides[TW_BATCH_RANK]; /* of the caller's b */
     size_t outliers_at, most_outliers;      /* see outliers.h; the first is 0 where there can be none */
-    size_t channels_at, channel_bytes;      /* see channels.h */
+    size_t channels_at, channel_bytes;      /* see per_channel.h */
+    size_t float_bias_at;                   /* in each matrix; see dequantise.h */
 } tw_weights;
 
 /* How the caller's bytes become the kernel's, and their zero points after that. All 0 for other types. */
@@ -86,11 +87,13 @@ typedef struct tw_matmul_problem {
     tw_epilogue_constants epilogue;
     size_t m, n, k, batch[TW_BATCH_RANK]; /* k is 0 where alpha is */
     tw_matmul_strides a, b, c, out;       /* for packed weights, b has only batch strides, which count matrices */
+    tw_matmul_strides row_scales;
     ptrdiff_t bias_stride;
     int32_t a_zero_point, b_zero_point;
     uint8_t a_type, b_type, out_type;
     uint8_t element, out_size, bias_size; /* bytes in an element of a or b, of c or out, and of the bias */
     bool has_c, has_bias, is_packed;
+    bool has_row_scales, has_float_bias; /* if it dequantises, and then it has no other bias */
     bool has_windows; /* A is those of the plan's convolution, and its strides count the pixels of out */
 } tw_matmul_problem;
 
@@ -143,6 +146,13 @@ TW_INLINE size_t tw_vector_bytes(const tw_matmul_kernel *kernel)
     return (size_t)kernel->lanes * kernel->acc_size;
 }
 
+/* Floats can be multiplied in place, but not by a dot instruction. With few rows, a kernel without one is faster. */
+TW_INLINE bool tw_repays_groups(const tw_kernel *kernel, size_t m, bool is_packed)
+{
+    return !tw_builds(TW_FLOAT_TYPES) || !tw_is_float(kernel->type) || ((const tw_matmul_kernel *)kernel)->depth == 1 ||
+           is_packed || m >= TW_LEAST_GROUPED_ROWS;
+}
+
 TW_INLINE bool tw_has_windows(const tw_matmul_plan *plan)
 {
     return TW_HAS_CONV2D && plan->problem.has_windows;
@@ -185,7 +195,13 @@ TW_INLINE bool tw_multiplies_integers(const tw_matmul_plan *plan)
     return !tw_builds(TW_FLOAT_TYPES) || (tw_builds(~TW_FLOAT_TYPES) && !tw_is_float(plan->problem.a_type));
 }
 
-/* Unless its epilogue is inline, a block of bytes leaves all its accumulators to one call of the store function. */
+/* Whether it multiplies bytes into floats. */
+TW_INLINE bool tw_dequantises(const tw_matmul_plan *plan)
+{
+    return tw_builds(TW_FLOAT_TYPES) && tw_multiplies_bytes(plan) && tw_is_float(plan->problem.out_type);
+}
+
+/* Unless its epilogue is inline or dequantises, a block of bytes leaves its accumulators to one call of `store`. */
 TW_INLINE bool tw_stores_by_block(const tw_matmul_plan *plan)
 {
     return tw_multiplies_bytes(plan) && !tw_has_matrix_unit(tw_matmul_kernel_of(plan));
@@ -219,11 +235,12 @@ TW_INLINE bool tw_sums_rows(const tw_matmul_plan *plan)
     return plan->bytes.b_zero != 0 && !tw_is_gemv(plan);
 }
 
-/* Whether whatever follows a row of A, within its last group, meets only zeros. */
+/* Whether whatever follows a row of A, within its last group, meets only zeros. That does not help floats, since a
+ * NaN times zero is a NaN. */
 TW_INLINE bool tw_has_zero_padding(const tw_matmul_plan *plan)
 {
-    return !TW_IS_SMALL && !plan->bytes.flips_b && plan->bytes.b_zero == 0 && !tw_matmul_kernel_of(plan)->paired &&
-           !tw_is_gemv(plan);
+    return !TW_IS_SMALL && tw_multiplies_integers(plan) && !plan->bytes.flips_b && plan->bytes.b_zero == 0 &&
+           !tw_matmul_kernel_of(plan)->paired && !tw_is_gemv(plan);
 }
 
 TW_INLINE bool tw_is_small_b(const tw_matmul_plan *plan)
@@ -246,6 +263,11 @@ TW_INLINE bool tw_has_strided_bias(const tw_matmul_problem *x)
 TW_INLINE bool tw_gathers_bias(const tw_matmul_plan *plan)
 {
     return !plan->gemm.is_packed && (tw_multiplies_bytes(plan) || tw_has_strided_bias(&plan->gemm));
+}
+
+TW_INLINE bool tw_gathers_float_bias(const tw_matmul_problem *x)
+{
+    return x->has_float_bias && !x->is_packed && x->n > 1 && x->bias_stride != x->out_size;
 }
 
 TW_INLINE bool tw_gathers_c(const tw_matmul_plan *plan)

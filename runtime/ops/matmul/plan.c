@@ -19,23 +19,47 @@ static bool takes_b(const tw_kernel *kernel, const void *desc)
     return ((const tw_matmul_kernel *)kernel)->b_types >> ((const tw_matmul_desc *)desc)->b.type & 1;
 }
 
+/* Matrices that share one B will become one taller matrix. */
+static size_t rows_for_each_b(const tw_matmul_desc *desc)
+{
+    size_t rows = desc->out.shape[desc->out.rank - 2];
+    for (size_t back = 3; back <= desc->out.rank; back++)
+        if (back > desc->b.rank || desc->b.shape[desc->b.rank - back] == 1)
+            rows = tw_size_product(rows, desc->out.shape[desc->out.rank - back]);
+    return rows;
+}
+
+static bool suits_matmul(const tw_kernel *kernel, const void *context)
+{
+    const tw_matmul_desc *desc = context;
+    return takes_b(kernel, desc) && tw_repays_groups(kernel, rows_for_each_b(desc), desc->flags & TW_PACKED_B);
+}
+
+/* conv2d shares matmul's kernels, but does not dequantise. */
+static bool op_offers(const tw_matmul_plan *plan, const tw_matmul_output *output)
+{
+    return !TW_HAS_CONV2D || plan->head.op->id != TW_OP_CONV2D ||
+           tw_is_float(output->type) == tw_is_float(plan->head.kernel->type);
+}
+
 static tw_status choose_output(const tw_report *report, tw_matmul_plan *plan, const tw_matmul_layouts *x)
 {
     const tw_matmul_output *outputs = tw_matmul_kernel_of(plan)->outputs;
     for (plan->output = outputs; plan->output->type != TW_NONE; plan->output++)
-        if (plan->output->type == x->out.type)
+        if (plan->output->type == x->out.type && op_offers(plan, plan->output))
             return TW_OK;
-    tw_begin_message(report, TW_UNSUPPORTED, "out.type (%s) does not go with %s inputs, which give",
+    tw_begin_message(report, TW_UNSUPPORTED, "out.type (%s) does not go with %s inputs, which in this build give",
                      tw_types[x->out.type].name, tw_types[x->a.type].name);
     for (; outputs->type != TW_NONE; outputs++)
-        tw_extend_message(report, " %s", tw_types[outputs->type].name);
+        if (op_offers(plan, outputs))
+            tw_extend_message(report, " %s", tw_types[outputs->type].name);
     return TW_UNSUPPORTED;
 }
 
 TW_PRIVATE tw_status tw_begin_matmul(const tw_report *report, tw_matmul_plan *plan, const tw_matmul_desc *desc,
                                      const tw_matmul_layouts *x, bool takes_depthwise)
 {
-    const tw_need need = {takes_depthwise ? can_multiply : can_multiply_densely, takes_b, desc, x->a.type};
+    const tw_need need = {takes_depthwise ? can_multiply : can_multiply_densely, suits_matmul, desc, x->a.type};
     TW_TRY(tw_choose_kernel(report, &plan->head, desc, &need));
     TW_TRY(choose_output(report, plan, x));
     return takes_b(plan->head.kernel, desc) ? TW_OK : tw_check_same_type(report, &x->b, &x->a);
@@ -60,18 +84,19 @@ static bool continues_rows(const tw_matmul_strides *x, size_t d, size_t m)
 /* Matrices that share one B are better taken as one taller matrix: B is packed once, and fewer tiles are short. */
 static void fold_batches_into_rows(tw_matmul_problem *x)
 {
+    tw_matmul_strides *const by_row[] = {&x->a, &x->c, &x->out, &x->row_scales, NULL};
     for (size_t d = TW_BATCH_RANK; d-- > 0;) {
-        if (x->batch[d] == 1 || x->b.batch[d] != 0 || !continues_rows(&x->a, d, x->m) ||
-            !continues_rows(&x->c, d, x->m) || !continues_rows(&x->out, d, x->m))
+        bool folds = x->batch[d] != 1 && x->b.batch[d] == 0;
+        for (tw_matmul_strides *const *each = by_row; *each != NULL; each++)
+            folds = folds && continues_rows(*each, d, x->m);
+        if (!folds)
             continue;
-        if (x->m == 1) {
-            x->a.row = x->a.batch[d];
-            x->c.row = x->c.batch[d];
-            x->out.row = x->out.batch[d];
+        for (tw_matmul_strides *const *each = by_row; *each != NULL; each++) {
+            (*each)->row = x->m == 1 ? (*each)->batch[d] : (*each)->row;
+            (*each)->batch[d] = 0; /* problems are compared as bytes */
         }
         x->m *= x->batch[d];
         x->batch[d] = 1;
-        x->a.batch[d] = x->c.batch[d] = x->out.batch[d] = 0; /* problems are compared as bytes */
     }
 }
 

@@ -1,4 +1,5 @@
 /* The loops around the macro-kernel: slices, batches and cache blocks. planning/blocking.c explains their order. */
+#include "dequantise.h"
 #include "state.h"
 
 static void select_depth(tw_matmul_state *x, size_t p, size_t k)
@@ -84,6 +85,8 @@ TW_PRIVATE void tw_finish_area(tw_matmul_state *x, tw_area area)
     const tw_copiers *copiers = &x->plan->output->copiers;
     tw_block *block = &x->block;
 
+    if (tw_dequantises(x->plan))
+        tw_bind_dequantisation(x, area);
     if (x->plan->gemm.has_c) {
         tw_view c = tw_view_at(x->c, area.i, area.j);
         if (blocking->gather_c) {
@@ -105,7 +108,7 @@ TW_PRIVATE void tw_finish_area(tw_matmul_state *x, tw_area area)
     } else {
         x->macro_kernel(x->kernel, block, area.rows, area.cols);
     }
-    if (tw_stores_by_block(x->plan) && !block->epilogue.is_inline)
+    if (tw_stores_by_block(x->plan) && !block->epilogue.is_inline && !tw_dequantises(x->plan))
         block->epilogue.store(&block->epilogue, block->acc, block->acc_row, 0, 0, area.rows, area.cols);
     if (blocking->scatter_out)
         tw_copy(copiers, out, target, area.rows, area.cols);
@@ -209,6 +212,7 @@ TW_PRIVATE void tw_select_matrices(tw_matmul_state *x, size_t index)
     const tw_matmul_plan *plan = x->plan;
     const tw_matmul_problem *problem = &plan->gemm;
     const char *weights = NULL;
+    x->matrix = index;
     if (tw_has_windows(plan))
         select_windows(x, index);
     else if (problem->k != 0)
@@ -251,6 +255,7 @@ static void start_block(tw_matmul_state *x)
     epilogue->constants = &plan->gemm.epilogue;
     epilogue->store = plan->output->store;
     epilogue->is_inline = !tw_has_matrix_unit(x->kernel) && plan->output == x->kernel->outputs;
+    epilogue->dequantises = tw_dequantises(plan);
     epilogue->bias = epilogue->c = epilogue->out = NULL;
     epilogue->c_row = epilogue->out_row = 0;
     epilogue->multipliers = epilogue->shifts = NULL;

@@ -15,9 +15,11 @@ typedef struct tw_matmul_state {
     char *workspace;
     ptrdiff_t element, out_size;
     tw_view a, b, c, bias, out;
+    size_t matrix;                     /* of the batch */
     size_t first_pixel, first_channel; /* of out, for the matrix of a convolution that is at hand */
     size_t p, depth;                   /* the current block of K, in elements */
     tw_epilogue_constants constants;   /* the plan's, narrowed to the current columns' per-channel shifts */
+    tw_dequantisation dequantisation;
     tw_block block;
 } tw_matmul_state;
 

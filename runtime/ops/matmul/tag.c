@@ -2,7 +2,7 @@
 #include "outliers.h"
 #include "per_channel.h"
 
-enum { TW_WEIGHTS_MAGIC = 0x54575701 };
+enum { TW_WEIGHTS_MAGIC = 0x54575701, TW_ANY_ZERO_POINT = INT16_MAX };
 
 TW_PRIVATE tw_weights_tag tw_weights_tag_for(const tw_matmul_plan *plan)
 {
@@ -22,6 +22,10 @@ TW_PRIVATE tw_weights_tag tw_weights_tag_for(const tw_matmul_plan *plan)
         .k = plan->weights.layout.k,
         .n = plan->problem.n,
     };
+    if (tw_dequantises(plan)) {
+        tag.bias_type = plan->problem.has_float_bias ? plan->problem.out_type : (uint8_t)TW_NONE;
+        tag.a_zero = TW_ANY_ZERO_POINT;
+    }
     const tw_stage *stage = &plan->problem.epilogue.stage;
     tag.channels.vectors = (uint32_t)(stage->has_multipliers | stage->has_shifts << 1 | stage->has_scales << 2);
     tag.channels.row_scale = stage->row_scale;
@@ -52,10 +56,13 @@ static tw_status fail_tag(const tw_report *report, const tw_weights_tag *tag, co
     TW_TRY(check_tag_field(report, "N", tag->n, planned->n));
     for (size_t d = 0; d < TW_BATCH_RANK; d++)
         TW_TRY(check_tag_field(report, "batch size", tag->batch[d], planned->batch[d]));
+    const bool one_dequantises =
+        tw_builds(TW_FLOAT_TYPES) && (tag->a_zero == TW_ANY_ZERO_POINT) != tw_dequantises(plan);
     return TW_FAIL(report, TW_MISMATCH, "b was packed for another plan: %s",
-                   tag->bias_type != planned->bias_type ? "only one of them has a bias, or its type differs"
-                   : tag->a_zero != planned->a_zero     ? "for a, the type or a zero point differs"
-                                                        : "for b, the type or a zero point differs");
+                   one_dequantises                        ? "only one of them has an out of floats"
+                   : tag->bias_type != planned->bias_type ? "only one of them has a bias, or its type differs"
+                   : tag->a_zero != planned->a_zero       ? "for a, the type or a zero point differs"
+                                                          : "for b, the type or a zero point differs");
 }
 
 static tw_status fail_channels(const tw_report *report, const tw_stage *stage, const tw_channel_tag *found)

@@ -5,6 +5,7 @@
  *
  * A panel is tw_panel_width columns, a group of the kernel's depth at a time, and dense; the last group and the last
  * panel are padded. For bytes, the bias has the zero points' terms folded in. Nothing depends on M. */
+#include "dequantise.h"
 #include "outliers.h"
 #include "per_channel.h"
 
@@ -56,7 +57,12 @@ TW_PRIVATE tw_status tw_lay_out_weights(const tw_report *report, tw_matmul_plan 
     weights->layout.packer.nr = (uint16_t)width;
     weights->layout.bias_bytes = aligned(bias, is_small);
     weights->layout.flips = plan->bytes.flips_b;
-    weights->layout.a_zero = plan->bytes.a_zero;
+    weights->layout.a_zero = tw_dequantises(plan) ? 1 : plan->bytes.a_zero; /* see dequantise.h */
+    if (tw_dequantises(plan) && x->has_float_bias) {
+        weights->float_bias_at = weights->layout.bias_bytes;
+        weights->layout.bias_bytes =
+            tw_size_sum(weights->float_bias_at, aligned(tw_size_product(x->n, x->out_size), is_small));
+    }
     weights->matrix_bytes = aligned(tw_size_sum(weights->layout.bias_bytes, panels), is_small);
 
     size_t bytes = tw_size_product(weights->matrix_bytes, matrices);
@@ -90,7 +96,11 @@ static void pack_matrix(const tw_matmul_plan *plan, const tw_matmul_kernel *kern
     const char *bias = given->bias;
     if (tw_has_windows(plan) && bias != NULL)
         bias += tw_offset(index * layout.n, layout.bias_step); /* each matrix is a group */
-    tw_pack_weight_matrix(&layout, layout.k != 0 ? (const char *)given->b + offset : NULL, bias, matrix);
+    const bool has_float_bias = tw_dequantises(plan) && plan->problem.has_float_bias;
+    tw_pack_weight_matrix(&layout, layout.k != 0 ? (const char *)given->b + offset : NULL, has_float_bias ? NULL : bias,
+                          matrix);
+    if (has_float_bias)
+        tw_pack_float_bias(plan, bias, matrix);
 }
 
 static tw_status check_packing(const tw_report *report, const tw_matmul_plan *plan, const tw_operands *given,

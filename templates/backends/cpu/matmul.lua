@@ -2,6 +2,7 @@
 -- store from it. runtime/core/kernel.h has the contract of each function.
 local Dot = require("templates.gemm.dot")
 local cores = require("gen.target.cores")
+local dequantise = require("templates.backends.cpu.dequantise")
 local failure = require("gen.base.failure")
 local gemv = require("templates.gemm.gemv")
 local list = require("gen.base.list")
@@ -34,13 +35,14 @@ local function has_copiers(file)
   return not file.catalog.small or file.isa.vector_bytes ~= nil
 end
 
----The output types. A small build requantises bytes to s16 only if --types has s16.
+---The output types. Bytes give a float only if --types has it, and in a small build the same goes for s16.
 ---@param file SourceFile
 ---@param dot Dot
 ---@return string[]
 local function outputs_of(file, dot)
-  return list.filter(dot.outputs, function(type)
-    return type ~= "s16" or not file.catalog.small or list.has(file.catalog.types, type)
+  return list.filter(list.flatten({ dot.outputs, Dot.signature(dot.type).dequantised }), function(type)
+    local is_always_built = list.has(dot.outputs, type) and (type ~= "s16" or not file.catalog.small)
+    return is_always_built or list.has(file.catalog.types, type)
   end)
 end
 
@@ -56,7 +58,8 @@ local function output_table(file, dot)
       local transposer = has_copiers(file)
         and (dot.float or size == types.get(dot.type).size and not file.catalog.small)
         and file:import("transpose", type)
-      local store_function = store.define(file, dot.acc, type, loops)
+      local store_function = list.has(dot.outputs, type) and store.define(file, dot.acc, type, loops)
+        or dequantise.define(file, type, loops)
       return text.format("{$, $, {$, $, NULL, NULL}}", types.get(type).enum, store_function, size, transposer or "NULL")
     end)
     file.body:initialise(text.format("static const tw_matmul_output $[]", name), entries, "{0}")
@@ -116,7 +119,7 @@ local function describe_microkernels(set)
       ".packed = " .. packed,
       ".microkernels = " .. microkernels,
       ".gemv_dot = " .. (has_gemv and gemv.by_dot(file, dot, loops) or "NULL"),
-      ".gemv_axpy = " .. (has_gemv and dot.float and gemv.by_axpy(file, dot, loops) or "NULL"),
+      ".gemv_axpy = " .. (has_gemv and dot:is_multiply_add() and gemv.by_axpy(file, dot, loops) or "NULL"),
       ".widen = " .. ((widens or file.catalog.convolves and dot.type == "f32") and widen.define(file, dot) or "NULL"),
       interleave and ".interleave = " .. interleave or nil,
     },
@@ -136,6 +139,7 @@ end
 local function describe_set(file, instance, dot)
   local set = { file = file, instance = instance, dot = dot, lanes = file.isa:lanes(dot.acc) }
   set.is_depthwise = instance.op.builds_on ~= nil
+  set.dequantises = not set.is_depthwise and #list.without(outputs_of(file, dot), dot.outputs) > 0
   local own = dot.on_unit and on_unit.describe(file, instance) or describe_microkernels(set)
   local signature = Dot.signature(dot.type)
   local arithmetic = {
@@ -145,7 +149,7 @@ local function describe_set(file, instance, dot)
     ".paired = " .. tostring(dot.rows == 2),
     ".a_is_unsigned = " .. tostring(dot.type == "s8" and dot.a ~= "s8"),
     ".tap_depth = " .. (set.is_depthwise and dot.tap_depth or 0),
-    ".flushes = " .. tostring(dot.float and file.isa.flushes or false),
+    ".flushes = " .. tostring(dot.needs_flush_flag),
     ".a_size = " .. types.get(dot.a).size,
     ".lanes = " .. set.lanes,
   }

@@ -1,5 +1,6 @@
 -- The microkernels of a plan: an unrolled one for packed B, and others of every lower height for any strides.
 local cores = require("gen.target.cores")
+local dequantise = require("templates.backends.cpu.dequantise")
 local list = require("gen.base.list")
 local microkernel = require("templates.gemm.microkernel")
 local prefetch = require("templates.backends.cpu.prefetch")
@@ -18,6 +19,7 @@ local microkernel_set = {}
 ---@field dot Dot
 ---@field lanes integer
 ---@field is_depthwise? boolean
+---@field dequantises? boolean if it multiplies bytes, and one of its outputs is a float
 
 ---@param set MicrokernelSet
 ---@return integer count of k-steps in an iteration of the packed microkernel's loop
@@ -42,13 +44,14 @@ function microkernel_set.tall_rows(set)
 end
 
 ---Stores partial accumulators for the next cache block of K, and passes finished ones to the epilogue's store function.
----If the accumulators are left in the block's own memory, the runtime calls that function.
+---If the accumulators are left in the block's own memory, the runtime calls that function, unless it dequantises.
 ---@param k Builder
----@param type string
+---@param set MicrokernelSet
 ---@param spots Spot[][]
 ---@param cols integer
 ---@param is_left boolean
-local function store_accumulators(k, type, spots, cols, is_left)
+local function store_accumulators(k, set, spots, cols, is_left)
+  local type = set.dot.acc
   local ctype = types.get(type).ctype
   local in_block = text.format("($ *)block->acc + i * acc_row + j", ctype)
   k:when(not is_left, function()
@@ -60,8 +63,11 @@ local function store_accumulators(k, type, spots, cols, is_left)
   for _, spot in ipairs(list.flatten(spots)) do
     k:store(accs:at(spot.row, "acc_row"):at(spot.col), spot.value)
   end
-  k:when(not is_left and "!block->stores_partial", function()
-    k:line("block->epilogue.store(&block->epilogue, finished, $, i, j, $, tw_min(j_end - j, $));", cols, #spots, cols)
+  local calls = not is_left and "!block->stores_partial"
+    or set.dequantises and "!block->stores_partial && block->epilogue.dequantises"
+  k:when(calls or false, function()
+    local from = is_left and "acc, acc_row" or text.format("finished, $", cols)
+    k:line("block->epilogue.store(&block->epilogue, $, i, j, $, tw_min(j_end - j, $));", from, #spots, cols)
   end)
 end
 
@@ -106,7 +112,7 @@ local function finish_tile(k, set, spots, cols)
     end)
   end, function()
     k:region("edge", function()
-      store_accumulators(k, dot.acc, spots, cols, is_complete or dot.acc == "s32")
+      store_accumulators(k, set, spots, cols, is_complete or dot.acc == "s32")
     end)
   end)
 end
@@ -172,7 +178,17 @@ local function one_tile(k, set, shape, packed)
         or nil,
     })
   end)
-  finish_tile(k, set, spots, shape.cols)
+  local may_dequantise = packed
+    and set.dequantises
+    and microkernel_set.is_inline(set)
+    and dequantise.is_inline_on(k.isa)
+  k:when(may_dequantise and dequantise.condition(shape.cols) or false, function()
+    k:region("dequantised", function()
+      dequantise.inline(k, spots)
+    end)
+  end, function()
+    finish_tile(k, set, spots, shape.cols)
+  end)
 end
 
 ---@param set MicrokernelSet

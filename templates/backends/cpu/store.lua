@@ -12,7 +12,7 @@ local value = require("gen.lang.value")
 
 local store = {}
 
-local PARAMETERS =
+store.PARAMETERS =
   "const tw_epilogue *epilogue, const void *acc, size_t acc_row, size_t i, size_t j, size_t rows, size_t cols"
 
 ---Declares a pointer to the origin in c or out, and returns a function from a position to its address.
@@ -62,6 +62,8 @@ local function bindings_of(acc_type, out_type, origin)
   end
   return { has = has, open = open }
 end
+
+store.open_matrix, store.bindings_of = open_matrix, bindings_of
 
 ---Takes floats in registers through the epilogue, and stores them.
 ---@param k Builder
@@ -227,6 +229,17 @@ local function store_bytes_fast(k, type, general)
   end)
 end
 
+---@param loops Loop[]
+---@param regions table<string, Counts>
+---@param type string of out
+---@param lanes integer
+function store.add_loops(loops, regions, type, lanes)
+  for _, region in ipairs(list.sorted_keys(regions)) do
+    loops[#loops + 1] = region:find("^TW_")
+      and { name = region, variant = ".out = " .. types.get(type).enum, elements = lanes, counts = regions[region] }
+  end
+end
+
 ---Defines a tw_store_fn, and returns its name. Rows of integer accumulators must be readable up to a whole vector.
 ---@param file SourceFile
 ---@param acc_type string
@@ -237,12 +250,8 @@ function store.define(file, acc_type, out_type, loops)
   -- Once it is clamped, a byte of either sign is stored the same way.
   local type, is_wide = out_type == "u8" and "s8" or out_type, acc_type == "s64" or acc_type == "s128"
   local function define(name, comment, build)
-    local _, regions = file:define(name, PARAMETERS, comment, build)
-    for _, region in ipairs(list.sorted_keys(regions)) do
-      local variant, elements = ".out = " .. types.get(type).enum, file.isa:lanes(acc_type)
-      loops[#loops + 1] = region:find("^TW_")
-        and { name = region, variant = variant, elements = elements, counts = regions[region] }
-    end
+    local _, regions = file:define(name, store.PARAMETERS, comment, build)
+    store.add_loops(loops, regions, type, file.isa:lanes(acc_type))
     return name
   end
   local name = is_wide and file:symbol("store", acc_type, type) or file:symbol("store", type)

@@ -1,7 +1,19 @@
 -- Converts rows of A to the type that the dot instruction takes, once for all the tiles of a micro-panel.
 local text = require("gen.base.text")
+local types = require("gen.lang.types")
 
 local widen = {}
+
+---The types that A is read and written as. Bytes may be flipped, and floats of 16 bits that stay so are only moved.
+---@param dot Dot
+---@return string from
+---@return string to
+function widen.types(dot)
+  if types.get(dot.a).register then
+    return "s16", "s16"
+  end
+  return dot.type == "s8" and dot.a ~= "s8" and "u8" or dot.type, dot.a
+end
 
 ---Converts one group of bytes for a dot instruction that `widens_by_parts`. The top bit of each byte is flipped first.
 ---@param k Builder
@@ -31,7 +43,7 @@ function widen.by_length(k, dot, flips, body)
     return
   end
   local function convert(from, to, p, count)
-    local x = k:load(from:at(p), dot.a, count)
+    local x = k:load(from:at(p), to.type, count)
     k:store(to:at(p), flips and k:apply("bit_xor", x, flips) or x, count)
   end
   k:when(lanes == 1 or text.format("k >= $", lanes), function()
@@ -58,7 +70,7 @@ end
 ---@return string
 function widen.define(file, dot, linkage)
   local bytes = dot.type == "s8"
-  local from_type = bytes and dot.a ~= "s8" and "u8" or dot.type
+  local from_type, to_type = widen.types(dot)
   local parameters = "const void *in, ptrdiff_t in_row, void *out, size_t out_row, size_t rows, size_t k, "
     .. (bytes and "" or "TW_MAYBE_UNUSED ")
     .. "uint8_t flip"
@@ -72,7 +84,7 @@ function widen.define(file, dot, linkage)
         k:loop("size_t r = 0; r < rows; r++", function()
           along(
             k:input_at("from", from_type, "in", "tw_offset(r, in_row)"),
-            k:output_at("to", dot.a, "out", "r * out_row")
+            k:output_at("to", to_type, "out", "r * out_row")
           )
         end)
       end

@@ -1,6 +1,7 @@
 -- What every matmul schedule starts with: how an input becomes a factor, and how an accumulator becomes an output.
 local epilogue = require("templates.backends.opencl.epilogue")
 local text = require("gen.base.text")
+local types = require("gen.lang.types")
 
 local operands = {}
 
@@ -10,6 +11,14 @@ local operands = {}
 ---@field acc string
 ---@field from string the factor of an input x
 ---@field multiply_add string acc + a * b
+
+---@param type string
+---@param element string
+---@return DeviceArithmetic
+local function as_f32(type, element)
+  local from, multiply_add = types.widened(type, "x"), "tw_multiply_add(a, b, acc)"
+  return { element = element, factor = "float", acc = "float", from = from, multiply_add = multiply_add }
+end
 
 ---Bytes are centred as they are loaded, so their zero points cost nothing later.
 ---@type table<string, DeviceArithmetic>
@@ -22,14 +31,9 @@ operands.ARITHMETIC = {
     multiply_add = "acc + (uint)(a * b)",
   },
   s16 = { element = "short", factor = "int", acc = "ulong", from = "x", multiply_add = "acc + (ulong)(long)(a * b)" },
-  f16 = {
-    element = "ushort",
-    factor = "float",
-    acc = "float",
-    from = "tw_f32_from_f16(x)",
-    multiply_add = "tw_multiply_add(a, b, acc)",
-  },
-  f32 = { element = "float", factor = "float", acc = "float", from = "x", multiply_add = "tw_multiply_add(a, b, acc)" },
+  f16 = as_f32("f16", "ushort"),
+  bf16 = as_f32("bf16", "ushort"),
+  f32 = as_f32("f32", "float"),
   f64 = { element = "double", factor = "double", acc = "double", from = "x", multiply_add = "fma(a, b, acc)" },
 }
 

@@ -42,6 +42,17 @@ TW_VERB ushort tw_f16_from_f32(float x)
     return bits;
 }
 
+TW_VERB float tw_f32_from_bf16(ushort top)
+{
+    return as_float((uint)top << 16);
+}
+
+TW_VERB ushort tw_bf16_from_f32(float x)
+{
+    const uint bits = as_uint(x);
+    return (bits & INT32_MAX) > 0x7f800000 ? (bits >> 16 & 0x8000) | 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
 /* A device without the instruction would emulate fma, many times slower. */
 #ifdef TW_HAS_FMA
 #define tw_multiply_add fma

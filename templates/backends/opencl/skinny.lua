@@ -120,7 +120,7 @@ ${opening}
 local skinny = {}
 
 ---The elements in a vector of each type: 16 bytes, as far as the registers allow.
-skinny.WIDE = { s8 = 8, s16 = 4, f16 = 8, f32 = 4, f64 = 2 }
+skinny.WIDE = { s8 = 8, s16 = 4, f16 = 8, bf16 = 8, f32 = 4, f64 = 2 }
 
 ---@param device Device
 ---@param type string

@@ -8,7 +8,14 @@ return Op.new({
   name = "matmul",
   kind = "matmul",
   types = list.flatten(list.pluck(Dot.SIGNATURES, "a")),
-  tensors = { a = "required", b = "per_channel", c = "optional", bias = "optional", out = "required" },
+  tensors = {
+    a = "required",
+    b = "per_channel",
+    c = "optional",
+    bias = "optional",
+    row_scales = "optional",
+    out = "required",
+  },
   fields = output_stage.with_fields({
     transpose_a = { kind = "boolean", flag = "TW_TRANSPOSE_A" },
     transpose_b = { kind = "boolean", flag = "TW_TRANSPOSE_B" },

@@ -19,7 +19,7 @@ local function side()
 end
 
 local function matmul(x)
-  x.type = pick({ "f32", "f32", "f64", "f16", "s8", "s8", "u8", "s16", "s32" })
+  x.type = pick({ "f32", "f32", "f64", "f16", "bf16", "s8", "s8", "u8", "s16", "s32" })
   x.m, x.n, x.k = x.batch ~= "any" and sometimes("any") or side(), side(), side()
   x.transpose_a, x.transpose_b, x.packed, x.bias = sometimes(true), sometimes(true), sometimes(true), sometimes(true)
   x.a_stride = not (x.m == "any" and x.transpose_a) and sometimes(80) or nil
@@ -31,7 +31,13 @@ local function matmul(x)
     x.steps = sometimes({ "add", { "requantize", out_scale = 0.2, rounding = pick({ "double", "fp32" }) }, "relu" })
   else
     x.alpha, x.beta = sometimes(0.3), sometimes(-2)
-    x.steps = sometimes({ pick({ "relu", "bias" }), { "mul", broadcast = pick({ "none", "row", "column" }) } })
+    x.out_type = x.type == "bf16" and sometimes("f32") or nil
+    x.steps = x.type == "bf16" and not x.out_type and sometimes({ "relu" })
+      or (x.type ~= "bf16" or x.out_type) and sometimes({
+        pick({ "relu", "bias" }),
+        { "mul", broadcast = pick({ "none", "row", "column" }) },
+      })
+      or nil
   end
 end
 

@@ -6,6 +6,12 @@
     <elf-symbol name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_init' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_init_checkParams' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_perfEst' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_exec' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_exec_checkParams' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_getHandleSize' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_init' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_init_checkParams' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_perfEst' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_exec' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_exec_checkParams' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_getHandleSize' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -34,6 +40,8 @@
     <elf-symbol name='tw_cl_build_log' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_cl_create' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_cl_kernel_name' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tw_cl_pack_weights' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tw_cl_packed_size' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_cl_prepare' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_cl_release' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_cl_run' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -50,6 +58,7 @@
     <elf-symbol name='tw_mmalib_3d_init_checkParams' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_mmalib_3d_perfEst' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_mmalib_error' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tw_mmalib_five_perfEst' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_mul_init' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_multiplier_for' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tw_pack_weights' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -128,6 +137,12 @@
       <enumerator name='TW_ISA_NEONDOT' value='64'/>
       <enumerator name='TW_ISA_NEONI8MM' value='128'/>
       <enumerator name='TW_ISA_C7X' value='256'/>
+      <enumerator name='TW_ISA_ARMDSP' value='512'/>
+      <enumerator name='TW_ISA_MVE' value='1024'/>
+      <enumerator name='TW_ISA_WASM' value='2048'/>
+      <enumerator name='TW_ISA_RVV' value='4096'/>
+      <enumerator name='TW_ISA_AVX512BF16' value='8192'/>
+      <enumerator name='TW_ISA_NEONBF16' value='16384'/>
     </enum-decl>
     <enum-decl name='tw_rounding' id='d6571026'>
       <underlying-type type-id='9cac1fee'/>
@@ -156,6 +171,7 @@
       <enumerator name='TW_F16' value='7'/>
       <enumerator name='TW_F32' value='8'/>
       <enumerator name='TW_F64' value='9'/>
+      <enumerator name='TW_BF16' value='10'/>
     </enum-decl>
     <typedef-decl name='MMALIB_FUNCTION_STYLE' type-id='02f32f53' id='66051757'/>
     <typedef-decl name='MMALIB_activation_type_e' type-id='d74cc66e' id='0ba4f67a'/>
@@ -174,6 +190,7 @@
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='tilewright.c' language='LANG_C11'>
+    <type-decl name='bool' size-in-bits='8' id='c894953d'/>
     <type-decl name='char' size-in-bits='8' id='a84c031d'/>
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='4064' id='040ffb78'>
       <subrange length='508' type-id='f0981eeb' id='29bc7ef0'/>
@@ -194,11 +211,25 @@
       <enumerator name='MMALIB_ERR_BUFFER_TOO_SMALL' value='10'/>
       <enumerator name='MMALIB_ERR_INVALID_ACTIVATION' value='11'/>
       <enumerator name='MMALIB_ERR_INVALID_SHIFT' value='12'/>
+      <enumerator name='MMALIB_ERROR_MAX' value='13'/>
       <enumerator name='MMALIB_STATUS_NOT_SET' value='999'/>
       <enumerator name='TW_MMALIB_MULTIPLY_BASE' value='10000'/>
       <enumerator name='TW_MMALIB_ACCUMULATE_BASE' value='11000'/>
       <enumerator name='TW_MMALIB_TRANSPOSE_BASE' value='12000'/>
       <enumerator name='TW_MMALIB_POINTWISE_BASE' value='13000'/>
+      <enumerator name='TW_MMALIB_BIAS_BASE' value='14000'/>
+      <enumerator name='MMALIB_ERR_MATRIX_MATRIX_MULTIPLY_UNSUPPORTED_INPUT_TYPE' value='10000'/>
+      <enumerator name='MMALIB_ERR_MATRIX_MATRIX_MULTIPLY_UNSUPPORTED_OUTPUT_TYPE' value='10001'/>
+      <enumerator name='MMALIB_ERR_MATRIX_MATRIX_MULTIPLY_UNSUPPORTED_TYPE_COMBINATION' value='10002'/>
+      <enumerator name='MMALIB_ERR_MATRIX_MATRIX_MULTIPLY_ACCUMULATE_UNSUPPORTED_INPUT_TYPE' value='11000'/>
+      <enumerator name='MMALIB_ERR_MATRIX_MATRIX_MULTIPLY_ACCUMULATE_UNSUPPORTED_OUTPUT_TYPE' value='11001'/>
+      <enumerator name='MMALIB_ERR_MATRIX_MATRIX_MULTIPLY_ACCUMULATE_UNSUPPORTED_TYPE_COMBINATION' value='11002'/>
+      <enumerator name='MMALIB_ERR_MATRIX_TRANSPOSE_UNSUPPORTED_INPUT_TYPE' value='12000'/>
+      <enumerator name='MMALIB_ERR_MATRIX_TRANSPOSE_UNSUPPORTED_OUTPUT_TYPE' value='12001'/>
+      <enumerator name='MMALIB_ERR_MATRIX_TRANSPOSE_UNSUPPORTED_TYPE_COMBINATION' value='12002'/>
+      <enumerator name='MMALIB_ERR_POINTWISE_MATRIX_MATRIX_MULTIPLY_UNSUPPORTED_INPUT_TYPE' value='13000'/>
+      <enumerator name='MMALIB_ERR_POINTWISE_MATRIX_MATRIX_MULTIPLY_UNSUPPORTED_OUTPUT_TYPE' value='13001'/>
+      <enumerator name='MMALIB_ERR_POINTWISE_MATRIX_MATRIX_MULTIPLY_UNSUPPORTED_TYPE_COMBINATION' value='13002'/>
     </enum-decl>
     <enum-decl name='tw_status' id='5baaae14'>
       <underlying-type type-id='9cac1fee'/>
@@ -232,6 +263,35 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='8'>
         <var-decl name='shift' type-id='ee31ee44' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_InitArgs' size-in-bits='160' is-struct='yes' naming-typedef-id='03c8f1ee' visibility='default' id='f6b80b65'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='funcStyle' type-id='ee31ee44' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='8'>
+        <var-decl name='activationType' type-id='ee31ee44' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='pSatMax' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='pSatMin' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='96'>
+        <var-decl name='bTranspose' type-id='ee31ee44' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='104'>
+        <var-decl name='biasOrder' type-id='ee31ee44' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='112'>
+        <var-decl name='scaleAndShiftFlag' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='120'>
+        <var-decl name='scaleShiftOrder' type-id='ee31ee44' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='interleavedFlag' type-id='ee31ee44' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_InitArgs' size-in-bits='96' is-struct='yes' naming-typedef-id='166af935' visibility='default' id='e163a89a'>
@@ -458,7 +518,7 @@
         <var-decl name='scales' type-id='a4fde32f' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='tw_convert_desc' size-in-bits='2432' is-struct='yes' visibility='default' id='482dd9dc'>
+    <class-decl name='tw_convert_desc' size-in-bits='3520' is-struct='yes' visibility='default' id='482dd9dc'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -479,6 +539,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='2368'>
         <var-decl name='rounding' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2432'>
+        <var-decl name='row_scales' type-id='a4fde32f' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tw_cycles' size-in-bits='512' is-struct='yes' visibility='default' id='301c9872'>
@@ -552,7 +615,7 @@
         <var-decl name='table' type-id='62946659' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='tw_matmul_desc' size-in-bits='9280' is-struct='yes' visibility='default' id='54a908b7'>
+    <class-decl name='tw_matmul_desc' size-in-bits='10368' is-struct='yes' visibility='default' id='54a908b7'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -609,6 +672,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='8192'>
         <var-decl name='scales' type-id='a4fde32f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='9280'>
+        <var-decl name='row_scales' type-id='a4fde32f' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tw_mul_desc' size-in-bits='3584' is-struct='yes' visibility='default' id='211e5687'>
@@ -669,7 +735,10 @@
         <var-decl name='scales' type-id='bc47ccdc' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='512'>
-        <var-decl name='reserved' type-id='2095f7e3' visibility='default'/>
+        <var-decl name='row_scales' type-id='361f7a7d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='reserved' type-id='20a74104' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tw_plan' size-in-bits='32768' is-struct='yes' visibility='default' id='fd0f070e'>
@@ -939,6 +1008,7 @@
       <subrange length='8' type-id='f0981eeb' id='56e0c0b1'/>
     </array-type-def>
     <typedef-decl name='MMALIB_LINALG_matrixMatrixMultiplyAccumulate_ixX_ixX_ixX_oxX_InitArgs' type-id='4ed4cf1c' id='284b2593'/>
+    <typedef-decl name='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_InitArgs' type-id='f6b80b65' id='03c8f1ee'/>
     <typedef-decl name='MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_InitArgs' type-id='e163a89a' id='166af935'/>
     <typedef-decl name='MMALIB_LINALG_matrixTranspose_ixX_oxX_InitArgs' type-id='6427d50a' id='2f053797'/>
     <typedef-decl name='MMALIB_LINALG_pointwiseMatrixMatrixMultiply_ixX_ixX_oxX_InitArgs' type-id='44685f94' id='c148669d'/>
@@ -1020,8 +1090,8 @@
     </array-type-def>
     <type-decl name='unsigned int' size-in-bits='32' id='f0981eec'/>
     <type-decl name='unsigned long int' size-in-bits='64' id='f0981eeb'/>
-    <array-type-def dimensions='1' type-id='eaa32e2f' size-in-bits='512' id='2095f7e3'>
-      <subrange length='8' type-id='f0981eeb' id='56e0c0b1'/>
+    <array-type-def dimensions='1' type-id='eaa32e2f' size-in-bits='448' id='20a74104'>
+      <subrange length='7' type-id='f0981eeb' id='16fc326e'/>
     </array-type-def>
     <pointer-type-def type-id='d42c2e2b' size-in-bits='64' id='ffab62bb'/>
     <pointer-type-def type-id='69ce525d' size-in-bits='64' id='1dc21a5d'/>
@@ -1032,6 +1102,8 @@
     <pointer-type-def type-id='7ea611ec' size-in-bits='64' id='ecc6a9f5'/>
     <qualified-type-def type-id='284b2593' const='yes' id='ae5275a3'/>
     <pointer-type-def type-id='ae5275a3' size-in-bits='64' id='f4cf06ab'/>
+    <qualified-type-def type-id='03c8f1ee' const='yes' id='7a488c1e'/>
+    <pointer-type-def type-id='7a488c1e' size-in-bits='64' id='b434b5dc'/>
     <qualified-type-def type-id='166af935' const='yes' id='202696c5'/>
     <pointer-type-def type-id='202696c5' size-in-bits='64' id='8bbf9a3d'/>
     <qualified-type-def type-id='2f053797' const='yes' id='a6b87ce7'/>
@@ -1292,6 +1364,21 @@
       <parameter type-id='6ebd4dd5'/>
       <return type-id='d391e978'/>
     </function-decl>
+    <function-decl name='tw_cl_packed_size' mangled-name='tw_cl_packed_size' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tw_cl_packed_size'>
+      <parameter type-id='e9576325'/>
+      <return type-id='b59d7dce'/>
+    </function-decl>
+    <function-decl name='tw_cl_pack_weights' mangled-name='tw_cl_pack_weights' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tw_cl_pack_weights'>
+      <parameter type-id='e9576325'/>
+      <parameter type-id='d310ee2a'/>
+      <parameter type-id='72975cdc'/>
+      <parameter type-id='a3400861'/>
+      <parameter type-id='9b16d75c'/>
+      <parameter type-id='cdba83c2'/>
+      <parameter type-id='ecc6a9f5'/>
+      <parameter type-id='6ebd4dd5'/>
+      <return type-id='d391e978'/>
+    </function-decl>
     <function-decl name='tw_cl_workspace_size' mangled-name='tw_cl_workspace_size' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tw_cl_workspace_size'>
       <parameter type-id='e9576325'/>
       <return type-id='b59d7dce'/>
@@ -1344,6 +1431,14 @@
       <parameter type-id='68995353'/>
       <parameter type-id='416c76b7'/>
       <parameter type-id='5d6479ae'/>
+      <parameter type-id='5d6479ae'/>
+      <parameter type-id='5d6479ae'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='tw_mmalib_five_perfEst' mangled-name='tw_mmalib_five_perfEst' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tw_mmalib_five_perfEst'>
+      <parameter type-id='812c451e'/>
+      <parameter type-id='68995353'/>
+      <parameter type-id='68995353'/>
       <parameter type-id='5d6479ae'/>
       <parameter type-id='5d6479ae'/>
       <return type-id='48b5725f'/>
@@ -1505,6 +1600,58 @@
       <parameter type-id='a01f4125'/>
       <parameter type-id='a01f4125'/>
       <parameter type-id='a01f4125'/>
+      <parameter type-id='5d6479ae'/>
+      <parameter type-id='5d6479ae'/>
+      <parameter type-id='4aafb922'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_getHandleSize' mangled-name='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_getHandleSize' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_getHandleSize'>
+      <parameter type-id='b434b5dc'/>
+      <return type-id='3ff5601b'/>
+    </function-decl>
+    <function-decl name='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_init_checkParams' mangled-name='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_init_checkParams' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_init_checkParams'>
+      <parameter type-id='812c451e'/>
+      <parameter type-id='a01f4125'/>
+      <parameter type-id='a01f4125'/>
+      <parameter type-id='68995353'/>
+      <parameter type-id='a01f4125'/>
+      <parameter type-id='b434b5dc'/>
+      <return type-id='8237215f'/>
+    </function-decl>
+    <function-decl name='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_init' mangled-name='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_init' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_init'>
+      <parameter type-id='812c451e'/>
+      <parameter type-id='a01f4125'/>
+      <parameter type-id='a01f4125'/>
+      <parameter type-id='68995353'/>
+      <parameter type-id='68995353'/>
+      <parameter type-id='a01f4125'/>
+      <parameter type-id='b434b5dc'/>
+      <return type-id='8237215f'/>
+    </function-decl>
+    <function-decl name='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_exec_checkParams' mangled-name='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_exec_checkParams' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_exec_checkParams'>
+      <parameter type-id='812c451e'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='8237215f'/>
+    </function-decl>
+    <function-decl name='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_exec' mangled-name='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_exec' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_exec'>
+      <parameter type-id='812c451e'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='8237215f'/>
+    </function-decl>
+    <function-decl name='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_perfEst' mangled-name='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_perfEst' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='MMALIB_LINALG_matrixMatrixMultiplyBias_ixX_ixX_oxX_perfEst'>
+      <parameter type-id='812c451e'/>
+      <parameter type-id='a01f4125'/>
+      <parameter type-id='a01f4125'/>
+      <parameter type-id='a01f4125'/>
+      <parameter type-id='5d6479ae'/>
       <parameter type-id='5d6479ae'/>
       <parameter type-id='5d6479ae'/>
       <parameter type-id='4aafb922'/>

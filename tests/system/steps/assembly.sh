@@ -34,7 +34,7 @@ arch_follows_the_simulation() { # ISA 'TYPE ROWS COLS DEPTH_OF_A_TURN' CORE...
 
 if [ -n "$x86_host" ] && build_host; then
     for compiler in cc ${full:+clang clang-19}; do
-        for isa in avx2 avx512 avxvnni avx512vnni; do
+        for isa in avx2 avx512 avxvnni avx512vnni avx512bf16; do
             have "$isa, $compiler" "$compiler" &&
                 check "$isa, $compiler: no inner loop touches the stack" inner_loops host "$isa" "$compiler"
         done
@@ -79,6 +79,7 @@ if build_aarch64 && build_host &&
     fi
     neon_loops neondot s8_5x16 neoverse-n1 sdot 2 10 && arch_follows_the_simulation neondot 's8 5 16 16' cortex-a55 cortex-a76 neoverse-n1
     neon_loops neoni8mm s8_6x16 neoverse-v2 smmla 4 10 && arch_follows_the_simulation neoni8mm 's8 6 16 8' neoverse-v2
+    check 'neonbf16: no inner loop touches the stack' inner_loops aarch64 neonbf16 aarch64-linux-gnu-gcc
     if have 'Cortex-M loops' arm-none-eabi-gcc clang-19 llvm-mca-19; then
         # A pointwise layer, with enough K for a loop.
         echo 'return { kernels = { { name = "layer", op = "matmul", type = "s8", m = 12, n = 16, k = 256, packed = true } } }' >"$work/layer.lua"

@@ -40,11 +40,11 @@ if build_host; then
 
     # With --all, the x86 ISAs that this CPU lacks run through SIMDe; with --full, they all do.
     through_simde=''
-    for isa in ${x86_host:+avx2 avx512 avxvnni avx512vnni}; do
+    for isa in ${x86_host:+avx2 avx512 avxvnni avx512vnni avx512bf16}; do
         if [ -n "$full" ] || ! runnable_isas | grep -qx "$isa"; then through_simde="$through_simde $isa"; fi
     done
     if [ -n "$all" ] && [ -n "$through_simde" ] && have SIMDe clang-19 &&
-        build simde tw-check --dispatch=static --isa=avx2,avx512,avxvnni,avx512vnni CC=clang-19 LDFLAGS=-lm CFLAGS="-O1 -w -I'$root/tests/system/emulation'"; then
+        build simde tw-check --dispatch=static --isa=avx2,avx512,avxvnni,avx512vnni,avx512bf16 CC=clang-19 LDFLAGS=-lm CFLAGS="-O1 -w -I'$root/tests/system/emulation'"; then
         for isa in $through_simde; do
             tally "$isa (emulated by SIMDe): regression" in_two_shards "$work/simde/tw-check" --filter="*_$isa/*"
             check "digest: $isa (emulated by SIMDe)" same_digest "$work/simde/tw-check" --isa="$isa"

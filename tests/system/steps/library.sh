@@ -77,11 +77,11 @@ build_host() { build host all CFLAGS=-Werror; }
 
 # Whether this CPU runs an ISA of a build. One whose kernels fail or crash is not absent, and so goes on to fail its tests.
 runs_isa() { # BUILD ISA
-    ! "$work/$1/tw-check" --filter="tw_matmul_s8_*_$2/batches" 2>&1 | grep -q '^0 passed, 0 failed, '
+    ! "$work/$1/tw-check" --filter="tw_matmul_*_$2/batches" 2>&1 | grep -q '^0 passed, 0 failed, '
 }
 
 runnable_isas() {
-    for isa in scalar avx2 avx512 avxvnni avx512vnni neon neondot neoni8mm; do
+    for isa in scalar avx2 avx512 avxvnni avx512vnni avx512bf16 neon neondot neoni8mm neonbf16; do
         if runs_isa host "$isa"; then echo "$isa"; fi
     done
 }
@@ -96,6 +96,7 @@ on_aarch64() { qemu-aarch64 -L /usr/aarch64-linux-gnu -cpu "$@"; }
 
 board_folder=$root/tests/tools/board
 . "$board_folder/board.sh"
+. "$board_folder/engines.sh"
 
 have_boards() { have "$1" arm-none-eabi-gcc qemu-system-arm clang-19; }
 

@@ -1,6 +1,7 @@
 # Compiled models, against their published outputs, TensorFlow Lite Micro and the reference loops.
 networks=${TW_TEST_DATA:-}/networks
 simde=${full:+${x86_host:+avx512 avxvnni avx512vnni}}
+lengths='128 256 1024' # of RISC-V's vectors
 export PYTHONDONTWRITEBYTECODE=1
 
 # on_each_target FOLDER TEST OPTION...: TEST gets a label, a compiler and what runs the program. One bundle serves each CPU.
@@ -15,6 +16,8 @@ on_each_target() {
         done
         have AArch64 aarch64-linux-gnu-gcc qemu-aarch64 &&
             $judge 'AArch64 (emulated)' "$made" 'aarch64-linux-gnu-gcc -static' 'max cortex-a76 cortex-a53'
+        have WebAssembly clang-19 node && $judge 'wasm (node)' "$made" "$wasm_cc $wasm_ldflags" node
+        have RISC-V clang-19 qemu-riscv64 && $judge 'RISC-V (emulated)' "$made" "$riscv_cc $riscv_ldflags" "$lengths"
         have_boards Cortex-M && for each in $boards; do
             choose_board "${each%:*}" "${each#*:}" && $judge "$each (emulated)" "$made" "$board_cc -O2 ${board_warnings:-}" board
         done
@@ -22,7 +25,8 @@ on_each_target() {
     check "$made: generate for a C7x" bundle "$made-c7x" "$@" --target=c7100 --emulate && $judge 'C7x (emulated)' "$made-c7x" cc ''
 }
 
-# builds_and_runs FOLDER COMPILER ARM_CPUS PROGRAM ARGUMENT...: the CPU `board` is the one that choose_board chose.
+# builds_and_runs FOLDER COMPILER CPUS PROGRAM ARGUMENT...: a CPU is an AArch64 core, the bits of a RISC-V's vectors, `node`,
+# or the `board` that choose_board chose.
 builds_and_runs() {
     folder=$work/$1 compiler=$2 cpus=$3 program=$4
     shift 4
@@ -33,7 +37,13 @@ builds_and_runs() {
     fi
     $compiler -I"$folder" -I"${trials:-.}" "tests/system/programs/$program" "$folder/tilewright.c" -lm -o "$folder/run" || return
     [ -n "$cpus" ] || "$folder/run" "$@" || return
-    for cpu in $cpus; do qemu-aarch64 -cpu "$cpu" "$folder/run" "$@" || return; done
+    for cpu in $cpus; do
+        case $cpu in
+        node) on_node "$folder/run" "$@" ;;
+        [0-9]*) on_riscv "$cpu" "$folder/run" "$@" ;;
+        *) qemu-aarch64 -cpu "$cpu" "$folder/run" "$@" ;;
+        esac || return
+    done
 }
 
 runs_trials() { tally "$2 on $1" builds_and_runs "$2" "$3" "$4" run_models.c; }
@@ -110,7 +120,7 @@ if [ -d "$networks" ]; then
     done
     for name in kws micro_speech hello_world ad01 resnet ${full:+vww resnet_f32 vww_f32 mobilenet_v1_u8 mobilenet_v2}; do
         network=$networks/$name
-        [ "$name" != vww ] || simde='' # from here on, they would take too long
+        [ "$name" != vww ] || simde='' lengths=256 # from here on, they would take too long
         on_each_target "$name" gives_its_outputs --model="net=$network/$name.tflite"
     done
     for name in ad01 kws ${full:+resnet vww}; do

@@ -37,7 +37,7 @@ compiles_after() { # HEADERS COMPILER FLAG...
 
 finds_extensions() { # MACRO_FLAG...
     aarch64-linux-gnu-gcc -U__linux__ "$@" -w -Iruntime -I"$work/mocked/include" -I"$work/mocked/generated" runtime/base/cpu.c tests/system/programs/mock_systems.c -o "$work/mock" || return 1
-    for extensions in '' ' dotprod' ' dotprod i8mm'; do
+    for extensions in '' ' dotprod' ' dotprod i8mm' ' dotprod bf16'; do
         # shellcheck disable=SC2086 # several words
         on_aarch64 max "$work/mock" $extensions | grep -x "neon$extensions" || return 1
     done

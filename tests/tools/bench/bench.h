@@ -35,8 +35,8 @@ typedef struct bench_case {
     size_t out_size;
     const void *out_before;              /* for an op that accumulates */
     const int32_t *multipliers, *shifts; /* per channel, or NULL */
-    tw_plan plan;
-    tw_operands operands;
+    tw_plan plan, quantising_plan;       /* a dynamic layer runs the second first */
+    tw_operands operands, quantising;
     void *workspace;
     size_t workspace_size;
 } bench_case;
@@ -56,7 +56,7 @@ typedef struct bench_op_driver {
     bench_ceiling (*ceiling)(const bench_case *x, uint32_t isa); /* its run may be NULL */
 } bench_op_driver;
 
-extern const bench_op_driver matmul_driver, elementwise_driver, layer_driver;
+extern const bench_op_driver matmul_driver, dynamic_driver, elementwise_driver, layer_driver;
 extern const char *const bench_op_names[BENCH_QMUL + 1];
 
 const bench_op_driver *driver_of(const bench_problem *problem);
@@ -85,6 +85,9 @@ static inline double element_of(tw_type type, const void *data, size_t index)
 
 /* Multiply-adds on registers alone. */
 bench_ceiling arithmetic_ceiling(const bench_problem *problem, uint32_t isa);
+
+/* Reads each cache line of a layer's weights, and does nothing else. */
+bench_ceiling reading_ceiling(const bench_case *x);
 
 typedef struct contender {
     const char *name;

@@ -9,9 +9,10 @@ const char *const bench_op_names[] = {"matmul", "transpose", "interleave", "tran
 
 const bench_op_driver *driver_of(const bench_problem *problem)
 {
-    return problem->op == BENCH_MATMUL  ? &matmul_driver
-           : problem->op == BENCH_LAYER ? &layer_driver
-                                        : &elementwise_driver;
+    return problem->is_dynamic           ? &dynamic_driver
+           : problem->op == BENCH_MATMUL ? &matmul_driver
+           : problem->op == BENCH_LAYER  ? &layer_driver
+                                         : &elementwise_driver;
 }
 
 bool plan_case(bench_case *x, uint32_t isas)
@@ -47,7 +48,8 @@ void pack_case(bench_case *x)
 
 void run_planned(const bench_case *x)
 {
-    if (tw_run(&x->plan, &x->operands, x->workspace, x->workspace_size, NULL) != TW_OK)
+    if ((x->problem.is_dynamic && tw_run(&x->quantising_plan, &x->quantising, NULL, 0, NULL) != TW_OK) ||
+        tw_run(&x->plan, &x->operands, x->workspace, x->workspace_size, NULL) != TW_OK)
         errx(EXIT_FAILURE, "%s is refused", x->name);
 }
 

@@ -30,6 +30,7 @@ DEFINE_LOOP(bounded_512, "vpmaddubsw %%zmm14, %%zmm15, %%zmm13\nvpmaddwd %%zmm13
                          "%%zmm\\chain, %%zmm\\chain")
 DEFINE_LOOP(vnni_512, "vpdpbusd %%zmm14, %%zmm15, %%zmm\\chain")
 #if __GNUC__ >= 11 || __clang_major__ >= 12
+DEFINE_LOOP(bf16_512, "vdpbf16ps %%zmm14, %%zmm15, %%zmm\\chain")
 DEFINE_LOOP(vnni_256, "%{vex%} vpdpbusd %%ymm14, %%ymm15, %%ymm\\chain")
 #endif
 
@@ -65,6 +66,7 @@ bench_ceiling arithmetic_ceiling(const bench_problem *problem, uint32_t isa)
         {TW_ISA_AVX512, false, false, madd_512, 32},
         {TW_ISA_AVX512VNNI, false, false, vnni_512, 64},
 #if __GNUC__ >= 11 || __clang_major__ >= 12
+        {TW_ISA_AVX512BF16, true, false, bf16_512, 32},
         {TW_ISA_AVXVNNI, false, false, vnni_256, 32},
 #endif
 #elif defined(__aarch64__)
@@ -78,4 +80,19 @@ bench_ceiling arithmetic_ceiling(const bench_problem *problem, uint32_t isa)
                                     (loops[i].needs_trained_weights && !problem->looks_trained)))
         i++;
     return (bench_ceiling){loops[i].run, (type == TW_F64 ? 1.0 : 2.0) * ROUNDS * CHAINS * loops[i].products, "peak"};
+}
+
+/* One stream is too few to keep memory busy. They lie an odd number of lines apart, so as not to share cache sets. */
+static void read_weights(const bench_problem *x)
+{
+    enum { STREAMS = 8, LINE = 64 };
+    const size_t length = ((x->cols * x->depth * x->element / STREAMS / LINE - 1) | 1) * LINE;
+    for (size_t at = 0; at < length; at += LINE)
+        for (size_t stream = 0; stream < STREAMS; stream++)
+            (void)((const volatile char *)x->b)[stream * length + at];
+}
+
+bench_ceiling reading_ceiling(const bench_case *x)
+{
+    return (bench_ceiling){read_weights, x->work, "reading B"};
 }

@@ -103,13 +103,13 @@ static const char *core_at_hand(const session *run, uint32_t isa)
         *run->core != '\0' && tw_core_named(run->core)->core.kind == (run->on_device ? TW_DEVICE_CORE : TW_CPU_CORE);
     return is_configured && (run->on_device || run->isas == tw_available_isas()) ? run->core
            : run->on_device                                                      ? NULL
-                                                                                 : tw_isa_info_of(isa)->core;
+                            : tw_core_of_isa[tw_isa_info_of(isa) - tw_isas];
 }
 
-/* An estimate is for one thread, and for weights of any size. */
+/* An estimate is for one plan on one thread, and for weights of any size. */
 static bool has_an_estimate(const bench_problem *problem)
 {
-    return !problem->on_two_threads && !problem->looks_trained;
+    return !problem->on_two_threads && !problem->looks_trained && !problem->is_dynamic;
 }
 
 static bool measure(const session *run, const char *suite, const bench_problem *problem, bench_result *x)
@@ -204,12 +204,12 @@ static size_t choose(const char *what, const char *name, const char *const names
 
 static bench_problem parse_problem(const session *run, char **words)
 {
-    const char *names[TW_F64];
+    const char *names[TW_TYPE_COUNT - TW_U8];
     bench_problem problem = {.batch = 1};
     problem.op = (bench_op)choose("op", words[0], bench_op_names, COUNT(bench_op_names));
     for (size_t type = TW_U8; type < TW_TYPE_COUNT; type++)
         names[type - TW_U8] = tw_types[type].name;
-    problem.type = (tw_type)(TW_U8 + choose("type", words[1], names, TW_F64));
+    problem.type = (tw_type)(TW_U8 + choose("type", words[1], names, COUNT(names)));
 
     const char *shape = words[2], *form = driver_of(&problem)->shape_form;
     const bool has_depth = problem.op == BENCH_MATMUL;

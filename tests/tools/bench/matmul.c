@@ -142,8 +142,11 @@ static bool element_is_right(const bench_problem *x, size_t index)
         sum += term;
         size += magnitude(term);
     }
-    double bound = (double)(k + 3) * size * (x->type == TW_F64 ? 0x1p-52 : 0x1p-24) +
-                   (out_type(x) == TW_F16 ? 0x1p-11 * magnitude(sum) + 0x1p-25 : 0);
+    double bound = (double)(k + 3) * size *
+                       (x->type == TW_F64    ? 0x1p-52
+                        : x->type == TW_BF16 ? 0x1p-23
+                                             : 0x1p-24) +
+                   output_error(out_type(x), magnitude(sum));
     if (out_type(x) == TW_S32 && x->keeps_acc) {
         bound = 0;
     } else if (!is_float(x->type)) {
@@ -177,6 +180,8 @@ static void run_in_f32(const bench_problem *problem)
 /* f16 has no arithmetic of its own, so it is held against the same matmul in f32. */
 static bench_ceiling matmul_ceiling(const bench_case *x, uint32_t isa)
 {
+    if (x->problem.type == TW_BF16 && x->problem.rows == 1)
+        return reading_ceiling(x);
     if (x->problem.type != TW_F16)
         return arithmetic_ceiling(&x->problem, isa);
     in_f32 = (bench_case){.problem = x->problem};

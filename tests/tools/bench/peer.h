@@ -37,10 +37,11 @@ typedef struct bench_problem {
     size_t batch;
     bool transposed_b, packed_b; /* a peer may pack B ahead only if we do */
     bool is_fixed;               /* only peers that make a kernel for this shape compete */
-    bool keeps_acc;              /* out is f32 for f16; or s32 for bytes, which then have no bias or zero points */
-    bool looks_trained;          /* the weights are bell-shaped, where others are uniform over their type */
+    bool keeps_acc;     /* out is f32 for f16 and bf16; or s32 for bytes, which then have no bias or zero points */
+    bool looks_trained; /* the weights are bell-shaped, where others are uniform over their type */
     bool through_cblas, on_two_threads; /* only OpenBLAS is asked for either */
     bool is_per_channel, has_relu;      /* of a quantised layer; the ReLU is a zero point at the bottom of the range */
+    bool is_dynamic;                    /* a layer of s8 whose a, bias and out are f32 */
     bool on_device;
     uint32_t rounding;
     int32_t shift;
@@ -104,7 +105,12 @@ static inline bool bench_is_layer(const bench_problem *x)
 
 static inline bool bench_is_s8_layer(const bench_problem *x)
 {
-    return bench_is_layer(x) && x->type == TW_S8;
+    return bench_is_layer(x) && x->type == TW_S8 && !x->is_dynamic;
+}
+
+static inline bool bench_is_bf16_layer(const bench_problem *x)
+{
+    return bench_is_layer(x) && x->type == TW_BF16 && x->keeps_acc;
 }
 
 extern TW_API const bench_peer bench_plugin;

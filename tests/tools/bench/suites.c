@@ -40,14 +40,38 @@ static const bench_problem threads[] = {
 
 static const bench_problem int8[] = {LAYERS(false), {0}}, trained[] = {LAYERS(true), {0}};
 
-#define HALVES(m, n, k)                                                                                \
-    {                                                                                                  \
-        MATMUL(TW_F16, m, n, k), .batch = 1, .transposed_b = true, .packed_b = true, .keeps_acc = true \
+#define HALVES(type, m, n, k)                                                                        \
+    {                                                                                                \
+        MATMUL(type, m, n, k), .batch = 1, .transposed_b = true, .packed_b = true, .keeps_acc = true \
     }
 
 static const bench_problem f16[] = {
-    HALVES(196, 512, 512), HALVES(128, 768, 768), HALVES(1, 1000, 1024), HALVES(1, 4096, 4096), {0},
+    HALVES(TW_F16, 196, 512, 512),
+    HALVES(TW_F16, 128, 768, 768),
+    HALVES(TW_F16, 1, 1000, 1024),
+    HALVES(TW_F16, 1, 4096, 4096),
+    {0},
 };
+
+/* The last has more weights than any cache holds. */
+static const bench_problem bf16[] = {
+    HALVES(TW_BF16, 196, 512, 512),    HALVES(TW_BF16, 128, 768, 768),
+    HALVES(TW_BF16, 128, 3072, 768),   HALVES(TW_BF16, 128, 768, 3072),
+    HALVES(TW_BF16, 1024, 1024, 1024), HALVES(TW_BF16, 16, 2048, 2048),
+    HALVES(TW_BF16, 1, 1000, 1024),    HALVES(TW_BF16, 1, 4096, 4096),
+    HALVES(TW_BF16, 1, 14336, 8192),   {0},
+};
+
+#define DYNAMIC(m, n, k)                                                                                    \
+    {                                                                                                       \
+        MATMUL(TW_S8, m, n, k), .batch = 1, .transposed_b = true, .packed_b = true, .is_per_channel = true, \
+                                .is_dynamic = true                                                          \
+    }
+
+/* MiniLM's attention projections and its two dense layers, for so many tokens. */
+#define MINILM(m) DYNAMIC(m, 384, 384), DYNAMIC(m, 1536, 384), DYNAMIC(m, 384, 1536)
+
+static const bench_problem dynamic[] = {MINILM(16), MINILM(128), MINILM(512), {0}};
 
 #define IMAGE(name, element, r, c) .op = BENCH_##name, .type = (element), .rows = (r), .cols = (c), .batch = 1
 
@@ -175,6 +199,8 @@ const bench_suite bench_suites[] = {{.name = "layers", .derive = layers_suite},
                                     {.name = "int8", .problems = int8},
                                     {.name = "trained", .problems = trained},
                                     {.name = "f16", .problems = f16},
+                                    {.name = "bf16", .problems = bf16},
+                                    {.name = "dynamic", .problems = dynamic},
                                     {.name = "transpose", .problems = transpose},
                                     {.name = "pointwise", .problems = elementwise},
                                     {.name = "gpu", .problems = gpu, .for_device = true},

@@ -12,7 +12,7 @@ typedef struct case_numbers {
 typedef struct case_tensor {
     const char *name;
     tw_type type;
-    case_numbers shape, data, scale; /* f16 data are bit patterns */
+    case_numbers shape, data, scale; /* the data of f16 and bf16 are bit patterns */
     int32_t zero_point;
     uint32_t frac_bits;
 } case_tensor;

@@ -42,7 +42,7 @@ static bool try_conv2d(const tw_kernel *kernel, windows w, conv_sizes sizes, siz
     APPLY_WINDOWS(convolution, w);
     const tw_tensor a =
         tw_nhwc((tw_type)random_input(kernel), images, w.size[0], w.size[1], sizes.groups * sizes.channels);
-    const tw_tensor out = tw_nhwc((tw_type)random_output(kernel), images, w.outputs[0], w.outputs[1], x.n);
+    const tw_tensor out = tw_nhwc((tw_type)random_output(kernel, false), images, w.outputs[0], w.outputs[1], x.n);
     x.a = random_operand("a", a, random_image_layout());
     x.b = draw_filter(&convolution, random_input(kernel), &w, sizes);
     x.out = make_operand("out", out, random_image_layout());

@@ -94,7 +94,7 @@ bool digest_convert(digest *d, size_t round)
         quantise(&a);
     const operand out = quantised_random(tw_matrix(types[round % 3], d->rows, d->cols));
     const tw_convert_desc desc = {
-        sizeof desc, NULL, d->isas, 0, a.tensor, out.tensor, from_floats && round & 4 ? TW_ROUND_EVEN : 0};
+        sizeof desc, NULL, d->isas, 0, a.tensor, out.tensor, from_floats && round & 4 ? TW_ROUND_EVEN : 0, {0}};
     return absorb(d, tw_convert_init(&d->plan, &desc, &d->error), (tw_operands){.a = a.data}, &out);
 }
 

@@ -1,5 +1,7 @@
 #include "elementwise.h"
 
+#include "by_rows.h"
+
 #include <math.h>
 
 static bool run_elementwise(elementwise *x, const tw_kernel *kernel)
@@ -83,6 +85,8 @@ static elementwise begin_elementwise(const elementwise_op *op, const tw_variant 
 static bool try_awkward(const elementwise_op *op, const tw_kernel *kernel, const tw_variant *variant,
                         elementwise_shapes shapes)
 {
+    if (variant->rounding == TW_ROUND_BY_ROW)
+        return device_runner != NULL || try_by_rows(kernel, variant, tw_max(shapes.out.shape[0], 1));
     elementwise x = begin_elementwise(op, variant, shapes);
     for (size_t index = 0; index < x.a.count; index++)
         set_element(&x.a, index, awkward_element(x.a.tensor.type));
@@ -107,6 +111,21 @@ static bool try_every_pair(const elementwise_op *op, const tw_kernel *kernel, co
     return run_and_compare(&x, kernel);
 }
 
+/* Each float of 16 bits is widened; or the f32s around each tie of such a type are rounded. */
+static bool try_every_narrow_float(const elementwise_op *op, const tw_kernel *kernel, const tw_variant *variant,
+                                   uint16_t first)
+{
+    const uint32_t type = is_narrow_float(variant->a) ? variant->a : variant->out;
+    elementwise x = begin_elementwise(op, variant, vectors_of(1 << 10));
+    for (size_t index = 0; index < x.a.count; index++) {
+        const double own = read_element(type, &(uint16_t){(uint16_t)(first + index)}),
+                     next = read_element(type, &(uint16_t){(uint16_t)(first + index + 1)});
+        set_element(&x.a, index,
+                    variant->a == type ? own : (own + next) / 2 * (1 + 0x1p-23 * (double)random_between(-1, 1)));
+    }
+    return run_and_compare(&x, kernel);
+}
+
 #define FOR_EACH_VARIANT(variant, kernel)                                                                        \
     for (const tw_variant *(variant) = ((const tw_variant_kernel *)(kernel))->variants; (variant)->a != TW_NONE; \
          (variant)++)
@@ -116,6 +135,11 @@ bool elementwise_values(const elementwise_op *op, const tw_kernel *kernel)
     FOR_EACH_VARIANT (variant, kernel) {
         for (size_t round = 0; size_of(variant->a) == 1 && round < (thorough ? 24U : 1U); round++)
             if (!try_every_pair(op, kernel, variant))
+                return false;
+        const bool resizes_floats =
+            is_float(variant->a) && is_float(variant->out) && size_of(variant->a) != size_of(variant->out);
+        for (size_t first = 0; resizes_floats && first <= UINT16_MAX; first += 1 << 10)
+            if (!try_every_narrow_float(op, kernel, variant, (uint16_t)first))
                 return false;
         for (size_t round = 0; round < (thorough ? 400U : 40U); round++)
             if (!try_awkward(op, kernel, variant, vectors_of(300)))
@@ -168,6 +192,8 @@ bool elementwise_layouts(const elementwise_op *op, const tw_kernel *kernel)
 
 outcome elementwise_case(elementwise *x, const test_case *given, const tw_kernel *kernel)
 {
+    if (tensor_named(given, "row_scales") != NULL)
+        return by_rows_case(given, kernel);
     const bool accumulates = x->op->form == ACCUMULATING;
     const case_tensor *a = tensor_named(given, accumulates ? "dst" : "a"),
                       *b = tensor_named(given, accumulates ? "c" : "b");

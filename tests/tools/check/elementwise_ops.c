@@ -145,7 +145,7 @@ static void draw_convert(elementwise *x, const tw_variant *variant)
 static tw_status init_convert(elementwise *x, const char *kernel, tw_plan *plan, tw_error *error)
 {
     tw_convert_desc *desc = &x->desc.convert;
-    *desc = (tw_convert_desc){sizeof *desc, kernel, 0, 0, x->a.tensor, x->out.tensor, desc->rounding};
+    *desc = (tw_convert_desc){sizeof *desc, kernel, 0, 0, x->a.tensor, x->out.tensor, desc->rounding, {0}};
     return tw_convert_init(plan, desc, error);
 }
 

@@ -118,7 +118,7 @@ static bool plan_agrees(fixed_call *x)
 #define DATA(name) (const void *)(step_operand(x, 0, #name) != NULL ? step_operand(x, 0, #name) : &none)->data
     operand *out = &x->operands[x->count - 1];
     tw_operands operands = {DATA(a),           DATA(b),      DATA(c),      DATA(bias), out->data,
-                            DATA(multipliers), DATA(shifts), DATA(scales), {0}};
+                            DATA(multipliers), DATA(shifts), DATA(scales), NULL,       {0}};
     if (current->packed_size != 0) {
         const guarded packed = guarded_take(tw_packed_size(&plan), GUARD_AFTER);
         tw_plan packer; /* a general plan may choose a layout that the fixed-shape kernel cannot read */

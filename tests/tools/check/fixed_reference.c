@@ -82,8 +82,8 @@ static products window_at(const fixed_call *x, size_t index)
 static tw_matmul_desc epilogue_of(const tw_conv2d_desc *x)
 {
     return (tw_matmul_desc){
-        0,       NULL,   0,      x->flags,    x->a,          x->b,     x->c,           x->bias,   x->out,   x->alpha,
-        x->beta, x->min, x->max, x->rounding, x->multiplier, x->shift, x->multipliers, x->shifts, x->scales};
+        0,       NULL,   0,      x->flags,    x->a,          x->b,     x->c,           x->bias,   x->out,    x->alpha,
+        x->beta, x->min, x->max, x->rounding, x->multiplier, x->shift, x->multipliers, x->shifts, x->scales, {0}};
 }
 
 static double matmul_at(const fixed_call *x, size_t index)

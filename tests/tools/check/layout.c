@@ -50,7 +50,7 @@ static bool try_layout_op(layout_op op, const tw_kernel *kernel, size_t width, t
     layout_trial x = {.op = op, .width = width};
     const size_t rows = last_size(&a, 1), cols = last_size(&a, 0), element = size_of(kernel->type);
     do
-        a.type = (uint32_t)random_between(TW_U8, TW_F64);
+        a.type = (uint32_t)random_between(TW_U8, TW_TYPE_COUNT - 1);
     while (size_of(a.type) != element);
     tw_tensor out = a;
     out.shape[a.rank - 2] = op == TRANSPOSE ? cols : ((op == INTERLEAVE ? rows : cols) + width - 1) / width;

@@ -15,14 +15,16 @@ static bool try_once(const tw_kernel *kernel, matmul_sizes sizes, bool has_bound
     x.desc.flags = (one_in(5) ? TW_TRANSPOSE_A : 0U) | (one_in(3) ? TW_TRANSPOSE_B : 0U) |
                    (one_in(3) || has_bounded_weights ? TW_PACKED_B : 0U);
 
-    tw_tensor out = {.type = random_output(kernel), .rank = (uint32_t)sizes.batch_rank + 2};
+    tw_tensor out = {.type = random_output(kernel, device_runner == NULL && one_in(2)),
+                     .rank = (uint32_t)sizes.batch_rank + 2};
     for (size_t d = 0; d < sizes.batch_rank; d++)
         out.shape[d] = 1 + random_below(3);
     out.shape[out.rank - 2] = x.m;
     out.shape[out.rank - 1] = x.n;
     const bool a_is_whole = !one_in(3);
     const tw_tensor a = batched(random_input(kernel), &out, x.m, x.k, x.desc.flags & TW_TRANSPOSE_A, a_is_whole);
-    const tw_tensor b = batched(random_input(kernel), &out, x.k, x.n, x.desc.flags & TW_TRANSPOSE_B, !a_is_whole);
+    const tw_tensor b = batched(is_float(out.type) ? kernel->type : random_input(kernel), &out, x.k, x.n,
+                                x.desc.flags & TW_TRANSPOSE_B, !a_is_whole);
     x.a = random_operand("a", a, random_layout());
     x.b = random_operand("b", b, random_layout());
     if (has_bounded_weights)

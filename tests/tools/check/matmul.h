@@ -8,15 +8,20 @@ typedef struct matmul_trial {
     tw_matmul_desc desc;
     tw_conv2d_desc *convolution; /* or NULL; it has the windows and the groups, and gains the rest from `desc` */
     size_t m, n, k;
-    operand a, b, c, bias, out;
+    operand a, b, c, bias, row_scales, out;
     stage stage;
     const test_case *given;
     const double *expected; /* a case's result; without it the reference's own counts */
 } matmul_trial;
 
-/* Types that a kernel takes. */
+static inline bool dequantises(const matmul_trial *x)
+{
+    return !is_float(x->a.tensor.type) && is_float(x->out.tensor.type);
+}
+
+/* Types that a kernel takes. Only a matmul on the CPU may dequantise. */
 tw_type random_input(const tw_kernel *kernel);
-uint32_t random_output(const tw_kernel *kernel);
+uint32_t random_output(const tw_kernel *kernel, bool may_dequantise);
 
 /* A matrix whose batch dimensions broadcast to out's. */
 tw_tensor batched(uint32_t type, const tw_tensor *out, size_t rows, size_t cols, bool transposed, bool whole);

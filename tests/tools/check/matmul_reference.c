@@ -52,10 +52,10 @@ static bool float_element_is_right(const matmul_trial *x, size_t index, line a, 
     const double exact = clamped_by(x->desc.flags, x->desc.min, x->desc.max,
                                     (double)(alpha * sum + (long double)x->desc.beta * c + bias));
 
-    const double unit = x->a.tensor.type == TW_F64 ? 0x1p-53 : 0x1p-24;
+    const double unit = x->a.tensor.type == TW_F64 ? 0x1p-53 : x->a.tensor.type == TW_BF16 ? 0x1p-23 : 0x1p-24;
     double bound =
         (double)(x->k + 3) * unit * (magnitude(alpha) * size + magnitude(x->desc.beta * c) + magnitude(bias));
-    bound += x->out.tensor.type == TW_F16 ? 0x1p-11 * magnitude(exact) + 0x1p-25 : 0;
+    bound += output_error(x->out.tensor.type, magnitude(exact) + bound);
     bound *= x->expected != NULL ? 2 : 1;
 
     const double got = x->out.values[index], wanted = x->expected != NULL ? x->expected[index] : exact;
@@ -86,6 +86,25 @@ static bool integer_element_is_right(const matmul_trial *x, size_t index, line a
                        index / x->n / x->m, x->out.values[index], wanted);
 }
 
+static bool dequantised_element_is_right(const matmul_trial *x, size_t index, line a, line b)
+{
+    uint32_t sum = 0;
+    for (size_t p = 0; p < x->k; p++)
+        sum += (uint32_t)(((int32_t)a.first[p * a.step] - x->a.tensor.zero_point) * (int32_t)b.first[p * b.step]);
+    const size_t i = index / x->n % x->m, j = index % x->n;
+    const size_t row = broadcast_index(&x->a.tensor, &x->out.tensor, index / x->n / x->m, 2) * x->m + i;
+    const double unclamped = dequantised_formula(
+        (int32_t)sum, x->row_scales.data != NULL ? x->row_scales.values[row] : x->a.tensor.scale,
+        x->stage.scales.data != NULL ? x->stage.scales.values[j] : x->b.tensor.scale,
+        x->bias.data != NULL ? x->bias.values[j] : -0.0,
+        x->c.data != NULL ? x->c.values[broadcast_index(&x->c.tensor, &x->out.tensor, index, 0)] : -0.0);
+    const double wanted =
+        rounded_to(x->out.tensor.type, clamped_by(x->desc.flags, x->desc.min, x->desc.max, unclamped));
+    return same_value(x->out.values[index], wanted) ||
+           trial_fails("out[%zu][%zu] of matrix %zu is %.9g, not %.9g", i, j, index / x->n / x->m, x->out.values[index],
+                       wanted);
+}
+
 bool matmul_is_right(const matmul_trial *x)
 {
     const bool floats = is_float(x->a.tensor.type);
@@ -102,7 +121,9 @@ bool matmul_is_right(const matmul_trial *x)
             continue;
         line a, b;
         find_factors(x, index, copies, &a, &b);
-        if (!(floats ? float_element_is_right : integer_element_is_right)(x, index, a, b))
+        if (!(floats           ? float_element_is_right
+              : dequantises(x) ? dequantised_element_is_right
+                               : integer_element_is_right)(x, index, a, b))
             return false;
     }
     return true;

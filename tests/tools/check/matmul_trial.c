@@ -27,6 +27,7 @@ bool run_matmul(matmul_trial *x)
     x->desc.c = x->c.tensor;
     x->desc.bias = x->bias.tensor;
     x->desc.out = x->out.tensor;
+    x->desc.row_scales = x->row_scales.tensor;
     if (!is_float(x->a.tensor.type) || x->given != NULL)
         APPLY_STAGE(x->desc, x->stage);
     describe_trial("; flags %u, alpha %g, beta %g", (unsigned)x->desc.flags, x->desc.alpha, x->desc.beta);
@@ -35,6 +36,7 @@ bool run_matmul(matmul_trial *x)
     tw_error error;
     tw_operands operands = {.a = x->a.data, .b = x->b.data, .c = x->c.data, .bias = x->bias.data, .out = x->out.data};
     operands = with_per_channel(operands, &x->stage);
+    operands.row_scales = (void *)x->row_scales.data;
     if (!planned(init_product(&plan, x, &error), &error))
         return false;
     if (x->desc.flags & TW_PACKED_B && device_runner == NULL) { /* a device packs for itself */
@@ -143,6 +145,34 @@ static void draw_integer_epilogue(matmul_trial *x)
                    (int)x->out.tensor.zero_point);
 }
 
+static double random_scale(void)
+{
+    return one_in(30) ? 0x1p-70 * magnitude(random_real()) + 0x1p-80 : magnitude(random_real()) / 64 + 0x1p-12;
+}
+
+/* The product of two tiny scales is subnormal. */
+static void draw_dequantisation(matmul_trial *x)
+{
+    tw_tensor rows = {.type = TW_F32, .rank = x->a.tensor.rank - 1};
+    memcpy(rows.shape, x->a.tensor.shape, rows.rank * sizeof *rows.shape);
+    rows.shape[rows.rank - 1] = x->m;
+    x->row_scales = one_in(4) ? (operand){0} : make_operand("row_scales", rows, random_layout());
+    x->stage.scales = one_in(4) ? (operand){0} : make_operand("scales", tw_vector(TW_F32, x->n), DENSE);
+    for (size_t index = 0; index < x->row_scales.count; index++)
+        set_element(&x->row_scales, index, random_scale());
+    for (size_t index = 0; index < x->stage.scales.count; index++)
+        set_element(&x->stage.scales, index, random_scale());
+    x->a.tensor.scale = x->row_scales.tensor.type == TW_NONE ? (float)random_scale() : 0;
+    x->b.tensor.scale = x->stage.scales.tensor.type == TW_NONE ? (float)random_scale() : 0;
+    x->a.tensor.zero_point = one_in(3) ? 0 : (int32_t)random_element(x->a.tensor.type);
+    if (!one_in(3))
+        x->bias = random_operand("bias", tw_vector((tw_type)x->out.tensor.type, x->n), random_layout());
+    if (one_in(4))
+        draw_c(x, true);
+    if (one_in(4))
+        x->stage.desc = (tw_requantize_desc){.flags = TW_MIN | TW_MAX, .min = -0.75, .max = 1.5};
+}
+
 tw_type random_input(const tw_kernel *kernel)
 {
     return kernel->type == TW_S8 && one_in(2) ? TW_U8 : kernel->type;
@@ -150,14 +180,17 @@ tw_type random_input(const tw_kernel *kernel)
 
 void draw_epilogue(matmul_trial *x)
 {
-    (is_float(x->a.tensor.type) ? draw_float_epilogue : draw_integer_epilogue)(x);
+    (is_float(x->a.tensor.type) ? draw_float_epilogue
+     : dequantises(x)           ? draw_dequantisation
+                                : draw_integer_epilogue)(x);
 }
 
-uint32_t random_output(const tw_kernel *kernel)
+uint32_t random_output(const tw_kernel *kernel, bool may_dequantise)
 {
     const tw_matmul_output *outputs = ((const tw_matmul_kernel *)kernel)->outputs;
     size_t count = 1;
-    while (outputs[count].type != TW_NONE)
+    while (outputs[count].type != TW_NONE &&
+           (may_dequantise || is_float(outputs[count].type) == is_float(kernel->type)))
         count++;
     return outputs[random_below(count)].type;
 }
@@ -178,13 +211,15 @@ outcome run_product_case(const test_case *given, const tw_kernel *kernel, tw_con
 {
     const case_tensor *out = tensor_named(given, "out");
     const tw_type type = tensor_named(given, "a")->type;
-    if ((type == TW_U8 ? TW_S8 : type) != kernel->type)
+    if ((type == TW_U8 ? TW_S8 : type) != kernel->type ||
+        (device_runner != NULL && is_float(out->type) != is_float(type)))
         return SKIPPED;
     const uint32_t real = kernel->type == TW_F64 ? TW_F64 : TW_F32;
     matmul_trial x = {.a = case_operand(tensor_named(given, "a"), false),
                       .b = case_operand(tensor_named(given, "b"), false),
                       .c = case_operand(tensor_named(given, "c"), false),
                       .bias = case_operand(tensor_named(given, "bias"), false),
+                      .row_scales = case_operand(tensor_named(given, "row_scales"), false),
                       .out = case_operand(out, true),
                       .convolution = convolution,
                       .given = given,
@@ -194,7 +229,7 @@ outcome run_product_case(const test_case *given, const tw_kernel *kernel, tw_con
         .flags = (is_float(type) ? TW_ALPHA | TW_BETA : 0U) | flag_param(given, "transpose_a", TW_TRANSPOSE_A) |
                  flag_param(given, "transpose_b", TW_TRANSPOSE_B),
         .alpha = rounded_to(real, number_param(given, "alpha", is_float(type))),
-        .beta = rounded_to(real, number_param(given, "beta", x.c.data != NULL)),
+        .beta = rounded_to(real, number_param(given, "beta", is_float(type) && x.c.data != NULL)),
     };
     x.stage = case_stage(given, tensor_named(given, "b"), x.a.tensor.scale);
     if (x.out.tensor.rank >= 2 && x.a.tensor.rank >= 2) {

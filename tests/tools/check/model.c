@@ -82,7 +82,7 @@ static bool try_model_once(bool is_smooth)
     begin_trial("the reference loops");
     if (!draw_model_inputs(is_smooth) || !model_reference(current_model, model_values))
         return trial_fails("ran out of memory");
-    for (uint32_t isa = 0; tw_isas[isa].name != NULL; isa++)
+    for (uint32_t isa = 0; *tw_isas[isa].name != '\0'; isa++)
         if ((model_isas & tw_available_isas()) >> isa & 1 &&
             !call_model(tw_isas[isa].with_fallbacks & tw_available_isas(), one_in(2)))
             return false;

@@ -95,8 +95,8 @@ operand alias_of(const operand *out, const char *name)
 static double case_value(const case_tensor *tensor, size_t index)
 {
     const double value = tensor->data.values[index];
-    return tensor->type == TW_F16 ? read_element(TW_F16, &(uint16_t){(uint16_t)value})
-                                  : rounded_to(tensor->type, value);
+    return is_narrow_float(tensor->type) ? read_element(tensor->type, &(uint16_t){(uint16_t)value})
+                                         : rounded_to(tensor->type, value);
 }
 
 bool same_value(double x, double y)
@@ -115,7 +115,7 @@ static int64_t position_of(uint32_t type, double value)
     if (!is_float(type))
         return (int64_t)value;
     write_element(type, &bits, value < 0 ? -value : value == 0 ? 0 : value);
-    const int64_t position = type == TW_F16 ? bits.f16 : type == TW_F32 ? bits.f32 : bits.f64;
+    const int64_t position = is_narrow_float(type) ? bits.f16 : type == TW_F32 ? bits.f32 : bits.f64;
     return value < 0 ? -position : position;
 }
 

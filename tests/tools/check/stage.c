@@ -102,7 +102,7 @@ stage case_stage(const test_case *given, const case_tensor *columns, float row_s
         x.desc.shift = (int32_t)number_param(given, "shift", 0);
     if (multipliers != NULL && multipliers->numbers.count == 1 && x.desc.multiplier == 0 && x.shifts.data == NULL)
         x.desc.shift = 31; /* to a descriptor, (0, 0) would mean that the scales apply */
-    if (columns->scale.count > 1 && x.desc.rounding == TW_ROUND_FP32)
+    if (columns->scale.count > 1 && (x.desc.rounding == TW_ROUND_FP32 || is_float(out->type)))
         x.scales = channel_vector("scales", TW_F32, &columns->scale);
     else if (columns->scale.count > 1 && shifts == NULL && out->type != TW_S32)
         derive_per_channel(&x, &columns->scale, row_scale);

@@ -3,8 +3,6 @@
 
 #include "../support/guarded.h"
 
-#include <setjmp.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -70,6 +68,9 @@ static outcome run_group_or_case(const trial_group *group, const op_suite *suite
 }
 
 #if defined(__unix__) || defined(__APPLE__)
+
+#include <setjmp.h>
+#include <signal.h>
 
 static sigjmp_buf recovery;
 

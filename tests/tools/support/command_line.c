@@ -23,7 +23,7 @@ uint32_t parse_isa_cap(const char *names)
     if (cap != 0)
         return cap;
     char choices[256] = "";
-    for (const tw_isa_info *isa = tw_isas; isa->name != NULL; isa++)
+    for (const tw_isa_info *isa = tw_isas; *isa->name != '\0'; isa++)
         snprintf(choices + strlen(choices), sizeof choices - strlen(choices), " %s", isa->name);
     usage_error("unknown ISA in '%s'; the choices are%s", names, choices);
 }

@@ -18,14 +18,14 @@ typedef union element {
 
 size_t size_of(uint32_t type)
 {
-    static const size_t sizes[] = {[TW_NONE] = 1, [TW_U8] = 1,  [TW_S8] = 1,  [TW_U16] = 2, [TW_S16] = 2,
-                                   [TW_U32] = 4,  [TW_S32] = 4, [TW_F16] = 2, [TW_F32] = 4, [TW_F64] = 8};
+    static const size_t sizes[] = {[TW_NONE] = 1, [TW_U8] = 1,  [TW_S8] = 1,  [TW_U16] = 2, [TW_S16] = 2, [TW_U32] = 4,
+                                   [TW_S32] = 4,  [TW_F16] = 2, [TW_F32] = 4, [TW_F64] = 8, [TW_BF16] = 2};
     return sizes[type];
 }
 
 bool is_float(uint32_t type)
 {
-    return type == TW_F16 || type == TW_F32 || type == TW_F64;
+    return type == TW_F16 || type == TW_BF16 || type == TW_F32 || type == TW_F64;
 }
 
 int64_t lowest(uint32_t type)
@@ -38,28 +38,58 @@ int64_t highest(uint32_t type)
     return lowest(type) + (INT64_C(1) << 8 * size_of(type)) - 1;
 }
 
-static double from_half(uint16_t bits)
+static unsigned fraction_bits(uint32_t type)
 {
-    const unsigned exponent = bits >> 10 & 31, fraction = bits & 1023;
-    const double size = exponent == 31  ? (fraction != 0 ? NAN : INFINITY)
-                        : exponent == 0 ? fraction * 0x1p-24
-                                        : (1024 + fraction) * 0x1p-25 * (1U << exponent);
+    return type == TW_F16 ? 10 : 7;
+}
+
+static unsigned infinity_bits(uint32_t type)
+{
+    return 0x7fffU >> fraction_bits(type) << fraction_bits(type);
+}
+
+/* Of an f16 or a bf16 without its sign. The bits of infinity stand for the power of two after the largest number. */
+static double size_from_bits(uint32_t type, unsigned bits)
+{
+    const unsigned exponent = bits >> fraction_bits(type), one = 1U << fraction_bits(type);
+    const uint64_t power_bits = (uint64_t)(1023 + exponent + (exponent == 0) - (type == TW_F16 ? 15 : 127)) << 52;
+    double power;
+    memcpy(&power, &power_bits, sizeof power);
+    return (double)(bits % one + (exponent != 0 ? one : 0)) / one * power;
+}
+
+static double from_narrow(uint32_t type, uint16_t bits)
+{
+    const unsigned rest = bits & 0x7fffU;
+    const double size = rest < infinity_bits(type)    ? size_from_bits(type, rest)
+                        : rest == infinity_bits(type) ? INFINITY
+                                                      : NAN;
     return bits >> 15 ? -size : size;
 }
 
-/* Positive halves are ordered like their bits, so bisect for the neighbours and take the nearer. */
-static uint16_t to_half(double value)
+/* Positive floats are ordered like their bits, so bisect for the neighbours and take the nearer. */
+static uint16_t to_narrow(uint32_t type, double value)
 {
     const unsigned sign = has_minus_sign(value) ? 0x8000 : 0;
     const double size = magnitude(value);
-    if (is_nan(value) || size >= 65520)
-        return (uint16_t)(sign | (is_nan(value) ? 0x7e00 : 0x7c00));
-    uint16_t below = 0;
-    for (uint16_t bit = 0x4000; bit != 0; bit >>= 1)
-        if (from_half(below | bit) <= size)
+    if (is_nan(value))
+        return (uint16_t)(sign | infinity_bits(type) | 1U << (fraction_bits(type) - 1));
+    unsigned below = 0;
+    for (unsigned bit = 0x4000; bit != 0; bit >>= 1)
+        if ((below | bit) < infinity_bits(type) && size_from_bits(type, below | bit) <= size)
             below |= bit;
-    const double middle = (from_half(below) + from_half(below + 1)) / 2;
+    const double middle = (size_from_bits(type, below) + size_from_bits(type, below + 1)) / 2;
     return (uint16_t)(sign | (below + (size > middle || (size == middle && below % 2 != 0) ? 1U : 0U)));
+}
+
+bool is_narrow_float(uint32_t type)
+{
+    return is_float(type) && size_of(type) == 2;
+}
+
+double output_error(uint32_t type, double size)
+{
+    return is_narrow_float(type) ? size / (2U << fraction_bits(type)) + size_from_bits(type, 1) / 2 : 0;
 }
 
 double read_element(uint32_t type, const void *address)
@@ -73,7 +103,8 @@ double read_element(uint32_t type, const void *address)
     case TW_S16: return x.s16;
     case TW_U32: return x.u32;
     case TW_S32: return x.s32;
-    case TW_F16: return from_half(x.u16);
+    case TW_F16:
+    case TW_BF16: return from_narrow(type, x.u16);
     case TW_F32: return x.f32;
     default: return x.f64;
     }
@@ -89,7 +120,7 @@ void write_element(uint32_t type, void *address, double value)
     else if (size_of(type) == 4)
         x.u32 = (uint32_t)(int64_t)value;
     else if (size_of(type) == 2)
-        x.u16 = type == TW_F16 ? to_half(value) : (uint16_t)(int64_t)value;
+        x.u16 = is_float(type) ? to_narrow(type, value) : (uint16_t)(int64_t)value;
     else
         x.u8 = (uint8_t)(int64_t)value;
     memcpy(address, &x, size_of(type));
@@ -105,7 +136,7 @@ double rounded_to(uint32_t type, double value)
 double random_element(uint32_t type)
 {
     if (type == TW_F16)
-        return from_half((uint16_t)(random_between(0x2000, 0x3c00) | (int64_t)(random_below(2) << 15)));
+        return from_narrow(type, (uint16_t)(random_between(0x2000, 0x3c00) | (int64_t)(random_below(2) << 15)));
     if (is_float(type))
         return rounded_to(type, random_real());
     if (one_in(8))

@@ -9,6 +9,10 @@
 
 size_t size_of(uint32_t type);
 bool is_float(uint32_t type);
+bool is_narrow_float(uint32_t type); /* f16 or bf16 */
+
+/* The most that rounding an f32 accumulator of this size to such a type adds to its error; 0 for other types. */
+double output_error(uint32_t type, double size);
 
 /* The range of an integer type. */
 int64_t lowest(uint32_t type);

@@ -180,3 +180,21 @@ double lookup_formula(const tw_lookup_desc *desc, double a)
 {
     return read_element(desc->out.type, &desc->table[(uint8_t)(int)a]);
 }
+
+double largest_of_row(const double *row, size_t length)
+{
+    double largest = 0x1p-119;
+    for (size_t at = 0; at < length && !is_nan(largest); at++)
+        largest = is_nan(row[at]) || magnitude(row[at]) > largest ? magnitude(row[at]) : largest;
+    return largest;
+}
+
+double by_row_formula(double largest, double a)
+{
+    return is_finite(largest) ? (double)nearest_integer(fl(TW_F32, a * fl(TW_F32, 127 / largest)), true) : 0;
+}
+
+double dequantised_formula(int32_t sum, double row_scale, double column_scale, double bias, double c)
+{
+    return fl(TW_F32, fl(TW_F32, fl(TW_F32, fl(TW_F32, fl(TW_F32, sum) * row_scale) * column_scale) + bias) + c);
+}

@@ -31,4 +31,11 @@ double qadd_formula(const tw_qadd_desc *desc, double a, double b);
 double convert_formula(const tw_convert_desc *desc, double a);
 double lookup_formula(const tw_lookup_desc *desc, double a);
 
+/* convert with row_scales: the magnitude that a row's scale comes from, and an element less its zero point. */
+double largest_of_row(const double *row, size_t length);
+double by_row_formula(double largest, double a);
+
+/* A matmul of bytes into floats, from its sum and up to its clamp. An addend that is absent is -0. */
+double dequantised_formula(int32_t sum, double row_scale, double column_scale, double bias, double c);
+
 #endif

@@ -5,6 +5,7 @@ int main(void)
 {
     Suite *suite = suite_create("tilewright");
     add_matmul_tests(suite);
+    add_dynamic_tests(suite);
     add_elementwise_tests(suite);
     add_estimate_tests(suite);
     add_large_tests(suite);

@@ -88,7 +88,7 @@ START_TEST(pools_and_the_others_name_their_faults)
         REFUSE_CHANGED(softmax, d.out = bytes, TW_INVALID, "differ from a softmax's (1/256 and -128)");
         REFUSE_CHANGED(softmax, (d.flags = TW_BETA, d.beta = NAN), TW_INVALID, "beta (nan)");
     }
-    const tw_convert_desc sound = {sizeof sound, NULL, 0, 0, bytes, bytes, 0};
+    const tw_convert_desc sound = {sizeof sound, NULL, 0, 0, bytes, bytes, 0, {0}};
     REFUSE_CHANGED(convert, d.rounding = TW_ROUND_EVEN, TW_INVALID, "rounding (11)");
     REFUSE_CHANGED(convert, d.out.type = TW_S32, TW_UNSUPPORTED, "s8 -> s32");
 }

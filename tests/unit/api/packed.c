@@ -153,7 +153,7 @@ static void assert_at_most_twice_as_large(tw_type type, size_t batch, size_t n, 
 
 START_TEST(packed_weights_take_at_most_twice_their_own_size)
 {
-    static const tw_type types[] = {TW_S8, TW_S16, TW_S32, TW_F16, TW_F32, TW_F64};
+    static const tw_type types[] = {TW_S8, TW_S16, TW_S32, TW_F16, TW_BF16, TW_F32, TW_F64};
     static const size_t depths[] = {2, 8, 64, 4000, 100000, 1 << 21};
     FOR_EACH_ISA (isa) {
         for (size_t n = 1; n <= 140; n++) {

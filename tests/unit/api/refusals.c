@@ -53,7 +53,8 @@ START_TEST(types_and_scalars_must_be_sound)
 {
     REFUSE(d.a.type = 77, TW_INVALID, "a.type (77)");
     REFUSE(d.b.type = TW_F64, TW_INVALID, "b.type (f64) differs from a.type (f32)");
-    REFUSE(d.out.type = TW_F16, TW_UNSUPPORTED, "out.type (f16) does not go with f32 inputs, which give f32");
+    REFUSE(d.out.type = TW_F16, TW_UNSUPPORTED,
+           "out.type (f16) does not go with f32 inputs, which in this build give f32");
     REFUSE(d.a.type = d.b.type = TW_U32, TW_UNSUPPORTED, "no kernel for u32");
     REFUSE(d.a.zero_point = 3, TW_INVALID, "zero_point (3)");
     REFUSE(d.a.reserved[4] = 1, TW_INVALID, "a.reserved[4]");
@@ -116,7 +117,7 @@ START_TEST(a_bad_run_writes_nothing)
     ASSERT_REFUSED(tw_run(&plan, &given, workspace, size - 1, &error), TW_TOO_SMALL, "workspace_size");
     ASSERT_REFUSED(tw_run(&plan, &given, NULL, size, &error), TW_INVALID, "workspace is NULL");
     ASSERT_REFUSED(tw_run(&plan, &given, out + 9999, size, &error), TW_OVERLAP, "overlaps out");
-    ASSERT_REFUSED(run_planned(&plan, (tw_operands){.reserved[7] = a}, &error), TW_INVALID, "reserved");
+    ASSERT_REFUSED(run_planned(&plan, (tw_operands){.reserved[6] = a}, &error), TW_INVALID, "reserved");
     ASSERT_REFUSED(tw_run(&plan, NULL, workspace, size, &error), TW_INVALID, "operands is NULL");
     ASSERT_REFUSED(tw_run_slice(&plan, &given, workspace, size, 2, 2, &error), TW_INVALID, "slice (2)");
     ASSERT_REFUSED(tw_run_slice(&plan, &given, workspace, size, 0, 2, &error), TW_TOO_SMALL, "for 2 slices");

@@ -9,8 +9,8 @@
 #include <check.h>
 
 /* Runs the statement that follows once for each ISA that this CPU has, as a mask with its fallbacks. */
-#define FOR_EACH_ISA(isa)                                                                                  \
-    for (uint32_t bit = 0, isa; tw_isas[bit].name != NULL && ((isa) = tw_isas[bit].with_fallbacks); bit++) \
+#define FOR_EACH_ISA(isa)                                                                                   \
+    for (uint32_t bit = 0, isa; *tw_isas[bit].name != '\0' && ((isa) = tw_isas[bit].with_fallbacks); bit++) \
         if (tw_available_isas() >> bit & 1)
 
 /* The call must give this status, and a message that has `words` in it, in a tw_error named `error`. */
@@ -76,6 +76,7 @@ TCase *tests_of(Suite *suite, const char *name, const TTest *const tests[], size
 int run_suite(Suite *suite);
 
 void add_matmul_tests(Suite *suite);
+void add_dynamic_tests(Suite *suite);
 void add_elementwise_tests(Suite *suite);
 void add_estimate_tests(Suite *suite);
 void add_large_tests(Suite *suite);

@@ -72,12 +72,20 @@ static uint32_t next_rounding(byte_stream *bytes)
     return NEXT_OF(bytes, modes);
 }
 
+static tw_tensor next_row_scales(byte_stream *bytes, const tw_tensor *a, size_t rows)
+{
+    tw_tensor x = a->rank == 3 ? tw_matrix(TW_F32, a->shape[0], rows) : tw_vector(TW_F32, rows);
+    x.stride[0] = rarely(bytes) && x.rank == 1 ? -2 : 0;
+    return x;
+}
+
 static void describe_matmul(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t m, size_t n)
 {
-    static const uint8_t types[][3] = {{TW_F32, TW_F32, TW_F32}, {TW_F64, TW_F64, TW_F64}, {TW_F16, TW_F16, TW_F16},
-                                       {TW_F16, TW_F16, TW_F32}, {TW_S8, TW_S8, TW_S8},    {TW_U8, TW_S8, TW_S32},
-                                       {TW_U8, TW_U8, TW_U8},    {TW_S8, TW_U8, TW_S16},   {TW_S16, TW_S16, TW_S16},
-                                       {TW_S32, TW_S32, TW_S32}};
+    static const uint8_t types[][3] = {{TW_F32, TW_F32, TW_F32}, {TW_F64, TW_F64, TW_F64},    {TW_F16, TW_F16, TW_F16},
+                                       {TW_F16, TW_F16, TW_F32}, {TW_S8, TW_S8, TW_S8},       {TW_U8, TW_S8, TW_S32},
+                                       {TW_U8, TW_U8, TW_U8},    {TW_S8, TW_U8, TW_S16},      {TW_S16, TW_S16, TW_S16},
+                                       {TW_S32, TW_S32, TW_S32}, {TW_BF16, TW_BF16, TW_BF16}, {TW_U8, TW_S8, TW_F32},
+                                       {TW_S8, TW_S8, TW_F16}};
     const uint8_t *type = NEXT_OF(bytes, types);
     const size_t k = next_size(bytes);
     const bool floats = tw_is_float(type[0]);
@@ -88,20 +96,24 @@ static void describe_matmul(byte_stream *bytes, fuzzed_op *x, size_t batch, size
     d->b = next_matrices(bytes, type[1], b_batch, d->flags & TW_TRANSPOSE_B ? n : k, d->flags & TW_TRANSPOSE_B ? k : n);
     d->out = next_matrices(bytes, type[2], batch, m, n);
     d->c = rarely(bytes) ? next_broadcast(bytes, type[2], &d->out) : d->c;
-    d->bias = rarely(bytes) ? tw_vector(floats ? type[2] : TW_S32, n) : d->bias;
-    if (floats && rarely(bytes)) {
+    d->bias = rarely(bytes) ? tw_vector(tw_is_float(type[2]) ? type[2] : TW_S32, n) : d->bias;
+    if (!floats && tw_is_float(type[2])) {
+        d->row_scales = next_row_scales(bytes, &d->a, m);
+        d->scales = tw_vector(TW_F32, n);
+    } else if (floats && rarely(bytes)) {
         d->flags |= TW_ALPHA | TW_MAX;
         d->max = d->alpha = (double)next_below(bytes, 3);
     } else if (tw_types[type[0]].size == 1) {
         quantise(bytes, &d->a);
         quantise(bytes, &d->b);
     }
-    if (tw_types[type[0]].size == 1 && type[2] != TW_S32) {
+    if (tw_types[type[0]].size == 1 && type[2] != TW_S32 && !tw_is_float(type[2])) {
         quantise(bytes, &d->out);
         NEXT_STAGE(bytes, d, n);
     }
     x->a = &d->a, x->b = &d->b, x->c = &d->c, x->bias = &d->bias, x->out = &d->out;
     x->multipliers = &d->multipliers, x->shifts = &d->shifts, x->scales = &d->scales;
+    x->row_scales = &d->row_scales;
 }
 
 static void describe_requantize(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t rows, size_t cols)
@@ -121,7 +133,7 @@ static void describe_requantize(byte_stream *bytes, fuzzed_op *x, size_t batch, 
 static void describe_layout_op(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t rows, size_t cols)
 {
     tw_interleave_desc *d = &x->desc.interleave;
-    const uint32_t type = TW_U8 + (uint32_t)next_below(bytes, TW_F64);
+    const uint32_t type = TW_U8 + (uint32_t)next_below(bytes, TW_TYPE_COUNT - TW_U8);
     const bool transposes = strcmp(x->name, "transpose") == 0, interleaves = strcmp(x->name, "interleave") == 0;
     const size_t width = (size_t)1 << next_below(bytes, 5) | rarely(bytes);
     d->rows = transposes ? 0 : width;
@@ -198,7 +210,7 @@ static void describe_qadd(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t
 /* The descriptors of convert, lookup, reduce and softmax begin alike. */
 static void describe_unary(byte_stream *bytes, fuzzed_op *x, size_t batch, size_t rows, size_t cols)
 {
-    static const uint8_t converted[] = {TW_U8, TW_S8, TW_S16, TW_F16, TW_F32};
+    static const uint8_t converted[] = {TW_U8, TW_S8, TW_S16, TW_F16, TW_BF16, TW_F32};
     tw_reduce_desc *d = &x->desc.reduce;
     const bool converts = strcmp(x->name, "convert") == 0;
     const uint8_t type = converts ? NEXT_OF(bytes, converted) : next_network_type(bytes);
@@ -209,6 +221,11 @@ static void describe_unary(byte_stream *bytes, fuzzed_op *x, size_t batch, size_
     d->out = as_quantised(bytes, d->out);
     if (strcmp(x->name, "softmax") == 0 && type != TW_F32)
         d->out = tw_with_scale(d->out, 0x1p-8F, tw_types[type].min);
+    if (converts && tw_is_float(type) && tw_types[out_type].size == 1 && next_below(bytes, 2) != 0) {
+        d->out = tw_with_scale(d->out, 0, tw_types[out_type].max - INT8_MAX);
+        x->desc.convert.row_scales = next_row_scales(bytes, &d->a, rows);
+    }
+    x->row_scales = converts ? &x->desc.convert.row_scales : NULL;
     x->a = &d->a, x->out = &d->out;
 }
 
@@ -330,7 +347,7 @@ size_t describe_op(byte_stream *bytes, fuzzed_op *x)
     x->name = ops[op].name;
     x->desc.matmul.size = ops[op].size;
     ops[op].describe(bytes, x, batch, rows, cols);
-    x->desc.matmul.isas = rarely(bytes) ? (uint32_t)next_below(bytes, 256) | TW_ISA_SCALAR : 0;
+    x->desc.matmul.isas = rarely(bytes) ? (uint32_t)next_below(bytes, 1 << 15) | TW_ISA_SCALAR : 0;
     if (rarely(bytes))
         enlarge(bytes, x, ops[op].size, rarely(bytes) ? rows : rarely(bytes) ? batch : cols);
     while (rarely(bytes))

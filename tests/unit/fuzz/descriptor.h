@@ -20,7 +20,7 @@ typedef struct fuzzed_op {
         tw_any_desc desc;
         char room[8192]; /* for any size that it may claim */
     };
-    const tw_tensor *a, *b, *c, *bias, *out, *multipliers, *shifts, *scales; /* in desc; NULL if the op has none */
+    const tw_tensor *a, *b, *c, *bias, *out, *multipliers, *shifts, *scales, *row_scales; /* in desc, or NULL */
 } fuzzed_op;
 
 /* Mostly a sound one, so that runs are reached, and then spoilt in a few places. Returns the op's number. */

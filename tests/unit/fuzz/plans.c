@@ -69,7 +69,8 @@ static void *data_for(const tw_tensor *x)
 
 static bool is_small_enough(void)
 {
-    const tw_tensor *const tensors[] = {op.a, op.b, op.c, op.bias, op.out, op.multipliers, op.shifts, op.scales};
+    const tw_tensor *const tensors[] = {op.a,           op.b,      op.c,      op.bias,      op.out,
+                                        op.multipliers, op.shifts, op.scales, op.row_scales};
     for (size_t i = 0; i < COUNT(tensors); i++)
         if (extent_of(tensors[i]).bytes > LARGEST_BUFFER)
             return false;
@@ -112,6 +113,7 @@ static void run_whole_and_in_slices(byte_stream *bytes, size_t number)
         operands.b = packed;
         operands.bias = NULL;
     }
+    operands.row_scales = data_for(op.row_scales);
     const extent out = extent_of(op.out);
     const size_t size = (size_t)out.bytes, slices = 1 + next_below(bytes, 5);
     const size_t whole_size = tw_workspace_size(&plan, 1), sliced_size = tw_workspace_size(&plan, slices);

@@ -49,7 +49,7 @@ describe("configure", function()
     local remedy = "CGT7X_ROOT is not set.*%-%-emulate"
     local said = succeed("env", "-u", "CGT7X_ROOT", LUA, "./configure", "--target=c7120", "--builddir=" .. folder)
     assert.matches(remedy, said)
-    assert.matches("matmul: f16 runs on scalar", said)
+    assert.matches("matmul: f16, bf16 run on scalar", said)
     local built, output = helpers.run("ninja", "-C", folder)
     assert.is_false(built)
     assert.matches(remedy, output)

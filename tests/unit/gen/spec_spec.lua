@@ -71,6 +71,8 @@ describe("a spec", function()
       { changed('alpha = "1 */"'), "is not a finite number" },
       { changed('steps = { "relu", { "clamp" } }'), "step 2: a clamp needs min or max" },
       { changed('steps = { "requantize" }'), "step 1: " },
+      { changed('type = "bf16", steps = { "mul" }'), "mul does not take bf16" },
+      { changed('type = "bf16", steps = { "bias" }'), "add does not take bf16" },
       { changed("steps = { relu }"), ":3: relu is not defined: a word needs quotes" },
       { changed("c = false, beta = 2"), "c and beta disagree" },
       { changed('n = "any"'), "only m, rows and batch" },

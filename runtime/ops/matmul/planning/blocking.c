@@ -135,6 +135,8 @@ TW_PRIVATE void tw_block_matmul(tw_matmul_plan *plan, tw_b_strategy strategy)
         tw_reserve(&plan->head, kernel->paired && !tw_is_gemv(plan) ? (ma + 1) * blocking->a_row : 0);
     blocking->row_sums_at = tw_reserve(&plan->head, summed_rows * kernel->lanes * acc_size);
     blocking->bias_at = tw_reserve(&plan->head, blocking->gather_bias ? nc * plan->gemm.bias_size : 0);
+    if (tw_dequantises(plan) && tw_gathers_float_bias(&plan->gemm))
+        blocking->float_bias_at = tw_reserve(&plan->head, nc * out_size);
     blocking->c_at = tw_reserve(&plan->head, blocking->gather_c ? ma * nc * out_size : 0);
     blocking->out_at = tw_reserve(&plan->head, blocking->scatter_out ? ma * nc * out_size : 0);
 }

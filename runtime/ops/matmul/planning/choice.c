@@ -52,8 +52,8 @@ static unsigned strategies_for_b(const tw_matmul_plan *plan)
     if (tw_multiplies_integers(plan))
         return 1U << TW_B_PACKED | dots;
 
-    const bool is_small = tw_is_small_b(plan),
-               has_rows = plan->gemm.b.col == element && plan->gemm.n >= kernel->lanes && plan->gemm.k != 0;
+    const bool is_small = tw_is_small_b(plan), has_rows = kernel->depth == 1 && plan->gemm.b.col == element &&
+                                                          plan->gemm.n >= kernel->lanes && plan->gemm.k != 0;
     unsigned strategies = has_rows && is_small && plan->gemm.m <= TW_SMALL_B_PANELS * mr ? 0 : 1U << TW_B_PACKED;
     if (has_rows && (is_small || plan->gemm.m <= TW_STREAM_PANELS * mr))
         strategies |= 1U << TW_B_IN_PLACE;
@@ -92,7 +92,7 @@ static bool may_swap(const tw_matmul_plan *plan)
     const tw_matmul_kernel *kernel = tw_matmul_kernel_of(plan);
     return kernel->kernel.isa != TW_ISA_C7X && !x->is_packed && !tw_has_windows(plan) && !tw_suits_bare_dots(plan) &&
            x->n < kernel->lanes && x->m > x->n && (!x->has_bias || x->n == 1) && !x->epilogue.stage.has_shifts &&
-           !x->epilogue.stage.has_scales;
+           !x->epilogue.stage.has_scales && !tw_dequantises(plan);
 }
 
 static tw_matmul_strides flipped_strides(tw_matmul_strides x)

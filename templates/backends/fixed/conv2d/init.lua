@@ -141,9 +141,7 @@ return function(read)
       local x = assert(problem.matmul)
       local streams = math.max(MOST_PASSES * x.k, size.known(problem.out.stride) or math.huge) <= thresholds.MMA_STRIDE
         and x.k * problem.cols < 2 ^ 28
-      return dot ~= nil
-        and not (dot.float and isa.flushes and not problem.matmul.may_flush)
-        and (streams or not dot.on_unit)
+      return dot ~= nil and not (dot.needs_flush_flag and not problem.matmul.may_flush) and (streams or not dot.on_unit)
     end,
     print = function(k, problem, kernel)
       (problem.convolution and convolve or plain.print)(k, problem, kernel)

@@ -45,7 +45,7 @@ function folded.choose(job)
   local x, n, m = job.x, job.problem.cols, job.problem.rows --[[@as integer]]
   local cols, widths = n % job.k.isa:lanes(x.acc), job.k.isa.widths
   local best, least = nil, 0.9 * cores.cycles(job.core, { multiply = m * x.k, load = n == cols and (m + 1) * x.k or 0 })
-  for first = 1, cols > 0 and x.a.col == 1 and x.type ~= "f16" and #widths or 0 do
+  for first = 1, cols > 0 and x.a.col == 1 and x.type == x.acc and #widths or 0 do
     for last = first + 1, #widths do
       local folding = { depth = math.floor(2 ^ (last - first)), first = n - cols, cols = cols, widths = {} }
       for level = first, last do

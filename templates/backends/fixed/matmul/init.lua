@@ -6,6 +6,7 @@ local loops = require("templates.backends.fixed.matmul.loops")
 local on_unit = require("templates.backends.fixed.matmul.matrix_unit")
 local size = require("gen.lang.size")
 local text = require("gen.base.text")
+local thresholds = require("templates.thresholds")
 
 ---The multiply-adds up to which a plan prefers a fixed-shape kernel. That kernel saves the overhead of tw_run, but
 ---lacks the general kernels' cache blocking. Within these bounds, a matmul is also too small to share among threads.
@@ -18,10 +19,11 @@ local MOST_RAGGED_ROWS = 8
 ---@return integer elements of out
 local function pays_up_to(job)
   local x, n, is_float = job.x, job.problem.cols, job.dot.float
-  if x.type == "f16" and n < job.lanes and not x.packed then
+  local is_narrow = is_float and x.type ~= x.acc
+  if is_narrow and n < job.lanes and not x.packed then
     return 0
   end
-  local gathers = x.type == "f16" and (x.a.col ~= 1 or x.b.col ~= 1) or not is_float and x.a.col ~= 1
+  local gathers = is_narrow and (x.a.col ~= 1 or x.b.col ~= 1) or not is_float and x.a.col ~= 1
   local work = PAYS_UP_TO[gathers and "gathered" or is_float and "floats" or "integers"]
   local is_ragged = is_float and gemv.serve(job) == math.huge or not is_float and n % job.lanes ~= 0
   return math.floor(math.min(work / x.k, is_ragged and MOST_RAGGED_ROWS * n or math.huge))
@@ -34,7 +36,9 @@ return function(read)
     read = read,
     serves = function(isa, problem)
       local dot = assert(Dot.of(isa, problem.matmul.type))
-      return not (dot.float and isa.flushes and not problem.matmul.may_flush)
+      local has_few_rows = (size.known(problem.rows) or 0) < thresholds.LEAST_GROUPED_ROWS
+      return not (dot.float and dot.depth > 1 and has_few_rows and not problem.matmul.packed) -- as tw_repays_groups
+        and not (dot.needs_flush_flag and not problem.matmul.may_flush)
         and (not dot.on_unit or on_unit.serves(problem))
     end,
     print = function(k, problem, kernel)

@@ -235,7 +235,7 @@ return function(job, tuned)
   job.kernel.is_free, job.kernel.reorders = is_free, job.kernel.reorders or job.schedule.reorders
 
   local n = job.schedule.cols
-  for _, narrower in ipairs(is_free and x.type ~= "f16" and k.isa.widths or {}) do
+  for _, narrower in ipairs(is_free and x.type == x.acc and k.isa.widths or {}) do
     isa = (n <= narrower:lanes(x.acc) or not isa:has_masks(x.acc) and n < isa:lanes(x.acc)) and narrower or isa
   end
   k:using(isa, function()

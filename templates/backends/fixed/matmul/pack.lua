@@ -45,13 +45,12 @@ end
 ---@param depth integer
 ---@param centre integer
 local function convert_row(job, from, to, depth, centre)
-  local k, type, a = job.k, job.dot.a, job.x.a
+  local k, type, a = job.k, to.type, job.x.a
   if a.col ~= 1 then
     k:iterate("q", 0, depth, 1, function(q)
       local x = from:at(size.times(q, a.col)).element
-      x = from.type == "f16" and text.format("tw_f32_from_f16($)", x)
-        or job.zero.a_flips and text.format("($)($ ^ 0x80)", types.get(from.type).ctype, x)
-        or x
+      x = job.zero.a_flips and text.format("($)($ ^ 0x80)", types.get(from.type).ctype, x)
+        or types.widened(from.type, assert(x))
       x = centre ~= 0 and text.format("$ - $", x, centre) or x
       k:line("$ = ($)($);", to:at(q).element, types.get(type).ctype, x)
       k:count({ load = 1, alu = 1, store = 1 })
@@ -81,12 +80,11 @@ end
 function pack.stage_a(job, staged, area, centre)
   local k, dot, depth = job.k, job.dot, area.depth
   local row = size.round_up(depth, dot.depth)
-  local type = job.x.type ~= "s8" and job.x.type or dot.a == "s8" and "s8" or "u8"
+  local type, to_type = widen.types(dot)
   k:iterate("r", 0, area.rows, 1, function(r)
     local first = Job.element(job.x.a, size.plus(area.i, r), area.p)
-    local from =
-      k:input("from", type, type == first.type and first or text.format("(const $ *)($)", types.get(type).ctype, first))
-    local to = k:output("to", dot.a, staged:at(size.times(r, row)))
+    local from = k:input("from", type, first:as(type))
+    local to = k:output("to", to_type, staged:at(size.times(r, row)):as(to_type))
     convert_row(job, from, to, depth, centre)
     if row > depth then
       k:line("memset($, 0, $);", to:at(depth), (row - depth) * types.get(dot.a).size)

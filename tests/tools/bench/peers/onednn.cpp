@@ -50,10 +50,13 @@ template <int which> void run(const bench_problem *)
     dnnl_primitive_execute(x.primitive.get(), x.stream.get(), static_cast<int>(x.arguments.size()), x.arguments.data());
 }
 
+bool has_avx512;
+
 const char *open_onednn(uint32_t isas)
 {
     omp_set_num_threads(1);
-    if (!(isas & TW_ISA_AVX512VNNI))
+    has_avx512 = (isas & TW_ISA_AVX512) != 0;
+    if (!(isas & (TW_ISA_AVX512VNNI | TW_ISA_AVX512BF16)))
         dnnl::set_max_cpu_isa(isas & TW_ISA_AVXVNNI  ? dnnl::cpu_isa::avx2_vnni
                               : isas & TW_ISA_AVX512 ? dnnl::cpu_isa::avx512_core
                                                      : dnnl::cpu_isa::avx2);
@@ -85,19 +88,33 @@ dnnl::primitive_attr quantise(call &to, const bench_problem *x, const memory::de
     return attributes;
 }
 
+memory::data_type type_of(uint32_t type)
+{
+    return type == TW_F32    ? memory::data_type::f32
+           : type == TW_BF16 ? memory::data_type::bf16
+           : type == TW_U8   ? memory::data_type::u8
+                             : memory::data_type::s8;
+}
+
+// It has no bf16 without AVX-512.
+bool is_bf16_layer(const bench_problem *x)
+{
+    return bench_is_bf16_layer(x) && has_avx512;
+}
+
 bool prepare_matmul(const bench_problem *x)
 {
     const bool is_layer = bench_is_s8_layer(x);
-    if (!is_layer && !bench_is_sgemm(x))
+    if (!is_layer && !bench_is_sgemm(x) && !is_bf16_layer(x))
         return false;
     const auto m = memory::dim(x->rows), n = memory::dim(x->cols), k = memory::dim(x->depth);
-    const auto type = is_layer ? memory::data_type::s8 : memory::data_type::f32;
-    const auto matrices = [&](memory::dim rows, memory::dim cols, bool transposed) {
-        return x->batch == 1
-                   ? memory::desc({rows, cols}, type, transposed ? tag::ba : tag::ab)
-                   : memory::desc({memory::dim(x->batch), rows, cols}, type, transposed ? tag::acb : tag::abc);
+    const auto type = type_of(x->type), out_type = type_of(is_layer ? TW_S8 : TW_F32);
+    const auto matrices = [&](memory::data_type of, memory::dim rows, memory::dim cols, bool transposed) {
+        return x->batch == 1 ? memory::desc({rows, cols}, of, transposed ? tag::ba : tag::ab)
+                             : memory::desc({memory::dim(x->batch), rows, cols}, of, transposed ? tag::acb : tag::abc);
     };
-    const memory::desc a = matrices(m, k, false), b = matrices(k, n, x->transposed_b), out = matrices(m, n, false);
+    const memory::desc a = matrices(type, m, k, false), b = matrices(type, k, n, x->transposed_b),
+                       out = matrices(out_type, m, n, false);
     call &to = start(MATMUL);
     const memory::desc bias = is_layer ? memory::desc({1, n}, memory::data_type::f32, tag::ab) : memory::desc();
     const dnnl::primitive_attr attributes = is_layer ? quantise(to, x, bias, 2) : dnnl::primitive_attr();
@@ -114,11 +131,11 @@ bool prepare_matmul(const bench_problem *x)
 bool prepare_convolution(const bench_problem *x)
 {
     const bool is_layer = bench_is_s8_layer(x);
-    if ((!is_layer && !bench_is_sgemm(x)) || !x->packed_b || !x->transposed_b)
+    if ((!is_layer && !bench_is_sgemm(x) && !is_bf16_layer(x)) || !x->packed_b || !x->transposed_b)
         return false;
     const auto m = memory::dim(x->rows), n = memory::dim(x->cols), k = memory::dim(x->depth);
-    const auto type = is_layer ? memory::data_type::s8 : memory::data_type::f32;
-    const memory::desc a({1, k, 1, m}, type, tag::nhwc), out({1, n, 1, m}, type, tag::nhwc);
+    const auto type = type_of(x->type), out_type = type_of(is_layer ? TW_S8 : TW_F32);
+    const memory::desc a({1, k, 1, m}, type, tag::nhwc), out({1, n, 1, m}, out_type, tag::nhwc);
     const memory::desc bias = is_layer ? memory::desc({n}, memory::data_type::f32, tag::a) : memory::desc();
     call &to = start(CONVOLUTION);
     const dnnl::convolution_forward::primitive_desc plan(
@@ -134,9 +151,7 @@ bool prepare_convolution(const bench_problem *x)
 
 memory::desc images(const tw_tensor &x)
 {
-    const auto type = x.type == TW_F32  ? memory::data_type::f32
-                      : x.type == TW_U8 ? memory::data_type::u8
-                                        : memory::data_type::s8;
+    const auto type = type_of(x.type);
     const auto side = [&](size_t d) { return memory::dim(x.shape[d]); };
     return x.rank == 4 ? memory::desc({1, side(3), side(1), side(2)}, type, tag::nhwc)
                        : memory::desc({side(1), side(2)}, type, tag::ab);

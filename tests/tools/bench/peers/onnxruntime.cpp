@@ -52,7 +52,7 @@ message variable(const std::string &name, int type, const shape &sizes)
     return nested(1, name) + nested(2, nested(1, number(1, type) + nested(2, dimensions)));
 }
 
-// A node that reads `a` and then its constants, and writes `out`. It has one attribute, which is set to 1.
+// A node that reads `a` and then its constants, and writes `out`. It may have one attribute, which is set to 1.
 struct node {
     std::string op, domain, attribute;
     int type;
@@ -83,7 +83,8 @@ struct node {
     message model() const
     {
         const message flag = nested(1, attribute) + number(3, 1) + number(20, 2);
-        const message own = inputs + nested(2, "out") + nested(4, op) + nested(5, flag) + nested(7, domain);
+        const message own =
+            inputs + nested(2, "out") + nested(4, op) + (attribute.empty() ? "" : nested(5, flag)) + nested(7, domain);
         const message graph = nested(1, own) + nested(2, "layer") + constants + nested(11, variable("a", type, a)) +
                               nested(12, variable("out", type, out));
         return number(1, 8) + nested(7, graph) + nested(8, number(2, 13)) +
@@ -107,8 +108,8 @@ bool start(int which, const node &layer, const bench_problem *x)
     options.SetIntraOpNumThreads(1).SetInterOpNumThreads(1);
     const auto memory = Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault);
     const auto value = [&](const void *data, size_t cols, const shape &sizes) {
-        return Ort::Value::CreateTensor(memory, const_cast<void *>(data), x->rows * cols * x->element, sizes.data(),
-                                        sizes.size(), ONNXTensorElementDataType(layer.type));
+        return Ort::Value::CreateTensor(memory, const_cast<void *>(data), x->rows * cols * (layer.type == S8 ? 1 : 4),
+                                        sizes.data(), sizes.size(), ONNXTensorElementDataType(layer.type));
     };
     const message model = layer.model();
     delete calls[which];
@@ -156,6 +157,17 @@ bool prepare_gemm(const bench_problem *x)
     if (bench_is_sgemm(x) && bench_is_layer(x)) {
         node layer{"Gemm", "", "transB", F32, {m, k}, {m, n}};
         layer.take(F32, {n, k}, x->b);
+        return start(GEMM, layer, x);
+    }
+    if (x->is_dynamic) {
+        std::vector<int8_t> by_rows(k * n);
+        for (int64_t at = 0; at < k * n; at++)
+            by_rows[at] = static_cast<const int8_t *>(x->b)[at % n * k + at / n];
+        node layer{"DynamicQuantizeMatMul", "com.microsoft", "", F32, {m, k}, {m, n}};
+        layer.take(S8, {k, n}, by_rows.data());
+        layer.take(F32, {n}, x->b_scales);
+        layer.inputs += nested(1, ""); // no zero points
+        layer.take(F32, {n}, x->bias);
         return start(GEMM, layer, x);
     }
     if (!bench_is_s8_layer(x))

@@ -22,8 +22,8 @@ static struct {
     int (*create_s8)(size_t k, size_t n, size_t a_row, size_t out_row, int8_t a_zero, float a_scale,
                      const float *b_scales, const void *b, const int32_t *bias, int8_t out_zero, float out_scale,
                      int8_t min, int8_t max, uint32_t flags, void *cache, operation *);
-    int (*create_f32)(size_t k, size_t n, size_t a_row, size_t out_row, const void *b, const float *bias, float min,
-                      float max, uint32_t flags, void *cache, operation *);
+    int (*create_floats)(size_t k, size_t n, size_t a_row, size_t out_row, const void *b, const float *bias, float min,
+                         float max, uint32_t flags, void *cache, operation *);
     int (*create_binary)(int op, int type, const quantisation *a, const quantisation *b, const quantisation *out,
                          uint32_t flags, operation *);
     int (*reshape_binary)(operation, size_t a_rank, const size_t *a_shape, size_t b_rank, const size_t *b_shape,
@@ -60,8 +60,6 @@ static const char *open_xnnpack(uint32_t isas)
     bind(library, "xnn_initialize", &xnn.initialize);
     bind(library, "xnn_run_operator", &xnn.run);
     bind(library, "xnn_delete_operator", &xnn.destroy);
-    bind(library, "xnn_create_fully_connected_nc_qs8_qc8w", &xnn.create_s8);
-    bind(library, "xnn_create_fully_connected_nc_f32", &xnn.create_f32);
     bind(library, "xnn_create_binary_elementwise_nd", &xnn.create_binary);
     bind(library, "xnn_reshape_binary_elementwise_nd", &xnn.reshape_binary);
     bind(library, "xnn_setup_binary_elementwise_nd", &xnn.setup_binary);
@@ -86,14 +84,17 @@ static bool set_up(const char *operator_name, const bench_problem *x)
 static bool prepare_layer(const bench_problem *x)
 {
     const size_t n = x->cols, k = x->depth;
-    const char *name = x->type == TW_S8 ? "fully_connected_nc_qs8_qc8w" : "fully_connected_nc_f32";
+    const char *name = x->type == TW_S8     ? "fully_connected_nc_qs8_qc8w"
+                       : x->type == TW_BF16 ? "fully_connected_nc_bf16_f32"
+                                            : "fully_connected_nc_f32";
+    bind_stage("create", name, x->type == TW_S8 ? (void *)&xnn.create_s8 : (void *)&xnn.create_floats);
     int (*reshape)(operation, size_t m, void *pool);
     bind_stage("reshape", name, &reshape);
     const int status =
         x->type == TW_S8
             ? xnn.create_s8(k, n, k, n, (int8_t)x->qa.zero_point, x->qa.scale, x->b_scales, x->b, x->bias,
                             (int8_t)x->qout.zero_point, x->qout.scale, INT8_MIN, INT8_MAX, 0, NULL, &current)
-            : xnn.create_f32(k, n, k, n, x->b, NULL, -INFINITY, INFINITY, 0, NULL, &current);
+            : xnn.create_floats(k, n, k, n, x->b, NULL, -INFINITY, INFINITY, 0, NULL, &current);
     return status == 0 && reshape(current, x->rows, NULL) == 0 && set_up(name, x);
 }
 
@@ -229,7 +230,9 @@ static bool prepare(const bench_problem *x)
         xnn.destroy(current);
     current = NULL;
     switch (x->op) {
-    case BENCH_MATMUL: return (bench_is_s8_layer(x) || (bench_is_sgemm(x) && bench_is_layer(x))) && prepare_layer(x);
+    case BENCH_MATMUL:
+        return (bench_is_s8_layer(x) || bench_is_bf16_layer(x) || (bench_is_sgemm(x) && bench_is_layer(x))) &&
+               prepare_layer(x);
     case BENCH_TRANSPOSE: return prepare_transpose(x);
     case BENCH_MUL: return prepare_binary(x, XNN_MULTIPLY, x->rows * x->cols, one, one, divisor);
     case BENCH_QMUL:
@@ -246,4 +249,64 @@ static void run(const bench_problem *x)
     xnn.run(current, NULL);
 }
 
-const bench_peer bench_plugin = {open_xnnpack, {{prepare, run}}};
+/* Two operators: one quantises each row with its own scale and zero point, and the other multiplies. */
+typedef struct dynamic_layer {
+    operation convert, multiply;
+    char *buffer; /* the rows' quantisation, the bytes, and the workspace */
+} dynamic_layer;
+
+static dynamic_layer as_s8, as_u8;
+
+static bool prepare_dynamic(const bench_problem *x, const char *type, dynamic_layer *layer)
+{
+    enum { SPARE = 256 };
+    const size_t m = x->rows, n = x->cols, k = x->depth, bytes_at = (m + SPARE) / 8 * 8 * sizeof(quantisation);
+    const size_t workspace_at = bytes_at + (m * k + SPARE) / 64 * 64;
+    char convert[32], multiply[48];
+    snprintf(convert, sizeof convert, "convert_nc_f32_%s", type);
+    snprintf(multiply, sizeof multiply, "fully_connected_nc_%s_f32_qc8w", type);
+    int (*create_convert)(uint32_t flags, operation *);
+    int (*reshape_convert)(operation, size_t m, size_t k, size_t a_row, size_t out_row, void *pool);
+    int (*setup_convert)(operation, const void *a, void *out, float *row_sums, void *rows);
+    int (*create)(size_t k, size_t n, size_t a_row, size_t out_row, const float *b_scales, const void *b,
+                  const void *bias, float min, float max, uint32_t flags, void *cache, operation *);
+    int (*reshape)(operation, size_t m, size_t * workspace, void *pool);
+    int (*setup)(operation, const void *a, void *out, void *workspace, const void *rows);
+    bind_stage("create", convert, &create_convert);
+    bind_stage("reshape", convert, &reshape_convert);
+    bind_stage("setup", convert, &setup_convert);
+    bind_stage("create", multiply, &create);
+    bind_stage("reshape", multiply, &reshape);
+    bind_stage("setup", multiply, &setup);
+
+    xnn.destroy(layer->convert);
+    xnn.destroy(layer->multiply);
+    free(layer->buffer);
+    *layer = (dynamic_layer){0};
+    size_t workspace = 0;
+    if (create_convert(0, &layer->convert) != 0 || reshape_convert(layer->convert, m, k, k, k, NULL) != 0 ||
+        create(k, n, k, n, x->b_scales, x->b, x->bias, -INFINITY, INFINITY, 0, NULL, &layer->multiply) != 0 ||
+        reshape(layer->multiply, m, &workspace, NULL) != 0)
+        return false;
+    char *buffer = layer->buffer = aligned_alloc(64, workspace_at + (workspace + SPARE) / 64 * 64);
+    return setup_convert(layer->convert, x->a, buffer + bytes_at, NULL, buffer) == 0 &&
+           setup(layer->multiply, buffer + bytes_at, x->out, buffer + workspace_at, buffer) == 0;
+}
+
+#define DEFINE_DYNAMIC(layer, type)                                 \
+    static bool prepare_##layer(const bench_problem *x)             \
+    {                                                               \
+        return x->is_dynamic && prepare_dynamic(x, type, &(layer)); \
+    }                                                               \
+    static void run_##layer(const bench_problem *x)                 \
+    {                                                               \
+        (void)x;                                                    \
+        xnn.run((layer).convert, NULL);                             \
+        xnn.run((layer).multiply, NULL);                            \
+    }
+
+DEFINE_DYNAMIC(as_s8, "qd8")
+DEFINE_DYNAMIC(as_u8, "qdu8")
+
+const bench_peer bench_plugin = {open_xnnpack,
+                                 {{prepare, run}, {prepare_as_s8, run_as_s8}, {prepare_as_u8, run_as_u8}}};
