@@ -28,21 +28,32 @@ end
 ---@field round fun(k: Builder, size: Value): Value from the bits of an f32 with no sign, to nearest with ties to even
 ---@field quiet integer the bit that makes a NaN of infinity
 
----@type table<string, NarrowFloat>
-local TYPES = { bf16 = { quiet = 0x40 }, f16 = { quiet = 0x200 } }
+local bf16, f16 = { quiet = 0x40 }, { quiet = 0x200 }
 
-function TYPES.bf16.widen(k, narrow)
+---@type table<string, NarrowFloat>
+local TYPES = { bf16 = bf16, f16 = f16 }
+
+---@param k Builder
+---@param narrow Value
+---@return Value
+function bf16.widen(k, narrow)
   return k:shift_left(narrow, 16)
 end
 
-function TYPES.bf16.round(k, size)
+---@param k Builder
+---@param size Value
+---@return Value
+function bf16.round(k, size)
   local finite = k:let("finite", with(k, "min", size, INFINITY))
   local is_odd = with(k, "bit_and", k:shift_right(finite, 16), 1)
   return k:shift_right(k:apply("add", with(k, "add", finite, 0x7fff), is_odd), 16)
 end
 
 ---A subnormal x that is taken for normal becomes x / 2 + 2^-15. Undoing that would make any normal number larger.
-function TYPES.f16.widen(k, narrow)
+---@param k Builder
+---@param narrow Value
+---@return Value
+function f16.widen(k, narrow)
   local size, rebias = k:let("size", with(k, "bit_and", narrow, 0x7fff)), (127 - 15) * 2 ^ 23
   local normal = k:let("normal", with(k, "add", k:shift_left(size, 13), rebias))
   local twice = k:change("reinterpret", "f32", with(k, "add", normal, 2 ^ 23))
@@ -52,7 +63,10 @@ function TYPES.f16.widen(k, narrow)
 end
 
 ---Adding a power of two that is 2^13 times the number's own rounds it, and leaves its significand in the low bits.
-function TYPES.f16.round(k, size)
+---@param k Builder
+---@param size Value
+---@return Value
+function f16.round(k, size)
   local finite = k:let("finite", with(k, "min", size, (127 + 16) * 2 ^ 23))
   local own = k:let("own", with(k, "max", with(k, "bit_and", finite, INFINITY), (127 - 14) * 2 ^ 23))
   local power = k:let("power", with(k, "add", own, 13 * 2 ^ 23))

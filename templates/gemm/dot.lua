@@ -132,7 +132,7 @@ function Dot.lanewise(isa, type)
   return dot and dot.rows == 1 and dot or nil
 end
 
----@return Dot itself, or for floats the multiply-add of the same type
+---@return Dot dot itself, or for floats the multiply-add of the same type
 function Dot:without_groups()
   return self.float and assert(Dot.of(self.isa, self.type, multiply_add(self.type))) or self
 end

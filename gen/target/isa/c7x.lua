@@ -33,8 +33,8 @@ local ISSUED = {
 ---@param pattern Pattern
 ---@return Counts? unless it issues nothing that has a name above
 local function counts_of(pattern)
-  local counts = {}
-  for name in (type(pattern) == "table" and table.concat(pattern) or pattern):gmatch("([%w_]+)%(") do
+  local counts, code = {}, type(pattern) == "table" and table.concat(pattern) or tostring(pattern)
+  for name in code:gmatch("([%w_]+)%(") do
     for class, names in pairs(ISSUED) do
       counts[class] = (" " .. names .. " "):find(" " .. name .. " ") and (counts[class] or 0) + 1 or counts[class]
     end
@@ -59,7 +59,7 @@ return function(bytes)
   ---Spells `${v}` as the type's vector, `${u}` as the unsigned one and `${e}` as its element, beside further fields.
   ---@param key string
   ---@param type string
-  ---@param patterns table<string, Pattern>
+  ---@param patterns table<string, Pattern?>
   ---@param fields? table<string, Printable>
   local function add(key, type, patterns, fields)
     fields = fields or {}

@@ -33,16 +33,15 @@ local verbs, vectors = {}, {}
 ---@param patterns table<string, Pattern>
 local function add(keys, patterns)
   for _, key in ipairs(keys) do
-    local fields, group = names_of(key:match("%S+$")), { types = { [key] = "" } }
+    local fields, group = names_of(key:match("%S+$")), { types = { [key] = "" } } ---@type table, VerbGroup
     for name, spelling in pairs(names_of(key:match("^%S+"))) do
       fields[name .. "0"] = spelling
     end
-    local function fill(pattern)
-      return type(pattern) == "table" and list.map(pattern, fill)
-        or (text.fill(pattern, fields):gsub("%.v", "__riscv_v"))
+    local function fill(line)
+      return (text.fill(line, fields):gsub("%.v", "__riscv_v"))
     end
     for verb, pattern in pairs(patterns) do
-      group[verb] = fill(pattern)
+      group[verb] = type(pattern) == "table" and list.map(pattern, fill) or fill(pattern)
     end
     verbs[#verbs + 1] = group
   end
@@ -124,7 +123,7 @@ add({ "f32 s32" }, {
 
 ---@param x string a vector of a key's first type
 ---@param side "low"|"high"
----@param lanes string in that half
+---@param lanes? string in the high half
 ---@return string
 local function half(x, side, lanes)
   return ".vlmul_trunc_${t0}m1("

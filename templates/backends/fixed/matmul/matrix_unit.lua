@@ -256,9 +256,10 @@ function matrix_unit.print(job)
   if is_shift_only(job.problem) and repays_digits then
     local width = job.x.bias and math.min(BIASED_TILES * side, size.round_up(n, side)) or n
     local bias_tiles = job.x.bias and job:scratch("bias_tiles", job.x.type, (1 + width) * side)
-    return each_area(width, function(area)
+    each_area(width, function(area)
       shift_in_unit(job, area, bias_tiles)
     end)
+    return
   end
   job.is_inline = matrix_unit.is_inline(job)
   k:when(job.is_inline, function()

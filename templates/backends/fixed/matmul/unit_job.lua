@@ -50,7 +50,7 @@ end
 function UnitJob:call(name, steps)
   local m, most = size.known(self.shape.rows), self.shape.most_rows
   self.job.k:line("$(&mma);", name)
-  self.job.k:count({ dot = (steps(m or most) + thresholds.MMA_START_CYCLES) / (m and 1 or most) })
+  self.job.k:count({ dot = (steps(m or assert(most)) + thresholds.MMA_START_CYCLES) / (m and 1 or most) })
 end
 
 ---@param tiles Pointer
