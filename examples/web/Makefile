@@ -3,7 +3,7 @@ TILEWRIGHT = ../../gen/tilewright
 CC = clang-19
 
 stripes.wasm: exports.c tilewright.c
-	$(CC) --target=wasm32-wasi -O2 -mexec-model=reactor -s -I. $^ -o $@
+	$(CC) --target=wasm32-wasi -O2 -mexec-model=reactor -Wl,--export=image,--export=run,--export=probability -s -I. $^ -o $@
 
 tilewright.c: ../stripes.tflite
 	$(TILEWRIGHT) --model=$< --target=wasm32-wasi --output=.

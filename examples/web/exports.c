@@ -1,20 +1,20 @@
-/* What index.html calls. The module imports nothing in return. */
+/* What index.html calls, and the Makefile exports. The module imports nothing in return. */
 #include <tilewright.h>
 
 static int8_t pixels[TW_STRIPES_INPUT0_COUNT], odds[TW_STRIPES_OUTPUT0_COUNT];
 
-__attribute__((export_name("image"))) int8_t *image(void)
+int8_t *image(void)
 {
     return pixels;
 }
 
-__attribute__((export_name("run"))) void run(void)
+void run(void)
 {
     static char workspace[TW_STRIPES_WORKSPACE_SIZE];
     tw_stripes(pixels, odds, workspace);
 }
 
-__attribute__((export_name("probability"))) float probability(int label)
+float probability(int label)
 {
     return (float)(odds[label] - TW_STRIPES_OUTPUT0_ZERO_POINT) * TW_STRIPES_OUTPUT0_SCALE;
 }

@@ -134,8 +134,8 @@ static void cost_finishing_by_panels(tw_c7x_tally *x, tw_mma_work job, const tw_
     const tw_area panel = tw_mma_acc_panel(job.m, job.n, x->core->vector_bytes / element, element);
     const tw_split rows = tw_split_by(job.m, panel.rows), cols = tw_split_by(job.n, panel.cols);
     for (size_t at = 0; at < 4; at++) {
-        const tw_mma_work part = {job.times * (double)rows.count[at / 2] * (double)cols.count[at % 2],
-                                  rows.size[at / 2], cols.size[at % 2], job.k};
+        const size_t pieces = rows.count[at / 2] * cols.count[at % 2];
+        const tw_mma_work part = {job.times * (double)pieces, rows.size[at / 2], cols.size[at % 2], job.k};
         if (part.times != 0) {
             cost_accumulating(x, part, element, false);
             cost_store(x, part, plan);
@@ -199,8 +199,8 @@ static void cost_on_unit(tw_c7x_tally *x, tw_matmul_plan *plan)
     const tw_split rows = tw_split_by(m, plan->blocking.ma), cols = tw_split_by(n, plan->blocking.nc);
     double blocks = 0;
     for (size_t at = 0; at < 4; at++) {
-        const tw_mma_work block = {matrices * (double)rows.count[at / 2] * (double)cols.count[at % 2],
-                                   rows.size[at / 2], cols.size[at % 2], k};
+        const size_t pieces = rows.count[at / 2] * cols.count[at % 2];
+        const tw_mma_work block = {matrices * (double)pieces, rows.size[at / 2], cols.size[at % 2], k};
         if (block.times != 0)
             cost_mma_block(x, block, plan);
         blocks += block.times;

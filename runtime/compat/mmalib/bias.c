@@ -129,7 +129,8 @@ static size_t scale_index(const tw_mmalib_request *request, size_t i, size_t j)
 
 static int32_t scale_at(const tw_biased_matrix *x, size_t index)
 {
-    return x->handle->request.scale.data_type == MMALIB_INT8 ? (int8_t)x->scales[index] : x->scales[index];
+    const uint8_t bits = x->scales[index]; /* NOLINT(*.NullDereference): tw_mmalib_check_channel_data refuses NULL */
+    return x->handle->request.scale.data_type == MMALIB_INT8 ? (int8_t)bits : bits;
 }
 
 /* The bias wraps in the accumulator, and the product is exact. */

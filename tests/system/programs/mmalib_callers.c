@@ -9,7 +9,7 @@ static int32_t with_flat_descriptors(void)
     MMALIB_bufParams2D_t square;
     square.data_type = MMALIB_INT32;
     square.dim_x = square.dim_y = 2;
-    square.stride_y = square.dim_x * MMALIB_sizeof(square.data_type);
+    square.stride_y = (int32_t)square.dim_x * MMALIB_sizeof(square.data_type);
     MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_InitArgs args;
     args.funcStyle = MMALIB_FUNCTION_NATC;
     args.bTranspose = MMALIB_LINALG_MATRIXMATRIXMULTIPLY_IXX_IXX_OXX_B_NON_TRANSPOSED;
@@ -27,7 +27,7 @@ static int32_t with_flat_descriptors(void)
 static int32_t with_aligned_stacks(void)
 {
     static MMALIB_LINALG_matrixMatrixMultiply_ixX_ixX_oxX_InitArgs args;
-    static int32_t x[2 * MMALIB_L2DATA_ALIGNMENT / sizeof(int32_t)] = {3}, product[sizeof x / sizeof *x];
+    static int32_t x[MMALIB_L2DATA_ALIGNMENT / sizeof(int32_t) * 2] = {3}, product[sizeof x / sizeof *x];
     MMALIB_bufParams3D_t stack;
     stack.data_type = MMALIB_INT32;
     stack.dim_x = stack.dim_y = 2;

@@ -69,7 +69,7 @@ bool try_by_rows(const tw_kernel *kernel, const tw_variant *variant, size_t leng
 
 outcome by_rows_case(const test_case *given, const tw_kernel *kernel)
 {
-    if (kernel->type != tensor_named(given, "a")->type || device_runner != NULL)
+    if (kernel->type != tensor_named(given, "a")->type)
         return SKIPPED;
     const operand a = case_operand(tensor_named(given, "a"), false);
     const operand expected = case_operand(tensor_named(given, "row_scales"), false);

@@ -190,6 +190,15 @@ bool elementwise_layouts(const elementwise_op *op, const tw_kernel *kernel)
     return true;
 }
 
+/* An ISA may leave some types to plain C. */
+static bool gives(const tw_kernel *kernel, uint32_t type)
+{
+    bool found = kernel->isa == TW_ISA_SCALAR;
+    FOR_EACH_VARIANT (variant, kernel)
+        found = found || variant->out == type;
+    return found;
+}
+
 outcome elementwise_case(elementwise *x, const test_case *given, const tw_kernel *kernel)
 {
     if (tensor_named(given, "row_scales") != NULL)
@@ -197,7 +206,8 @@ outcome elementwise_case(elementwise *x, const test_case *given, const tw_kernel
     const bool accumulates = x->op->form == ACCUMULATING;
     const case_tensor *a = tensor_named(given, accumulates ? "dst" : "a"),
                       *b = tensor_named(given, accumulates ? "c" : "b");
-    if (kernel->type != (b != NULL && size_of(b->type) > size_of(a->type) ? b->type : a->type))
+    if (kernel->type != (b != NULL && size_of(b->type) > size_of(a->type) ? b->type : a->type) ||
+        !gives(kernel, tensor_named(given, "out")->type))
         return SKIPPED;
     x->a = case_operand(a, false);
     x->b = case_operand(b, false);

@@ -211,8 +211,7 @@ outcome run_product_case(const test_case *given, const tw_kernel *kernel, tw_con
 {
     const case_tensor *out = tensor_named(given, "out");
     const tw_type type = tensor_named(given, "a")->type;
-    if ((type == TW_U8 ? TW_S8 : type) != kernel->type ||
-        (device_runner != NULL && is_float(out->type) != is_float(type)))
+    if ((type == TW_U8 ? TW_S8 : type) != kernel->type)
         return SKIPPED;
     const uint32_t real = kernel->type == TW_F64 ? TW_F64 : TW_F32;
     matmul_trial x = {.a = case_operand(tensor_named(given, "a"), false),
