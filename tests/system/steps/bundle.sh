@@ -72,7 +72,7 @@ bundle_adds_less_than() { # BYTES TYPE ISA
     product_adds_less_than "$1"
 }
 
-has_no_floats_or_opencl() { nm "$work/size/libtilewright.a" >"$work/symbols" && ! grep -E ' (tw_.*f(16|32|64)|tw_cl_|cl[A-Z])' "$work/symbols"; }
+has_no_floats_or_opencl() { nm "$work/size/libtilewright.a" >"$work/symbols" && ! grep -E ' (tw_(.*_)?b?f(16|32|64)|tw_cl_|cl[A-Z])' "$work/symbols"; }
 
 each_op_compiles_alone() {
     for op in $(gen/tilewright --ops=none 2>&1 | sed 's/.*the choices are //; s/,//g'); do
