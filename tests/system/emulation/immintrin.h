@@ -139,28 +139,4 @@ MASKED_ACCESS(_mm512, pd, __m512d, 8)
 REDUCTION(ps, __m512, float)
 REDUCTION(pd, __m512d, double)
 
-typedef __m512i __m512bh;
-
-static inline float flushed(float x)
-{
-    return x > -0x1p-126F && x < 0x1p-126F ? x * 0 : x;
-}
-
-static inline float bf16_lane(__m512bh x, size_t i)
-{
-    const uint32_t bits = (uint32_t)LANE(x, uint16_t, i) << 16;
-    return flushed(LANE(bits, float, 0));
-}
-
-/* Two fused multiply-adds, of which the odd elements' comes first. */
-static inline __m512 _mm512_dpbf16_ps(__m512 acc, __m512bh x, __m512bh y)
-{
-    float sums[16];
-    memcpy(sums, &acc, sizeof sums);
-    for (size_t i = 32; i-- > 0;)
-        sums[i / 2] = flushed(fmaf(bf16_lane(x, i), bf16_lane(y, i), flushed(sums[i / 2])));
-    memcpy(&acc, sums, sizeof acc);
-    return acc;
-}
-
 #endif
