@@ -11,6 +11,8 @@ local MULTIPLIES = {
   "^vpmaddwd",
   "^vpmuldq",
   "vpdpbusd",
+  "^vdpbf16ps",
+  "^bfdot",
   "^smull",
   "^sdot",
   "^smmla",
