@@ -11,7 +11,6 @@ return {
   attributes = '#define @ __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,fma,f16c,avx512bf16")))',
   probe = "__m512 *x = data; *x = _mm512_dpbf16_ps(*x, (__m512bh)*x, (__m512bh)*x);",
   dots = { bf16 = { a = "bf16", depth = 2, vector = "__m512i" } },
-  in_flight = 16,
   costs = x86.costs_with({ load_groups = { load = 1 }, dot_add = { dot = 1 } }),
   core = "zen5",
   verbs = {

@@ -34,7 +34,7 @@ exec aarch64-linux-gnu-gcc "$@"
 END
     export RUNTIME="$root/runtime"
     chmod +x "$work/old-gcc" && configure_and_build old 'tw-check bundle' --target=aarch64-linux-gnu CC="$work/old-gcc" --ops=matmul --types=s8 CFLAGS=-O1 >"$work/said" &&
-        grep '^left out *neondot: the compiler refuses it: invalid feature modifier' "$work/said" && grep '^ISAs *neoni8mm, neon, scalar' "$work/said" &&
+        grep '^left out *neondot: the compiler refuses it: invalid feature modifier' "$work/said" && grep '^ISAs *neoni8mm, neonbf16, neon, scalar' "$work/said" &&
         ! grep dotprod "$work/old/bundle/tilewright.c" && on_aarch64 cortex-a76 "$work/old/tw-check" --filter='*_neon/batches'
 }
 
