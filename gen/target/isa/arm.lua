@@ -1,4 +1,7 @@
 -- What the Arm tables share.
+local list = require("gen.base.list")
+local text = require("gen.base.text")
+
 local arm = {}
 
 ---clang's arm_neon.h before 16 hides an extension's intrinsics unless a flag enables it for the whole file.
@@ -18,16 +21,18 @@ end
 
 ---@param extension? string as -march spells it
 ---@param feature? string
+---@param options? string[] further ones for gcc
 ---@return string
-function arm.attributes(extension, feature)
+function arm.attributes(extension, feature, options)
   local lines = [[
 /* gcc 12 hoists loads before it allocates registers, and then spills the accumulators. */
 #ifdef __clang__
 #define @_SCHEDULE
 #else
-#define @_SCHEDULE __attribute__((optimize("no-schedule-insns")))
+#define @_SCHEDULE __attribute__((optimize("$")))
 #endif
 ]]
+  lines = text.format(lines, text.join(list.flatten({ { "no-schedule-insns" }, options }), '", "'))
   if not extension then
     return lines .. "#define @ @_SCHEDULE"
   end
@@ -58,7 +63,7 @@ end
 function arm.cortex_m(feature, isa)
   isa.machine, isa.is_for_microcontrollers = "arm", true
   isa.guard = "defined(__ARMEL__) && " .. feature .. " && __ARM_ARCH_PROFILE == 'M'"
-  isa.enabled, isa.attributes = feature, arm.attributes()
+  isa.enabled, isa.attributes = feature, isa.attributes or arm.attributes()
   isa.before_loop = require("gen.target.isa.scalar").before_loop
   isa.strip_bytes, isa.b_bytes = 512, 16 * 1024
   return isa

@@ -18,6 +18,8 @@ end
 ---@type IsaTable
 return arm.cortex_m("defined(__ARM_FEATURE_MVE) && __ARM_FEATURE_MVE == 3", {
   name = "mve",
+  -- gcc 12 moves scalar loads out of a loop whose vector stores write that memory, unless it leaves out this pass.
+  attributes = arm.attributes(nil, nil, { "no-gcse" }),
   fallback = "armdsp",
   headers = { "<arm_mve.h>" },
   probe = "int32_t *x = data; *x = vmladavaq_s8(*x, vdupq_n_s8(1), vld1q_s8(data));",
