@@ -1,8 +1,9 @@
 -- One entry for each kind of fixed-shape kernel. tw-check runs them on every ISA.
 local kernels = {}
 
+-- An entry that a test asks for has a name of its own, because the numbers move when an entry is added.
 local function add(op, type, entry)
-  entry.name, entry.op, entry.type = "k" .. #kernels + 1 .. "_" .. type, op, type
+  entry.name, entry.op, entry.type = entry.name or "k" .. #kernels + 1 .. "_" .. type, op, type
   kernels[#kernels + 1] = entry
 end
 
@@ -11,7 +12,7 @@ local function layer(entry)
   return entry
 end
 
-add("matmul", "f32", { m = 13, n = 13, k = 13 })
+add("matmul", "f32", { name = "square", m = 13, n = 13, k = 13 })
 add("matmul", "f32", { m = 3, n = 3, k = 2, batch = 3, c = true })
 add(
   "matmul",
@@ -69,7 +70,7 @@ add(
 add(
   "matmul",
   "f64",
-  { m = "any", n = 3, k = 4, steps = { { "clamp", max = 3 }, { "mul", broadcast = "column" }, "add" } }
+  { name = "chain", m = "any", n = 3, k = 4, steps = { { "clamp", max = 3 }, { "mul", broadcast = "column" }, "add" } }
 )
 add(
   "matmul",

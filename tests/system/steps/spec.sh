@@ -2,7 +2,7 @@
 every_kind=--spec=tests/data/specs/every_kind.lua at_random=--spec=tests/data/specs/random.lua
 
 holds_only_the_spec() { # BUILD
-    nm --defined-only "$work/$1/libtilewright.a" >"$work/symbols" && grep -q ' T tw_k1_f32$' "$work/symbols" &&
+    nm --defined-only "$work/$1/libtilewright.a" >"$work/symbols" && grep -q ' T tw_square$' "$work/symbols" &&
         ! grep -E ' tw_(run|estimate|[a-z0-9]*_init|matmul_f32_.*)$' "$work/symbols"
 }
 
@@ -10,11 +10,11 @@ bundle_stands_alone() { # BUILD LIBRARY...
     folder=$work/$1
     shift
     cc -O0 -Wall -Wextra -Werror -fPIC -shared -Wl,--no-undefined "$folder/bundle/tilewright.c" "$@" -o "$work/bundle.so" &&
-        nm "$work/bundle.so" | grep ' T tw_k1_f32$'
+        nm "$work/bundle.so" | grep ' T tw_square$'
 }
 
 chain_has_an_estimate() {
-    for rows in 10 1000; do "$work/fixed/tw-bench" --estimate --core=cortex-a55 k27_f64 "$rows"; done |
+    for rows in 10 1000; do "$work/fixed/tw-bench" --estimate --core=cortex-a55 chain "$rows"; done |
         awk '{ print; est[NR] = $3; is_sorted += 0 < $1 && $1 < $2 && $2 < $3 } END { exit !(is_sorted == 2 && est[2] > 10 * est[1]) }'
 }
 
@@ -34,7 +34,7 @@ END
 
 header_declares_only_what_exists() { # BUILD
     echo '#include <tilewright.h>' | cc -E -P -I"$work/$1/include" - | tr '\n' ' ' | grep -o '"default"))) [^(]*' | grep -o '[A-Za-z0-9_]*$' | sort >"$work/declared" &&
-        grep -x tw_k1_f32 "$work/declared" && ! awk '$2 == "T" { print $3 }' "$work/symbols" | sort | comm -13 - "$work/declared" | grep .
+        grep -x tw_square "$work/declared" && ! awk '$2 == "T" { print $3 }' "$work/symbols" | sort | comm -13 - "$work/declared" | grep .
 }
 
 example_runs() {
