@@ -16,6 +16,13 @@ local function prototype(fixed)
   return text.format("tw_status tw_cl_$(tw_cl *cl, $, $)", fixed.name, text.join(parameters), rest)
 end
 
+---@param fixed FixedFunction
+---@return integer
+local function terms_of_an_output(fixed)
+  local window = fixed.reduction
+  return window and window.y.taps * window.x.taps or fixed.matmul and fixed.matmul.k or 1
+end
+
 ---@param c Writer
 ---@param fixed FixedFunction
 ---@param choices DeviceChoice[]
@@ -36,8 +43,8 @@ local function define(c, fixed, choices, positions)
     c:initialise("tw_cl_argument arguments[]", arguments)
     c:initialise("const tw_cl_launch launches[]", launches)
     c:line("tw_cl_place places[$];", #arguments)
-    local pattern = 'const tw_cl_fixed_call call = {"$", arguments, $, places, launches, $, $, $};'
-    c:line(pattern, fixed.symbol, #arguments, #launches, free, needs_f64)
+    local pattern = 'const tw_cl_fixed_call call = {"$", arguments, $, places, launches, $, $, $, $};'
+    c:line(pattern, fixed.symbol, #arguments, #launches, free, needs_f64, terms_of_an_output(fixed))
     c:line("return tw_cl_run_fixed(cl, &call, (tw_cl_queueing){queue, wait_count, wait_list, done}, error);")
   end)
 end

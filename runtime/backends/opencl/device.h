@@ -55,6 +55,7 @@ struct tw_cl {
     cl_context context;
     cl_device_id device;
     size_t max_group_size, local_bytes, compute_units, argument_bytes;
+    size_t longest_sum; /* the most terms that one output may have */
     bool has_fast_local_memory, has_f64, divides_exactly, has_fma, has_subnormals, has_tensor_cores;
     uint64_t identity;    /* a hash of the device and its driver */
     const char *schedule; /* the name of the role or the kernel that matmul must take; or NULL */
@@ -154,6 +155,9 @@ TW_PRIVATE void tw_cl_unite_buffers(const tw_cl_place places[], size_t count);
 
 TW_PRIVATE tw_status tw_cl_check_queueing(const tw_report *report, tw_cl_queueing queueing);
 
+/* `terms` is a matmul's K, or the taps of a window. */
+TW_PRIVATE tw_status tw_cl_check_terms(const tw_report *report, const tw_cl *cl, size_t terms);
+
 /* If the driver refuses a kernel for sm_90a, this succeeds and leaves `built` NULL. */
 TW_PRIVATE tw_status tw_cl_prepare_launch(const tw_report *report, tw_cl *cl, tw_cl_launch *launch);
 
@@ -178,6 +182,7 @@ typedef struct tw_cl_fixed_call {
     bool has_size;
     size_t size;
     bool needs_f64;
+    size_t terms; /* of one output */
 } tw_cl_fixed_call;
 
 TW_PRIVATE tw_status tw_cl_run_fixed(tw_cl *cl, const tw_cl_fixed_call *x, tw_cl_queueing queueing, tw_error *error);

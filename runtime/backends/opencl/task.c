@@ -105,6 +105,16 @@ static void lay_out_transpose(const tw_cl *cl, const tw_transpose_plan *plan, co
     task->arguments_size = sizeof *args;
 }
 
+static size_t terms_of_an_output(const tw_plan_head *plan)
+{
+    if (plan->op->kind == TW_MATMUL_PLAN)
+        return ((const tw_matmul_plan *)plan)->weights.layout.k;
+    if (plan->op->kind != TW_REDUCTION_PLAN)
+        return 1;
+    const tw_sliding *x = &((const tw_reduction_plan *)plan)->problem.sliding;
+    return tw_size_product((size_t)x->planes.count, tw_size_product((size_t)x->y.taps, (size_t)x->x.taps));
+}
+
 TW_PRIVATE tw_status tw_cl_plan_task(const tw_report *report, const tw_cl *cl, const tw_plan_head *plan,
                                      const tw_cl_operands *operands, tw_cl_task *task)
 {
@@ -120,6 +130,7 @@ TW_PRIVATE tw_status tw_cl_plan_task(const tw_report *report, const tw_cl *cl, c
         return TW_FAIL(report, TW_UNSUPPORTED, "f64 needs cl_khr_fp64, which this device lacks");
     if (plan->out.span == 0)
         return TW_OK;
+    TW_TRY(tw_cl_check_terms(report, cl, terms_of_an_output(plan)));
 
     switch (kind) {
     case TW_MATMUL_PLAN: tw_cl_plan_matmul(cl, (const tw_matmul_plan *)plan, operands, task); break;

@@ -15,6 +15,10 @@ says_there_is_no_platform() {
     mkdir "$work/no drivers" && OCL_ICD_VENDORS="$work/no drivers" "$work/opencl/tw-check" --opencl 2>&1 | grep 'no OpenCL platform'
 }
 
+refuses_the_specs_long_sums() {
+    [ "$(on_rusticl "$work/opencl/tw-check" --opencl --filter='tw_long_*' | grep -c 'refused: .* cuts loops short')" = 2 ]
+}
+
 attention_runs() { # COMPILER_ARGUMENT...
     cc -std=c11 -Wall -Wextra -Werror "$@" -lOpenCL -pthread -o "$work/attention" && on_pocl "$work/attention" | grep '^head 4: 2 for a match and 0 '
 }
@@ -27,7 +31,8 @@ assembles_for_hopper() { # FILE
         ptxas -arch=sm_90a "$work/kernel.ptx" -o "$work/kernel.cubin"
 }
 
-if have_pocl opencl && build opencl 'tw-check tw-bench tw-unit-opencl bundle' --opencl --isa=scalar --spec=tests/data/specs/tensor_cores.lua CFLAGS=-Werror; then
+if have_pocl opencl && build opencl 'tw-check tw-bench tw-unit-opencl bundle' --opencl --isa=scalar --spec=tests/data/specs/tensor_cores.lua \
+    --spec=tests/data/specs/long_sums.lua CFLAGS=-Werror; then
     tally 'PoCL: regression, matmul aside' on_pocl in_two_shards "$work/opencl/tw-check" --opencl --except='tw_matmul_*'
     # The tensor cores are emulated there, slowly, and their larger tilings come from the same template.
     if [ -n "$full" ]; then groups='*' slow=''; else groups=batches slow='*_tensor_128x*'; fi
@@ -41,6 +46,8 @@ if have_pocl opencl && build opencl 'tw-check tw-bench tw-unit-opencl bundle' --
     check 'examples: attention, with the bundle' attention_runs -I"$work/opencl/bundle" examples/attention.c "$work/opencl/bundle/tilewright.c"
     if [ -n "$all" ] && have_rusticl opencl; then
         tally 'Rusticl: regression' on_rusticl in_two_shards "$work/opencl/tw-check" --opencl --except='*_tensor_*'
+        tally 'Rusticl: long sums' on_rusticl env CK_RUN_CASE=long_sums "$work/opencl/tw-unit-opencl"
+        check "Rusticl: a spec's long sums" refuses_the_specs_long_sums
         tally 'Rusticl: cases' on_rusticl "$work/opencl/tw-check" --opencl --cases
         check "Rusticl: the digest equals the CPU's" digest_equals_the_cpus on_rusticl
     fi

@@ -93,7 +93,7 @@ static bool means(const tw_kernel *kernel)
 {
     for (size_t round = 0; round < (thorough ? 3000U : 200U); round++) {
         reduction x = {.op = "reduce"};
-        const size_t longest = device_runner != NULL ? 20000 : 70000; /* llvmpipe ends a work-item's loops at 65535 */
+        const size_t longest = device_runner != NULL ? 9000 : 70000; /* llvmpipe refuses more */
         tw_tensor shape = round == 0 ? tw_matrix((tw_type)kernel->type, 2, longest) : random_shape(kernel);
         begin_trial("a mean");
         x.a = random_operand("a", quantised(shape, one_in(2) ? 0.5F : 0.037F), random_layout());

@@ -26,7 +26,8 @@ bool failed_for_want_of_a_feature(void)
 static bool enqueued(tw_status status, const tw_error *error)
 {
     lacks_a_feature = status == TW_UNSUPPORTED && ((!runtime->has_f64 && strstr(error->text, "cl_khr_fp64") != NULL) ||
-                                                   strstr(error->text, "for the CPU alone") != NULL);
+                                                   strstr(error->text, "for the CPU alone") != NULL ||
+                                                   strstr(error->text, "cuts loops short") != NULL);
     return planned(status, error);
 }
 

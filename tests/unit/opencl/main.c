@@ -3,6 +3,7 @@
 #include "../../tools/opencl/device.h"
 #include "../../tools/support/element.h"
 #include "../api/unit.h"
+#include "long_sums.h"
 #include "spy.h"
 
 #include <glob.h>
@@ -484,5 +485,6 @@ int main(void)
         a_refused_wgmma_falls_back, a_sub_buffer_gives_way_to_its_parent_in_the_same_run,
         a_packed_filter_serves_any_stride, a_device_that_is_too_small_is_told_so, bad_packing_names_its_cause);
     tcase_add_checked_fixture(tests, open_default_device, NULL);
+    add_long_sum_tests(suite);
     return run_suite(suite);
 }

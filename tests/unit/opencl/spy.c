@@ -58,6 +58,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     for (size_t at = 0; at < COUNT(pretences); at++) {
         if (pretences[at].name == param_name) {
             memcpy(param_value, pretences[at].value, pretences[at].size);
+            if (param_value_size_ret != NULL)
+                *param_value_size_ret = pretences[at].size;
             return CL_SUCCESS;
         }
     }

@@ -44,6 +44,18 @@ static tw_status read_extensions(const tw_report *report, tw_cl *cl)
     return TW_OK;
 }
 
+/* Mesa's llvmpipe silently ends a work-item's loops after 65,535 iterations in all, and leaving a loop counts as one.
+ * A term takes up to six of them, where it is alone in each of three nested loops. */
+enum { TW_CL_LLVMPIPE_TERMS = 9000 };
+
+static tw_status read_longest_sum(const tw_report *report, tw_cl *cl)
+{
+    char name[1024];
+    TW_CL_TRY(report, clGetDeviceInfo, cl->device, CL_DEVICE_NAME, sizeof name, name, NULL);
+    cl->longest_sum = strstr(name, "llvmpipe") != NULL ? TW_CL_LLVMPIPE_TERMS : SIZE_MAX;
+    return TW_OK;
+}
+
 static tw_status read_device(const tw_report *report, tw_cl *cl, const tw_cl_desc *desc)
 {
     size_t group_size, item_sizes[16];
@@ -71,6 +83,7 @@ static tw_status read_device(const tw_report *report, tw_cl *cl, const tw_cl_des
     cl->divides_exactly = (singles & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
     cl->has_fma = (singles & CL_FP_FMA) != 0;
     cl->has_subnormals = (singles & CL_FP_DENORM) != 0;
+    TW_TRY(read_longest_sum(report, cl));
     return identify_device(report, cl);
 }
 

@@ -111,6 +111,15 @@ TW_PRIVATE tw_status tw_cl_check_queueing(const tw_report *report, tw_cl_queuein
     return TW_FAIL(report, TW_INVALID, "%s is NULL", queueing.queue == NULL ? "queue" : "wait_list");
 }
 
+TW_PRIVATE tw_status tw_cl_check_terms(const tw_report *report, const tw_cl *cl, size_t terms)
+{
+    if (terms <= cl->longest_sum)
+        return TW_OK;
+    return TW_FAIL(report, TW_UNSUPPORTED,
+                   "an output has %zu terms, and this device's driver cuts loops short past %zu", terms,
+                   cl->longest_sum);
+}
+
 static tw_status check_argument(const tw_report *report, const tw_cl *cl, tw_cl_argument *x, bool is_out,
                                 tw_cl_place *place)
 {
@@ -152,6 +161,7 @@ TW_PRIVATE tw_status tw_cl_run_fixed(tw_cl *cl, const tw_cl_fixed_call *x, tw_cl
     TW_TRY(tw_cl_check_queueing(&report, queueing));
     if (x->needs_f64 && !cl->has_f64)
         return TW_FAIL(&report, TW_UNSUPPORTED, "f64 needs cl_khr_fp64, which this device lacks");
+    TW_TRY(tw_cl_check_terms(&report, cl, x->terms));
     for (size_t i = 0; i < x->argument_count; i++)
         TW_TRY(check_argument(&report, cl, &x->arguments[i], i + 1 == x->argument_count, &x->places[i]));
     tw_cl_unite_buffers(x->places, x->argument_count);
