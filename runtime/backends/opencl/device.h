@@ -155,8 +155,8 @@ TW_PRIVATE void tw_cl_unite_buffers(const tw_cl_place places[], size_t count);
 
 TW_PRIVATE tw_status tw_cl_check_queueing(const tw_report *report, tw_cl_queueing queueing);
 
-/* `terms` is a matmul's K, or the taps of a window. */
-TW_PRIVATE tw_status tw_cl_check_terms(const tw_report *report, const tw_cl *cl, size_t terms);
+/* Refuses what the device cannot compute. `terms` is a matmul's K, or the taps of a window. */
+TW_PRIVATE tw_status tw_cl_check_device(const tw_report *report, const tw_cl *cl, bool needs_f64, size_t terms);
 
 /* If the driver refuses a kernel for sm_90a, this succeeds and leaves `built` NULL. */
 TW_PRIVATE tw_status tw_cl_prepare_launch(const tw_report *report, tw_cl *cl, tw_cl_launch *launch);

@@ -126,11 +126,11 @@ TW_PRIVATE tw_status tw_cl_plan_task(const tw_report *report, const tw_cl *cl, c
         return TW_FAIL(report, TW_UNSUPPORTED, "a matmul of bytes into floats is for the CPU alone");
     if (kind == TW_ELEMENTWISE_PLAN && ((const tw_elementwise_plan *)plan)->problem.variant.rounding == TW_ROUND_BY_ROW)
         return TW_FAIL(report, TW_UNSUPPORTED, "row_scales are for the CPU alone");
-    if (plan->kernel->type == TW_F64 && !cl->has_f64 && kind != TW_TRANSPOSE_PLAN && kind != TW_PANEL_PLAN)
-        return TW_FAIL(report, TW_UNSUPPORTED, "f64 needs cl_khr_fp64, which this device lacks");
-    if (plan->out.span == 0)
+    const bool needs_f64 = plan->kernel->type == TW_F64 && kind != TW_TRANSPOSE_PLAN && kind != TW_PANEL_PLAN;
+    const bool is_empty = plan->out.span == 0;
+    TW_TRY(tw_cl_check_device(report, cl, needs_f64, is_empty ? 0 : terms_of_an_output(plan)));
+    if (is_empty)
         return TW_OK;
-    TW_TRY(tw_cl_check_terms(report, cl, terms_of_an_output(plan)));
 
     switch (kind) {
     case TW_MATMUL_PLAN: tw_cl_plan_matmul(cl, (const tw_matmul_plan *)plan, operands, task); break;

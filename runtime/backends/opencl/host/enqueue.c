@@ -111,8 +111,10 @@ TW_PRIVATE tw_status tw_cl_check_queueing(const tw_report *report, tw_cl_queuein
     return TW_FAIL(report, TW_INVALID, "%s is NULL", queueing.queue == NULL ? "queue" : "wait_list");
 }
 
-TW_PRIVATE tw_status tw_cl_check_terms(const tw_report *report, const tw_cl *cl, size_t terms)
+TW_PRIVATE tw_status tw_cl_check_device(const tw_report *report, const tw_cl *cl, bool needs_f64, size_t terms)
 {
+    if (needs_f64 && !cl->has_f64)
+        return TW_FAIL(report, TW_UNSUPPORTED, "f64 needs cl_khr_fp64, which this device lacks");
     if (terms <= cl->longest_sum)
         return TW_OK;
     return TW_FAIL(report, TW_UNSUPPORTED,
@@ -159,9 +161,7 @@ TW_PRIVATE tw_status tw_cl_run_fixed(tw_cl *cl, const tw_cl_fixed_call *x, tw_cl
     if (cl == NULL)
         return TW_FAIL(&report, TW_INVALID, "cl is NULL");
     TW_TRY(tw_cl_check_queueing(&report, queueing));
-    if (x->needs_f64 && !cl->has_f64)
-        return TW_FAIL(&report, TW_UNSUPPORTED, "f64 needs cl_khr_fp64, which this device lacks");
-    TW_TRY(tw_cl_check_terms(&report, cl, x->terms));
+    TW_TRY(tw_cl_check_device(&report, cl, x->needs_f64, x->terms));
     for (size_t i = 0; i < x->argument_count; i++)
         TW_TRY(check_argument(&report, cl, &x->arguments[i], i + 1 == x->argument_count, &x->places[i]));
     tw_cl_unite_buffers(x->places, x->argument_count);
