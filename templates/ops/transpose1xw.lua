@@ -55,14 +55,16 @@ local function last_panel(k, bytes)
   k:loop("r = 0; r < rows; r++", function()
     local from = k:input_at("from", "u8", "(" .. first .. ")", "tw_offset(r, in_stride)")
     local to = k:output_at("to", "u8", "(" .. last .. ")", "r * " .. bytes)
+    -- The zeros go first, at constant offsets. A compiler would make a loop over the rest of the row into a memset,
+    -- which takes longer to start than the whole row does.
+    for at = vector, bytes - vector, vector do
+      k:store(to:at(at), k:zero("u8"))
+    end
     k:line("size_t at = 0;")
     k:loop(text.format("; at + $ <= rest; at += $", vector, vector), function()
       k:store(to:at("at"), k:load(from:at("at")))
     end)
     k:store(to:at("at"), k:load(from:at("at"), "u8", "rest - at"))
-    k:loop(text.format("at += $; at < $; at += $", vector, bytes, vector), function()
-      k:store(to:at("at"), k:zero("u8"))
-    end)
   end)
 end
 
