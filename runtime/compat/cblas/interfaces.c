@@ -21,7 +21,7 @@ static tw_blas_op fortran_op(const char *letter)
                                                                 : TW_BLAS_INVALID;
 }
 
-static void through_cblas(const char *routine, int layout, tw_gemm gemm)
+TW_INLINE void through_cblas(const char *routine, int layout, tw_gemm gemm)
 {
     const bool row_major = layout == TW_CBLAS_ROW_MAJOR;
     int position = !row_major && layout != TW_CBLAS_COL_MAJOR ? 1

@@ -17,16 +17,17 @@ TW_PRIVATE const tw_microkernel *tw_sole_microkernel(const tw_matmul_kernel *ker
     return padded % ukernel->cols == 0 ? ukernel : NULL;
 }
 
-/* Computes an area in micro-panels of `height`: the widest tile as often as it fits, then narrower ones. */
-static void run_micro_panels(const tw_matmul_kernel *kernel, const tw_block *block, size_t height, tw_area area)
+/* Computes an area in micro-panels of `height`: the widest tile as often as it fits, then narrower ones. An area
+ * passed by value would be copied with wide loads of narrow stores, which stall. */
+static void run_micro_panels(const tw_matmul_kernel *kernel, const tw_block *block, size_t height, const tw_area *area)
 {
     const tw_microkernel *ukernel = tw_microkernel_for(kernel, height);
-    const size_t end = area.j + area.cols, padded = (end + kernel->lanes - 1) & ~(size_t)(kernel->lanes - 1);
-    for (size_t j = area.j; j < end; ukernel++) {
+    const size_t end = area->j + area->cols, padded = (end + kernel->lanes - 1) & ~(size_t)(kernel->lanes - 1);
+    for (size_t j = area->j; j < end; ukernel++) {
         if (padded - j < ukernel->cols)
             continue;
         const size_t j_end = tw_min(padded - (padded - j) % ukernel->cols, end);
-        tw_function_of(kernel, ukernel, block)(block, area.i, area.i + area.rows, j, j_end);
+        tw_function_of(kernel, ukernel, block)(block, area->i, area->i + area->rows, j, j_end);
         j = j_end;
     }
 }
@@ -35,13 +36,13 @@ static void run_columns(const tw_matmul_kernel *kernel, const tw_block *block, s
 {
     const tw_micro_panels panels = tw_micro_panels_of(kernel, rows, cols);
     if (panels.tall != 0)
-        run_micro_panels(kernel, block, kernel->tall_rows, (tw_area){0, panels.tall, j, cols});
+        run_micro_panels(kernel, block, kernel->tall_rows, &(tw_area){0, panels.tall, j, cols});
     if (panels.whole != 0)
-        run_micro_panels(kernel, block, kernel->kernel.rows, (tw_area){panels.tall, panels.whole, j, cols});
+        run_micro_panels(kernel, block, kernel->kernel.rows, &(tw_area){panels.tall, panels.whole, j, cols});
     if (panels.longer != 0)
-        run_micro_panels(kernel, block, panels.longer, (tw_area){panels.tall + panels.whole, panels.longer, j, cols});
+        run_micro_panels(kernel, block, panels.longer, &(tw_area){panels.tall + panels.whole, panels.longer, j, cols});
     if (panels.last != 0)
-        run_micro_panels(kernel, block, panels.last, (tw_area){rows - panels.last, panels.last, j, cols});
+        run_micro_panels(kernel, block, panels.last, &(tw_area){rows - panels.last, panels.last, j, cols});
 }
 
 TW_PRIVATE void tw_macro_kernel(const tw_matmul_kernel *kernel, const tw_block *block, size_t rows, size_t cols)
