@@ -37,7 +37,7 @@ static operation current;
 /* The library chooses its kernels as it is loaded, from the flags that the thread pool's library holds. */
 static bool hide_wider_isas(uint32_t isas)
 {
-    enum { AVXVNNI_FLAG = 23, AVX512F_FLAG = 29 };
+    enum { AVXVNNI_FLAG = 23, AVX512F_FLAG = 29, AVX512BF16_FLAG = 42 };
     void *pool = dlopen("libexecutorch_threadpool.so", RTLD_NOW | RTLD_LOCAL);
     if (pool == NULL)
         return false;
@@ -48,6 +48,7 @@ static bool hide_wider_isas(uint32_t isas)
 #ifdef __x86_64__
     flags[AVXVNNI_FLAG] &= (isas & TW_ISA_AVXVNNI) != 0;
     flags[AVX512F_FLAG] &= (isas & TW_ISA_AVX512) != 0;
+    flags[AVX512BF16_FLAG] &= (isas & TW_ISA_AVX512BF16) != 0;
 #endif
     return isas != TW_ISA_SCALAR && flags != NULL;
 }
