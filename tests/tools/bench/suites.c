@@ -73,6 +73,22 @@ static const bench_problem bf16[] = {
 
 static const bench_problem dynamic[] = {MINILM(16), MINILM(128), MINILM(512), {0}};
 
+/* Shapes that show whether a gain carries over. Tune nothing on them. */
+static const bench_problem untuned_bf16[] = {
+    HALVES(TW_BF16, 1, 2048, 512),    HALVES(TW_BF16, 4, 3072, 1024),
+    HALVES(TW_BF16, 8, 1536, 576),    HALVES(TW_BF16, 33, 250, 1030),
+    HALVES(TW_BF16, 50, 576, 1536),   HALVES(TW_BF16, 77, 512, 512),
+    HALVES(TW_BF16, 197, 2304, 768),  HALVES(TW_BF16, 300, 1000, 700),
+    HALVES(TW_BF16, 1500, 1536, 384), {0},
+};
+static const bench_problem untuned_dynamic[] = {
+    DYNAMIC(1, 768, 768),    DYNAMIC(1, 3072, 768),
+    DYNAMIC(7, 768, 3072),   DYNAMIC(33, 576, 1536),
+    DYNAMIC(50, 768, 768),   DYNAMIC(77, 512, 512),
+    DYNAMIC(197, 3072, 768), DYNAMIC(197, 768, 3072),
+    DYNAMIC(300, 2048, 512), {0},
+};
+
 #define IMAGE(name, element, r, c) .op = BENCH_##name, .type = (element), .rows = (r), .cols = (c), .batch = 1
 
 #define TRANSPOSES(element)                                                               \
@@ -201,6 +217,8 @@ const bench_suite bench_suites[] = {{.name = "layers", .derive = layers_suite},
                                     {.name = "f16", .problems = f16},
                                     {.name = "bf16", .problems = bf16},
                                     {.name = "dynamic", .problems = dynamic},
+                                    {.name = "untuned-bf16", .problems = untuned_bf16},
+                                    {.name = "untuned-dynamic", .problems = untuned_dynamic},
                                     {.name = "transpose", .problems = transpose},
                                     {.name = "pointwise", .problems = elementwise},
                                     {.name = "gpu", .problems = gpu, .for_device = true},
