@@ -15,9 +15,13 @@ local function fail_unknown_target(word, known)
   local respelled = word:lower():gsub("^x86%-64", "x86_64"):gsub("^x64", "x86_64"):gsub("^armv[89][%d.]*%-a", "aarch64")
   local rest = respelled:match("^[^-]*(%-.*)") or ""
   local architectures = list.flatten({ list.map(triples.COMMON, triples.architecture_of), { "arm64", "amd64" } })
-  local architecture = spelling.nearest(respelled:match("^[^-]*"), architectures)
-  local whole = architecture
-    and list.matching(triples.COMMON, "^" .. (triples.machine_of(architecture) or architecture) .. "%-")[1]
+  local given = respelled:match("^[^-]*")
+  local architecture = list.find(architectures, function(each)
+    return #given > 2 and each:sub(1, #given) == given
+  end) or spelling.nearest(given, architectures)
+  local machine = architecture and triples.machine_of(architecture)
+  local whole = machine and triples.usual(machine)
+    or architecture and list.matching(triples.COMMON, "^" .. architecture .. "%-")[1]
   local near = architecture and triples.is_real(architecture .. rest) and architecture .. rest
     or spelling.nearest(respelled, list.names(known))
     or whole

@@ -92,6 +92,8 @@ describe("configure", function()
       { "--target=arch64-linux-gnu", "did you mean 'aarch64-linux-gnu'?" },
       { "--target=armv8-a", "did you mean 'aarch64-linux-gnu'?" },
       { "--target=aarch64-linx-gnu", "did you mean 'aarch64-linux-gnu'?" },
+      { "--target=wasm", "did you mean 'wasm32-wasi'?" },
+      { "--target=riscv64", "did you mean 'riscv64-linux-gnu'?" },
       { "--target=cortex-a67", "did you mean 'cortex-a" },
       { "--cases=absent.jsonl", "absent.jsonl: No such file" },
       { "--builddir=.", "in use for something else" },
