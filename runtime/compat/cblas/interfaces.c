@@ -21,6 +21,7 @@ static tw_blas_op fortran_op(const char *letter)
                                                                 : TW_BLAS_INVALID;
 }
 
+/* Inline, because copying `gemm` for a call is a large part of a small matmul's time. */
 TW_INLINE void through_cblas(const char *routine, int layout, tw_gemm gemm)
 {
     const bool row_major = layout == TW_CBLAS_ROW_MAJOR;

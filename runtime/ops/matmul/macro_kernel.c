@@ -17,8 +17,8 @@ TW_PRIVATE const tw_microkernel *tw_sole_microkernel(const tw_matmul_kernel *ker
     return padded % ukernel->cols == 0 ? ukernel : NULL;
 }
 
-/* Computes an area in micro-panels of `height`: the widest tile as often as it fits, then narrower ones. An area
- * passed by value would be copied with wide loads of narrow stores, which stall. */
+/* Computes an area in micro-panels of `height`: the widest tile as often as it fits, then narrower ones. A copy of
+ * the area would stall, since its fields' stores cannot be forwarded to one wide load. */
 static void run_micro_panels(const tw_matmul_kernel *kernel, const tw_block *block, size_t height, const tw_area *area)
 {
     const tw_microkernel *ukernel = tw_microkernel_for(kernel, height);
